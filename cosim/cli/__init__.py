@@ -1,0 +1,1 @@
+"""The `cosim` command: one module for each sub-command."""

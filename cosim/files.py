@@ -1,0 +1,46 @@
+"""Atomic writes, content hashes and the cache folder."""
+
+import functools
+import hashlib
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a draft path with the same suffix, which becomes `path` if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write UTF-8 text atomically."""
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="\n")
+
+
+def content_hash(path: Path) -> str:
+    """The SHA-256 of a file, which is read again only when it has changed."""
+    status = path.stat()
+    return _hash(path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+@functools.lru_cache(maxsize=1024)
+def _hash(path: Path, *_version: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def cache_folder() -> Path:
+    """Where cosim keeps what it can make again: `COSIM_CACHE`, or the user's cache folder."""
+    import platformdirs
+
+    return Path(os.environ.get("COSIM_CACHE") or platformdirs.user_cache_dir("cosim")).absolute()

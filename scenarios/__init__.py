@@ -1,0 +1,1 @@
+"""The scenarios that `cosim run` finds by name."""

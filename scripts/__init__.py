@@ -1,0 +1,1 @@
+"""Scripts that generate the shipped data and every figure in the docs."""
