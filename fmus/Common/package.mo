@@ -1,0 +1,2 @@
+package Common "Units and smooth functions that the shipped Modelica libraries share"
+end Common;
