@@ -1,0 +1,43 @@
+"""The heat pump's safety protection, which acts after every controller."""
+
+import math
+
+from cosim import Controller
+
+from .signals import ACTUATORS, Command
+
+# It trips short of the limits, 10 MPa and 135 °C, because both go on rising while it acts.
+TRIP_PRESSURE = 9.5  # MPa
+TRIP_TEMPERATURE = 133.0  # degC
+SPEED_CUT = 100.0  # rpm
+VALVE_RELIEF = 6.0  # steps
+
+
+class Protection(Controller):
+    """Slows the compressor and opens both valves while the discharge nears its limits."""
+
+    period = 1.0
+    reads = {"discharge_pressure": "MPa", "discharge_temperature": "degC", **ACTUATORS}
+    writes = ACTUATORS
+    records = {"interventions": "1"}
+
+    def __init__(self) -> None:
+        self.interventions = 0
+        self._last_pressure = -math.inf
+
+    def step(
+        self,
+        time: float,
+        pressure: float,
+        temperature: float,
+        speed: float,
+        eev1: float,
+        eev2: float,
+    ) -> Command:
+        """Pass the commands on, or override them."""
+        rising = pressure >= self._last_pressure
+        self._last_pressure = pressure
+        if (pressure > TRIP_PRESSURE and rising) or temperature > TRIP_TEMPERATURE:
+            self.interventions += 1
+            return speed - SPEED_CUT, eev1 + VALVE_RELIEF, eev2 + VALVE_RELIEF
+        return speed, eev1, eev2

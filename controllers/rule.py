@@ -1,0 +1,70 @@
+"""Strategy A of the heat-pump paper, whose feedback the network-assisted strategies share."""
+
+import math
+
+from cosim import Context, Controller
+
+from .signals import ACTUATORS, REFRIGERANT, SETPOINT, SUPPLY, Command
+
+DEADBAND = 0.25  # K, Eq. 3
+PRESSURE_RATIO = 0.88  # intermediate over discharge pressure, Table 1
+
+# Section 5.1: pairs of a deviation, and the move that answers any larger one.
+Segments = tuple[tuple[float, float], ...]
+SPEED_SEGMENTS: Segments = ((5.0, 300.0), (2.0, 200.0), (DEADBAND, 100.0))  # K, rpm
+RATIO_SEGMENTS: Segments = ((0.02, 4.0), (0.01, 2.0))  # 1, steps
+
+
+def segmented(deviation: float, segments: Segments) -> float:
+    """The move of the segment that `deviation` lies in, with its sign."""
+    for threshold, move in segments:
+        if abs(deviation) > threshold:
+            return math.copysign(move, deviation)
+    return 0.0
+
+
+class Rule(Controller):
+    """Segmented feedback: speed follows the temperature, and the valves follow the pressures."""
+
+    period = 10.0
+    reads = {**SUPPLY, **SETPOINT, **REFRIGERANT, **ACTUATORS}
+    writes = ACTUATORS
+
+    def start(self, context: Context) -> None:
+        """Learn the actuators' limits."""
+        self.limits = [context.limits[name] for name in ACTUATORS]
+
+    def step(self, time: float, supply: float, setpoint: float, *measured: float) -> Command:
+        """Add the corrections to the applied command; the framework projects the sum (Eq. 10)."""
+        *refrigerant, speed, eev1, eev2 = measured
+        faster, wider1, wider2 = self.corrections(setpoint - supply, speed, *refrigerant)
+        return speed + faster, eev1 + wider1, eev2 + wider2
+
+    def corrections(
+        self, shortfall: float, speed: float, discharge: float, middle: float, temperature: float
+    ) -> Command:
+        """The feedback adjustment of Eq. 10, for supply air that is `shortfall` too cold."""
+        faster = segmented(shortfall, SPEED_SEGMENTS)
+        if discharge > 9.3 or temperature > 131.0:
+            faster = min(faster, 0.0)
+        ratio = middle / discharge if discharge > 0 else PRESSURE_RATIO
+        shift = segmented(ratio - PRESSURE_RATIO, RATIO_SEGMENTS)
+        level = self._level(shortfall, speed, discharge, temperature)
+        return faster, level - shift, level + shift
+
+    def _level(self, shortfall: float, speed: float, discharge: float, temperature: float) -> float:
+        """How far to open both valves.
+
+        The paper has no such rule, but its ratio alone leaves the pressure free to drift past the
+        limit, and gives no way to more or less heat once the speed is at an end of its range.
+        """
+        if discharge > 9.2:
+            return 6.0
+        if discharge > 9.0 or temperature > 130.0:
+            return 2.0
+        if shortfall < -DEADBAND and speed <= self.limits[0].min:
+            return 2.0
+        flat_out = shortfall > DEADBAND and speed >= self.limits[0].max
+        if (shortfall > 2.0 and discharge < 8.0) or (flat_out and discharge < 8.6):
+            return -2.0
+        return 0.0
