@@ -1,12 +1,15 @@
-"""Atomic writes, content hashes and the cache folder."""
+"""Atomic writes, content hashes, text decoding, and the folders that cosim keeps for itself."""
 
 import functools
 import hashlib
 import os
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 @contextmanager
@@ -44,3 +47,21 @@ def cache_folder() -> Path:
     import platformdirs
 
     return Path(os.environ.get("COSIM_CACHE") or platformdirs.user_cache_dir("cosim")).absolute()
+
+
+@functools.cache
+def _scratch() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="cosim-", ignore_cleanup_errors=True)
+
+
+def scratch_folder() -> Path:
+    """A private folder that goes when this process ends."""
+    return Path(_scratch().name)
+
+
+def decode(raw: bytes) -> str | None:
+    """The text in `raw`, as editors and spreadsheets save it; None if it is not text."""
+    import charset_normalizer
+
+    best = charset_normalizer.from_bytes(raw, cp_isolation=ENCODINGS, threshold=1.0).best()
+    return None if best is None else str(best)

@@ -1,0 +1,85 @@
+"""What running a scenario gives."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+from cosim.errors import suggestion
+from cosim.metrics.expect import Miss, missed
+from cosim.plan import Scenario
+from cosim.trace import Trace
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Run:
+    """The outcome of one job."""
+
+    controller: str
+    case: Mapping[str, Any]
+    metrics: Mapping[str, float | None] = field(default_factory=dict)
+    """None means "not settled" or undefined. A metric that lacks its signals (n/a) is absent."""
+    settling: Mapping[str, Mapping[float, float | None]] = field(default_factory=dict)
+    """For each settling-time metric, its value after each event, by the event's time."""
+    trace: Trace | None = field(default=None, repr=False)
+    error: str | None = None
+    notes: tuple[str, ...] = ()
+    log: str = field(default="", repr=False)
+    """What the FMUs and controllers printed; the end of it, if it is long."""
+
+    @property
+    def status(self) -> Literal["ok", "failed"]:
+        """Whether the run came to its end."""
+        return "ok" if self.error is None else "failed"
+
+    @cached_property
+    def frame(self) -> "pd.DataFrame":
+        """The trace, with a column for each signal."""
+        if self.trace is None:
+            raise LookupError("this run's trace was not kept; run with traces=True")
+        return self.trace.to_frame()
+
+
+@dataclass(frozen=True)
+class Result:
+    """The runs of a scenario, in the order of its jobs."""
+
+    scenario: Scenario = field(repr=False)
+    runs: tuple[Run, ...]
+
+    def __getitem__(self, controller: str) -> Run:
+        found = [run for run in self.runs if run.controller == controller]
+        if not found:
+            known = {run.controller for run in self.runs}
+            raise KeyError(f"no controller {controller!r}; {suggestion(controller, known)}")
+        if len(found) > 1:
+            raise KeyError(f"{controller!r} ran in {len(found)} cases; use .runs or .table")
+        return found[0]
+
+    @property
+    def provenance(self) -> Mapping[str, Any]:
+        """Versions, seeds and hashes."""
+        return self.scenario.provenance
+
+    @property
+    def failed(self) -> tuple[Run, ...]:
+        """The runs that did not come to their end."""
+        return tuple(run for run in self.runs if run.error is not None)
+
+    @cached_property
+    def misses(self) -> tuple[Miss, ...]:
+        """Where the runs fall short of the scenario's `expect`."""
+        return missed(self.scenario, self.runs)
+
+    @cached_property
+    def table(self) -> "pd.DataFrame":
+        """A row for each run: its controller, its case, its status and its metrics."""
+        import pandas as pd
+
+        return pd.DataFrame(
+            {"controller": run.controller, **run.case, "status": run.status, **run.metrics}
+            for run in self.runs
+        )
