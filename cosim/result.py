@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from cosim.errors import suggestion
@@ -76,10 +77,23 @@ class Result:
 
     @cached_property
     def table(self) -> "pd.DataFrame":
-        """A row for each run: its controller, its case, its status and its metrics."""
+        """A row for each run: controller, case, status and metrics. Units are in ``attrs``."""
         import pandas as pd
 
-        return pd.DataFrame(
-            {"controller": run.controller, **run.case, "status": run.status, **run.metrics}
-            for run in self.runs
-        )
+        from cosim.report import sweep
+
+        columns = sweep.tidy(self)
+        table = pd.DataFrame({name: column.values for name, column in columns.items()})
+        table.attrs["units"] = sweep.units(columns)
+        return table
+
+    def write(self, folder: str | Path) -> list[Path]:
+        """Write the files that `cosim run` writes, and give their paths."""
+        from cosim.report import files
+
+        return files.write(self, Path(folder))
+
+    def _repr_html_(self) -> str:
+        from cosim.report import overview
+
+        return overview.for_notebook(self)

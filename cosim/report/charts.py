@@ -1,0 +1,123 @@
+"""What a plot shows, apart from how a picture or a page draws it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cosim.trace import Array
+
+Style = Literal["solid", "dashed", "dotted", "dashdot", "points", "marks", "crosses"]
+
+DASHES: tuple[Style, ...] = ("solid", "dashed", "dotted", "dashdot")
+COLORS = ("#2563eb", "#ea7a0c", "#0d9f6e", "#9b4dca", "#db2777", "#0aa5c2", "#8a6d1f", "#64748b")
+INK, FAINT, RULE, ALARM = "#1f2937", "#6b7280", "#e5e7eb", "#dc2626"
+MOST_EVENTS = 40
+"""More event lines than this would hide the curves."""
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """A curve, or a set of points. NaN leaves a gap."""
+
+    x: Array
+    y: Array
+    color: str = INK
+    group: str = ""
+    """Its entry in the legend that all charts share, such as a controller."""
+    label: str = ""
+    """Its entry in its own chart's legend, such as a signal."""
+    style: Style = "solid"
+    held: bool = False
+    """Whether each value holds until the next."""
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    """A shaded area between two curves."""
+
+    x: Array
+    low: Array
+    high: Array
+    color: str = FAINT
+    group: str = ""
+    label: str = ""
+    held: bool = False
+
+
+@dataclass(frozen=True)
+class Chart:
+    """One pair of axes."""
+
+    title: str
+    unit: str
+    x_label: str
+    lines: Sequence[Line]
+    bands: Sequence[Band] = ()
+    limits: Sequence[float] = ()
+    """Heights of horizontal lines."""
+    events: Sequence[float] = ()
+    """Places of vertical lines."""
+    x_names: Sequence[str] = ()
+    """For an axis of names, those at 0, 1, 2 and so on."""
+    link: str = ""
+    """On a page, charts with the same link zoom together."""
+    wide: bool = False
+    """Whether it takes a whole row."""
+
+    @property
+    def legend(self) -> list[tuple[str, str, str]]:
+        """Text, colour and style of its own entries; grey where several colours share one."""
+        parts = [(line.label, line.color, str(line.style)) for line in self.lines]
+        parts += [(band.label, band.color, "band") for band in self.bands]
+        entries: dict[str, tuple[str, str, str]] = {}
+        for label, color, style in parts:
+            if label:
+                mixed = label in entries and entries[label][1] != color
+                entries[label] = (label, FAINT if mixed else color, style)
+        return [*entries.values(), *[("limit", ALARM, "dashed")] * bool(self.limits)]
+
+
+def color(index: int) -> str:
+    """The colour of the n-th of several things that are compared."""
+    return COLORS[index % len(COLORS)]
+
+
+def groups(charts: Iterable[Chart]) -> dict[str, str]:
+    """The legend that the charts share, with the colour of each entry."""
+    found: dict[str, str] = {}
+    for chart in charts:
+        for line in chart.lines:
+            if line.group:
+                found.setdefault(line.group, line.color)
+    return found
+
+
+def telling_rows(curves: Sequence[Array], buckets: int) -> NDArray[np.intp]:
+    """The rows that draw the same picture as all rows, if it is `buckets` pixels wide.
+
+    These are the first, lowest, highest and last of each bucket, so no peak is lost.
+    """
+    count = len(curves[0])
+    if count <= 4 * buckets:
+        return np.arange(count)
+    size = -(-count // buckets)
+    starts = np.arange(0, count, size)
+    rows = [starts, starts + size - 1]
+    for curve in curves:
+        table = np.pad(curve, (0, -count % size), "edge").reshape(-1, size)
+        gaps = np.isnan(table)
+        rows.append(starts + np.where(gaps, np.inf, table).argmin(axis=1))
+        rows.append(starts + np.where(gaps, -np.inf, table).argmax(axis=1))
+    return np.unique(np.minimum(np.concatenate(rows), count - 1))
+
+
+def thinned(part: Line | Band, buckets: int) -> list[Array]:
+    """The x and the curves of a line or a band, without the points that nobody could see."""
+    curves = [part.y] if isinstance(part, Line) else [part.low, part.high]
+    if isinstance(part, Line) and part.style not in DASHES:
+        return [part.x, *curves]
+    rows = telling_rows(curves, buckets)
+    return [values[rows] for values in (part.x, *curves)]

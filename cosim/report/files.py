@@ -1,0 +1,73 @@
+"""The files of a result."""
+
+import csv
+import io
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import orjson
+
+from cosim.report import overview, sweep
+from cosim.report.folder import OutputFolder
+from cosim.report.summary import as_json
+from cosim.report.text import file_names, heading, spreadsheet_text
+from cosim.result import Result, Run
+from cosim.trace import Trace
+
+CELLS_AT_ONCE = 100_000
+
+
+def write(result: Result, folder: Path) -> list[Path]:
+    """Write all files of a result, and give their paths."""
+    with OutputFolder(folder) as out:
+        write_data(result, out)
+        if charts := overview.charts_of(result):
+            out.write("plot.png", overview.as_png(result, charts))
+        out.write("report.html", overview.as_html(result, charts))
+    return [folder / name for name in out.written]
+
+
+def write_data(result: Result, out: OutputFolder) -> None:
+    """Write `metrics.json`, a sweep's table, the traces and the logs."""
+    out.write("metrics.json", as_json(result))
+    if result.scenario.swept:
+        columns = sweep.tidy(result)
+        with out.file("sweep.csv") as draft:
+            sweep.write_csv(columns, draft)
+        with out.file("sweep.parquet") as draft:
+            sweep.write_parquet(columns, draft)
+    for run, stem in stems(result):
+        if run.trace is not None:
+            with out.file(f"{stem}{'.partial' * run.trace.partial}.csv") as draft:
+                write_trace(run.trace, draft)
+        # A talkative FMU must not turn a sweep that keeps no traces into 10,000 files.
+        if run.log and (run.trace is not None or run.error or not result.scenario.swept):
+            out.write(f"{stem}.log", run.log)
+
+
+def stems(result: Result) -> Iterator[tuple[Run, str]]:
+    """Each run with the name of its files. In a sweep, that has its row in the table, from 0."""
+    names = file_names(run.controller for run in result.runs)
+    digits = len(str(len(result.runs) - 1))
+    for row, run in enumerate(result.runs):
+        name = names[run.controller]
+        yield run, f"runs/{row:0{digits}}-{name}" if result.scenario.swept else name
+
+
+def write_trace(trace: Trace, path: Path) -> None:
+    """Write a trace as CSV, with the shortest digits that read back exactly, and NaN as nothing."""
+    header = io.StringIO()
+    titles = (spreadsheet_text(heading(name, trace.units[name])) for name in trace.columns)
+    csv.writer(header, lineterminator="\n").writerow(titles)
+    rows = max(1, CELLS_AT_ONCE // len(trace.columns))
+    with path.open("wb") as file:
+        file.write(header.getvalue().encode())
+        for start in range(0, len(trace), rows):
+            block = np.column_stack([c[start : start + rows] for c in trace.columns.values()])
+            # A matrix in JSON is CSV but for its brackets, and orjson prints numbers many times
+            # faster than pandas, NumPy or the csv module.
+            text = orjson.dumps(np.ascontiguousarray(block), option=orjson.OPT_SERIALIZE_NUMPY)
+            text = text[2:-2].replace(b"],[", b"\n")
+            file.write(text if np.isfinite(block).all() else text.replace(b"null", b""))
+            file.write(b"\n")

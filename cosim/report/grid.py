@@ -1,0 +1,160 @@
+"""Tables of results, apart from how a terminal, a page or Markdown draws them."""
+
+import statistics
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeVar
+
+from cosim.plan import Metric
+from cosim.report.text import counted, number_format, plain_unit
+from cosim.result import Result, Run
+
+Tone = Literal["", "best", "good", "bad", "faint"]
+Key = TypeVar("Key", str, float)
+
+MOST_LISTED = 30
+"""A sweep of more runs is shown by the range of each metric."""
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    """Plain text, and how it stands out."""
+
+    text: str
+    tone: Tone = ""
+    hint: str = ""
+    """Shown on a page when the pointer rests on it."""
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table whose first `labels` columns hold names, and the others numbers."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[Cell | str]]
+    labels: int = 1
+
+    def cells(self) -> Iterator[list[Cell]]:
+        """The rows, with plain text as cells too."""
+        for row in self.rows:
+            yield [Cell(cell) if isinstance(cell, str) else cell for cell in row]
+
+    def has(self, tone: Tone) -> bool:
+        """Whether any cell has this tone."""
+        return any(cell.tone == tone for row in self.cells() for cell in row)
+
+
+def no_value(metric: Metric) -> str:
+    """What a metric of None means."""
+    return "not settled" if metric.tracking else "undefined"
+
+
+def by_controller(runs: Iterable[Run]) -> dict[str, list[Run]]:
+    """The runs of each controller, in the scenario's order."""
+    groups: dict[str, list[Run]] = {}
+    for run in runs:
+        groups.setdefault(run.controller, []).append(run)
+    return groups
+
+
+def tally(controller: str, runs: Sequence[Run]) -> str:
+    """How many runs a controller had, and how many of them failed."""
+    failed = sum(run.error is not None for run in runs)
+    return f"{controller}: {counted(len(runs), 'run')}" + (f", {failed:,} failed" if failed else "")
+
+
+def comparison(result: Result) -> Grid:
+    """A row for each metric and a column for each controller, with the best values marked."""
+    missed = {(miss.run, miss.metric) for miss in result.misses}
+    rows: list[list[Cell | str]] = []
+    for name, metric in result.scenario.metrics.items():
+        unit = Cell(plain_unit(metric.unit), "faint")
+        cells = _ranked(metric, name, result.runs, [run.metrics for run in result.runs])
+        cells = [
+            Cell(cell.text, "bad") if (position, name) in missed else cell
+            for position, cell in enumerate(cells)
+        ]
+        rows.append([Cell(name, hint=metric.description), unit, *cells])
+        by_event = [run.settling.get(name, {}) for run in result.runs]
+        if len(events := sorted(set().union(*by_event))) > 1:
+            rows += (
+                [f"  after {time:.10g} s", unit, *_ranked(metric, time, result.runs, by_event)]
+                for time in events
+            )
+    if result.failed:
+        statuses = (Cell(run.status, "" if run.error is None else "bad") for run in result.runs)
+        rows.insert(0, ["status", "", *statuses])
+    return Grid(["metric", "unit", *(run.controller for run in result.runs)], rows, labels=2)
+
+
+def listing(result: Result, most: int) -> Grid:
+    """A row for each of the first runs of a sweep, and a column for each metric that they have."""
+    runs, swept = result.runs[:most], result.scenario.swept
+    missed = {(miss.run, miss.metric) for miss in result.misses}
+    metrics = measured(result)
+    rows: list[list[Cell | str]] = [
+        [*(str(run.case.get(key, "")) for key in swept), run.controller] for run in runs
+    ]
+    for name, metric in metrics.items():
+        spec = number_format(run.metrics.get(name) for run in runs)
+        for position, run in enumerate(runs):
+            cell = _cell(metric, name, run, run.metrics, spec)
+            if run.error is not None:
+                cell = Cell("failed", "bad", run.error)
+            rows[position].append(Cell(cell.text, "bad") if (position, name) in missed else cell)
+    titles = (f"{name} [{m.unit}]" if plain_unit(m.unit) else name for name, m in metrics.items())
+    return Grid([*short_keys(swept).values(), "controller", *titles], rows, len(swept) + 1)
+
+
+def spread(result: Result, runs: Sequence[Run]) -> Grid:
+    """The range of each metric over some runs of a sweep."""
+    rows: list[list[Cell | str]] = []
+    for name, metric in measured(result).items():
+        found = [run.metrics[name] for run in runs if name in run.metrics]
+        values = [value for value in found if value is not None]
+        figures = [min(values), statistics.median(values), max(values)] if values else []
+        spec = number_format(figures)
+        cells = [Cell(format(figure, spec)) for figure in figures] or [Cell("-", "faint")] * 3
+        rows.append([Cell(name, hint=metric.description), Cell(plain_unit(metric.unit), "faint")])
+        rows[-1] += cells
+        if lacking := len(found) - len(values):
+            rows.append([f"  {no_value(metric)}", Cell("runs", "faint"), "", "", f"{lacking:,}"])
+    return Grid(["metric", "unit", "min", "median", "max"], rows, labels=2)
+
+
+def measured(result: Result) -> dict[str, Metric]:
+    """The metrics that at least one run has."""
+    return {
+        name: metric
+        for name, metric in result.scenario.metrics.items()
+        if any(name in run.metrics for run in result.runs)
+    }
+
+
+def short_keys(keys: Sequence[str]) -> dict[str, str]:
+    """The last word of each swept key, if that tells them apart."""
+    short = {key: key.rpartition(".")[2] for key in keys}
+    return short if len(set(short.values())) == len(keys) else {key: key for key in keys}
+
+
+def _ranked(
+    metric: Metric, key: Key, runs: Sequence[Run], scores: Sequence[Mapping[Key, float | None]]
+) -> list[Cell]:
+    values = [score.get(key) for score in scores]
+    spec = number_format(values)
+    cells = [_cell(metric, key, run, score, spec) for run, score in zip(runs, scores, strict=True)]
+    numbers = [value for value in values if value is not None]
+    # Ranked as shown: digits that nobody sees decide nothing, and a tie of all has no winner.
+    rivals = {cell.text for cell in cells if cell.tone != "faint"}
+    if metric.better is None or not numbers or len(rivals) < 2:
+        return cells
+    best = format(max(numbers) if metric.better == "higher" else min(numbers), spec)
+    return [Cell(best, "best") if cell.text == best else cell for cell in cells]
+
+
+def _cell(metric: Metric, key: Key, run: Run, score: Mapping[Key, float | None], spec: str) -> Cell:
+    if key not in score:
+        return Cell("n/a" if run.error is None else "-", "faint")
+    if (value := score[key]) is None:
+        return Cell(no_value(metric), "bad" if metric.tracking else "faint")
+    return Cell(format(value, spec))

@@ -1,0 +1,123 @@
+"""The charts of runs over time."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from cosim.plan import Metric, Panel, Scenario
+from cosim.report.charts import DASHES, INK, MOST_EVENTS, Band, Chart, Line, color
+from cosim.report.text import typeset
+from cosim.result import Result, Run
+from cosim.trace import Trace
+from cosim.units import convert
+
+MOST_PANELS = 12
+"""Of a scenario without an interface, which gets one for each signal."""
+
+
+def time_axis(duration: float) -> tuple[float, str]:
+    """The seconds in one unit of a time axis, and its label."""
+    return (3600.0, "time [h]") if duration > 3 * 3600 else (1.0, "time [s]")
+
+
+def time_charts(result: Result) -> list[Chart]:
+    """The scenario's panels, with each controller in a colour of its own."""
+    runs = [
+        (run, run.trace, color(index))
+        for index, run in enumerate(result.runs)
+        if run.trace is not None and len(run.trace)
+    ]
+    if not runs:
+        return []
+    traces = [trace for _, trace, _ in runs]
+    seconds, x_label = time_axis(max(trace.time[-1] for trace in traces))
+    events = sorted({time for event in traces[0].events for time in (event.begins, event.time)})
+    # An axis in seconds shares the trace's memory.
+    times = [trace.time if seconds == 1 else trace.time / seconds for trace in traces]
+    charts = []
+    for panel in _panels(result.scenario, traces):
+        signals = [name for name in panel.signals if any(name in trace for trace in traces)]
+        if not signals:
+            continue
+        lines = []
+        for index, signal in enumerate(signals):
+            found = [
+                Line(x, trace[signal], tint, _group(run), held=signal in trace.held)
+                for (run, trace, tint), x in zip(runs, times, strict=True)
+                if signal in trace
+            ]
+            lines += _styled(found, signal if len(signals) > 1 else "", index, len(runs))
+        chart = Chart(
+            panel.title,
+            typeset(next(trace.units[signals[0]] for trace in traces if signals[0] in trace)),
+            x_label,
+            lines,
+            limits=panel.limits,
+            events=[time / seconds for time in events] if len(events) <= MOST_EVENTS else (),
+            link="time",
+        )
+        if panel.settling and panel.settling in result.scenario.metrics:
+            metric = result.scenario.metrics[panel.settling]
+            chart = _with_settling(chart, panel.settling, metric, runs, seconds)
+        charts.append(chart)
+    return [replace(charts[0], wide=True), *charts[1:]] if len(charts) % 2 else charts
+
+
+def _panels(scenario: Scenario, traces: Sequence[Trace]) -> Sequence[Panel]:
+    if scenario.panels:
+        return scenario.panels
+    signals = dict.fromkeys(name for trace in traces for name in trace.columns if name != "time")
+    return [Panel(signal, (signal,)) for signal in signals][:MOST_PANELS]
+
+
+def _group(run: Run) -> str:
+    return run.controller if run.error is None else f"{run.controller} (failed, partial)"
+
+
+def _styled(lines: list[Line], label: str, index: int, runs: int) -> list[Line]:
+    """Colour tells runs apart and dashes signals; with one run, colour is free for the signals."""
+    if runs == 1 and label:
+        return [replace(lines[0], color=color(index), group="", label=label)]
+    style = DASHES[index % len(DASHES)]
+    if len(lines) > 1 and all(np.array_equal(line.y, lines[0].y) for line in lines[1:]):
+        lines = [replace(lines[0], color=INK, group="")]
+        label = label or "all runs"
+    return [replace(line, label=label, style=style) for line in lines]
+
+
+def _with_settling(
+    chart: Chart,
+    name: str,
+    metric: Metric,
+    runs: Sequence[tuple[Run, Trace, str]],
+    seconds: float,
+) -> Chart:
+    """With the setpoint, its band, and a mark where each run enters the band for good."""
+    if (tracking := metric.tracking) is None:
+        return chart
+    targets: list[Line] = []
+    marks = []
+    for run, trace, tint in sorted(runs, key=lambda one: -len(one[1])):
+        setpoint = tracking.setpoint
+        if tracking.signal not in trace or (isinstance(setpoint, str) and setpoint not in trace):
+            continue
+        target = trace[setpoint] if isinstance(setpoint, str) else np.full(len(trace), setpoint)
+        if not any(np.array_equal(known.y[: len(target)], target) for known in targets):
+            x, held = trace.time / seconds, setpoint in trace.held
+            targets.append(Line(x, target, tint, _group(run), "setpoint", "dotted", held))
+        if len(times := np.array(_settled_at(run.settling.get(name, {}), metric))):
+            heights = np.interp(times, trace.time, trace[tracking.signal])
+            marks.append(Line(times / seconds, heights, tint, _group(run), "settled", "marks"))
+    if len(targets) == 1:  # Otherwise an outer loop gave each run its own.
+        targets = [replace(targets[0], color=INK, group="")]
+    label = f"±{tracking.band:g} {'K' if chart.unit == '°C' else chart.unit}".strip()
+    bands = [
+        Band(at.x, at.y - tracking.band, at.y + tracking.band, at.color, at.group, label, at.held)
+        for at in targets
+    ]
+    return replace(chart, lines=[*targets, *chart.lines, *marks], bands=bands)
+
+
+def _settled_at(by_event: Mapping[float, float | None], metric: Metric) -> list[float]:
+    return [event + convert(value, metric.unit, "s") for event, value in by_event.items() if value]

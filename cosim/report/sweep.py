@@ -1,0 +1,200 @@
+"""A sweep as one tidy table, and as charts of each metric against each parameter."""
+
+import csv
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import orjson
+
+from cosim.plan import Metric, Scenario
+from cosim.report.charts import DASHES, Band, Chart, Line, color
+from cosim.report.grid import measured, no_value, short_keys
+from cosim.report.text import heading, spreadsheet_text, typeset
+from cosim.result import Result
+from cosim.trace import Array
+from cosim.units import any_unit, parse_quantity, split_quantity
+
+MOST_POINTS = 300
+"""For each controller in a chart. More are shown as their median and range, in `BINS` bins."""
+BINS = 30
+TIMES = ("duration", "warm_up", "sample_period", "timeout", "period", "step")
+
+
+@dataclass(frozen=True)
+class Column:
+    """A value for each run: numbers, with NaN for none, or else text."""
+
+    values: Array | list[str | None]
+    unit: str = ""
+
+
+def tidy(result: Result) -> dict[str, Column]:
+    """The controller, the case, the status and the metrics of each run, and any error."""
+    runs = result.runs
+    columns = {"controller": Column([run.controller for run in runs])}
+    for key in result.scenario.swept:
+        columns[key] = _swept(result.scenario, key, [run.case.get(key) for run in runs])
+    columns["status"] = Column([run.status for run in runs])
+    for name, metric in result.scenario.metrics.items():
+        values = np.array([run.metrics.get(name) for run in runs], dtype=float)
+        columns[f"metrics.{name}" if name in columns else name] = Column(values, metric.unit)
+    if result.failed:
+        columns["status.error" if "error" in columns else "error"] = Column([r.error for r in runs])
+    return columns
+
+
+def units(columns: dict[str, Column]) -> dict[str, str]:
+    """Of the columns that have one."""
+    return {name: column.unit for name, column in columns.items() if column.unit}
+
+
+def write_csv(columns: dict[str, Column], path: Path) -> None:
+    """Write the table with units in its header, and an empty cell where there is no value."""
+    cells = [
+        [spreadsheet_text(text or "") for text in column.values]
+        if isinstance(column.values, list)
+        else ["" if math.isnan(number) else repr(number) for number in column.values.tolist()]
+        for column in columns.values()
+    ]
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(spreadsheet_text(heading(name, c.unit)) for name, c in columns.items())
+        writer.writerows(zip(*cells, strict=True))
+
+
+def write_parquet(columns: dict[str, Column], path: Path) -> None:
+    """Write the table with plain names. Pandas reads the units into ``attrs``."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    arrays = {name: pa.array(column.values, from_pandas=True) for name, column in columns.items()}
+    metadata = {"PANDAS_ATTRS": orjson.dumps({"units": units(columns)})}
+    pq.write_table(pa.table(arrays, metadata=metadata), path)
+
+
+def _swept(scenario: Scenario, key: str, values: Sequence[Any]) -> Column:
+    """As numbers in one unit, if all values can be read so."""
+    given = [value for value in values if value is not None]
+    try:
+        spellings = list(dict.fromkeys(split_quantity(value)[1] for value in given))
+        unit = _own_unit(scenario, key)
+        if unit is None:
+            unit = next(filter(None, spellings), "")
+            # A bare number is in a unit that is not known here, and K may be a difference.
+            if len(spellings) > 1 and not all(s and not any_unit(s).offset for s in spellings):
+                raise ValueError("the units are mixed")
+        target = any_unit(unit) if unit else None
+        numbers = [None if value is None else parse_quantity(value, target) for value in values]
+    except ValueError:
+        return Column([None if value is None else str(value) for value in values])
+    return Column(np.array(numbers, dtype=float), unit)
+
+
+def _own_unit(scenario: Scenario, key: str) -> str | None:
+    section, _, name = key.partition(".")
+    if section == "inputs" and scenario.jobs:
+        return scenario.jobs[0].units.get(name) or None
+    return "s" if key in TIMES else None
+
+
+@dataclass(frozen=True)
+class _Axis:
+    """A swept key: where each run stands on it, and the places' names if it has no numbers."""
+
+    name: str
+    unit: str
+    x: Array
+    names: Sequence[str] = ()
+
+    @property
+    def levels(self) -> Array:
+        return np.unique(self.x[~np.isnan(self.x)])
+
+    def label(self, level: float) -> str:
+        return self.names[int(level)] if self.names else f"{level:g} {self.unit}".strip()
+
+
+def sweep_charts(result: Result) -> list[Chart]:
+    """Each metric against each key. Metrics that never vary come last."""
+    axes = [_axis(result, key, name) for key, name in short_keys(result.scenario.swept).items()]
+    axes = [axis for axis in axes if len(axis.levels) > 1] or axes[:1]
+    metrics = measured(result)
+    constant = {name: len({run.metrics.get(name) for run in result.runs}) == 1 for name in metrics}
+    return [
+        chart
+        for name in sorted(metrics, key=constant.__getitem__)
+        for chart in _metric_charts(result, name, metrics[name], axes)
+    ]
+
+
+def _axis(result: Result, key: str, name: str) -> _Axis:
+    column = _swept(result.scenario, key, [run.case.get(key) for run in result.runs])
+    if not isinstance(column.values, list):
+        return _Axis(name, typeset(column.unit), column.values)
+    places = {text: place for place, text in enumerate(dict.fromkeys(column.values))}
+    x = np.array([places[text] for text in column.values], dtype=float)
+    return _Axis(name, "", x, [text or "default" for text in places])
+
+
+def _metric_charts(result: Result, name: str, metric: Metric, axes: list[_Axis]) -> Iterator[Chart]:
+    y = np.array([run.metrics.get(name) for run in result.runs], dtype=float)
+    controllers = np.array([run.controller for run in result.runs])
+    lacking = {
+        no_value(metric): np.array([run.metrics.get(name, 0) is None for run in result.runs]),
+        "failed": np.array([run.error is not None for run in result.runs]),
+    }
+    absent = np.logical_or(*lacking.values())
+    reason = " or ".join(reason for reason, where in lacking.items() if where.any())
+    # Runs without a value must not vanish: they stand as crosses above all others.
+    known = y[np.isfinite(y)] if np.isfinite(y).any() else np.zeros(1)
+    gap = 0.06 * (np.ptp(known) or abs(known[0]) or 1)
+    for axis in axes:
+        lines: list[Line] = []
+        bands: list[Band] = []
+        for index, controller in enumerate(dict.fromkeys(controllers.tolist())):
+            own = (controllers == controller) & ~np.isnan(axis.x)
+            for look, rows in _families(axis, axes, Line(y, y, color(index), controller)):
+                for part in _curve(axis, axis.x[own & rows], y[own & rows], look, len(axes) == 1):
+                    bands.append(part) if isinstance(part, Band) else lines.append(part)
+            if len(x := np.unique(axis.x[own & absent])):
+                x = x[:: -(-len(x) // MOST_POINTS)]
+                top = np.full(len(x), known.max() + gap * (2 + index))
+                lines.append(Line(x, top, color(index), controller, reason, "crosses"))
+        x_label = heading(axis.name, axis.unit)
+        yield Chart(name, typeset(metric.unit), x_label, lines, bands, x_names=axis.names)
+
+
+def _families(axis: _Axis, axes: list[_Axis], look: Line) -> Iterator[tuple[Line, Any]]:
+    """A dash for each value of the other key, if there is one and it has few; else one for all."""
+    others = [other for other in axes if other is not axis]
+    if len(others) != 1 or axis.names or len(others[0].levels) > len(DASHES):
+        yield look, True
+        return
+    for level, style in zip(others[0].levels, DASHES, strict=False):
+        yield replace(look, label=others[0].label(level), style=style), others[0].x == level
+
+
+def _curve(axis: _Axis, x: Array, y: Array, look: Line, alone: bool) -> Iterator[Line | Band]:
+    """Few runs as points, joined if nothing else varies; many as their median and range."""
+    distinct = len(np.unique(x)) == len(x)
+    if len(x) <= MOST_POINTS and (distinct or axis.names or len(np.unique(x)) > BINS):
+        order = np.argsort(x)
+        if distinct and (alone or look.label) and not axis.names:
+            yield replace(look, x=x[order], y=y[order])
+        yield replace(look, x=x[order], y=y[order], label="", style="points")
+        return
+    x, y = x[np.isfinite(y)], y[np.isfinite(y)]
+    if not len(x):
+        return
+    levels, bins = np.unique(x, return_inverse=True)
+    if len(levels) > BINS:
+        bins = bins * BINS // len(levels)
+    members = [bins == index for index in range(bins.max() + 1)]
+    centres = np.array([np.median(x[rows]) for rows in members])
+    low, median, high = np.array([np.quantile(y[rows], [0, 0.5, 1]) for rows in members]).T
+    yield Band(centres, low, high, look.color, look.group, "range")
+    yield replace(look, x=centres, y=median, label=look.label or "median")
