@@ -10,6 +10,7 @@ from .signals import ACTUATORS, Command
 TRIP_PRESSURE = 9.5  # MPa
 TRIP_TEMPERATURE = 133.0  # degC
 SPEED_CUT = 100.0  # rpm
+CUT_PER_PRESSURE = 1500.0  # rpm more for each MPa past the trip, as open valves may not be enough
 VALVE_RELIEF = 6.0  # steps
 
 
@@ -39,5 +40,6 @@ class Protection(Controller):
         self._last_pressure = pressure
         if (pressure > TRIP_PRESSURE and rising) or temperature > TRIP_TEMPERATURE:
             self.interventions += 1
-            return speed - SPEED_CUT, eev1 + VALVE_RELIEF, eev2 + VALVE_RELIEF
+            cut = SPEED_CUT + CUT_PER_PRESSURE * max(pressure - TRIP_PRESSURE, 0.0)
+            return speed - cut, eev1 + VALVE_RELIEF, eev2 + VALVE_RELIEF
         return speed, eev1, eev2

@@ -33,38 +33,48 @@ class Rule(Controller):
     def start(self, context: Context) -> None:
         """Learn the actuators' limits."""
         self.limits = [context.limits[name] for name in ACTUATORS]
+        self._last_discharge = math.inf
 
     def step(self, time: float, supply: float, setpoint: float, *measured: float) -> Command:
         """Add the corrections to the applied command; the framework projects the sum (Eq. 10)."""
-        *refrigerant, speed, eev1, eev2 = measured
-        faster, wider1, wider2 = self.corrections(setpoint - supply, speed, *refrigerant)
+        discharge, middle, temperature, speed, eev1, eev2 = measured
+        faster, wider1, wider2 = self.corrections(
+            setpoint - supply, speed, discharge, middle, temperature
+        )
         return speed + faster, eev1 + wider1, eev2 + wider2
 
     def corrections(
         self, shortfall: float, speed: float, discharge: float, middle: float, temperature: float
     ) -> Command:
         """The feedback adjustment of Eq. 10, for supply air that is `shortfall` too cold."""
+        rise = max(discharge - self._last_discharge, 0.0)
+        self._last_discharge = discharge
+        expected = discharge + 2 * rise  # valves move too slowly to wait for the pressure itself
         faster = segmented(shortfall, SPEED_SEGMENTS)
-        if discharge > 9.3 or temperature > 131.0:
-            faster = min(faster, 0.0)
+        if expected > 9.3 or temperature > 131.0:
+            faster = min(faster, -100.0 if discharge > 9.5 else 0.0)
         ratio = middle / discharge if discharge > 0 else PRESSURE_RATIO
         shift = segmented(ratio - PRESSURE_RATIO, RATIO_SEGMENTS)
-        level = self._level(shortfall, speed, discharge, temperature)
+        level = self._level(shortfall, speed, expected, rise, temperature)
         return faster, level - shift, level + shift
 
-    def _level(self, shortfall: float, speed: float, discharge: float, temperature: float) -> float:
+    def _level(
+        self, shortfall: float, speed: float, pressure: float, rise: float, temperature: float
+    ) -> float:
         """How far to open both valves.
 
         The paper has no such rule, but its ratio alone leaves the pressure free to drift past the
         limit, and gives no way to more or less heat once the speed is at an end of its range.
         """
-        if discharge > 9.2:
+        if pressure > 9.2:
             return 6.0
-        if discharge > 9.0 or temperature > 130.0:
+        if pressure > 9.0 or temperature > 130.0:
             return 2.0
         if shortfall < -DEADBAND and speed <= self.limits[0].min:
             return 2.0
-        flat_out = shortfall > DEADBAND and speed >= self.limits[0].max
-        if (shortfall > 2.0 and discharge < 8.0) or (flat_out and discharge < 8.6):
-            return -2.0
-        return 0.0
+        # Closing while the pressure still builds would flood the coolers, and end in a spike.
+        if rise > 0.05 or shortfall <= DEADBAND:
+            return 0.0
+        if speed >= self.limits[0].max:
+            return -2.0 if pressure < 8.8 else 0.0
+        return -2.0 if 2.0 < shortfall < 10.0 and pressure < 8.0 else 0.0
