@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from ctypes import c_bool, c_double
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 Kind = Literal["co_simulation", "model_exchange"]
@@ -42,6 +42,36 @@ class Variable:
     relative: bool = False
     """Whether it is a difference, to which a unit's offset does not apply."""
     description: str = ""
+    negated: bool = False
+    """Whether it is minus the value behind its reference (an alias of FMI 1)."""
+    array: tuple[Value | None, ...] = field(default=(), compare=False, repr=False)
+    """For an element of an array, the start values of the whole array."""
+    index: int = 0
+    """Its place in that array."""
+
+    @property
+    def numeric(self) -> bool:
+        """Whether a number can stand for it, as it can for Booleans and enumerations."""
+        return self.type not in ("String", "Binary", "Clock")
+
+
+@dataclass(frozen=True, slots=True)
+class Experiment:
+    """How the exporter suggests that the FMU be run."""
+
+    stop_time: float | None = None
+    step: float | None = None
+    tolerance: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Implementation:
+    """The code behind one kind of an FMU."""
+
+    identifier: str
+    """The name of its binary."""
+    needs_tool: bool = False
+    source_files: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -59,6 +89,22 @@ class Description:
     """Whether Co-Simulation takes steps of any size."""
     step: float | None
     """The fixed internal step, or else the default experiment's."""
+    internal_step: float | None
+    """The fixed step of the FMU's own solver, if it declares one."""
+    experiment: Experiment
+    implementations: Mapping[Kind, Implementation]
+    token: str
+    states: int
+    indicators: int
+    log_categories: tuple[str, ...]
+    platforms: tuple[str, ...]
+    """The folders under ``binaries`` that hold a library."""
+    has_sources: bool
+
+    @property
+    def from_openmodelica(self) -> bool:
+        """Whether OpenModelica exported it: its sources and its binaries need special care."""
+        return self.tool.startswith("OpenModelica")
 
 
 class Instance(Protocol):

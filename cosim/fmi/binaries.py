@@ -1,0 +1,94 @@
+"""Chooses how an FMU runs on this machine: which kind, and from which binary."""
+
+import functools
+from pathlib import Path
+
+from cosim.errors import InputError
+from cosim.fmi.archive import unpack
+from cosim.fmi.description import describe, read_description
+from cosim.fmi.model import Description, Kind
+from cosim.fmi.platforms import FOLDERS, PLATFORM, PROCESSOR, SUFFIX, processor_of
+
+KIND_NAMES: dict[Kind, str] = {"co_simulation": "Co-Simulation", "model_exchange": "Model Exchange"}
+
+
+def prepare(path: Path, kind: Kind | None = None) -> Kind:
+    """The kind that the FMU runs as, with its binary ready. Raises `InputError` if it cannot."""
+    kind = choose_kind(path, kind)
+    binary(path, unpack(path), kind)
+    return kind
+
+
+def choose_kind(path: Path, wanted: Kind | None = None) -> Kind:
+    """Co-Simulation before Model Exchange, and a shipped binary before sources."""
+    description = describe(path)
+    try:
+        return _choose_kind(unpack(path), wanted)
+    except ValueError as error:
+        raise InputError(f"{path}: {error} (the FMU holds {holdings(description)})") from None
+
+
+@functools.lru_cache(maxsize=128)
+def _choose_kind(folder: Path, wanted: Kind | None) -> Kind:
+    description = read_description(folder)
+    _refuse_unsupported(description, wanted)
+    kinds = (wanted,) if wanted else description.kinds
+    for kind in kinds:
+        if shipped_binary(folder, kind):
+            return kind
+    missing = f"has no binary for this machine, {PLATFORM}"
+    if not description.has_sources:
+        raise ValueError(f"{missing}; ask for an export with that binary, or with sources")
+    if description.from_openmodelica and "model_exchange" in description.kinds:
+        # Its Co-Simulation needs the exporter's own CVODE, which the sources do not include.
+        if wanted == "co_simulation":
+            raise ValueError(f"{missing}, and its sources have no solver; use kind: model_exchange")
+        return "model_exchange"
+    return kinds[0]
+
+
+def _refuse_unsupported(description: Description, wanted: Kind | None) -> None:
+    if not description.kinds:
+        raise ValueError(
+            "offers neither Co-Simulation nor Model Exchange, and Scheduled Execution is not "
+            "supported; export it as one of those two"
+        )
+    if wanted and wanted not in description.kinds:
+        raise ValueError(f"does not offer {KIND_NAMES[wanted]}; use kind: {description.kinds[0]}")
+    for variable in description.variables.values():
+        if variable.type == "Clock" and variable.causality == "input":
+            raise ValueError(
+                f"its input {variable.name!r} is a clock, and clocks are not supported; "
+                "export it without clocked inputs"
+            )
+
+
+def holdings(description: Description) -> str:
+    """What an FMU has that could run, in words."""
+    platforms = ", ".join(description.platforms)
+    binaries = f"binaries for {platforms}" if platforms else "no binaries"
+    return f"{binaries} and {'' if description.has_sources else 'no '}sources"
+
+
+@functools.lru_cache(maxsize=128)
+def shipped_binary(folder: Path, kind: Kind) -> Path | None:
+    """The FMU's own binary for this machine, if it has one."""
+    name = read_description(folder).implementations[kind].identifier + SUFFIX
+    for platform in FOLDERS:
+        candidate = folder / "binaries" / platform / name
+        if candidate.is_file() and processor_of(candidate) in (PROCESSOR, None):
+            return candidate
+    return None
+
+
+def binary(path: Path, folder: Path, kind: Kind) -> Path:
+    """The binary to load: the FMU's own, or else one that is compiled once."""
+    if shipped := shipped_binary(folder, kind):
+        return shipped
+    identifier = read_description(folder).implementations[kind].identifier
+    compiled = folder / "compiled" / PLATFORM / (identifier + SUFFIX)
+    if not compiled.exists():
+        from cosim.fmi.compiler import compile_sources
+
+        compile_sources(path, folder, kind, compiled)
+    return compiled

@@ -1,0 +1,123 @@
+"""Compiles an FMU's sources, with the CMake and the FMI headers that come with FMPy."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+from filelock import FileLock
+
+from cosim.errors import InputError
+from cosim.files import write_text
+from cosim.fmi.archive import note_size
+from cosim.fmi.description import read_description
+from cosim.fmi.model import Implementation, Kind
+from cosim.fmi.platforms import PLATFORM, package_folder
+
+SHOWN_LINES = 8
+
+
+def compile_sources(path: Path, folder: Path, kind: Kind, target: Path) -> None:
+    """Make the library `target` from the FMU at `path`, which is unzipped in `folder`."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    build = target.with_name("build")
+    with FileLock(target.with_name("lock")):
+        if target.exists():
+            return
+        print(f"Compiling {path.name} for {PLATFORM}; this happens once.", file=sys.stderr)
+        shutil.rmtree(build, ignore_errors=True)
+        try:
+            _cmake("-B", build, "-DCMAKE_BUILD_TYPE=Release", *_project(folder, kind))
+            _cmake("--build", build, "--config", "Release", "--parallel", os.cpu_count() or 1)
+            next(build.rglob(f"*{target.suffix}")).replace(target)
+        except subprocess.CalledProcessError as error:
+            raise InputError(_failure(path, error.output, target.with_name("log.txt"))) from None
+        except (ValueError, ElementTree.ParseError) as error:
+            raise InputError(
+                f"{path}: has no binary for this machine, {PLATFORM}, and its sources cannot be "
+                f"compiled: {error}; ask for an export with that binary"
+            ) from None
+        finally:
+            shutil.rmtree(build, ignore_errors=True)
+    note_size(folder)
+
+
+def _cmake(*arguments: object) -> None:
+    subprocess.run(
+        [sys.executable, "-m", "cmake", *map(str, arguments)],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        errors="replace",
+        check=True,
+    )
+
+
+def _project(folder: Path, kind: Kind) -> list[object]:
+    """CMake's arguments: OpenModelica's own project, or else FMPy's for a list of files."""
+    description = read_description(folder)
+    sources = folder / "sources"
+    generic = package_folder("fmpy") / "c-code"
+    if description.from_openmodelica and (sources / "CMakeLists.txt").exists():
+        if kind == "co_simulation" and any(folder.glob("resources/*_flags.json")):
+            raise ValueError("they lack the solver that OpenModelica links into Co-Simulation")
+        return [
+            *("-S", sources, "-DNEED_CVODE=OFF", "-DRUNTIME_DEPENDENCIES_LEVEL=none"),
+            f"-DFMI_INTERFACE_HEADER_FILES_DIRECTORY={generic.as_posix()}",
+        ]
+    files, includes, definitions = _build_description(sources, description.implementations[kind])
+    if not files:
+        raise ValueError("the FMU does not list the files to compile")
+    return [
+        *("-S", generic, "-DFMI_MODEL_IDENTIFIER=model"),
+        *([] if os.name == "nt" else ["-DCMAKE_C_STANDARD_LIBRARIES=-lm"]),
+        "-DFMI_SOURCES=" + ";".join((sources / name).as_posix() for name in files),
+        "-DFMI_INCLUDE_DIRS=" + ";".join((sources / name).as_posix() for name in [".", *includes]),
+        "-DFMI_DEFINITIONS=" + ";".join(definitions),
+        "-DFMI_TARGET_DIR=unused",
+    ]
+
+
+def _build_description(
+    sources: Path, implementation: Implementation
+) -> tuple[list[str], list[str], list[str]]:
+    """Source files, include folders and definitions."""
+    file = sources / "buildDescription.xml"
+    configurations = [
+        configuration
+        for configuration in (ElementTree.parse(file).getroot() if file.exists() else ())
+        if configuration.get("modelIdentifier") == implementation.identifier
+        and configuration.get("platform", PLATFORM) == PLATFORM
+    ]
+    if not configurations:
+        return list(implementation.source_files), [], []
+    find = configurations[0].iterfind
+    return (
+        [entry.get("name", "") for entry in find("*/SourceFile")],
+        [entry.get("name", "") for entry in find("*/IncludeDirectory")],
+        [
+            "=".join(filter(None, (entry.get("name"), entry.get("value"))))
+            for entry in find("*/PreprocessorDefinition")
+        ],
+    )
+
+
+def _failure(path: Path, output: str, log: Path) -> str:
+    write_text(log, output)
+    start = f"{path}: has no binary for this machine, {PLATFORM}, and"
+    if any(f"CMAKE_{tool}" in output for tool in ("C_COMPILER", "CXX_COMPILER", "MAKE_PROGRAM")):
+        return (
+            f"{start} its sources need C and C++ compilers and make; install build-essential "
+            f"(Debian, Ubuntu) or run xcode-select --install (macOS). The full output is in {log}"
+        )
+    lines = output.splitlines()
+    errors = [line for line in lines if "error" in line.lower()] or lines[-SHOWN_LINES:]
+    return "\n  ".join(
+        [
+            f"{start} its sources do not compile; ask for an export with that binary. "
+            f"The full output is in {log}",
+            *errors[:SHOWN_LINES],
+        ]
+    )

@@ -1,0 +1,187 @@
+"""An instance inside an FMU's binary: what its calls return, and which are still allowed."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from ctypes import Array, byref, c_bool, c_double, c_size_t, c_uint, c_void_p
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+from cosim.errors import SimulationError
+from cosim.fmi.library import Library
+from cosim.fmi.model import Call, Description, Kind
+
+OK, WARNING, DISCARD, ERROR, FATAL = range(5)
+FAILURES = {
+    DISCARD: "Discard: the FMU could not do what was asked, and cannot go back to try again",
+    ERROR: "Error",
+    FATAL: "Fatal: the FMU is beyond repair",
+}
+
+
+class EventOutcome(NamedTuple):
+    """What one round of an event iteration gives."""
+
+    again: bool
+    stop: bool
+    next_time: float
+
+
+class Component(ABC):
+    """The calls that differ between FMI versions are left to subclasses."""
+
+    PREFIX: ClassVar[str]
+    """Of the names of its functions."""
+    TYPES: ClassVar[Mapping[str, tuple[str, Any]]]
+    """For each type of variable, its name in the get and set functions, and its C type."""
+    FLAG: ClassVar[Any]
+    """The C type of a Boolean."""
+    RENAMED: ClassVar[Mapping[str, str]] = {}
+    """Its names for functions, where they are not those of FMI 2."""
+
+    stop_requested: c_bool | None = None
+
+    def __init__(
+        self, library: Library, description: Description, folder: Path, name: str, kind: Kind
+    ) -> None:
+        self.description = description
+        self.kind = kind
+        self.stop_time = math.inf
+        self._library: Library | None = library
+        self._functions = library.functions
+        self._worst = OK
+        self._initialised = False
+        self._prefixes = (
+            self.PREFIX,
+            f"{description.implementations[kind].identifier}_{self.PREFIX}",
+        )
+        # FMUs keep pointers to these, so they must last.
+        self._name, self._token = name.encode(), description.token.encode()
+        self._location = self._resources(folder).encode()
+        address = self._instantiate()
+        if not address:
+            raise SimulationError(self._refusal())
+        self._handle = c_void_p.from_param(address)
+
+    def bind(self, function: str, *arguments: object) -> Call:
+        """A call on this instance. With no `argtypes`, ctypes passes prebuilt arguments as is."""
+        return partial(self._function(function), self._handle, *arguments)
+
+    def call(self, function: str, *arguments: object) -> None:
+        """Call now, and raise unless the status is OK or Warning."""
+        if self._worst >= ERROR or self._library is None:
+            raise SimulationError(f"{self.named(function)} cannot be called: the FMU has ended")
+        self.check(self.bind(function, *arguments)(), function)
+
+    def check(self, status: int, function: str) -> None:
+        """Raise unless `status` is OK or Warning."""
+        if status not in (OK, WARNING):
+            self._worst = max(self._worst, status if status in FAILURES else FATAL)
+            failure = FAILURES.get(status, f"the status {status}, which FMI does not allow here")
+            raise SimulationError(f"{self.named(function)} returned {failure}")
+
+    def check_stop(self, time: float) -> None:
+        """The FMU has asked to stop at `time`: raise unless the run ends there anyway."""
+        if not math.isclose(time, self.stop_time, rel_tol=1e-12):
+            raise SimulationError(
+                f"the FMU asked to stop the simulation, at {time:g} s of {self.stop_time:g} s "
+                "on its own clock; shorten the duration, or see its log for the reason"
+            )
+
+    def named(self, function: str) -> str:
+        """A function's name in this version of the standard."""
+        return self.PREFIX + self.RENAMED.get(function, function)
+
+    def transfer(self, function: str, references: Array[c_uint], values: Array[Any]) -> Call:
+        """The call of a get or set function."""
+        count = c_size_t.from_param(len(references))
+        return self.bind(function, byref(references), count, byref(values))
+
+    def before_get(self) -> None:  # noqa: B027
+        """Make getting values legal during initialisation."""
+
+    def exit_initialisation(self) -> None:
+        """Finish initialising."""
+        self.call("ExitInitializationMode")
+        self._initialised = True
+
+    def enter_mode(self, mode: str) -> None:
+        """Model Exchange: enter the mode Event or ContinuousTime."""
+        self.call(f"Enter{mode}Mode")
+
+    def step_completer(self, event: Any, stop: Any) -> Call:
+        """Model Exchange: the call that accepts an integrator step and sets two flags."""
+        return self.bind("CompletedIntegratorStep", 1, byref(event), byref(stop))
+
+    def close(self) -> None:
+        """Terminate, free and unload, as far as the standard allows after what has happened."""
+        library, self._library = self._library, None
+        if library is None:
+            return
+        if self._initialised and self._worst < ERROR:
+            self._worst = self._call_if_present("Terminate")
+        if self._worst == FATAL:
+            return
+        self._call_if_present("FreeInstance")
+        if self.description.from_openmodelica:
+            # Its state lies in its instances, and it crashes after some 1,020 loads.
+            library.keep()
+        else:
+            library.unload()
+
+    @abstractmethod
+    def enter_initialisation(self, stop_time: float, tolerance: float | None) -> None:
+        """Set up an experiment from time 0 and start initialising."""
+
+    def stepper(self, start: c_double, size: c_double) -> Call:
+        """Co-Simulation: the call that takes a step."""
+        return self.bind("DoStep", start, size, 1)
+
+    def stopped_at(self, status: int) -> float | None:
+        """Co-Simulation: after a step with `status`, the time at which the FMU asks to stop."""
+        return None
+
+    @abstractmethod
+    def update_discrete_states(self) -> EventOutcome:
+        """Model Exchange: one round of an event iteration."""
+
+    @abstractmethod
+    def _resources(self, folder: Path) -> str:
+        """How this version tells an FMU where its files are."""
+
+    @abstractmethod
+    def _instantiate(self) -> int | None:
+        """Create the instance, and return its address."""
+
+    def _create(self, function: str, *arguments: object) -> int | None:
+        creator = self._function(function)
+        creator.restype = c_void_p
+        address: int | None = creator(*arguments)
+        return address
+
+    def _function(self, function: str) -> Any:
+        """Look a function up only when it is needed: some FMUs lack those that nobody calls."""
+        for prefix in self._prefixes:
+            if found := getattr(
+                self._functions, prefix + self.RENAMED.get(function, function), None
+            ):
+                return found
+        raise SimulationError(
+            f"the FMU's binary lacks the function {self.named(function)}; export it again"
+        )
+
+    def _call_if_present(self, function: str, *arguments: object) -> int:
+        try:
+            return self.bind(function, *arguments)()
+        except SimulationError:
+            return ERROR
+
+    def _refusal(self) -> str:
+        tool = self.description.tool or "its exporter"
+        needs = f" It says that it needs {tool} installed."
+        return (
+            "the FMU refused to be instantiated; if its log names a licence, a file or a library, "
+            "supply it under environment, files or library_path in the plant file."
+            + (needs if self.description.implementations[self.kind].needs_tool else "")
+        )

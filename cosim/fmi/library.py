@@ -1,0 +1,97 @@
+"""Loads binaries so that no two instances share the globals of one.
+
+Live instances get separate copies of the file. A library is unloaded with its instance, which
+costs some 50 µs and gives the next run fresh globals. One that the system refuses to unload is
+never used again.
+"""
+
+import _ctypes
+import itertools
+import os
+import re
+import shutil
+import sys
+import threading
+import uuid
+from collections import defaultdict
+from contextlib import suppress
+from ctypes import CDLL
+from dataclasses import dataclass
+from pathlib import Path
+
+from cosim.files import replacing
+from cosim.fmi.archive import note_size
+
+KEPT_COPIES = 8
+"""Copies beyond these are deleted as soon as they are loaded."""
+
+_lock = threading.Lock()
+_loaded: set[Path] = set()
+_idle: defaultdict[Path, list["Library"]] = defaultdict(list)
+
+
+@dataclass(frozen=True)
+class Library:
+    """A loaded copy of a binary."""
+
+    functions: CDLL
+    original: Path
+    file: Path
+
+    def keep(self) -> None:
+        """Leave it loaded for the next instance."""
+        _idle[self.original].append(self)
+
+    def unload(self) -> None:
+        """Unload it, if the system agrees."""
+        with _lock:
+            if sys.platform == "win32":
+                _ctypes.FreeLibrary(self.functions._handle)
+            else:
+                _ctypes.dlclose(self.functions._handle)
+                with suppress(OSError):
+                    CDLL(str(self.file), os.RTLD_NOLOAD)
+                    return
+            _loaded.discard(self.file)
+
+
+def load(binary: Path) -> Library:
+    """A copy of `binary` that no instance uses. Raises `OSError` with the loader's message."""
+    with _lock:
+        if _idle[binary]:
+            return _idle[binary].pop()
+        # Copies lie beside the original, where the libraries that it needs are found.
+        copies = (binary.with_stem(f"{binary.stem}.{n}") for n in range(1, KEPT_COPIES))
+        kept = next((f for f in itertools.chain([binary], copies) if f not in _loaded), None)
+        file = kept or binary.with_stem(uuid.uuid4().hex)
+        if not file.exists():
+            with replacing(file) as draft:
+                shutil.copy(binary, draft)
+            if kept:
+                note_size(binary.parents[2])
+        try:
+            library = Library(_open(file), binary, file)
+        finally:
+            if not kept:
+                with suppress(PermissionError):  # Windows: it goes with the cache entry
+                    file.unlink()
+        _loaded.add(file)
+        return library
+
+
+def missing_library(error: OSError) -> str | None:
+    """The library that the loader's message says is missing."""
+    found = re.search(r"([^\s/]+): cannot open shared object|not loaded: (\S+)", str(error))
+    return (found[1] or Path(found[2]).name) if found else None
+
+
+def _open(file: Path, tried: tuple[str, ...] = ()) -> CDLL:
+    """Load `file`, and first those libraries beside it that it needs but has no path to."""
+    try:
+        return CDLL(str(file))
+    except OSError as error:
+        name = missing_library(error)
+        if name is None or name in tried or not file.with_name(name).is_file():
+            raise
+    _open(file.with_name(name), (*tried, name))
+    return _open(file, (*tried, name))

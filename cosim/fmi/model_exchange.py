@@ -1,0 +1,225 @@
+"""An FMU that brings only its equations: cosim integrates them and handles their events."""
+
+import math
+from collections.abc import Mapping, Sequence
+from ctypes import Array, byref, c_bool, c_double, c_size_t, c_void_p
+from typing import Literal
+
+from cosim.errors import SimulationError
+from cosim.fmi.component import DISCARD, WARNING, Component
+from cosim.fmi.model import Call, Value, Variable
+from cosim.fmi.solvers import Equations, Solver, create_solver
+from cosim.fmi.values import Values
+
+DEFAULT_TOLERANCE = 1e-6
+LONGEST_STEP = 10
+"""In communication steps. Without a bound, the solver steps over what a model at rest meets."""
+RESOLUTION = 1e-13
+"""Times that differ by less than this fraction are one instant."""
+MOST_ROUNDS = 1000
+"""Of one event iteration, and of events in a row between which next to no time passes."""
+
+
+class ModelExchange(Values):
+    """An `Instance` that steps like a Co-Simulation FMU.
+
+    The solver runs ahead as far as it likes, though never past a time event or the stop time, and
+    the FMU follows it by interpolation. An event, or a change of an input, restarts the solver.
+    """
+
+    stop_requested: c_bool | None = None
+
+    def __init__(self, component: Component) -> None:
+        super().__init__(component)
+        description = component.description
+        self._states = (c_double * description.states)()
+        self._nominals = (c_double * description.states)()
+        self._indicators = (c_double * description.indicators)()
+        self._clock = c_double()
+        self._event_wanted, self._stop_wanted = component.FLAG(), component.FLAG()
+        self._solver: Solver | None = None
+        self._running = False
+        self._time = 0.0
+        self._solver_time: float | None = None
+        """How far the solver has come; None when it has to start again."""
+        self._next_event = math.inf
+        self._last_indicators: list[float] = []
+        self._last_event, self._crowded_events = -math.inf, 0
+
+    def enter_initialisation(self, stop_time: float, tolerance: float | None) -> None:
+        """Set up an experiment from time 0 and start initialising."""
+        component = self._component
+        component.stop_time = stop_time
+        tolerance = tolerance or component.description.experiment.tolerance or DEFAULT_TOLERANCE
+        component.enter_initialisation(stop_time, tolerance)
+        self._set_time = component.bind("SetTime", self._clock)
+        self._set_states = self._vector_call("SetContinuousStates", self._states)
+        self._get_states = self._vector_call("GetContinuousStates", self._states)
+        self._get_nominals = self._vector_call("GetNominalsOfContinuousStates", self._nominals)
+        self._get_indicators = self._vector_call("GetEventIndicators", self._indicators)
+        self._complete_step = component.step_completer(self._event_wanted, self._stop_wanted)
+        if self._states:
+            equations = Equations(self._clock, self._set_time, self._call_at, self._recoverable)
+            self._solver = create_solver(equations, self._states, tolerance)
+
+    def exit_initialisation(self) -> None:
+        """Finish initialising."""
+        self._component.exit_initialisation()
+        self._running = True
+        self._finish_event()
+
+    def set(self, values: Mapping[Variable, Value]) -> None:
+        """Set variables of any type. Once the run has begun, that is an event."""
+        if self._running:
+            self._component.enter_mode("Event")
+        super().set(values)
+        if self._running:
+            self._finish_event()
+
+    def writer(self, variables: Sequence[Variable], doubles: memoryview) -> Call:
+        """The call that sets `variables`, as an event, if their values have changed."""
+        write = super().writer(variables, doubles)
+        written = None if variables else b""
+
+        def write_as_event() -> int:
+            nonlocal written
+            if (values := doubles.tobytes()) != written:
+                written = values
+                self._component.enter_mode("Event")
+                self.check(write(), "set")
+                self._finish_event()
+            return 0
+
+        return write_as_event
+
+    def stepper(self, start: c_double, size: c_double) -> Call:
+        """The call that steps from `start` by `size`, with the values that they hold by then."""
+        return lambda: self._advance(start.value + size.value, size.value)
+
+    def check(self, status: int, action: Literal["set", "step", "get"]) -> None:
+        """Deal with a status other than 0: return if the run can go on."""
+        self._component.check(status, f"{action.title()}...")
+
+    def close(self) -> None:
+        """Terminate and free the instance, as far as its state allows."""
+        solver, self._solver = self._solver, None
+        if solver:
+            solver.close()
+        self._component.close()
+
+    def _advance(self, end: float, size: float) -> int:
+        stop_time = self._component.stop_time
+        instant = RESOLUTION * end
+        end = min(end, stop_time)
+        while self._time < end - instant:
+            limit = min(self._next_event, stop_time)
+            # A time event that misses the end by rounding belongs to this step.
+            goal = limit if limit <= end + instant else end
+            if self._solver is None or limit - self._time <= instant:
+                time = goal
+            else:
+                time = min(self._solve(self._solver, limit, size), goal)
+            crossed = self._crossed_at(time)
+            self._time = self._first_crossing(time) if crossed else time
+            self._last_indicators = self._indicators[:]
+            if status := self._complete_step():
+                self._component.check(status, "CompletedIntegratorStep")
+            if self._stop_wanted:
+                self._component.check_stop(self._time)
+            elif crossed or self._event_wanted or self._time >= self._next_event:
+                self._count_event()
+                self._component.enter_mode("Event")
+                self._finish_event()
+        return 0
+
+    def _solve(self, solver: Solver, limit: float, size: float) -> float:
+        """A time after the present up to which the solver knows the states."""
+        if self._solver_time is None:
+            self._component.check(self._get_nominals(), "GetNominalsOfContinuousStates")
+            solver.restart(self._time, limit, self._nominals[:])
+        elif self._solver_time > self._time:
+            return self._solver_time
+        self._solver_time = solver.step(LONGEST_STEP * size)
+        return self._solver_time
+
+    def _crossed_at(self, time: float) -> bool:
+        """Move the FMU to `time`, and tell whether an event indicator has changed sides."""
+        if self._solver and self._solver_time is not None:
+            self._solver.interpolate(min(time, self._solver_time))
+        self._clock.value = time
+        if status := self._set_time():
+            self._component.check(status, "SetTime")
+        if status := self._set_states():
+            self._component.check(status, "SetContinuousStates")
+        if not self._last_indicators:
+            return False
+        if status := self._get_indicators():
+            self._component.check(status, "GetEventIndicators")
+        for before, now in zip(self._last_indicators, self._indicators[:], strict=True):
+            if (before > 0) != (now > 0):
+                return True
+        return False
+
+    def _first_crossing(self, right: float) -> float:
+        """Move the FMU to just after the first crossing, by secants with bisections between."""
+        left, low, high = self._time, self._last_indicators, self._indicators[:]
+        margin = RESOLUTION * right
+        bisect = False
+        while right - left > 2 * margin:
+            pairs = zip(low, high, strict=True)
+            fraction = min(a / (a - b) for a, b in pairs if (a > 0) != (b > 0))
+            guess = left + (right - left) * (0.5 if bisect or math.isnan(fraction) else fraction)
+            guess = min(max(guess, left + margin), right - margin)
+            if self._crossed_at(guess):
+                right, high = guess, self._indicators[:]
+            else:
+                left, low = guess, self._indicators[:]
+            bisect = not bisect
+        self._crossed_at(right)
+        return right
+
+    def _finish_event(self) -> None:
+        """Iterate until the discrete states are at rest, and return to continuous time."""
+        component = self._component
+        for _ in range(MOST_ROUNDS):
+            outcome = component.update_discrete_states()
+            if outcome.stop:
+                component.check_stop(self._time)
+                return
+            if not outcome.again:
+                break
+        else:
+            raise SimulationError(
+                f"an event does not come to rest in {MOST_ROUNDS} rounds; look in the model for "
+                "conditions that switch each other"
+            )
+        component.enter_mode("ContinuousTime")
+        component.check(self._get_states(), "GetContinuousStates")
+        component.check(self._get_indicators(), "GetEventIndicators")
+        self._last_indicators = self._indicators[:]
+        self._next_event = outcome.next_time if outcome.next_time > self._time else math.inf
+        self._solver_time = None
+
+    def _count_event(self) -> None:
+        crowded = self._time - self._last_event < 1e-10 * (1 + self._time)
+        self._last_event, self._crowded_events = self._time, crowded * (self._crowded_events + 1)
+        if self._crowded_events > MOST_ROUNDS:
+            raise SimulationError(
+                f"the model chatters: {MOST_ROUNDS} events in a row at {self._time:g} s; "
+                "give its switching condition a hysteresis"
+            )
+
+    def _vector_call(self, function: str, vector: Array[c_double]) -> Call:
+        if not vector:
+            return lambda: 0
+        return self._component.bind(function, byref(vector), c_size_t.from_param(len(vector)))
+
+    def _call_at(self, function: str, address: int) -> Call:
+        size = c_size_t.from_param(len(self._states))
+        return self._component.bind(function, c_void_p.from_param(address), size)
+
+    def _recoverable(self, status: int, function: str) -> bool:
+        """Whether to try a shorter step, or else to go on. Raises if neither can be done."""
+        if status != DISCARD:
+            self._component.check(status, function)
+        return status != WARNING

@@ -1,0 +1,238 @@
+"""Stiff solvers for Model Exchange, one step at a time.
+
+SUNDIALS' CVODE comes with FMPy for the common platforms. Elsewhere (Linux on ARM, macOS on Intel),
+SciPy's LSODA does the job.
+"""
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from ctypes import CDLL, CFUNCTYPE, Array, addressof, byref, c_double, c_int, c_int64, c_void_p
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Protocol
+
+from cosim.errors import SimulationError
+from cosim.fmi.model import Call
+from cosim.fmi.platforms import PLATFORM, SUFFIX, package_folder
+
+ADVICE = "check the inputs and parameters, or try another tolerance in the plant file"
+
+
+@dataclass(frozen=True)
+class Equations:
+    """The FMU's derivatives, as calls that work on the solver's own memory."""
+
+    clock: c_double
+    set_time: Call
+    call_at: Callable[[str, int], Call]
+    """The call of an FMI function on the vector at an address."""
+    recoverable: Callable[[int, str], bool]
+    """For a status other than OK, whether to try a shorter step rather than go on; or it raises."""
+
+    def must_retry(self, set_states: Call, get_derivatives: Call) -> bool:
+        """Evaluate the derivatives at the clock's time, and tell whether the FMU discarded that."""
+        if (status := self.set_time()) and self.recoverable(status, "SetTime"):
+            return True
+        if (status := set_states()) and self.recoverable(status, "SetContinuousStates"):
+            return True
+        return (status := get_derivatives()) != 0 and self.recoverable(status, "GetDerivatives")
+
+
+class Solver(Protocol):
+    """Works on the array of states that it was created with."""
+
+    def restart(self, time: float, limit: float, nominals: Sequence[float]) -> None:
+        """Start from the states at `time`, never to pass `limit`."""
+
+    def step(self, longest: float) -> float:
+        """Take one step, and return the time that it reaches."""
+
+    def interpolate(self, time: float) -> None:
+        """Fill in the states at a time within the last step."""
+
+    def close(self) -> None:
+        """Free its memory."""
+
+
+def create_solver(equations: Equations, states: Array[c_double], tolerance: float) -> Solver:
+    """The best solver that this machine has."""
+    sundials = _sundials()
+    if sundials is None:
+        return Lsoda(equations, states, tolerance)
+    return Cvode(sundials, equations, states, tolerance)
+
+
+@functools.cache
+def _sundials() -> dict[str, CDLL] | None:
+    folder = package_folder("fmpy") / "sundials" / PLATFORM
+    names = ("core", "nvecserial", "sunmatrixdense", "sunlinsoldense", "cvode")
+    try:
+        return {name: CDLL(str(folder / f"sundials_{name}{SUFFIX}")) for name in names}
+    except OSError:
+        return None
+
+
+def _pointer(function: Any, *arguments: object) -> c_void_p:
+    function.restype = c_void_p
+    return c_void_p(function(*arguments))
+
+
+class Cvode:
+    """Backward differentiation formulas of variable order, with a dense Jacobian."""
+
+    BDF, ONE_STEP = 2, 2
+    RATES = CFUNCTYPE(c_int, c_double, c_void_p, c_void_p, c_void_p)
+    FAILURES = {
+        -2: "the tolerance asks for too much accuracy",
+        -3: "the error test fails even with the shortest step",
+        -4: "its iteration does not converge even with the shortest step",
+        **dict.fromkeys([-9, -10, -11], "the FMU returns Discard even with the shortest step"),
+    }
+
+    def __init__(
+        self,
+        sundials: dict[str, CDLL],
+        equations: Equations,
+        states: Array[c_double],
+        tolerance: float,
+    ) -> None:
+        self._core, self._cvode = core, cvode = sundials["core"], sundials["cvode"]
+        self._tolerance = tolerance
+        self._failure: BaseException | None = None
+        self._longest = math.inf
+        self._context = context = c_void_p()
+        core.SUNContext_Create(0, byref(context))
+        core.SUNContext_ClearErrHandlers(context)
+        size, wrap = c_int64(len(states)), sundials["nvecserial"].N_VMake_Serial
+        self._absolute: Any = (c_double * len(states))()
+        self._vector = vector = _pointer(wrap, size, states, context)
+        self._absolute_vector = _pointer(wrap, size, self._absolute, context)
+        self._matrix = _pointer(sundials["sunmatrixdense"].SUNDenseMatrix, size, size, context)
+        dense = sundials["sunlinsoldense"].SUNLinSol_Dense
+        self._linear = _pointer(dense, vector, self._matrix, context)
+        self._memory = memory = _pointer(cvode.CVodeCreate, self.BDF, context)
+        self._rates = self.RATES(self._rates_function(equations))
+        self._check(cvode.CVodeInit(memory, self._rates, c_double(0), vector))
+        self._check(cvode.CVodeSetLinearSolver(memory, self._linear, self._matrix))
+        self._limit, self._reached, self._moment = c_double(), c_double(), c_double()
+        self._step = partial(
+            cvode.CVode, memory, self._limit, vector, byref(self._reached), self.ONE_STEP
+        )
+        self._interpolate = partial(cvode.CVodeGetDky, memory, self._moment, 0, vector)
+
+    def _rates_function(self, equations: Equations) -> Callable[[float, int, int, int], int]:
+        """CVODE uses a few vectors over and over, so the FMI calls on them are built once."""
+        clock, must_retry = equations.clock, equations.must_retry
+
+        @functools.cache
+        def calls(*vectors: int) -> list[Call]:
+            data = (_pointer(self._core.N_VGetArrayPointer, c_void_p(v)).value for v in vectors)
+            functions = ("SetContinuousStates", "GetDerivatives")
+            return [equations.call_at(f, at or 0) for f, at in zip(functions, data, strict=True)]
+
+        def rates(time: float, states: int, derivatives: int, _data: int) -> int:
+            try:
+                clock.value = time
+                return must_retry(*calls(states, derivatives))
+            except BaseException as error:  # it cannot pass through C
+                self._failure = error
+                return -1
+
+        return rates
+
+    def restart(self, time: float, limit: float, nominals: Sequence[float]) -> None:
+        cvode, memory = self._cvode, self._memory
+        self._absolute[:] = _absolute_tolerances(self._tolerance, nominals)
+        self._reached.value, self._limit.value = time, limit
+        self._check(cvode.CVodeReInit(memory, self._reached, self._vector))
+        cvode.CVodeSVtolerances(memory, c_double(self._tolerance), self._absolute_vector)
+        self._check(cvode.CVodeSetStopTime(memory, self._limit))
+
+    def step(self, longest: float) -> float:
+        if longest != self._longest:
+            self._longest = longest
+            self._cvode.CVodeSetMaxStep(self._memory, c_double(longest))
+        before = self._reached.value
+        if (flag := self._step()) < 0 or self._reached.value <= before:
+            self._check(flag if flag < 0 else -3)
+        return self._reached.value
+
+    def interpolate(self, time: float) -> None:
+        self._moment.value = time
+        if flag := self._interpolate():
+            self._check(flag)
+
+    def close(self) -> None:
+        self._cvode.CVodeFree(byref(self._memory))
+        self._core.SUNLinSolFree(self._linear)
+        self._core.SUNMatDestroy(self._matrix)
+        self._core.N_VDestroy(self._vector)
+        self._core.N_VDestroy(self._absolute_vector)
+        self._core.SUNContext_Free(byref(self._context))
+
+    def _check(self, flag: int) -> None:
+        if self._failure:
+            raise self._failure
+        if flag < 0:
+            cause = self.FAILURES.get(flag, f"CVODE returned {flag}")
+            raise SimulationError(
+                f"the solver failed at {self._reached.value:g} s: {cause}; {ADVICE}"
+            )
+
+
+class Lsoda:
+    """Adams' methods, or backward differentiation formulas where the equations are stiff."""
+
+    def __init__(self, equations: Equations, states: Array[c_double], tolerance: float) -> None:
+        import numpy as np
+
+        self._equations, self._tolerance = equations, tolerance
+        self._states = np.frombuffer(memoryview(states))
+        self._derivatives = np.zeros(len(states))
+        self._set_states = equations.call_at("SetContinuousStates", addressof(states))
+        self._get_derivatives = equations.call_at("GetDerivatives", self._derivatives.ctypes.data)
+        self._solver: Any = None
+        self._polynomial: Any = None
+
+    def _rates(self, time: float, states: Any) -> Any:
+        self._equations.clock.value = min(time, self._limit)
+        self._states[:] = states
+        if self._equations.must_retry(self._set_states, self._get_derivatives):
+            raise SimulationError(f"the FMU returned Discard for its state at {time:g} s; {ADVICE}")
+        return self._derivatives.copy()
+
+    def restart(self, time: float, limit: float, nominals: Sequence[float]) -> None:
+        self._start, self._limit, self._solver = time, limit, None
+        self._absolute = _absolute_tolerances(self._tolerance, nominals)
+
+    def step(self, longest: float) -> float:
+        if self._solver is None:
+            from scipy.integrate import LSODA
+
+            problem = (self._rates, self._start, self._states.copy(), self._limit)
+            self._solver = LSODA(
+                *problem, max_step=longest, rtol=self._tolerance, atol=self._absolute
+            )
+        before = self._solver.t
+        failure = self._solver.step()
+        if failure or not self._solver.t > before or not math.isfinite(self._solver.y.sum()):
+            cause = failure or "the states are not finite"
+            raise SimulationError(f"the solver failed at {before:g} s: {cause}; {ADVICE}")
+        self._polynomial = None
+        return float(self._solver.t)
+
+    def interpolate(self, time: float) -> None:
+        if time == self._solver.t:
+            self._states[:] = self._solver.y
+        else:
+            self._polynomial = self._polynomial or self._solver.dense_output()
+            self._states[:] = self._polynomial(time)
+
+    def close(self) -> None:
+        self._solver = None
+
+
+def _absolute_tolerances(tolerance: float, nominals: Sequence[float]) -> list[float]:
+    """FMI 2.0, section 3.2.2: a hundredth of the relative tolerance, at a state's nominal value."""
+    return [0.01 * tolerance * (abs(nominal) or 1.0) for nominal in nominals]

@@ -1,0 +1,127 @@
+"""Small FMUs for tests and benchmarks, built on demand with the system's C compiler.
+
+    specimen("lag", version=3, names={"y": "T"}, units={"y": "K"}, starts={"gain": 2})
+
+catalogue.py lists the models. All of them reject calls that the standard forbids, with status Error
+and a log line that starts with "illegal call".
+"""
+
+import dataclasses
+import hashlib
+import os
+import platform
+import subprocess
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+from cosim.files import replacing
+
+from . import render
+from .catalogue import MODELS, NOMINALS, Fault
+
+__all__ = ["Fault", "compile_library", "specimen"]
+
+HERE = Path(__file__).parent
+CACHE = HERE.parents[1] / ".specimens_cache"
+SYSTEM, SUFFIX = ("darwin", ".dylib") if sys.platform == "darwin" else ("linux", ".so")
+MACHINE = platform.machine().replace("arm64", "aarch64")
+BUILD_DESCRIPTION = """<fmiBuildDescription fmiVersion="3.0">
+<BuildConfiguration modelIdentifier="specimen">
+<SourceFileSet><SourceFile name="fmi3.c"/></SourceFileSet>
+</BuildConfiguration></fmiBuildDescription>"""
+
+
+def specimen(
+    model,
+    version=2,
+    kind="co_simulation",
+    *,
+    names=None,
+    units=None,
+    descriptions=None,
+    starts=None,
+    capabilities=None,
+    tool="cosim specimens",
+    edit=lambda xml: xml,
+    files=None,
+    flags=(),
+    binary=True,
+    sources=False,
+):
+    """The path of an FMU, which is shared between tests: copy it before changing it.
+
+    `kind` is co_simulation, model_exchange or (after FMI 1) both. `names`, `units`, `descriptions`
+    and `starts` are keyed by the catalogue's variable names. `capabilities` are attributes of the
+    CoSimulation element, `edit` rewrites the XML, `files` adds members to the archive, and `flags`
+    go to the compiler. `binary` may also be the name of another platform's folder.
+    """
+    ports = [
+        dataclasses.replace(port, start=(starts or {}).get(port.name, port.start) + 0)
+        for port in MODELS[model]
+        if port.since <= version
+    ]
+    layout = render.Layout(ports, version)
+    code = {
+        f"fmi{version}.c": (HERE / "core" / f"fmi{version}.c").read_text(),
+        "core.h": (HERE / "core" / "core.h").read_text(),
+        "model.h": (HERE / "models" / f"{model}.h").read_text(),
+        "variables.h": render.header(layout, NOMINALS.get(model, 1)),
+    }
+    xml = render.description(
+        layout,
+        model=model,
+        kinds=list(render.TAGS) if kind == "both" else [kind],
+        tool=tool,
+        names=names or {},
+        units=units or {},
+        descriptions=descriptions or {},
+        capabilities=capabilities or {},
+        sources=sources,
+    )
+    members = {"modelDescription.xml": edit(xml)} | (files or {})
+    if binary:
+        exchange = ["-DEXCHANGE"] if (version, kind) == (1, "model_exchange") else []
+        library = compile_library(code, [*exchange, *flags])
+        members[_binary_name(version, binary)] = library.read_bytes()
+    if sources:
+        members |= {f"sources/{name}": text for name, text in code.items()}
+        if version == 3:
+            members["sources/buildDescription.xml"] = BUILD_DESCRIPTION
+    return _archive(model, members)
+
+
+def compile_library(code, flags=(), name="specimen"):
+    """The shared library that the C files in `code` (their texts by name) compile to."""
+    path = _folder(code, flags, MACHINE) / f"{name}{SUFFIX}"
+    if not path.exists():
+        with tempfile.TemporaryDirectory() as folder, replacing(path) as draft:
+            for file, text in code.items():
+                Path(folder, file).write_text(text)
+            units = [file for file in code if file.endswith(".c")]
+            command = [os.environ.get("CC", "cc"), "-shared", "-fPIC", "-O1", "-o", draft]
+            subprocess.run([*command, *units, *flags, "-lm"], cwd=folder, check=True)
+    return path
+
+
+def _binary_name(version, folder):
+    if folder is True:
+        old = version < 3 and MACHINE == "x86_64"
+        folder = f"{SYSTEM}64" if old else f"{MACHINE}-{SYSTEM}"
+    return (
+        f"binaries/{folder}/specimen{'.dll' if 'win' in folder.replace('darwin', '') else SUFFIX}"
+    )
+
+
+def _archive(model, members):
+    path = _folder(members) / f"{model}.fmu"
+    if not path.exists():
+        with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+            for name, content in members.items():
+                archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+    return path
+
+
+def _folder(*contents):
+    return CACHE / hashlib.sha256(repr(contents).encode()).hexdigest()[:20]

@@ -1,0 +1,114 @@
+"""The variables of each specimen. Its equations are in models/<name>.h."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+
+class Fault(IntEnum):
+    """The values of `faulty`'s parameter `fault`."""
+
+    NONE, SEGFAULT, HANG, EXIT, ERROR, FATAL, DISCARD, WARNING, STOP, NAN, PRINT, FILE = range(12)
+
+
+@dataclass(frozen=True)
+class Port:
+    """A variable. `der_x` is the derivative of `x`, and `indicator` an event indicator."""
+
+    name: str
+    causality: str
+    start: float = 0.0
+    type: str = "Float64"
+    shape: tuple = ()
+    needs: tuple = ()
+    """The inputs that an output depends on in initialisation."""
+    since: int = 1
+    """The first FMI version that has its type."""
+
+
+def each(causality, *names, **starts):
+    return [
+        Port(name, causality, start) for name, start in (dict.fromkeys(names, 0) | starts).items()
+    ]
+
+
+def pair(name, kind, since=1):
+    return [
+        Port(f"{name}_in", "input", type=kind, since=since),
+        Port(f"{name}_out", "output", type=kind, needs=(f"{name}_in",), since=since),
+    ]
+
+
+U_TO_Y = [Port("u", "input"), Port("y", "output")]
+FMI3_TYPES = ["Float32", "Int8", "UInt8", "Int16", "UInt16", "UInt32", "Int64", "UInt64"]
+
+MODELS = {
+    "lag": [
+        *U_TO_Y,
+        *each("local", "der_y"),
+        *each("parameter", gain=1, time_constant=1, y_start=0, start_steady=0),
+    ],
+    "integrator": [*U_TO_Y, *each("local", "der_y"), *each("parameter", gain=1, y_start=0)],
+    "gain": [
+        Port("u", "input"),
+        Port("y", "output", needs=("u",)),
+        *each("parameter", gain=1, offset=0),
+    ],
+    "costless": [
+        *each("input", *(f"u{n}" for n in range(1, 8))),
+        *each("output", *(f"y{n}" for n in range(1, 11))),
+    ],
+    "ecu": [
+        *each("input", "setpoint", "measurement"),
+        Port("command", "output", needs=("setpoint", "measurement")),
+        *each("local", "integral"),
+        *each("parameter", kp=1, ki=0, bias=0),
+    ],
+    "faulty": [
+        *U_TO_Y,
+        *each("local", "der_y"),
+        Port("fault", "parameter", type="Int32"),
+        Port("fault_time", "parameter", 5),
+    ],
+    "global_state": U_TO_Y,
+    "fixed_step": [*U_TO_Y, *each("parameter", "lenient")],
+    "forgetful": [*U_TO_Y, *each("parameter", gain=1)],
+    "needy": each(
+        "output", "from_resource", "from_working_folder", "from_environment", "from_library"
+    ),
+    "types": [
+        Port("label", "parameter", type="String"),
+        Port("label_length", "output", type="Int32"),
+        *pair("real", "Float64"),
+        *pair("integer", "Int32"),
+        *pair("boolean", "Boolean"),
+        *pair("flag", "Boolean"),
+        *pair("gear", "Enumeration"),
+        *(port for kind in FMI3_TYPES for port in pair(kind.lower(), kind, since=3)),
+    ],
+    "arrays": [
+        Port("u", "input", 1, shape=(3,)),
+        Port("y", "output", shape=(2,), needs=("u",)),
+        Port("matrix", "parameter", 1, shape=(2, 3)),
+    ],
+    "ball": [
+        *each("output", height=1, speed=0, bounces=0),
+        *each("local", "der_height", "der_speed", "indicator"),
+        *each("parameter", gravity=9.81, restitution=0.7),
+    ],
+    "events": [
+        *each("input", "u"),
+        *each("output", "ticks", "echo", "area", "phase", "turns", "switches"),
+        *each("local", "der_area", "der_phase", "indicator"),
+        *each("parameter", period=0.75),
+    ],
+    "oscillator": [
+        *each("input", "u"),
+        *each("output", position=1, speed=0),
+        *each("local", "der_position", "der_speed"),
+        *each("parameter", frequency=1),
+    ],
+    "robertson": [*each("output", a=1, b=0, c=0), *each("local", "der_a", "der_b", "der_c")],
+}
+
+NOMINALS = {"robertson": 1e-4}
+"""The nominal value of a model's states, where it is not 1."""
