@@ -83,11 +83,12 @@ class Cvode:
 
     BDF, ONE_STEP = 2, 2
     RATES = CFUNCTYPE(c_int, c_double, c_void_p, c_void_p, c_void_p)
+    DISCARDS = "the FMU returns Discard even with the shortest step"
     FAILURES = {
         -2: "the tolerance asks for too much accuracy",
         -3: "the error test fails even with the shortest step",
         -4: "its iteration does not converge even with the shortest step",
-        **dict.fromkeys([-9, -10, -11], "the FMU returns Discard even with the shortest step"),
+        **dict.fromkeys([-9, -10, -11], DISCARDS),
     }
 
     def __init__(
@@ -100,7 +101,7 @@ class Cvode:
         self._core, self._cvode = core, cvode = sundials["core"], sundials["cvode"]
         self._tolerance = tolerance
         self._failure: BaseException | None = None
-        self._longest = math.inf
+        self._longest = self._discarded_at = math.inf
         self._context = context = c_void_p()
         core.SUNContext_Create(0, byref(context))
         core.SUNContext_ClearErrHandlers(context)
@@ -134,7 +135,10 @@ class Cvode:
         def rates(time: float, states: int, derivatives: int, _data: int) -> int:
             try:
                 clock.value = time
-                return must_retry(*calls(states, derivatives))
+                if not must_retry(*calls(states, derivatives)):
+                    return 0
+                self._discarded_at = time
+                return 1
             except BaseException as error:  # it cannot pass through C
                 self._failure = error
                 return -1
@@ -176,6 +180,8 @@ class Cvode:
             raise self._failure
         if flag < 0:
             cause = self.FAILURES.get(flag, f"CVODE returned {flag}")
+            if math.isclose(self._discarded_at, self._reached.value):
+                cause = self.DISCARDS
             raise SimulationError(
                 f"the solver failed at {self._reached.value:g} s: {cause}; {ADVICE}"
             )
