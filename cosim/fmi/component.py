@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from ctypes import Array, byref, c_bool, c_double, c_size_t, c_uint, c_void_p
+from ctypes import Array, byref, c_bool, c_char_p, c_double, c_size_t, c_uint, c_void_p
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
@@ -18,6 +18,8 @@ FAILURES = {
     ERROR: "Error",
     FATAL: "Fatal: the FMU is beyond repair",
 }
+LOGGED = ("logStatusWarning", "logStatusDiscard", "logStatusError", "logStatusFatal")
+"""Unless it is asked for these, an FMU from OpenModelica fails without saying why."""
 
 
 class EventOutcome(NamedTuple):
@@ -63,6 +65,9 @@ class Component(ABC):
         if not address:
             raise SimulationError(self._refusal())
         self._handle = c_void_p.from_param(address)
+        if wanted := [name.encode() for name in LOGGED if name in description.log_categories]:
+            categories = (c_char_p * len(wanted))(*wanted)
+            self._call_if_present("SetDebugLogging", 1, c_size_t(len(wanted)), categories)
 
     def bind(self, function: str, *arguments: object) -> Call:
         """A call on this instance. With no `argtypes`, ctypes passes prebuilt arguments as is."""
@@ -98,6 +103,11 @@ class Component(ABC):
         count = c_size_t.from_param(len(references))
         return self.bind(function, byref(references), count, byref(values))
 
+    def enter_initialisation(self, stop_time: float, tolerance: float | None) -> None:
+        """Set up an experiment from time 0 and enter initialisation."""
+        self.stop_time = stop_time
+        self._enter_initialisation(tolerance is not None, c_double(tolerance or 0.0))
+
     def before_get(self) -> None:  # noqa: B027
         """Make getting values legal during initialisation."""
 
@@ -130,10 +140,6 @@ class Component(ABC):
         else:
             library.unload()
 
-    @abstractmethod
-    def enter_initialisation(self, stop_time: float, tolerance: float | None) -> None:
-        """Set up an experiment from time 0 and start initialising."""
-
     def stepper(self, start: c_double, size: c_double) -> Call:
         """Co-Simulation: the call that takes a step."""
         return self.bind("DoStep", start, size, 1)
@@ -145,6 +151,10 @@ class Component(ABC):
     @abstractmethod
     def update_discrete_states(self) -> EventOutcome:
         """Model Exchange: one round of an event iteration."""
+
+    @abstractmethod
+    def _enter_initialisation(self, has_tolerance: bool, tolerance: c_double) -> None:
+        """Make the calls that lead into initialisation."""
 
     @abstractmethod
     def _resources(self, folder: Path) -> str:

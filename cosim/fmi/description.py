@@ -159,10 +159,9 @@ def _dependencies(root: Element, scalars: Scalars) -> dict[str, tuple[str, ...] 
 def _direct_dependencies(
     root: Element, variables: dict[str, Variable]
 ) -> dict[str, tuple[str, ...] | None]:
-    dependencies: dict[str, tuple[str, ...] | None] = {}
+    """FMI 1 declares only feedthrough. An output without any may yet start from an input."""
+    dependencies = {}
     for output in root.iterfind("ModelVariables/*[@causality='output']"):
-        direct = output.find("DirectDependency")
-        names = None if direct is None else [(name.text or "").strip() for name in direct]
-        known = None if names is None else tuple(name for name in names if name in variables)
-        dependencies[output.attrib["name"]] = known
+        names = ((name.text or "").strip() for name in output.iterfind("DirectDependency/Name"))
+        dependencies[output.attrib["name"]] = tuple(n for n in names if n in variables) or None
     return dependencies

@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from ctypes import Array, byref, c_bool, c_double, c_size_t, c_void_p
-from typing import Literal
+from ctypes import Array, byref, c_double, c_size_t, c_void_p
 
 from cosim.errors import SimulationError
 from cosim.fmi.component import DISCARD, WARNING, Component
+from cosim.fmi.instance import BaseInstance
 from cosim.fmi.model import Call, Value, Variable
 from cosim.fmi.solvers import Equations, Solver, create_solver
-from cosim.fmi.values import Values
 
 DEFAULT_TOLERANCE = 1e-6
 LONGEST_STEP = 10
@@ -20,14 +19,12 @@ MOST_ROUNDS = 1000
 """Of one event iteration, and of events in a row between which next to no time passes."""
 
 
-class ModelExchange(Values):
+class ModelExchange(BaseInstance):
     """An `Instance` that steps like a Co-Simulation FMU.
 
     The solver runs ahead as far as it likes, though never past a time event or the stop time, and
     the FMU follows it by interpolation. An event, or a change of an input, restarts the solver.
     """
-
-    stop_requested: c_bool | None = None
 
     def __init__(self, component: Component) -> None:
         super().__init__(component)
@@ -49,9 +46,8 @@ class ModelExchange(Values):
     def enter_initialisation(self, stop_time: float, tolerance: float | None) -> None:
         """Set up an experiment from time 0 and start initialising."""
         component = self._component
-        component.stop_time = stop_time
         tolerance = tolerance or component.description.experiment.tolerance or DEFAULT_TOLERANCE
-        component.enter_initialisation(stop_time, tolerance)
+        super().enter_initialisation(stop_time, tolerance)
         self._set_time = component.bind("SetTime", self._clock)
         self._set_states = self._vector_call("SetContinuousStates", self._states)
         self._get_states = self._vector_call("GetContinuousStates", self._states)
@@ -64,7 +60,7 @@ class ModelExchange(Values):
 
     def exit_initialisation(self) -> None:
         """Finish initialising."""
-        self._component.exit_initialisation()
+        super().exit_initialisation()
         self._running = True
         self._finish_event()
 
@@ -96,16 +92,12 @@ class ModelExchange(Values):
         """The call that steps from `start` by `size`, with the values that they hold by then."""
         return lambda: self._advance(start.value + size.value, size.value)
 
-    def check(self, status: int, action: Literal["set", "step", "get"]) -> None:
-        """Deal with a status other than 0: return if the run can go on."""
-        self._component.check(status, f"{action.title()}...")
-
     def close(self) -> None:
         """Terminate and free the instance, as far as its state allows."""
         solver, self._solver = self._solver, None
         if solver:
             solver.close()
-        self._component.close()
+        super().close()
 
     def _advance(self, end: float, size: float) -> int:
         stop_time = self._component.stop_time

@@ -55,10 +55,6 @@ def _structure(ctype: Any, names: str, **others: Any) -> Any:
     return type("Structure", (Structure,), {"_fields_": fields})
 
 
-def _tolerance(tolerance: float | None) -> tuple[bool, c_double]:
-    return tolerance is not None, c_double(tolerance or 0.0)
-
-
 class Fmi2(Component):
     """FMI 2.0."""
 
@@ -84,8 +80,10 @@ class Fmi2(Component):
             "Instantiate", self._name, stepped, self._token, self._location, self.CALLBACKS, 0, 0
         )
 
-    def enter_initialisation(self, stop_time: float, tolerance: float | None) -> None:
-        self.call("SetupExperiment", *_tolerance(tolerance), c_double(0), 1, c_double(stop_time))
+    def _enter_initialisation(self, has_tolerance: bool, tolerance: c_double) -> None:
+        self.call(
+            "SetupExperiment", has_tolerance, tolerance, c_double(0), 1, c_double(self.stop_time)
+        )
         self.call("EnterInitializationMode")
 
     def stopped_at(self, status: int) -> float | None:
@@ -141,9 +139,9 @@ class Fmi3(Component):
         count, total = c_size_t.from_param(len(references)), c_size_t.from_param(len(values))
         return self.bind(function, byref(references), count, byref(values), total)
 
-    def enter_initialisation(self, stop_time: float, tolerance: float | None) -> None:
-        span = (c_double(0), True, c_double(stop_time))
-        self.call("EnterInitializationMode", *_tolerance(tolerance), *span)
+    def _enter_initialisation(self, has_tolerance: bool, tolerance: c_double) -> None:
+        span = (c_double(0), True, c_double(self.stop_time))
+        self.call("EnterInitializationMode", has_tolerance, tolerance, *span)
 
     def stepper(self, start: c_double, size: c_double) -> Call:
         assert self.stop_requested is not None
@@ -171,8 +169,8 @@ class Fmi1(Component):
     def _resources(self, folder: Path) -> str:
         return folder.as_uri()
 
-    def enter_initialisation(self, stop_time: float, tolerance: float | None) -> None:
-        self._relative_tolerance = tolerance
+    def _enter_initialisation(self, has_tolerance: bool, tolerance: c_double) -> None:
+        self._tolerance = has_tolerance, tolerance
         self._event_info = self.EVENT_INFO()
 
     def before_get(self) -> None:
@@ -185,7 +183,7 @@ class Fmi1(Component):
             self.call("InitializeSlave", c_double(0), 1, c_double(self.stop_time))
         else:
             self.call("SetTime", c_double(0))
-            self.call("Initialize", *_tolerance(self._relative_tolerance), byref(self._event_info))
+            self.call("Initialize", *self._tolerance, byref(self._event_info))
         self._initialised = True
 
     def enter_mode(self, mode: str) -> None:

@@ -18,7 +18,7 @@ KINDS = pytest.mark.parametrize("kind", ["co_simulation", "model_exchange"])
 @VERSIONS
 @KINDS
 def test_a_lag_follows_its_analytic_solution(drive, capfd, version, kind):
-    path = specimen("lag", version, kind)
+    path = specimen("lag", version, kind, flags=["-DPEDANTIC"])
     result = drive(path, ["y"], inputs={"u": 3}, parameters={"gain": 2, "time_constant": 0.5})
     assert result["y"] == pytest.approx([6 - 6 * math.exp(-n) for n in range(5)], abs=1e-4)
     assert capfd.readouterr().err == ""

@@ -44,12 +44,10 @@ def header(layout, nominal):
     """The text of variables.h."""
     starts, places, slots = [], [], []
     for port in layout.ports:
-        modes = "0"
-        if port.causality in ("input", "parameter"):
-            modes = "INSTANTIATED | INITIALISING"
+        modes = "INSTANTIATED | INITIALISING" if port.causality == "parameter" else "0"
         if port.causality == "input":
             anytime = port.type == "Float64" or layout.version == 1
-            modes += " | RUNNING" if anytime else " | STEPPING | EVENT"
+            modes = "EARLY_INPUT | INITIALISING | STEPPING | EVENT" + " | CONTINUOUS" * anytime
         size = math.prod(port.shape)
         places.append(f"i_{port.name} = {len(starts)}")
         slot = f"[{layout.storage(port)}][{layout.reference(port)}]"
@@ -59,8 +57,7 @@ def header(layout, nominal):
     def indices(name, members):
         return f"static const int {name}[] = {{{''.join(f'i_{m}, ' for m in members)}0}};"
 
-    return f"""#define RUNNING (STEPPING | EVENT | CONTINUOUS)
-#define NOMINAL {nominal}
+    return f"""#define NOMINAL {nominal}
 enum {{ VALUES = {len(starts)}, REFERENCES = {len(slots)} }};
 enum {{ STATES = {len(layout.states)}, INDICATORS = {len(layout.indicators)} }};
 enum {{ {", ".join(places)} }};

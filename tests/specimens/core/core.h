@@ -13,6 +13,16 @@ enum { INSTANTIATED = 1, INITIALISING = 2, STEPPING = 4, EVENT = 8, CONTINUOUS =
        DISCARDED = 32, TERMINATED = 64, FAILED = 128, DEAD = 256 };
 
 typedef struct { int first, size, settable_in; } Slot;
+
+/* PEDANTIC adds two rules that other importers break: Model Exchange never looks past a time event
+ * or the stop time, and FMI 2 takes no inputs before initialisation. */
+
+#if defined PEDANTIC && FMI == 2
+#define EARLY_INPUT 0
+#else
+#define EARLY_INPUT INSTANTIATED
+#endif
+
 #include "variables.h"
 
 typedef struct Model {
@@ -50,6 +60,7 @@ typedef struct {
 #define ALLOW(modes) do { \
     if (m->mode == DEAD) { fprintf(stderr, "illegal call: %s after Fatal\n", __func__); abort(); } \
     if (!(m->mode & (modes))) REFUSE("illegal call: %s in mode %d", __func__, m->mode); } while (0)
+#define RUNNING (STEPPING | EVENT | CONTINUOUS)
 #define READABLE (INITIALISING | RUNNING | DISCARDED | TERMINATED | FAILED)
 #define UNSUPPORTED(name) int name(void) { return ERROR; }
 
@@ -181,7 +192,7 @@ static int do_step(Model *m, double time, double size) {
 static int set_time(Model *m, double time) {
     ALLOW(EVENT | CONTINUOUS | (FMI == 1 ? INSTANTIATED : 0));
     if (time < m->event_time) REFUSE("illegal call: time %.17g is before the last event", time);
-#ifdef STRICT_TIME /* which other importers do not meet */
+#ifdef PEDANTIC
     if (time > m->stop_time || time > m->next_event)
         REFUSE("illegal call: time %.17g is past the next event or the stop time", time);
 #endif
