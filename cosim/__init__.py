@@ -1,7 +1,57 @@
 """Co-simulation of FMU plants and Python controllers."""
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from cosim.controller import Context, Controller, Limits
-from cosim.errors import InputError, SimulationError
+from cosim.errors import InputError, SimulationError, require_extra
+
+if TYPE_CHECKING:
+    from cosim.api import load, run
+    from cosim.files import replacing, write_text
+    from cosim.result import Result, Run
+    from cosim.scenario.loader import describe_plant
+    from cosim.tables import Table, read_table
+    from cosim.trace import Trace
+    from cosim.units import convert
 
 __version__ = "0.1.0"
-__all__ = ["Context", "Controller", "InputError", "Limits", "SimulationError"]
+__all__ = [
+    "Context",
+    "Controller",
+    "InputError",
+    "Limits",
+    "Result",
+    "Run",
+    "SimulationError",
+    "Table",
+    "Trace",
+    "convert",
+    "describe_plant",
+    "load",
+    "read_table",
+    "replacing",
+    "require_extra",
+    "run",
+    "write_text",
+]
+
+# Imported on first use, so that a controller's `import cosim` and `cosim --help` cost little.
+_HOMES = {
+    "api": ("load", "run"),
+    "files": ("replacing", "write_text"),
+    "result": ("Result", "Run"),
+    "scenario.loader": ("describe_plant",),
+    "tables": ("Table", "read_table"),
+    "trace": ("Trace",),
+    "units": ("convert",),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        for module, names in _HOMES.items():
+            if name in names:
+                globals()[name] = getattr(importlib.import_module(f"cosim.{module}"), name)
+                return globals()[name]
+        raise AttributeError(f"module 'cosim' has no attribute {name!r}")

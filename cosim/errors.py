@@ -31,6 +31,9 @@ class Problems:
     def __init__(self) -> None:
         self._found: dict[str, None] = {}
 
+    def __len__(self) -> int:
+        return len(self._found)
+
     def add(self, place: object, message: str) -> None:
         """Note one problem."""
         self._found[f"{place}: {message}"] = None

@@ -73,6 +73,8 @@ class Plant:
     fixed_step: bool = False
     valid: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     """The range of each signal in which the model can be trusted."""
+    grain: Fraction | None = None
+    """The step of its internal solver, if that is fixed: it lags at any time off this grid."""
 
 
 @dataclass(frozen=True)
@@ -220,6 +222,20 @@ class Job:
     notes: tuple[str, ...] = ()
 
     @property
+    def fmus(self) -> tuple[Fmu, ...]:
+        """Those of its plants, and of controllers that are FMUs."""
+        laws = (control.law for control in self.controls)
+        return (
+            *(plant.fmu for plant in self.plants),
+            *(law.fmu for law in laws if isinstance(law, FmuLaw)),
+        )
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """The environment variables that its FMUs need."""
+        return {name: value for fmu in self.fmus for name, value in fmu.environment.items()}
+
+    @property
     def events(self) -> tuple[Event, ...]:
         """The steps and ramps that are complete before the end, in the order of time."""
         changes = (
@@ -260,6 +276,8 @@ class Gate:
     time_tolerance: float | None = None
     tolerances: Mapping[str, float] = field(default_factory=dict)
     """The half-height of the tube, for each signal for which interface or scenario gives one."""
+    ignored: frozenset[str] = frozenset()
+    """Signals and metrics that are not compared."""
 
 
 @dataclass(frozen=True)

@@ -118,6 +118,8 @@ _DEFINITIONS: dict[str, tuple[float, str] | tuple[float, str, float]] = {
     "MW": (1e6, "W"),
     "Wh": (3600, "J"),
     "kWh": (1e3, "Wh"),
+    "clo": (0.155, "m2.K/W"),
+    "met": (58.15, "W/m2"),
     "mA": (1e-3, "A"),
     "Ah": (1, "A.h"),
     "V": (1, "W/A"),
@@ -205,14 +207,36 @@ def conversion(source: Unit, target: Unit, *, difference: bool = False) -> Affin
             raise ValueError(f"{source} does not convert to {target}; use a unit like {target}")
         source, target = turns
     offset = 0.0 if difference else (source.offset - target.offset) / target.factor
-    # Rounding drops the noise of the way through SI, so that 2 h is exactly 120 min.
-    return Affine(float(f"{source.factor / target.factor:.15g}"), float(f"{offset:.15g}"))
+    return Affine(_tidy(source.factor / target.factor), _tidy(offset))
+
+
+def _tidy(number: float) -> float:
+    """Without the rounding noise of the way through SI, so that 253.15 K is exactly -20 degC."""
+    short = float(f"{number:.12g}")
+    return short if math.isclose(short, number, rel_tol=1e-14) else number
 
 
 def _as_turns(unit: Unit) -> Unit:
     if _plain(unit.name) not in _REVOLUTIONS:
         return unit
     return Unit(unit.name, parse_unit("rpm").dimension, 2 * math.pi * unit.factor)
+
+
+def contradicts(stated: Unit, declared: Unit) -> bool:
+    """Whether a user's unit is at odds with the one that a file declares for the same numbers.
+
+    A placeholder such as ``-`` or an unknown spelling declares nothing, and ``bar`` may be gauge.
+    """
+    try:
+        if parse_unit(declared.name) == parse_unit("-"):
+            return False
+    except ValueError:
+        return False
+    try:
+        pressure = stated.dimension == parse_unit("Pa").dimension
+        return conversion(declared, stated, difference=pressure) != SAME
+    except ValueError:
+        return True
 
 
 def convert(values: Numbers, source: str, target: str) -> Numbers:
@@ -223,6 +247,14 @@ def convert(values: Numbers, source: str, target: str) -> Numbers:
 def difference_unit(unit: Unit) -> Unit:
     """The unit of a difference between two values in `unit`: K for degC."""
     return parse_unit("K") if unit == parse_unit("degC") else replace(unit, offset=0.0)
+
+
+def product(first: Unit, second: Unit, power: int) -> Unit:
+    """The unit of one quantity times (power 1) or over (power -1) another."""
+    powers = Counter(dict(first.dimension))
+    powers.update({base: exponent * power for base, exponent in second.dimension})
+    name = f"{first}{'.' if power > 0 else '/'}{second if second.name.isalpha() else f'({second})'}"
+    return _unit(name.removeprefix("1."), powers, first.factor * second.factor**power)
 
 
 def split_quantity(value: object) -> tuple[float, str]:
@@ -255,7 +287,7 @@ def parse_quantity(value: object, unit: Unit | None, *, difference: bool = False
         return number
     if unit is None:
         raise ValueError(f"{value!r} has a unit, but what it sets has none; give a bare number")
-    return float(f"{conversion(parse_unit(spelling), unit, difference=difference)(number):.15g}")
+    return _tidy(conversion(parse_unit(spelling), unit, difference=difference)(number))
 
 
 @functools.lru_cache(maxsize=1024, typed=True)

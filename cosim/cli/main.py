@@ -1,6 +1,7 @@
 """The entry point: finds sub-commands without importing the others, and sets the exit status."""
 
 import importlib
+import signal
 from importlib.metadata import entry_points
 from typing import Any
 
@@ -30,6 +31,7 @@ class Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
         try:
             return super().invoke(ctx)
         except InputError as error:
@@ -43,7 +45,7 @@ class Commands(click.Group):
         except KeyboardInterrupt:
             message, status = "Interrupted.", INTERRUPTED
         click.echo(message, err=True)
-        ctx.exit(status)
+        raise click.exceptions.Exit(status)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

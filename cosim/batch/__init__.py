@@ -1,0 +1,1 @@
+"""Runs the jobs of a scenario, here or on a cluster."""

@@ -1,0 +1,105 @@
+"""Where each signal of a job lives in the engine's row, and the way from rows to a trace."""
+
+import math
+from mmap import mmap
+
+import numpy as np
+
+from cosim.engine.memory import CLOCK, FINISHED, Memory, size_of
+from cosim.engine.parts import Tap
+from cosim.plan import Job, Link, PythonLaw, Samples, Steps
+from cosim.trace import Trace
+from cosim.units import SAME, Affine
+
+
+def is_fed(source: Steps | Samples) -> bool:
+    """Whether an input is a function of time, rather than a few steps."""
+    return isinstance(source, Samples) or any(one.begins < one.time for one in source.changes)
+
+
+class Layout:
+    """The slots of a job: the clock, each plant's outputs, the feed, the rest, then `records`.
+
+    Within each group, the signals that plants read come first and in the order of reading, which
+    often lets a plant take its inputs straight from the row.
+    """
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.slots = {"time": CLOCK}
+        self.stored: dict[str, Affine] = {}
+        """From what a slot holds to the signal's unit, where the two differ."""
+        self.blocks = ["the run"]
+        """A name for each block, by the number that the engine announces."""
+        self.writers: dict[str, int] = {}
+        read = [link.signal for plant in job.plants for link in plant.inputs.values()]
+        self._rank = {signal: rank for rank, signal in enumerate(dict.fromkeys(read))}
+
+        self.outputs = []
+        for plant in job.plants:
+            self.stored.update({link.signal: link.to_signal for _, link in plant.outputs})
+            signals = [link.signal for _, link in plant.outputs]
+            self._block(f"plant {plant.name!r}", signals)
+            self.outputs.append(self._place(signals))
+        self.fed = self._place([source.signal for source in job.inputs if is_fed(source)])
+        for formula in job.formulas:
+            self._block(f"the formula for {formula.signal!r}", [formula.signal])
+        for sensor in job.sensors:
+            self._block(f"the sensor on {sensor.signal!r}", [sensor.measured])
+        for control in job.controls:
+            self._block(f"controller {control.name!r}", [link.signal for link in control.writes])
+        rest = [*self.writers, *(source.signal for source in job.inputs)]
+        self._place([signal for signal in rest if signal not in self.slots])
+        self.checked = len(self.slots)
+        laws = [control.law for control in job.controls if isinstance(control.law, PythonLaw)]
+        self._place([column for law in laws for _, column in law.records])
+
+        self.row_count = math.ceil(job.duration / job.sample_period) + 1
+        self.size = size_of(len(self.slots), self.row_count)
+
+    def _block(self, name: str, writes: list[str]) -> None:
+        for signal in writes:
+            self.writers.setdefault(signal, len(self.blocks))
+        self.blocks.append(name)
+
+    def _place(self, signals: list[str]) -> range:
+        start = len(self.slots)
+        for signal in sorted(signals, key=lambda signal: self._rank.get(signal, math.inf)):
+            self.slots[signal] = len(self.slots)
+        return range(start, len(self.slots))
+
+    def reading(self, link: Link) -> Tap:
+        """How a block gets a signal in its own unit."""
+        way = self.stored.get(link.signal, SAME).then(link.to_signal.inverse())
+        return Tap(self.slots[link.signal], way.scale, way.offset)
+
+    def writing(self, link: Link) -> Tap:
+        """How a block stores a signal that it has in its own unit."""
+        return Tap(self.slots[link.signal], link.to_signal.scale, link.to_signal.offset)
+
+    def memory(self, buffer: mmap | bytearray) -> Memory:
+        """The engine's view of a buffer of `size` bytes, or of its start."""
+        return Memory(buffer, len(self.slots), self.checked)
+
+    def trace(self, memory: Memory, count: int | None = None) -> Trace:
+        """The first `count` rows, or all, as a trace that shares the memory."""
+        job, rows = self.job, memory.rows()[:count]
+        if not memory.header[FINISHED]:
+            memory.header[FINISHED] = True
+            ways = [self.stored.get(signal, SAME) for signal in self.slots]
+            if any(way != SAME for way in ways):
+                rows *= [way.scale for way in ways]
+                rows += [way.offset for way in ways]
+            if job.warm_up:
+                period = job.sample_period
+                times = np.arange(len(rows), dtype=float) * period.numerator / period.denominator
+                rows[:, CLOCK] = np.minimum(times, float(job.duration))
+        held = {link.signal for control in job.controls for link in control.writes}
+        held.update(
+            source.signal
+            for source in job.inputs
+            if not (source.linear if isinstance(source, Samples) else is_fed(source))
+        )
+        columns = {name: rows[:, self.slots[name]] for name in job.units if name in self.slots}
+        units = {name: job.units[name] for name in columns}
+        return Trace(columns, units, job.events, frozenset(held), len(rows) < self.row_count)

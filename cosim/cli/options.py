@@ -1,0 +1,119 @@
+"""What `cosim run` and `cosim check` share: choosing scenarios, changing them, and running them."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from cosim.errors import InputError, Problems
+
+if TYPE_CHECKING:
+    from cosim.plan import Scenario
+    from cosim.result import Result
+
+_OPTIONS = (
+    click.argument("paths", metavar="PATH...", nargs=-1, required=True),
+    click.option(
+        "--plant", "plants", metavar="PLANT", multiple=True,
+        help="Replace the plant that has the same interface: a name, a plant file or an FMU.",
+    ),
+    click.option(
+        "--controller", "controllers", metavar="NAME", multiple=True,
+        help="Run only this controller: a name or file.py:Class. Repeatable.",
+    ),
+    click.option(
+        "--set", "settings", metavar="KEY=VALUE", multiple=True,
+        help="Change a key, as in inputs.airflow=400m3/h. Repeatable.",
+    ),
+    click.option(
+        "--out", type=click.Path(file_okay=False, path_type=Path), metavar="DIR",
+        help="Where results go.  [default: results/<scenario>]",
+    ),
+    click.option(
+        "--jobs", type=click.IntRange(1, 1024), metavar="N",
+        help="Runs at once.  [default: all cores]",
+    ),
+    click.option("--cluster", metavar="ADDRESS", help="Run on this dask scheduler."),
+    click.option("--in-process", is_flag=True, help="Run without workers, for a debugger."),
+    click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table."),
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Request:
+    """The shared options, as they were given."""
+
+    paths: tuple[str, ...]
+    plants: tuple[str, ...]
+    controllers: tuple[str, ...]
+    settings: tuple[str, ...]
+    out: Path | None
+    jobs: int | None
+    cluster: str | None
+    in_process: bool
+    as_json: bool
+
+    def scenarios(self) -> list["Scenario"]:
+        """Load every scenario, so that all bad input is reported before anything runs."""
+        from cosim.isolation.process import start_early
+
+        if not self.in_process:
+            start_early()
+        from cosim.api import load
+        from cosim.scenario.catalog import scenario_files
+
+        problems, found = Problems(), dict[str, tuple[Path, "Scenario"]]()
+        overrides = dict(map(_setting, self.settings))
+        for path in scenario_files(self.paths):
+            with problems.at(path):
+                scenario = load(
+                    path,
+                    plant=self.plants,
+                    controllers=self.controllers,
+                    overrides=overrides,
+                    in_process=self.in_process,
+                )
+                other, _ = found.setdefault(scenario.name.casefold(), (path, scenario))
+                if other != path:
+                    raise ValueError(f"{other} has the same name; give one of them a `name`")
+        problems.raise_any()
+        return [scenario for _, scenario in found.values()]
+
+    def folder(self, scenario: "Scenario", *, several: bool) -> Path:
+        """Where a scenario's results go. With several, `--out` holds a folder for each."""
+        from cosim.report.text import file_names
+
+        if self.out and not several:
+            return self.out
+        return (self.out or Path("results")) / file_names([scenario.name])[scenario.name]
+
+    def execute(self, scenario: "Scenario", *, traces: bool | None = None) -> "Result":
+        """Run a scenario."""
+        from cosim.batch.execution import Execution, execute
+
+        return execute(scenario, Execution(self.jobs, self.cluster, self.in_process, traces))
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    from cosim.scenario.yaml import value_of
+
+    key, equals, value = text.partition("=")
+    if not (equals and value.strip()):
+        raise InputError(f"--set {text}: there is no value; write KEY=VALUE, or KEY=null to remove")
+    return key.strip(), value_of(value, f"--set {key}")
+
+
+def scenario_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the shared options to a command, which gets them as its first argument, a `Request`."""
+
+    @functools.wraps(command)
+    def with_request(**given: Any) -> None:
+        request = Request(**{field.name: given.pop(field.name) for field in fields(Request)})
+        command(request, **given)
+
+    for option in reversed(_OPTIONS):
+        with_request = option(with_request)
+    return with_request

@@ -1,0 +1,231 @@
+"""The tuned loop: the only code in cosim that trades plainness for speed.
+
+A step of a cheap plant costs a microsecond or two, so every attribute look-up and every inner loop
+shows. For each combination of parts that are due together, this module writes out one flat Python
+function and compiles it. For a plant and a controller it reads::
+
+    def kernel(ticks):
+        for tick in ticks:
+            header[0] = 1
+            if status := step0(): check0(status, "step")
+            if status := get0(): check0(status, "get")
+            row[0] = time = tick / 10
+            s1, s2, = load(memory)
+            header[0] = 2
+            w0, = act0(time, s1 + -273.15)
+            if not (2000.0 <= w0 <= 7000.0): w0 = enforce0_0(time, w0, s2)
+            row[2] = s2 = w0
+            append(memory)
+            header[0] = 1
+            if status := set0(): check0(status, "set")
+
+The tricks:
+
+- Plants write their outputs straight into the row, in their own units. Only the values that
+  another block reads are converted here; the trace is converted afterwards, in bulk.
+- A plant whose inputs lie side by side in the row, in its units, reads them from there.
+- A plant is not given inputs that nothing due can have changed.
+- Recorded rows are checked for NaN in bulk, by the scheduler.
+- The source holds only numbers and names made here, never a user's text.
+"""
+
+import functools
+import math
+import struct
+from array import array
+from collections.abc import Callable, Iterator, Sequence
+from ctypes import c_double
+from types import CodeType
+from typing import Any, NamedTuple
+
+from cosim.engine.memory import CLOCK, DOUBLE, RUNNING, Memory
+from cosim.engine.parts import Actor, Bounds, Stepped, System, Tap
+
+FILENAME = "<cosim kernel>"
+
+Kernel = Callable[[range], None]
+
+
+class NotFiniteError(ArithmeticError):
+    """The memory holds a NaN or an infinity."""
+
+
+class Instant(NamedTuple):
+    """What is due at a tick."""
+
+    periods: frozenset[int]
+    event: bool = False
+    """Whether inputs change, or the run begins or ends: that splits any step that can be split."""
+    first: bool = False
+    recorded: bool = False
+
+    def reaches(self, plant: Stepped) -> bool:
+        """Whether one step of the plant ends here, and the next begins."""
+        if plant.period is None or plant.period in self.periods or self.first:
+            return True
+        return self.event and not plant.fixed
+
+
+class Kernels:
+    """Binds the parts of a system to its memory, and writes the function for each `Instant`."""
+
+    def __init__(self, system: System, memory: Memory, feed: Callable[[Any], int]) -> None:
+        self.system = system
+        self.row = row = memory.row
+        self.sizes = [c_double() for _ in system.plants]
+        """The size of each plant's next step, which the caller keeps up to date."""
+        self.names: dict[str, Any] = {
+            "header": memory.header,
+            "row": row,
+            "memory": row.cast("B"),
+            "checked": row[: memory.checked],
+            "append": memory.recorder(),
+            "feed": feed,
+            "fed": self._view(system.feed.slots) if system.feed else None,
+            "isfinite": math.isfinite,
+            "nan": math.nan,
+            "NotFiniteError": NotFiniteError,
+        }
+        for number, plant in enumerate(system.plants):
+            self._bind(number, plant)
+
+    def _view(self, slots: range) -> Any:
+        return self.row[slots.start : slots.stop]
+
+    def _bind(self, number: int, plant: Stepped) -> None:
+        start = c_double.from_buffer(self.row, CLOCK) if plant.period is None else c_double()
+        count = len(plant.inputs)
+        slots = _side_by_side(plant.inputs)
+        inputs = self._view(slots) if slots else memoryview(array("d", [0] * count))
+        calls = {
+            "start": start,
+            "step": plant.model.stepper(start, self.sizes[number]),
+            "stop": plant.model.stop_requested,
+            "check": plant.model.check,
+            "get": plant.model.reader(self._view(plant.outputs)) if plant.outputs else None,
+            "set": plant.model.writer(inputs) if count else None,
+            "pack": struct.Struct(f"{count}d").pack_into,
+            "inputs": inputs,
+        }
+        self.names.update({f"{name}{number}": call for name, call in calls.items()})
+
+    def write(self, instant: Instant) -> Kernel:
+        """The function that does all that is due at `instant`, for each tick that it is given."""
+        names = dict(self.names)
+        body = "".join(f"\n        {line}" for line in self._lines(instant, names))
+        exec(_compiled(f"def kernel(ticks):\n    for tick in ticks:{body}"), names)
+        kernel: Kernel = names.pop("kernel")
+        return kernel
+
+    def _lines(self, instant: Instant, names: dict[str, Any]) -> Iterator[str]:
+        system = self.system
+        plants = {n: plant for n, plant in enumerate(system.plants) if instant.reaches(plant)}
+        actors = {
+            n: actor
+            for n, actor in enumerate(system.actors)
+            if actor.period is None or actor.period in instant.periods or instant.first
+        }
+        written = {tap.slot for actor in actors.values() for tap, _ in actor.writes}
+        written.update(*(plant.outputs for plant in plants.values()))
+        written.update(system.feed.slots if system.feed else ())
+        departing = {
+            n: plant
+            for n, plant in plants.items()
+            if plant.inputs
+            and (instant.event or plant.period or any(tap.slot in written for tap in plant.inputs))
+        }
+
+        if not instant.first:
+            for number, plant in plants.items():
+                yield from _arrive(number, plant)
+        clocks = "".join(f"start{n}.value = " for n, plant in plants.items() if plant.period)
+        if system.warm_up:
+            yield f"{clocks}row[{CLOCK}] = (tick + {system.warm_up}) / {system.rate}"
+            yield f"time = tick / {system.rate}"
+        else:
+            yield f"{clocks}row[{CLOCK}] = time = tick / {system.rate}"
+        if system.feed:
+            yield "feed(fed)"
+        yield from _load(list(actors.values()), list(departing.values()), names)
+        for number, actor in actors.items():
+            yield from _act(number, actor, names)
+        if instant.recorded:
+            yield "append(memory)"
+        else:
+            yield "if not isfinite(sum(checked)): raise NotFiniteError"
+        for number, plant in departing.items():
+            yield from _depart(number, plant)
+
+
+@functools.lru_cache(maxsize=256)
+def _compiled(source: str) -> CodeType:
+    return compile(source, FILENAME, "exec")
+
+
+def _side_by_side(taps: Sequence[Tap]) -> range:
+    """The slots, if they follow each other and need no conversion; else an empty range."""
+    slots = range(taps[0].slot, taps[0].slot + len(taps)) if taps else range(0)
+    return slots if list(taps) == [Tap(slot) for slot in slots] else range(0)
+
+
+def _converted(name: str, tap: Tap) -> str:
+    scaled = name if tap.scale == 1 else f"{name} * {float(tap.scale)}"
+    return f"{scaled} + {float(tap.offset)}" if tap.offset else scaled
+
+
+def _values(taps: Sequence[Tap]) -> str:
+    return ", ".join(_converted(f"s{tap.slot}", tap) for tap in taps)
+
+
+def _arrive(number: int, plant: Stepped) -> Iterator[str]:
+    yield f"header[{RUNNING}] = {plant.block}"
+    step = f"status := step{number}()"
+    failed = step if plant.model.stop_requested is None else f"({step}) or stop{number}"
+    yield f'if {failed}: check{number}(status, "step")'
+    if plant.outputs:
+        yield f'if status := get{number}(): check{number}(status, "get")'
+
+
+def _load(actors: list[Actor], plants: list[Stepped], names: dict[str, Any]) -> Iterator[str]:
+    """One call turns every slot that will be needed into a local variable."""
+    taps = [tap for actor in actors for tap in actor.reads]
+    taps += [tap for actor in actors for tap, bounds in actor.writes if bounds]
+    taps += [tap for plant in plants if not _side_by_side(plant.inputs) for tap in plant.inputs]
+    if slots := sorted({tap.slot for tap in taps}):
+        gaps = (slot - before - 1 for before, slot in zip([-1, *slots], slots, strict=False))
+        names["load"] = struct.Struct("".join(f"{DOUBLE * gap}xd" for gap in gaps)).unpack_from
+        yield f"{''.join(f's{slot}, ' for slot in slots)}= load(memory)"
+
+
+def _act(number: int, actor: Actor, names: dict[str, Any]) -> Iterator[str]:
+    names[f"act{number}"] = actor.act
+    yield f"header[{RUNNING}] = {actor.block}"
+    results = "".join(f"w{position}, " for position in range(len(actor.writes)))
+    yield f"{results}{'= ' if results else ''}act{number}(time, {_values(actor.reads)})"
+    for position, (tap, bounds) in enumerate(actor.writes):
+        new, old = f"w{position}", f"s{tap.slot}"
+        if tap != Tap(tap.slot):
+            yield f"{new} = {_converted(new, tap)}"
+        if bounds:
+            enforce = f"enforce{number}_{position}"
+            names[enforce] = bounds.enforce
+            yield f"if not ({_within(new, old, bounds)}): {new} = {enforce}(time, {new}, {old})"
+        yield f"row[{tap.slot}] = {old} = {new}"
+    for slot, fetch in actor.records:
+        names[f"fetch{slot}"] = fetch
+        yield f"row[{slot}] = nan if (value := fetch{slot}()) is None else value"
+
+
+def _within(new: str, old: str, bounds: Bounds) -> str:
+    """The test for the common case, in which nothing needs limiting. NaN fails it."""
+    low, high = float(max(bounds.low, -1e308)), float(min(bounds.high, 1e308))
+    in_range = f"{low} <= {new} <= {high}"
+    rate = float(bounds.rate)
+    return in_range if math.isinf(rate) else f"{in_range} and {-rate} <= {new} - {old} <= {rate}"
+
+
+def _depart(number: int, plant: Stepped) -> Iterator[str]:
+    yield f"header[{RUNNING}] = {plant.block}"
+    if not _side_by_side(plant.inputs):
+        yield f"pack{number}(inputs{number}, 0, {_values(plant.inputs)})"
+    yield f'if status := set{number}(): check{number}(status, "set")'

@@ -1,0 +1,51 @@
+"""The one buffer that holds a run: which block is running, the present row, and the trace.
+
+The buffer can be a file that another process maps too. That process then sees the run's progress,
+and keeps the trace if the run dies.
+"""
+
+from collections.abc import Callable
+from mmap import mmap
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+DOUBLE = 8
+RUNNING, ROWS, FINISHED, HEADER = 0, 1, 2, 3
+"""Positions in the header, and its length."""
+CLOCK = 0
+"""The slot that holds the seconds since the start of the warm-up."""
+
+
+def size_of(width: int, rows: int) -> int:
+    """The bytes for a trace of `rows` rows with `width` slots each."""
+    return DOUBLE * (HEADER + width * (rows + 1))
+
+
+class Memory:
+    """Views of a zeroed buffer. Only the first `checked` slots of a row have to be finite."""
+
+    def __init__(self, buffer: mmap | bytearray, width: int, checked: int) -> None:
+        self.buffer, self.checked = buffer, checked
+        self.header = memoryview(buffer)[: DOUBLE * HEADER].cast("q")
+        self.row: memoryview[float] = memoryview(buffer)[DOUBLE * HEADER : size_of(width, 0)].cast(
+            "d"
+        )
+        self.table = np.frombuffer(buffer, offset=size_of(width, 0)).reshape(-1, width)
+
+    def recorder(self) -> Callable[[Any], int]:
+        """The function that appends a row to an empty trace."""
+        assert isinstance(self.buffer, mmap)
+        self.buffer.seek(size_of(len(self.row), 0))
+        return self.buffer.write
+
+    def rows(self) -> NDArray[np.float64]:
+        """The rows recorded so far, those included that a dying run had no time to count."""
+        counted = self.header[ROWS]
+        return self.table[: counted + np.count_nonzero(self.table[counted:, CLOCK])]
+
+    def first_not_finite(self, rows: NDArray[np.float64]) -> tuple[int, int] | None:
+        """The row and the slot of the first NaN or infinity in `rows`."""
+        finite = np.isfinite(rows[:, : self.checked])
+        return None if finite.all() else divmod(int(finite.argmin()), self.checked)

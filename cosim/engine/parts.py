@@ -1,0 +1,113 @@
+"""What the engine runs. Times are in ticks, and signals are slots in the row."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from ctypes import c_bool, c_double
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Call = Callable[[], int]
+"""A call into a plant, with no arguments left to build. Any status but 0 needs a look."""
+
+
+def tick_rate(times: Iterable[Fraction]) -> int:
+    """The fewest ticks per second with which all of `times` are whole numbers of ticks."""
+    return math.lcm(*(time.denominator for time in times))
+
+
+@dataclass(frozen=True, slots=True)
+class Tap:
+    """A slot, and the conversion ``scale * value + offset`` on the way out of it or into it."""
+
+    slot: int
+    scale: float = 1.0
+    offset: float = 0.0
+
+
+class Model(Protocol):
+    """The calls that step a plant. Each is built once, for the memory that it works on."""
+
+    @property
+    def stop_requested(self) -> c_bool | None:
+        """A flag that needs a look after each step, if there is one."""
+
+    def writer(self, inputs: memoryview) -> Call:
+        """Hands the plant its inputs."""
+
+    def stepper(self, start: c_double, size: c_double) -> Call:
+        """Steps the plant."""
+
+    def reader(self, outputs: memoryview) -> Call:
+        """Fetches the plant's outputs."""
+
+    def check(self, status: int, action: Literal["set", "step", "get"]) -> None:
+        """Raises, unless the run can go on."""
+
+
+@dataclass(frozen=True)
+class Stepped:
+    """A plant."""
+
+    block: int
+    model: Model
+    inputs: Sequence[Tap]
+    outputs: range
+    period: int | None = None
+    """Without one, it is stepped to every instant."""
+    fixed: bool = False
+    """Whether not even an event may split its step."""
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """Limits on what an actor writes."""
+
+    low: float
+    high: float
+    rate: float
+    enforce: Callable[[float, float, float], float]
+    """Takes the time, a value outside the bounds and the last value; gives the one to apply."""
+
+
+@dataclass(frozen=True)
+class Actor:
+    """Anything that maps the time and some signals to other signals, at once."""
+
+    block: int
+    act: Callable[..., Sequence[float]]
+    reads: Sequence[Tap]
+    writes: Sequence[tuple[Tap, Bounds | None]]
+    period: int | None = None
+    """Without one, it acts at every instant."""
+    records: Sequence[tuple[int, Callable[[], float | None]]] = ()
+    """Slots to fill after acting, each with where its value comes from."""
+
+
+@dataclass(frozen=True)
+class Feed:
+    """Inputs that are functions of time."""
+
+    slots: range
+    values: Callable[[NDArray[np.float64]], NDArray[np.float64]]
+    """Takes times in seconds, and gives a row for each."""
+    jumps: Iterable[int] = ()
+    """The ticks, ascending, at which it jumps between two beats."""
+
+
+@dataclass(frozen=True)
+class System:
+    """All the parts of a run, and its time frame. The warm-up takes the ticks before 0."""
+
+    rate: int
+    warm_up: int
+    duration: int
+    sample: int
+    plants: Sequence[Stepped]
+    actors: Sequence[Actor]
+    events: Sequence[tuple[int, int, float]] = ()
+    """Tick, slot and value of each change to an input, in the order of time."""
+    feed: Feed | None = None

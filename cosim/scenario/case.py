@@ -1,0 +1,219 @@
+"""Resolves one case of a scenario into its jobs. What cases share is resolved once."""
+
+import functools
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar, cast
+
+from cosim.errors import InputError, Problems, suggestion
+from cosim.plan import Code, Job
+from cosim.scenario import catalog, controllers, plant, schema
+from cosim.scenario.analysis import Analysis
+from cosim.scenario.declaration import check_function
+from cosim.scenario.document import Document, Place
+from cosim.scenario.timing import check_timing, read_timing
+from cosim.scenario.validation import validate
+from cosim.scenario.wiring import Setup, Wiring
+
+Shared = TypeVar("Shared")
+
+
+@dataclass(frozen=True)
+class Case:
+    """The jobs of one case, and what they were made from."""
+
+    setup: Setup
+    jobs: tuple[Job, ...]
+    analyses: tuple[Analysis, ...]
+
+
+class Resolver:
+    """Resolves the cases of one scenario, and notes their problems."""
+
+    def __init__(self, call: controllers.Call, chosen: Collection[str], problems: Problems) -> None:
+        self.call, self.chosen, self.problems = call, chosen, problems
+        self._shared: dict[Hashable, Any] = {}
+
+    def _once(self, key: Hashable, make: Callable[[], Shared]) -> Shared:
+        if key not in self._shared:
+            self._shared[key] = make()
+        return cast(Shared, self._shared[key])
+
+    def resolve(self, document: Document, values: Mapping[str, Any]) -> Case:
+        """The jobs of the scenario in `document`, which are those of the case `values`."""
+        problems = self.problems
+        definition, top = validate(schema.Scenario, document, problems)
+        timing = replace(read_timing(definition, top, problems), case=values)
+        plants = always = compared = None
+        with problems.at(top / "plant"):
+            plants = self._plants(definition, top)
+        with problems.at(top):
+            always = self._controllers(definition.always, top / "always", ())
+        with problems.at(top):
+            compared = self._controllers(definition.controllers, top / "controllers", self.chosen)
+        if plants is None or always is None or compared is None:
+            problems.raise_any()
+        assert plants is not None and always is not None and compared is not None
+
+        used = dict.fromkeys(one.source.interface for one in plants)
+        setup = Setup(
+            definition,
+            top,
+            plants,
+            [one for one in used if one],
+            [one for one in always if one],
+            timing,
+        )
+        wirings = [self._wire(setup, one, problems) for one in compared or [None]]
+        analyses = [self._analysis(setup, wiring.job) for wiring in wirings]
+        self._check_names(setup, wirings, analyses)
+        jobs = [
+            replace(wiring.job, units=one.units, series=tuple(one.series), metrics=one.metrics)
+            for wiring, one in zip(wirings, analyses, strict=True)
+        ]
+        for job in jobs:
+            check_timing(job, top, problems)
+        return Case(setup, tuple(jobs), tuple(analyses))
+
+    def sources(self, definition: schema.Scenario, top: Place) -> list[plant.PlantSource]:
+        """The scenario's plant files and FMUs."""
+        if not definition.plant:
+            raise InputError(f"{top}: the key 'plant' is missing; name a plant file or an FMU")
+        given, failures = top.document.data["plant"], Problems()
+        sources = []
+        for name in definition.plant:
+            entry, place = given[name] if name else given, top / "plant" / name
+            with failures.at(place):
+                key = "source", name, repr(entry), place.origin.folder
+                load = functools.partial(plant.load_source, name, entry, place, self.problems)
+                sources.append(self._once(key, load))
+        failures.raise_any()
+        return sources
+
+    def _plants(self, definition: schema.Scenario, top: Place) -> list[plant.Unwired]:
+        sources = self.sources(definition, top)
+        settings: dict[str, dict[str, plant.Setting]] = {one.name: {} for one in sources}
+        recorded: dict[str, dict[str, tuple[str, Place]]] = {one.name: {} for one in sources}
+        for key, parameter in definition.parameters.items():
+            with self.problems.at(top / "parameters" / key):
+                owner, name = _owner(key, sources)
+                settings[owner][name] = parameter, top / "parameters" / key
+        for position, key in enumerate(definition.record):
+            with self.problems.at(top / "record" / position):
+                owner, name = _owner(key, sources)
+                recorded[owner][key] = name, top / "record" / position
+        plants = []
+        for source in sources:
+            own, columns = settings[source.name], recorded[source.name]
+            values = repr([(name, vars(parameter)) for name, (parameter, _) in own.items()])
+            configure = functools.partial(plant.configure, source, own, columns, self.problems)
+            plants.append(self._once((id(source), values, *columns), configure))
+        return plants
+
+    def _controllers(
+        self, entries: Sequence[schema.ControllerEntry], place: Place, chosen: Collection[str]
+    ) -> list[controllers.Unwired | None]:
+        """Those of `entries` that are `chosen`, or all. None stands for the open loop."""
+        failures, found = Problems(), []
+        seen: set[str] = set()
+        for position, entry in enumerate(entries):
+            name = entry.name or controllers.name_of(entry.use)
+            with failures.at(place / position):
+                if name.casefold() in seen:
+                    raise ValueError(f"two controllers are called {name!r}; give one a `name`")
+                seen.add(name.casefold())
+                if name in chosen or not chosen:
+                    is_open = entry.use == controllers.OPEN_LOOP
+                    found.append(None if is_open else self._controller(entry, place / position))
+        failures.raise_any()
+        return found
+
+    def _controller(self, entry: schema.ControllerEntry, place: Place) -> controllers.Unwired:
+        # Two objects may print alike, and a sweep holds on to each, so their identity is safe.
+        plain = str | int | float | bool | None
+        options = [(k, v if isinstance(v, plain) else id(v)) for k, v in entry.options.items()]
+        use = entry.use if isinstance(entry.use, str) else id(entry.use)
+        key = "controller", use, entry.name, repr((entry.period, options)), place.origin.folder
+        return self._once(
+            key, lambda: controllers.load_controller(entry, place, self._code, self.call)
+        )
+
+    def _code(self, use: Any, place: Place) -> Code:
+        name = use if isinstance(use, str) else id(use)
+        return self._once(
+            ("code", name, place.origin.folder), lambda: catalog.find_code(use, place)
+        )
+
+    def _function(self, use: Any, place: Place) -> Code:
+        code = self._code(use, place)
+        self._once(("function", id(code)), lambda: self.call(check_function, code))
+        return code
+
+    def _wire(
+        self, setup: Setup, compared: controllers.Unwired | None, problems: Problems
+    ) -> Wiring:
+        protections = {}
+        for interface in setup.interfaces if compared or setup.always else ():
+            if use := interface.definition.protection:
+                place = interface.place / "protection"
+                with problems.at(place):
+                    entry = self._once(use, functools.partial(schema.ControllerEntry, use=use))
+                    protections[interface] = self._controller(entry, place)
+        return Wiring(setup, compared, protections, problems)
+
+    def _analysis(self, setup: Setup, job: Job) -> Analysis:
+        def bind() -> Analysis:
+            analysis = Analysis(dict(job.units), job.duration, self._function)
+            owners: list[tuple[str, schema.Analysis, Place]] = [
+                (one.name, one.definition, one.place) for one in setup.interfaces
+            ]
+            analysis.add([*owners, ("", setup.definition, setup.top)], self.problems)
+            return analysis
+
+        own = repr([setup.top.document.data.get(key) for key in ("derived", "metrics", "plots")])
+        return self._once((own, job.duration, *setup.interfaces, *job.units.items()), bind)
+
+    def _check_names(
+        self, setup: Setup, wirings: Sequence[Wiring], analyses: Sequence[Analysis]
+    ) -> None:
+        """Refuse an input that no run reads, and a sensor or metric on a signal that none has."""
+        wrong = list(_wrong_names(setup, wirings, analyses))
+        if wrong and self.chosen:  # the controllers that were left out count too
+            entries, place = setup.definition.controllers, setup.top / "controllers"
+            wirings = [
+                self._wire(setup, one, Problems()) for one in self._controllers(entries, place, ())
+            ]
+            analyses = [self._analysis(setup, wiring.job) for wiring in wirings]
+            wrong = list(_wrong_names(setup, wirings, analyses))
+        for where, message in wrong:
+            self.problems.add(where, message)
+
+
+def _wrong_names(
+    setup: Setup, wirings: Sequence[Wiring], analyses: Sequence[Analysis]
+) -> Iterator[tuple[object, str]]:
+    definition, top = setup.definition, setup.top
+    read = {name for one in wirings for name in (*one.signals.readers, *one.signals.agreed)}
+    traced = {name for analysis in analyses for name in analysis.units}
+    for name in definition.inputs:
+        if name not in read and not any(name in analysis.used for analysis in analyses):
+            yield top / "inputs" / name, f"no signal {name!r}; {suggestion(name, read)}"
+    for name in definition.sensors:
+        if name not in traced and name not in read:
+            yield top / "sensors" / name, f"no signal {name!r}; {suggestion(name, traced)}"
+    for place, name in analyses[0].lacking.items():
+        if all(place in analysis.lacking for analysis in analyses):
+            yield place, f"no signal {name!r}; {suggestion(name, traced)}"
+
+
+def _owner(key: str, sources: Sequence[plant.PlantSource]) -> tuple[str, str]:
+    """The plant and the variable that ``plant.variable`` names. One plant needs no prefix."""
+    if len(sources) == 1 and key in sources[0].description.variables:
+        return sources[0].name, key
+    for source in sources:
+        if key.startswith(f"{source.name}."):
+            return source.name, key.removeprefix(f"{source.name}.")
+    if len(sources) == 1:
+        return sources[0].name, key
+    names = ", ".join(source.name for source in sources)
+    raise ValueError(f"{key!r} names no plant; start it with one of {names}, and a dot")

@@ -1,0 +1,95 @@
+"""Finds out what a user's code declares. That means running it, so this is done in a worker."""
+
+import contextlib
+import inspect
+import os
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from cosim.blocks.actors import arguments_of
+from cosim.blocks.failure import cause_of
+from cosim.controller import Controller
+from cosim.errors import InputError, suggestion
+from cosim.files import content_hash
+from cosim.plan import Asset, Code
+
+_VARIADIC = (inspect.Parameter.VAR_KEYWORD, inspect.Parameter.VAR_POSITIONAL)
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """What a controller says of itself, given its options."""
+
+    period: Any
+    reads: Mapping[str, str]
+    writes: Mapping[str, str]
+    records: Mapping[str, str]
+    options: Mapping[str, Any]
+    """The scenario's, with each path, and each default that is one, as an `Asset`."""
+
+
+def call_here(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call one of the functions below. Whatever goes wrong in it becomes a `ValueError`."""
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            return function(*arguments)
+    except (InputError, ValueError) as error:
+        raise ValueError(str(error)) from error
+    except (Exception, SystemExit) as error:
+        raise ValueError(f"{cause_of(error)}; mend the code, or its options") from error
+
+
+def check_function(code: Code) -> None:
+    """Make sure that a metric's function can be loaded."""
+    if not callable(code.load()):
+        raise ValueError("this is not a function; name one that takes the frame")
+
+
+def declare(code: Code, options: Mapping[str, Any], folders: Mapping[str, Path]) -> Declaration:
+    """Build a controller once. `folders` has each option's base folder, and a default at ''."""
+    kind = code.load()
+    if not (isinstance(kind, type) and issubclass(kind, Controller)):
+        raise ValueError(
+            f"{kind!r:.80} is not a controller class; derive one from cosim.Controller"
+        )
+    options = _options(kind, options, folders)
+    controller = kind(**arguments_of(options))
+    name = kind.__name__
+    for side in ("reads", "writes"):
+        signals = getattr(controller, side)
+        if not isinstance(signals, Mapping) or not all(isinstance(x, str) for x in signals):
+            raise ValueError(f'{name}.{side} is not a mapping; write {side} = {{"signal": "unit"}}')
+    try:
+        inspect.signature(controller.step).bind(0.0, *controller.reads)
+    except (AttributeError, TypeError):
+        wanted = ", ".join(["self", "time", *controller.reads])
+        raise ValueError(f"{name} has no step that fits `reads`; define step({wanted})") from None
+    records = controller.records
+    if not isinstance(records, Mapping):
+        records = dict.fromkeys([records] if isinstance(records, str) else records, "")
+    reads, writes = dict(controller.reads), dict(controller.writes)
+    return Declaration(controller.period, reads, writes, dict(records), options)
+
+
+def _options(kind: type, given: Mapping[str, Any], folders: Mapping[str, Path]) -> dict[str, Any]:
+    parameters = inspect.signature(kind).parameters
+    takes_any = any(one.kind is one.VAR_KEYWORD for one in parameters.values())
+    options = dict(given)
+    for name in () if takes_any else given.keys() - parameters.keys():
+        raise ValueError(f"{kind.__name__} has no option {name!r}; {suggestion(name, parameters)}")
+    for name, parameter in parameters.items():
+        value = given.get(name, parameter.default)
+        annotation = inspect.formatannotation(parameter.annotation).strip("'")
+        if value is parameter.empty and parameter.kind not in _VARIADIC:
+            raise ValueError(f"{kind.__name__} needs the option {name!r}; add it under `options`")
+        if annotation in ("float", "int") and isinstance(value, str | bool | list | dict):
+            raise ValueError(f"the option {name} cannot be {value!r}; write a bare number")
+        if "Path" in annotation and isinstance(value, str | os.PathLike):
+            path = Path(os.path.normpath(folders.get(name, folders[""]) / Path(value).expanduser()))
+            if not path.is_file():
+                raise ValueError(f"the option {name} names no file: {path}; mend the path")
+            options[name] = Asset(path, content_hash(path))
+    return options

@@ -1,0 +1,99 @@
+"""Interfaces: the contracts that make plants exchangeable."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from cosim.controller import Limits
+from cosim.errors import Problems, suggestion
+from cosim.scenario import schema, yaml
+from cosim.scenario.document import Place
+from cosim.scenario.quantities import amount_of, bounds_of
+from cosim.scenario.validation import validate
+from cosim.units import Unit, parse_quantity, parse_unit
+
+RATE_PERIOD = 10
+"""Rate limits are given for this many seconds."""
+
+
+@dataclass(frozen=True)
+class Signal:
+    """What an interface says of a signal."""
+
+    unit: Unit
+    plausible: tuple[float, float]
+    default: float | str | None
+    """A value, or the name of the signal that it follows."""
+    tolerance: float | None
+    description: str
+
+
+@dataclass(frozen=True, eq=False)
+class Interface:
+    """An interface. Its formulas, metrics and plots stay in `definition` until there is a run."""
+
+    path: Path
+    signals: Mapping[str, Signal]
+    actuators: Mapping[str, Limits]
+    definition: schema.Interface
+    place: Place
+
+    @property
+    def name(self) -> str:
+        """That of its file."""
+        return self.path.stem
+
+
+_loaded: dict[Path, Interface] = {}
+
+
+def load_interface(path: Path) -> Interface:
+    """Read an interface file."""
+    document = yaml.read(path)
+    if path in _loaded and _loaded[path].place.document is document:
+        return _loaded[path]
+    problems = Problems()
+    definition, top = validate(schema.Interface, document, problems)
+    signals, actuators = {}, {}
+    for section in ("inputs", "outputs", "setpoints"):
+        for name, signal in getattr(definition, section).items():
+            with problems.at(top / section / name):
+                signals[name] = _signal(signal)
+    for name, actuator in definition.actuators.items():
+        with problems.at(top / "actuators" / name):
+            if name not in signals:
+                raise ValueError(f"no signal {name!r}; {suggestion(name, definition.inputs)}")
+            actuators[name] = limits_of(actuator, signals[name].unit, Limits())
+    problems.raise_any()
+    _loaded[path] = Interface(path, signals, actuators, definition, top)
+    return _loaded[path]
+
+
+def _signal(signal: schema.Signal) -> Signal:
+    unit = parse_unit(signal.unit)
+    low, high = bounds_of(signal, unit)
+    default = signal.default
+    if isinstance(default, dict) and default.keys() == {"signal"}:
+        default = str(default["signal"])
+    elif default is not None:
+        default = parse_quantity(default, unit)
+    tolerance = None if signal.tolerance is None else amount_of(signal.tolerance, unit)
+    return Signal(unit, (low, high), default, tolerance, signal.description)
+
+
+def limits_of(actuator: schema.Actuator, unit: Unit | None, base: Limits) -> Limits:
+    """`base` with what `actuator` says. An inherited start moves into the new range."""
+    low, high = bounds_of(actuator, unit, (base.min, base.max))
+    limits = replace(base, min=low, max=high, start=min(max(base.start, low), high))
+    if actuator.start is not None:
+        limits = replace(limits, start=parse_quantity(actuator.start, unit))
+        if not low <= limits.start <= high:
+            raise ValueError(f"the start is not within {low:g} and {high:g}; move it there")
+    if actuator.rate is not None:
+        rate = amount_of(actuator.rate, unit)
+        inherited = base.first_rate if math.isfinite(base.first_rate) else rate
+        limits = replace(limits, rate=rate, first_rate=max(rate, inherited))
+    if actuator.first_rate is not None:
+        limits = replace(limits, first_rate=max(amount_of(actuator.first_rate, unit), limits.rate))
+    return limits

@@ -1,0 +1,209 @@
+"""Loads a scenario: applies what overrides it, expands its sweep, and resolves every case."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from cosim.controller import Limits
+from cosim.errors import MOST_PROBLEMS, InputError, Problems
+from cosim.plan import Metric, Scenario
+from cosim.scenario import catalog, overrides, plant, schema, verdict, yaml
+from cosim.scenario.analysis import default_panels
+from cosim.scenario.case import Case, Resolver
+from cosim.scenario.controllers import Call, name_of
+from cosim.scenario.declaration import call_here
+from cosim.scenario.document import Document, Place, from_python
+from cosim.scenario.interface import limits_of
+from cosim.scenario.provenance import provenance_of
+from cosim.scenario.sweep import cases_of
+from cosim.scenario.validation import validate
+
+Name = str | os.PathLike[str]
+Source = Name | Mapping[str, Any]
+
+
+def load(
+    source: Source,
+    *,
+    plants: Sequence[Name] = (),
+    controllers: Sequence[Any] = (),
+    settings: Mapping[str, Any] | None = None,
+    call: Call = call_here,
+) -> Scenario:
+    """A scenario from a file, a shipped name or a dict; `InputError` lists all that is wrong.
+
+    `plants`, `controllers` and `settings` are those of ``--plant``, ``--controller`` and ``--set``.
+    `call` says where users' code runs while it is examined.
+    """
+    if isinstance(source, Mapping):
+        name, documents = "scenario", overrides.lineage(from_python(source, "scenario"), None)
+    else:
+        path, *more = catalog.scenario_files([source])
+        if more:
+            raise InputError(f"{source}: the folder holds several scenarios; name one of them")
+        name, documents = path.stem, overrides.lineage(yaml.read(path), path)
+    problems = Problems()
+    resolver = Resolver(call, [name_of(entry) for entry in controllers], problems)
+    document = overrides.flattened(documents)
+    if "fmu" in document.data:
+        raise InputError(f"{document.top}: this is a plant file; run a scenario with --plant")
+    document = _with_controllers(document, controllers)
+    for entry in plants:
+        document = _with_plant(document, os.fspath(entry), resolver)
+    for key, value in (settings or {}).items():
+        given = from_python({key.rpartition(".")[2]: value}, f"--set {key}")
+        value = next(iter(given.data.values()))
+        document = overrides.with_setting(document, key, value, given.top)
+        sweep = document.data.get("sweep")
+        if isinstance(sweep, dict) and key in sweep:  # a value that is set is no longer swept
+            document = document.with_value(("sweep", key), None, given.top)
+
+    definition, top = validate(schema.Scenario, document, problems)
+    cases = list(_resolved(definition, top, resolver))
+    lists = [overrides.listed(one.data.get("controllers")) for one in (*documents, document)]
+    known = {name_of(entry) for entries in lists for entry in entries}
+    scenario = _scenario(definition.name or name, cases, known, top, problems)
+    problems.raise_any()
+    return scenario
+
+
+def _with_controllers(document: Document, chosen: Sequence[Any]) -> Document:
+    """Add those that the scenario lacks; the resolver leaves out the ones not chosen."""
+    for entry in chosen:
+        present = overrides.listed(document.data.get("controllers"))
+        given = from_python({"entry": entry}, f"--controller {name_of(entry)}")
+        names = [name_of(one) for one in present]
+        if entry not in names:
+            position = names.index(name_of(entry)) if name_of(entry) in names else len(names)
+            longer = [*present, ""][: max(len(present), position + 1)]
+            document = document.with_value(("controllers",), longer, document.top / "controllers")
+            document = document.with_value(
+                ("controllers", position), given.data["entry"], given.top
+            )
+    return document
+
+
+def _with_plant(document: Document, use: str, resolver: Resolver) -> Document:
+    """Replace the plant with the same interface, or else the only one."""
+    place, problems = from_python({}, f"--plant {use}").top, resolver.problems
+    new = _source(use, place)
+    definition, top = validate(schema.Scenario, document, problems)
+    several = len(definition.plant) > 1
+    try:
+        present = resolver.sources(definition, top)
+    except InputError:
+        if several:
+            raise
+        return document.with_value(("plant",), use, place)  # what is replaced need not exist
+    wanted = new.interface and new.interface.name
+    matches = [
+        (key, old)
+        for key, old in zip(definition.plant, present, strict=True)
+        if (old.interface.name == wanted if wanted and old.interface else not several)
+    ]
+    if len(matches) != 1:
+        held = ", ".join(old.interface.name if old.interface else "none" for old in present)
+        raise InputError(
+            f"{place}: its interface ({wanted or 'none'}) picks no single plant of "
+            f"{top.origin.label} ({held}); "
+            f"give it the right `interface`, or use --set plant.NAME={use}"
+        )
+    key, old = matches[0]
+    entry: dict[str, Any] = {"use": use}
+    if old.interface and not wanted:
+        entry["interface"] = str(old.interface.path)
+    return document.with_value(("plant", key) if key else ("plant",), entry, place)
+
+
+def _source(use: str, place: Place) -> plant.PlantSource:
+    problems = Problems()
+    with problems.at(place):
+        source = plant.load_source("", use, place, problems)
+    problems.raise_any()
+    return source
+
+
+def _resolved(definition: schema.Scenario, top: Place, resolver: Resolver) -> Iterable[Case]:
+    each = len(resolver.chosen or definition.controllers) or 1
+    base = top.document.with_value(("sweep",), None, top)
+    for case in cases_of(definition.sweep, definition.seed, each, top / "sweep"):
+        document = base
+        for path, (value, place) in case.items():
+            document = overrides.with_setting(document, path, value, place)
+        values = {path: _printable(value) for path, (value, _) in case.items()}
+        yield resolver.resolve(document, values)
+        if len(resolver.problems) > MOST_PROBLEMS:
+            return
+
+
+def _printable(value: Any) -> Any:
+    """A case's value, as JSON can hold it."""
+    if isinstance(value, dict):
+        return {key: _printable(entry) for key, entry in value.items()}
+    if isinstance(value, list):
+        return [_printable(entry) for entry in value]
+    return value if isinstance(value, str | int | float | None) else name_of(value)
+
+
+def _scenario(
+    name: str, cases: Sequence[Case], known: set[str], top: Place, problems: Problems
+) -> Scenario:
+    setup = cases[0].setup
+    jobs = tuple(job for case in cases for job in case.jobs)
+    analyses = list({id(one): one for case in cases for one in case.analyses}.values())
+    metrics: dict[str, Metric] = {}
+    for analysis in analyses:
+        for key, metric in analysis.metrics.items():
+            if key not in metrics or metrics[key].compute is None:
+                metrics[key] = metric
+    units = {signal: unit for analysis in analyses for signal, unit in analysis.units.items()}
+    running = {job.controller for job in jobs}
+    expected = tuple(verdict.expectations(setup, metrics, running, known | running, problems))
+    gate = verdict.gate_of(setup, metrics, units, problems)
+    panels = {panel.title: panel for analysis in analyses for panel in analysis.panels}
+    outputs = [link.signal for one in jobs[0].plants for _, link in one.outputs]
+    signals = [signal for signal in dict.fromkeys([*outputs, *units]) if signal != "time"]
+    sources = {id(one.source): one.source for case in cases for one in case.setup.plants}
+    places = [top, *(one.place for one in sources.values())]
+    places += [interface.place for interface in setup.interfaces]
+    return Scenario(
+        name,
+        setup.definition.description,
+        jobs,
+        metrics,
+        default_panels(list(panels.values()), metrics, signals),
+        expected,
+        gate,
+        provenance_of([place.document.data for place in places], jobs),
+        tuple(dict.fromkeys(key for job in jobs for key in job.case)),
+    )
+
+
+@dataclass(frozen=True)
+class PlantFacts:
+    """What a tool that works on a plant, such as a trainer, may know of it."""
+
+    name: str
+    hash: str
+    """The SHA-256 of its FMU."""
+    interface: str | None
+    limits: Mapping[str, Limits]
+    """Of each actuator, in the interface's units, with rates for 10 s."""
+
+
+def describe_plant(use: Name) -> PlantFacts:
+    """The facts of a shipped plant, a plant file or an FMU."""
+    source = _source(os.fspath(use), from_python({}, os.fspath(use)).top)
+    interface, problems = source.interface, Problems()
+    limits = dict(interface.actuators) if interface else {}
+    for name, actuator in source.definition.actuators.items():
+        agreed = interface.signals.get(name) if interface else None
+        with problems.at(source.place / "actuators" / name):
+            limits[name] = limits_of(
+                actuator, agreed.unit if agreed else None, limits.get(name, Limits())
+            )
+    problems.raise_any()
+    return PlantFacts(
+        source.file.path.stem, source.file.hash, interface.name if interface else None, limits
+    )

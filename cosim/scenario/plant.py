@@ -1,0 +1,216 @@
+"""Plant files, and bare FMUs: an FMU with its ports, before it is wired to anything."""
+
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from cosim import fmi
+from cosim.errors import Problems, suggestion
+from cosim.files import content_hash
+from cosim.fmi.model import Description, Value, Variable
+from cosim.plan import Asset, Fmu
+from cosim.scenario import catalog, ports, schema, yaml
+from cosim.scenario.document import Document, Place
+from cosim.scenario.interface import Interface, load_interface
+from cosim.scenario.ports import Port
+from cosim.scenario.validation import validate
+
+_BY_ENTRY = frozenset(["inputs", "outputs", "parameters", "signals", "actuators", "environment"])
+_LIBRARY_PATH = {"win32": "PATH", "darwin": "DYLD_LIBRARY_PATH"}.get(
+    sys.platform, "LD_LIBRARY_PATH"
+)
+
+Setting = tuple[schema.Parameter, Place]
+
+
+@dataclass(frozen=True)
+class PlantSource:
+    """An FMU, and the plant file that goes with it."""
+
+    name: str
+    description: Description
+    file: Asset
+    definition: schema.PlantEntry
+    place: Place
+    interface: Interface | None
+
+    @property
+    def bare(self) -> bool:
+        """Whether its ports are signals under their own names."""
+        return not (self.definition.inputs or self.definition.outputs)
+
+    def signal(self, name: str) -> str:
+        """The scenario's name for one of its signals."""
+        return self.definition.rename.get(name, name)
+
+
+@dataclass(frozen=True)
+class Unwired:
+    """An FMU with its parameters set and its ports known."""
+
+    source: PlantSource
+    fmu: Fmu
+    inputs: tuple[Port, ...]
+    outputs: tuple[Port, ...]
+    first_values: tuple[Port, ...]
+
+
+def load_source(name: str, entry: object, place: Place, problems: Problems) -> PlantSource:
+    """The plant that a scenario's `entry` means. Without a `name`, it gets its interface's."""
+    data: dict[str, Any] = dict(entry) if isinstance(entry, dict) else {"use": entry}
+    document = Document(data, {**place.below(), (): place.origin})
+    stem = None
+    if use := data.get("use"):
+        path = catalog.find("plant", use, place / "use")
+        stem = path.stem
+        if path.suffix.lower() == ".fmu":
+            document = document.with_value(("fmu",), use, place / "use")
+        else:
+            base = yaml.read(path)
+            document = validate(schema.PlantFile, base, problems)[1].document.merged(
+                document, _BY_ENTRY
+            )
+            document = Document(document.data, {**document.origins, (): base.origins[()]})
+    definition, top = validate(schema.PlantEntry, document, problems)
+    interface = file = None
+    if definition.interface:
+        with problems.at(top / "interface"):
+            path = catalog.find("interface", definition.interface, top / "interface")
+            interface = load_interface(path)
+    with problems.at(top / "fmu"):
+        if definition.fmu is None:
+            raise ValueError("the plant names no FMU; add `fmu: Model.fmu`")
+        file = asset((top / "fmu").file(definition.fmu))
+    if file is None or (definition.interface and interface is None):
+        problems.raise_any()
+    assert file
+    name = name or (interface.name if interface else stem or file.path.stem)
+    return PlantSource(name, fmi.describe(file.path), file, definition, top, interface)
+
+
+def asset(path: Path) -> Asset:
+    """A file with its hash."""
+    return Asset(path, content_hash(path))
+
+
+def configure(
+    source: PlantSource,
+    settings: Mapping[str, Setting],
+    recorded: Mapping[str, tuple[str, Place]],
+    problems: Problems,
+) -> Unwired:
+    """Apply the plant file, then a scenario's parameters, and add the variables to record."""
+    definition, description, top = source.definition, source.description, source.place
+    values, first_values = _parameters(source, settings, problems)
+    held = {*values, *(port.variable for port in first_values)}
+    inputs = list(_ports(source, "input", held, problems))
+    outputs = list(_ports(source, "output", held, problems))
+    _check_inputs(source, inputs, held, problems)
+    for column, (name, place) in recorded.items():
+        with problems.at(place):
+            variable = ports.variable_named(name, description)
+            if (column, variable) not in ((one.signal, one.variable) for one in inputs + outputs):
+                outputs.append(ports.own_port(variable, column, place))
+    own = {port.signal for port in inputs + outputs + first_values}
+    own.update(map(source.signal, definition.signals))
+    for old, new in definition.rename.items():
+        if new not in own:
+            problems.add(top / "rename" / old, f"no signal {old!r}; {suggestion(old, own)}")
+
+    environment, files = dict(definition.environment), []
+    if definition.library_path:
+        folders = [str((top / "library_path").path(name)) for name in definition.library_path]
+        inherited = os.environ.get(_LIBRARY_PATH)
+        environment[_LIBRARY_PATH] = os.pathsep.join(filter(None, [*folders, inherited]))
+    for position, name in enumerate(definition.files):
+        with problems.at(top / "files" / position):
+            files.append(asset((top / "files").file(name)))
+    kind = fmi.prepare(source.file.path, definition.kind)
+    fmu = Fmu(source.file, kind, values, definition.tolerance, environment, tuple(files))
+    return Unwired(source, fmu, tuple(inputs), tuple(outputs), tuple(first_values))
+
+
+def _parameters(
+    source: PlantSource, settings: Mapping[str, Setting], problems: Problems
+) -> tuple[dict[Variable, Value], list[Port]]:
+    description = source.description
+    own = source.definition.parameters
+    merged = {name: (one, source.place / "parameters" / name) for name, one in own.items()}
+    for name, (parameter, place) in settings.items():
+        if name in own and not parameter.model_fields_set - {"value", "signal"}:
+            # The plant file still knows the variable's unit.
+            parameter = own[name].model_copy(
+                update={"value": parameter.value, "signal": parameter.signal}
+            )
+        merged[name] = parameter, place
+    values: dict[Variable, Value] = {}
+    first_values = []
+    for name, (parameter, place) in merged.items():
+        with problems.at(place):
+            if parameter.signal is None:
+                values.update(ports.parameter_values(name, parameter, description))
+                continue
+            if parameter.value is not None:
+                raise ValueError("there is both a `value` and a `signal`; keep one")
+            variable = ports.variable_named(name, description)
+            ports.check_settable(variable)
+            signal = source.signal(parameter.signal)
+            first_values.append(ports.mapped_port(variable, signal, parameter, description, place))
+    return values, first_values
+
+
+def _ports(
+    source: PlantSource, causality: str, held: set[Variable | None], problems: Problems
+) -> Iterator[Port]:
+    definition, description = source.definition, source.description
+    if source.bare:
+        for variable in description.variables.values():
+            if variable.causality == causality and variable.numeric and variable not in held:
+                yield ports.own_port(variable, source.signal(variable.name), source.place)
+        return
+    mapped = definition.inputs.items() if causality == "input" else ()
+    entries = [(signal, entry) for signal, listed in mapped for entry in listed]
+    for signal, entry in entries if causality == "input" else definition.outputs.items():
+        place = source.place / f"{causality}s" / signal
+        with problems.at(place):
+            variable = ports.variable_named(entry.variable, description)
+            if (variable.causality == "input") != (causality == "input"):
+                section = "inputs" if variable.causality == "input" else "outputs or parameters"
+                raise ValueError(
+                    f"{variable.name!r} has the causality {variable.causality}; "
+                    f"move it to {section}, or name another variable"
+                )
+            yield ports.mapped_port(variable, source.signal(signal), entry, description, place)
+
+
+def _check_inputs(
+    source: PlantSource, inputs: list[Port], held: set[Variable | None], problems: Problems
+) -> None:
+    """Each of the FMU's inputs needs one value, no more and no less. Aliases share theirs."""
+    driven = {_identity(variable): "parameters" for variable in held if variable}
+    for port in inputs:
+        assert port.variable
+        key = _identity(port.variable)
+        if key in driven and not source.bare:
+            problems.add(
+                port.place,
+                f"{port.variable.name!r} is also set by {driven[key]}; keep one of the two",
+            )
+        driven[key] = f"the signal {port.signal!r}"
+    named = {entry.variable for listed in source.definition.inputs.values() for entry in listed}
+    for variable in () if source.bare else source.description.variables.values():
+        spare = variable.causality == "input" and variable.numeric
+        if spare and _identity(variable) not in driven and variable.name not in named:
+            problems.add(
+                source.place / "inputs",
+                f"the FMU's input {variable.name!r} is not mapped; map a signal to it under "
+                "`inputs`, or hold it at a constant under `parameters`",
+            )
+
+
+def _identity(variable: Variable) -> tuple[str, int, str]:
+    """What aliases have in common. The elements of an array share a reference, but no index."""
+    return variable.type, variable.reference, variable.name.partition("[")[2]

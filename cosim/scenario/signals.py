@@ -1,0 +1,93 @@
+"""The signals of one run: who writes and reads each, and in which unit."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+
+from cosim.errors import Problems
+from cosim.plan import Link
+from cosim.scenario.interface import Signal
+from cosim.scenario.ports import Port
+from cosim.units import SAME, Unit, conversion
+
+
+@dataclass(frozen=True)
+class SignalType:
+    """What values a signal can take."""
+
+    unit: Unit | None = None
+    plausible: tuple[float, float] = (-math.inf, math.inf)
+    difference: bool = False
+    boolean: bool = False
+
+
+class Signals:
+    """Collects ports, and then links each to its signal.
+
+    A signal has its interface's unit, or else its writer's, or else its first reader's.
+    """
+
+    def __init__(self, agreed: Mapping[str, Signal], problems: Problems) -> None:
+        self.agreed, self.problems = agreed, problems
+        self.writers: dict[str, tuple[str, Port]] = {}
+        self.readers: dict[str, list[tuple[str, Port]]] = defaultdict(list)
+        self.fallback: Callable[[str], Unit | None] = lambda _: None
+        self._types: dict[str, SignalType] = {}
+
+    def add(self, block: str, reads: Iterable[Port] = (), writes: Iterable[Port] = ()) -> None:
+        """Note the ports of a block."""
+        for port in reads:
+            self.readers[port.signal].append((block, port))
+        for port in writes:
+            if port.signal == "time":
+                self.problems.add(port.place, "'time' is the clock; give this signal another name")
+            elif port.signal in self.writers:
+                other, first = self.writers[port.signal]
+                self.problems.add(
+                    port.place,
+                    f"{port.signal!r} has two writers, {block} and {other} ({first.place}); "
+                    "remove one, or rename its signal",
+                )
+            else:
+                self.writers[port.signal] = block, port
+
+    def type_of(self, signal: str) -> SignalType:
+        """The type of a signal, once all ports have been added."""
+        if signal not in self._types:
+            writer = [self.writers[signal]] if signal in self.writers else []
+            ports = [port for _, port in writer + self.readers.get(signal, [])]
+            variables = [port.variable for port in ports if port.variable]
+            boolean = any(variable.type == "Boolean" for variable in variables)
+            if agreed := self.agreed.get(signal):
+                kind = SignalType(agreed.unit, agreed.plausible, False, boolean)
+            else:
+                unit = next((port.unit for port in ports if port.unit), None)
+                difference = any(variable.relative for variable in variables)
+                kind = SignalType(
+                    unit or self.fallback(signal), difference=difference, boolean=boolean
+                )
+            self._types[signal] = kind
+        return self._types[signal]
+
+    def link(self, port: Port) -> Link:
+        """How a port's numbers become its signal's."""
+        kind = self.type_of(port.signal)
+        name = repr(port.variable.name) if port.variable else "it"
+        way = SAME
+        if port.unit and kind.unit:
+            try:
+                way = conversion(port.unit, kind.unit, difference=kind.difference)
+            except ValueError:
+                self.problems.add(
+                    port.place,
+                    f"{port.signal} is in {kind.unit}, but here {name} is in {port.unit}, another "
+                    f"dimension; connect another signal, or convert with `unit` and `scale`",
+                )
+        elif port.needs_unit and port.signal in self.agreed and kind.unit and kind.unit.dimension:
+            self.problems.add(
+                port.place,
+                f"{port.signal} is in {kind.unit}, but {name} has no unit; "
+                f"state the one that it is in, as in `unit: {kind.unit}`",
+            )
+        return Link(port.signal, port.to_unit if way == SAME else port.to_unit.then(way))

@@ -1,0 +1,83 @@
+"""A scenario's `expect` and `check` keys: how its results are judged."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
+
+from cosim.errors import Problems, suggestion
+from cosim.plan import Expectation, Gate, Metric
+from cosim.scenario import schema
+from cosim.scenario.quantities import amount_of, bounds_of
+from cosim.scenario.wiring import Setup
+from cosim.units import any_unit, parse_unit
+
+
+def expectations(
+    setup: Setup,
+    metrics: Mapping[str, Metric],
+    running: Collection[str],
+    known: Collection[str],
+    problems: Problems,
+) -> Iterator[Expectation]:
+    """The entries of `expect`. A `known` controller that is not `running` is passed over."""
+    for controller, bounds in setup.definition.expect.items():
+        with problems.at(setup.top / "expect" / controller):
+            _check_controller(controller, [*known, "*"])
+        for name, expected in bounds.items() if controller in (*running, "*") else ():
+            place = setup.top / "expect" / controller / name
+            with problems.at(place):
+                if name not in metrics:
+                    raise ValueError(f"no metric {name!r}; {suggestion(name, metrics)}")
+                low, high = _bounds(name, expected, metrics[name], known)
+                yield Expectation(str(place), controller, name, low, high, expected.no_worse_than)
+
+
+def _check_controller(name: str, known: Collection[str]) -> None:
+    if name not in known:
+        raise ValueError(f"no controller {name!r} in this scenario; {suggestion(name, known)}")
+
+
+def _bounds(
+    name: str, expected: schema.Expected, metric: Metric, known: Collection[str]
+) -> tuple[float | None, float | None]:
+    if metric.compute is None:
+        raise ValueError(
+            f"{name} needs a signal that no run has; map it in the plant file, or remove this entry"
+        )
+    if not expected.model_fields_set:
+        raise ValueError(f"nothing is expected of {name}; give min, max or no_worse_than")
+    if expected.no_worse_than is not None:
+        _check_controller(expected.no_worse_than, known)
+        if metric.better is None:
+            raise ValueError(f"{name} does not say what is worse; give the metric a `better`")
+    unit = any_unit(metric.unit) if metric.unit else None
+    low, high = bounds_of(expected, unit, difference=metric.difference)
+    return None if expected.min is None else low, None if expected.max is None else high
+
+
+def gate_of(
+    setup: Setup, metrics: dict[str, Metric], units: Mapping[str, str], problems: Problems
+) -> Gate:
+    """The settings for `cosim check`. Tolerances on metrics go into `metrics`."""
+    tolerances = {
+        name: signal.tolerance
+        for interface in reversed(setup.interfaces)
+        for name, signal in interface.signals.items()
+        if signal.tolerance is not None
+    }
+    check, place, time = setup.definition.check, setup.top / "check", None
+    if check is None:
+        return Gate(tolerances=tolerances)
+    with problems.at(place / "time"):
+        time = None if check.time is None else amount_of(check.time, parse_unit("s"))
+    for name, given in check.tolerances.items():
+        with problems.at(place / "tolerances" / name):
+            if name not in metrics and name not in units:
+                known = [*metrics, *units]
+                raise ValueError(f"no signal or metric {name!r}; {suggestion(name, known)}")
+            unit = metrics[name].unit if name in metrics else units[name]
+            amount = amount_of(given, any_unit(unit) if unit else None)
+            if name in metrics:
+                metrics[name] = replace(metrics[name], tolerance=amount)
+            else:
+                tolerances[name] = amount
+    return Gate(check.gate == "metrics", time, tolerances)

@@ -1,0 +1,367 @@
+"""Connects plants, controllers and inputs by signal name, into one job."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Any
+
+from cosim.blocks.ordering import in_order
+from cosim.controller import Limits
+from cosim.errors import Problems, suggestion
+from cosim.formula import parse_formula
+from cosim.plan import Control, Formula, Job, Link, Plant, PythonLaw, Samples, Sensor, Steps
+from cosim.scenario import controllers, inputs, plant, schema
+from cosim.scenario.document import Place
+from cosim.scenario.interface import RATE_PERIOD, Interface, limits_of
+from cosim.scenario.ports import Port
+from cosim.scenario.quantities import bounds_of, period_of, time_of
+from cosim.scenario.sensors import read_sensor
+from cosim.scenario.signals import Signals
+from cosim.units import parse_unit
+
+
+@dataclass(frozen=True)
+class Computed:
+    """A formula with its ports."""
+
+    text: str
+    operands: tuple[Port, ...]
+    result: Port
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What the runs of one case share."""
+
+    definition: schema.Scenario
+    top: Place
+    plants: Sequence[plant.Unwired]
+    interfaces: Sequence[Interface]
+    always: Sequence[controllers.Unwired]
+    timing: Job
+    """A job that holds only the times and the seed."""
+
+
+def computed(
+    formulas: Mapping[str, schema.Formula],
+    place: Place,
+    problems: Problems,
+    rename: Mapping[str, str],
+) -> Iterator[Computed]:
+    """The formulas under a `signals` key."""
+    for name, entry in formulas.items():
+        at = place / "signals" / name
+        with problems.at(at):
+            names = [rename.get(one, one) for one in parse_formula(entry.formula).signals]
+            operands = tuple(Port(one, None, at) for one in names if one != "time")
+            unit = parse_unit(entry.unit) if entry.unit else None
+            result = Port(rename.get(name, name), unit, at, needs_unit=True)
+            yield Computed(entry.formula, operands, result)
+
+
+class Wiring:
+    """One run's blocks, connected. `job` is the result; what is wrong goes to `problems`."""
+
+    def __init__(
+        self,
+        setup: Setup,
+        compared: controllers.Unwired | None,
+        protections: Mapping[Interface, controllers.Unwired],
+        problems: Problems,
+    ) -> None:
+        self.setup, self.problems = setup, problems
+        definition, top = setup.definition, setup.top
+        agreed = {k: v for one in reversed(setup.interfaces) for k, v in one.signals.items()}
+        self.signals = signals = Signals(agreed, problems)
+        self.given: dict[str, tuple[Any, Place]] = {}
+        self.formulas: list[Computed] = []
+        self.notes: list[str] = []
+        self.controllers = [*setup.always, *([compared] if compared else [])]
+        signals.fallback = self._stated_unit
+
+        for one in setup.plants:
+            signals.add(f"plant {one.source.name!r}", one.inputs + one.first_values, one.outputs)
+        for controller in self.controllers:
+            signals.add(f"controller {controller.name!r}", controller.reads, controller.writes)
+        for name, given in definition.inputs.items():
+            self._add_input(name, given, top / "inputs" / name)
+        self._add_formulas()
+        self.limits = self._limits()
+        self._add_protections(protections)
+        self._fill_gaps()
+        self._check_readers()
+        self.job = self._job(compared.name if compared else controllers.OPEN_LOOP)
+
+    def _stated_unit(self, signal: str) -> Any:
+        if signal not in self.given:
+            return None
+        given, place = self.given[signal]
+        return inputs.stated_unit(given, signal, place)
+
+    def _add_input(self, name: str, given: Any, place: Place) -> None:
+        self.signals.add("the scenario's inputs", writes=[Port(name, None, place)])
+        self.given[name] = given, place
+
+    def _add_formula(self, formula: Computed) -> None:
+        self.signals.add("a formula", formula.operands, [formula.result])
+        self.formulas.append(formula)
+
+    def _add_formulas(self) -> None:
+        setup, problems = self.setup, self.problems
+        sources = [one.source for one in setup.plants]
+        sources += [one.source for one in self.controllers if one.source]
+        for source in sources:
+            entry = source.definition
+            for formula in computed(entry.signals, source.place, problems, entry.rename):
+                self._add_formula(formula)
+        for formula in computed(setup.definition.signals, setup.top, problems, {}):
+            self._add_formula(formula)
+        for interface in setup.interfaces:
+            for formula in computed(interface.definition.signals, interface.place, problems, {}):
+                free = formula.result.signal not in self.signals.writers
+                if free and all(self._obtainable(port.signal) for port in formula.operands):
+                    self._add_formula(formula)
+
+    def _obtainable(self, signal: str) -> bool:
+        agreed = self.signals.agreed.get(signal)
+        actuator = any(signal in interface.actuators for interface in self.setup.interfaces)
+        has_default = agreed is not None and agreed.default is not None
+        return signal in self.signals.writers or actuator or has_default
+
+    def _limits(self) -> dict[str, Limits]:
+        limits = {k: v for one in reversed(self.setup.interfaces) for k, v in one.actuators.items()}
+        for source in (one.source for one in self.setup.plants):
+            for name, actuator in source.definition.actuators.items():
+                with self.problems.at(source.place / "actuators" / name):
+                    signal = self._known(source.signal(name), self.signals.readers)
+                    unit = self.signals.type_of(signal).unit
+                    limits[signal] = limits_of(actuator, unit, limits.get(signal, Limits()))
+        return limits
+
+    @staticmethod
+    def _known(signal: str, among: Mapping[str, object]) -> str:
+        if signal not in among:
+            raise ValueError(f"no signal {signal!r}; {suggestion(signal, among)}")
+        return signal
+
+    def _add_protections(self, protections: Mapping[Interface, controllers.Unwired]) -> None:
+        """A protection shares the actuators with the controllers, and leaves alone any other's."""
+        commanded = {port.signal for one in self.controllers for port in one.writes}
+        self.commanded = commanded
+        for interface, protection in protections.items():
+            if not commanded & interface.actuators.keys():
+                continue
+            if lacking := [p.signal for p in protection.reads if not self._obtainable(p.signal)]:
+                self.notes.append(f"no protection in this run: it needs {', '.join(lacking)}")
+                continue
+            writes = tuple(
+                port
+                if port.signal in commanded or port.signal not in self.signals.writers
+                else replace(port, signal=f"{port.signal}_unapplied")
+                for port in protection.writes
+            )
+            unclaimed = [port for port in writes if port.signal not in commanded]
+            self.signals.add(f"controller {protection.name!r}", protection.reads, unclaimed)
+            self.controllers.append(replace(protection, writes=writes, protects=True))
+
+    def _fill_gaps(self) -> None:
+        """Give each signal that is read but not written its default, or its start position."""
+        signals = self.signals
+        wanted = list(signals.readers)
+        for owner in (self.setup.definition, *(one.definition for one in self.setup.interfaces)):
+            wanted += [name for entry in owner.derived.values() for name in entry.needs]
+            wanted += [name for entry in owner.metrics.values() for name in entry.needs]
+        wanted += [name for one in self.setup.interfaces for name in one.definition.setpoints]
+        for signal in wanted:  # it grows on the way
+            agreed = signals.agreed.get(signal)
+            default = agreed.default if agreed else None
+            if signal in signals.writers:
+                continue
+            place = self.setup.top / "inputs"
+            if signal in self.limits:
+                self._add_input(signal, self.limits[signal].start, place)
+            elif isinstance(default, str) and default in self.given:
+                given, place = self.given[default]
+                if isinstance(given, schema.Column):
+                    given = given.model_copy(update={"column": given.column or default})
+                self._add_input(signal, given, place)
+            elif isinstance(default, str):
+                result = Port(signal, signals.type_of(default).unit, place)
+                self._add_formula(Computed(default, (Port(default, None, place),), result))
+                wanted.append(default)
+            elif default is not None:
+                self._add_input(signal, default, place)
+            elif signal in signals.readers:
+                self._report_missing(signal)
+
+    def _report_missing(self, signal: str) -> None:
+        block, port = self.signals.readers[signal][0]
+        sources = [one.source for one in self.setup.plants]
+        owners = [
+            one for one in sources if one.interface and signal in one.interface.definition.outputs
+        ]
+        place, remedy = port.place, f"add `{signal}` under `inputs`"
+        if owners:
+            place, remedy = owners[0].place / "outputs", "map it under the plant's `outputs`"
+        elif signal in self.signals.agreed or port.variable:
+            place = self.setup.top / "inputs"
+            if signal not in self.signals.agreed:
+                remedy += ", or hold it under `parameters`"
+        elif self.signals.writers:
+            remedy = suggestion(signal, self.signals.writers)
+        self.problems.add(place, f"{block} reads {signal!r}, which nothing writes; {remedy}")
+
+    def _check_readers(self) -> None:
+        """A command that reaches no plant is a mistake, and an input that reaches none is news."""
+        signals, setup = self.signals, self.setup
+        driving = {port.signal for one in setup.plants for port in one.inputs + one.first_values}
+        driving.update(port.signal for formula in self.formulas for port in formula.operands)
+        for one in setup.plants:
+            for signal in one.source.interface.definition.inputs if one.source.interface else ():
+                if signal in self.commanded and signal not in driving:
+                    self.problems.add(
+                        one.source.place / "inputs",
+                        f"{signals.writers[signal][0]} writes {signal!r}, which the plant does not "
+                        "take; map it under the plant's `inputs`",
+                    )
+                elif signal in setup.definition.inputs and signal not in driving:
+                    self.notes.append(f"plant {one.source.name!r} does not take the input {signal}")
+        for signal in sorted(self.commanded) if setup.interfaces else ():
+            if signal not in signals.readers and signal not in signals.agreed:
+                block, port = signals.writers[signal]
+                remedy = suggestion(signal, signals.readers)
+                self.problems.add(
+                    port.place, f"{block} writes {signal!r}, which nothing reads; {remedy}"
+                )
+
+    def _job(self, name: str) -> Job:
+        signals, timing = self.signals, self.setup.timing
+        sources: list[Steps | Samples] = [
+            inputs.read_input(
+                signal, given, signals.type_of(signal), timing.duration, place, self.problems
+            )
+            for signal, (given, place) in self.given.items()
+        ]
+        columns = {signal: signals.type_of(signal).unit for signal in signals.writers}
+        sensors = list(self._sensors())
+        columns.update({sensor.measured: columns[sensor.signal] for sensor in sensors})
+        measured = {sensor.signal: sensor.measured for sensor in sensors}
+        controls = [self._control(one, measured, columns) for one in self.controllers]
+        first = [*self.setup.definition.inputs, *signals.agreed]
+        order = [*(signal for signal in first if signal in columns), *columns]
+        return replace(
+            timing,
+            controller=name,
+            units={"time": "s"} | {signal: str(columns[signal] or "") for signal in order},
+            plants=tuple(self._plant(one) for one in self.setup.plants),
+            inputs=tuple(sources),
+            controls=tuple(controls),
+            formulas=tuple(self._formulas()),
+            sensors=tuple(sensors),
+            start_values={
+                link.signal: self._start_value(link.signal)
+                for one in controls
+                for link in one.writes
+            },
+            notes=tuple(self.notes),
+        )
+
+    def _sensors(self) -> Iterator[Sensor]:
+        for signal, entry in self.setup.definition.sensors.items():
+            place = self.setup.top / "sensors" / signal
+            with self.problems.at(place):
+                if signal in self.signals.writers:
+                    unit = self.signals.type_of(signal).unit
+                    sensor = read_sensor(signal, entry, unit, self.setup.timing.duration)
+                    self.signals.add("a sensor", writes=[Port(sensor.measured, unit, place)])
+                    yield sensor
+
+    def _formulas(self) -> Iterator[Formula]:
+        by_signal = {formula.result.signal: formula for formula in self.formulas}
+        needs = {name: [port.signal for port in one.operands] for name, one in by_signal.items()}
+        order, loops = in_order(needs) if needs else ([], [])
+        for loop in loops:
+            self.problems.add(
+                by_signal[loop[0]].result.place,
+                f"formulas depend on each other: {' -> '.join([*loop, loop[0]])}; break the loop",
+            )
+        for formula in (by_signal[name] for name in order):
+            operands = tuple(Link(port.signal) for port in formula.operands)
+            result = self.signals.link(formula.result)
+            yield Formula(result.signal, formula.text, operands, result.to_signal)
+
+    def _start_value(self, signal: str) -> float:
+        """An actuator's start position, or else its default, or else its reader's start value."""
+        if signal in self.limits:
+            return self.limits[signal].start
+        if (agreed := self.signals.agreed.get(signal)) and isinstance(agreed.default, float):
+            return agreed.default
+        for _, port in self.signals.readers.get(signal, ()):
+            if port.variable and isinstance(port.variable.start, int | float):
+                return self.signals.link(port).to_signal(float(port.variable.start))
+        return 0.0
+
+    def _control(
+        self, one: controllers.Unwired, measured: Mapping[str, str], columns: dict[str, Any]
+    ) -> Control:
+        reads = [self.signals.link(port) for port in one.reads]
+        writes = tuple(self.signals.link(port) for port in one.writes)
+        share = float(one.period / RATE_PERIOD)
+        limits = [self.limits.get(link.signal, Limits()) for link in writes]
+        limits = [
+            Limits(each.min, each.max, each.start)
+            if one.protects
+            else replace(each, rate=each.rate * share, first_rate=each.first_rate * share)
+            for each in limits
+        ]
+        law = one.law
+        if isinstance(law, PythonLaw) and one.records:
+            records = []
+            for port in one.records:
+                taken = port.signal in columns or port.signal == "time"
+                column = f"{one.name}.{port.signal}" if taken else port.signal
+                columns[column] = port.unit
+                records.append((port.signal, column))
+            law = replace(law, records=tuple(records))
+        seen = tuple(Link(measured.get(link.signal, link.signal), link.to_signal) for link in reads)
+        return Control(one.name, law, one.period, seen, writes, tuple(limits), one.protects)
+
+    def _plant(self, one: plant.Unwired) -> Plant:
+        source, link = one.source, self.signals.link
+        definition, description = source.definition, source.description
+        ports = {port.variable: link(port) for port in one.inputs if port.variable}
+        by_name = {variable.name: each.signal for variable, each in ports.items()}
+        outputs = tuple((port.variable, link(port)) for port in one.outputs if port.variable)
+        feedthrough = {}
+        for variable, each in outputs:
+            needs = description.initial_dependencies.get(variable.name)
+            feedthrough[each.signal] = needs and tuple(by_name[n] for n in needs if n in by_name)
+        valid = {}
+        for name, bounds in definition.valid.items():
+            with self.problems.at(source.place / "valid" / name):
+                signal = self._known(source.signal(name), self.signals.writers)
+                valid[signal] = bounds_of(bounds, self.signals.type_of(signal).unit)
+        stepped_inside = one.fmu.kind == "co_simulation"
+        internal = description.internal_step if stepped_inside else None
+        fixed = definition.fixed_step or (stepped_inside and not description.variable_step)
+        step: Fraction | None = None
+        with self.problems.at(source.place / "step"):
+            if definition.step is not None:
+                step = period_of(definition.step, "the step")
+            elif fixed and description.step:
+                step = period_of(description.step, "the step")
+            elif fixed:
+                step = self.setup.timing.sample_period
+        first_values = {port.variable: link(port) for port in one.first_values if port.variable}
+        return Plant(
+            source.name,
+            one.fmu,
+            ports,
+            outputs,
+            first_values,
+            feedthrough,
+            step,
+            fixed,
+            valid,
+            time_of(internal) if internal else None,
+        )
