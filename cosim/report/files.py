@@ -10,6 +10,7 @@ import orjson
 
 from cosim.report import overview, sweep
 from cosim.report.folder import OutputFolder
+from cosim.report.page import Html
 from cosim.report.summary import as_json
 from cosim.report.text import file_names, heading, spreadsheet_text
 from cosim.result import Result, Run
@@ -21,15 +22,19 @@ CELLS_AT_ONCE = 100_000
 def write(result: Result, folder: Path) -> list[Path]:
     """Write all files of a result, and give their paths."""
     with OutputFolder(folder) as out:
-        write_data(result, out)
-        if charts := overview.charts_of(result):
-            out.write("plot.png", overview.as_png(result, charts))
-        out.write("report.html", overview.as_html(result, charts))
+        write_into(result, out)
     return [folder / name for name in out.written]
 
 
-def write_data(result: Result, out: OutputFolder) -> None:
-    """Write `metrics.json`, a sweep's table, the traces and the logs."""
+def write_into(result: Result, out: OutputFolder, *first: Html) -> None:
+    """Write all files of a result, with other parts at the top of its page if there are any."""
+    _write_data(result, out)
+    if charts := overview.charts_of(result):
+        out.write("plot.png", overview.as_png(result, charts))
+    out.write("report.html", overview.as_html(result, charts, *first))
+
+
+def _write_data(result: Result, out: OutputFolder) -> None:
     out.write("metrics.json", as_json(result))
     if result.scenario.swept:
         columns = sweep.tidy(result)

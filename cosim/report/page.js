@@ -15,6 +15,8 @@ function layout(plot) {
     type: "line", xref: "paper", x0: 0, x1: 1, y0: y, y1: y,
     line: { color: plot.limitColor, width: 1.2, dash: "6px,3px" },
   });
+  // Room above and below the limits, so that none lies on the frame.
+  const include = plot.limits.flatMap((y) => [0.98 * y, 1.02 * y]);
   const upright = (x) => ({
     type: "line", yref: "paper", y0: 0, y1: 1, x0: x, x1: x, layer: "below",
     line: { color: AXIS, width: 1 },
@@ -34,7 +36,10 @@ function layout(plot) {
       showgrid: false, linecolor: AXIS, ticks: "outside", tickcolor: AXIS,
       spikethickness: 1, spikecolor: FAINT,
     },
-    yaxis: { ...axis, gridcolor: RULE, hoverformat: ".5~g", ticklabelstandoff: 6, nticks: 7 },
+    yaxis: {
+      ...axis, gridcolor: RULE, hoverformat: ".5~g", ticklabelstandoff: 6, nticks: 7,
+      autorangeoptions: include.length ? { include } : {},
+    },
     shapes: [...plot.limits.map(across), ...plot.events.map(upright)],
   };
 }

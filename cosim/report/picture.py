@@ -101,7 +101,7 @@ def _draw(figure: Figure, chart: Chart, left: float, bottom: float, width: float
     )
     _plot(axes, chart, buckets=int(inner[0] * DPI))
     axes.set_title("", y=1)  # A title that has a place is not measured against the ticks,
-    for axis, ticks in ((axes.xaxis, 12 if chart.wide else 7), (axes.yaxis, 5)):
+    for axis, ticks in ((axes.xaxis, 12 if chart.wide else 7), (axes.yaxis, 6)):
         axis.set_label_coords(0, 0)  # nor is a label.
         axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10]))
     if chart.x_names:

@@ -115,7 +115,9 @@ class _Axis:
         return np.unique(self.x[~np.isnan(self.x)])
 
     def label(self, level: float) -> str:
-        return self.names[int(level)] if self.names else f"{level:g} {self.unit}".strip()
+        if self.names:
+            return self.names[int(level)]
+        return f"{level:g} {self.unit}" if self.unit else f"{self.name} {level:g}"
 
 
 def sweep_charts(result: Result) -> list[Chart]:

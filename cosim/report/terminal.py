@@ -44,11 +44,15 @@ def show(result: Result) -> None:
 
 def show_messages(result: Result) -> None:
     """Print notes, errors and missed expectations on stderr."""
-    out = console(stderr=True)
     for kind, lines in messages(result, MOST_MESSAGES).items():
-        for line in lines:
-            label = (f"{kind}: ", "yellow" if kind == "note" else STYLES["bad"])
-            out.print(Text.assemble(label, printable(line)), soft_wrap=True)
+        show_lines(kind, lines)
+
+
+def show_lines(kind: str, lines: Sequence[str]) -> None:
+    """Print messages of one kind on stderr."""
+    label = (f"{kind}: ", "yellow" if kind == "note" else STYLES["bad"])
+    for line in lines:
+        console(stderr=True).print(Text.assemble(label, printable(line)), soft_wrap=True)
 
 
 def show_grid(out: Console, table: Grid) -> None:

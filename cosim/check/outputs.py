@@ -1,0 +1,60 @@
+"""The files of a checked scenario: those of a run, and a picture of what left its tube."""
+
+from pathlib import Path
+
+from cosim.check import findings
+from cosim.check.verdict import Verdict
+from cosim.report import files, page
+from cosim.report.charts import COLORS
+from cosim.report.folder import OutputFolder
+from cosim.report.messages import shortened
+from cosim.report.overview import MOST_MESSAGES, MOST_ROWS
+from cosim.report.page import Html
+
+MOST_PICTURES = 30
+CHARTS_IN_PICTURE = 24
+
+
+def write(verdict: Verdict, folder: Path) -> list[Path]:
+    """Write all files, and give the paths of the pictures of curves that left their tubes."""
+    with OutputFolder(folder) as out:
+        files.write_into(verdict.result, out, *_page_parts(verdict))
+        return [folder / name for name in _pictures(verdict, out)]
+
+
+def _pictures(verdict: Verdict, out: OutputFolder) -> list[str]:
+    from cosim.report.picture import as_png
+
+    names: list[str] = []
+    for check, (_, stem) in zip(verdict.runs, files.stems(verdict.result), strict=True):
+        charts = findings.curve_charts([check], failed_only=True)
+        for part, start in enumerate(range(0, len(charts), CHARTS_IN_PICTURE)):
+            if len(names) == MOST_PICTURES:
+                return names
+            names.append(f"tubes/{stem.removeprefix('runs/')}{f'~{part + 1}' if part else ''}.png")
+            shown = charts[start : start + CHARTS_IN_PICTURE]
+            title = verdict.result.scenario.name
+            out.write(names[-1], as_png(title, "Curves that left their tubes", shown))
+    return names
+
+
+def _page_parts(verdict: Verdict) -> list[Html]:
+    lines = [findings.extent(verdict), findings.cause(verdict), *verdict.notes]
+    lines += shortened(findings.remarks(verdict), MOST_MESSAGES)
+    title = f"Check {findings.outcome(verdict)}"
+    parts = [page.notice(title, list(filter(None, lines)), "good" if verdict.passed else "bad")]
+    tables = []
+    for grid, hidden in findings.moved(verdict, MOST_ROWS):
+        tables += [page.table(grid), page.paragraph(f"... and {hidden:,} more" * bool(hidden))]
+    every, hidden = findings.metric_grid(verdict, 5 * MOST_ROWS, moved_only=False)
+    tables.append(page.folded("More metrics" if hidden else "All metrics", page.table(every)))
+    runs = list(verdict.runs)
+    if len(runs) > len(COLORS):
+        runs = sorted(runs, key=lambda run: run.passed)[: len(COLORS)]
+    return [
+        *parts,
+        page.section("Baseline against now", *tables),
+        page.section(
+            "Curves and their tubes", page.plots(findings.curve_charts(runs, failed_only=False))
+        ),
+    ]

@@ -1,0 +1,108 @@
+"""A check of several scenarios as JUnit XML, and as Markdown for a pull request."""
+
+import re
+import xml.etree.ElementTree as ET
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from cosim.check import findings
+from cosim.check.verdict import Verdict
+from cosim.report.grid import Cell, Grid
+from cosim.report.messages import shortened
+from cosim.report.text import counted, printable
+
+MOST_ROWS = 30
+LONGEST_MARKDOWN = 60_000
+"""GitHub refuses a comment of more than 65,536 characters."""
+
+
+class Summary:
+    """Collects verdicts, and keeps only their text, so that their traces can be freed."""
+
+    def __init__(self) -> None:
+        self._suites = ET.Element("testsuites", name="cosim check")
+        self._rows: list[list[Cell | str]] = []
+        self._details: list[str] = []
+        self._outcomes: Counter[str] = Counter()
+
+    def add(self, verdict: Verdict, pictures: Sequence[Path] = ()) -> None:
+        """Take in one scenario."""
+        outcome = findings.outcome(verdict)
+        self._outcomes[outcome] += 1
+        self._suites.append(_suite(verdict))
+        word = Cell(outcome, "" if verdict.passed else "bad")
+        self._rows.append([verdict.result.scenario.name, word, findings.extent(verdict)])
+        if details := list(_details(verdict, pictures)):
+            title = f"### {_escape(verdict.result.scenario.name)}"
+            self._details.append("\n\n".join([title, *details]))
+
+    @property
+    def total(self) -> str:
+        """As in "3 scenarios: 2 passed, 1 failed"."""
+        outcomes = ", ".join(f"{count:,} {word}" for word, count in self._outcomes.items())
+        return f"{counted(self._outcomes.total(), 'scenario')}: {outcomes}"
+
+    def as_junit(self) -> str:
+        """A test suite for each scenario, and a test case for each run."""
+        _count(self._suites)
+        ET.indent(self._suites)
+        return ET.tostring(self._suites, "unicode", xml_declaration=True) + "\n"
+
+    def as_markdown(self) -> str:
+        """A row for each scenario, and then what moved."""
+        table = _table(Grid(["scenario", "result", "compared"], self._rows, labels=3))
+        text = "\n\n".join([f"## cosim check of {self.total}", table, *self._details])
+        if len(text) > LONGEST_MARKDOWN:
+            text = text[:LONGEST_MARKDOWN].rpartition("\n")[0] + "\n\nThe rest is in the reports."
+        return text + "\n"
+
+
+def _suite(verdict: Verdict) -> ET.Element:
+    name = printable(verdict.result.scenario.name)
+    suite = ET.Element("testsuite", name=name)
+
+    def case(label: str, kind: str, reasons: Sequence[str]) -> None:
+        element = ET.SubElement(suite, "testcase", classname=name, name=printable(label))
+        if reasons:
+            outcome = ET.SubElement(element, kind, message=printable(reasons[0]))
+            outcome.text = printable("\n".join([*reasons, findings.cause(verdict)]).strip())
+
+    if verdict.problems and not verdict.accepted:
+        case("(baseline)", "failure", verdict.problems)
+    for check in verdict.runs:
+        case(check.label, "failure" if check.run.error is None else "error", verdict.reasons(check))
+    _count(suite)
+    return suite
+
+
+def _count(element: ET.Element) -> None:
+    for attribute, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error")):
+        element.set(attribute, str(sum(1 for _ in element.iter(tag))))
+
+
+def _details(verdict: Verdict, pictures: Sequence[Path]) -> Iterator[str]:
+    if cause := findings.cause(verdict):
+        yield _escape(cause)
+    if remarks := [*shortened(findings.remarks(verdict), MOST_ROWS), *verdict.notes]:
+        yield "\n".join(f"- {_escape(line)}" for line in remarks)
+    for grid, hidden in findings.moved(verdict, MOST_ROWS):
+        yield _table(grid) + f"\n\n... and {hidden:,} more" * bool(hidden)
+    if pictures:
+        yield "Pictures: " + ", ".join(_escape(path.as_posix()) for path in pictures)
+
+
+def _table(grid: Grid) -> str:
+    rule = ["---" if column < grid.labels else "---:" for column in range(len(grid.header))]
+    rows = [
+        [f"**{_escape(cell.text)}**" if cell.tone == "bad" else _escape(cell.text) for cell in row]
+        for row in grid.cells()
+    ]
+    return "\n".join(f"| {' | '.join(row)} |" for row in [list(grid.header), rule, *rows])
+
+
+def _escape(text: str) -> str:
+    """On one line, and with no markup. An underscore inside a word is none."""
+    line = " ".join(printable(text).split())
+    line = re.sub(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", line)
+    return line.replace("&", "&amp;").replace("<", "&lt;").replace("@", "@&#8203;")

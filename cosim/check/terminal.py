@@ -1,0 +1,35 @@
+"""A check in a terminal."""
+
+from rich.text import Text
+
+from cosim.check import findings
+from cosim.check.verdict import Verdict
+from cosim.report.messages import messages, shortened
+from cosim.report.terminal import MOST_MESSAGES, STYLES, console, show_grid, show_lines
+from cosim.report.text import printable
+
+MOST_ROWS = 20
+
+
+def show(verdict: Verdict) -> None:
+    """Print one line for a scenario that passed, and what moved for one that did not."""
+    out = console()
+    word = findings.outcome(verdict).upper()
+    line = Text.assemble(
+        (f"{word} ", STYLES["best" if verdict.passed else "bad"]),
+        (printable(verdict.result.scenario.name), "bold"),
+        f": {findings.extent(verdict)}",
+    )
+    out.print(line, soft_wrap=True)
+    lines = [findings.cause(verdict), *shortened(findings.remarks(verdict), MOST_MESSAGES)]
+    for text in filter(None, lines):
+        out.print(f"  {printable(text)}", soft_wrap=True)
+    tables = findings.moved(verdict, MOST_ROWS)
+    for grid, hidden in tables:
+        out.print()
+        show_grid(out, grid)
+        if hidden:
+            out.print(f"... and {hidden:,} more", style="dim")
+    if tables:
+        out.print()
+    show_lines("note", [*verdict.notes, *messages(verdict.result, MOST_MESSAGES)["note"]])

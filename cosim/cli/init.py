@@ -1,0 +1,25 @@
+"""``cosim init``: writes a starter project."""
+
+import shlex
+from pathlib import Path
+
+import click
+
+
+@click.command("init")
+@click.argument("folder", metavar="[DIR]", default=".", type=click.Path(path_type=Path))
+def command(folder: Path) -> None:
+    """Write a starter project: scenarios, a controller and a CI workflow.
+
+    DIR is the current folder by default. No file in it is overwritten.
+    """
+    from cosim.starter import create
+
+    written = create(folder)
+    for name, is_new in written.items():
+        click.echo(f"{'wrote' if is_new else 'kept '} {folder / name}")
+    if not written[".gitignore"]:
+        click.echo("Add /results/* and !/results/baselines/ to your .gitignore.", err=True)
+    steps = [f"cd {shlex.quote(str(folder))}"] if folder != Path() else []
+    steps += ["cosim run scenarios", "cosim check scenarios --accept", "cosim check scenarios"]
+    click.echo("\n  ".join(["\nNext:", *steps]), err=True)

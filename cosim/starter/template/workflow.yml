@@ -1,0 +1,31 @@
+name: cosim
+
+on: [push, pull_request]
+
+permissions:
+  contents: read
+
+jobs:
+  check:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - name: Install cosim
+        # cosim is not on PyPI. Set the repository variable COSIM_SOURCE to where you have it from:
+        # git+https://HOST/PATH/cosim.git@COMMIT, or the path of a wheel in this repository.
+        env:
+          COSIM_SOURCE: ${{ vars.COSIM_SOURCE }}
+        run: python -m pip install "${COSIM_SOURCE:?set this repository variable to the git URL or wheel of cosim}"
+      - name: Check the scenarios
+        run: cosim check scenarios --junit results/junit.xml --markdown results/summary.md
+      - name: Show the summary
+        if: ${{ !cancelled() && hashFiles('results/summary.md') }}
+        run: cat results/summary.md >> "$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: results
+          path: results
