@@ -273,6 +273,8 @@ def split_quantity(value: object) -> tuple[float, str]:
         if divisor and not float(divisor):
             raise ValueError(f"{value!r} divides by zero; give a finite number")
         number = float(sign + digits.replace(",", ".")) / float(divisor or 1)
+    elif value is None:
+        raise ValueError("there is no value; write a number and a unit, as in 5 min")
     else:
         raise ValueError(f"{value!r:.60} is not a quantity; write a number and a unit, as in 5 min")
     if not math.isfinite(number):

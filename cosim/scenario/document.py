@@ -37,7 +37,7 @@ class Document:
     def with_value(self, keys: Keys, value: Any, source: "Place") -> "Document":
         """A copy in which `keys` hold `value`, which stands at `source`; None removes the key."""
         origins = {at: origin for at, origin in self.origins.items() if at[: len(keys)] != keys}
-        origins[keys] = source.origin
+        origins[keys[: _existing(self.data, keys[:-1]) + 1]] = origins[keys] = source.origin
         if isinstance(value, dict | list):
             origins.update({keys + at: origin for at, origin in source.below().items()})
         return Document(_replaced(self.data, keys, value), origins)
@@ -54,6 +54,13 @@ class Document:
             else:
                 result = result.with_value((key,), value, other.top / key)
         return result
+
+
+def _existing(data: Any, keys: Keys) -> int:
+    """How many of `keys` lead to something."""
+    if keys and (isinstance(data, list) or (isinstance(data, dict) and keys[0] in data)):
+        return 1 + _existing(data[keys[0]], keys[1:])  # type: ignore[index]
+    return 0
 
 
 def _replaced(data: Any, keys: Keys, value: Any) -> Any:

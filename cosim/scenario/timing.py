@@ -42,8 +42,8 @@ def check_timing(job: Job, top: Place, problems: Problems) -> None:
     if count > MOST_STEPS:
         problems.add(
             top / ("warm_up" if job.warm_up > job.duration else "duration"),
-            f"the run would take {float(min(count, Fraction(10**300))):.3g} steps of {float(shortest):g} s, "
-            f"and the limit is {MOST_STEPS:,}; shorten it, or lengthen {what}",
+            f"the run would take over {MOST_STEPS:,} steps of {float(shortest):g} s, which is the "
+            f"limit; shorten it, or lengthen {what}",
         )
     elif size > LARGEST_TRACE:
         problems.add(

@@ -1,0 +1,61 @@
+"""Inputs from CSV files."""
+
+import numpy as np
+import pytest
+from running import refusal, run
+from specimens import specimen
+
+
+def scenario(tmp_path, text, duration=4, **column):
+    (tmp_path / "log.csv").write_bytes(text.encode("latin-1"))
+    inputs = {"u": {"csv": tmp_path / "log.csv", "column": "v", **column}}
+    return {
+        "plant": specimen("integrator", units={"u": "m/s"}),
+        "duration": duration,
+        "inputs": inputs,
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "column"),
+    [
+        ("time,v\n0,0\n2,10\n4,5\n", {}),
+        ("time,v\n0,0\n2,36\n4,18\n", {"unit": "km/h"}),
+        ("Fahrt für Tür 2\n\nZeit [ms];v [km/h]\n0;0,0\n2000;36,0\n3000;\n4000;18,0\n", {}),
+        ("time,V\ns,km/h\n0,0\n2,36\n4,18\n", {"unit": "km/h"}),
+        ("stamp,v\n2026-03-01 23:59:58,0\n2026-03-02 00:00:00,10\n2026-03-02 00:00:02,5\n", {}),
+        ("time,v\n1772409598,0\n1772409600,10\n1772409602,5\n", {}),
+    ],
+)
+def test_a_column_is_held_or_interpolated(tmp_path, text, column):
+    assert run(**scenario(tmp_path, text, **column)).trace["u"] == pytest.approx([0, 0, 10, 10, 5])
+    linear = run(**scenario(tmp_path, text, between="linear", **column)).trace
+    assert linear["u"] == pytest.approx([0, 5, 10, 7.5, 5])
+    assert linear.events == ()
+
+
+def test_a_pulse_between_two_samples_reaches_the_plant(tmp_path):
+    trace = run(**scenario(tmp_path, "time,v\n0,0\n1.2,10\n1.5,0\n")).trace
+    assert trace["y"] == pytest.approx([0, 0, 3, 3, 3])
+
+
+def test_rows_on_the_grid_apply_at_their_own_step(tmp_path):
+    text = "time,v\n" + "".join(f"{n * 0.1},{n}\n" for n in range(9001))
+    trace = run(**scenario(tmp_path, text, duration=900), sample_period=0.1, warm_up=2).trace
+    np.testing.assert_array_equal(trace["u"], np.arange(9001))
+
+
+@pytest.mark.parametrize(
+    ("text", "column", "cause"),
+    [
+        ("time,v\n0,1\n3,1\n2,1\n4,1\n", {}, "log.csv:4: the time runs backwards"),
+        ("time,v\n0,1\n,1\n4,1\n", {}, "log.csv:3: this row has no time"),
+        ("time,v\n0,1\n1,1\n", {"between": "linear"}, "ends at 1 s, before the run does"),
+        ("time,v\n3,1\n4,1\n", {}, "starts at 3 s"),
+        ("time,v [bar]\n0,1\n4,1\n", {}, "bar does not convert to m/s"),
+        ("time,v [mph]\n0,1\n4,1\n", {"unit": "km/h"}, "in mph, not km/h"),
+        ("time,w\n0,1\n4,1\n", {}, "no column 'v'"),
+    ],
+)
+def test_a_table_that_would_mislead_is_refused(tmp_path, text, column, cause):
+    assert cause in refusal(scenario(tmp_path, text, **column))
