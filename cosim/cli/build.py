@@ -1,0 +1,50 @@
+"""`cosim build`: Modelica to FMU."""
+
+import dataclasses
+from pathlib import Path
+
+import click
+
+
+@click.command("build")
+@click.argument("source", required=False, type=click.Path(path_type=Path))
+@click.argument("model", required=False)
+@click.option(
+    "--library",
+    "libraries",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    help="A .mo file or package that the model uses; repeatable.",
+)
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Folder for the FMUs, instead of this one or the one that holds the library.",
+)
+def command(
+    source: Path | None, model: str | None, libraries: tuple[Path, ...], out: Path | None
+) -> None:
+    """Export Modelica models as FMUs, with OpenModelica.
+
+    \b
+    cosim build Tank.mo              the model Tank, to Tank.fmu
+    cosim build Plants Plants.Tank   a model in a package
+    cosim build Plants               what Plants/build.toml lists
+    cosim build                      what fmus/*/build.toml list
+    """
+    from cosim import modelica
+    from cosim.modelica.target import MANIFEST
+
+    if source is not None and (model or not (source / MANIFEST).is_file()):
+        targets = [modelica.own_target(source, model, libraries)]
+    elif libraries:
+        raise click.UsageError(f"--library goes with a model; in {MANIFEST}, list it under 'uses'")
+    else:
+        targets = modelica.library_targets(source) if source else modelica.shipped_targets(Path())
+
+    for target in targets:
+        fmu = out / target.fmu.name if out else target.fmu
+        click.echo(f"Building {target.model} ...", err=True)
+        if warnings := modelica.export(dataclasses.replace(target, fmu=fmu)):
+            click.echo(warnings, err=True)
+        click.echo(fmu)

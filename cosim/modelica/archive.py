@@ -1,0 +1,55 @@
+"""The FMU's archive: the same bytes from the same sources, and nothing of the build machine."""
+
+import re
+import shutil
+import uuid
+import zipfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from cosim.files import replacing
+from cosim.modelica.runtime import DESCRIPTION, edit
+
+SOURCE_HASH = "documentation/modelica-sources.sha256"
+NOTICES = Path(__file__).with_name("runtime-notices.txt")
+GUID = r"\{[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\}"
+REGULAR_FILE = 0o100644 << 16
+UNIX = 3
+
+
+def make_reproducible(tree: Path, source_hash: str) -> None:
+    """Derive the random GUID from the sources instead, and drop the time of the build."""
+    for file in (tree / DESCRIPTION, *(tree / "sources").glob("*.[ch]")):
+        edit(file, GUID, f"{{{uuid.UUID(source_hash[:32])}}}")
+    edit(tree / DESCRIPTION, r'\s+generationDateAndTime="[^"]*"', "")
+
+
+def holds_files_by_path(tree: Path) -> bool:
+    """Whether the model loads resources, which OpenModelica stores under their original paths."""
+    return any(path.is_dir() for path in (tree / "resources").iterdir())
+
+
+def hide_paths(tree: Path, pattern: str, folders: Iterable[Path]) -> None:
+    """Write "." for each of the folders, in the generated sources that match `pattern`."""
+    names = sorted({folder.as_posix() for folder in folders if folder.name}, key=len, reverse=True)
+    for file in (tree / "sources").glob(pattern):
+        edit(file, f'({"|".join(map(re.escape, names))})(?=[/"])', ".")
+
+
+def pack(tree: Path, source_hash: str, fmu: Path) -> None:
+    """Zip the tree, with the hash of its sources and the licence notices of its runtime."""
+    (tree / "documentation" / "licenses").mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(NOTICES, tree / "documentation" / "licenses" / "license.txt")
+    (tree / SOURCE_HASH).write_text(source_hash, encoding="ascii")
+    files = {path.relative_to(tree).as_posix(): path for path in tree.rglob("*") if path.is_file()}
+    with replacing(fmu) as draft, zipfile.ZipFile(draft, "w") as archive:
+        for name in sorted(files):
+            member = zipfile.ZipInfo(name)  # dated 1980
+            member.create_system, member.external_attr = UNIX, REGULAR_FILE
+            archive.writestr(member, files[name].read_bytes(), zipfile.ZIP_DEFLATED, 9)
+
+
+def built_from(fmu: Path) -> str:
+    """The source hash that `pack` stored in an FMU."""
+    with zipfile.ZipFile(fmu) as archive:
+        return archive.read(SOURCE_HASH).decode("ascii")

@@ -1,0 +1,93 @@
+within HeatPump;
+partial model Circuit "The components, connected, with the parameters of the paper's rig"
+  // Calibrated: from scripts/calibrate.py. Assumed: usual for a car, as the paper gives no sizes.
+  parameter Units.Temperature start_temperature = 263.15 "Of every part, at rest";
+  parameter Units.Mass charge = 0.8 "Refrigerant in the circuit (assumed)";
+
+  parameter Units.Volume displacement = 6.4e-6 "Compressor's swept volume (calibrated)";
+  parameter Units.Ratio compressor_efficiency = 0.736 "Isentropic over electric power (calibrated)";
+  parameter Units.HeatCapacity shell_capacity = 4500 "Compressor's shell, motor and oil (assumed)";
+  parameter Units.ThermalConductance shell_conductance = 14 "Discharge gas to shell (assumed)";
+  parameter Units.ThermalConductance shell_loss = 0.5 "Lagged shell to ambient (assumed)";
+
+  parameter Units.Area eev1_area = 5.14e-7 "EEV1's flow area at 100 steps (calibrated)";
+  parameter Units.Area eev2_area = 2.76e-7 "EEV2's flow area at 100 steps (calibrated)";
+  parameter Real steps_per_fold(unit = "1") = 65 "Steps that multiply an area by e (assumed)";
+
+  parameter Units.Volume cooler_volume = 2.5e-4 "Each gas cooler, with pipes (calibrated)";
+  parameter Units.HeatCapacity cooler_capacity = 1200 "Each gas cooler's metal (assumed)";
+  parameter Units.ThermalConductance cooler_air_conductance = 600
+    "Each gas cooler's air side, at 0.15 kg/s (assumed)";
+  parameter Units.ThermalConductance cooler_film_conductance = 2000
+    "Each gas cooler's refrigerant side, at 30 g/s (assumed)";
+
+  parameter Units.Area face_area = 0.4 "Evaporator's face (assumed)";
+  parameter Units.Volume evaporator_volume = 8e-4 "Evaporator, with pipes (assumed)";
+  parameter Units.HeatCapacity evaporator_capacity = 3500 "Evaporator's metal (assumed)";
+  parameter Units.ThermalConductance evaporator_air_conductance = 1000
+    "Evaporator's air side, at 1 kg/s (assumed)";
+  parameter Units.ThermalConductance evaporator_film_conductance = 8000
+    "Evaporator's refrigerant side, at 30 g/s (assumed)";
+  parameter Real suction_resistance(unit = "Pa.s/kg") = 1.5e6 "0.45 bar at 30 g/s (assumed)";
+  parameter Units.Volume accumulator_volume = 1.3e-3 "Accumulator (assumed)";
+
+  parameter Units.HeatCapacity casing_capacity = 12000 "Casing and duct (calibrated)";
+  parameter Units.ThermalConductance casing_conductance = 160
+    "Supply air to casing, at 0.15 kg/s (calibrated)";
+  parameter Units.Time blower_lag = 45 "Blower's time constant (calibrated)";
+  parameter Units.Time sensor_lag = 2 "Supply-air sensor's time constant (assumed)";
+
+  Components.Compressor compressor(displacement = displacement, efficiency = compressor_efficiency,
+    shell_capacity = shell_capacity, shell_conductance = shell_conductance,
+    loss_conductance = shell_loss, start_temperature = start_temperature,
+    ambient_temperature = outdoor_air.temperature);
+  Components.GasCooler first_cooler(volume = cooler_volume, wall_capacity = cooler_capacity,
+    air_conductance = cooler_air_conductance, refrigerant_conductance = cooler_film_conductance,
+    start_temperature = start_temperature, start_pressure = start_pressure,
+    start_enthalpy = start_enthalpy) "At the discharge pressure";
+  Components.ExpansionValve eev1(area = eev1_area, steps_per_fold = steps_per_fold);
+  Components.GasCooler second_cooler(volume = cooler_volume, wall_capacity = cooler_capacity,
+    air_conductance = cooler_air_conductance, refrigerant_conductance = cooler_film_conductance,
+    start_temperature = start_temperature, start_pressure = start_pressure,
+    start_enthalpy = start_enthalpy) "At the intermediate pressure";
+  Components.ExpansionValve eev2(area = eev2_area, steps_per_fold = steps_per_fold);
+  Components.Evaporator evaporator(volume = evaporator_volume, wall_capacity = evaporator_capacity,
+    air_conductance = evaporator_air_conductance,
+    refrigerant_conductance = evaporator_film_conductance, start_temperature = start_temperature,
+    start_pressure = start_pressure, start_enthalpy = start_enthalpy);
+  Components.Pipe suction_line(resistance = suction_resistance);
+  Components.Accumulator accumulator(volume = accumulator_volume, start_pressure = start_pressure,
+    start_enthalpy = start_enthalpy);
+  Components.OutdoorAir outdoor_air(face_area = face_area);
+  Components.Blower blower(lag = blower_lag);
+  Components.Duct duct(capacity = casing_capacity, conductance = casing_conductance,
+    sensor_lag = sensor_lag, start_temperature = start_temperature);
+
+  Units.Power heat_delivered = duct.outlet.mass_flow*Constants.air_heat_capacity
+    *(duct.outlet.temperature - blower.temperature) "To the cabin air, from inlet to supply";
+  Units.Power heat_from_ambient = -evaporator.heat_to_air - compressor.heat_loss
+    "Through the evaporator, less the compressor's loss";
+  Units.Mass refrigerant_mass = first_cooler.mass + second_cooler.mass + evaporator.mass
+    + accumulator.mass "From the pressures and enthalpies; it should stay at the charge";
+  Units.Energy stored_energy = compressor.energy + first_cooler.energy + second_cooler.energy
+    + evaporator.energy + accumulator.internal_energy + duct.energy "In refrigerant and solids";
+protected
+  parameter Units.Pressure start_pressure = CO2.Fit.saturationPressure(min(start_temperature, 298))
+    "Saturated; a warmer start begins at 25 degC and takes the walls' heat within seconds";
+  parameter Units.SpecificEnergy start_enthalpy = CO2.wetEnthalpy(start_pressure,
+    charge/(2*cooler_volume + evaporator_volume + accumulator_volume)) "The charge, spread evenly";
+equation
+  connect(compressor.discharge, first_cooler.inlet);
+  connect(first_cooler.outlet, eev1.inlet);
+  connect(eev1.outlet, second_cooler.inlet);
+  connect(second_cooler.outlet, eev2.inlet);
+  connect(eev2.outlet, evaporator.inlet);
+  connect(evaporator.outlet, suction_line.inlet);
+  connect(suction_line.outlet, accumulator.inlet);
+  connect(accumulator.outlet, compressor.suction);
+
+  connect(outdoor_air.outlet, evaporator.air_inlet);
+  connect(blower.outlet, second_cooler.air_inlet);
+  connect(second_cooler.air_outlet, first_cooler.air_inlet);
+  connect(first_cooler.air_outlet, duct.inlet);
+end Circuit;

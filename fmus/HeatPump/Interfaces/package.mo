@@ -1,0 +1,3 @@
+within HeatPump;
+package Interfaces "Connectors"
+end Interfaces;

@@ -1,0 +1,26 @@
+within HeatPump;
+model Rig "The paper's heat pump, behind the signals of the interface heat_pump"
+  extends Circuit(
+    outdoor_air(temperature = ambient_temperature + Units.zeroCelsius, velocity = face_velocity),
+    blower(temperature = inlet_temperature + Units.zeroCelsius, demand = airflow/3600),
+    compressor(speed = compressor_speed/60),
+    eev1(opening = eev1_opening),
+    eev2(opening = eev2_opening));
+
+  input Units.CelsiusTemperature ambient_temperature(start = -10) "Outdoor air";
+  input Units.CelsiusTemperature inlet_temperature(start = -10) "Air that the blower draws in";
+  input Units.Velocity face_velocity(start = 3) "Outdoor air at the evaporator";
+  input Real airflow(unit = "m3/h", start = 300) "Cabin air, at inlet density";
+  input Real compressor_speed(unit = "rpm", start = 2000) "Compressor speed";
+  input Real eev1_opening(unit = "steps", start = 90) "Valve between the gas coolers";
+  input Real eev2_opening(unit = "steps", start = 66) "Valve before the evaporator";
+
+  output Units.CelsiusTemperature supply_temperature = duct.sensor_temperature - Units.zeroCelsius
+    "Supply air, as measured";
+  output Real discharge_pressure(unit = "MPa") = first_cooler.pressure/1e6 "Absolute";
+  output Real intermediate_pressure(unit = "MPa") = second_cooler.pressure/1e6 "Absolute";
+  output Units.CelsiusTemperature discharge_temperature =
+    compressor.discharge_temperature - Units.zeroCelsius "Gas that leaves the compressor";
+  output Units.Power compressor_power = compressor.power "Electric power";
+  output Units.Power heating_capacity = heat_delivered "Heat to the cabin air";
+end Rig;
