@@ -1,0 +1,92 @@
+"""The command `cosim train`."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+import cosim
+from cosim import InputError
+
+if TYPE_CHECKING:
+    from .trainers import Trainer
+
+DEFAULT_PLANT = "co2_heat_pump"
+
+
+@click.command("train")
+@click.argument("samples", required=False, type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--plant", metavar="NAME|FILE", help=f"The plant to learn [{DEFAULT_PLANT}].")
+@click.option(
+    "--controller",
+    "controllers",
+    multiple=True,
+    metavar="NAME",
+    help="Train only for this controller. Repeatable.",
+)
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder to write to [weights/<name of the plant or samples>].",
+)
+@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="The training seed [0].")
+@click.option("--jobs", type=click.IntRange(1), help="How many simulations run at once.")
+def command(
+    samples: Path | None,
+    plant: str | None,
+    controllers: Sequence[str],
+    out: Path | None,
+    seed: int,
+    jobs: int | None,
+) -> None:
+    """Train the learned controllers on a plant, or on a CSV file of SAMPLES measured on a rig."""
+    from ..weights_file import Origin
+    from .trainers import Task
+
+    if samples and plant:
+        raise InputError("--plant: the samples take the plant's place; give one of the two")
+    trainers = _chosen(controllers, from_samples=samples is not None)
+    if any(trainer.needs_torch for trainer in trainers):
+        cosim.require_extra("train", "torch", "cosim train")
+    plant = plant or DEFAULT_PLANT
+    origin = Origin(samples.name) if samples else Origin(Path(plant).stem, _checked_hash(plant))
+    folder = out or Path("weights", Path(samples or plant).stem)
+    folder.mkdir(parents=True, exist_ok=True)
+    for trainer in trainers:
+        weights = folder / f"{trainer.kind}.safetensors"
+        task = Task(plant, samples, origin, weights, seed, jobs, partial(click.echo, err=True))
+        click.echo(trainer.train(task))
+        click.echo(f"Wrote {weights}, for the option 'weights' of {', '.join(trainer.controllers)}")
+
+
+def _chosen(controllers: Sequence[str], from_samples: bool) -> list["Trainer"]:
+    """The trainers for `controllers`, or else all that can learn from the source."""
+    from .trainers import TRAINERS
+
+    able = [trainer for trainer in TRAINERS if trainer.takes_samples or not from_samples]
+    known = [name for trainer in able for name in trainer.controllers]
+    source = "steady samples" if from_samples else "a plant"
+    if unknown := [name for name in controllers if name not in known]:
+        raise InputError(
+            f"--controller: {unknown[0]!r} does not learn from {source}; "
+            f"choose from {', '.join(known)}"
+        )
+    return [each for each in able if not controllers or set(controllers) & set(each.controllers)]
+
+
+def _checked_hash(plant: str) -> str:
+    """The hash of a plant whose actuators can be explored."""
+
+    from ..signals import ACTUATORS
+
+    described = cosim.describe_plant(plant)
+    limits = described.limits
+    if not all(n in limits and math.isfinite(limits[n].max - limits[n].min) for n in ACTUATORS):
+        raise InputError(
+            f"{plant}: training needs the ranges of {', '.join(ACTUATORS)}; "
+            "name a plant file with 'interface: heat_pump' (cosim inspect drafts one)"
+        )
+    return described.hash

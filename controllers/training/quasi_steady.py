@@ -1,0 +1,27 @@
+"""Trains the networks of `fnn`, `bfnn` and `independent_fnn`."""
+
+from ..networks import KIND
+from ..weights_file import write_weights
+from .campaign import RUNS, collect
+from .samples import read_samples, write_samples
+from .scores import score_table
+from .trainers import Task
+
+
+def train(task: Task) -> str:
+    """Get the samples, fit the networks to them, and score those on the held-out runs."""
+    if task.samples is None:
+        task.progress(f"Sampling {task.plant} in {RUNS} runs ...")
+        samples = collect(task.plant, jobs=task.jobs)
+    else:
+        samples = read_samples(task.samples)
+    training, validation, test = samples.split()
+
+    task.progress(f"Training on {len(training)} of {len(samples.rows)} samples ...")
+    from .fit import fit  # only now, so that bad input is refused before torch has loaded
+
+    tensors = fit(training, validation, task.seed).tensors
+    write_weights(task.weights, KIND, tensors, task.origin)
+    if task.samples is None:
+        write_samples(task.weights.with_name("samples.csv"), samples)
+    return f"Test set: {len(test)} samples\n{score_table(tensors, test)}"

@@ -1,0 +1,46 @@
+"""The models that `cosim train` can train."""
+
+import importlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..weights_file import Origin
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a trainer is asked to do."""
+
+    plant: str
+    """The name or path of the plant to learn from, unless there are `samples`."""
+    samples: Path | None
+    origin: Origin
+    """To be stored with the weights."""
+    weights: Path
+    """The file to write."""
+    seed: int
+    jobs: int | None
+    progress: Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """One model, and the controllers that use it."""
+
+    kind: str
+    """The stem of its weights file."""
+    controllers: tuple[str, ...]
+    module: str
+    """Where its `train(task) -> str` is, which writes the weights and returns a report."""
+    needs_torch: bool = True
+    takes_samples: bool = False
+
+    def train(self, task: Task) -> str:
+        """Train the model, and say how well it predicts."""
+        return str(importlib.import_module(self.module, __package__).train(task))
+
+
+TRAINERS = (
+    Trainer("networks", ("fnn", "bfnn", "independent_fnn"), ".quasi_steady", takes_samples=True),
+)
