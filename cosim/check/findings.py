@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cosim.check.verdict import CurveCheck, MetricCheck, RunCheck, Verdict
-from cosim.report.charts import ALARM, Band, Chart, Line, color
+from cosim.report.charts import ALARM, FAINT, Band, Chart, Line, color
 from cosim.report.grid import Cell, Grid, Tone, no_value
 from cosim.report.panels import time_axis
 from cosim.report.text import counted, number_format, plain_unit, typeset
@@ -122,8 +122,14 @@ def curve_charts(runs: Sequence[RunCheck], *, failed_only: bool) -> list[Chart]:
                 by_signal.setdefault(check.signal, []).append((index, check))
     ordered = sorted(by_signal.values(), key=lambda checks: all(c.passed for _, c in checks))
     if not failed_only:
+        ordered = [checks for checks in ordered if any(_is_lively(c) for _, c in checks)]
         ordered = ordered[:MOST_CHARTS]
     return [_chart(runs, checks) for checks in ordered]
+
+
+def _is_lively(check: CurveCheck) -> bool:
+    """A constant that stayed in its tube needs no chart."""
+    return not check.passed or len(np.unique(check.tube.curve.values)) > 1
 
 
 def _chart(runs: Sequence[RunCheck], checks: Sequence[tuple[int, CurveCheck]]) -> Chart:
@@ -135,10 +141,11 @@ def _chart(runs: Sequence[RunCheck], checks: Sequence[tuple[int, CurveCheck]]) -
         assert trace is not None, "only a run with a trace has curves"
         x, y = trace.time / seconds, trace[check.signal]
         tint, group, held = color(index), runs[index].label, check.signal in trace.held
-        bands.append(Band(x, *check.tube.edges(trace.time), tint, group, "tube", held))
+        old = FAINT if len(runs) == 1 else tint
+        bands.append(Band(x, *check.tube.edges(trace.time), old, group, "tube", held))
         lines += [
-            Line(curve.time / seconds, curve.values, tint, group, "baseline", "dashed", curve.held),
             Line(x, y, tint, group, "now", held=held),
+            Line(curve.time / seconds, curve.values, old, group, "baseline", "dashed", curve.held),
         ]
         if not check.passed:
             outside = np.where(check.tube.excess(trace.time, y) != 0, y, np.nan)

@@ -1,4 +1,4 @@
-"""A check of several scenarios as JUnit XML, and as Markdown for a pull request."""
+"""A check as JUnit XML, as Markdown for a pull request, and as JSON."""
 
 import re
 import xml.etree.ElementTree as ET
@@ -10,6 +10,7 @@ from cosim.check import findings
 from cosim.check.verdict import Verdict
 from cosim.report.grid import Cell, Grid
 from cosim.report.messages import shortened
+from cosim.report.summary import as_data, json_text
 from cosim.report.text import counted, printable
 
 MOST_ROWS = 30
@@ -56,6 +57,19 @@ class Summary:
         if len(text) > LONGEST_MARKDOWN:
             text = text[:LONGEST_MARKDOWN].rpartition("\n")[0] + "\n\nThe rest is in the reports."
         return text + "\n"
+
+
+def as_json(verdict: Verdict) -> str:
+    """The content of `metrics.json`, and the verdict under the key ``check``."""
+    found = {
+        "passed": verdict.passed,
+        "accepted": verdict.accepted,
+        "baseline": verdict.baseline.as_posix(),
+        "changes": verdict.changes,
+        "failures": verdict.failures,
+        "notes": verdict.notes,
+    }
+    return json_text(as_data(verdict.result) | {"check": found})
 
 
 def _suite(verdict: Verdict) -> ET.Element:

@@ -30,6 +30,12 @@ def show(verdict: Verdict) -> None:
         show_grid(out, grid)
         if hidden:
             out.print(f"... and {hidden:,} more", style="dim")
+    if tables and not verdict.passed and not verdict.accepted:
+        out.print("If these changes are intended, run `cosim check --accept`.", style="dim")
     if tables:
         out.print()
+
+
+def show_notes(verdict: Verdict) -> None:
+    """Print the notes of the check and of its runs on stderr."""
     show_lines("note", [*verdict.notes, *messages(verdict.result, MOST_MESSAGES)["note"]])

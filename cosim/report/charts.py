@@ -62,6 +62,8 @@ class Chart:
     """Places of vertical lines."""
     x_names: Sequence[str] = ()
     """For an axis of names, those at 0, 1, 2 and so on."""
+    y_range: tuple[float, float] | None = None
+    """What the vertical axis shows; by default, everything."""
     link: str = ""
     """On a page, charts with the same link zoom together."""
     wide: bool = False

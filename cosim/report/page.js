@@ -26,7 +26,7 @@ function layout(plot) {
     : {};
   const axis = { zeroline: false, automargin: true, exponentformat: "e", minexponent: 6 };
   return {
-    margin: { l: 52, r: 12, t: 6, b: 42 },
+    margin: { l: 52, r: 18, t: 6, b: 42 },
     font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: FAINT },
     showlegend: false,
     hovermode: plot.link ? "x unified" : "closest",
@@ -38,7 +38,9 @@ function layout(plot) {
     },
     yaxis: {
       ...axis, gridcolor: RULE, hoverformat: ".5~g", ticklabelstandoff: 6, nticks: 7,
-      autorangeoptions: include.length ? { include } : {},
+      autorangeoptions: plot.yRange
+        ? { minallowed: plot.yRange[0], maxallowed: plot.yRange[1] }
+        : { include: include.length ? include : undefined },
     },
     shapes: [...plot.limits.map(across), ...plot.events.map(upright)],
   };

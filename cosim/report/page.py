@@ -168,6 +168,7 @@ def _figure(chart: Chart, buckets: int) -> str:
         "limits": list(chart.limits),
         "limitColor": ALARM,
         "events": list(chart.events),
+        "yRange": chart.y_range,
         "link": chart.link,
     }
     data = orjson.dumps(plot, option=orjson.OPT_SERIALIZE_NUMPY).decode().replace("<", "\\u003c")

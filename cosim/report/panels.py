@@ -1,19 +1,16 @@
 """The charts of runs over time."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from cosim.plan import Metric, Panel, Scenario
+from cosim.plan import Metric
 from cosim.report.charts import DASHES, INK, MOST_EVENTS, Band, Chart, Line, color
 from cosim.report.text import typeset
 from cosim.result import Result, Run
 from cosim.trace import Trace
 from cosim.units import convert
-
-MOST_PANELS = 12
-"""Of a scenario without an interface, which gets one for each signal."""
 
 
 def time_axis(duration: float) -> tuple[float, str]:
@@ -36,7 +33,7 @@ def time_charts(result: Result) -> list[Chart]:
     # An axis in seconds shares the trace's memory.
     times = [trace.time if seconds == 1 else trace.time / seconds for trace in traces]
     charts = []
-    for panel in _panels(result.scenario, traces):
+    for panel in result.scenario.panels:
         signals = [name for name in panel.signals if any(name in trace for trace in traces)]
         if not signals:
             continue
@@ -60,15 +57,8 @@ def time_charts(result: Result) -> list[Chart]:
         if panel.settling and panel.settling in result.scenario.metrics:
             metric = result.scenario.metrics[panel.settling]
             chart = _with_settling(chart, panel.settling, metric, runs, seconds)
-        charts.append(chart)
+        charts += [chart, *_close_up(chart)]
     return [replace(charts[0], wide=True), *charts[1:]] if len(charts) % 2 else charts
-
-
-def _panels(scenario: Scenario, traces: Sequence[Trace]) -> Sequence[Panel]:
-    if scenario.panels:
-        return scenario.panels
-    signals = dict.fromkeys(name for trace in traces for name in trace.columns if name != "time")
-    return [Panel(signal, (signal,)) for signal in signals][:MOST_PANELS]
 
 
 def _group(run: Run) -> str:
@@ -117,6 +107,18 @@ def _with_settling(
         for at in targets
     ]
     return replace(chart, lines=[*targets, *chart.lines, *marks], bands=bands)
+
+
+def _close_up(chart: Chart) -> Iterator[Chart]:
+    """The chart again around its band, if that is too thin to be seen, as in a cold start."""
+    if not chart.bands:
+        return
+    margin = 3 * (chart.bands[0].high[0] - chart.bands[0].low[0])
+    low = min(band.low.min() for band in chart.bands) - margin
+    high = max(band.high.max() for band in chart.bands) + margin
+    extremes = [pick.reduce(line.y) for line in chart.lines for pick in (np.fmin, np.fmax)]
+    if margin and max(extremes) - min(extremes) > 3 * (high - low):
+        yield replace(chart, title=f"{chart.title}, close up", y_range=(float(low), float(high)))
 
 
 def _settled_at(by_event: Mapping[float, float | None], metric: Metric) -> list[float]:

@@ -18,7 +18,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
-from cosim.report.charts import ALARM, DASHES, FAINT, INK, RULE, Chart, groups, thinned
+from cosim.report.charts import ALARM, FAINT, INK, RULE, Chart, groups, thinned
 from cosim.report.text import printable
 
 DPI = 110
@@ -139,8 +139,11 @@ def _plot(axes: Axes, chart: Chart, buckets: int) -> None:
         drawstyle = "steps-post" if line.held else "default"
         x, y = thinned(line, buckets)
         axes.plot(x, y, color=line.color, drawstyle=drawstyle, **STYLES[line.style])
-    if chart.link and any(line.style in DASHES for line in chart.lines):
-        axes.set_xmargin(0)
+    if chart.y_range:
+        axes.set_ylim(chart.y_range)
+    ends = [end for line in chart.lines if len(line.x) for end in line.x[[0, -1]]]
+    if chart.link and ends and min(ends) < max(ends):
+        axes.set_xlim(min(ends), max(ends))
 
 
 def _write(figure: Figure, x: float, y: float, text: str, **look: Any) -> None:

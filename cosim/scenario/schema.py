@@ -254,6 +254,7 @@ class Derived(Model):
     use: Use = key("`file.py:function`, a function of the frame that gives a value for each row.")
     needs: Names = key("The signals without which a function is left out.", [])
     unit: Text = key("The unit of a function's result.", "1")
+    tolerance: Quantity = key("How far it may move from its baseline.")
 
 
 class Plot(Model):
@@ -306,6 +307,7 @@ class Check(Model):
     gate: Literal["curves", "metrics"] = key("With `metrics`, only a worse metric fails.", "curves")
     time: Quantity = key("The half-width of the tube in time.")
     tolerances: dict[str, Quantity] = key("For signals and metrics, by name.", {})
+    ignore: list[str] = key("Signals and metrics that are not compared.", [])
 
 
 def _named(plant: Any) -> Any:

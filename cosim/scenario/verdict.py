@@ -6,6 +6,7 @@ from dataclasses import replace
 from cosim.errors import Problems, suggestion
 from cosim.plan import Expectation, Gate, Metric
 from cosim.scenario import schema
+from cosim.scenario.document import Place
 from cosim.scenario.quantities import amount_of, bounds_of
 from cosim.scenario.wiring import Setup
 from cosim.units import any_unit, parse_unit
@@ -64,6 +65,15 @@ def gate_of(
         for name, signal in interface.signals.items()
         if signal.tolerance is not None
     }
+    owners: list[tuple[schema.Analysis, Place]] = [
+        *((interface.definition, interface.place) for interface in reversed(setup.interfaces)),
+        (setup.definition, setup.top),
+    ]
+    for owner, top in owners:
+        for name, derived in owner.derived.items():
+            if derived.tolerance is not None and name in units:
+                with problems.at(top / "derived" / name / "tolerance"):
+                    tolerances[name] = _tolerance(derived.tolerance, units[name])
     check, place, time = setup.definition.check, setup.top / "check", None
     if check is None:
         return Gate(tolerances=tolerances)
@@ -71,13 +81,22 @@ def gate_of(
         time = None if check.time is None else amount_of(check.time, parse_unit("s"))
     for name, given in check.tolerances.items():
         with problems.at(place / "tolerances" / name):
-            if name not in metrics and name not in units:
-                known = [*metrics, *units]
-                raise ValueError(f"no signal or metric {name!r}; {suggestion(name, known)}")
-            unit = metrics[name].unit if name in metrics else units[name]
-            amount = amount_of(given, any_unit(unit) if unit else None)
+            _check_compared(name, [*metrics, *units])
+            amount = _tolerance(given, metrics[name].unit if name in metrics else units[name])
             if name in metrics:
                 metrics[name] = replace(metrics[name], tolerance=amount)
             else:
                 tolerances[name] = amount
-    return Gate(check.gate == "metrics", time, tolerances)
+    for position, name in enumerate(check.ignore):
+        with problems.at(place / "ignore" / position):
+            _check_compared(name, [*metrics, *units])
+    return Gate(check.gate == "metrics", time, tolerances, frozenset(check.ignore))
+
+
+def _tolerance(given: object, unit: str) -> float:
+    return amount_of(given, any_unit(unit) if unit else None)
+
+
+def _check_compared(name: str, known: Collection[str]) -> None:
+    if name not in known:
+        raise ValueError(f"no signal or metric {name!r}; {suggestion(name, known)}")

@@ -138,6 +138,13 @@ def test_the_temperature_has_its_band_its_marks_and_the_events():
     assert (temperature.events, pressures.limits) == ([300], (10,))
 
 
+def test_a_band_that_is_too_thin_to_see_gets_a_close_up():
+    trace = made_trace()
+    trace["temperature"][0] = -20
+    whole, close, *_ = time_charts(made_result(made_run("a", trace=trace)))
+    assert (whole.y_range, close.y_range) == (None, (36.5, 48.5))
+
+
 def test_a_panel_without_its_signals_is_left_out():
     trace = made_trace()
     trace = replace(trace, columns={name: trace[name] for name in ("time", "speed")})

@@ -20,10 +20,10 @@ jobs:
           COSIM_SOURCE: ${{ vars.COSIM_SOURCE }}
         run: python -m pip install "${COSIM_SOURCE:?set this repository variable to the git URL or wheel of cosim}"
       - name: Check the scenarios
-        run: cosim check scenarios --junit results/junit.xml --markdown results/summary.md
+        run: cosim check scenarios
       - name: Show the summary
-        if: ${{ !cancelled() && hashFiles('results/summary.md') }}
-        run: cat results/summary.md >> "$GITHUB_STEP_SUMMARY"
+        if: ${{ !cancelled() && hashFiles('results/check.md') }}
+        run: cat results/check.md >> "$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
