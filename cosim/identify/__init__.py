@@ -1,0 +1,5 @@
+"""Learns a plant from time series, and exports it as an FMU."""
+
+from cosim.identify.identification import Identification, identify
+
+__all__ = ["Identification", "identify"]

@@ -1,0 +1,150 @@
+"""Sparse least squares on a Gram matrix: a blend of sources, and as many corrections as pay.
+
+A blend has weights that are not negative and sum to one, as conductances to its sources give a
+thermal mass. It cannot leave the range of its sources, so it extrapolates well. Corrections are
+single terms of any sign, added greedily. Cross-validation decides how many each state gets.
+
+The Gram matrix covers the terms and, after them, the measured states. A vector of weights on all
+of these, with -1 on one state, stands for that state's error.
+"""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg, optimize, sparse
+
+from cosim.identify.dataset import Array
+
+SIZES = (0, 2, 4, 8, 16, 32, 48)  # corrections for one state
+PRIOR = 300.0  # ridge over mean square error: errors last some 30 samples, weights are about 0.3
+JITTER = 1e-11  # the least ridge for each sample, which keeps exact data solvable
+
+
+def best_weights(
+    grams: Sequence[Array],
+    counts: NDArray[np.intp],
+    blends: Sequence[sparse.csc_array],
+    plain: NDArray[np.bool_],
+) -> tuple[Array, float]:
+    """Each state's weights on the terms, and the cross-validated mean square error.
+
+    `grams` and `counts` are those of the folds. `blends` holds each state's candidates, lag by
+    lag; the smallest model uses only the `plain` lags.
+    """
+    whole, state_count = np.sum(grams, axis=0), len(blends)
+    errors = [_less_state(blend, state, state_count) for state, blend in enumerate(blends)]
+    scores = np.empty((state_count, len(grams), len(SIZES)))
+    for fold, (held_out, count) in enumerate(zip(grams, counts, strict=True)):
+        training = Regression(whole - held_out, counts.sum() - count, state_count, plain)
+        for state, candidates in enumerate(errors):
+            path = training.path(candidates)
+            scores[state, fold] = [_square(held_out, error) / count for error in path]
+    final = Regression(whole, counts.sum(), state_count, plain)
+    sizes = list(map(_choice, scores))
+    chosen = [
+        next(itertools.islice(final.path(candidates), size, None))
+        for candidates, size in zip(errors, sizes, strict=True)
+    ]
+    return np.array(chosen)[:, :-state_count], float(scores[range(state_count), :, sizes].mean())
+
+
+def _less_state(blends: sparse.csc_array, state: int, state_count: int) -> sparse.csc_array:
+    states = np.zeros((state_count, blends.shape[1]))
+    states[state] = -1.0
+    return sparse.csc_array(sparse.vstack([blends, sparse.csc_array(states)]))
+
+
+def _square(gram: Array, weights: Array) -> float:
+    used = np.flatnonzero(weights)
+    return max(float(weights[used] @ gram[np.ix_(used, used)] @ weights[used]), 0.0)
+
+
+def _choice(scores: Array) -> int:
+    """The smallest size that is within one standard error of the best, over the folds."""
+    excess = scores - scores[:, [scores.mean(axis=0).argmin()]]
+    standard_error = excess.std(axis=0, ddof=1) / np.sqrt(len(scores))
+    return int(np.argmax(excess.mean(axis=0) <= standard_error))
+
+
+@dataclass(frozen=True)
+class Regression:
+    """The training samples, as their Gram matrix."""
+
+    gram: Array
+    count: int
+    state_count: int
+    plain: NDArray[np.bool_]
+
+    def path(self, candidates: sparse.csc_array) -> Iterator[Array]:
+        """One state's error, as weights, for each of `SIZES`."""
+        crossed = candidates.T @ self.gram
+        among = crossed @ candidates
+        usable = np.repeat(self.plain, len(among) // len(self.plain))
+        ridge = JITTER * self.count
+        corrections: list[int] = []
+        blend, error = np.zeros(len(among)), np.zeros(len(self.gram))
+        for size in SIZES:
+            if size:
+                ridge = PRIOR * _square(self.gram, error) / self.count + JITTER * self.count
+                used = np.flatnonzero(blend)
+                corrections = self._extended(
+                    corrections, size, error, ridge, crossed[used], among[np.ix_(used, used)]
+                )
+                usable[:] = True
+            inner = self.gram[np.ix_(corrections, corrections)] + ridge * np.eye(len(corrections))
+            response = -np.linalg.solve(inner, crossed[:, corrections].T)
+            left = among + crossed[:, corrections] @ response
+            blend[usable] = _least_on_simplex(left[np.ix_(usable, usable)], JITTER * self.count)
+            error = candidates @ blend
+            error[corrections] += response @ blend
+            yield error
+
+    def _extended(
+        self, chosen: list[int], size: int, error: Array, ridge: float, crossed: Array, among: Array
+    ) -> list[int]:
+        """`chosen` and the terms that most reduce `error`, by a pivoted Cholesky factorisation.
+
+        Weight can also move between the blend's members, so those directions are taken out first.
+        """
+        moves = np.diff(np.eye(len(among)), axis=0)
+        inner = moves @ among @ moves.T
+        inner += (ridge + 1e-12 * among.trace()) * np.eye(len(inner))
+        factor = np.zeros((len(moves) + size, len(self.gram)))
+        factor[: len(moves)] = np.linalg.solve(np.linalg.cholesky(inner), moves @ crossed)
+        novelty = self.gram.diagonal() + ridge - (factor**2).sum(axis=0)
+        novelty[-self.state_count :] = np.inf
+        used = np.flatnonzero(error)
+        pull = error[used] @ self.gram[used]
+        chosen = list(chosen)
+        for index, row in enumerate(range(len(moves), len(factor))):
+            novelty = np.maximum(novelty, ridge)
+            is_new = index == len(chosen)
+            if is_new:
+                gains = np.where(np.isfinite(novelty), pull**2 / novelty, -1.0)
+                if gains.max() < 0:
+                    break
+                chosen.append(int(gains.argmax()))
+            term = chosen[index]
+            length = np.sqrt(novelty[term])
+            factor[row] = (self.gram[term] - factor[:row, term] @ factor[:row]) / length
+            pull -= is_new * factor[row] * pull[term] / length
+            novelty -= factor[row] ** 2
+            novelty[term] = np.inf
+        return chosen
+
+
+def _least_on_simplex(square: Array, jitter: float) -> Array:
+    """The weights w >= 0 with sum 1 that minimise w' square w."""
+    diagonal = square.diagonal().clip(0) * (1 + 1e-9) + jitter
+    norms = np.sqrt(diagonal)
+    scaled = square / np.outer(norms, norms)
+    np.fill_diagonal(scaled, 1 + 1e-9)
+    root, order, rank, _ = linalg.lapack.dpstrf(scaled)
+    root = np.triu(root)[:rank, np.argsort(order)]
+    # The form is homogeneous: asking for a sum near 1 finds the direction, and scaling the rest.
+    system = np.vstack([root, norms.min() / norms])
+    weights = optimize.nnls(system, np.eye(len(system))[-1], maxiter=30 * len(norms))[0] / norms
+    return np.asarray(weights / weights.sum())
