@@ -1,0 +1,1 @@
+"""Seeded random cases for the heat pump's controllers, and what the plant itself can do in them."""

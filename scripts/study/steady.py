@@ -1,0 +1,116 @@
+"""Steady states of a heat pump, solved on its FMU with no controller involved."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from ctypes import c_double
+from dataclasses import asdict
+from fractions import Fraction
+from functools import cache
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+from scipy.optimize import minimize
+
+import cosim
+from cosim.blocks import plants
+from cosim.plan import Link, Steps
+from cosim_controllers.protection import TRIP_PRESSURE, TRIP_TEMPERATURE
+from cosim_controllers.signals import ACTUATORS
+from scripts.study.cases import Condition
+
+Point = Mapping[str, float]
+"""The actuators and the outputs at a steady state, in the interface's units."""
+Shares = tuple[float, ...]
+"""Each actuator's position, from 0 at one end of its range to 1 at the other."""
+Solver = Callable[[Shares], Point]
+
+# Over ten times the slowest time constant, with a short step first: a solver that restarts on a
+# change of inputs may size its first attempt by the step.
+HOLD = (1.0, 6000.0)  # s
+TOLERANCE = 0.02  # K
+STARTS = ((0.5, 0.6, 0.6), (1.0, 0.8, 0.7), (0.0, 0.5, 0.3))
+
+
+def reachable(plant: str, condition: Condition) -> bool:
+    """Whether any actuator setting holds the setpoint without tripping the protection."""
+    return any(_optima(plant, condition))
+
+
+def least_power(plant: str, condition: Condition) -> Point | None:
+    """The cheapest steady state that holds the setpoint, or None if it is out of reach."""
+    return min(_optima(plant, condition), key=itemgetter("compressor_power"), default=None)
+
+
+def _optima(plant: str, condition: Condition) -> Iterator[Point]:
+    """The local optima that the `STARTS` lead to, as far as they meet the constraints."""
+    for start in STARTS:
+        with steady_states(plant, condition) as solve:
+            point = _minimise_power(solve, start)
+        if abs(_error(point)) <= TOLERANCE and min(_margins(point)) > -1e-3:
+            yield point
+
+
+def _error(point: Point) -> float:
+    return point["supply_temperature"] - point["supply_setpoint"]
+
+
+def _margins(point: Point) -> tuple[float, float]:
+    heat = TRIP_TEMPERATURE - point["discharge_temperature"]
+    return TRIP_PRESSURE - point["discharge_pressure"], heat / 10
+
+
+def _minimise_power(solve: Solver, start: Shares) -> Point:
+    found = minimize(
+        lambda shares: math.log(solve(tuple(shares))["compressor_power"]),
+        start,
+        method="SLSQP",
+        bounds=[(0, 1)] * len(start),
+        constraints=[
+            {"type": "eq", "fun": lambda shares: _error(solve(tuple(shares))) / 10},
+            {"type": "ineq", "fun": lambda shares: _margins(solve(tuple(shares)))},
+        ],
+        options={"eps": 2e-3, "ftol": 2e-5, "maxiter": 25},
+    )
+    return solve(tuple(found.x))
+
+
+@contextmanager
+def steady_states(plant: str, condition: Condition) -> Iterator[Solver]:
+    """A function from actuator positions to the steady state, on one live instance of the FMU."""
+    limits = cosim.describe_plant(plant).limits
+    inputs = asdict(condition) | {name: limits[name].start for name in ACTUATORS}
+    job = cosim.load({"plant": plant, "duration": 1, "inputs": inputs}, in_process=True).jobs[0]
+    signals = {each.signal: each.first for each in job.inputs if isinstance(each, Steps)}
+    signals["inlet_temperature"] = condition.ambient_temperature
+    (model,) = job.plants
+    start, size = c_double(), c_double()
+
+    def send(ports: Mapping[Any, Link]) -> None:
+        instance.set(
+            {port: to.to_signal.inverse()(signals[to.signal]) for port, to in ports.items()}
+        )
+
+    @cache
+    def solve(shares: Shares) -> Point:
+        for name, share in zip(ACTUATORS, shares, strict=True):
+            signals[name] = float(np.interp(share, (0, 1), (limits[name].min, limits[name].max)))
+        send(model.inputs)
+        for seconds in HOLD:
+            size.value = seconds
+            if status := step():
+                instance.check(status, "step")
+            start.value += seconds
+        return signals | {
+            link.signal: link.to_signal(float(instance.get([port])[0]))
+            for port, link in model.outputs
+        }
+
+    with ExitStack() as stack:
+        instance = plants.instantiate(model.name, model.fmu, stack)
+        send({**model.first_values, **model.inputs})
+        plants.enter_initialisation(instance, model.fmu, Fraction(10**9))
+        plants.exit_initialisation(instance, model.fmu.parameters)
+        step = instance.stepper(start, size)
+        yield solve
