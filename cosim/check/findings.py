@@ -5,12 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from cosim.check.verdict import CurveCheck, MetricCheck, RunCheck, Verdict
-from cosim.report.charts import ALARM, FAINT, Band, Chart, Line, color
+from cosim.report.charts import ALARM, FAINT, Band, Chart, Line, color, telling_rows
 from cosim.report.grid import Cell, Grid, Tone, no_value
 from cosim.report.panels import time_axis
 from cosim.report.text import counted, number_format, plain_unit, typeset
 
 MOST_CHARTS = 24
+BUCKETS = 2000
+"""Long traces are thinned at once, so that the charts hold no copies of them."""
 
 
 def outcome(verdict: Verdict) -> str:
@@ -139,18 +141,25 @@ def _chart(runs: Sequence[RunCheck], checks: Sequence[tuple[int, CurveCheck]]) -
     for index, check in checks:
         trace, curve = runs[index].run.trace, check.tube.curve
         assert trace is not None, "only a run with a trace has curves"
-        x, y = trace.time / seconds, trace[check.signal]
+        low, high = check.tube.edges(trace.time)
+        worst = trace.time == (check.excursion and check.excursion.worst_time)
+        rows = telling_rows([trace[check.signal], low, high, 1.0 * worst], BUCKETS)
+        x, y, low, high = (
+            trace.time[rows] / seconds,
+            trace[check.signal][rows],
+            low[rows],
+            high[rows],
+        )
         tint, group, held = color(index), runs[index].label, check.signal in trace.held
         old = FAINT if len(runs) == 1 else tint
-        bands.append(Band(x, *check.tube.edges(trace.time), old, group, "tube", held))
+        bands.append(Band(x, low, high, old, group, "tube", held))
         lines += [
             Line(x, y, tint, group, "now", held=held),
             Line(curve.time / seconds, curve.values, old, group, "baseline", "dashed", curve.held),
         ]
         if not check.passed:
-            outside = np.where(check.tube.excess(trace.time, y) != 0, y, np.nan)
-            worst = trace.time == (check.excursion and check.excursion.worst_time)
+            outside = np.where((y < low) | (y > high), y, np.nan)
             if len(runs) == 1:
                 lines.append(Line(x, outside, ALARM, group, "outside", held=held))
-            lines.append(Line(x[worst], y[worst], ALARM, group, "worst", "marks"))
+            lines.append(Line(x[worst[rows]], y[worst[rows]], ALARM, group, "worst", "marks"))
     return Chart(first.signal, typeset(first.unit), x_label, lines, bands, link="time")

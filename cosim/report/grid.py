@@ -1,17 +1,19 @@
 """Tables of results, apart from how a terminal, a page or Markdown draws them."""
 
+import math
 import statistics
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import Literal
 
 from cosim.plan import Metric
 from cosim.report.text import counted, number_format, plain_unit
 from cosim.result import Result, Run
 
 Tone = Literal["", "best", "good", "bad", "faint"]
-Key = TypeVar("Key", str, float)
+Score = Mapping[str, float | None]
 
+MOST_EVENTS = 8
 MOST_LISTED = 30
 """A sweep of more runs is shown by the range of each metric."""
 
@@ -69,18 +71,16 @@ def comparison(result: Result) -> Grid:
     rows: list[list[Cell | str]] = []
     for name, metric in result.scenario.metrics.items():
         unit = Cell(plain_unit(metric.unit), "faint")
-        cells = _ranked(metric, name, result.runs, [run.metrics for run in result.runs])
-        cells = [
-            Cell(cell.text, "bad") if (position, name) in missed else cell
-            for position, cell in enumerate(cells)
-        ]
-        rows.append([Cell(name, hint=metric.description), unit, *cells])
-        by_event = [run.settling.get(name, {}) for run in result.runs]
-        if len(events := sorted(set().union(*by_event))) > 1:
-            rows += (
-                [f"  after {time:.10g} s", unit, *_ranked(metric, time, result.runs, by_event)]
-                for time in events
-            )
+        scores = [{name: run.metrics[name]} if name in run.metrics else {} for run in result.runs]
+        for score, events in zip(scores, _by_event(result.runs, name), strict=True):
+            score.update(events)
+        spec = number_format(value for score in scores for value in score.values())
+        for label in dict.fromkeys([name, *(label for score in scores for label in score)]):
+            cells = [
+                Cell(cell.text, "bad") if (position, label) in missed else cell
+                for position, cell in enumerate(_ranked(metric, label, result.runs, scores, spec))
+            ]
+            rows.append([Cell(label, hint=metric.description), unit, *cells])
     if result.failed:
         statuses = (Cell(run.status, "" if run.error is None else "bad") for run in result.runs)
         rows.insert(0, ["status", "", *statuses])
@@ -137,11 +137,21 @@ def short_keys(keys: Sequence[str]) -> dict[str, str]:
     return short if len(set(short.values())) == len(keys) else {key: key for key in keys}
 
 
+def _by_event(runs: Sequence[Run], name: str) -> Iterator[Score]:
+    """For each run, the rows under a settling time: each event's or, of many, the worst."""
+    for run in runs:
+        times = run.settling.get(name, {})
+        if len(times) > MOST_EVENTS:
+            worst = max(times.values(), key=lambda time: math.inf if time is None else time)
+            yield {f"  worst of {len(times):,} events": worst}
+        else:
+            yield {f"  after {at:.10g} s": time for at, time in times.items() if len(times) > 1}
+
+
 def _ranked(
-    metric: Metric, key: Key, runs: Sequence[Run], scores: Sequence[Mapping[Key, float | None]]
+    metric: Metric, key: str, runs: Sequence[Run], scores: Sequence[Score], spec: str
 ) -> list[Cell]:
     values = [score.get(key) for score in scores]
-    spec = number_format(values)
     cells = [_cell(metric, key, run, score, spec) for run, score in zip(runs, scores, strict=True)]
     numbers = [value for value in values if value is not None]
     # Ranked as shown: digits that nobody sees decide nothing, and a tie of all has no winner.
@@ -152,7 +162,7 @@ def _ranked(
     return [Cell(best, "best") if cell.text == best else cell for cell in cells]
 
 
-def _cell(metric: Metric, key: Key, run: Run, score: Mapping[Key, float | None], spec: str) -> Cell:
+def _cell(metric: Metric, key: str, run: Run, score: Score, spec: str) -> Cell:
     if key not in score:
         return Cell("n/a" if run.error is None else "-", "faint")
     if (value := score[key]) is None:

@@ -20,7 +20,7 @@ from cosim.trace import Array
 
 Html = NewType("Html", str)
 
-POINTS = 400_000
+POINTS = 250_000
 """In one set of plots. Longer curves are thinned, and keep their peaks."""
 
 _PLOT = '<figure class="chart'

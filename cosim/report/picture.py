@@ -5,6 +5,7 @@ inches here, without pyplot or a layout engine, and the ticks are few.
 """
 
 import io
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -68,7 +69,8 @@ def as_png(title: str, subtitle: str, charts: Sequence[Chart]) -> bytes:
     """The charts in two columns, under a title and the legend that they share."""
     places = _places(charts)
     height = HEAD + ROW * (places[-1][0] + 1 if places else 0)
-    with matplotlib.rc_context(LOOK):
+    with matplotlib.rc_context(LOOK), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # A box in the picture says as much.
         figure = Figure((WIDTH, height), DPI, facecolor="white")
         _write(figure, LEFT, height - 0.38, title, size=14, weight="bold")
         _write(figure, LEFT, height - 0.62, subtitle[:160], color=FAINT)

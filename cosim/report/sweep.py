@@ -68,12 +68,23 @@ def write_csv(columns: dict[str, Column], path: Path) -> None:
 
 def write_parquet(columns: dict[str, Column], path: Path) -> None:
     """Write the table with plain names. Pandas reads the units into ``attrs``."""
-    import pyarrow as pa
-    import pyarrow.parquet as pq
+    import pyarrow.json
+    import pyarrow.parquet
 
-    arrays = {name: pa.array(column.values, from_pandas=True) for name, column in columns.items()}
+    # By way of JSON, because pyarrow imports pandas as soon as it is handed a list or an array.
+    cells = (
+        c.values if isinstance(c.values, list) else c.values.tolist() for c in columns.values()
+    )
+    rows = b"\n".join(
+        orjson.dumps(dict(zip(columns, row, strict=True))) for row in zip(*cells, strict=True)
+    )
+    kinds = [
+        (name, "string" if isinstance(c.values, list) else "double") for name, c in columns.items()
+    ]
+    options = pyarrow.json.ParseOptions(pyarrow.schema(kinds))
+    table = pyarrow.json.read_json(pyarrow.BufferReader(rows), parse_options=options)
     metadata = {"PANDAS_ATTRS": orjson.dumps({"units": units(columns)})}
-    pq.write_table(pa.table(arrays, metadata=metadata), path)
+    pyarrow.parquet.write_table(table.replace_schema_metadata(metadata), path)
 
 
 def _swept(scenario: Scenario, key: str, values: Sequence[Any]) -> Column:
@@ -195,8 +206,10 @@ def _curve(axis: _Axis, x: Array, y: Array, look: Line, alone: bool) -> Iterator
     levels, bins = np.unique(x, return_inverse=True)
     if len(levels) > BINS:
         bins = bins * BINS // len(levels)
-    members = [bins == index for index in range(bins.max() + 1)]
-    centres = np.array([np.median(x[rows]) for rows in members])
-    low, median, high = np.array([np.quantile(y[rows], [0, 0.5, 1]) for rows in members]).T
+    members = np.split(np.argsort(bins), np.cumsum(np.bincount(bins))[:-1])
+    centres = np.array([x[rows].mean() for rows in members])
+    low, median, high = (
+        np.array([pick(y[rows]) for rows in members]) for pick in (np.min, np.median, np.max)
+    )
     yield Band(centres, low, high, look.color, look.group, "range")
     yield replace(look, x=centres, y=median, label=look.label or "median")

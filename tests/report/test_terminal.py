@@ -34,6 +34,15 @@ def test_the_best_value_is_marked_in_the_direction_of_the_metric(shown):
     assert row(out, "comfort")[-2:] == ["n/a", "n/a"]
 
 
+def test_of_many_events_the_worst_is_shown(shown):
+    times = {10.0 * n: float(n % 7) for n in range(50)}
+    runs = (
+        made_run("a", settling={"settling_time": times}),
+        made_run("b", settling={"settling_time": times | {20.0: None}}),
+    )
+    assert row(shown(made_result(*runs)).out, "worst of 50")[-3:] == ["6*", "not", "settled"]
+
+
 def test_not_settled_ranks_worst_and_a_tie_has_no_winner(shown):
     runs = (
         made_run("a", metrics={"settling_time": None, "energy": 1.0000001}),
