@@ -68,11 +68,11 @@ class Plant:
     """Parameters that take a signal's first value."""
     feedthrough: Mapping[str, tuple[str, ...] | None] = field(default_factory=dict)
     """For each signal out, the signals in on which it depends at once; None if undeclared."""
+    valid: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """The range of each signal in which the model can be trusted."""
     step: Fraction | None = None
     """Its own step. Without one, it is stepped to every instant at which something happens."""
     fixed_step: bool = False
-    valid: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-    """The range of each signal in which the model can be trusted."""
     grain: Fraction | None = None
     """The step of its internal solver, if that is fixed: it lags at any time off this grid."""
 

@@ -5,8 +5,8 @@ shows. For each combination of parts that are due together, this module writes o
 function and compiles it. For a plant and a controller it reads::
 
     def kernel(ticks):
+        header[0] = 1
         for tick in ticks:
-            header[0] = 1
             if status := step0(): check0(status, "step")
             if status := get0(): check0(status, "get")
             row[0] = time = tick / 10
@@ -23,8 +23,11 @@ The tricks:
 
 - Plants write their outputs straight into the row, in their own units. Only the values that
   another block reads are converted here; the trace is converted afterwards, in bulk.
-- A plant whose inputs lie side by side in the row, in its units, reads them from there.
+- A plant whose inputs lie side by side in the row, in its units, reads them from there. The
+  inputs of all other plants are converted and staged by one call.
 - A plant is not given inputs that nothing due can have changed.
+- The header names the running block, for the report of a crash; it is written only when that
+  changes.
 - Recorded rows are checked for NaN in bulk, by the scheduler.
 - The source holds only numbers and names made here, never a user's text.
 """
@@ -33,7 +36,7 @@ import functools
 import math
 import struct
 from array import array
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from ctypes import c_double
 from types import CodeType
 from typing import Any, NamedTuple
@@ -42,6 +45,7 @@ from cosim.engine.memory import CLOCK, DOUBLE, RUNNING, Memory
 from cosim.engine.parts import Actor, Bounds, Stepped, System, Tap
 
 FILENAME = "<cosim kernel>"
+_ANNOUNCE = f"header[{RUNNING}] = "
 
 Kernel = Callable[[range], None]
 
@@ -86,34 +90,37 @@ class Kernels:
             "nan": math.nan,
             "NotFiniteError": NotFiniteError,
         }
+        self.staged: dict[int, int] = {}
+        """Where in `staging` the inputs start, for each plant that cannot read them in the row."""
+        staging = memoryview(array("d", [0]) * sum(len(plant.inputs) for plant in system.plants))
+        self.names["staging"], position = staging, 0
         for number, plant in enumerate(system.plants):
-            self._bind(number, plant)
+            if (slots := _side_by_side(plant.inputs)) is None:
+                self.staged[number] = position
+                position += len(plant.inputs)
+                self._bind(number, plant, staging[self.staged[number] : position])
+            else:
+                self._bind(number, plant, self._view(slots))
 
     def _view(self, slots: range) -> Any:
         return self.row[slots.start : slots.stop]
 
-    def _bind(self, number: int, plant: Stepped) -> None:
+    def _bind(self, number: int, plant: Stepped, inputs: memoryview) -> None:
         start = c_double.from_buffer(self.row, CLOCK) if plant.period is None else c_double()
-        count = len(plant.inputs)
-        slots = _side_by_side(plant.inputs)
-        inputs = self._view(slots) if slots else memoryview(array("d", [0] * count))
         calls = {
             "start": start,
             "step": plant.model.stepper(start, self.sizes[number]),
             "stop": plant.model.stop_requested,
             "check": plant.model.check,
             "get": plant.model.reader(self._view(plant.outputs)) if plant.outputs else None,
-            "set": plant.model.writer(inputs) if count else None,
-            "pack": struct.Struct(f"{count}d").pack_into,
-            "inputs": inputs,
+            "set": plant.model.writer(inputs) if plant.inputs else None,
         }
         self.names.update({f"{name}{number}": call for name, call in calls.items()})
 
     def write(self, instant: Instant) -> Kernel:
         """The function that does all that is due at `instant`, for each tick that it is given."""
         names = dict(self.names)
-        body = "".join(f"\n        {line}" for line in self._lines(instant, names))
-        exec(_compiled(f"def kernel(ticks):\n    for tick in ticks:{body}"), names)
+        exec(_compiled(tuple(self._lines(instant, names))), names)
         kernel: Kernel = names.pop("kernel")
         return kernel
 
@@ -146,26 +153,38 @@ class Kernels:
             yield f"{clocks}row[{CLOCK}] = time = tick / {system.rate}"
         if system.feed:
             yield "feed(fed)"
-        yield from _load(list(actors.values()), list(departing.values()), names)
+        staged = {
+            self.staged[n]: plant.inputs for n, plant in departing.items() if n in self.staged
+        }
+        yield from _load(actors.values(), staged.values(), names)
         for number, actor in actors.items():
             yield from _act(number, actor, names)
         if instant.recorded:
             yield "append(memory)"
         else:
             yield "if not isfinite(sum(checked)): raise NotFiniteError"
-        for number, plant in departing.items():
-            yield from _depart(number, plant)
+        yield from _stage(staged, names)
+        for number, plant in reversed(departing.items()):
+            yield f"{_ANNOUNCE}{plant.block}"
+            yield f'if status := set{number}(): check{number}(status, "set")'
 
 
 @functools.lru_cache(maxsize=256)
-def _compiled(source: str) -> CodeType:
-    return compile(source, FILENAME, "exec")
+def _compiled(lines: tuple[str, ...]) -> CodeType:
+    announcements = [line for line in lines if line.startswith(_ANNOUNCE)]
+    running = announcements[-1] if announcements else "pass"
+    source = ["def kernel(ticks):", f"    {running}", "    for tick in ticks:"]
+    for line in lines:
+        if line != running:
+            source.append(f"        {line}")
+        running = line if line.startswith(_ANNOUNCE) else running
+    return compile("\n".join(source), FILENAME, "exec")
 
 
-def _side_by_side(taps: Sequence[Tap]) -> range:
-    """The slots, if they follow each other and need no conversion; else an empty range."""
+def _side_by_side(taps: Sequence[Tap]) -> range | None:
+    """The slots, if they follow each other and need no conversion."""
     slots = range(taps[0].slot, taps[0].slot + len(taps)) if taps else range(0)
-    return slots if list(taps) == [Tap(slot) for slot in slots] else range(0)
+    return slots if list(taps) == [Tap(slot) for slot in slots] else None
 
 
 def _converted(name: str, tap: Tap) -> str:
@@ -178,7 +197,7 @@ def _values(taps: Sequence[Tap]) -> str:
 
 
 def _arrive(number: int, plant: Stepped) -> Iterator[str]:
-    yield f"header[{RUNNING}] = {plant.block}"
+    yield f"{_ANNOUNCE}{plant.block}"
     step = f"status := step{number}()"
     failed = step if plant.model.stop_requested is None else f"({step}) or stop{number}"
     yield f'if {failed}: check{number}(status, "step")'
@@ -186,11 +205,13 @@ def _arrive(number: int, plant: Stepped) -> Iterator[str]:
         yield f'if status := get{number}(): check{number}(status, "get")'
 
 
-def _load(actors: list[Actor], plants: list[Stepped], names: dict[str, Any]) -> Iterator[str]:
+def _load(
+    actors: Collection[Actor], staged: Iterable[Sequence[Tap]], names: dict[str, Any]
+) -> Iterator[str]:
     """One call turns every slot that will be needed into a local variable."""
     taps = [tap for actor in actors for tap in actor.reads]
     taps += [tap for actor in actors for tap, bounds in actor.writes if bounds]
-    taps += [tap for plant in plants if not _side_by_side(plant.inputs) for tap in plant.inputs]
+    taps += [tap for inputs in staged for tap in inputs]
     if slots := sorted({tap.slot for tap in taps}):
         gaps = (slot - before - 1 for before, slot in zip([-1, *slots], slots, strict=False))
         names["load"] = struct.Struct("".join(f"{DOUBLE * gap}xd" for gap in gaps)).unpack_from
@@ -199,7 +220,7 @@ def _load(actors: list[Actor], plants: list[Stepped], names: dict[str, Any]) -> 
 
 def _act(number: int, actor: Actor, names: dict[str, Any]) -> Iterator[str]:
     names[f"act{number}"] = actor.act
-    yield f"header[{RUNNING}] = {actor.block}"
+    yield f"{_ANNOUNCE}{actor.block}"
     results = "".join(f"w{position}, " for position in range(len(actor.writes)))
     yield f"{results}{'= ' if results else ''}act{number}(time, {_values(actor.reads)})"
     for position, (tap, bounds) in enumerate(actor.writes):
@@ -224,8 +245,11 @@ def _within(new: str, old: str, bounds: Bounds) -> str:
     return in_range if math.isinf(rate) else f"{in_range} and {-rate} <= {new} - {old} <= {rate}"
 
 
-def _depart(number: int, plant: Stepped) -> Iterator[str]:
-    yield f"header[{RUNNING}] = {plant.block}"
-    if not _side_by_side(plant.inputs):
-        yield f"pack{number}(inputs{number}, 0, {_values(plant.inputs)})"
-    yield f'if status := set{number}(): check{number}(status, "set")'
+def _stage(staged: Mapping[int, Sequence[Tap]], names: dict[str, Any]) -> Iterator[str]:
+    """One call fills the staging buffer, at each position with the values of some taps."""
+    layout, end = "", 0
+    for position, taps in staged.items():
+        layout, end = f"{layout}{DOUBLE * (position - end)}x{len(taps)}d", position + len(taps)
+    if staged:
+        names["stage"] = struct.Struct(layout).pack_into
+        yield f"stage(staging, 0, {', '.join(map(_values, staged.values()))})"

@@ -9,6 +9,7 @@ from cosim.errors import InputError, Problems, suggestion
 from cosim.plan import Code, Job
 from cosim.scenario import catalog, controllers, plant, schema
 from cosim.scenario.analysis import Analysis
+from cosim.scenario.assembly import assemble
 from cosim.scenario.declaration import check_function
 from cosim.scenario.document import Document, Place
 from cosim.scenario.timing import check_timing, read_timing
@@ -65,11 +66,12 @@ class Resolver:
             timing,
         )
         wirings = [self._wire(setup, one, problems) for one in compared or [None]]
-        analyses = [self._analysis(setup, wiring.job) for wiring in wirings]
+        jobs = [assemble(wiring) for wiring in wirings]
+        analyses = [self._analysis(setup, job) for job in jobs]
         self._check_names(setup, wirings, analyses)
         jobs = [
-            replace(wiring.job, units=one.units, series=tuple(one.series), metrics=one.metrics)
-            for wiring, one in zip(wirings, analyses, strict=True)
+            replace(job, units=one.units, series=tuple(one.series), metrics=one.metrics)
+            for job, one in zip(jobs, analyses, strict=True)
         ]
         for job in jobs:
             check_timing(job, top, problems)
@@ -183,7 +185,7 @@ class Resolver:
             wirings = [
                 self._wire(setup, one, Problems()) for one in self._controllers(entries, place, ())
             ]
-            analyses = [self._analysis(setup, wiring.job) for wiring in wirings]
+            analyses = [self._analysis(setup, assemble(wiring)) for wiring in wirings]
             wrong = list(_wrong_names(setup, wirings, analyses))
         for where, message in wrong:
             self.problems.add(where, message)

@@ -2,10 +2,10 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 
-from cosim.errors import Problems
+from cosim.errors import Problems, suggestion
 from cosim.plan import Link
 from cosim.scenario.interface import Signal
 from cosim.scenario.ports import Port
@@ -91,3 +91,10 @@ class Signals:
                 f"state the one that it is in, as in `unit: {kind.unit}`",
             )
         return Link(port.signal, port.to_unit if way == SAME else port.to_unit.then(way))
+
+
+def known_signal(signal: str, among: Collection[str]) -> str:
+    """`signal`, if it is one of those; `ValueError` if not."""
+    if signal not in among:
+        raise ValueError(f"no signal {signal!r}; {suggestion(signal, among)}")
+    return signal

@@ -1,23 +1,19 @@
-"""Connects plants, controllers and inputs by signal name, into one job."""
+"""Connects the plants, controllers and inputs of one run by signal name, and fills the gaps."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from typing import Any
 
-from cosim.blocks.ordering import in_order
 from cosim.controller import Limits
 from cosim.errors import Problems, suggestion
 from cosim.formula import parse_formula
-from cosim.plan import Control, Formula, Job, Link, Plant, PythonLaw, Samples, Sensor, Steps
+from cosim.plan import Job
 from cosim.scenario import controllers, inputs, plant, schema
 from cosim.scenario.document import Place
-from cosim.scenario.interface import RATE_PERIOD, Interface, limits_of
+from cosim.scenario.interface import Interface, limits_of
 from cosim.scenario.ports import Port
-from cosim.scenario.quantities import bounds_of, period_of, time_of
-from cosim.scenario.sensors import read_sensor
-from cosim.scenario.signals import Signals
-from cosim.units import parse_unit
+from cosim.scenario.signals import Signals, known_signal
+from cosim.units import Unit, parse_unit
 
 
 @dataclass(frozen=True)
@@ -60,7 +56,7 @@ def computed(
 
 
 class Wiring:
-    """One run's blocks, connected. `job` is the result; what is wrong goes to `problems`."""
+    """One run's blocks, connected. What is wrong goes to `problems`."""
 
     def __init__(
         self,
@@ -70,6 +66,7 @@ class Wiring:
         problems: Problems,
     ) -> None:
         self.setup, self.problems = setup, problems
+        self.name = compared.name if compared else controllers.OPEN_LOOP
         definition, top = setup.definition, setup.top
         agreed = {k: v for one in reversed(setup.interfaces) for k, v in one.signals.items()}
         self.signals = signals = Signals(agreed, problems)
@@ -77,6 +74,7 @@ class Wiring:
         self.formulas: list[Computed] = []
         self.notes: list[str] = []
         self.controllers = [*setup.always, *([compared] if compared else [])]
+        self.commanded = {port.signal for one in self.controllers for port in one.writes}
         signals.fallback = self._stated_unit
 
         for one in setup.plants:
@@ -90,9 +88,8 @@ class Wiring:
         self._add_protections(protections)
         self._fill_gaps()
         self._check_readers()
-        self.job = self._job(compared.name if compared else controllers.OPEN_LOOP)
 
-    def _stated_unit(self, signal: str) -> Any:
+    def _stated_unit(self, signal: str) -> Unit | None:
         if signal not in self.given:
             return None
         given, place = self.given[signal]
@@ -133,21 +130,14 @@ class Wiring:
         for source in (one.source for one in self.setup.plants):
             for name, actuator in source.definition.actuators.items():
                 with self.problems.at(source.place / "actuators" / name):
-                    signal = self._known(source.signal(name), self.signals.readers)
+                    signal = known_signal(source.signal(name), self.signals.readers)
                     unit = self.signals.type_of(signal).unit
                     limits[signal] = limits_of(actuator, unit, limits.get(signal, Limits()))
         return limits
 
-    @staticmethod
-    def _known(signal: str, among: Mapping[str, object]) -> str:
-        if signal not in among:
-            raise ValueError(f"no signal {signal!r}; {suggestion(signal, among)}")
-        return signal
-
     def _add_protections(self, protections: Mapping[Interface, controllers.Unwired]) -> None:
         """A protection shares the actuators with the controllers, and leaves alone any other's."""
-        commanded = {port.signal for one in self.controllers for port in one.writes}
-        self.commanded = commanded
+        commanded = self.commanded
         for interface, protection in protections.items():
             if not commanded & interface.actuators.keys():
                 continue
@@ -233,135 +223,3 @@ class Wiring:
                 self.problems.add(
                     port.place, f"{block} writes {signal!r}, which nothing reads; {remedy}"
                 )
-
-    def _job(self, name: str) -> Job:
-        signals, timing = self.signals, self.setup.timing
-        sources: list[Steps | Samples] = [
-            inputs.read_input(
-                signal, given, signals.type_of(signal), timing.duration, place, self.problems
-            )
-            for signal, (given, place) in self.given.items()
-        ]
-        columns = {signal: signals.type_of(signal).unit for signal in signals.writers}
-        sensors = list(self._sensors())
-        columns.update({sensor.measured: columns[sensor.signal] for sensor in sensors})
-        measured = {sensor.signal: sensor.measured for sensor in sensors}
-        controls = [self._control(one, measured, columns) for one in self.controllers]
-        first = [*self.setup.definition.inputs, *signals.agreed]
-        order = [*(signal for signal in first if signal in columns), *columns]
-        return replace(
-            timing,
-            controller=name,
-            units={"time": "s"} | {signal: str(columns[signal] or "") for signal in order},
-            plants=tuple(self._plant(one) for one in self.setup.plants),
-            inputs=tuple(sources),
-            controls=tuple(controls),
-            formulas=tuple(self._formulas()),
-            sensors=tuple(sensors),
-            start_values={
-                link.signal: self._start_value(link.signal)
-                for one in controls
-                for link in one.writes
-            },
-            notes=tuple(self.notes),
-        )
-
-    def _sensors(self) -> Iterator[Sensor]:
-        for signal, entry in self.setup.definition.sensors.items():
-            place = self.setup.top / "sensors" / signal
-            with self.problems.at(place):
-                if signal in self.signals.writers:
-                    unit = self.signals.type_of(signal).unit
-                    sensor = read_sensor(signal, entry, unit, self.setup.timing.duration)
-                    self.signals.add("a sensor", writes=[Port(sensor.measured, unit, place)])
-                    yield sensor
-
-    def _formulas(self) -> Iterator[Formula]:
-        by_signal = {formula.result.signal: formula for formula in self.formulas}
-        needs = {name: [port.signal for port in one.operands] for name, one in by_signal.items()}
-        order, loops = in_order(needs) if needs else ([], [])
-        for loop in loops:
-            self.problems.add(
-                by_signal[loop[0]].result.place,
-                f"formulas depend on each other: {' -> '.join([*loop, loop[0]])}; break the loop",
-            )
-        for formula in (by_signal[name] for name in order):
-            operands = tuple(Link(port.signal) for port in formula.operands)
-            result = self.signals.link(formula.result)
-            yield Formula(result.signal, formula.text, operands, result.to_signal)
-
-    def _start_value(self, signal: str) -> float:
-        """An actuator's start position, or else its default, or else its reader's start value."""
-        if signal in self.limits:
-            return self.limits[signal].start
-        if (agreed := self.signals.agreed.get(signal)) and isinstance(agreed.default, float):
-            return agreed.default
-        for _, port in self.signals.readers.get(signal, ()):
-            if port.variable and isinstance(port.variable.start, int | float):
-                return self.signals.link(port).to_signal(float(port.variable.start))
-        return 0.0
-
-    def _control(
-        self, one: controllers.Unwired, measured: Mapping[str, str], columns: dict[str, Any]
-    ) -> Control:
-        reads = [self.signals.link(port) for port in one.reads]
-        writes = tuple(self.signals.link(port) for port in one.writes)
-        share = float(one.period / RATE_PERIOD)
-        limits = [self.limits.get(link.signal, Limits()) for link in writes]
-        limits = [
-            Limits(each.min, each.max, each.start)
-            if one.protects
-            else replace(each, rate=each.rate * share, first_rate=each.first_rate * share)
-            for each in limits
-        ]
-        law = one.law
-        if isinstance(law, PythonLaw) and one.records:
-            records = []
-            for port in one.records:
-                taken = port.signal in columns or port.signal == "time"
-                column = f"{one.name}.{port.signal}" if taken else port.signal
-                columns[column] = port.unit
-                records.append((port.signal, column))
-            law = replace(law, records=tuple(records))
-        seen = tuple(Link(measured.get(link.signal, link.signal), link.to_signal) for link in reads)
-        return Control(one.name, law, one.period, seen, writes, tuple(limits), one.protects)
-
-    def _plant(self, one: plant.Unwired) -> Plant:
-        source, link = one.source, self.signals.link
-        definition, description = source.definition, source.description
-        ports = {port.variable: link(port) for port in one.inputs if port.variable}
-        by_name = {variable.name: each.signal for variable, each in ports.items()}
-        outputs = tuple((port.variable, link(port)) for port in one.outputs if port.variable)
-        feedthrough = {}
-        for variable, each in outputs:
-            needs = description.initial_dependencies.get(variable.name)
-            feedthrough[each.signal] = needs and tuple(by_name[n] for n in needs if n in by_name)
-        valid = {}
-        for name, bounds in definition.valid.items():
-            with self.problems.at(source.place / "valid" / name):
-                signal = self._known(source.signal(name), self.signals.writers)
-                valid[signal] = bounds_of(bounds, self.signals.type_of(signal).unit)
-        stepped_inside = one.fmu.kind == "co_simulation"
-        internal = description.internal_step if stepped_inside else None
-        fixed = definition.fixed_step or (stepped_inside and not description.variable_step)
-        step: Fraction | None = None
-        with self.problems.at(source.place / "step"):
-            if definition.step is not None:
-                step = period_of(definition.step, "the step")
-            elif fixed and description.step:
-                step = period_of(description.step, "the step")
-            elif fixed:
-                step = self.setup.timing.sample_period
-        first_values = {port.variable: link(port) for port in one.first_values if port.variable}
-        return Plant(
-            source.name,
-            one.fmu,
-            ports,
-            outputs,
-            first_values,
-            feedthrough,
-            step,
-            fixed,
-            valid,
-            time_of(internal) if internal else None,
-        )

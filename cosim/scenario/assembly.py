@@ -1,0 +1,166 @@
+"""Turns the wiring of a run into its job: every port gets its conversion, every value its unit."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from fractions import Fraction
+
+from cosim.blocks.ordering import in_order
+from cosim.controller import Limits
+from cosim.plan import Control, Formula, Job, Link, Plant, PythonLaw, Sensor
+from cosim.scenario import controllers, plant
+from cosim.scenario.inputs import read_input
+from cosim.scenario.interface import RATE_PERIOD
+from cosim.scenario.ports import Port
+from cosim.scenario.quantities import bounds_of, period_of, time_of
+from cosim.scenario.sensors import read_sensor
+from cosim.scenario.signals import known_signal
+from cosim.scenario.wiring import Wiring
+from cosim.units import Unit
+
+
+def assemble(wiring: Wiring) -> Job:
+    """The job, without its metrics. What is wrong goes to the wiring's problems."""
+    signals, setup = wiring.signals, wiring.setup
+    inputs = tuple(
+        read_input(
+            name, given, signals.type_of(name), setup.timing.duration, place, wiring.problems
+        )
+        for name, (given, place) in wiring.given.items()
+    )
+    sensors = tuple(_sensors(wiring))
+    measured = {sensor.signal: sensor.measured for sensor in sensors}
+    columns = {signal: signals.type_of(signal).unit for signal in signals.writers}
+    controls = tuple(_control(wiring, one, measured, columns) for one in wiring.controllers)
+    written = [link.signal for control in controls for link in control.writes]
+    order = [name for name in (*setup.definition.inputs, *signals.agreed) if name in columns]
+    return replace(
+        setup.timing,
+        controller=wiring.name,
+        units={"time": "s"} | {name: str(columns[name] or "") for name in (*order, *columns)},
+        plants=tuple(_plant(wiring, one) for one in setup.plants),
+        inputs=inputs,
+        controls=controls,
+        formulas=tuple(_formulas(wiring)),
+        sensors=sensors,
+        start_values={signal: _start_value(wiring, signal) for signal in written},
+        notes=tuple(wiring.notes),
+    )
+
+
+def _sensors(wiring: Wiring) -> Iterator[Sensor]:
+    setup, signals = wiring.setup, wiring.signals
+    for signal, entry in setup.definition.sensors.items():
+        place = setup.top / "sensors" / signal
+        with wiring.problems.at(place):
+            if signal in signals.writers:
+                unit = signals.type_of(signal).unit
+                sensor = read_sensor(signal, entry, unit, setup.timing.duration)
+                signals.add("a sensor", writes=[Port(sensor.measured, unit, place)])
+                yield sensor
+
+
+def _formulas(wiring: Wiring) -> Iterator[Formula]:
+    by_signal = {formula.result.signal: formula for formula in wiring.formulas}
+    needs = {name: [port.signal for port in one.operands] for name, one in by_signal.items()}
+    order, loops = in_order(needs)
+    for loop in loops:
+        wiring.problems.add(
+            by_signal[loop[0]].result.place,
+            f"formulas depend on each other: {' -> '.join([*loop, loop[0]])}; break the loop",
+        )
+    for formula in (by_signal[name] for name in order):
+        operands = tuple(Link(port.signal) for port in formula.operands)
+        result = wiring.signals.link(formula.result)
+        yield Formula(result.signal, formula.text, operands, result.to_signal)
+
+
+def _start_value(wiring: Wiring, signal: str) -> float:
+    """An actuator's start position, or else its default, or else its reader's start value."""
+    signals = wiring.signals
+    if signal in wiring.limits:
+        return wiring.limits[signal].start
+    if (agreed := signals.agreed.get(signal)) and isinstance(agreed.default, float):
+        return agreed.default
+    for _, port in signals.readers.get(signal, ()):
+        if port.variable and isinstance(port.variable.start, int | float):
+            return signals.link(port).to_signal(float(port.variable.start))
+    return 0.0
+
+
+def _control(
+    wiring: Wiring,
+    controller: controllers.Unwired,
+    measured: Mapping[str, str],
+    columns: dict[str, Unit | None],
+) -> Control:
+    """A controller, which reads sensors where there are any. Its records join the `columns`."""
+    reads = tuple(
+        Link(measured.get(port.signal, port.signal), wiring.signals.link(port).to_signal)
+        for port in controller.reads
+    )
+    writes = tuple(map(wiring.signals.link, controller.writes))
+    limits = tuple(_limits(wiring.limits.get(link.signal, Limits()), controller) for link in writes)
+    law, records = controller.law, []
+    for port in controller.records:
+        taken = port.signal in columns or port.signal == "time"
+        column = f"{controller.name}.{port.signal}" if taken else port.signal
+        columns[column] = port.unit
+        records.append((port.signal, column))
+    if records and isinstance(law, PythonLaw):
+        law = replace(law, records=tuple(records))
+    return Control(
+        controller.name, law, controller.period, reads, writes, limits, controller.protects
+    )
+
+
+def _limits(limits: Limits, controller: controllers.Unwired) -> Limits:
+    """An actuator's limits for one period of a controller. No rate binds a protection."""
+    if controller.protects:
+        return Limits(limits.min, limits.max, limits.start)
+    share = float(controller.period) / RATE_PERIOD
+    return Limits(
+        limits.min, limits.max, limits.start, limits.rate * share, limits.first_rate * share
+    )
+
+
+def _plant(wiring: Wiring, unwired: plant.Unwired) -> Plant:
+    source, signals = unwired.source, wiring.signals
+    inputs, first_values = (
+        {port.variable: signals.link(port) for port in ports if port.variable}
+        for ports in (unwired.inputs, unwired.first_values)
+    )
+    outputs = tuple(
+        (port.variable, signals.link(port)) for port in unwired.outputs if port.variable
+    )
+    by_name = {variable.name: link.signal for variable, link in inputs.items()}
+    feedthrough = {}
+    for variable, link in outputs:
+        needs = source.description.initial_dependencies.get(variable.name)
+        feedthrough[link.signal] = needs and tuple(by_name[one] for one in needs if one in by_name)
+    valid = {}
+    for name, bounds in source.definition.valid.items():
+        with wiring.problems.at(source.place / "valid" / name):
+            signal = known_signal(source.signal(name), signals.writers)
+            valid[signal] = bounds_of(bounds, signals.type_of(signal).unit)
+    stepping = _stepping(wiring, unwired)
+    return Plant(
+        source.name, unwired.fmu, inputs, outputs, first_values, feedthrough, valid, *stepping
+    )
+
+
+def _stepping(
+    wiring: Wiring, unwired: plant.Unwired
+) -> tuple[Fraction | None, bool, Fraction | None]:
+    """A plant's own step, whether that is fixed, and the grain of its solver."""
+    source = unwired.source
+    definition, description = source.definition, source.description
+    own_solver = unwired.fmu.kind == "co_simulation"
+    fixed = definition.fixed_step or (own_solver and not description.variable_step)
+    step = wiring.setup.timing.sample_period if fixed else None
+    with wiring.problems.at(source.place / "step"):
+        if definition.step is not None:
+            step = period_of(definition.step, "the step")
+        elif fixed and description.step:
+            step = period_of(description.step, "the step")
+    internal = description.internal_step if own_solver else None
+    return step, fixed, time_of(internal) if internal else None
