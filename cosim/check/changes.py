@@ -7,7 +7,7 @@ from cosim.report.page import flattened
 
 HASHED = {
     "fmus": "the FMU",
-    "weights": "the weights",
+    "weights": "the weights of",
     "code": "the code of",
     "tables": "the table of",
     "scenario": "the scenario",
@@ -21,7 +21,11 @@ def changes(before: Mapping[str, Any], now: Mapping[str, Any], some: bool) -> It
         if old.get(key) == new.get(key) or (some and key not in new):
             continue
         kind, _, name = key.partition(".")
-        subject = f"{HASHED[kind]} {name}".strip() if kind in HASHED else name or kind
+        subject = (
+            f"{HASHED[kind]} {name}".removesuffix(".weights").strip()
+            if kind in HASHED
+            else name or kind
+        )
         if key not in old or key not in new:
             yield f"{subject} ({'new' if key in new else 'gone'})"
         else:

@@ -51,9 +51,12 @@ class OutputFolder:
         if not self.written and error:
             return
         # After an interruption too: old files beside new ones would pass for one result.
+        new = {name.casefold(): self.path / name for name in self.written}
         for name, digest in self._earlier().items():
-            if name not in self.written:
-                self._delete(self.path / name, digest)
+            old, twin = self.path / name, new.get(name.casefold())
+            # Where letter case does not count, an old name can be that of a new file.
+            if name not in self.written and old.is_file() and not (twin and twin.samefile(old)):
+                self._delete(old, digest)
         write_text(self.path / RECORD, json_text(self.written))
 
     def _earlier(self) -> dict[str, str]:
@@ -64,7 +67,7 @@ class OutputFolder:
 
     def _delete(self, path: Path, digest: str) -> None:
         root = self.path.resolve()
-        if path.is_file() and root in path.resolve().parents and content_hash(path) == digest:
+        if root in path.resolve().parents and content_hash(path) == digest:
             path.unlink()
             with suppress(OSError):  # The first folder that is not empty ends this.
                 for parent in path.resolve().parents:

@@ -68,7 +68,7 @@ def tally(controller: str, runs: Sequence[Run]) -> str:
 def comparison(result: Result) -> Grid:
     """A row for each metric and a column for each controller, with the best values marked."""
     missed = {(miss.run, miss.metric) for miss in result.misses}
-    rows: list[list[Cell | str]] = []
+    rows = [] if result.scenario.metrics else list(_final_values(result))
     for name, metric in result.scenario.metrics.items():
         unit = Cell(plain_unit(metric.unit), "faint")
         scores = [{name: run.metrics[name]} if name in run.metrics else {} for run in result.runs]
@@ -82,8 +82,7 @@ def comparison(result: Result) -> Grid:
             ]
             rows.append([Cell(label, hint=metric.description), unit, *cells])
     if result.failed:
-        statuses = (Cell(run.status, "" if run.error is None else "bad") for run in result.runs)
-        rows.insert(0, ["status", "", *statuses])
+        rows.insert(0, ["status", "", *map(_status, result.runs)])
     return Grid(["metric", "unit", *(run.controller for run in result.runs)], rows, labels=2)
 
 
@@ -98,12 +97,13 @@ def listing(result: Result, most: int) -> Grid:
     for name, metric in metrics.items():
         spec = number_format(run.metrics.get(name) for run in runs)
         for position, run in enumerate(runs):
-            cell = _cell(metric, name, run, run.metrics, spec)
-            if run.error is not None:
-                cell = Cell("failed", "bad", run.error)
+            cell = _status(run) if run.error else _cell(metric, name, run, run.metrics, spec)
             rows[position].append(Cell(cell.text, "bad") if (position, name) in missed else cell)
-    titles = (f"{name} [{m.unit}]" if plain_unit(m.unit) else name for name, m in metrics.items())
-    return Grid([*short_keys(swept).values(), "controller", *titles], rows, len(swept) + 1)
+    if not metrics:
+        rows = [[*row, _status(run)] for row, run in zip(rows, runs, strict=True)]
+    titles = [f"{name} [{m.unit}]" if plain_unit(m.unit) else name for name, m in metrics.items()]
+    labels = [*short_keys(swept).values(), "controller"]
+    return Grid([*labels, *(titles or ["status"])], rows, len(labels))
 
 
 def spread(result: Result, runs: Sequence[Run]) -> Grid:
@@ -123,18 +123,37 @@ def spread(result: Result, runs: Sequence[Run]) -> Grid:
 
 
 def measured(result: Result) -> dict[str, Metric]:
-    """The metrics that at least one run has."""
-    return {
-        name: metric
-        for name, metric in result.scenario.metrics.items()
-        if any(name in run.metrics for run in result.runs)
-    }
+    """The metrics that at least one run of a sweep has. Those that never vary come last."""
+
+    def is_constant(name: str) -> bool:
+        values = (run.metrics[name] for run in result.runs if name in run.metrics)
+        first = next(values)
+        return all(value == first for value in values)
+
+    metrics = result.scenario.metrics
+    names = (name for name in metrics if any(name in run.metrics for run in result.runs))
+    return {name: metrics[name] for name in sorted(names, key=is_constant)}
 
 
 def short_keys(keys: Sequence[str]) -> dict[str, str]:
     """The last word of each swept key, if that tells them apart."""
     short = {key: key.rpartition(".")[2] for key in keys}
     return short if len(set(short.values())) == len(keys) else {key: key for key in keys}
+
+
+def _status(run: Run) -> Cell:
+    return Cell(run.status, "" if run.error is None else "bad", run.error or "")
+
+
+def _final_values(result: Result) -> Iterator[list[Cell | str]]:
+    """In place of metrics, which a bare FMU does not have: where the plotted signals end."""
+    traces = [run.trace if run.error is None else None for run in result.runs]
+    for signal in dict.fromkeys(name for panel in result.scenario.panels for name in panel.signals):
+        ends = [float(trace[signal][-1]) if trace and signal in trace else None for trace in traces]
+        if units := [trace.units[signal] for trace in traces if trace and signal in trace]:
+            spec = number_format(ends)
+            cells = (Cell("-", "faint") if end is None else format(end, spec) for end in ends)
+            yield [f"final {signal}", Cell(plain_unit(units[0]), "faint"), *cells]
 
 
 def _by_event(runs: Sequence[Run], name: str) -> Iterator[Score]:

@@ -5,8 +5,10 @@ inches here, without pyplot or a layout engine, and the ticks are few.
 """
 
 import io
+import math
 import warnings
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import matplotlib
@@ -51,7 +53,9 @@ LOOK: dict[Any, Any] = {
     "legend.frameon": False,
     "legend.borderaxespad": 0,
     "legend.borderpad": 0,
-    "legend.columnspacing": 1.2,
+    "legend.columnspacing": 1.1,
+    "legend.handlelength": 1.7,
+    "legend.labelspacing": 0.3,
     "legend.handletextpad": 0.5,
 }
 STYLES: dict[str, dict[str, Any]] = {
@@ -68,16 +72,18 @@ STYLES: dict[str, dict[str, Any]] = {
 def as_png(title: str, subtitle: str, charts: Sequence[Chart]) -> bytes:
     """The charts in two columns, under a title and the legend that they share."""
     places = _places(charts)
-    height = HEAD + ROW * (places[-1][0] + 1 if places else 0)
+    shared = _Legend([(group, color, "solid") for group, color in groups(charts).items()], 10)
+    room = WIDTH - LEFT - RIGHT
+    head = HEAD + shared.height(room, _inches(title, 16))
+    height = head + ROW * (places[-1][0] + 1 if places else 0)
     with matplotlib.rc_context(LOOK), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # A box in the picture says as much.
         figure = Figure((WIDTH, height), DPI, facecolor="white")
         _write(figure, LEFT, height - 0.38, title, size=14, weight="bold")
         _write(figure, LEFT, height - 0.62, subtitle[:160], color=FAINT)
-        shared = [(group, color, "solid") for group, color in groups(charts).items()]
-        _legend(figure, shared, WIDTH - RIGHT, height - 0.4, size=10)
+        shared.draw(figure, LEFT, height - (0.38 if head == HEAD else 0.62), room, head == HEAD)
         for chart, (row, left, width) in zip(charts, places, strict=True):
-            _draw(figure, chart, left, height - HEAD - ROW * (row + 1), width)
+            _draw(figure, chart, left, height - head - ROW * (row + 1), width)
         canvas = FigureCanvasAgg(figure)
         pixels, size = canvas.print_to_buffer()  # type: ignore[no-untyped-call]
     file = io.BytesIO()
@@ -97,7 +103,10 @@ def _places(charts: Sequence[Chart]) -> list[tuple[int, float, float]]:
 
 def _draw(figure: Figure, chart: Chart, left: float, bottom: float, width: float) -> None:
     across, up = figure.get_size_inches()
-    inner = (width - LEFT - RIGHT, ROW - ABOVE - BELOW)
+    title = f"{chart.title} [{chart.unit}]" if chart.unit else chart.title
+    legend, room = _Legend(chart.legend, 8), width - LEFT - RIGHT
+    taken = min(legend.height(room, _inches(title, 11.5)), ROW / 3)
+    inner = (room, ROW - ABOVE - BELOW - taken)
     axes = figure.add_axes(
         ((left + LEFT) / across, (bottom + BELOW) / up, inner[0] / across, inner[1] / up)
     )
@@ -111,14 +120,9 @@ def _draw(figure: Figure, chart: Chart, left: float, bottom: float, width: float
         names = [printable(name)[-18:] for name in chart.x_names]
         axes.set_xticks(range(0, len(names), every), names[::every])
     right, top = left + width - RIGHT, bottom + ROW - ABOVE + 0.1
-    title = f"{chart.title} [{chart.unit}]" if chart.unit else chart.title
     _write(figure, left + LEFT, top, title, size=10, weight="bold")
     _write(figure, right, bottom + 0.08, chart.x_label, color=FAINT, ha="right")
-    crowded = 1.3 * len(title) + sum(len(entry[0]) + 7 for entry in chart.legend) > 14.5 * inner[0]
-    if crowded:
-        _legend(figure, chart.legend, left + LEFT, bottom + 0.05, size=8, loc="lower left")
-    else:
-        _legend(figure, chart.legend, right, top - 0.03, size=8)
+    legend.draw(figure, left + LEFT, top, room, beside=not taken)
 
 
 def _plot(axes: Axes, chart: Chart, buckets: int) -> None:
@@ -152,28 +156,47 @@ def _write(figure: Figure, x: float, y: float, text: str, **look: Any) -> None:
     figure.text(x, y, printable(text), transform=figure.dpi_scale_trans, **look)
 
 
-def _legend(
-    figure: Figure,
-    entries: Sequence[tuple[str, str, str]],
-    x: float,
-    y: float,
-    size: int,
-    loc: Any = "lower right",
-) -> None:
-    if not entries:
-        return
-    handles: list[Artist] = [
-        Patch(color=color, alpha=BAND_OPACITY, linewidth=0)
-        if style == "band"
-        else Line2D([], [], color=color, **STYLES[style])
-        for _, color, style in entries
-    ]
-    figure.legend(
-        handles,
-        [printable(label) for label, _, _ in entries],
-        loc=loc,
-        ncols=min(len(entries), 8),
-        fontsize=size,
-        bbox_to_anchor=(x, y),
-        bbox_transform=figure.dpi_scale_trans,
-    )
+def _inches(text: str, size: float) -> float:
+    """About how wide a text is."""
+    return 0.55 * len(text) * size / 72
+
+
+@dataclass(frozen=True)
+class _Legend:
+    """It stands at the right of a title if there is room, and else in rows below it."""
+
+    entries: Sequence[tuple[str, str, str]]
+    size: float
+
+    def _width(self, label: str) -> float:
+        return _inches(label, self.size) + 3.3 * self.size / 72
+
+    def _columns(self, room: float) -> int:
+        widths = [self._width(label) for label, _, _ in self.entries]
+        return len(widths) if sum(widths) <= room else max(1, int(room / max(widths)))
+
+    def height(self, room: float, title: float) -> float:
+        """What it needs below a title of this width."""
+        if not self.entries or title + sum(self._width(entry[0]) for entry in self.entries) <= room:
+            return 0.0
+        return math.ceil(len(self.entries) / self._columns(room)) * 1.5 * self.size / 72
+
+    def draw(self, figure: Figure, left: float, line: float, room: float, beside: bool) -> None:
+        """Draw it beside or below the line of a title."""
+        if not self.entries:
+            return
+        handles: list[Artist] = [
+            Patch(color=color, alpha=BAND_OPACITY, linewidth=0)
+            if style == "band"
+            else Line2D([], [], color=color, **STYLES[style])
+            for _, color, style in self.entries
+        ]
+        figure.legend(
+            handles,
+            [printable(label) for label, _, _ in self.entries],
+            loc="lower right" if beside else "upper left",
+            ncols=self._columns(room),
+            fontsize=self.size,
+            bbox_to_anchor=(left + room, line - 0.03) if beside else (left, line - 0.07),
+            bbox_transform=figure.dpi_scale_trans,
+        )

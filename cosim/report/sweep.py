@@ -21,7 +21,7 @@ from cosim.units import any_unit, parse_quantity, split_quantity
 MOST_POINTS = 300
 """For each controller in a chart. More are shown as their median and range, in `BINS` bins."""
 BINS = 30
-TIMES = ("duration", "warm_up", "sample_period", "timeout", "period", "step")
+TIMES = ("duration", "warm_up", "sample_period", "timeout")
 
 
 @dataclass(frozen=True)
@@ -132,15 +132,13 @@ class _Axis:
 
 
 def sweep_charts(result: Result) -> list[Chart]:
-    """Each metric against each key. Metrics that never vary come last."""
+    """Each metric against each key."""
     axes = [_axis(result, key, name) for key, name in short_keys(result.scenario.swept).items()]
     axes = [axis for axis in axes if len(axis.levels) > 1] or axes[:1]
-    metrics = measured(result)
-    constant = {name: len({run.metrics.get(name) for run in result.runs}) == 1 for name in metrics}
     return [
         chart
-        for name in sorted(metrics, key=constant.__getitem__)
-        for chart in _metric_charts(result, name, metrics[name], axes)
+        for name, metric in measured(result).items()
+        for chart in _metric_charts(result, name, metric, axes)
     ]
 
 
@@ -166,17 +164,17 @@ def _metric_charts(result: Result, name: str, metric: Metric, axes: list[_Axis])
     known = y[np.isfinite(y)] if np.isfinite(y).any() else np.zeros(1)
     gap = 0.06 * (np.ptp(known) or abs(known[0]) or 1)
     for axis in axes:
-        lines: list[Line] = []
-        bands: list[Band] = []
+        parts: list[Line | Band] = []
         for index, controller in enumerate(dict.fromkeys(controllers.tolist())):
             own = (controllers == controller) & ~np.isnan(axis.x)
             for look, rows in _families(axis, axes, Line(y, y, color(index), controller)):
-                for part in _curve(axis, axis.x[own & rows], y[own & rows], look, len(axes) == 1):
-                    bands.append(part) if isinstance(part, Band) else lines.append(part)
+                parts += _curve(axis, axis.x[own & rows], y[own & rows], look, len(axes) == 1)
             if len(x := np.unique(axis.x[own & absent])):
                 x = x[:: -(-len(x) // MOST_POINTS)]
                 top = np.full(len(x), known.max() + gap * (2 + index))
-                lines.append(Line(x, top, color(index), controller, reason, "crosses"))
+                parts.append(Line(x, top, color(index), controller, reason, "crosses"))
+        lines = [part for part in parts if isinstance(part, Line)]
+        bands = [part for part in parts if isinstance(part, Band)]
         x_label = heading(axis.name, axis.unit)
         yield Chart(name, typeset(metric.unit), x_label, lines, bands, x_names=axis.names)
 

@@ -63,7 +63,7 @@ def show_grid(out: Console, table: Grid) -> None:
 
 def _show_listing(out: Console, result: Result) -> None:
     listing = grid.listing(result, grid.MOST_LISTED)
-    wrapped = [title.replace(" [", "\n[") for title in listing.header]
+    wrapped = [title.replace(" [", "\n[").replace("_", "_\n") for title in listing.header]
     first = next(_parts(Grid(wrapped, listing.rows, listing.labels), out.width))
     out.print(first)
     if hidden := len(listing.header) - len(first.columns):

@@ -157,7 +157,7 @@ def test_it_says_what_changed(folder):
         "seed (1 -> 2)",
         "the scenario",
         "the FMU rig",
-        "the weights a (new)",
+        "the weights of a (new)",
     )
 
 

@@ -43,6 +43,11 @@ def test_of_many_events_the_worst_is_shown(shown):
     assert row(shown(made_result(*runs)).out, "worst of 50")[-3:] == ["6*", "not", "settled"]
 
 
+def test_without_metrics_the_table_shows_where_the_signals_end(shown):
+    result = made_result(made_run("a", metrics={}, settling={}), metrics={})
+    assert row(shown(result).out, "final speed") == ["final", "speed", "rpm", "3000"]
+
+
 def test_not_settled_ranks_worst_and_a_tie_has_no_winner(shown):
     runs = (
         made_run("a", metrics={"settling_time": None, "energy": 1.0000001}),
