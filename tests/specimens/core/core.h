@@ -118,8 +118,10 @@ static const Slot *find(int type, unsigned reference) {
 
 static int before_get(Model *m) {
     ALLOW(READABLE);
+#ifndef TOLERANT /* for the benchmarks: ecos does this */
     if (FMI > 1 && m->mode == STEPPING && m->set_since_step)
         REFUSE("illegal call: a get after a set, with no step between");
+#endif
     return m->mode & (INITIALISING | EVENT | CONTINUOUS) ? evaluate(m) : OK;
 }
 
