@@ -70,6 +70,7 @@ MODELS = {
         Port("fault_time", "parameter", 5),
     ],
     "global_state": U_TO_Y,
+    "wearing": U_TO_Y,
     "fixed_step": [*U_TO_Y, *each("parameter", "lenient")],
     "forgetful": [*U_TO_Y, *each("parameter", gain=1)],
     "needy": each(
@@ -95,6 +96,7 @@ MODELS = {
         *each("local", "der_height", "der_speed", "indicator"),
         *each("parameter", gravity=9.81, restitution=0.7),
     ],
+    "relay": [*each("output", y=1), *each("local", "der_y", "indicator")],
     "events": [
         *each("input", "u"),
         *each("output", "ticks", "echo", "area", "phase", "turns", "switches"),

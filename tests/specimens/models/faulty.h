@@ -11,7 +11,7 @@ static int misbehave(Model *m, double time) {
     case 2: for (;;) sleep(1);
     case 3: exit(0);
     case 4: case 5: case 6: case 7: return statuses[fault];
-    case 8: m->stop = true; return m->exchange ? OK : DISCARD;
+    case 8: m->stop = true; m->time = time; return m->exchange ? OK : DISCARD;
     case 9: V(y) = V(der_y) = NAN; break;
     case 10: printf("chatter on stdout\n"); fprintf(stderr, "chatter on stderr\n"); break;
     case 11: fclose(fopen("dsfinal.txt", "w")); break;

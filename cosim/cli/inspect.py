@@ -1,0 +1,50 @@
+"""`cosim inspect`: look into an FMU, and draft its plant file."""
+
+import os
+from pathlib import Path
+
+import click
+
+
+@click.command("inspect")
+@click.argument("fmu")
+@click.option(
+    "--out", type=click.Path(dir_okay=False, path_type=Path), help="Save the draft as this file."
+)
+@click.option(
+    "--interface",
+    metavar="NAME",
+    help="Map to this interface (a shipped name, a file or 'none'), not to the best fit.",
+)
+@click.option("--find", metavar="TEXT", help="List the variables whose name or description has it.")
+@click.option("--all", "complete", is_flag=True, help="List every variable and every problem.")
+@click.option("--json", "as_json", is_flag=True, help="Print everything as JSON.")
+def command(
+    fmu: str,
+    out: Path | None,
+    interface: str | None,
+    find: str | None,
+    complete: bool,
+    as_json: bool,
+) -> None:
+    """Show an FMU's variables, units, platforms and problems, and draft a plant file.
+
+    FMU may also be a plant file or a shipped plant's name. None of the FMU's code is run.
+    """
+    from cosim import files, inspection
+    from cosim.errors import InputError
+
+    if out and os.path.lexists(out):
+        raise InputError(f"{out}: exists already, and may hold your work; choose another name")
+    path = inspection.find_fmu(fmu)
+    plant_file = inspection.draft_plant_file(path, interface, out.parent if out else Path())
+    summary = inspection.summarise(path, find or "")
+    if out:
+        files.write_text(out, plant_file)
+    click.echo(
+        summary.json(plant_file) if as_json else summary.text(complete=complete or bool(find))
+    )
+    if out:
+        click.echo(f"\nWrote {out}; finish it, then: cosim run SCENARIO --plant {out}", err=True)
+    elif not (as_json or find):
+        click.echo(f"\nPlant file (save it with --out FILE)\n\n{plant_file}", nl=False)

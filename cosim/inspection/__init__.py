@@ -1,0 +1,64 @@
+"""`cosim inspect`: what an FMU offers, what is wrong with it, and a plant file to start from."""
+
+import os
+from pathlib import Path
+
+from cosim import fmi
+from cosim.errors import InputError, Problems
+from cosim.inspection.draft import draft
+from cosim.inspection.matching import best_fit
+from cosim.inspection.problems import examine
+from cosim.inspection.summary import Summary
+from cosim.scenario import catalog, yaml
+from cosim.scenario.document import from_python
+from cosim.scenario.interface import load_interface
+
+
+def find_fmu(name: str) -> Path:
+    """The FMU that a path, a plant file or a shipped plant's name stands for."""
+    path = Path(name)
+    if path.suffix.lower() == ".fmu" or (path.exists() and path.suffix not in catalog.SUFFIXES):
+        return path
+    path = _find("plant", name)
+    fmu = yaml.read(path).data.get("fmu")
+    if not isinstance(fmu, str):
+        raise InputError(f"{name}: names no FMU; give an FMU, or a plant file with the key `fmu`")
+    return path.parent / fmu
+
+
+def summarise(path: Path, text: str = "") -> Summary:
+    """The FMU's facts and problems, and the variables whose name or description holds `text`."""
+    description = fmi.describe(path)
+    variables = [
+        variable
+        for variable in description.variables.values()
+        if text.casefold() in f"{variable.name} {variable.description}".casefold()
+    ]
+    return Summary(description, *examine(path, description), variables)
+
+
+def draft_plant_file(path: Path, interface: str | None, folder: Path) -> str:
+    """A plant file to be saved in `folder`, for the named interface or the one that fits best."""
+    description = fmi.describe(path)
+    shipped = catalog.shipped("interface").values()
+    files = [] if interface == "none" else [_find("interface", interface)] if interface else shipped
+    fit = best_fit(description, map(load_interface, files), insist=bool(interface))
+    name = ""
+    if fit:
+        own = fit.interface.path not in shipped
+        name = _relative(fit.interface.path, folder) if own else fit.interface.name
+    return draft(description, _relative(path, folder), fit, name)
+
+
+def _find(kind: catalog.Kind, name: str) -> Path:
+    problems, place = Problems(), from_python({}, name).top
+    with problems.at(name):
+        path = catalog.find(kind, name, place)
+    problems.raise_any()
+    return path
+
+
+def _relative(path: Path, folder: Path) -> str:
+    path, folder = path.parent.resolve() / path.name, folder.resolve()
+    nearby = path.is_relative_to(folder.parent)
+    return Path(os.path.relpath(path, folder) if nearby else path).as_posix()

@@ -1,0 +1,141 @@
+"""What is wrong with an FMU, found without running any of its code."""
+
+import re
+import struct
+from collections.abc import Iterator, Sequence
+from ctypes import CDLL
+from pathlib import Path
+
+from cosim.errors import InputError
+from cosim.fmi import Description, Kind, Variable
+from cosim.fmi.archive import unpack
+from cosim.fmi.binaries import KIND_NAMES, choose_kind, shipped_binary
+from cosim.fmi.platforms import package_folder
+from cosim.inspection.words import declared_unit
+
+MOST_NAMED = 6
+
+
+def examine(path: Path, description: Description) -> tuple[str, list[str]]:
+    """How the FMU runs on this machine, and its problems, the gravest first."""
+    folder, problems = unpack(path), []
+    try:
+        kind = choose_kind(path)
+    except InputError as error:
+        runs = "no"
+        problems.append(str(error).removeprefix(f"{path}: "))
+    else:
+        runs = f"as {KIND_NAMES[kind]}"
+        if binary := shipped_binary(folder, kind):
+            code = binary.read_bytes()
+            if missing := [name for name in _needed_libraries(code) if not _found(name, folder)]:
+                runs += f", once it has {', '.join(missing)}"
+                problems.append(
+                    f"needs {', '.join(missing)}, which this machine lacks; install it, or give "
+                    "its folder as library_path in the plant file"
+                )
+            problems += _missing_functions(code, description, kind)
+        else:
+            runs += ", compiled from its sources on first use"
+    problems += _declarations(description)
+    problems += _variables(list(description.variables.values()), description.tool)
+    problems += (f"breaks the standard: {problem}" for problem in _violations(folder))
+    return runs, problems
+
+
+def _listed(names: Sequence[str]) -> str:
+    more = len(names) - MOST_NAMED
+    return ", ".join(names[:MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def _needed_libraries(code: bytes) -> list[str]:
+    """The NEEDED entries of a 64-bit ELF file. Other systems name them when a run loads it."""
+    dynamic, needed = 6, 1
+    if not code.startswith(b"\x7fELF\x02\x01"):
+        return []
+    try:
+        table, size, count = struct.unpack_from("<Q10xHH", code, 0x28)
+        sections = [struct.unpack_from("<4xI16xQQI", code, table + n * size) for n in range(count)]
+        starts = [
+            sections[strings][1] + value
+            for kind, offset, length, strings in sections
+            if kind == dynamic
+            for tag, value in struct.iter_unpack("<qQ", code[offset : offset + length])
+            if tag == needed
+        ]
+        return [code[start : code.index(0, start)].decode() for start in starts]
+    except (struct.error, LookupError, ValueError):
+        return []
+
+
+def _found(library: str, folder: Path) -> bool:
+    if "/" in library:  # not loaded: the FMU must not choose what runs here
+        return Path(library).is_file()
+    if any(file.name == library for file in folder.rglob("*.so*")):
+        return True
+    try:
+        CDLL(library)
+    except OSError:
+        return False
+    return True
+
+
+def _missing_functions(code: bytes, description: Description, kind: Kind) -> Iterator[str]:
+    version = description.fmi_version
+    if version == 1:
+        return
+    header = (package_folder("fmpy") / "c-code" / f"fmi{version}Functions.h").read_text()
+    names = re.findall(r"FullName\((fmi\d\w+)\)", header)
+    if version == 2:  # the header lists the common functions, and then those of each kind
+        exchange, stepping = map(names.index, ("fmi2EnterEventMode", "fmi2SetRealInputDerivatives"))
+        own = names[stepping:] if kind == "co_simulation" else names[exchange:stepping]
+        names = names[:exchange] + own
+    present = set(re.findall(rb"(fmi\d\w+)\0", code))
+    if missing := [name for name in names if name.encode() not in present]:
+        yield f"its binary lacks {_listed(missing)}; that matters only if a run calls one of them"
+
+
+def _declarations(description: Description) -> Iterator[str]:
+    if any(implementation.needs_tool for implementation in description.implementations.values()):
+        yield "says that it needs its exporter installed; many that say so do not, so cosim tries"
+    if "co_simulation" in description.kinds and not description.variable_step:
+        yield "takes steps of one size only; set `step` in the plant file, and put events on it"
+
+
+def _variables(variables: Sequence[Variable], tool: str) -> Iterator[str]:
+    ports = [v for v in variables if v.causality in ("input", "output") and v.type[0] == "F"]
+    gauge = ("Pa", "bar") if "amesim" in tool.lower() else ()
+    for found, text in [
+        ([v for v in ports if not v.unit], "no unit for {}; state units in the plant file"),
+        (
+            [v for v in ports if v.unit and not declared_unit(v)],
+            "unknown unit of {}; state units in the plant file",
+        ),
+        (
+            [v for v in variables if v.unit in gauge],
+            "in Amesim, Pa and bar are usually gauge; state `gauge` in the plant file for {}",
+        ),
+        (
+            [v for v in variables if v.type in ("Binary", "Clock")],
+            "Binary and Clock variables are not supported, so {} cannot be set or read",
+        ),
+        (
+            [v for v in variables if v.causality == "structuralParameter"],
+            "structural parameters keep their start values: {}",
+        ),
+    ]:
+        if found:
+            yield text.format(_listed([variable.name for variable in found]))
+
+
+def _violations(folder: Path) -> list[str]:
+    """Where the description breaks the standard, according to FMPy. None of it stops a run."""
+    from fmpy.model_description import ValidationError, read_model_description
+
+    try:
+        read_model_description(str(folder), validate=True, validate_model_structure=True)
+    except ValidationError as error:
+        return list(error.problems)
+    except Exception as error:  # FMPy raises the bare class
+        return [str(error)]
+    return []

@@ -1,0 +1,85 @@
+"""The solvers and the handling of events, against analytic solutions."""
+
+import math
+
+import pytest
+from scipy.integrate import solve_ivp
+from specimens import Fault, specimen
+
+from cosim import SimulationError
+from cosim.fmi import solvers
+
+
+@pytest.fixture(autouse=True, params=["cvode", "lsoda"])
+def solver(request, monkeypatch):
+    if request.param == "lsoda":
+        monkeypatch.setattr(solvers, "_sundials", lambda: None)
+    elif solvers._sundials() is None:
+        pytest.skip("FMPy has no CVODE for this platform")
+
+
+def equations(model, version=2):
+    return specimen(model, version, "model_exchange", flags=["-DPEDANTIC"])
+
+
+def test_the_error_follows_the_tolerance(drive):
+    def error(tolerance):
+        run = drive(equations("oscillator"), ["position"], stop=20, steps=20, tolerance=tolerance)
+        return max(abs(x - math.cos(time)) for time, x in enumerate(run["position"]))
+
+    assert error(1e-9) < error(None) / 100
+    assert error(None) < 1e-4
+
+
+def test_a_stiff_model_agrees_with_another_solver(drive):
+    def rates(_time, state):
+        a, b, c = state
+        return [1e4 * b * c - 0.04 * a, 0.04 * a - 1e4 * b * c - 3e7 * b * b, 3e7 * b * b]
+
+    expected = solve_ivp(rates, (0, 4000), [1, 0, 0], "Radau", rtol=1e-8, atol=1e-12).y[:, -1]
+    run = drive(equations("robertson"), ["a", "b", "c"], stop=4000)
+    assert [values[-1] for values in run.values()] == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("steps", [1, 150])
+def test_state_events_are_located_whatever_the_step(drive, version, steps):
+    run = drive(equations("ball", version), ["height", "bounces"], stop=1.5, steps=steps)
+    fall = math.sqrt(2 / 9.81)
+    since, speed = 1.5 - fall * (1 + 2 * 0.7), 9.81 * fall * 0.7**2
+    assert run["bounces"][-1] == 2
+    assert run["height"][-1] == pytest.approx(speed * since - 9.81 / 2 * since**2, abs=1e-4)
+    assert min(run["height"]) > 0
+
+
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_time_step_and_input_events(drive, version):
+    names = ["ticks", "echo", "area", "phase", "turns", "switches"]
+    run = drive(equations("events", version), names, stop=4.5, steps=9, inputs={"u": math.sin})
+    assert run["ticks"] == run["echo"] == [0, 0, 1, 2, 2, 3, 4, 4, 5, 6]
+    assert run["area"][-1] == pytest.approx(0.75 * 15)
+    assert run["turns"][-1] == 4
+    assert run["phase"][-1] == pytest.approx(0.5)
+    assert run["switches"] == [0, 0, 0, 1, 1, 1, 1, 2, 2, 2]
+
+
+def test_a_time_event_that_misses_a_sample_by_rounding_is_in_it(drive):
+    run = drive(equations("events"), ["ticks"], stop=3.05, steps=61, parameters={"period": 0.1})
+    assert run["ticks"] == [index // 2 for index in range(62)]
+
+
+def test_a_changed_input_acts_from_its_sample_on(drive):
+    run = drive(
+        equations("integrator"), ["y"], stop=100, steps=100, inputs={"u": lambda t: t >= 50}
+    )
+    assert run["y"] == pytest.approx([max(0, time - 50) for time in range(101)], abs=1e-6)
+
+
+def test_endless_events_end_the_run(drive):
+    with pytest.raises(SimulationError, match=r"chatters.* at 1 s"):
+        drive(equations("relay"), ["y"], stop=4)
+
+
+def test_derivatives_that_are_no_numbers_end_the_run(drive):
+    with pytest.raises(SimulationError, match="the solver failed at"):
+        drive(equations("faulty"), ["y"], stop=8, parameters={"fault": Fault.NAN})

@@ -1,0 +1,78 @@
+"""Binaries for this machine: chosen, compiled or missed."""
+
+import zipfile
+from pathlib import Path
+
+import pytest
+from specimens import specimen
+
+import cosim
+from cosim import InputError, fmi
+from cosim.fmi.platforms import FOLDERS, SUFFIX
+
+FMUS = Path(__file__).parents[2] / "fmus"
+
+
+@pytest.fixture
+def empty_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("COSIM_CACHE", str(tmp_path_factory.mktemp("cache")))
+
+
+def test_co_simulation_is_the_default_kind():
+    both = specimen("lag", kind="both")
+    assert fmi.prepare(both, None) == "co_simulation"
+    assert fmi.prepare(both, "model_exchange") == "model_exchange"
+    with pytest.raises(InputError, match="does not offer Model Exchange; use kind: co_simulation"):
+        fmi.prepare(specimen("lag"), "model_exchange")
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_sources_are_compiled_once(drive, capfd, empty_cache, version):
+    path = specimen("gain", version, binary="win64", sources=True)
+    for _ in range(2):
+        assert drive(path, ["y"], inputs={"u": 2})["y"][-1] == 2
+    printed = capfd.readouterr()
+    assert (printed.out, printed.err.count("Compiling gain.fmu")) == ("", 1)
+
+
+def test_a_binary_for_another_processor_is_not_taken_for_ours():
+    intel_32_bit = b"\x7fELF".ljust(18, b"\0") + b"\x03\0"
+    path = specimen(
+        "gain", binary=False, files={f"binaries/{FOLDERS[1]}/specimen{SUFFIX}": intel_32_bit}
+    )
+    with pytest.raises(InputError, match="has no binary for this machine"):
+        fmi.prepare(path, None)
+
+
+def test_sources_that_do_not_compile_give_the_compilers_words(empty_cache):
+    options = {"binary": False, "sources": True, "files": {"sources/broken.c": "#error no solver"}}
+    path = specimen("gain", edit=lambda xml: xml.replace("fmi2.c", "broken.c"), **options)
+    with pytest.raises(InputError, match=r"(?s)do not compile.*log\.txt.*broken\.c.*no solver"):
+        fmi.prepare(path, None)
+
+
+def test_a_missing_compiler_is_named(empty_cache, monkeypatch):
+    path = specimen("gain", binary=False, sources=True)
+    monkeypatch.setenv("CC", "no-such-compiler")
+    with pytest.raises(InputError, match=r"need C and C\+\+ compilers.*build-essential"):
+        fmi.prepare(path, None)
+
+
+def test_the_heat_pump_runs_without_its_binary(tmp_path):
+    stripped = tmp_path / "sources_only.fmu"
+    with (
+        zipfile.ZipFile(FMUS / "co2_heat_pump.fmu") as whole,
+        zipfile.ZipFile(stripped, "w") as part,
+    ):
+        for member in whole.infolist():
+            if not member.filename.startswith("binaries"):
+                part.writestr(member, whole.read(member))
+    scenario = {"extends": "cold_start_-20", "controllers": ["rule"]}
+    shipped = cosim.run(scenario)["rule"]
+    compiled = cosim.run(scenario | {"plant": {"use": "co2_heat_pump", "fmu": str(stripped)}})[
+        "rule"
+    ]
+    assert fmi.prepare(stripped, None) == "model_exchange"
+    assert compiled.error is None
+    for metric in ("energy", "mean_cop", "mean_abs_error", "peak_discharge_pressure"):
+        assert compiled.metrics[metric] == pytest.approx(shipped.metrics[metric], rel=0.01)
