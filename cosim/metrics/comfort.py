@@ -149,6 +149,28 @@ def time_to_comfort(run: Run) -> float | None:
     return float(stays[0] - time[0]) if stays.size else None
 
 
+def _mean_while_occupied(signal: str) -> Callable[[Run], float | None]:
+    def metric(run: Run) -> float | None:
+        """The time average over the steps with somebody in the car; None if there are none."""
+        weights = np.diff(_array(run["time"])) * (_array(run["occupants"])[:-1] > 0)
+        values = _array(run[signal])
+        if not weights.any():
+            return None
+        return float(np.average((values[:-1] + values[1:]) / 2, weights=weights))
+
+    return metric
+
+
+mean_pmv = _mean_while_occupied("pmv")
+mean_ppd = _mean_while_occupied("ppd")
+mean_front_head = _mean_while_occupied("front_head_equivalent_temperature")
+mean_front_torso = _mean_while_occupied("front_torso_equivalent_temperature")
+mean_front_feet = _mean_while_occupied("front_feet_equivalent_temperature")
+mean_rear_head = _mean_while_occupied("rear_head_equivalent_temperature")
+mean_rear_torso = _mean_while_occupied("rear_torso_equivalent_temperature")
+mean_rear_feet = _mean_while_occupied("rear_feet_equivalent_temperature")
+
+
 def electrical_energy(run: Run) -> float | None:
     """In kWh, of those of blower, fan, compressor and PTC that the run has; None if it has none."""
     powers = [_array(run[consumer]) for consumer in CONSUMERS if consumer in run]
