@@ -2,51 +2,71 @@
 
 import functools
 import os
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from cosim.batch.execution import Execution, execute
-from cosim.isolation.runner import Runner
-from cosim.plan import Scenario
-from cosim.result import Result
-from cosim.scenario import loader
-from cosim.scenario.declaration import call_here
-from cosim.scenario.loader import Name, Source
+from cosim.isolation.crew import start_early
+
+if TYPE_CHECKING:  # The rest is imported late, while the first worker starts.
+    from cosim.plan import Scenario
+    from cosim.result import Result
+    from cosim.scenario.loader import Name, Source
 
 
 def load(
-    scenario: Source,
+    scenario: "Source",
     *,
-    plant: Name | Sequence[Name] | None = None,
+    plant: "Name | Sequence[Name] | None" = None,
     controllers: Any = None,
     overrides: Mapping[str, Any] | None = None,
     in_process: bool = False,
-) -> Scenario:
+) -> "Scenario":
     """Check a scenario without running it. The arguments are those of `run`."""
+    if not in_process:
+        start_early()
+    from cosim.isolation.runner import Runner
+    from cosim.scenario import loader
+    from cosim.scenario.declaration import call_here
+
     plants = [plant] if isinstance(plant, str | os.PathLike) else plant or ()
     chosen = controllers if isinstance(controllers, list | tuple) else [controllers]
+    load_with = functools.partial(
+        loader.load,
+        scenario,
+        plants=plants,
+        controllers=() if controllers is None else chosen,
+        settings=overrides,
+    )
+    if in_process:
+        return load_with(call=_call_in_process)
     with Runner() as runner:
-        return loader.load(
-            scenario,
-            plants=plants,
-            controllers=() if controllers is None else chosen,
-            settings=overrides,
-            call=call_here if in_process else functools.partial(runner.call, call_here),
-        )
+        return load_with(call=functools.partial(runner.call, call_here))
+
+
+def _call_in_process(function: Callable[..., Any], *arguments: Any, timeout: float | None) -> Any:
+    from cosim.code.scripts import private_imports
+    from cosim.scenario.declaration import call_here
+
+    with private_imports():
+        return call_here(function, *arguments)
 
 
 def run(
-    scenario: Source,
+    scenario: "Source",
     *,
-    plant: Name | Sequence[Name] | None = None,
+    plant: "Name | Sequence[Name] | None" = None,
     controllers: Any = None,
     overrides: Mapping[str, Any] | None = None,
     jobs: int | None = None,
     cluster: str | None = None,
     traces: bool | None = None,
+    resume: str | os.PathLike[str] | None = None,
+    half_step: bool = False,
+    progress: bool | None = None,
     in_process: bool = False,
-) -> Result:
-    """Run a scenario, and write no files.
+) -> "Result":
+    """Run a scenario, and write no files unless `resume` names one.
 
     Bad input raises `InputError` before anything runs. A run that fails raises nothing: it has the
     status ``failed``, an `error` and a partial trace.
@@ -59,9 +79,20 @@ def run(
         jobs: How many runs at once; by default, one for each core.
         cluster: The address of a dask scheduler.
         traces: Whether to keep traces; by default, unless it is a large sweep.
+        resume: A file that keeps finished runs. Those that nothing has changed for are reused.
+        half_step: Repeats each run at half the step: see `Run.moves` and `Run.half_step`.
+        progress: Whether to show it; by default, for a sweep in a terminal or a notebook.
         in_process: Runs in this process, for a debugger, with no protection from crashes.
     """
     loaded = load(
         scenario, plant=plant, controllers=controllers, overrides=overrides, in_process=in_process
     )
-    return execute(loaded, Execution(jobs, cluster, in_process, traces))
+    from cosim.batch.execution import Execution, execute
+    from cosim.batch.progress import is_watched
+
+    if progress is None:
+        progress = bool(loaded.swept) and not in_process and is_watched()
+    journals = {} if resume is None else {loaded.name: Path(resume)}
+    execution = Execution(jobs, cluster, in_process, traces, half_step, progress, journals)
+    [result] = execute([loaded], execution)
+    return result

@@ -220,6 +220,8 @@ class Job:
     series: tuple[Series, ...] = ()
     metrics: Mapping[str, Metric] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    failure: str | None = None
+    """The error of a run that cannot begin, since a controller failed while it was examined."""
 
     @property
     def fmus(self) -> tuple[Fmu, ...]:

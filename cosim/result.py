@@ -30,6 +30,18 @@ class Run:
     notes: tuple[str, ...] = ()
     log: str = field(default="", repr=False)
     """What the FMUs and controllers printed; the end of it, if it is long."""
+    half_step: "Run | None" = field(default=None, repr=False)
+    """The same run at half the step, if that was asked for."""
+
+    @property
+    def moves(self) -> dict[str, float | None]:
+        """Each metric at half the step, less its value here; None where either has none."""
+        halved = self.half_step.metrics if self.half_step else {}
+        return {
+            name: None if value is None or (other := halved[name]) is None else other - value
+            for name, value in self.metrics.items()
+            if name in halved
+        }
 
     @property
     def status(self) -> Literal["ok", "failed"]:

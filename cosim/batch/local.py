@@ -3,11 +3,18 @@
 import os
 import queue
 import threading
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Generator, Sequence
 
+from cosim.batch.backlog import Backlog, Task
+from cosim.isolation.execution import Finished
 from cosim.isolation.runner import Runner
-from cosim.plan import Job
-from cosim.result import Run
+
+CHUNK_SECONDS = 0.2
+HEARTBEAT = 0.25
+
+Arrivals = Generator[list[tuple[Task, Finished]], None, None]
+"""The runs that have finished since the last item. An item comes at least every `HEARTBEAT`."""
 
 
 def core_count() -> int:
@@ -15,34 +22,57 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def run_locally(jobs: Sequence[Job], workers: int, keep_traces: bool) -> Iterator[tuple[int, Run]]:
-    """Each job's position and run, as they finish."""
-    if min(workers, len(jobs)) <= 1:
-        with Runner() as runner:
-            yield from ((n, runner.run(job, keep_traces)) for n, job in enumerate(jobs))
-        return
-    pending = iter(range(len(jobs)))
-    finished: queue.SimpleQueue[tuple[int, Run] | BaseException] = queue.SimpleQueue()
+def run_locally(tasks: Sequence[Task], workers: int | None) -> Arrivals:
+    """Run tasks in workers, each with a thread that feeds it. Closing this ends them."""
+    backlog = Backlog(tasks, CHUNK_SECONDS)
+    runners = [Runner() for _ in range(min(workers or core_count(), len(tasks)))]
+    arrived: queue.SimpleQueue[tuple[Task, Finished] | BaseException] = queue.SimpleQueue()
 
-    def serve(runner: Runner) -> None:
+    def feed(runner: Runner) -> None:
         try:
             with runner:
-                # A few short runs are over sooner than a new worker is ready for one of them.
-                runner.wait_until_ready(jobs[0])
-                for position in pending:
-                    finished.put((position, runner.run(jobs[position], keep_traces)))
+                while upcoming := backlog.peek():
+                    # A few short runs are over sooner than a new worker is ready for one of them.
+                    if runner.is_ready(upcoming.job, 0.002) and (
+                        chunk := backlog.take(len(runners))
+                    ):
+                        began = time.monotonic()
+                        runs = runner.run([task.job for task in chunk], chunk[0].keep_trace)
+                        for arrival in zip(chunk, runs, strict=True):
+                            arrived.put(arrival)
+                        backlog.took(chunk, time.monotonic() - began)
         except BaseException as error:
-            finished.put(error)
+            arrived.put(error)
 
-    runners = [Runner() for _ in range(min(workers, len(jobs)))]
-    for runner in runners:
-        threading.Thread(target=serve, args=(runner,), daemon=True).start()
+    threads = [threading.Thread(target=feed, args=(one,), daemon=True) for one in runners]
+    left = len(tasks)
     try:
-        for _ in jobs:
-            if isinstance(item := finished.get(), BaseException):
-                raise item
-            yield item
-    except BaseException:
-        for runner in runners:
-            runner.abort()
-        raise
+        for thread in threads:
+            thread.start()
+        while left:
+            if len(backlog) > 100:
+                time.sleep(0.02)  # waking for each of many short runs would slow them down
+            found = _drained(arrived)
+            left -= len(found)
+            yield found
+    finally:
+        if left:
+            for runner in runners:
+                runner.stop()
+        for thread in threads:
+            if thread.is_alive():
+                thread.join()
+
+
+def _drained(
+    arrived: queue.SimpleQueue[tuple[Task, Finished] | BaseException],
+) -> list[tuple[Task, Finished]]:
+    found: list[tuple[Task, Finished]] = []
+    while True:
+        try:
+            item = arrived.get(block=not found, timeout=HEARTBEAT)
+        except queue.Empty:
+            return found
+        if isinstance(item, BaseException):
+            raise item
+        found.append(item)

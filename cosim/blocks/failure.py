@@ -55,9 +55,13 @@ def explain(
         values = {name: layout.stored.get(name, SAME)(row[layout.slots[name]]) for name in read}
         shown = (f"{name} = {x:.6g} {job.units[name]}".strip() for name, x in values.items())
         lines.append(f"  last inputs: {', '.join(shown)}")
-    if last_lines := log.strip().splitlines()[-LOG_LINES:]:
-        lines += ["  last log lines:", *(f"    {line[:300]}" for line in last_lines)]
-    return "\n".join(lines), layout.trace(memory, count)
+    return "\n".join(lines + log_lines(log)), layout.trace(memory, count)
+
+
+def log_lines(log: str) -> list[str]:
+    """The end of a log, as an error message ends."""
+    last = log.strip().splitlines()[-LOG_LINES:]
+    return ["  last log lines:", *(f"    {line[:300]}" for line in last)] if last else []
 
 
 def _read_by(layout: Layout, block: int) -> list[str]:

@@ -1,7 +1,7 @@
 """What `cosim run` and `cosim check` share: choosing scenarios, changing them, and running them."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -58,7 +58,7 @@ class Request:
 
     def scenarios(self) -> list["Scenario"]:
         """Load every scenario, so that all bad input is reported before anything runs."""
-        from cosim.isolation.process import start_early
+        from cosim.isolation.crew import start_early
 
         if not self.in_process:
             start_early()
@@ -92,9 +92,23 @@ class Request:
 
     def execute(self, scenario: "Scenario", *, traces: bool | None = None) -> "Result":
         """Run a scenario."""
+        [result] = self.execute_all([scenario], traces=traces)
+        return result
+
+    def execute_all(
+        self,
+        scenarios: Sequence["Scenario"],
+        *,
+        traces: bool | None = None,
+        half_step: bool = False,
+        journals: Mapping[str, Path] | None = None,
+    ) -> Generator["Result", None, None]:
+        """Each scenario's result, in their order. Later ones run meanwhile, so close this."""
         from cosim.batch.execution import Execution, execute
 
-        return execute(scenario, Execution(self.jobs, self.cluster, self.in_process, traces))
+        where = self.jobs, self.cluster, self.in_process
+        shown = not self.in_process  # a bar would get in a debugger's way
+        return execute(scenarios, Execution(*where, traces, half_step, shown, journals or {}))
 
 
 def _setting(text: str) -> tuple[str, Any]:

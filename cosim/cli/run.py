@@ -1,11 +1,19 @@
 """`cosim run`."""
 
+import contextlib
 import sys
+from typing import TYPE_CHECKING
 
 import click
 
 from cosim.cli.main import FAILED, MISSED
 from cosim.cli.options import Request, scenario_options
+
+if TYPE_CHECKING:
+    from cosim.result import Result
+
+JOURNAL = ".resume"
+"""In the folder of a sweep's results, until they are written."""
 
 
 @click.command("run")
@@ -17,21 +25,38 @@ from cosim.cli.options import Request, scenario_options
     "--half-step", is_flag=True, help="Run again at half the step, and show how the metrics move."
 )
 def command(request: Request, traces: bool | None, half_step: bool) -> None:
-    """Run scenario files, folders or shipped names."""
+    """Run scenario files, folders or shipped names. An interrupted sweep resumes."""
     scenarios = request.scenarios()
+    folders = {one.name: request.folder(one, several=len(scenarios) > 1) for one in scenarios}
+    journals = {one.name: folders[one.name] / JOURNAL for one in scenarios if one.swept}
+    results = request.execute_all(scenarios, traces=traces, half_step=half_step, journals=journals)
+    status = 0
+    with contextlib.closing(results):
+        for result in results:
+            _show(result, as_json=request.as_json, half_step=half_step)
+            result.write(folder := folders[result.scenario.name])
+            (folder / JOURNAL).unlink(missing_ok=True)
+            click.echo(f"Results are in {folder}", err=True)
+            status = max(status, _status(result))
+    sys.exit(status)
+
+
+def _show(result: "Result", *, as_json: bool, half_step: bool) -> None:
     from cosim.report import summary, terminal
 
-    status = 0
-    for scenario in scenarios:
-        result = request.execute(scenario, traces=traces)
-        if request.as_json:
-            click.echo(summary.as_json(result), nl=False)
-            terminal.show_messages(result)
-        else:
-            terminal.show(result)
-        sys.stdout.flush()
-        folder = request.folder(scenario, several=len(scenarios) > 1)
-        result.write(folder)
-        click.echo(f"Results are in {folder}", err=True)
-        status = max(status, FAILED if result.failed else MISSED if result.misses else 0)
-    sys.exit(status)
+    if as_json:
+        click.echo(summary.as_json(result), nl=False)
+        terminal.show_messages(result)
+    else:
+        terminal.show(result)
+        if half_step:
+            from cosim.report.moves import show_moves
+
+            show_moves(result)
+    sys.stdout.flush()
+
+
+def _status(result: "Result") -> int:
+    if result.failed or any(run.half_step and run.half_step.error for run in result.runs):
+        return FAILED
+    return MISSED if result.misses else 0

@@ -1,6 +1,5 @@
-"""A worker process as its parent sees it, under a watchdog. Light enough to start one early."""
+"""A worker process as its parent sees it, under a watchdog."""
 
-import atexit
 import contextlib
 import os
 import pickle
@@ -8,17 +7,17 @@ import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
-from cosim.files import cache_folder, scratch_folder
+from cosim.isolation.janitor import end_group
 
 LOG, WORK = "log", "work"
+READY = b"cosim is ready\n"
 PATIENCE = 60.0
 """Seconds without progress after which a run counts as hung."""
 POLL = 0.1
@@ -27,13 +26,16 @@ PULSE_BYTES = 32
 """The start of a run's memory, which holds its running block and its clock."""
 
 _START = (
-    "import pathlib, sys; folder, *sys.path[:] = sys.argv[1:]; del sys.argv[1:];"
-    "from cosim.isolation.worker import serve; serve(pathlib.Path(folder))"
+    "import sys; folder, *sys.path[:] = sys.argv[1:]; del sys.argv[1:];"
+    "from cosim.isolation.worker import serve; serve(folder)"
 )
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
-Surroundings = tuple[tuple[str, ...], dict[str, str]]
-"""The module path and the environment of a worker."""
+
+class Surroundings(NamedTuple):
+    """What a worker inherits when it starts."""
+
+    path: tuple[str, ...]
+    environment: dict[str, str]
 
 
 class WorkerLostError(Exception):
@@ -55,106 +57,110 @@ def receive(pipe: IO[bytes]) -> bytes:
     return data if len(data) == size else b""
 
 
-def surroundings(environment: Mapping[str, str]) -> Surroundings:
-    """What a worker that started now would inherit."""
-    path = tuple(os.path.abspath(entry) for entry in sys.path)  # noqa: PTH100 (ten times as fast)
-    return path, {**_ONE_THREAD, **os.environ, "COSIM_CACHE": str(cache_folder()), **environment}
+def take_log(folder: Path) -> str:
+    """The end of what a worker has printed since the last call of this."""
+    with contextlib.suppress(FileNotFoundError), (folder / LOG).open("r+b") as file:
+        file.seek(max(file.seek(0, os.SEEK_END) - KEPT_LOG, 0))
+        text = file.read().decode(errors="replace")
+        file.truncate(0)
+        return text
+    return ""
 
 
 @dataclass
 class _Watch:
-    file: Path | None
+    """The wait for one answer. It counts polls, so that a suspended machine times nothing out."""
+
+    file: str | None
     timeout: float | None
-    began: float
-    moved: float
+    waited: float = 0.0
     pulse: bytes = b""
 
     def verdict(self) -> str | None:
-        now = time.monotonic()
+        verdict = None
         if self.timeout is not None:
-            late = now - self.began > self.timeout
-            return (
-                f"it hung or is slow: the timeout of {self.timeout:g} s ran out" if late else None
-            )
-        with contextlib.suppress(OSError), (self.file or Path()).open("rb") as file:
-            if (pulse := file.read(PULSE_BYTES)) != self.pulse:
-                self.pulse, self.moved = pulse, now
-        if now - self.moved > PATIENCE:
-            return f"it hung: no progress for {PATIENCE:g} s; if it is only slow, set a `timeout`"
-        return None
+            if self.waited >= self.timeout:
+                verdict = f"it hung or is slow: the timeout of {self.timeout:g} s ran out"
+        elif (pulse := self._pulse()) != self.pulse:
+            self.pulse, self.waited = pulse, 0.0
+        elif self.waited >= PATIENCE:
+            verdict = f"it hung: no progress for {PATIENCE:g} s; if it is slow, set a `timeout`"
+        self.waited += POLL
+        return verdict
+
+    def _pulse(self) -> bytes:
+        with contextlib.suppress(OSError), Path(self.file or "").open("rb") as file:
+            return file.read(PULSE_BYTES)
+        return b""
 
 
 class Worker:
-    """One subprocess with a private folder. It serves one caller at a time."""
+    """One subprocess, which owns `folder` and serves one caller at a time."""
 
-    alive: set["Worker"] = set()
-
-    def __init__(self, inherited: Surroundings) -> None:
-        self.inherited = inherited
-        self.folder = Path(tempfile.mkdtemp(dir=scratch_folder()))
-        self.runs, self.born = 0, time.monotonic()
+    def __init__(
+        self, folder: Path, inherited: Surroundings, report: Callable[[int], None]
+    ) -> None:
+        """`report` gets its process id now, and again when it has ended."""
+        self.folder, self.inherited = folder, inherited
+        self.ready = threading.Event()
+        """Set once it has loaded its libraries, or died of that."""
+        self.used = False
+        self.runs, self.busy = 0, 0.0
+        """How many runs it has begun, and about how many seconds it has worked."""
         self.verdict: str | None = None
         """Why the watchdog ended it, if it did."""
         self._watch: _Watch | None = None
-        with (self.folder / LOG).open("ab") as log:
+        self._report: Callable[[int], None] | None = report
+        self._lock = threading.Lock()
+        with (folder / LOG).open("ab") as log:
             self._process = subprocess.Popen(
-                [sys.executable, "-u", "-P", "-c", _START, str(self.folder), *inherited[0]],
+                [sys.executable, "-u", "-P", "-c", _START, str(folder), *inherited.path],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
-                env=inherited[1],
+                env=inherited.environment,
                 start_new_session=True,  # Ctrl-C reaches the parent alone, which then cleans up
             )
-        Worker.alive.add(self)
+        report(self._process.pid)
         threading.Thread(target=self._guard, daemon=True).start()
 
     @property
     def usable(self) -> bool:
         """Whether it still runs."""
-        return self._process.poll() is None
+        return self._report is not None and self._process.poll() is None
 
-    def call(
-        self,
-        function: Callable[..., Any],
-        *arguments: Any,
-        watched: Path | None = None,
-        timeout: float | None = None,
-    ) -> Any:
-        """Call a function in the worker. Changes at the start of `watched` count as progress."""
-        assert self._process.stdin and self._process.stdout
-        self._watch = _Watch(watched, timeout, time.monotonic(), time.monotonic())
-        try:
+    def ask(self, function: Callable[..., Iterator[Any]], *arguments: Any) -> None:
+        """Start a generator in the worker. Take each item with `answer`, or else `kill` it."""
+        assert self._process.stdin
+        self.ready.wait()
+        self.used = True
+        with contextlib.suppress(OSError, ValueError):  # it is dead, as `answer` will find
             send(self._process.stdin, (function, arguments))
+
+    def answer(self, watched: str | None = None, timeout: float | None = None) -> Any:
+        """The next item. Changes at the start of the file `watched` count as progress."""
+        assert self._process.stdout
+        self._watch = _Watch(watched, timeout)
+        try:
             data = receive(self._process.stdout)
-        except OSError:
+        except (OSError, ValueError):
             data = b""
-        except BaseException:
-            self.kill()  # its answer would reach the next caller
-            raise
         finally:
             self._watch = None
         if not data:
             self.kill()
             raise WorkerLostError(self.verdict or _death(self._process.wait()))
-        if isinstance(answer := pickle.loads(data), ValueError):
-            raise answer
-        return answer
-
-    def take_log(self) -> str:
-        """The end of what it has printed since the last call of this."""
-        path = self.folder / LOG
-        if not (size := path.stat().st_size):
-            return ""
-        with path.open("r+b") as file:
-            file.seek(max(size - KEPT_LOG, 0))
-            text = file.read().decode(errors="replace")
-            file.truncate(0)
-        return text
+        return pickle.loads(data)
 
     def _guard(self) -> None:
+        assert self._process.stdout
+        with contextlib.suppress(OSError, ValueError):  # a start-up script may print something
+            any(line.endswith(READY) for line in self._process.stdout)
+        self.ready.set()
         while self.usable:
             time.sleep(POLL)
             if watch := self._watch:
+                self.busy += POLL
                 with contextlib.suppress(OSError):
                     if (self.folder / LOG).stat().st_size > LARGEST_LOG:
                         os.truncate(self.folder / LOG, 0)
@@ -165,13 +171,11 @@ class Worker:
 
     def kill(self) -> None:
         """End it, and whatever its FMUs started."""
-        if self in Worker.alive:
-            Worker.alive.discard(self)
-            with contextlib.suppress(OSError):
-                if sys.platform == "win32":
-                    self._process.kill()
-                else:
-                    os.killpg(self._process.pid, signal.SIGKILL)
+        with self._lock:
+            report, self._report = self._report, None
+            if report:
+                end_group(self._process.pid)
+                report(self._process.pid)
         self._process.wait()
 
     def close(self) -> None:
@@ -187,43 +191,7 @@ class Worker:
 def _death(status: int) -> str:
     if status >= 0:
         return f"it ended the process with exit({status})"
-    return f"it crashed with {signal.Signals(-status).name} ({signal.strsignal(-status)})"
-
-
-_idle: list[Worker] = []
-_lock = threading.Lock()
-
-
-def hire(inherited: Surroundings) -> Worker:
-    """An idle worker with these surroundings, or else a new one."""
-    while True:
-        with _lock:
-            worker = _idle.pop(0) if _idle else None
-        if worker is None:
-            return Worker(inherited)
-        if worker.usable and worker.inherited == inherited:
-            return worker
-        worker.close()
-
-
-def release(worker: Worker) -> None:
-    """Keep a healthy worker for the next caller."""
-    with _lock:
-        _idle.append(worker)
-
-
-def start_early() -> None:
-    """Have a worker load its libraries while this process loads its own."""
-    release(hire(surroundings({})))
-
-
-@atexit.register
-def _end_all() -> None:
-    for worker in list(Worker.alive):
-        worker.kill()
-        shutil.rmtree(worker.folder, ignore_errors=True)
-
-
-if sys.platform != "win32":  # a forked child must not talk to its parent's workers
-    os.register_at_fork(after_in_child=_idle.clear)
-    os.register_at_fork(after_in_child=Worker.alive.clear)
+    name = next((known.name for known in signal.Signals if known == -status), f"signal {-status}")
+    if name == "SIGKILL":
+        return "it was killed (SIGKILL), as happens when the machine runs out of memory"
+    return f"it crashed with {name} ({signal.strsignal(-status)})"

@@ -1,78 +1,117 @@
-"""The worker process. It calls the functions that arrive on stdin, and answers on stdout."""
+"""The worker process. It runs the generators that arrive on stdin, and answers on stdout."""
 
-import contextlib
 import gc
+import importlib
 import mmap
 import os
 import pickle
-import queue
-import random
 import shutil
-import signal
-import sys
-import threading
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import BinaryIO
-
-import numpy as np
+from typing import Any
 
 from cosim.blocks.layout import Layout
+from cosim.code import modules
+from cosim.code.scripts import private_imports
+from cosim.errors import InputError, SimulationError
 from cosim.isolation.execution import Outcome, execute
-from cosim.isolation.process import LOG, WORK, receive, send
+from cosim.isolation.process import LOG, READY, WORK, receive, send, take_log
 from cosim.plan import Job
 
 LARGE_TRACE = 2**22
+NEEDED_LATER = ("cosim.fmi.instance", "cosim.fmi.versions", "cosim.scenario.declaration")
+"""Modules to load while the parent is still busy with its own."""
+
+_folder = Path()
+_work = ""
 
 
-def run_job(job: Job, file: str, keep_trace: bool) -> Outcome:
-    """Run a job into a new file, which the parent watches and later removes."""
-    random.seed(job.seed)
-    np.random.seed(job.seed)  # noqa: NPY002 (for controllers that use the global generator)
-    layout = Layout(job)
-    with Path(file).open("w+b") as opened:
-        opened.truncate(layout.size)
-        buffer = mmap.mmap(opened.fileno(), layout.size)
-    outcome = execute(layout, layout.memory(buffer), keep_trace)
-    if layout.size > LARGE_TRACE:
-        gc.collect()  # views in reference cycles would keep the mapping, and its pages, alive
-    return outcome
-
-
-def serve(folder: Path) -> None:
+def serve(folder: str) -> None:
     """Serve until the parent hangs up."""
+    global _folder, _work
+    _folder, _work = Path(folder), str(Path(folder, WORK))
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(os.open(folder / LOG, os.O_WRONLY | os.O_APPEND), 1)
+    os.dup2(os.open(_folder / LOG, os.O_WRONLY | os.O_APPEND), 1)
     os.dup2(1, 2)
-    inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(requests, inbox, folder), daemon=True).start()
+    for module in NEEDED_LATER:
+        importlib.import_module(module)
     gc.freeze()
-    while True:
-        _enter_empty(folder / WORK)
-        request = inbox.get()
-        try:
-            function, arguments = pickle.loads(request)
-            answer = function(*arguments)
-        except ValueError as error:
-            answer = ValueError(str(error))
-        send(answers, answer)
-
-
-def _enter_empty(folder: Path) -> None:
-    if not folder.is_dir() or os.listdir(folder):  # noqa: PTH208 (a list, not a generator)
-        os.chdir(folder.parent)
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(exist_ok=True)
-    os.chdir(folder)
-
-
-def _listen(requests: BinaryIO, inbox: queue.SimpleQueue[bytes], folder: Path) -> None:
-    """A thread of its own, so that even a hung worker notices when its parent is killed."""
+    answers.write(READY)
+    answers.flush()
     while request := receive(requests):
-        inbox.put(request)
-    shutil.rmtree(folder, ignore_errors=True)
-    with contextlib.suppress(OSError):
-        folder.parent.rmdir()
-    if sys.platform != "win32":
-        os.killpg(0, signal.SIGKILL)
+        function, arguments = pickle.loads(request)
+        for answer in function(*arguments):
+            send(answers, answer)
     os._exit(0)
+
+
+def call(function: Callable[..., Any], *arguments: Any) -> Iterator[Any]:
+    """What a function gives, or its refusal. After any other failure, the log says more."""
+    _enter_empty_folder()
+    try:
+        with private_imports():
+            answer = function(*arguments)
+    except SimulationError as error:
+        yield SimulationError(str(error))
+        return
+    except (ValueError, InputError) as error:
+        answer = ValueError(str(error))
+    _printed()
+    yield answer
+
+
+def is_outdated() -> Iterator[bool]:
+    """Whether code that this worker has imported was edited since."""
+    yield modules.is_outdated()
+
+
+def run_jobs(jobs: Sequence[Job], files: Sequence[str], keep_traces: bool) -> Iterator[Outcome]:
+    """Run jobs up to the first failure, each into its file, which the parent watches and removes.
+
+    Without traces, all may share one file, since it is blank again before each answer.
+    """
+    buffer: mmap.mmap | None = None
+    for job, file in zip(jobs, files, strict=True):
+        _enter_empty_folder()
+        layout = Layout(job)
+        if buffer is None or len(buffer) != layout.size or keep_traces:
+            buffer = _mapped(file, layout.size)
+        outcome = execute(layout, layout.memory(buffer), keep_traces)
+        log = _printed()
+        if outcome.cause is not None or keep_traces:
+            outcome.log = log
+        elif layout.size > LARGE_TRACE:
+            Path(file).unlink()
+        else:
+            buffer[:] = bytes(layout.size)
+        if layout.size > LARGE_TRACE:
+            buffer = None
+            gc.collect()  # views in reference cycles would keep the mapping, and its pages, alive
+        yield outcome
+        if outcome.cause is not None:
+            return
+
+
+def _mapped(file: str, size: int) -> mmap.mmap:
+    with Path(file).open("a+b") as opened:
+        if opened.tell() < size:
+            opened.truncate(size)
+        return mmap.mmap(opened.fileno(), size)
+
+
+def _printed() -> str:
+    return take_log(_folder) if os.lseek(1, 0, os.SEEK_END) else ""
+
+
+def _enter_empty_folder() -> None:
+    try:
+        os.chdir(_work)
+        if not os.listdir():  # noqa: PTH208 (a list, not a generator)
+            return
+    except OSError:
+        pass
+    os.chdir(_folder)
+    shutil.rmtree(_work, ignore_errors=True)
+    Path(_work).mkdir(exist_ok=True)
+    os.chdir(_work)

@@ -44,6 +44,7 @@ def assemble(wiring: Wiring) -> Job:
         sensors=sensors,
         start_values={signal: _start_value(wiring, signal) for signal in written},
         notes=tuple(wiring.notes),
+        failure=wiring.failure,
     )
 
 

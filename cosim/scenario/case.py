@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, S
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar, cast
 
-from cosim.errors import InputError, Problems, suggestion
+from cosim.errors import InputError, Problems, SimulationError, suggestion
 from cosim.plan import Code, Job
 from cosim.scenario import catalog, controllers, plant, schema
 from cosim.scenario.analysis import Analysis
@@ -32,7 +32,8 @@ class Resolver:
     """Resolves the cases of one scenario, and notes their problems."""
 
     def __init__(self, call: controllers.Call, chosen: Collection[str], problems: Problems) -> None:
-        self.call, self.chosen, self.problems = call, chosen, problems
+        self.chosen, self.problems = chosen, problems
+        self.call = functools.partial(call, timeout=None)
         self._shared: dict[Hashable, Any] = {}
 
     def _once(self, key: Hashable, make: Callable[[], Shared]) -> Shared:
@@ -45,6 +46,7 @@ class Resolver:
         problems = self.problems
         definition, top = validate(schema.Scenario, document, problems)
         timing = replace(read_timing(definition, top, problems), case=values)
+        self.call.keywords["timeout"] = timing.timeout
         plants = always = compared = None
         with problems.at(top / "plant"):
             plants = self._plants(definition, top)
@@ -74,7 +76,8 @@ class Resolver:
             for job, one in zip(jobs, analyses, strict=True)
         ]
         for job in jobs:
-            check_timing(job, top, problems)
+            if job.failure is None:
+                check_timing(job, top, problems)
         return Case(setup, tuple(jobs), tuple(analyses))
 
     def sources(self, definition: schema.Scenario, top: Place) -> list[plant.PlantSource]:
@@ -148,7 +151,10 @@ class Resolver:
 
     def _function(self, use: Any, place: Place) -> Code:
         code = self._code(use, place)
-        self._once(("function", id(code)), lambda: self.call(check_function, code))
+        try:
+            self._once(("function", id(code)), lambda: self.call(check_function, code))
+        except SimulationError as error:
+            raise SimulationError(f"{place}: failed as it was imported: {error}") from None
         return code
 
     def _wire(
@@ -187,7 +193,7 @@ class Resolver:
             ]
             analyses = [self._analysis(setup, assemble(wiring)) for wiring in wirings]
             wrong = list(_wrong_names(setup, wirings, analyses))
-        for where, message in wrong:
+        for where, message in () if any(one.failure for one in wirings) else wrong:
             self.problems.add(where, message)
 
 

@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import Any
 
 from cosim.code import of_object
-from cosim.errors import Problems
+from cosim.errors import Problems, SimulationError
 from cosim.plan import Code, FmuLaw, PythonLaw
 from cosim.scenario import catalog, plant, schema
 from cosim.scenario.declaration import Declaration, declare
@@ -19,7 +19,7 @@ from cosim.units import any_unit, parse_unit
 OPEN_LOOP = "open_loop"
 
 Call = Callable[..., Any]
-"""Calls a function of `declaration`, wherever users' code may run."""
+"""Calls a function of `declaration`, wherever users' code may run, within a `timeout`."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,8 @@ class Unwired:
     source: plant.PlantSource | None = None
     """The plant file of an FMU."""
     protects: bool = False
+    failure: str | None = None
+    """Why its ports are unknown, if they are. That fails the runs that it is in, and no others."""
 
 
 def _is_fmu(use: object) -> bool:
@@ -69,7 +71,11 @@ def load_controller(
     code = find(entry.use, place / "use")
     folders = {key: (place / "options" / key).origin.folder for key in ("", *entry.options)}
     options = {key: x if _is_plain(x) else of_object(x) for key, x in entry.options.items()}
-    declared: Declaration = call(declare, code, options, folders)
+    try:
+        declared: Declaration = call(declare, code, options, folders)
+    except SimulationError as error:
+        failure = f"controller {name!r} failed before t = 0 s, as it was imported or built: {error}"
+        return Unwired(name, PythonLaw(code, {}), Fraction(1), (), (), place, failure=failure)
     period = period_of(declared.period if entry.period is None else entry.period, "the period")
     reads, writes = (
         tuple(_port(name, signal, unit, place) for signal, unit in side.items())

@@ -12,7 +12,7 @@ from typing import Any
 from cosim.blocks.actors import arguments_of
 from cosim.blocks.failure import cause_of
 from cosim.controller import Controller
-from cosim.errors import InputError, suggestion
+from cosim.errors import InputError, SimulationError, suggestion
 from cosim.files import content_hash
 from cosim.plan import Asset, Code
 
@@ -32,14 +32,16 @@ class Declaration:
 
 
 def call_here(function: Callable[..., Any], *arguments: Any) -> Any:
-    """Call one of the functions below. Whatever goes wrong in it becomes a `ValueError`."""
+    """Call one of the functions below. Bad input is a `ValueError`, and a bug `SimulationError`."""
     try:
         with contextlib.redirect_stdout(sys.stderr):
             return function(*arguments)
     except (InputError, ValueError) as error:
         raise ValueError(str(error)) from error
-    except (Exception, SystemExit) as error:
+    except (ImportError, SyntaxError, TypeError, OSError) as error:
         raise ValueError(f"{cause_of(error)}; mend the code, or its options") from error
+    except (Exception, SystemExit) as error:
+        raise SimulationError(cause_of(error)) from error
 
 
 def check_function(code: Code) -> None:

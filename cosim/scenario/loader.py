@@ -12,7 +12,6 @@ from cosim.scenario import catalog, overrides, plant, schema, verdict, yaml
 from cosim.scenario.analysis import default_panels
 from cosim.scenario.case import Case, Resolver
 from cosim.scenario.controllers import Call, name_of
-from cosim.scenario.declaration import call_here
 from cosim.scenario.document import Document, Place, from_python
 from cosim.scenario.interface import limits_of
 from cosim.scenario.provenance import provenance_of
@@ -29,7 +28,7 @@ def load(
     plants: Sequence[Name] = (),
     controllers: Sequence[Any] = (),
     settings: Mapping[str, Any] | None = None,
-    call: Call = call_here,
+    call: Call,
 ) -> Scenario:
     """A scenario from a file, a shipped name or a dict; `InputError` lists all that is wrong.
 

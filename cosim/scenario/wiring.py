@@ -65,6 +65,10 @@ class Wiring:
         protections: Mapping[Interface, controllers.Unwired],
         problems: Problems,
     ) -> None:
+        self.controllers = [*setup.always, *([compared] if compared else [])]
+        self.failure = next((one.failure for one in self.controllers if one.failure), None)
+        if self.failure:
+            problems = Problems()  # they would only follow from its unknown ports
         self.setup, self.problems = setup, problems
         self.name = compared.name if compared else controllers.OPEN_LOOP
         definition, top = setup.definition, setup.top
@@ -73,7 +77,6 @@ class Wiring:
         self.given: dict[str, tuple[Any, Place]] = {}
         self.formulas: list[Computed] = []
         self.notes: list[str] = []
-        self.controllers = [*setup.always, *([compared] if compared else [])]
         self.commanded = {port.signal for one in self.controllers for port in one.writes}
         signals.fallback = self._stated_unit
 

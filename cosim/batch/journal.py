@@ -1,0 +1,110 @@
+"""The finished runs of a sweep, in a file from which it can resume.
+
+After a header, each line holds a job's fingerprint and its run as JSON. Lines are only appended, so
+an interruption can damage the last one at most, and that run is then repeated.
+"""
+
+import base64
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cosim.batch.backlog import Task
+from cosim.batch.fingerprint import Fingerprints
+from cosim.code.modules import has_changed
+from cosim.errors import InputError
+from cosim.isolation.execution import Finished
+from cosim.plan import Job
+from cosim.result import Run
+from cosim.trace import Trace
+
+HEADER = b"cosim: finished runs of a sweep. Deleting this file only means that they run again.\n"
+
+
+class Journal:
+    """One file. Failed runs are not in it, so they get another chance."""
+
+    def __init__(self, path: Path, versions: Mapping[str, str]) -> None:
+        self._path = path.absolute()
+        self._fingerprints = Fingerprints(versions)
+        self._opened = False
+        if path.is_dir() or (path.exists() and not HEADER.startswith(self._start())):
+            raise InputError(f"{path}: this is no file of finished runs; name a new file")
+
+    def _start(self) -> bytes:
+        with self._path.open("rb") as file:
+            return file.read(len(HEADER))
+
+    def _key(self, task: Task) -> bytes:
+        return f"{self._fingerprints.of(task.job)}{'+' * task.keep_trace}".encode()
+
+    def recall(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, Run]]:
+        """The runs of those tasks that have finished before, with nothing changed since."""
+        if not self._path.exists():
+            return
+        wanted: dict[bytes, list[Task]] = {}
+        for task in tasks:
+            wanted.setdefault(self._key(task), []).append(task)
+        with self._path.open("rb") as file:
+            for line in file:
+                key, _, text = line.partition(b" ")
+                if key in wanted and (entry := _valid(text)):
+                    yield from ((task, _run(task.job, entry)) for task in wanted.pop(key))
+
+    def add(self, arrivals: Iterable[tuple[Task, Finished]]) -> None:
+        """Append runs."""
+        lines = [
+            b"%s %s\n" % (self._key(task), json.dumps(_entry(run, imported)).encode())
+            for task, (run, imported) in arrivals
+            if run.error is None and imported is not None
+        ]
+        if not lines:
+            return
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        with self._path.open("ab") as file:
+            if not self._opened or not file.tell():
+                file.write(HEADER[file.tell() :] or b"\n")  # which ends a line that was cut off
+            file.writelines(lines)
+        self._opened = True
+
+
+def _valid(text: bytes) -> dict[str, Any] | None:
+    try:
+        entry: dict[str, Any] = json.loads(text)
+    except ValueError:
+        return None
+    return None if any(has_changed(*file) for file in entry["imported"].items()) else entry
+
+
+def _entry(run: Run, imported: Mapping[str, str]) -> dict[str, Any]:
+    entry = {
+        "metrics": run.metrics,
+        "settling": {name: list(by_event.items()) for name, by_event in run.settling.items()},
+        "notes": run.notes,
+        "log": run.log,
+        "imported": imported,
+    }
+    if run.trace is not None:
+        entry["held"] = sorted(run.trace.held)
+        entry["columns"] = {
+            name: base64.b64encode(column.astype("<f8").data).decode()
+            for name, column in run.trace.columns.items()
+        }
+    return entry
+
+
+def _run(job: Job, entry: dict[str, Any]) -> Run:
+    trace = None
+    if "columns" in entry:
+        columns = {
+            name: np.frombuffer(base64.b64decode(text), "<f8").astype(float)
+            for name, text in entry["columns"].items()
+        }
+        units = {name: job.units[name] for name in columns}
+        trace = Trace(columns, units, job.events, frozenset(entry["held"]))
+    settling = {name: dict(pairs) for name, pairs in entry["settling"].items()}
+    notes, log = tuple(entry["notes"]), entry["log"]
+    return Run(job.controller, job.case, entry["metrics"], settling, trace, notes=notes, log=log)

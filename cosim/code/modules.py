@@ -1,0 +1,125 @@
+"""Code that Python imports in the usual way, and whether it has changed since."""
+
+import functools
+import hashlib
+import importlib
+import importlib.util
+import os
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from cosim import __version__
+from cosim.errors import suggestion
+from cosim.files import content_hash
+
+imported: dict[str, str] = {}
+"""The hash of each file of a user's that runs have imported, beyond the code that jobs name."""
+_named: dict[str, dict[str, str]] = {}
+"""The same for each package that jobs name."""
+_confirmed: set[str] = set()
+
+
+def combined(parts: Iterable[str]) -> str:
+    """One hash for several."""
+    return hashlib.sha256("".join(parts).encode()).hexdigest()
+
+
+def member(module: ModuleType, name: str, where: object) -> Any:
+    """What `module` holds under a dotted name."""
+    try:
+        return functools.reduce(getattr, name.split("."), module)
+    except AttributeError:
+        public = [known for known in vars(module) if not known.startswith("_")]
+        raise ValueError(f"{where} has no {name!r}; {suggestion(name, public)}") from None
+
+
+@dataclass(frozen=True)
+class Installed:
+    """Something in a module that can be imported."""
+
+    module: str
+    name: str
+    hash: str
+
+    def load(self) -> Any:
+        """Import it."""
+        package = self.module.partition(".")[0]
+        if package not in _named and package != "cosim":
+            _named[package] = _hashes(package)
+        return member(importlib.import_module(self.module), self.name, self.module)
+
+    def is_current(self) -> bool:
+        """Whether this process found the package as it was when the hash was taken."""
+        if self.hash not in _confirmed:
+            _confirmed.add(installed(self.module, self.name).hash)
+        return self.hash in _confirmed
+
+
+def installed(module: str, name: str) -> Installed:
+    """The member `name` of a module, identified by the sources of its whole package."""
+    package = module.partition(".")[0]
+    if package == "cosim":
+        return Installed(module, name, __version__)
+    if not (package.isidentifier() and importlib.util.find_spec(package)):
+        raise ValueError(f"no module {package!r}; install it, or name a file as in file.py:{name}")
+    return Installed(module, name, combined(_hashes(package).values()))
+
+
+@functools.cache
+def own_version() -> str:
+    """cosim's version, with a hash of its code that tells two checkouts apart."""
+    return f"{__version__}+{combined(_hashes('cosim').values())[:12]}"
+
+
+def _hashes(package: str) -> dict[str, str]:
+    spec = importlib.util.find_spec(package)
+    folders = spec and spec.submodule_search_locations
+    files = sorted(file for folder in folders or () for file in Path(folder).rglob("[!.]*.py"))
+    if spec and not folders and spec.has_location and spec.origin:
+        files = [Path(spec.origin)]
+    return {str(file): content_hash(file) for file in files}
+
+
+def users_file(name: str) -> str | None:
+    """The file of a loaded module, unless it belongs to Python, a library or cosim."""
+    package = name.partition(".")[0]
+    if package in sys.stdlib_module_names or package in ("cosim", "cosim_controllers"):
+        return None
+    module = sys.modules.get(name)
+    file = vars(module).get("__file__") if type(module) is ModuleType else None
+    if not isinstance(file, str) or f"-packages{os.sep}" in file:
+        return None
+    return file
+
+
+def note_import(name: str, since: float) -> str | None:
+    """Add a module that was imported after the time `since` to `imported`, and give its file."""
+    file = users_file(name)
+    if file and name.partition(".")[0] not in _named:
+        with suppress(OSError):
+            edited_meanwhile = Path(file).stat().st_ctime > since
+            imported[file] = "" if edited_meanwhile else content_hash(Path(file))
+    return file
+
+
+def has_changed(file: str, digest: str) -> bool:
+    """Whether a file no longer has this hash."""
+    try:
+        return content_hash(Path(file)) != digest
+    except OSError:
+        return True
+
+
+def is_outdated() -> bool:
+    """Whether this process holds code that has been edited since it was imported."""
+    known = [entry for files in (imported, *_named.values()) for entry in files.items()]
+    edited = [file for file, digest in known if has_changed(file, digest)]
+    for file in edited:  # Python's own cache misses an edit within a second that keeps the size
+        with suppress(OSError):
+            Path(importlib.util.cache_from_source(file)).unlink()
+    return bool(edited)

@@ -1,0 +1,52 @@
+"""How far each metric moves at half the step."""
+
+from collections.abc import Iterator, Sequence
+
+from cosim.plan import Metric
+from cosim.report import grid, terminal
+from cosim.report.grid import Cell, Grid
+from cosim.report.text import number_format, plain_unit
+from cosim.result import Result, Run
+
+
+def show_moves(result: Result) -> None:
+    """Print the table of `moves`."""
+    out = terminal.console()
+    worst = ", in the case where it moves most" if result.scenario.swept else ""
+    out.print(f"\nEach metric at half the step{worst}", style="bold")
+    terminal.show_grid(out, moves(result))
+
+
+def moves(result: Result) -> Grid:
+    """A row for each controller and metric."""
+    rows = [
+        [controller, name, Cell(plain_unit(metric.unit), "faint"), *_cells(name, metric, runs)]
+        for controller, runs in grid.by_controller(result.runs).items()
+        for name, metric in result.scenario.metrics.items()
+        if any(name in run.moves for run in runs)
+    ]
+    return Grid(["controller", "metric", "unit", "as given", "halved", "move", "%"], rows, labels=3)
+
+
+def _cells(name: str, metric: Metric, runs: Sequence[Run]) -> Iterator[Cell | str]:
+    pairs = [
+        (run.metrics[name], run.half_step.metrics[name])
+        for run in runs
+        if run.half_step and name in run.moves
+    ]
+    before, after = max(pairs, key=_distance)
+    spec = number_format([before, after])
+    yield from (grid.no_value(metric) if x is None else format(x, spec) for x in (before, after))
+    if before is None or after is None:
+        yield from ("" if before is after else Cell("changes", "bad"), "")
+    else:
+        beyond = metric.tolerance is not None and abs(after - before) > metric.tolerance
+        yield Cell(f"{after - before:+.3g}" if after != before else "0", "bad" if beyond else "")
+        yield f"{(after - before) / abs(before) * 100:+.2f}" if before and after != before else ""
+
+
+def _distance(pair: tuple[float | None, float | None]) -> float:
+    before, after = pair
+    if before is None or after is None:
+        return -1.0 if before is after else float("inf")
+    return abs(after - before)
