@@ -1,5 +1,6 @@
 """Atomic writes, content hashes, text decoding, and the folders that cosim keeps for itself."""
 
+import atexit
 import functools
 import hashlib
 import os
@@ -50,13 +51,11 @@ def cache_folder() -> Path:
 
 
 @functools.cache
-def _scratch() -> tempfile.TemporaryDirectory[str]:
-    return tempfile.TemporaryDirectory(prefix="cosim-", ignore_cleanup_errors=True)
-
-
 def scratch_folder() -> Path:
     """A private folder that goes when this process ends."""
-    return Path(_scratch().name)
+    folder = tempfile.TemporaryDirectory(prefix="cosim-", ignore_cleanup_errors=True)
+    atexit.register(folder.cleanup)
+    return Path(folder.name)
 
 
 def decode(raw: bytes) -> str | None:

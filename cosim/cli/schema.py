@@ -9,8 +9,6 @@ import click
 @click.argument("kind", type=click.Choice(["scenario", "plant", "interface"]), default="scenario")
 def command(kind: str) -> None:
     """Print the JSON Schema of a file format, for editors."""
-    from cosim.scenario import schema
+    from cosim.scenario.schema import json_schema
 
-    shape = {"scenario": schema.Scenario, "plant": schema.PlantFile, "interface": schema.Interface}
-    described = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    click.echo(json.dumps(described | shape[kind].model_json_schema(), indent=1))  # type: ignore[attr-defined]
+    click.echo(json.dumps(json_schema(kind), indent=1))

@@ -61,6 +61,7 @@ class Instant(NamedTuple):
     event: bool = False
     """Whether inputs change, or the run begins or ends: that splits any step that can be split."""
     first: bool = False
+    last: bool = False
     recorded: bool = False
 
     def reaches(self, plant: Stepped) -> bool:
@@ -139,6 +140,7 @@ class Kernels:
             n: plant
             for n, plant in plants.items()
             if plant.inputs
+            and not instant.last
             and (instant.event or plant.period or any(tap.slot in written for tap in plant.inputs))
         }
 

@@ -78,7 +78,7 @@ class _Scheduler:
                 self.due.add(beat)
             event = self.event or tick in (first, last)
             recorded = tick == last or (tick >= 0 and sample in self.due)
-            instant = Instant(frozenset(self.due), event, tick == first, recorded)
+            instant = Instant(frozenset(self.due), event, tick == first, tick == last, recorded)
             self._advance(range(tick, tick + 1), instant)
             if tick == last:
                 return self._check()

@@ -211,6 +211,6 @@ def _check_inputs(
             )
 
 
-def _identity(variable: Variable) -> tuple[str, int, str]:
-    """What aliases have in common. The elements of an array share a reference, but no index."""
-    return variable.type, variable.reference, variable.name.partition("[")[2]
+def _identity(variable: Variable) -> tuple[str, int, int]:
+    """What aliases have in common."""
+    return variable.type, variable.reference, variable.index

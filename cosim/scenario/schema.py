@@ -68,8 +68,8 @@ def key(description: str, default: Any = None, **more: Any) -> Any:
 class Range(Model):
     """A range; either end may be open."""
 
-    min: Quantity = None
-    max: Quantity = None
+    min: Quantity = key("The lowest value.")
+    max: Quantity = key("The highest value.")
 
 
 class Scaled(Model):
@@ -235,7 +235,9 @@ class Metric(Span):
     largest_drop: str | None = key("How far it falls after the last event.")
     mean_abs_error: str | None = key("Its mean distance from `setpoint`.")
     rms_error: str | None = key("The root of its mean squared error.")
-    track: str | None = key("The first four of these five, each with this metric's name in front.")
+    track: str | None = key(
+        "Settling time, overshoot, drop and mean error, named after this metric."
+    )
     use: Use = key("`file.py:function`, a function of the frame.")
     setpoint: Quantity = key("A signal or a quantity.")
     band: Quantity = key("Half the width of the band around the setpoint.")
@@ -327,11 +329,11 @@ class Scenario(Analysis):
     name: Text | None = key("Its name in the results; by default the file's.")
     extends: str | None = key("A scenario whose keys apply where this one has none.")
     plant: Annotated[Plants, BeforeValidator(_named, Plants | PlantEntry)] = key(
-        "A shipped name, a plant file or an FMU; or several, each under a name.", {}
+        "A shipped name, a plant file or an FMU; or several, each under a name. Required.", {}
     )
     controllers: Controllers = key("The controllers to compare, in one run each.", [])
     always: Controllers = key("Controllers that are present in every run.", [])
-    duration: Quantity = key("The simulated time, without the warm-up.")
+    duration: Quantity = key("The simulated time, without the warm-up. Required.")
     warm_up: Quantity = key("Time before 0, with the first inputs; not recorded or scored.", 0)
     sample_period: Quantity = key("The step of recording and of plant coupling.", 1)
     timeout: Quantity = key("Wall time for a run. Without it, 60 s with no progress is too long.")
@@ -343,3 +345,12 @@ class Scenario(Analysis):
     expect: dict[str, dict[str, Expected]] = key("Bounds by controller (or `*`) and metric.", {})
     check: Check | None = key("Settings for `cosim check`.")
     sweep: dict[str, Any] = key("Keys as for `--set`, each with its values.", {})
+
+
+FORMATS: dict[str, type[Model]] = {"scenario": Scenario, "plant": PlantFile, "interface": Interface}
+
+
+def json_schema(kind: str) -> dict[str, Any]:
+    """The JSON Schema of one of the `FORMATS`."""
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return dialect | FORMATS[kind].model_json_schema()

@@ -1,0 +1,1 @@
+"""Timings of cosim, beside its peers and at size: `python -m benchmarks`."""

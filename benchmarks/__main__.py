@@ -1,0 +1,49 @@
+"""Runs the benchmarks, and prints their tables in Markdown."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import click
+
+from benchmarks import heat_pump, side_by_side, size
+from benchmarks.side_by_side import Arena
+
+PARTS = {
+    "steps": side_by_side.steps,
+    "exchange": side_by_side.exchange,
+    "sweep": side_by_side.sweep,
+    "command": heat_pump.command,
+    "overhead": heat_pump.overhead,
+    "workers": heat_pump.workers,
+    "size": size.commands,
+    "writers": size.writers,
+    "train": size.training,
+}
+
+
+@click.command()
+@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
+@click.option(
+    "--python", "pythons", multiple=True, type=click.Path(exists=True, path_type=Path),
+    help="Another Python in which peers are installed.",
+)  # fmt: skip
+@click.option(
+    "--repeats",
+    type=click.IntRange(2),
+    default=5,
+    show_default=True,
+    help="Each figure is the best of these.",
+)
+def main(parts: tuple[str, ...], pythons: tuple[Path, ...], repeats: int) -> None:
+    """Time cosim beside its peers; all parts, unless some are named."""
+    arena = Arena([Path(sys.executable), *(python.absolute() for python in pythons)], repeats)
+    click.echo("| Work | Tool | Time | Over the first |\n|---|---|--:|--:|")
+    for part in parts or PARTS:
+        with tempfile.TemporaryDirectory() as folder:
+            for row in PARTS[part](arena, Path(folder)):
+                ratio = "" if row.ratio is None else f"{row.ratio:.2f}"
+                click.echo(f"| {row.work} | {row.who} | {row.figure} | {ratio} |")
+
+
+main()

@@ -1,0 +1,25 @@
+"""What the benchmarks share: the test FMUs, and the rows of the result."""
+
+import importlib
+import sys
+from pathlib import Path
+from typing import Any, NamedTuple
+
+ROOT = Path(__file__).parent.parent
+
+
+class Row(NamedTuple):
+    """One measurement."""
+
+    work: str
+    who: str
+    figure: str
+    ratio: float | None = None
+    """Its time over that of the first row of its work."""
+
+
+def specimen(*arguments: Any, **options: Any) -> Path:
+    """One of the tests' small FMUs."""
+    if str(ROOT / "tests") not in sys.path:
+        sys.path.append(str(ROOT / "tests"))
+    return Path(importlib.import_module("specimens").specimen(*arguments, **options))

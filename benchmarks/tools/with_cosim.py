@@ -1,0 +1,76 @@
+"""cosim, through `cosim.run` with its defaults. The time includes all of that call."""
+
+from typing import Any
+
+import cosim
+from benchmarks import work
+from benchmarks.work import INPUTS, OUTPUTS, STEP, STEPS, Stopwatch, Timed
+
+
+class Law(work.Law, cosim.Controller):
+    """The law as a controller. It works in kelvin, whatever the FMU does."""
+
+    period = STEP
+    reads = dict.fromkeys(OUTPUTS[:3], "K")
+    writes = dict.fromkeys(INPUTS[:3], "K")
+
+
+CLOSED_LOOP: dict[str, Any] = {
+    "controllers": [{"use": f"{__name__}:Law", "name": "law"}],
+    "inputs": {name: f"{value} K" for name, value in zip(INPUTS[3:], work.HELD, strict=True)},
+}
+
+
+def _run(answer: list[str], **scenario: Any) -> Timed:
+    watch = Stopwatch()
+    result = cosim.run({"duration": STEPS * STEP, "sample_period": STEP, **scenario})
+    trace = result.runs[0].trace
+    assert trace and not result.failed, result.failed
+    return watch.stop(trace[name][-1] for name in answer)
+
+
+def controller(fmu: str) -> Timed:
+    """A Python controller in every step."""
+    return _run(OUTPUTS, plant=fmu, **CLOSED_LOOP)
+
+
+def coupled(first: str, second: str) -> Timed:
+    """Two FMUs."""
+
+    def plant(fmu: str, own: str, other: str) -> dict[str, Any]:
+        names = {name: own + name for name in OUTPUTS}
+        return {
+            "use": fmu,
+            "rename": names | {u: other + y for u, y in zip(INPUTS, OUTPUTS[:7], strict=True)},
+        }
+
+    plants = {"a": plant(first, "a", "b"), "b": plant(second, "b", "a")}
+    return _run([f"a{name}" for name in OUTPUTS], plant=plants)
+
+
+def table(fmu: str, csv: str) -> Timed:
+    """An input table. From the second repeat on it has been parsed, as it has for the peers."""
+    return _run(OUTPUTS, plant=fmu, inputs={name: {"csv": csv} for name in INPUTS})
+
+
+def sweep(fmu: str) -> Timed:
+    """A sweep over the gain."""
+    watch = Stopwatch()
+    scenario = {
+        "plant": fmu,
+        "duration": work.SWEEP_STEPS * STEP,
+        "sample_period": STEP,
+        "metrics": {"last": {"final": "y1"}},
+        "sweep": {"controllers.law.options.gain": work.gains()},
+    }
+    result = cosim.run(scenario | CLOSED_LOOP, jobs=work.SWEEP_WORKERS)
+    return watch.stop(run.metrics["last"] or 0.0 for run in result.runs)
+
+
+def exchange(fmu: str, tolerance: str, *outputs: str) -> Timed:
+    """Model Exchange."""
+    plant = {"use": fmu, "tolerance": float(tolerance)}
+    if "position" in outputs:
+        plant["parameters"] = {"u": 0}
+    step = work.EXCHANGE_STEP
+    return _run(list(outputs), plant=plant, duration=work.EXCHANGE_STEPS * step, sample_period=step)

@@ -1,0 +1,76 @@
+"""PyFMI, by value reference in hand-written loops, which beat its own master and `simulate`."""
+
+from typing import Any
+
+import numpy as np
+import pyfmi
+
+from benchmarks import work
+from benchmarks.work import INPUTS, OUTPUTS, STEP, STEPS, Stopwatch, Timed
+
+
+def _started(fmu: str) -> tuple[Any, Any, Any]:
+    model = pyfmi.load_fmu(fmu, kind="CS", log_level=0)
+    model.setup_experiment(start_time=0.0)
+    model.initialize()
+    inputs, outputs = (
+        np.array([model.get_variable_valueref(name) for name in names], dtype=np.uint32)
+        for names in (INPUTS, OUTPUTS)
+    )
+    return model, inputs, outputs
+
+
+def controller(fmu: str) -> Timed:
+    """A Python controller in every step."""
+    model, inputs, outputs = _started(fmu)
+    law, written = work.Law().step, inputs[:3]
+    get, set_, step = model.get_real, model.set_real, model.do_step
+    y = get(outputs)
+    set_(inputs[3:], work.HELD)
+    watch, rows = Stopwatch(), []
+    for n in range(STEPS):
+        time, values = n * STEP, y.tolist()
+        u = law(time, values[0], values[1], values[2])
+        rows.append((time, y, u))
+        set_(written, u)
+        step(time, STEP, True)
+        y = get(outputs)
+    return watch.stop(y)
+
+
+def coupled(first: str, second: str) -> Timed:
+    """Two FMUs."""
+    (a, inputs, outputs), (b, _, _) = _started(first), _started(second)
+    watch, rows = Stopwatch(), []
+    for n in range(STEPS):
+        time, from_a, from_b = n * STEP, a.get_real(outputs), b.get_real(outputs)
+        rows.append((time, from_a, from_b))
+        a.set_real(inputs, from_b[:7])
+        b.set_real(inputs, from_a[:7])
+        a.do_step(time, STEP, True)
+        b.do_step(time, STEP, True)
+    return watch.stop(a.get_real(outputs))
+
+
+def table(fmu: str, _csv: str) -> Timed:
+    """An input table."""
+    model, inputs, outputs = _started(fmu)
+    given = np.ascontiguousarray(work.table()[:-1, 1:])
+    get, set_, step = model.get_real, model.set_real, model.do_step
+    watch, rows = Stopwatch(), []
+    for n, u in enumerate(given):
+        rows.append(get(outputs))
+        set_(inputs, u)
+        step(n * STEP, STEP, True)
+    return watch.stop(get(outputs))
+
+
+def exchange(fmu: str, tolerance: str, *outputs: str) -> Timed:
+    """`simulate` with CVode."""
+    model = pyfmi.load_fmu(fmu, kind="ME", log_level=0)
+    options = model.simulate_options()
+    options.update(ncp=work.EXCHANGE_STEPS, result_handling="memory")
+    options["CVode_options"].update(rtol=float(tolerance), verbosity=50)
+    watch = Stopwatch()
+    result = model.simulate(final_time=work.EXCHANGE_STEPS * work.EXCHANGE_STEP, options=options)
+    return watch.stop(result[name][-1] for name in outputs)

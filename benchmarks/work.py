@@ -1,0 +1,61 @@
+"""The work that every tool is given. Its FMU has 7 inputs and 10 outputs, and costs nothing.
+
+- controller: `law` reads three outputs and writes three inputs in each step.
+- coupled: two FMUs, each of which drives all inputs of the other.
+- table: all inputs change in each step.
+- sweep: many short runs of `controller`, each with its own gain.
+- exchange: a Model Exchange FMU, solved to a tolerance.
+
+All outputs are recorded at every step, and the answer is the last row of them.
+"""
+
+import time
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+STEP = 0.125
+STEPS = 100_000
+SWEEP_RUNS, SWEEP_STEPS, SWEEP_WORKERS = 1000, 180, 2
+EXCHANGE_STEP, EXCHANGE_STEPS = 0.125, 800
+INPUTS = [f"u{n}" for n in range(1, 8)]
+OUTPUTS = [f"y{n}" for n in range(1, 11)]
+HELD = [4.0, 5.0, 6.0, 7.0]
+"""The inputs that the controller leaves alone."""
+
+Timed = tuple[float, list[float]]
+"""The seconds that the work took, and its answer."""
+
+
+class Law:
+    """The control law."""
+
+    def __init__(self, gain: float = 0.5) -> None:
+        self.gain = gain
+
+    def step(self, time: float, y1: float, y2: float, y3: float) -> tuple[float, float, float]:
+        """Three inputs from three outputs."""
+        return 0.001 * time - self.gain * y1, y1 - y2, 1.0 - y3
+
+
+def gains() -> list[float]:
+    """One for each run of the sweep."""
+    return [n / SWEEP_RUNS for n in range(SWEEP_RUNS)]
+
+
+def table() -> NDArray[np.float64]:
+    """A row for each instant: the time, and the seven inputs."""
+    times = STEP * np.arange(STEPS + 1)
+    return np.column_stack([times, *(np.sin(times / n).round(6) for n in range(1, 8))])
+
+
+class Stopwatch:
+    """Runs from its creation."""
+
+    def __init__(self) -> None:
+        self.began = time.perf_counter()
+
+    def stop(self, answer: Iterable[float]) -> Timed:
+        """The time so far, with the answer."""
+        return time.perf_counter() - self.began, [float(value) for value in answer]
