@@ -73,6 +73,8 @@ class _Reader:
         cause = str(getattr(error, "problem", None) or error).splitlines()[0]
         if "'\\t'" in cause:
             cause, remedy = "a tab", "use spaces"
+        elif "'`'" in cause:
+            remedy = "remove the Markdown fence"
         elif "depth" in cause:
             cause, remedy = f"nested more than {DEEPEST} deep", "flatten it"
         elif "alias" in cause or "alphabetic" in cause:
