@@ -74,7 +74,10 @@ model Compartment "The cabin. Every output follows from states alone, so there i
   Occupants people(count = occupants) "Occupants";
   AirSpace air(T_start = T_start, supply = outlets.supply, supplyTemperature = supply_temperature,
     recirculation = recirculation, leakage = leakage, ambient = ambient_temperature,
-    gain = people.heat - {outlets.demisting, 0, 0, 0, 0, 0}, steadySpeed = outlets.speed) "Air zones";
+    gain = people.heat + mist.heat*air.size - {outlets.demisting, 0, 0, 0, 0, 0},
+    steadySpeed = outlets.speed) "Air zones";
+  Dew mist(T = cabin_temperature, humidityRatio = humidityRatio, transfer = air.mass/Widths.mist)
+    "Water that the air cannot hold";
   Units.Ratio humidityRatio(nominal = 0.005) "Water in the air, which is well mixed";
 
   // The terms of the two balances. No equation uses the stored amounts, so they can be checked.
@@ -85,8 +88,9 @@ model Compartment "The cabin. Every output follows from states alone, so there i
   Units.Power envelopeLoss = windshield.loss + window.loss + roof.loss + door.loss + floor.loss
     + air.leakageLoss "Heat through walls and seals";
   Units.Power sunlight = aperture*solar_irradiance "Sunlight through the glass";
-  Units.Mass waterOnGlass = windshield.film + window.film "Fog and frost";
-  Units.Mass storedWater = air.mass*humidityRatio + waterOnGlass "In the air and on the glass";
+  Units.Mass waterOnGlass = windshield.film.mass + window.film.mass "Fog and frost";
+  Units.Mass liquidWater = waterOnGlass + mist.mass "On the glass and as mist";
+  Units.Mass storedWater = air.mass*humidityRatio + liquidWater "Vapour and liquid";
   Units.MassFlowRate ventedWater = ((1 - recirculation)*massFlow + leakage)
     *(humidityRatio - ambientHumidityRatio) "Water that leaves with the air, less what enters";
 protected
@@ -126,7 +130,7 @@ equation
   assert(noEvent(humidityRatio > -1e-3), "cabin: condensate takes more water than the air holds");
 
   air.mass*der(humidityRatio) = people.water + added_moisture - condensate - ventedWater
-    - windshield.condensation - window.condensation;
+    - windshield.film.condensation - window.film.condensation - mist.condensation;
   air.stirring*der(sunFelt) = solar_irradiance - sunFelt;
 
   connect(windshield.air, air.port);

@@ -44,18 +44,19 @@ def mass_flow(frame):
         {"occupants": 4, "recirculation": 0.9, "added_moisture": 300},
         {"solar_irradiance": 900, "supply_temperature": 10, "vent_distribution": 0.7},
         {"airflow": 0, "vehicle_speed": 0, "solar_irradiance": 500},
+        {"airflow": 0, "ambient_temperature": -25, "occupants": 4},
     ],
-    ids=["fogging", "sun", "parked"],
+    ids=["fogging", "sun", "parked", "mist"],
 )
 def test_the_cabin_conserves_energy(changes):
-    record = ["storedHeat", "envelopeLoss", "sunlight", "waterOnGlass"]
+    record = ["storedHeat", "envelopeLoss", "sunlight", "liquidWater"]
     frame = cabin(changes, duration="10 min", sample_period="0.5 s", record=record)
     returned = frame.recirculation
     leaving = returned * frame.front_feet_temperature
     leaving += (1 - returned) * frame.rear_torso_temperature
     supplied = mass_flow(frame) * CP * (frame.supply_temperature - leaving)
     gained = integral(frame, supplied + 75 * frame.occupants + frame.sunlight - frame.envelopeLoss)
-    gained += LATENT_HEAT * frame.waterOnGlass.to_numpy()
+    gained += LATENT_HEAT * frame.liquidWater.to_numpy()
     assert gained[-1] > 1e5
     assert change(frame.storedHeat) == pytest.approx(gained, abs=2e-4 * gained[-1])
 
@@ -78,6 +79,14 @@ def test_the_cabin_conserves_water_while_the_glass_fogs_and_clears():
     assert change(frame.storedWater) == pytest.approx(kept, abs=2e-4 * added[-1])
     assert frame.waterOnGlass.max() > 5e-3
     assert 0 <= frame.waterOnGlass.iloc[-1] < frame.waterOnGlass.max() / 2
+
+
+def test_water_that_cold_air_cannot_hold_turns_into_mist_until_the_heater_clears_it():
+    crowded = {"ambient_temperature": -25, "occupants": 3, "airflow": {"0 s": 0, "10 min": 300}}
+    frame = cabin(crowded, record=["mist.mass"])
+    assert 99 < frame.cabin_humidity.max() < 101
+    assert frame["mist.mass"][600] > 0.01
+    assert frame["mist.mass"].iloc[-1] == pytest.approx(0, abs=1e-6)
 
 
 def test_the_steady_dew_point_is_that_of_a_mixing_calculation():
