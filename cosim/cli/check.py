@@ -1,13 +1,19 @@
 """`cosim check`."""
 
+import contextlib
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from cosim.cli.main import FAILED, MISSED
 from cosim.cli.options import Request, scenario_options
+from cosim.cli.run import JOURNAL
 from cosim.errors import Problems
+
+if TYPE_CHECKING:
+    from cosim.check import Verdict
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -34,7 +40,7 @@ def command(
 ) -> None:
     """Run scenarios, and compare them with their baselines and `expect`."""
     scenarios = request.scenarios()
-    from cosim.check import baseline, compare, outputs, summaries, terminal
+    from cosim.check import baseline, compare, outputs, summaries
     from cosim.files import write_text
 
     baselines = baselines or baseline.FOLDER
@@ -44,24 +50,32 @@ def command(
             baseline.read(path)
     problems.raise_any()
 
-    summary, status = summaries.Summary(), 0
-    for scenario in scenarios:
-        result = request.execute(scenario, traces=traces or None)
-        verdict = compare(
-            result, baselines, accept=accept, some_controllers=bool(request.controllers)
-        )
-        if request.as_json:
-            click.echo(summaries.as_json(verdict), nl=False)
-        else:
-            terminal.show(verdict)
-        terminal.show_notes(verdict)
-        sys.stdout.flush()
-        folder = request.folder(scenario, several=len(scenarios) > 1)
-        summary.add(verdict, outputs.write(verdict, folder))
-        if not verdict.passed:
-            click.echo(f"The report is {folder / 'report.html'}", err=True)
-        status = max(status, FAILED if result.failed else 0 if verdict.passed else MISSED)
-    write_text(junit or (request.out or Path("results")) / "check.xml", summary.as_junit())
-    write_text(markdown or (request.out or Path("results")) / "check.md", summary.as_markdown())
+    folders = {one.name: request.folder(one, several=len(scenarios) > 1) for one in scenarios}
+    journals = {one.name: folders[one.name] / JOURNAL for one in scenarios if one.swept}
+    results = request.execute_all(scenarios, traces=traces or None, journals=journals)
+    summary, status, some = summaries.Summary(), 0, bool(request.controllers)
+    with contextlib.closing(results):
+        for result in results:
+            verdict = compare(result, baselines, accept=accept, some_controllers=some)
+            _show(verdict, as_json=request.as_json)
+            summary.add(verdict, outputs.write(verdict, folder := folders[result.scenario.name]))
+            (folder / JOURNAL).unlink(missing_ok=True)
+            if not verdict.passed:
+                click.echo(f"The report is {folder / 'report.html'}", err=True)
+                status = max(status, FAILED if result.failed else MISSED)
+    root = request.out or Path("results")
+    write_text(junit or root / "check.xml", summary.as_junit())
+    write_text(markdown or root / "check.md", summary.as_markdown())
     click.echo(summary.total, err=request.as_json)
     sys.exit(status)
+
+
+def _show(verdict: "Verdict", *, as_json: bool) -> None:
+    from cosim.check import summaries, terminal
+
+    if as_json:
+        click.echo(summaries.as_json(verdict), nl=False)
+    else:
+        terminal.show(verdict)
+    terminal.show_notes(verdict)
+    sys.stdout.flush()

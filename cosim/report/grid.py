@@ -48,7 +48,10 @@ class Grid:
 
 def no_value(metric: Metric) -> str:
     """What a metric of None means."""
-    return "not settled" if metric.tracking else "undefined"
+    if metric.tracking:
+        return "not settled"
+    is_wait = metric.better == "lower" and metric.unit in ("s", "min", "h")
+    return "not reached" if is_wait else "undefined"
 
 
 def by_controller(runs: Iterable[Run]) -> dict[str, list[Run]]:
@@ -185,5 +188,5 @@ def _cell(metric: Metric, key: str, run: Run, score: Score, spec: str) -> Cell:
     if key not in score:
         return Cell("n/a" if run.error is None else "-", "faint")
     if (value := score[key]) is None:
-        return Cell(no_value(metric), "bad" if metric.tracking else "faint")
+        return Cell(word := no_value(metric), "faint" if word == "undefined" else "bad")
     return Cell(format(value, spec))

@@ -47,6 +47,8 @@ def _run(run: Run, misses: list[str] | None) -> dict[str, Any]:
             name: [{"event": time, "value": value} for time, value in by_event.items()]
             for name, by_event in run.settling.items()
         },
+        "half_step": (half := run.half_step)
+        and {"status": half.status, "metrics": dict(half.metrics), "moves": run.moves},
         "misses": misses,
         "notes": run.notes,
     }
