@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cosim.errors import InputError
 from cosim.fmi.archive import unpack
-from cosim.fmi.description import describe, read_description
+from cosim.fmi.description import describe, read_description, read_outline
 from cosim.fmi.model import Description, Kind
 from cosim.fmi.platforms import FOLDERS, PLATFORM, PROCESSOR, SUFFIX, processor_of
 
@@ -73,7 +73,7 @@ def holdings(description: Description) -> str:
 @functools.lru_cache(maxsize=128)
 def shipped_binary(folder: Path, kind: Kind) -> Path | None:
     """The FMU's own binary for this machine, if it has one."""
-    name = read_description(folder).implementations[kind].identifier + SUFFIX
+    name = read_outline(folder).implementations[kind].identifier + SUFFIX
     for platform in FOLDERS:
         candidate = folder / "binaries" / platform / name
         if candidate.is_file() and processor_of(candidate) in (PROCESSOR, None):
@@ -85,7 +85,7 @@ def binary(path: Path, folder: Path, kind: Kind) -> Path:
     """The binary to load: the FMU's own, or else one that is compiled once."""
     if shipped := shipped_binary(folder, kind):
         return shipped
-    identifier = read_description(folder).implementations[kind].identifier
+    identifier = read_outline(folder).implementations[kind].identifier
     compiled = folder / "compiled" / PLATFORM / (identifier + SUFFIX)
     if not compiled.exists():
         from cosim.fmi.compiler import compile_sources

@@ -12,7 +12,7 @@ from filelock import FileLock
 from cosim.errors import InputError
 from cosim.files import write_text
 from cosim.fmi.archive import note_size
-from cosim.fmi.description import read_description
+from cosim.fmi.description import read_outline
 from cosim.fmi.model import Implementation, Kind
 from cosim.fmi.platforms import PLATFORM, package_folder
 
@@ -57,7 +57,7 @@ def _cmake(*arguments: object) -> None:
 
 def _project(folder: Path, kind: Kind) -> list[object]:
     """CMake's arguments: OpenModelica's own project, or else FMPy's for a list of files."""
-    description = read_description(folder)
+    description = read_outline(folder)
     sources = folder / "sources"
     generic = package_folder("fmpy") / "c-code"
     if description.from_openmodelica and (sources / "CMakeLists.txt").exists():

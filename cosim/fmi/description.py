@@ -1,13 +1,21 @@
 """Reads modelDescription.xml, asking no more of it than a run needs."""
 
 import functools
+import gc
 import math
+import pickle
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
+from typing import cast
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from cosim.errors import InputError
+from cosim.files import content_hash, replacing
+from cosim.fmi import model
 from cosim.fmi.archive import DESCRIPTION, unpack
 from cosim.fmi.model import Description, Experiment, Implementation, Kind, Variable
 from cosim.fmi.variables import MOST_VARIABLES, VariableReader, is_true
@@ -29,6 +37,31 @@ def describe(path: Path) -> Description:
 
 
 @functools.lru_cache(maxsize=128)
+def read_outline(folder: Path) -> Description:
+    """The description without its variables, from a file: it spares each worker the parsing."""
+    release = "".join(content_hash(Path(source))[:8] for source in (__file__, model.__file__))
+    file = folder / f".outline-{release}"
+    if not file.exists():
+        outline = replace(read_description(folder), variables={}, initial_dependencies={})
+        with replacing(file) as draft:
+            draft.write_bytes(pickle.dumps(outline))
+    return cast(Description, pickle.loads(file.read_bytes()))
+
+
+@contextmanager
+def no_garbage_collection() -> Iterator[None]:
+    """For building many small objects, which the collector would search over and over in vain."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@functools.lru_cache(maxsize=128)
+@no_garbage_collection()
 def read_description(folder: Path) -> Description:
     """The description of an FMU in the cache, whose folder is named after its content."""
     root = ElementTree.parse(folder / DESCRIPTION).getroot()

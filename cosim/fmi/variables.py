@@ -31,7 +31,8 @@ class VariableReader:
         self._version = version
         self._count = 0
         self.elements = root.findall("ModelVariables/*")
-        self._by_reference = {element.get("valueReference"): element for element in self.elements}
+        structural = root.iterfind("ModelVariables/UInt64")
+        self._by_reference = {element.get("valueReference"): element for element in structural}
         self._types = {
             declared.get("name"): (declared if version == 3 else next(iter(declared), declared))
             for declared in root.iterfind("TypeDefinitions/*")
@@ -46,10 +47,10 @@ class VariableReader:
         """The element's scalar, or all those of its array; raises `ValueError`."""
         try:
             if self._version < 3:
-                typed = next((child for child in element if child.tag in TYPES), None)
-                if typed is None:
-                    raise ValueError("it has no type")
-                return [self._scalar(element, typed, typed.get("start"))]
+                for typed in element:
+                    if typed.tag in TYPES:
+                        return [self._scalar(element, typed, typed.get("start"))]
+                raise ValueError("it has no type")
             return self._read_fmi3(element)
         except KeyError as error:
             raise ValueError(f"variable {element.get('name')!r} lacks {error}") from None

@@ -25,14 +25,14 @@ from cosim.fmi.archive import unpack
 from cosim.fmi.binaries import binary, holdings
 from cosim.fmi.callbacks import ALLOCATE, FREE, LOGGER, PLAIN_LOGGER
 from cosim.fmi.component import DISCARD, OK, Component, EventOutcome
-from cosim.fmi.description import read_description
+from cosim.fmi.description import read_outline
 from cosim.fmi.model import Call, Kind
 
 
 def create(path: Path, name: str, kind: Kind) -> Component:
     """Load a copy of the FMU's binary and create an instance in it."""
     folder = unpack(path)
-    description = read_description(folder)
+    description = read_outline(folder)
     try:
         loaded = library.load(binary(path, folder, kind))
     except OSError as error:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from cosim import fmi
 from cosim.errors import InputError, Problems
+from cosim.fmi.description import no_garbage_collection
 from cosim.inspection.draft import draft
 from cosim.inspection.matching import best_fit
 from cosim.inspection.problems import examine
@@ -26,6 +27,7 @@ def find_fmu(name: str) -> Path:
     return path.parent / fmu
 
 
+@no_garbage_collection()
 def summarise(path: Path, text: str = "") -> Summary:
     """The FMU's facts and problems, and the variables whose name or description holds `text`."""
     description = fmi.describe(path)

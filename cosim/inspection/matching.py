@@ -153,7 +153,7 @@ class _Wanted:
         """A word that many signals have tells little."""
         self.described = prose_words(signal.description) - self.weights.keys() - _GENERAL
         self.foreign = uses.keys() - self.weights.keys() - self.described - _GENERAL
-        rivals = [other for other in others.values() if converts(other.unit, self.unit)]
+        rivals = [other for other in others.values() if other.unit.dimension == self.unit.dimension]
         self.rivalled = bool(rivals)
         self.telling = self.weights.keys() - _GENERAL | self.described.difference(
             *(prose_words(rival.description) for rival in rivals)

@@ -53,6 +53,7 @@ _NAME_SUFFIXES = {"kgps": "kg/s", "m3h": "m3/h", "mps": "m/s", "radps": "rad/s"}
 }
 
 
+@functools.lru_cache(maxsize=4096)
 def name_words(name: str) -> frozenset[str]:
     """The words in a name such as ``T_amb``, ``pDis``, ``Tsup`` or ``EEV1``."""
     found: set[str] = set()
@@ -76,6 +77,7 @@ def _name_meaning(token: str) -> str:
     return _MEANINGS.get(word, word)
 
 
+@functools.lru_cache(maxsize=4096)
 def prose_words(text: str) -> frozenset[str]:
     """The words in a description, without its unit."""
     tokens = {token.lower() for token in _WORD.findall(re.sub(r"\[[^\[\]]*\]", "", text))}

@@ -147,6 +147,15 @@ def test_a_hang_and_a_nan_fail_the_run():
     )
 
 
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_request_to_stop_at_the_very_end_is_no_failure(version):
+    fmu = specimen("faulty", version)
+    assert (
+        values(run(fmu, inputs={"u": 1}, parameters={"fault": int(Fault.STOP)}, duration=6))[-1]
+        == 6
+    )
+
+
 def test_prints_go_to_the_log_and_files_stay_out_of_the_users_folder(tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
     keys = {"inputs": {"u": 1}, "duration": 6}
