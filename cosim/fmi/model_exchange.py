@@ -1,20 +1,22 @@
 """An FMU that brings only its equations: cosim integrates them and handles their events."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from ctypes import Array, byref, c_double, c_size_t, c_void_p
 
 from cosim.errors import SimulationError
 from cosim.fmi.component import DISCARD, WARNING, Component
 from cosim.fmi.instance import BaseInstance
 from cosim.fmi.model import Call, Value, Variable
-from cosim.fmi.solvers import Equations, Solver, create_solver
+from cosim.fmi.solvers import Equations, NoStates, Solver, create_solver
 
 DEFAULT_TOLERANCE = 1e-6
 LONGEST_STEP = 10
 """In communication steps. Without a bound, the solver steps over what a model at rest meets."""
 RESOLUTION = 1e-13
 """Times that differ by less than this fraction are one instant."""
+RESTART = -math.inf
+"""In place of the time that the solver has reached, when it has to start again."""
 MOST_ROUNDS = 1000
 """Of one event iteration, and of events in a row between which next to no time passes."""
 
@@ -34,13 +36,13 @@ class ModelExchange(BaseInstance):
         self._indicators = (c_double * description.indicators)()
         self._clock = c_double()
         self._event_wanted, self._stop_wanted = component.FLAG(), component.FLAG()
-        self._solver: Solver | None = None
+        self._solver: Solver = NoStates()
         self._running = False
         self._time = 0.0
-        self._solver_time: float | None = None
-        """How far the solver has come; None when it has to start again."""
-        self._next_event = math.inf
-        self._last_indicators: list[float] = []
+        self._solver_time = RESTART
+        self._next_event = self._limit = math.inf
+        self._before: list[float] = []
+        """The event indicators at the latest time at which none had changed sides."""
         self._last_event, self._crowded_events = -math.inf, 0
 
     def enter_initialisation(self, stop_time: float, tolerance: float | None) -> None:
@@ -90,84 +92,88 @@ class ModelExchange(BaseInstance):
 
     def stepper(self, start: c_double, size: c_double) -> Call:
         """The call that steps from `start` by `size`, with the values that they hold by then."""
-        return lambda: self._advance(start.value + size.value, size.value)
+        return self._steps(start, size).__next__
 
     def close(self) -> None:
         """Terminate and free the instance, as far as its state allows."""
-        solver, self._solver = self._solver, None
-        if solver:
-            solver.close()
+        solver, self._solver = self._solver, NoStates()
+        solver.close()
         super().close()
 
-    def _advance(self, end: float, size: float) -> int:
-        stop_time = self._component.stop_time
-        instant = RESOLUTION * end
-        end = min(end, stop_time)
-        while self._time < end - instant:
-            limit = min(self._next_event, stop_time)
-            # A time event that misses the end by rounding belongs to this step.
-            goal = limit if limit <= end + instant else end
-            if self._solver is None or limit - self._time <= instant:
-                time = goal
-            else:
-                time = min(self._solve(self._solver, limit, size), goal)
-            crossed = self._crossed_at(time)
-            self._time = self._first_crossing(time) if crossed else time
-            self._last_indicators = self._indicators[:]
-            if status := self._complete_step():
-                self._component.check(status, "CompletedIntegratorStep")
-            if self._stop_wanted:
-                self._component.check_stop(self._time)
-            elif crossed or self._event_wanted or self._time >= self._next_event:
-                self._count_event()
-                self._component.enter_mode("Event")
-                self._finish_event()
-        return 0
+    def _steps(self, start: c_double, size: c_double) -> Iterator[int]:
+        """Each turn takes one communication step. A generator keeps its look-ups between them."""
+        check, move_to, complete_step = self._component.check, self._move_to, self._complete_step
+        interpolate, stop_time = self._solver.interpolate, self._component.stop_time
+        while True:
+            end = start.value + size.value
+            instant = RESOLUTION * end
+            while self._time < end - instant and self._time < stop_time:
+                # A time event that misses the end by rounding belongs to this step.
+                time = self._limit if self._limit <= end + instant else end
+                if self._solver_time <= self._time and self._solve(size.value) <= time:
+                    time = self._solver_time
+                else:
+                    time = time if time < self._solver_time else self._solver_time
+                    interpolate(time)
+                crossed = move_to(time)
+                self._time = time = self._first_crossing(time) if crossed else time
+                if status := complete_step():
+                    check(status, "CompletedIntegratorStep")
+                if self._stop_wanted:
+                    self._component.check_stop(time)
+                elif crossed or self._event_wanted or time >= self._next_event:
+                    self._count_event()
+                    self._component.enter_mode("Event")
+                    self._finish_event()
+            yield 0
 
-    def _solve(self, solver: Solver, limit: float, size: float) -> float:
-        """A time after the present up to which the solver knows the states."""
-        if self._solver_time is None:
+    def _solve(self, size: float) -> float:
+        """Let the solver take a step, which leaves the states at the time that it returns."""
+        if self._solver_time == RESTART:
+            if self._limit - self._time <= RESOLUTION * self._limit:  # too short to start on
+                self._solver_time = self._limit
+                return self._limit
             self._component.check(self._get_nominals(), "GetNominalsOfContinuousStates")
-            solver.restart(self._time, limit, self._nominals[:])
-        elif self._solver_time > self._time:
-            return self._solver_time
-        self._solver_time = solver.step(LONGEST_STEP * size)
+            self._solver.restart(self._time, self._limit, self._nominals[:])
+        self._solver_time = self._solver.step(LONGEST_STEP * size)
         return self._solver_time
 
-    def _crossed_at(self, time: float) -> bool:
-        """Move the FMU to `time`, and tell whether an event indicator has changed sides."""
-        if self._solver and self._solver_time is not None:
-            self._solver.interpolate(min(time, self._solver_time))
+    def _move_to(self, time: float) -> bool:
+        """Give the FMU the time and the states, and tell whether an indicator has changed sides."""
         self._clock.value = time
         if status := self._set_time():
             self._component.check(status, "SetTime")
         if status := self._set_states():
             self._component.check(status, "SetContinuousStates")
-        if not self._last_indicators:
+        if not self._before:
             return False
         if status := self._get_indicators():
             self._component.check(status, "GetEventIndicators")
-        for before, now in zip(self._last_indicators, self._indicators[:], strict=True):
+        indicators = self._indicators[:]
+        for before, now in zip(self._before, indicators):  # noqa: B905 (a keyword is slow)
             if (before > 0) != (now > 0):
                 return True
+        self._before = indicators
         return False
 
     def _first_crossing(self, right: float) -> float:
         """Move the FMU to just after the first crossing, by secants with bisections between."""
-        left, low, high = self._time, self._last_indicators, self._indicators[:]
-        margin = RESOLUTION * right
+        left, after, margin = self._time, self._indicators[:], RESOLUTION * right
         bisect = False
         while right - left > 2 * margin:
-            pairs = zip(low, high, strict=True)
+            pairs = zip(self._before, after, strict=True)
             fraction = min(a / (a - b) for a, b in pairs if (a > 0) != (b > 0))
             guess = left + (right - left) * (0.5 if bisect or math.isnan(fraction) else fraction)
             guess = min(max(guess, left + margin), right - margin)
-            if self._crossed_at(guess):
-                right, high = guess, self._indicators[:]
+            self._solver.interpolate(guess)
+            if self._move_to(guess):
+                right, after = guess, self._indicators[:]
             else:
-                left, low = guess, self._indicators[:]
+                left = guess
             bisect = not bisect
-        self._crossed_at(right)
+        if self._clock.value != right:
+            self._solver.interpolate(right)
+            self._move_to(right)
         return right
 
     def _finish_event(self) -> None:
@@ -188,9 +194,10 @@ class ModelExchange(BaseInstance):
         component.enter_mode("ContinuousTime")
         component.check(self._get_states(), "GetContinuousStates")
         component.check(self._get_indicators(), "GetEventIndicators")
-        self._last_indicators = self._indicators[:]
+        self._before = self._indicators[:]
         self._next_event = outcome.next_time if outcome.next_time > self._time else math.inf
-        self._solver_time = None
+        self._limit = min(self._next_event, component.stop_time)
+        self._solver_time = RESTART
 
     def _count_event(self) -> None:
         crowded = self._time - self._last_event < 1e-10 * (1 + self._time)

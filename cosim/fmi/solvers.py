@@ -7,7 +7,18 @@ SciPy's LSODA does the job.
 import functools
 import math
 from collections.abc import Callable, Sequence
-from ctypes import CDLL, CFUNCTYPE, Array, addressof, byref, c_double, c_int, c_int64, c_void_p
+from ctypes import (
+    CDLL,
+    CFUNCTYPE,
+    Array,
+    PyDLL,
+    addressof,
+    byref,
+    c_double,
+    c_int,
+    c_int64,
+    c_void_p,
+)
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Protocol
@@ -46,13 +57,29 @@ class Solver(Protocol):
         """Start from the states at `time`, never to pass `limit`."""
 
     def step(self, longest: float) -> float:
-        """Take one step, and return the time that it reaches."""
+        """Take one step; return the time that it reaches, and leave the states at that time."""
 
     def interpolate(self, time: float) -> None:
         """Fill in the states at a time within the last step."""
 
     def close(self) -> None:
         """Free its memory."""
+
+
+class NoStates:
+    """For a model without continuous states."""
+
+    def restart(self, time: float, limit: float, nominals: Sequence[float]) -> None:
+        self._limit = limit
+
+    def step(self, longest: float) -> float:
+        return self._limit
+
+    def interpolate(self, time: float) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
 
 
 def create_solver(equations: Equations, states: Array[c_double], tolerance: float) -> Solver:
@@ -68,7 +95,8 @@ def _sundials() -> dict[str, CDLL] | None:
     folder = package_folder("fmpy") / "sundials" / PLATFORM
     names = ("core", "nvecserial", "sunmatrixdense", "sunlinsoldense", "cvode")
     try:
-        return {name: CDLL(str(folder / f"sundials_{name}{SUFFIX}")) for name in names}
+        # PyDLL keeps the interpreter's lock, which each callback would have to take again.
+        return {name: PyDLL(str(folder / f"sundials_{name}{SUFFIX}")) for name in names}
     except OSError:
         return None
 
@@ -117,25 +145,29 @@ class Cvode:
         self._check(cvode.CVodeInit(memory, self._rates, c_double(0), vector))
         self._check(cvode.CVodeSetLinearSolver(memory, self._linear, self._matrix))
         self._limit, self._reached, self._moment = c_double(), c_double(), c_double()
-        self._step = partial(
-            cvode.CVode, memory, self._limit, vector, byref(self._reached), self.ONE_STEP
-        )
-        self._interpolate = partial(cvode.CVodeGetDky, memory, self._moment, 0, vector)
+        solver, into = (c_void_p.from_param(pointer.value) for pointer in (memory, vector))
+        reached = byref(self._reached)
+        self._step = partial(cvode.CVode, solver, self._limit, into, reached, self.ONE_STEP)
+        self._interpolate = partial(cvode.CVodeGetDky, solver, self._moment, 0, into)
 
     def _rates_function(self, equations: Equations) -> Callable[[float, int, int, int], int]:
         """CVODE uses a few vectors over and over, so the FMI calls on them are built once."""
         clock, must_retry = equations.clock, equations.must_retry
 
-        @functools.cache
-        def calls(*vectors: int) -> list[Call]:
-            data = (_pointer(self._core.N_VGetArrayPointer, c_void_p(v)).value for v in vectors)
-            functions = ("SetContinuousStates", "GetDerivatives")
-            return [equations.call_at(f, at or 0) for f, at in zip(functions, data, strict=True)]
+        built: dict[tuple[int, int], tuple[Call, Call]] = {}
+
+        def build(states: int, derivatives: int) -> tuple[Call, Call]:
+            built[states, derivatives] = calls = (
+                equations.call_at("SetContinuousStates", self._data(states)),
+                equations.call_at("GetDerivatives", self._data(derivatives)),
+            )
+            return calls
 
         def rates(time: float, states: int, derivatives: int, _data: int) -> int:
             try:
                 clock.value = time
-                if not must_retry(*calls(states, derivatives)):
+                put, get = built.get((states, derivatives)) or build(states, derivatives)
+                if not must_retry(put, get):
                     return 0
                 self._discarded_at = time
                 return 1
@@ -144,6 +176,9 @@ class Cvode:
                 return -1
 
         return rates
+
+    def _data(self, vector: int) -> int:
+        return _pointer(self._core.N_VGetArrayPointer, c_void_p(vector)).value or 0
 
     def restart(self, time: float, limit: float, nominals: Sequence[float]) -> None:
         cvode, memory = self._cvode, self._memory
@@ -158,9 +193,10 @@ class Cvode:
             self._longest = longest
             self._cvode.CVodeSetMaxStep(self._memory, c_double(longest))
         before = self._reached.value
-        if (flag := self._step()) < 0 or self._reached.value <= before:
+        flag = self._step()
+        if (reached := self._reached.value) <= before or flag < 0:
             self._check(flag if flag < 0 else -3)
-        return self._reached.value
+        return reached
 
     def interpolate(self, time: float) -> None:
         self._moment.value = time
@@ -225,7 +261,7 @@ class Lsoda:
         if failure or not self._solver.t > before or not math.isfinite(self._solver.y.sum()):
             cause = failure or "the states are not finite"
             raise SimulationError(f"the solver failed at {before:g} s: {cause}; {ADVICE}")
-        self._polynomial = None
+        self._polynomial, self._states[:] = None, self._solver.y
         return float(self._solver.t)
 
     def interpolate(self, time: float) -> None:
