@@ -147,7 +147,7 @@ def fit() -> dict[str, Array]:
     knots = np.array([fit_knot(0), fit_knot(1)])
     terms = design(samples.pressure, samples.enthalpy, knots, volume=False)
     series_weights = {
-        "temperature": solve(terms, samples.temperature, rounds=8),
+        "temperature": solve(terms, samples.temperature, rounds=11),
         "volume": fit_volume(samples, knots),
     }
     fields = {"bubble_enthalpy": knots[0], "dew_enthalpy": knots[1]}

@@ -36,6 +36,13 @@ def hide_paths(tree: Path, pattern: str, folders: Iterable[Path]) -> None:
         edit(file, f'({"|".join(map(re.escape, names))})(?=[/"])', ".")
 
 
+def hide_library_path(tree: Path) -> None:
+    """Blank the folder that conda-forge's compiler adds to every binary's search for libraries."""
+    for binary in tree.glob("binaries/*/*.so"):
+        added = re.compile(rb"(?<=\0\$ORIGIN):[^\0]+")
+        binary.write_bytes(added.sub(lambda found: bytes(len(found[0])), binary.read_bytes()))
+
+
 def pack(tree: Path, source_hash: str, fmu: Path) -> None:
     """Zip the tree, with the hash of its sources and the licence notices of its runtime."""
     (tree / "documentation" / "licenses").mkdir(parents=True, exist_ok=True)

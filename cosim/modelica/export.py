@@ -38,6 +38,7 @@ def export(target: Target) -> str:
         archive.hide_paths(tree, "*.c", private)
         _compile(cmake, tree, work)
         archive.hide_paths(tree, "*[Mm]ake*", private)
+        archive.hide_library_path(tree)
         archive.pack(tree, source_hash, target.fmu)
     return warnings
 

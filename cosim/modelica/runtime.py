@@ -71,6 +71,8 @@ EDITS = (
     ),
     # A communication step of minutes may well need more than 1000 steps of the solver.
     (SOLVER, r"(CVodeSetMaxNumSteps\(cvodeData->cvode_mem), 1000\)", r"\1, 1000000)"),
+    # When an input jumps after a long rest, ten tries are too few to shorten the step enough.
+    (SOLVER, r"(config->maxConvFailPerStep) = 10;", r"\1 = 100;"),
     # Every instance would print the solver's settings to stdout.
     ("sources/fmi-export/fmu_read_flags.c", r"(omc_useStream\[OMC_LOG_SOLVER\]) = 1", r"\1 = 0"),
     # Importers that convert by BaseUnit would take degC for K, and rpm for a plain number.

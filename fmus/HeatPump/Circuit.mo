@@ -4,17 +4,17 @@ partial model Circuit "The components, connected, with the parameters of the pap
   parameter Units.Temperature start_temperature = 263.15 "Of every part, at rest";
   parameter Units.Mass charge = 0.8 "Refrigerant in the circuit (assumed)";
 
-  parameter Units.Volume displacement = 6.4e-6 "Compressor's swept volume (calibrated)";
-  parameter Units.Ratio compressor_efficiency = 0.736 "Isentropic over electric power (calibrated)";
+  parameter Units.Volume displacement = 6.34e-6 "Compressor's swept volume (calibrated)";
+  parameter Units.Ratio compressor_efficiency = 0.734 "Isentropic over electric power (calibrated)";
   parameter Units.HeatCapacity shell_capacity = 4500 "Compressor's shell, motor and oil (assumed)";
   parameter Units.ThermalConductance shell_conductance = 14 "Discharge gas to shell (assumed)";
   parameter Units.ThermalConductance shell_loss = 0.5 "Lagged shell to ambient (assumed)";
 
-  parameter Units.Area eev1_area = 5.14e-7 "EEV1's flow area at 100 steps (calibrated)";
-  parameter Units.Area eev2_area = 2.76e-7 "EEV2's flow area at 100 steps (calibrated)";
+  parameter Units.Area eev1_area = 5.06e-7 "EEV1's flow area at 100 steps (calibrated)";
+  parameter Units.Area eev2_area = 2.7e-7 "EEV2's flow area at 100 steps (calibrated)";
   parameter Real steps_per_fold(unit = "1") = 65 "Steps that multiply an area by e (assumed)";
 
-  parameter Units.Volume cooler_volume = 2.5e-4 "Each gas cooler, with pipes (calibrated)";
+  parameter Units.Volume cooler_volume = 2e-4 "Each gas cooler, with pipes (calibrated)";
   parameter Units.HeatCapacity cooler_capacity = 1200 "Each gas cooler's metal (assumed)";
   parameter Units.ThermalConductance cooler_air_conductance = 600
     "Each gas cooler's air side, at 0.15 kg/s (assumed)";
@@ -31,10 +31,10 @@ partial model Circuit "The components, connected, with the parameters of the pap
   parameter Real suction_resistance(unit = "Pa.s/kg") = 1.5e6 "0.45 bar at 30 g/s (assumed)";
   parameter Units.Volume accumulator_volume = 1.3e-3 "Accumulator (assumed)";
 
-  parameter Units.HeatCapacity casing_capacity = 12000 "Casing and duct (calibrated)";
-  parameter Units.ThermalConductance casing_conductance = 160
+  parameter Units.HeatCapacity casing_capacity = 10000 "Casing and duct (calibrated)";
+  parameter Units.ThermalConductance casing_conductance = 190
     "Supply air to casing, at 0.15 kg/s (calibrated)";
-  parameter Units.Time blower_lag = 45 "Blower's time constant (calibrated)";
+  parameter Units.Time blower_lag = 40 "Blower's time constant (calibrated)";
   parameter Units.Time sensor_lag = 2 "Supply-air sensor's time constant (assumed)";
 
   Components.Compressor compressor(displacement = displacement, efficiency = compressor_efficiency,
@@ -72,10 +72,24 @@ partial model Circuit "The components, connected, with the parameters of the pap
   Units.Energy stored_energy = compressor.energy + first_cooler.energy + second_cooler.energy
     + evaporator.energy + accumulator.internal_energy + duct.energy "In refrigerant and solids";
 protected
+  parameter Units.Density mean_density =
+    charge/(2*cooler_volume + evaporator_volume + accumulator_volume) "The charge, spread evenly";
   parameter Units.Pressure start_pressure = CO2.Fit.saturationPressure(min(start_temperature, 298))
     "Saturated; a warmer start begins at 25 degC and takes the walls' heat within seconds";
-  parameter Units.SpecificEnergy start_enthalpy = CO2.wetEnthalpy(start_pressure,
-    charge/(2*cooler_volume + evaporator_volume + accumulator_volume)) "The charge, spread evenly";
+  parameter Units.SpecificEnergy start_enthalpy = CO2.wetEnthalpy(start_pressure, mean_density)
+    "The same everywhere";
+  parameter Real smallest = min({start_temperature, charge, displacement, compressor_efficiency,
+    shell_capacity, shell_conductance, eev1_area, eev2_area, steps_per_fold, cooler_volume,
+    cooler_capacity, cooler_air_conductance, cooler_film_conductance, face_area, evaporator_volume,
+    evaporator_capacity, evaporator_air_conductance, evaporator_film_conductance,
+    suction_resistance, accumulator_volume, casing_capacity, blower_lag, sensor_lag})
+    "Of the parameters that must be positive";
+initial equation
+  assert(smallest > 0,
+    "A size, capacity or lag of the heat pump is not above zero; check the parameters");
+  assert(compressor_efficiency <= 1, "compressor_efficiency is above 1; give it as a fraction");
+  assert(mean_density < 700,
+    "The charge all but fills the circuit with liquid; keep it below 700 kg/m3 of all volumes");
 equation
   connect(compressor.discharge, first_cooler.inlet);
   connect(first_cooler.outlet, eev1.inlet);

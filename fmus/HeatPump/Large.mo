@@ -1,15 +1,16 @@
 within HeatPump;
-model Large "A heat pump a quarter larger, with ports in the manner of an Amesim export (it is not one)"
-  // Sizes are the rig's times 1.25, except that the valves grow less and the casing is lighter.
+model Large "cosim's larger heat pump, with ports in the manner of an Amesim export; it is not one"
+  // No rig stands behind it. Its sizes are Circuit's times 1.25; its valves, compressor
+  // efficiency and casing conductance are assumed, so that it is no mere copy to scale.
   extends Circuit(
     charge = 1.0, displacement = 8e-6, compressor_efficiency = 0.72,
     shell_capacity = 5600, shell_conductance = 17, eev1_area = 5.9e-7, eev2_area = 3.2e-7,
-    cooler_volume = 3.1e-4, cooler_capacity = 1500,
+    cooler_volume = 2.5e-4, cooler_capacity = 1500,
     cooler_air_conductance = 750, cooler_film_conductance = 2500,
     face_area = 0.5, evaporator_volume = 1e-3, evaporator_capacity = 4400,
     evaporator_air_conductance = 1250, evaporator_film_conductance = 10000,
     suction_resistance = 1.2e6, accumulator_volume = 1.6e-3,
-    casing_capacity = 12000, casing_conductance = 110,
+    casing_capacity = 12500, casing_conductance = 170,
     outdoor_air(temperature = expseu_.Tamb + Units.zeroCelsius, velocity = expseu_.vair),
     blower(temperature = expseu_.Tin + Units.zeroCelsius, demand = expseu_.qv/1000),
     compressor(speed = expseu_.N/60),

@@ -1,5 +1,5 @@
 within HeatPump.Components;
-model Compressor "A hermetic displacement compressor with a check valve, in a shell that stores heat"
+model Compressor "A hermetic displacement compressor with a check valve, in a heavy shell"
   parameter Units.Volume displacement "Swept in one revolution";
   parameter Units.Ratio efficiency "Isentropic power over electric power";
   parameter Units.HeatCapacity shell_capacity "Of shell, motor and oil";

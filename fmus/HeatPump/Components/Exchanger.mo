@@ -26,12 +26,12 @@ protected
     *(load*load + Constants.small_flow^2)^0.4 "Of one cell; flow^0.8 after Dittus and Boelter";
 equation
   outlet.enthalpy = enthalpy[cells];
-  outlet.density = fluid[cells].density;
+  outlet.density = density[cells];
   air[cells + 1] = air_inlet.temperature;
   air_outlet.temperature = air[1];
   air_outlet.mass_flow = air_inlet.mass_flow;
   for i in 1:cells loop
-    heat[i] = film*(wall_temperature[i] - fluid[i].temperature);
+    heat[i] = film*(wall_temperature[i] - temperature[i]);
     air[i] = air[i + 1] + effectiveness*(wall_temperature[i] - air[i + 1]);
     der(wall_temperature[i]) = (air_rate*(air[i + 1] - air[i]) - heat[i])/(wall_capacity/cells);
   end for;

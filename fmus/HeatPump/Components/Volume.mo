@@ -15,8 +15,10 @@ partial model Volume "Refrigerant at one pressure, in a row of equal, well-mixed
     "Pressure";
   Units.SpecificEnergy enthalpy[cells](each start = start_enthalpy, each fixed = true,
     each stateSelect = StateSelect.always) "Enthalpy of each cell";
-  Units.Mass mass = volume/cells*sum(fluid.density) "Refrigerant held";
-  Units.Energy internal_energy = volume/cells*(fluid.density*enthalpy) - volume*pressure
+  Units.Temperature temperature[cells] = fluid.temperature "Of each cell";
+  Units.Density density[cells] = fluid.density "Of each cell";
+  Units.Mass mass = volume/cells*sum(density) "Refrigerant held";
+  Units.Energy internal_energy = volume/cells*(density*enthalpy) - volume*pressure
     "Of the refrigerant held";
 protected
   CO2.Fit.Isobar line = CO2.Fit.isobar(pressure) "Properties at the pressure";
@@ -38,7 +40,7 @@ equation
   inlet.pressure = pressure;
   outlet.pressure = pressure;
   inlet.enthalpy = enthalpy[1];
-  inlet.density = fluid[1].density;
+  inlet.density = density[1];
 
   for i in 1:cells + 1 loop
     face_flow[i] = inlet.mass_flow - (i - 1)*storage;
@@ -48,11 +50,11 @@ equation
   for i in 1:cells loop
     fluid[i] = CO2.state(line, enthalpy[i]);
     heating[i] = (face_power[i] - face_power[i + 1] - storage*enthalpy[i] + heat[i])
-      /(volume/cells*fluid[i].density);
+      /(volume/cells*density[i]);
     swelling[i] = volume/cells*fluid[i].density_by_enthalpy;
-    compliance[i] = volume/cells*fluid[i].density_by_pressure + swelling[i]/fluid[i].density;
+    compliance[i] = volume/cells*fluid[i].density_by_pressure + swelling[i]/density[i];
     surplus[i] = swelling[i]*heating[i] - storage;
-    der(enthalpy[i]) = heating[i] + der(pressure)/fluid[i].density + mixing;
+    der(enthalpy[i]) = heating[i] + der(pressure)/density[i] + mixing;
   end for;
 
   mixing = if cells == 1 then 0 else (mean_enthalpy*sum(surplus) - enthalpy*surplus)

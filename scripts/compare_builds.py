@@ -1,0 +1,64 @@
+"""Rebuild every shipped FMU, and compare its results with those of the committed one.
+
+Run it in a checkout, with OpenModelica on PATH: python scripts/compare_builds.py
+"""
+
+import dataclasses
+import sys
+import tempfile
+from pathlib import Path
+
+import fmpy
+import numpy as np
+from numpy.typing import NDArray
+
+from cosim import modelica
+
+CHECKOUT = Path(__file__).parents[1]
+DURATION = 600.0  # s
+TOLERANCE = 1e-3  # of each output's largest value; another compiler may round differently
+
+
+def response(fmu: Path) -> NDArray[np.float64]:
+    """Every output, in columns, as the inputs go from their start values to a tenth more."""
+    description = fmpy.read_model_description(fmu)
+    inputs = [v for v in description.modelVariables if v.causality == "input" and v.type == "Real"]
+    table = np.array(
+        [
+            (time, *(factor * float(v.start) for v in inputs))
+            for time, factor in ((0, 1), (300, 1.1))
+        ],
+        dtype=[(name, float) for name in ("time", *(v.name for v in inputs))],
+    )
+    result = fmpy.simulate_fmu(str(fmu), stop_time=DURATION, output_interval=5.0, input=table)
+    return np.array(result.tolist())
+
+
+def deviation(committed: Path, rebuilt: Path) -> float:
+    """The largest difference between two FMUs' outputs, relative to each output's size."""
+    old, new = response(committed), response(rebuilt)
+    if old.shape != new.shape:
+        return np.inf
+    return float(np.max(np.abs(new - old) / np.maximum(np.abs(old).max(axis=0), 1e-9)))
+
+
+def main() -> int:
+    """Print a line for each FMU; the status is 1 if any differs."""
+    status = 0
+    for target in modelica.shipped_targets(CHECKOUT):
+        with tempfile.TemporaryDirectory() as folder:
+            rebuilt = Path(folder, target.fmu.name)
+            modelica.export(dataclasses.replace(target, fmu=rebuilt))
+            off = deviation(target.fmu, rebuilt)
+            same = rebuilt.read_bytes() == target.fmu.read_bytes()
+        print(
+            f"{target.fmu.name}: {'same' if same else 'other'} bytes, results differ by {off:.1e}"
+        )
+        if not off <= TOLERANCE:
+            print(f"{target.fmu}: not what its sources give; run `cosim build`", file=sys.stderr)
+            status = 1
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())

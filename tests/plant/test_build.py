@@ -1,0 +1,120 @@
+"""`cosim build`, and the FMUs that it has built."""
+
+import dataclasses
+import os
+import re
+import shutil
+import zipfile
+from pathlib import Path
+
+import fmpy
+import numpy as np
+import pytest
+from fmpy.validation import validate_fmu
+from shell import cosim as command
+
+import cosim
+from cosim import modelica
+from scripts import compare_builds
+
+CHECKOUT = Path(__file__).parents[2]
+shipped = pytest.mark.parametrize(
+    "target", modelica.shipped_targets(CHECKOUT), ids=lambda target: target.fmu.name
+)
+needs_omc = pytest.mark.skipif(not shutil.which("omc"), reason="OpenModelica is not on PATH")
+
+TANK = """model Tank
+  input Real heat(unit = "W", start = 0);
+  output Real temperature(unit = "degC", start = 20, fixed = true);
+  output Real ticks(start = 0, fixed = true);
+equation
+  Steel.capacity*der(temperature) = heat - (temperature - 20);
+  assert(temperature < 100, "The tank boils");
+  when sample(0.5, 10) then ticks = pre(ticks) + 1; end when;
+end Tank;"""
+
+
+@shipped
+def test_built_from_the_present_sources(target):
+    assert modelica.built_from(target.fmu) == target.source_hash(), "run `cosim build`"
+
+
+@shipped
+def test_valid_with_notices_and_without_build_paths(target):
+    assert validate_fmu(str(target.fmu)) == []
+    description = fmpy.read_model_description(target.fmu)
+    assert description.coSimulation and description.modelExchange
+    with zipfile.ZipFile(target.fmu) as archive:
+        assert b"SUNDIALS" in archive.read("documentation/licenses/license.txt")
+        for name in archive.namelist():
+            if re.search(r"^binaries/|CMakeLists.txt$|^sources/[^/]*\.c$", name):
+                assert not re.search(rb'["\0:]/(tmp|opt|home|root|work)\w*/', archive.read(name))
+
+
+def test_the_hash_follows_the_sources_and_not_their_place(tmp_path):
+    original = modelica.library_targets(CHECKOUT / "fmus" / "HeatPump")[0]
+    for source in original.sources:
+        shutil.copytree(source, tmp_path / source.name)
+    copy = modelica.library_targets(tmp_path / "HeatPump")[0]
+    used = tmp_path / "Common" / "Smooth.mo"
+    used.write_bytes(used.read_bytes().replace(b"\r\n", b"\n").replace(b"\n", b"\r\n"))
+    assert copy.source_hash() == original.source_hash()
+    assert dataclasses.replace(copy, tolerance=1e-3).source_hash() != original.source_hash()
+    used.write_bytes(used.read_bytes().replace(b"0.75", b"0.76"))
+    assert copy.source_hash() != original.source_hash()
+
+
+def test_the_comparison_of_builds_tells_plants_apart():
+    small, large = (CHECKOUT / "fmus" / f"co2_heat_pump{size}.fmu" for size in ("", "_large"))
+    assert compare_builds.deviation(small, small) == 0
+    assert compare_builds.deviation(small, large) > compare_builds.TOLERANCE
+
+
+@pytest.mark.parametrize(
+    "arguments, message",
+    [
+        (["Tank.mo"], "omc is not on PATH; install OpenModelica with"),
+        ([], "run this in a checkout"),
+        (["Tnak.mo"], "Tnak.mo: not found"),
+        (["Tank.mo", 'Tank); system("ls"'], "is no Modelica name"),
+        (["Plants/package.mo"], "a package holds many models"),
+        (["Plants"], "build.toml: fmus.a.fmu.model: Field required"),
+    ],
+)
+def test_bad_input(tmp_path, arguments, message):
+    (tmp_path / "Tank.mo").write_text(TANK)
+    (tmp_path / "Plants").mkdir()
+    (tmp_path / "Plants" / "package.mo").write_text("package Plants end Plants;")
+    (tmp_path / "Plants" / "build.toml").write_text('[fmus."a.fmu"]\nmodle = "Plants.A"')
+    done = command("build", *arguments, cwd=tmp_path, env={**os.environ, "PATH": str(tmp_path)})
+    assert done.returncode == 2
+    assert message in done.stderr
+
+
+@needs_omc
+def test_a_mistake_in_the_model_is_placed_and_loses_nothing(tmp_path):
+    (tmp_path / "Tank.mo").write_text(TANK)
+    (tmp_path / "Tank.fmu").write_text("earlier")
+    done = command("build", "Tank.mo", cwd=tmp_path)
+    assert done.returncode == 2
+    assert "Tank.mo:6" in done.stderr and "Steel.capacity" in done.stderr
+    assert (tmp_path / "Tank.fmu").read_text() == "earlier"
+
+
+@needs_omc
+def test_a_model_of_the_users_own(tmp_path):
+    folder = tmp_path / "my modèls"
+    folder.mkdir()
+    (folder / "Tank.mo").write_text(TANK)
+    (folder / "Steel.mo").write_text("package Steel constant Real capacity = 50; end Steel;")
+    done = command("build", "Tank.mo", "--library", "Steel.mo", "--out", "built", cwd=folder)
+    assert done.returncode == 0, done.stderr
+
+    def heated(heat):
+        plant = str(folder / done.stdout.strip())
+        return cosim.run({"plant": plant, "duration": 100, "inputs": {"heat": heat}}).runs[0]
+
+    frame = heated(10).frame
+    assert np.allclose(frame.temperature, 30 - 10 * np.exp(-np.arange(101) / 50), atol=1e-3)
+    assert frame.ticks.iloc[-1] == 10
+    assert "The tank boils" in heated(500).error
