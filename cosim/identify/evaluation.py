@@ -70,6 +70,7 @@ class Evaluation:
                 "mse": float(self.one_step.mean()),
                 "mse_deviation": float(self.one_step.std()),
                 "nrmse": float(np.sqrt(self.one_step.mean())),
+                "mse_by_fold": self.one_step.tolist(),
             },
             "free_run": free_run | {"trips": trips},
         }

@@ -72,7 +72,7 @@ class FreeRuns:
     def first_weights(self) -> Array:
         """The regression on one step, with its eigenvalues drawn inside the unit circle."""
         features, targets = self.scaling.all_pairs(self.data)
-        weights = np.linalg.lstsq(self._used(features), targets, rcond=1e-9)[0]
+        weights: Array = np.linalg.lstsq(self._used(features), targets, rcond=1e-9)[0].astype(float)
         if (radius := self.radius(weights)) > RADIUS:
             now, before = self._feedback(weights)
             now *= 0.999 / radius
@@ -99,7 +99,9 @@ class FreeRuns:
         """The derivatives of the errors by the weights, which follow the model's own recursion."""
         identity = np.eye(len(self.data.states))
         runs = zip(self._courses(weights), self.data.trips, strict=True)
-        drives = (np.kron(self._features(course, trip.inputs), identity) for course, trip in runs)
+        drives = (
+            np.kron(self._features(run, trip.inputs), identity).astype(float) for run, trip in runs
+        )
         return np.vstack([self._response(weights, drive) for drive in drives])
 
     def _courses(self, weights: Array) -> list[Array]:

@@ -14,14 +14,15 @@ from scipy import sparse
 
 from cosim.identify.dataset import Array, Dataset, Range, Trip
 from cosim.identify.lags import Bank, LagModel
-from cosim.identify.selection import best_weights
+from cosim.identify.selection import Blends, best_weights
 from cosim.identify.splits import inner_folds
 from cosim.units import any_unit, conversion
 
-SPACING = 3.0  # from one time constant to the next
+SPACING = 2.2  # from one time constant to the next
 INSTANT = 200.0  # the rate of a lag that arrives within one step
-MOST_LAGS = 10
+MOST_LAGS = 9  # plain ones, and as many gated; a long trip spreads them wider
 MOST_ROWS = 12_000  # of more samples, every n-th is scored; all are simulated
+MOST_MIXED_SOURCES = 4  # of more, the gate mixes none in a blend
 MOST_PAIRED_INPUTS = 13  # more inputs are multiplied by the gate alone
 
 
@@ -35,7 +36,7 @@ def fit_lags(data: Dataset) -> tuple[LagModel, float]:
     counts = np.unique(fold_of_row, return_counts=True)[1]
     state_count, lag_count = len(data.states), len(bank.rates)
     blends = [_blends(data, bank, state) for state in range(state_count)]
-    weights, error = best_weights(grams, counts, blends, plain=~bank.gated)
+    weights, error = best_weights(grams, counts, blends)
     weights = weights.reshape(state_count, lag_count, -1)
     drive_weights, start_weights = np.split(weights, [len(bank.pairs)], axis=2)
     return LagModel(bank, state_range, drive_weights, start_weights), error
@@ -45,12 +46,11 @@ def _bank(data: Dataset, gate: int, paired: bool) -> Bank:
     """Time constants from one step to the longest trip and beyond, each plain and gated."""
     longest = max(map(len, data.trips))
     count = min(int(np.log(2 * longest) / np.log(SPACING)) + 1, MOST_LAGS)
-    spacing = max(SPACING, longest ** (1 / MOST_LAGS))
+    spacing = max(SPACING, longest ** (1 / (MOST_LAGS - 1)))
     rates = spacing ** -np.arange(count, dtype=float)
     size = len(data.inputs)
     held, share = range(1 + size, 1 + 2 * size), 1 + 2 * size
-    pairs = [(0, factor) for factor in (*range(1 + size), share)]
-    pairs += [(factor, share) for factor in held]
+    pairs = [(first, factor) for first in (0, share) for factor in range(1 + size)]
     pairs += itertools.combinations_with_replacement(held, 2) if paired else []
     return Bank(
         data.input_range(),
@@ -100,20 +100,29 @@ def _responses(bank: Bank, state_range: Range, trips: Sequence[Trip]) -> tuple[A
     return np.array(rows), trip_of_row
 
 
-def _blends(data: Dataset, bank: Bank, state: int) -> sparse.csc_array:
-    """The lags that go from a state's own start to one of its sources, as columns of terms."""
+def _blends(data: Dataset, bank: Bank, state: int) -> Blends:
+    """The lags that go from a state's own start to something that it can settle to.
+
+    The plainest model has only ungated lags towards the state's sources. The others may also go to
+    either end of its range, and to two sources that the gate mixes, as a flow of air does.
+    """
     sources = _sources(data, state)
-    one_lag = np.zeros((len(bank.pairs) + 1 + len(data.states), len(sources)))
-    one_lag[: 1 + len(data.inputs)] = np.transpose(sources)
+    nothing, constant = np.zeros(1 + len(data.inputs)), np.eye(1 + len(data.inputs))[0]
+    targets = [(source, nothing) for source in (*sources, nothing, constant)]
+    if len(sources) <= MOST_MIXED_SOURCES:
+        targets += [(shut, open_ - shut) for shut, open_ in itertools.permutations(sources, 2)]
+    one_lag = np.zeros((len(bank.pairs) + 1 + len(data.states), len(targets)))
+    one_lag[: 2 * len(nothing)] = np.transpose([np.concatenate(target) for target in targets])
     one_lag[len(bank.pairs) + 1 + state] = 1.0
-    return sparse.csc_array(sparse.block_diag([sparse.coo_array(one_lag)] * len(bank.rates)))
+    terms = sparse.block_diag([sparse.coo_array(one_lag)] * len(bank.rates), format="csc")
+    plain = np.outer(~bank.gated, np.arange(len(targets)) < (len(sources) or 2))
+    return Blends(sparse.csc_array(terms), plain.ravel())
 
 
 def _sources(data: Dataset, state: int) -> list[Array]:
-    """What a state can settle to, as weights on 1 and the scaled inputs.
+    """The inputs of a state's own kind, on its scale, as weights on 1 and the scaled inputs.
 
-    These are the inputs of its own kind, such as temperatures for a temperature. Columns without
-    a unit count as one kind. A state with no such input settles to the ends of its own range.
+    For a temperature these are the temperatures. Columns without a unit count as one kind.
     """
     inputs, states = data.input_range(), data.state_range()
     unit = any_unit(data.states[state].unit or "?")
@@ -125,4 +134,4 @@ def _sources(data: Dataset, state: int) -> list[Array]:
             offset = convert(inputs.low[index]) - states.low[state]
             slope = convert.scale * inputs.span[index]
             sources.append((offset * constant + slope * identity[index]) / states.span[state])
-    return sources or [0 * constant, constant]
+    return sources

@@ -18,43 +18,45 @@ from scipy import linalg, optimize, sparse
 
 from cosim.identify.dataset import Array
 
-SIZES = (0, 2, 4, 8, 16, 32, 48)  # corrections for one state
-PRIOR = 300.0  # ridge over mean square error: errors last some 30 samples, weights are about 0.3
+SIZES = (0, 0, 1, 2, 4, 8, 16, 32, 48)  # corrections for one state; the first has a plain blend
+PRIOR = 3000.0  # ridge over mean square error: errors last some 30 samples, weights are about 0.1
 JITTER = 1e-11  # the least ridge for each sample, which keeps exact data solvable
 
 
-def best_weights(
-    grams: Sequence[Array],
-    counts: NDArray[np.intp],
-    blends: Sequence[sparse.csc_array],
-    plain: NDArray[np.bool_],
-) -> tuple[Array, float]:
-    """Each state's weights on the terms, and the cross-validated mean square error.
+@dataclass(frozen=True)
+class Blends:
+    """What one state's blend can be made of, as columns of weights on the terms."""
 
-    `grams` and `counts` are those of the folds. `blends` holds each state's candidates, lag by
-    lag; the smallest model uses only the `plain` lags.
-    """
+    members: sparse.csc_array
+    plain: NDArray[np.bool_]  # the members of the plainest model
+
+    def less_state(self, state: int, state_count: int) -> "Blends":
+        """The members' errors. Since a blend's weights sum to one, they blend to its error."""
+        states = np.zeros((state_count, len(self.plain)))
+        states[state] = -1.0
+        errors = sparse.vstack([self.members, sparse.csc_array(states)], format="csc")
+        return Blends(errors, self.plain)
+
+
+def best_weights(
+    grams: Sequence[Array], counts: NDArray[np.intp], blends: Sequence[Blends]
+) -> tuple[Array, float]:
+    """Each state's weights on the terms, and the mean square error on the folds of `grams`."""
     whole, state_count = np.sum(grams, axis=0), len(blends)
-    errors = [_less_state(blend, state, state_count) for state, blend in enumerate(blends)]
+    errors = [blend.less_state(state, state_count) for state, blend in enumerate(blends)]
     scores = np.empty((state_count, len(grams), len(SIZES)))
     for fold, (held_out, count) in enumerate(zip(grams, counts, strict=True)):
-        training = Regression(whole - held_out, counts.sum() - count, state_count, plain)
+        training = Regression(whole - held_out, counts.sum() - count, state_count)
         for state, candidates in enumerate(errors):
             path = training.path(candidates)
             scores[state, fold] = [_square(held_out, error) / count for error in path]
-    final = Regression(whole, counts.sum(), state_count, plain)
+    final = Regression(whole, counts.sum(), state_count)
     sizes = list(map(_choice, scores))
     chosen = [
         next(itertools.islice(final.path(candidates), size, None))
         for candidates, size in zip(errors, sizes, strict=True)
     ]
     return np.array(chosen)[:, :-state_count], float(scores[range(state_count), :, sizes].mean())
-
-
-def _less_state(blends: sparse.csc_array, state: int, state_count: int) -> sparse.csc_array:
-    states = np.zeros((state_count, blends.shape[1]))
-    states[state] = -1.0
-    return sparse.csc_array(sparse.vstack([blends, sparse.csc_array(states)]))
 
 
 def _square(gram: Array, weights: Array) -> float:
@@ -76,13 +78,12 @@ class Regression:
     gram: Array
     count: int
     state_count: int
-    plain: NDArray[np.bool_]
 
-    def path(self, candidates: sparse.csc_array) -> Iterator[Array]:
+    def path(self, blends: Blends) -> Iterator[Array]:
         """One state's error, as weights, for each of `SIZES`."""
+        candidates, usable = blends.members, blends.plain.copy()
         crossed = candidates.T @ self.gram
         among = crossed @ candidates
-        usable = np.repeat(self.plain, len(among) // len(self.plain))
         ridge = JITTER * self.count
         corrections: list[int] = []
         blend, error = np.zeros(len(among)), np.zeros(len(self.gram))
@@ -93,7 +94,6 @@ class Regression:
                 corrections = self._extended(
                     corrections, size, error, ridge, crossed[used], among[np.ix_(used, used)]
                 )
-                usable[:] = True
             inner = self.gram[np.ix_(corrections, corrections)] + ridge * np.eye(len(corrections))
             response = -np.linalg.solve(inner, crossed[:, corrections].T)
             left = among + crossed[:, corrections] @ response
@@ -101,6 +101,7 @@ class Regression:
             error = candidates @ blend
             error[corrections] += response @ blend
             yield error
+            usable[:] = True
 
     def _extended(
         self, chosen: list[int], size: int, error: Array, ridge: float, crossed: Array, among: Array

@@ -12,6 +12,7 @@ from cosim.identify.dataset import Dataset, Trip
 FOLDS = 5
 MOST_SINGLE_GROUPS = 12  # up to here each group is a fold of its own
 FEWEST_GROUPS = 3
+FEWEST_INNER_GROUPS = 8  # of fewer, one may be the only to show an effect, which then looks useless
 GIVEN = 2  # the samples that a model is given at the start of a trip
 
 
@@ -59,7 +60,7 @@ def time_series_group_split(data: Dataset) -> list[Fold]:
 
 def inner_folds(data: Dataset, trip_of_row: Sequence[int]) -> NDArray[np.int64]:
     """A fold for each row of a fit: by group if there are enough, or else by stretch of time."""
-    if len(data.groups) >= FEWEST_GROUPS:
+    if len(data.groups) >= FEWEST_INNER_GROUPS:
         parts = _parts(data.groups, FOLDS)
         return np.array([parts[data.trips[trip].group] for trip in trip_of_row])
     # Two stretches for each fold, so that no fold lacks a whole phase of the record.
