@@ -11,6 +11,7 @@ from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from typing import Any
 
+from cosim import __version__
 from cosim.batch.backlog import LARGEST_CHUNK, Backlog, Task
 from cosim.batch.local import HEARTBEAT, Arrivals
 from cosim.batch.parcels import Parcels
@@ -76,7 +77,7 @@ def _check_versions(client: Any, address: str) -> None:
     found = client.get_versions(packages=["cosim"])
     machines = {"the scheduler": found["scheduler"]}
     machines |= {f"the worker {worker}": versions for worker, versions in found["workers"].items()}
-    problems, ours = Problems(), _versions(found["client"])
+    problems, ours = Problems(), _versions(found["client"]) | {"cosim": __version__}
     for machine, versions in machines.items():
         for package, version in _versions(versions).items():
             if version != ours[package]:

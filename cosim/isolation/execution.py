@@ -5,6 +5,7 @@ import mmap
 import os
 import random
 import shutil
+import sys
 import tempfile
 import traceback
 from collections.abc import Iterator, Mapping
@@ -19,7 +20,7 @@ from cosim.blocks.layout import Layout
 from cosim.blocks.simulation import simulate
 from cosim.code import Installed, modules
 from cosim.code.scripts import private_imports
-from cosim.engine.kernel import NotFiniteError
+from cosim.engine.kernel import FILENAME, NotFiniteError
 from cosim.engine.memory import Memory
 from cosim.errors import SimulationError
 from cosim.files import content_hash
@@ -78,9 +79,17 @@ def execute(layout: Layout, memory: Memory, keep_trace: bool) -> Outcome:
             outcome.series = {series.signal: trace[series.signal] for series in job.series}
     except (Exception, SystemExit) as error:
         if not isinstance(error, SimulationError | NotFiniteError):
-            traceback.print_exception(error, limit=-4)
+            _print_calls(error)
         outcome.cause = failure.cause_of(error)
     return outcome
+
+
+def _print_calls(error: BaseException) -> None:
+    """The last calls outside cosim, briefly, so that an error shows what was printed before."""
+    frames = traceback.extract_tb(error.__traceback__)
+    ours = (str(Path(__file__).parents[1]) + os.sep, FILENAME)
+    for frame in ([one for one in frames if not one.filename.startswith(ours)] or frames)[-5:]:
+        print(f"{frame.filename}:{frame.lineno}, in {frame.name}: {frame.line}", file=sys.stderr)
 
 
 def _check_files(job: Job) -> list[str]:

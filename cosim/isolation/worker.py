@@ -6,6 +6,7 @@ import mmap
 import os
 import pickle
 import shutil
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -36,6 +37,7 @@ def serve(folder: str) -> None:
     os.dup2(1, 2)
     for module in NEEDED_LATER:
         importlib.import_module(module)
+    sys.breakpointhook = _no_debugger
     gc.freeze()
     answers.write(READY)
     answers.flush()
@@ -44,6 +46,10 @@ def serve(folder: str) -> None:
         for answer in function(*arguments):
             send(answers, answer)
     os._exit(0)
+
+
+def _no_debugger(*_: object, **__: object) -> None:
+    raise SimulationError("it reached a breakpoint; to debug, use --in-process or in_process=True")
 
 
 def call(function: Callable[..., Any], *arguments: Any) -> Iterator[Any]:

@@ -25,6 +25,7 @@ class Case:
 
     setup: Setup
     jobs: tuple[Job, ...]
+    wirings: tuple[Wiring, ...]
     analyses: tuple[Analysis, ...]
 
 
@@ -78,7 +79,7 @@ class Resolver:
         for job in jobs:
             if job.failure is None:
                 check_timing(job, top, problems)
-        return Case(setup, tuple(jobs), tuple(analyses))
+        return Case(setup, tuple(jobs), tuple(wirings), tuple(analyses))
 
     def sources(self, definition: schema.Scenario, top: Place) -> list[plant.PlantSource]:
         """The scenario's plant files and FMUs."""
@@ -101,11 +102,11 @@ class Resolver:
         recorded: dict[str, dict[str, tuple[str, Place]]] = {one.name: {} for one in sources}
         for key, parameter in definition.parameters.items():
             with self.problems.at(top / "parameters" / key):
-                owner, name = _owner(key, sources)
+                owner, name = owner_of(key, sources)
                 settings[owner][name] = parameter, top / "parameters" / key
         for position, key in enumerate(definition.record):
             with self.problems.at(top / "record" / position):
-                owner, name = _owner(key, sources)
+                owner, name = owner_of(key, sources)
                 recorded[owner][key] = name, top / "record" / position
         plants = []
         for source in sources:
@@ -214,7 +215,7 @@ def _wrong_names(
             yield place, f"no signal {name!r}; {suggestion(name, traced)}"
 
 
-def _owner(key: str, sources: Sequence[plant.PlantSource]) -> tuple[str, str]:
+def owner_of(key: str, sources: Sequence[plant.PlantSource]) -> tuple[str, str]:
     """The plant and the variable that ``plant.variable`` names. One plant needs no prefix."""
     if len(sources) == 1 and key in sources[0].description.variables:
         return sources[0].name, key

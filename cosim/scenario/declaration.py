@@ -4,7 +4,7 @@ import contextlib
 import inspect
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -74,6 +74,13 @@ def declare(code: Code, options: Mapping[str, Any], folders: Mapping[str, Path])
         records = dict.fromkeys([records] if isinstance(records, str) else records, "")
     reads, writes = dict(controller.reads), dict(controller.writes)
     return Declaration(controller.period, reads, writes, dict(records), options)
+
+
+def declare_alike(code: Code, choices: Sequence[Mapping[str, Any]]) -> bool:
+    """Whether a controller says the same of itself with each choice of options."""
+    kind = code.load()
+    built = (kind(**arguments_of(options)) for options in choices)
+    return len({repr((one.period, one.reads, one.writes, one.records)) for one in built}) == 1
 
 
 def _options(kind: type, given: Mapping[str, Any], folders: Mapping[str, Path]) -> dict[str, Any]:

@@ -1,22 +1,22 @@
 """Loads a scenario: applies what overrides it, expands its sweep, and resolves every case."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from cosim.controller import Limits
 from cosim.errors import MOST_PROBLEMS, InputError, Problems
 from cosim.plan import Metric, Scenario
-from cosim.scenario import catalog, overrides, plant, schema, verdict, yaml
+from cosim.scenario import catalog, overrides, plant, schema, sweep, verdict, yaml
 from cosim.scenario.analysis import default_panels
 from cosim.scenario.case import Case, Resolver
 from cosim.scenario.controllers import Call, name_of
 from cosim.scenario.document import Document, Place, from_python
 from cosim.scenario.interface import limits_of
 from cosim.scenario.provenance import provenance_of
-from cosim.scenario.sweep import cases_of
 from cosim.scenario.validation import validate
+from cosim.scenario.variation import resolve_all
 
 Name = str | os.PathLike[str]
 Source = Name | Mapping[str, Any]
@@ -59,7 +59,7 @@ def load(
             document = document.with_value(("sweep", key), None, given.top)
 
     definition, top = validate(schema.Scenario, document, problems)
-    cases = list(_resolved(definition, top, resolver))
+    cases = _resolved(definition, top, resolver)
     lists = [overrides.listed(one.data.get("controllers")) for one in (*documents, document)]
     known = {name_of(entry) for entries in lists for entry in entries}
     scenario = _scenario(definition.name or name, cases, known, top, problems)
@@ -123,17 +123,21 @@ def _source(use: str, place: Place) -> plant.PlantSource:
     return source
 
 
-def _resolved(definition: schema.Scenario, top: Place, resolver: Resolver) -> Iterable[Case]:
+def _resolved(definition: schema.Scenario, top: Place, resolver: Resolver) -> list[Case]:
     each = len(resolver.chosen or definition.controllers) or 1
     base = top.document.with_value(("sweep",), None, top)
-    for case in cases_of(definition.sweep, definition.seed, each, top / "sweep"):
+
+    def resolve(case: sweep.Case) -> Case:
+        if len(resolver.problems) > MOST_PROBLEMS:
+            resolver.problems.raise_any()
         document = base
         for path, (value, place) in case.items():
             document = overrides.with_setting(document, path, value, place)
         values = {path: _printable(value) for path, (value, _) in case.items()}
-        yield resolver.resolve(document, values)
-        if len(resolver.problems) > MOST_PROBLEMS:
-            return
+        return resolver.resolve(document, values)
+
+    cases = list(sweep.cases_of(definition.sweep, definition.seed, each, top / "sweep"))
+    return resolve_all(cases, resolve, resolver.call)
 
 
 def _printable(value: Any) -> Any:

@@ -49,6 +49,17 @@ def listed(value: Any) -> list[Any]:
 
 def with_setting(document: Document, path: str, value: Any, source: Place) -> Document:
     """A copy with `value` at a dotted path. A list's entry goes by its name, or its position."""
+    document, keys = _located(document, path, source)
+    return document.with_value(keys, value, source)
+
+
+def keys_of(document: Document, path: str, source: Place) -> Keys:
+    """Where a dotted path leads."""
+    return _located(document, path, source)[1]
+
+
+def _located(document: Document, path: str, source: Place) -> tuple[Document, Keys]:
+    """The keys of a path, in a copy in which the short forms on its way are spelt out."""
     keys: Keys = ()
     node: Any = document.data
     rest = path.split(".")
@@ -58,14 +69,14 @@ def with_setting(document: Document, path: str, value: Any, source: Place) -> Do
         if len(keys) == 1 and keys[0] in _LISTS and not isinstance(node, list):
             node = listed(node)
             document = document.with_value(keys, node, Place(document, keys))
-        elif isinstance(node, str) and keys[0] in (*_LISTS, "plant") and len(keys) < 3:
+        elif isinstance(node, str | type) and keys[0] in (*_LISTS, "plant") and len(keys) < 3:
             node = {"use": node}
             document = document.with_value(keys, node, Place(document, keys))
         key, rest = _next_key(node, keys, rest, source)
         keys = (*keys, key)
         found = isinstance(node, list) or (isinstance(node, dict) and key in node)
         node = node[key] if found else None
-    return document.with_value(keys, value, source)
+    return document, keys
 
 
 def _next_key(node: Any, keys: Keys, rest: list[str], source: Place) -> tuple[str | int, list[str]]:

@@ -104,7 +104,7 @@ def configure(
 ) -> Unwired:
     """Apply the plant file, then a scenario's parameters, and add the variables to record."""
     definition, description, top = source.definition, source.description, source.place
-    values, first_values = _parameters(source, settings, problems)
+    values, first_values = parameters_of(source, settings, problems)
     held = {*values, *(port.variable for port in first_values)}
     inputs = list(_ports(source, "input", held, problems))
     outputs = list(_ports(source, "output", held, problems))
@@ -133,9 +133,10 @@ def configure(
     return Unwired(source, fmu, tuple(inputs), tuple(outputs), tuple(first_values))
 
 
-def _parameters(
+def parameters_of(
     source: PlantSource, settings: Mapping[str, Setting], problems: Problems
 ) -> tuple[dict[Variable, Value], list[Port]]:
+    """The plant file's and then the scenario's: values, and those that take a signal's first."""
     description = source.description
     own = source.definition.parameters
     merged = {name: (one, source.place / "parameters" / name) for name, one in own.items()}

@@ -27,9 +27,19 @@ def cases_of(sweep: dict[str, Any], seed: int, runs_each: int, place: Place) -> 
     axes = {}
     for path in (key for key in sweep if key not in ("samples", "cases")):
         with problems.at(place / path):
-            if path.partition(".")[0] in ("sweep", "extends", "expect", "check", "name"):
-                raise ValueError(f"{path} is the same for all cases; sweep another key")
+            _check_path(path)
             axes[path] = _axis(sweep[path], place / path, sampled=samples is not None)
+    if samples and not axes and not len(problems):
+        problems.add(
+            place / "samples", "there is nothing to draw; add a key with {min: .., max: ..}"
+        )
+    problems.raise_any()
+    for position, settings in enumerate(listed):
+        for path in settings:
+            with problems.at(place / "cases" / position / path):
+                _check_path(path)
+                if path in axes:
+                    raise ValueError(f"{path} is also swept beside `cases`; keep one of the two")
     problems.raise_any()
 
     count = len(listed) * (samples or math.prod(size for size, _ in axes.values()))
@@ -43,6 +53,11 @@ def cases_of(sweep: dict[str, Any], seed: int, runs_each: int, place: Place) -> 
         for shares in _shares(axes, samples, seed):
             drawn = zip(axes.items(), shares, strict=True)
             yield fixed | {path: pick(share) for (path, (_, pick)), share in drawn}
+
+
+def _check_path(path: str) -> None:
+    if path.partition(".")[0] in ("sweep", "extends", "expect", "check", "name"):
+        raise ValueError(f"{path} is the same for all cases; sweep another key")
 
 
 Axis = tuple[int, Callable[[float], tuple[Any, Place]]]
@@ -67,25 +82,37 @@ def _axis(values: Any, place: Place, *, sampled: bool) -> Axis:
 
         return len(values), choose
     wanted = {"min", "max"} if sampled else {"min", "max", "count"}
-    if not isinstance(values, dict) or values.keys() != wanted:
+    if not isinstance(values, dict) or values.keys() - {"scale"} != wanted:
         raise ValueError(
             "these are no values to sweep; write a list, {min: .., max: .., count: ..}, "
             "or {min: .., max: ..} with `samples`"
         )
-    count = values.get("count", 1)
+    return _range(values, place, digits=6 if sampled else 12)
+
+
+def _range(values: dict[str, Any], place: Place, digits: int) -> Axis:
+    count, scale = values.get("count", 1), values.get("scale", "linear")
     if type(count) is not int or count < 1:
         raise ValueError(f"count cannot be {count!r}; write a number above 0")
     spelling = split_quantity(values["min"])[1] or split_quantity(values["max"])[1]
     unit = parse_unit(spelling) if spelling else None
     low, high = (parse_quantity(values[end], unit) for end in ("min", "max"))
 
+    if scale not in ("linear", "log"):
+        raise ValueError(f"scale cannot be {scale!r}; write linear or log")
+    if scale == "log" and min(low, high) <= 0:
+        raise ValueError("a log scale cannot reach 0; choose min and max above it")
+
     def between(share: float) -> tuple[Any, Place]:
-        number = low + share * (high - low)
+        number = low * (high / low) ** share if scale == "log" else low + share * (high - low)
         if place.keys[-1] == "seed":
             return round(number), place
-        text = f"{number:.{6 if sampled else 12}g}"
+        # Rounded against the range, so that its middle is 0 and not 5e-17.
+        size = min(abs(high - low), number) if scale == "log" else abs(high - low)
+        number = round(number, digits - 1 - math.floor(math.log10(size))) + 0.0 if size else low
+        text = f"{number:.15g}"
         if spelling:
             return f"{text} {spelling}", place
-        return int(float(text)) if float(text).is_integer() else float(text), place
+        return int(number) if number.is_integer() else float(text), place
 
     return count, between
