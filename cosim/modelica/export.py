@@ -60,7 +60,8 @@ def _translate(omc: Path, target: Target, work: Path) -> tuple[Path, str]:
           translateModelFMU({target.model}, version="2.0", fmuType="me_cs",
                             fileNamePrefix="{target.identifier}");
         end if;
-        writeFile("messages.txt", getErrorString());
+        messages := getErrorString();
+        writeFile("messages.txt", messages);
     """
     (work / "export.mos").write_text(script, encoding="utf-8")
     _run([omc, "export.mos"], work)
