@@ -4,6 +4,7 @@ import atexit
 import functools
 import hashlib
 import os
+import sys
 import tempfile
 import uuid
 from collections.abc import Iterator
@@ -11,6 +12,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+LIBRARY_PATH = {"win32": "PATH", "darwin": "DYLD_LIBRARY_PATH"}.get(sys.platform, "LD_LIBRARY_PATH")
+"""The environment variable that lists folders with shared libraries."""
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 Everything here is converted, checked and picklable; nothing refers back to YAML.
 """
 
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from cosim.controller import Limits
+from cosim.files import LIBRARY_PATH
 from cosim.fmi.model import Kind, Value, Variable
 from cosim.trace import Array, Event, Trace
 from cosim.units import SAME, Affine
@@ -234,8 +236,13 @@ class Job:
 
     @property
     def environment(self) -> dict[str, str]:
-        """The environment variables that its FMUs need."""
-        return {name: value for fmu in self.fmus for name, value in fmu.environment.items()}
+        """The environment variables that its FMUs need. Their library folders add up."""
+        needs = [fmu.environment for fmu in self.fmus]
+        merged = {name: value for need in needs for name, value in need.items()}
+        if LIBRARY_PATH in merged:
+            folders = dict.fromkeys(need[LIBRARY_PATH] for need in needs if LIBRARY_PATH in need)
+            merged[LIBRARY_PATH] = os.pathsep.join(folders)
+        return merged
 
     @property
     def events(self) -> tuple[Event, ...]:

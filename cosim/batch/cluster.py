@@ -16,7 +16,6 @@ from cosim.batch.backlog import LARGEST_CHUNK, Backlog, Task
 from cosim.batch.local import HEARTBEAT, Arrivals
 from cosim.batch.parcels import Parcels
 from cosim.errors import InputError, Problems, SimulationError, require_extra
-from cosim.isolation.crew import StoppedError
 from cosim.isolation.execution import Finished, never_run
 
 CONNECT_SECONDS = 10.0
@@ -39,9 +38,9 @@ def run_on_cluster(tasks: Sequence[Task], address: str, most: int | None) -> Arr
             client.register_plugin(Warden(name, client.id))
             client.register_plugin(Depot(name, parcels.contents, parcels.installed))
             yield from _Dispatch(client, name, parcels, most).run(tasks)
-        except (OSError, CancelledError) as error:
+        except (OSError, CancelledError):
             raise SimulationError(
-                f"--cluster {address}: the scheduler was lost ({error}); start it and run again"
+                f"--cluster {address}: the scheduler was lost; start it, and run again"
             ) from None
         finally:
             if client.status == "running":
@@ -53,9 +52,12 @@ def run_on_cluster(tasks: Sequence[Task], address: str, most: int | None) -> Arr
 def _connected(address: str) -> Iterator[Any]:
     from distributed import Client
 
-    log = logging.getLogger("distributed")  # what matters of it is said here, in plain words
-    level = log.level
-    log.setLevel(logging.CRITICAL)
+    # What matters of dask's tracebacks is said here, in plain words.
+    levels = {
+        log: log.level for log in map(logging.getLogger, ("distributed", "distributed.client"))
+    }
+    for log in levels:
+        log.setLevel(logging.CRITICAL)
     try:
         try:
             if not (isinstance(address, str) and address.strip()):
@@ -69,7 +71,8 @@ def _connected(address: str) -> Iterator[Any]:
         with client:
             yield client
     finally:
-        log.setLevel(level)
+        for log, level in levels.items():
+            log.setLevel(level)
 
 
 def _check_versions(client: Any, address: str) -> None:
@@ -145,15 +148,17 @@ class _Dispatch:
 
         chunk, tries = self.sent.pop(future)
         try:
-            runs, seconds = future.result()
-        except (KilledWorker, StoppedError):
-            if tries < MOST_TRIES:
-                for task in chunk:  # one by one, since a single job may be to blame
-                    self._send([task], tries + 1)
-                return []
+            answer = future.result()
+        except KilledWorker:
+            answer = None
+        future.release()
+        if answer is not None:
+            runs, seconds = answer
+            backlog.took(chunk, seconds)
+            return list(zip(chunk, runs, strict=True))
+        if tries == MOST_TRIES:
             error = "every worker of the cluster that took this run died; see their logs"
             return [(task, never_run(task.job, error)) for task in chunk]
-        finally:
-            future.release()
-        backlog.took(chunk, seconds)
-        return list(zip(chunk, runs, strict=True))
+        for task in chunk:  # one by one, since a single job may be to blame
+            self._send([task], tries + 1)
+        return []

@@ -72,24 +72,24 @@ class Depot(WorkerPlugin):
         for code in self.needs:
             if installed(code.module, code.name) != code:
                 raise ValueError(
-                    f"its {code.module.partition('.')[0]} differs from this machine's; install "
+                    f"its {code.package} differs from this machine's; install "
                     f"the same on both, or name the file as in file.py:{code.name}"
                 )
 
 
-def run_chunk(name: str, packed: bytes, keep_traces: bool) -> tuple[list[Finished], float]:
-    """The task: the runs of some jobs, and the seconds that they took."""
+def run_chunk(name: str, packed: bytes, keep_traces: bool) -> tuple[list[Finished], float] | None:
+    """The task: some jobs' runs and the seconds that they took, unless the depot closes."""
     depot = get_worker().plugins.get(name)
     if not isinstance(depot, Depot):
-        raise StoppedError
+        return None
     try:
         with Runner(depot.crew) as runner:
             jobs = depot.unpack(packed, runner)
             began = time.monotonic()
             return list(runner.run(jobs, keep_traces)), time.monotonic() - began
-    except (ValueError, OSError, SimulationError) as error:
+    except (ValueError, OSError, SimulationError, StoppedError) as error:
         if depot.crew.closed:
-            raise StoppedError from None
+            return None
         raise InputError(f"the cluster's worker on {socket.gethostname()}: {error}") from None
 
 

@@ -77,7 +77,7 @@ class Layout:
         """How a block stores a signal that it has in its own unit."""
         return Tap(self.slots[link.signal], link.to_signal.scale, link.to_signal.offset)
 
-    def memory(self, buffer: mmap | bytearray) -> Memory:
+    def memory(self, buffer: mmap | memoryview) -> Memory:
         """The engine's view of a buffer of `size` bytes, or of its start."""
         return Memory(buffer, len(self.slots), self.checked)
 

@@ -46,11 +46,15 @@ class Installed:
     name: str
     hash: str
 
+    @property
+    def package(self) -> str:
+        """What the hash covers."""
+        return self.module.partition(".")[0]
+
     def load(self) -> Any:
         """Import it."""
-        package = self.module.partition(".")[0]
-        if package not in _named and package != "cosim":
-            _named[package] = _hashes(package)
+        if self.package not in _named and self.package != "cosim":
+            _named[self.package] = _hashes(self.package)
         return member(importlib.import_module(self.module), self.name, self.module)
 
     def is_current(self) -> bool:

@@ -5,6 +5,7 @@ import hashlib
 import io
 import pickle
 import sys
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -13,6 +14,8 @@ from typing import Any
 
 from cosim.code.modules import installed, users_file
 from cosim.plan import Code
+
+_registry_lock = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ def of_object(thing: Any) -> Code:
     # A module that holds a lock or a C library cannot be pickled, so the worker has to import it.
     for modules in (everything, [one for one in everything if one.__name__ == module], []):
         try:
-            with _by_value(modules):
+            with _registry_lock, _by_value(modules):
                 return ByValue(*_pickled(thing), thing if name else None)
         except Exception as error:  # each type refuses in its own way
             cause = error

@@ -26,7 +26,7 @@ def size_of(width: int, rows: int) -> int:
 class Memory:
     """Views of a zeroed buffer. Only the first `checked` slots of a row have to be finite."""
 
-    def __init__(self, buffer: mmap | bytearray, width: int, checked: int) -> None:
+    def __init__(self, buffer: mmap | memoryview, width: int, checked: int) -> None:
         self.buffer, self.checked = buffer, checked
         self.header = memoryview(buffer)[: DOUBLE * HEADER].cast("q")
         self.row: memoryview[float] = memoryview(buffer)[DOUBLE * HEADER : size_of(width, 0)].cast(

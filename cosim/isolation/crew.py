@@ -11,7 +11,7 @@ import threading
 from collections.abc import Mapping
 from pathlib import Path
 
-from cosim.files import cache_folder, scratch_folder
+from cosim.files import LIBRARY_PATH, cache_folder, scratch_folder
 from cosim.isolation import janitor
 from cosim.isolation.process import Surroundings, Worker
 
@@ -22,10 +22,20 @@ _DEFAULTS = {
 }
 _NOT_INHERITED = "PYTEST_CURRENT_TEST"
 """It changes with each test, and would cost each a new worker."""
+MOST_SPARE = 2
+"""Idle workers with other surroundings that stay, for FMUs that take turns."""
 
 
 class StoppedError(Exception):
     """The work was called off by another thread."""
+
+
+def on_top_of(present: Mapping[str, str], needed: Mapping[str, str]) -> dict[str, str]:
+    """The `needed` variables. Their library folders come before the `present` ones."""
+    merged = dict(needed)
+    if LIBRARY_PATH in needed and present.get(LIBRARY_PATH):
+        merged[LIBRARY_PATH] += os.pathsep + present[LIBRARY_PATH]
+    return merged
 
 
 class Crew:
@@ -50,19 +60,20 @@ class Crew:
         """What a worker that started now would inherit, with some `needed` variables."""
         path = tuple(os.path.abspath(entry) for entry in sys.path)  # noqa: PTH100 (much faster)
         cache = {"COSIM_CACHE": str(cache_folder())}
-        environment = {**_DEFAULTS, **os.environ, **cache, **self._environment, **needed}
+        environment = {**_DEFAULTS, **os.environ, **cache, **self._environment}
+        environment |= on_top_of(environment, needed)
         environment.pop(_NOT_INHERITED, None)
         return Surroundings(path, environment)
 
     def hire(self, inherited: Surroundings) -> Worker:
         """The readiest idle worker with these surroundings, or else a new one."""
         with self._lock:
-            self._idle.sort(key=lambda one: (one.inherited == inherited, one.ready.is_set()))
-            worker = self._idle.pop() if self._idle else None
-        if worker and worker.usable and worker.inherited == inherited:
-            return worker
-        if worker:
-            self.dismiss(worker)
+            if fitting := [one for one in self._idle if one.inherited == inherited and one.usable]:
+                self._idle.remove(worker := max(fitting, key=lambda one: one.ready.is_set()))
+                return worker
+            spare = self._idle.pop(0) if len(self._idle) > MOST_SPARE else None
+        if spare:
+            self.dismiss(spare)
         return self.recruit(inherited)
 
     def recruit(self, inherited: Surroundings) -> Worker:

@@ -24,6 +24,7 @@ from cosim.engine.kernel import FILENAME, NotFiniteError
 from cosim.engine.memory import Memory
 from cosim.errors import SimulationError
 from cosim.files import content_hash
+from cosim.isolation.crew import on_top_of
 from cosim.metrics import scoring
 from cosim.plan import Asset, Job, PythonLaw
 from cosim.result import Run
@@ -44,6 +45,8 @@ class Outcome:
     culprit: str | None = None
     """The metric or derived signal that was computed last."""
     imported: Mapping[str, str] | None = None
+    growth: int = 0
+    """By how many bytes the worker's peak memory has risen since its first run."""
 
 
 class Finished(NamedTuple):
@@ -63,7 +66,7 @@ def execute(layout: Layout, memory: Memory, keep_trace: bool) -> Outcome:
 
     try:
         edited = _check_files(job)
-        outcome.notes += (f"{one} was edited after the scenario was loaded" for one in edited)
+        outcome.notes += (f"code in {one} changed after the scenario was loaded" for one in edited)
         for file in (file for fmu in job.fmus for file in fmu.files):
             shutil.copy(file.path, file.path.name)
         random.seed(job.seed)
@@ -93,14 +96,14 @@ def _print_calls(error: BaseException) -> None:
 
 
 def _check_files(job: Job) -> list[str]:
-    """Refuse a file that is no longer the one in the job, and give the modules that are not."""
+    """Refuse a file that is no longer the one in the job, and give the packages that are not."""
     laws = [control.law for control in job.controls if isinstance(control.law, PythonLaw)]
     assets = [one for law in laws for one in law.options.values() if isinstance(one, Asset)]
     for asset in assets + [one for fmu in job.fmus for one in (fmu.file, *fmu.files)]:
         if not asset.path.exists() or content_hash(asset.path) != asset.hash:
             raise SimulationError(f"{asset.path} changed after the scenario was loaded; run again")
-    codes = (law.code for law in laws)
-    return [one.module for one in codes if isinstance(one, Installed) and not one.is_current()]
+    codes = (law.code for law in laws if isinstance(law.code, Installed))
+    return [code.package for code in codes if not code.is_current()]
 
 
 def conclude(job: Job, outcome: Outcome, kept: tuple[Layout, Memory] | None) -> Finished:
@@ -141,7 +144,7 @@ def _surroundings(job: Job) -> Iterator[None]:
     """Those of a worker, as far as they can be given to this process and taken back."""
     before = {name: os.environ.get(name) for name in job.environment}
     states = random.getstate(), np.random.get_state()  # noqa: NPY002
-    os.environ.update(job.environment)
+    os.environ.update(on_top_of(os.environ, job.environment))
     try:
         with tempfile.TemporaryDirectory(prefix="cosim-") as folder, contextlib.chdir(Path(folder)):
             yield

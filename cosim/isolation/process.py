@@ -107,6 +107,8 @@ class Worker:
         self.used = False
         self.runs, self.busy = 0, 0.0
         """How many runs it has begun, and about how many seconds it has worked."""
+        self.growth = 0
+        """As its last run reported it."""
         self.verdict: str | None = None
         """Why the watchdog ended it, if it did."""
         self._watch: _Watch | None = None

@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+
 from cosim.blocks.failure import log_lines
 from cosim.blocks.layout import Layout
 from cosim.engine.memory import ROWS, Memory, size_of
@@ -20,6 +22,8 @@ from cosim.plan import Job
 
 RECYCLE_RUNS, RECYCLE_SECONDS = 200, 10.0
 """FMUs leak, so a worker retires after this many runs, once its start has paid off."""
+RECYCLE_BYTES = 2**28
+"""It also retires when it is worn and has grown by this much."""
 WORN_RUNS = 20
 """After this many runs, even a hang or an error may be due to wear."""
 
@@ -100,6 +104,7 @@ class Runner:
                     outcome: Outcome = worker.answer(file, job.timeout)
                 except WorkerLostError as error:
                     outcome = Outcome(cause=str(error), log=take_log(worker.folder))
+                worker.growth = outcome.growth
                 kept = _read(file, Layout(job)) if keep_traces or outcome.cause else None
                 yield conclude(job, outcome, kept), outcome.cause
                 if outcome.cause:
@@ -135,8 +140,7 @@ class Runner:
             if self._worker.used and self._is_outdated(self._worker):
                 self._worker.kill()
         worker = self._worker
-        spent = worker.runs >= RECYCLE_RUNS and worker.busy > RECYCLE_SECONDS
-        if spent or (worker.used and not worker.usable):
+        if _is_spent(worker):
             worker = self._replace(worker.inherited)
         self._raise_if_stopped()
         return worker
@@ -162,6 +166,12 @@ class Runner:
             raise StoppedError
 
 
+def _is_spent(worker: Worker) -> bool:
+    old = worker.runs >= RECYCLE_RUNS and worker.busy > RECYCLE_SECONDS
+    bloated = worker.runs > WORN_RUNS and worker.growth > RECYCLE_BYTES
+    return old or bloated or (worker.used and not worker.usable)
+
+
 def _noted(finished: Finished, cause: str) -> Finished:
     note = f"it took a second try, in a fresh worker; in one that had served other runs, {cause}"
     return finished._replace(run=replace(finished.run, notes=(*finished.run.notes, note)))
@@ -170,11 +180,11 @@ def _noted(finished: Finished, cause: str) -> Finished:
 def _read(file: str, layout: Layout) -> tuple[Layout, Memory]:
     """As much of a run's file as it can have filled; nothing if it died before making one."""
     width = len(layout.slots)
-    buffer = bytearray(size_of(width, 0))
+    buffer = np.zeros(size_of(width, 0), np.uint8).data
     with contextlib.suppress(FileNotFoundError), Path(file).open("rb") as opened:
         opened.readinto(buffer)
         rows = layout.memory(buffer).header[ROWS] + LONGEST_BURST
-        buffer = bytearray(min(layout.size, size_of(width, rows)))
+        buffer = np.zeros(min(layout.size, size_of(width, rows)), np.uint8).data  # huge pages
         opened.seek(0)
         opened.readinto(buffer)
     _remove(file)

@@ -20,11 +20,17 @@ from cosim.isolation.process import LOG, READY, WORK, receive, send, take_log
 from cosim.plan import Job
 
 LARGE_TRACE = 2**22
-NEEDED_LATER = ("cosim.fmi.instance", "cosim.fmi.versions", "cosim.scenario.declaration")
+NEEDED_LATER = (
+    "cosim.fmi.instance",
+    "cosim.fmi.versions",
+    "cosim.scenario.declaration",
+    "numpy.random",
+)
 """Modules to load while the parent is still busy with its own."""
 
 _folder = Path()
 _work = ""
+_first_peak = 0
 
 
 def serve(folder: str) -> None:
@@ -84,6 +90,7 @@ def run_jobs(jobs: Sequence[Job], files: Sequence[str], keep_traces: bool) -> It
         if buffer is None or len(buffer) != layout.size or keep_traces:
             buffer = _mapped(file, layout.size)
         outcome = execute(layout, layout.memory(buffer), keep_traces)
+        outcome.growth = _growth()
         log = _printed()
         if outcome.cause is not None or keep_traces:
             outcome.log = log
@@ -104,6 +111,17 @@ def _mapped(file: str, size: int) -> mmap.mmap:
         if opened.tell() < size:
             opened.truncate(size)
         return mmap.mmap(opened.fileno(), size)
+
+
+def _growth() -> int:
+    global _first_peak
+    if sys.platform == "win32":
+        return 0
+    import resource
+
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    _first_peak = _first_peak or peak
+    return (peak - _first_peak) * (1 if sys.platform == "darwin" else 1024)
 
 
 def _printed() -> str:

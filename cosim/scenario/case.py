@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar, cast
 
 from cosim.errors import InputError, Problems, SimulationError, suggestion
+from cosim.files import LIBRARY_PATH
 from cosim.plan import Code, Job
 from cosim.scenario import catalog, controllers, plant, schema
 from cosim.scenario.analysis import Analysis
@@ -79,6 +80,7 @@ class Resolver:
         for job in jobs:
             if job.failure is None:
                 check_timing(job, top, problems)
+                _check_surroundings(job, top / "plant", problems)
         return Case(setup, tuple(jobs), tuple(wirings), tuple(analyses))
 
     def sources(self, definition: schema.Scenario, top: Place) -> list[plant.PlantSource]:
@@ -196,6 +198,17 @@ class Resolver:
             wrong = list(_wrong_names(setup, wirings, analyses))
         for where, message in () if any(one.failure for one in wirings) else wrong:
             self.problems.add(where, message)
+
+
+def _check_surroundings(job: Job, place: Place, problems: Problems) -> None:
+    """The FMUs of a run share one process, and so its environment and its working folder."""
+    taken: dict[str, str] = {}
+    for fmu in job.fmus:
+        needs = {f"environment variable {name}": value for name, value in fmu.environment.items()}
+        needs |= {f"file {file.path.name}": file.hash for file in fmu.files}
+        for what, value in needs.items():
+            if taken.setdefault(what, value) != value and not what.endswith(f" {LIBRARY_PATH}"):
+                problems.add(place, f"two FMUs need a different {what}; make them agree")
 
 
 def _wrong_names(

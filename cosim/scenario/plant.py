@@ -1,7 +1,6 @@
 """Plant files, and bare FMUs: an FMU with its ports, before it is wired to anything."""
 
 import os
-import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 
 from cosim import fmi
 from cosim.errors import Problems, suggestion
-from cosim.files import content_hash
+from cosim.files import LIBRARY_PATH, content_hash
 from cosim.fmi.model import Description, Value, Variable
 from cosim.plan import Asset, Fmu
 from cosim.scenario import catalog, ports, schema, yaml
@@ -19,9 +18,6 @@ from cosim.scenario.ports import Port
 from cosim.scenario.validation import validate
 
 _BY_ENTRY = frozenset(["inputs", "outputs", "parameters", "signals", "actuators", "environment"])
-_LIBRARY_PATH = {"win32": "PATH", "darwin": "DYLD_LIBRARY_PATH"}.get(
-    sys.platform, "LD_LIBRARY_PATH"
-)
 
 Setting = tuple[schema.Parameter, Place]
 
@@ -123,8 +119,7 @@ def configure(
     environment, files = dict(definition.environment), []
     if definition.library_path:
         folders = [str((top / "library_path").path(name)) for name in definition.library_path]
-        inherited = os.environ.get(_LIBRARY_PATH)
-        environment[_LIBRARY_PATH] = os.pathsep.join(filter(None, [*folders, inherited]))
+        environment[LIBRARY_PATH] = os.pathsep.join(folders)
     for position, name in enumerate(definition.files):
         with problems.at(top / "files" / position):
             files.append(asset((top / "files").file(name)))

@@ -87,7 +87,10 @@ def scenario(tmp_path, monkeypatch):
     return {
         "plant": {
             "rig": "rig.fmu",
-            "other": {"use": str(specimen("needy")), "files": "number.txt"},
+            "other": {
+                "use": str(specimen("needy", binary=False, sources=True)),
+                "files": "number.txt",
+            },
         },
         "duration": 4,
         "inputs": {"w": {"csv": "w.csv"}},

@@ -1,6 +1,7 @@
 """Whatever an FMU or a controller does, it costs its own run and no other."""
 
 import json
+import os
 import re
 import time
 
@@ -199,12 +200,22 @@ def test_a_crash_from_wear_gets_a_fresh_worker_and_says_so(tmp_path):
     assert [n for n, run in enumerate(runs) if "second try" in "".join(run.notes)] == [7]
 
 
-def test_workers_retire_before_leaks_add_up(tmp_path, monkeypatch):
-    monkeypatch.setattr(runner, "RECYCLE_RUNS", 2)
-    monkeypatch.setattr(runner, "RECYCLE_SECONDS", -1)
-    (tmp_path / "who.py").write_text("import os\ndef process(frame): return os.getpid()")
-    scenario = faulty(0, metrics={"who": {"use": "who.py:process"}}, sweep={"seed": [0, 1, 2]})
-    assert len({run.metrics["who"] for run in cosim.run(scenario, jobs=1).runs}) > 1
+@pytest.mark.parametrize(
+    "limits", [{"RECYCLE_RUNS": 2, "RECYCLE_SECONDS": -1}, {"WORN_RUNS": 1, "RECYCLE_BYTES": -1}]
+)
+def test_workers_retire_before_leaks_add_up(limits, monkeypatch):
+    class Who(cosim.Controller):
+        def start(self, context):
+            context.note(str(os.getpid()))
+
+        def step(self, time):
+            return ()
+
+    scenario = faulty(0, controllers=[Who], sweep={"seed": [0, 1, 2]})
+    assert len({run.notes for run in cosim.run(scenario, jobs=1).runs}) == 1
+    for name, limit in limits.items():
+        monkeypatch.setattr(runner, name, limit)
+    assert len({run.notes for run in cosim.run(scenario, jobs=1).runs}) > 1
 
 
 def test_the_command_reports_a_crash_and_keeps_the_rest(tmp_path):

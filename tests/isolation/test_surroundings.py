@@ -1,11 +1,14 @@
 """What a run finds around it, and what it leaves there."""
 
+import _thread
 import os
 import random
 import shutil
 import signal
 import subprocess
 import sys
+import threading
+import time
 
 import psutil
 import pytest
@@ -38,6 +41,22 @@ def test_a_plant_file_supplies_environment_libraries_and_files(tmp_path):
 
     (run,) = cosim.run({"plant": specimen("needy", flags=flags), "duration": 1}).runs
     assert "needs the library libown" in run.error and "library_path" in run.error
+
+
+def test_two_fmus_share_their_surroundings():
+    def plant(name, number):
+        code = {"a.c": f"double supplier_number(void) {{ return {number}; }}"}
+        folder = compile_library(code, name=f"lib{name}").parent
+        fmu = specimen("needy", flags=["-DNEEDS_LIBRARY", f"-L{folder}", f"-l{name}"])
+        return {"use": fmu, "library_path": folder, "outputs": {name: "from_library"}}
+
+    scenario = {"plant": {"a": plant("one", 1), "b": plant("two", 2)}, "duration": 1}
+    assert list(cosim.run(scenario).runs[0].frame.iloc[-1][["one", "two"]]) == [1, 2]
+
+    scenario["plant"]["a"]["environment"] = {"SPECIMEN_LICENCE": 1}
+    scenario["plant"]["b"]["environment"] = {"SPECIMEN_LICENCE": 2}
+    with pytest.raises(cosim.InputError, match="different environment variable SPECIMEN_LICENCE"):
+        cosim.run(scenario)
 
 
 @pytest.mark.parametrize("in_process", [False, True])
@@ -136,6 +155,28 @@ def test_nothing_stays_behind_when_the_parent_is_stopped(way, sent, status, tmp_
         assert status != 130 or parent.stderr.read() == b"Interrupted.\n"
     wait_for(lambda: not running(family) and not list((tmp_path / "temporary").iterdir()), 20)
     assert not (tmp_path / "results").exists()
+
+
+def test_ctrl_c_in_a_notebook_ends_the_workers_and_the_next_call_works(tmp_path):
+    class Stuck(cosim.Controller):
+        writes = {"u": "1"}
+
+        def step(self, _):
+            (tmp_path / str(os.getpid())).touch()
+            time.sleep(1000)
+
+    def interrupt():
+        wait_for(lambda: len(list(tmp_path.iterdir())) == 2)
+        _thread.interrupt_main(signal.SIGINT)
+
+    scenario = {"plant": specimen("lag"), "duration": 1, "sweep": {"seed": [1, 2, 3]}}
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Thread(target=interrupt).start()
+    with pytest.raises(KeyboardInterrupt):
+        cosim.run(scenario, controllers=Stuck, jobs=2)
+    signal.signal(signal.SIGINT, before)
+    assert not any(psutil.pid_exists(int(mark.name)) for mark in tmp_path.iterdir())
+    assert not cosim.run(scenario | {"inputs": {"u": 1}}, jobs=1).failed
 
 
 def test_an_fmu_that_is_replaced_under_way_is_not_run(tmp_path):
