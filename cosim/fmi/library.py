@@ -19,7 +19,7 @@ from ctypes import CDLL
 from dataclasses import dataclass
 from pathlib import Path
 
-from cosim.files import replacing
+from cosim.files import LIBRARY_PATH, replacing
 from cosim.fmi.archive import note_size
 
 KEPT_COPIES = 8
@@ -86,12 +86,20 @@ def missing_library(error: OSError) -> str | None:
 
 
 def _open(file: Path, tried: tuple[str, ...] = ()) -> CDLL:
-    """Load `file`, and first those libraries beside it that it needs but has no path to."""
+    """Load `file`, and first those libraries that it needs and the loader does not find.
+
+    They may lie beside it, or on a library path that was set after this process had started.
+    """
     try:
         return CDLL(str(file))
     except OSError as error:
         name = missing_library(error)
-        if name is None or name in tried or not file.with_name(name).is_file():
+        if name is None or name in tried:
             raise
-    _open(file.with_name(name), (*tried, name))
+        folders = [str(file.parent), *os.environ.get(LIBRARY_PATH, "").split(os.pathsep)]
+        places = (Path(folder, name) for folder in folders if folder)
+        needed = next((place for place in places if place.is_file()), None)
+        if needed is None:
+            raise
+    _open(needed, (*tried, name))
     return _open(file, (*tried, name))

@@ -168,10 +168,10 @@ class _Wanted:
             return 0.0
         score = sum(weights[word] for word in words & weights.keys()) / sum(weights.values())
         score += 0.1 * len(words & self.described) - 0.05 * len(words & self.foreign)
-        told = not words.isdisjoint(self.telling)
+        # A quantity alone does not tell one temperature from another.
+        told = not (self.rivalled and words.isdisjoint(self.telling))
         if clues.unit and converts(clues.unit, self.unit):
-            # A unit does not tell one temperature from another.
-            return score + 0.2 if told or not self.rivalled else 0.0
+            return score + 0.2 if told else 0.0
         if clues.unit and clues.unit.dimension:
             # Mass flow for volume flow, say: only the very words make that worth a formula.
             return 0.6 * score

@@ -187,6 +187,8 @@ def test_a_library_is_named_and_then_found_on_its_path_or_in_the_fmu():
     fmu = specimen("needy", 3, flags=flags)
     assert "needs the library libsupplier.so" in run(fmu).error
     assert values(run(fmu, {"library_path": [str(library.parent)]}), "from_library")[0] == 9
+    on_path = scenario(fmu, {"library_path": [str(library.parent)]})
+    assert values(cosim.run(on_path, in_process=True)["open_loop"], "from_library")[0] == 9
     beside = {f"binaries/{cosim.fmi.platforms.PLATFORM}/libsupplier.so": library.read_bytes()}
     assert values(run(specimen("needy", 3, flags=flags, files=beside)), "from_library")[0] == 9
 

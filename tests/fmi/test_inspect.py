@@ -147,6 +147,13 @@ def test_what_cannot_be_known_is_left_to_do():
     assert draft["parameters"] == {"spare": "TODO"}
 
 
+@pytest.mark.parametrize("key", ["unit", "scale", "gauge"])
+def test_a_draft_is_refused_while_a_gap_is_left(key):
+    plant = {"fmu": str(specimen("gain")), "inputs": {"u": {"variable": "u", key: "TODO"}}}
+    with pytest.raises(cosim.InputError, match="TODO"):
+        cosim.run({"plant": plant, "inputs": {"u": 1}, "duration": 1})
+
+
 def test_a_control_unit_is_drafted_as_a_controller():
     ports = [
         ("input", "T_sup", "degC", ""),
