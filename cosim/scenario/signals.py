@@ -47,7 +47,7 @@ class Signals:
                 self.problems.add(
                     port.place,
                     f"{port.signal!r} has two writers, {block} and {other} ({first.place}); "
-                    "remove one, or rename its signal",
+                    "remove one (null removes what is inherited), or rename its signal",
                 )
             else:
                 self.writers[port.signal] = block, port
