@@ -35,7 +35,8 @@ def command(request: Request, traces: bool | None, half_step: bool) -> None:
         for result in results:
             _show(result, as_json=request.as_json, half_step=half_step)
             result.write(folder := folders[result.scenario.name])
-            (folder / JOURNAL).unlink(missing_ok=True)
+            if journal := journals.get(result.scenario.name):
+                journal.unlink(missing_ok=True)
             click.echo(f"Results are in {folder}", err=True)
             status = max(status, _status(result))
     sys.exit(status)
