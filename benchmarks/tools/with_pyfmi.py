@@ -1,5 +1,6 @@
 """PyFMI, by value reference in hand-written loops, which beat its own master and `simulate`."""
 
+import os
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from benchmarks.work import INPUTS, OUTPUTS, STEP, STEPS, Stopwatch, Timed
 
 
 def _started(fmu: str) -> tuple[Any, Any, Any]:
-    model = pyfmi.load_fmu(fmu, kind="CS", log_level=0)
+    model = pyfmi.load_fmu(fmu, kind="CS", log_level=0, log_file_name=os.devnull)
     model.setup_experiment(start_time=0.0)
     model.initialize()
     inputs, outputs = (
@@ -67,7 +68,7 @@ def table(fmu: str, _csv: str) -> Timed:
 
 def exchange(fmu: str, tolerance: str, *outputs: str) -> Timed:
     """`simulate` with CVode."""
-    model = pyfmi.load_fmu(fmu, kind="ME", log_level=0)
+    model = pyfmi.load_fmu(fmu, kind="ME", log_level=0, log_file_name=os.devnull)
     options = model.simulate_options()
     options.update(ncp=work.EXCHANGE_STEPS, result_handling="memory")
     options["CVode_options"].update(rtol=float(tolerance), verbosity=50)
