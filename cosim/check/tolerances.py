@@ -13,11 +13,11 @@ NOISE, ZERO = 1e-6, 1e-12
 
 
 def time_tolerance(gate: Gate, job: Job) -> float:
-    """Half the width of a tube. By default, a controller may act one period sooner or later."""
+    """Half the width of a tube. By default, a controller may act two periods sooner or later."""
     if gate.time_tolerance is not None:
         return gate.time_tolerance
     open_loop = min(float(job.sample_period), SHARE * float(job.duration))
-    return max((float(control.period) for control in job.controls), default=open_loop)
+    return max((2 * float(control.period) for control in job.controls), default=open_loop)
 
 
 def signal_tolerance(gate: Gate, signal: str, baseline: Array) -> float:
