@@ -26,9 +26,13 @@ class Direction:
     inputs: tuple[int, ...]
     outputs: tuple[int, ...]
 
+    def path(self, shared: bool) -> str:
+        """Its name as a part of the BFNN, or as an independent network."""
+        return f"{'bfnn' if shared else 'fnn'}.{self.name}"
+
     def layers(self, shared: bool) -> dict[str, tuple[int, int]]:
         """The name and shape of each layer. The BFNN's directions name the same hidden block."""
-        own = f"{'bfnn' if shared else 'fnn'}.{self.name}"
+        own = self.path(shared)
         hidden = "bfnn.shared" if shared else own
         return {
             f"{own}.input": (len(self.inputs), WIDTH),

@@ -8,6 +8,7 @@ from .signals import ACTUATORS, REFRIGERANT, SETPOINT, SUPPLY, Command
 
 DEADBAND = 0.25  # K, Eq. 3
 PRESSURE_RATIO = 0.88  # intermediate over discharge pressure, Table 1
+STRAINED = 24  # cycles at about full speed: longer than a transient that the plant can follow
 
 # Section 5.1: pairs of a deviation, and the move that answers any larger one.
 Segments = tuple[tuple[float, float], ...]
@@ -34,6 +35,7 @@ class Rule(Controller):
         """Learn the actuators' limits."""
         self.limits = [context.limits[name] for name in ACTUATORS]
         self._last_discharge = math.inf
+        self._cycles_flat_out = 0
 
     def step(self, time: float, supply: float, setpoint: float, *measured: float) -> Command:
         """Add the corrections to the applied command; the framework projects the sum (Eq. 10)."""
@@ -55,7 +57,13 @@ class Rule(Controller):
             faster = min(faster, -100.0 if discharge > 9.5 else 0.0)
         ratio = middle / discharge if discharge > 0 else PRESSURE_RATIO
         shift = segmented(ratio - PRESSURE_RATIO, RATIO_SEGMENTS)
-        level = self._level(shortfall, speed, expected, rise, temperature)
+        self._cycles_flat_out = (
+            self._cycles_flat_out + 1 if speed >= self.limits[0].max - 100 else 0
+        )
+        if self._cycles_flat_out > STRAINED and temperature <= 130.0:
+            level = self._strained_level(shortfall, speed, discharge, rise)
+        else:
+            level = self._level(shortfall, speed, expected, rise, temperature)
         return faster, level - shift, level + shift
 
     def _level(
@@ -78,3 +86,12 @@ class Rule(Controller):
         if speed >= self.limits[0].max:
             return -2.0 if pressure < 8.8 else 0.0
         return -2.0 if 2.0 < shortfall < 10.0 and pressure < 8.0 else 0.0
+
+    def _strained_level(
+        self, shortfall: float, speed: float, pressure: float, rise: float
+    ) -> float:
+        """The last kelvin of capacity lies just below the protection's trip: creep up to it."""
+        if pressure > 9.45:
+            return 2.0
+        lacking = shortfall > DEADBAND and speed >= self.limits[0].max
+        return -1.0 if lacking and pressure < 9.25 and rise < 0.03 else 0.0

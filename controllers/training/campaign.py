@@ -10,26 +10,28 @@ from cosim import Context, Controller, SimulationError
 
 from ..networks import COLUMNS, Array
 from ..rule import PRESSURE_RATIO, Rule
-from ..signals import ACTUATORS, Command
+from ..signals import ACTUATORS
 from .samples import Samples
 
 AMBIENT_TEMPERATURES = (-20.0, -15.0, -10.0, -5.0, 0.0)
 RUNS = 30
 SAMPLES_PER_RUN = 30
-SPARE_POINTS = 3  # in each run, for those that the screening drops
+SPARE_POINTS = 4  # in each run, for those that the screening drops
 
-# Each point: the operator steers toward it, moves a little off it, and waits for the reading.
-STEERING, WAITING = 300, 240  # s
+# At each point the operator steers toward it, then lets go and waits for the reading.
+STEERING, WAITING = 480, 120  # s
 POINT = STEERING + WAITING
 SCREENING = 60  # s before the reading, in which nothing should move
 MOST_DRIFT = 0.25  # K in that time
 
-GOOD_PRESSURE = 8.6  # MPa
-SCATTER = (0.04, 0.05, 0.05)  # standard deviations, as parts of each actuator's range
+# The least power comes with open valves and a low pressure. A good EEV1 opening is this part of
+# its range at the lowest speed, and grows to all of it at the highest; EEV2 holds the ratio.
+IDLE_OPENING = 0.65
+OPENING_SCATTER, RATIO_SCATTER = 0.05, 0.012  # standard deviations
 
 
 class Operator(Controller):
-    """Steers to the setpoint at good pressures, then scatters the actuators and holds them."""
+    """Steers to each setpoint, with the valves scattered around good openings, and then holds."""
 
     period = Rule.period
     reads = Rule.reads
@@ -37,25 +39,27 @@ class Operator(Controller):
 
     def start(self, context: Context) -> None:
         """Learn the actuators' ranges, to which all moves are scaled."""
-        self._spans = [context.limits[name].max - context.limits[name].min for name in ACTUATORS]
-        self._random = random.Random(context.seed)
+        self._low = np.array([context.limits[name].min for name in ACTUATORS])
+        self._span = np.array([context.limits[name].max for name in ACTUATORS]) - self._low
+        self._gauss = random.Random(context.seed).gauss
 
-    def step(self, time: float, supply: float, setpoint: float, *measured: float) -> Command:
+    def step(self, time: float, supply: float, setpoint: float, *measured: float) -> list[float]:
         """Move each actuator by a part of its range."""
-        discharge, middle, temperature, speed, eev1, eev2 = measured
-        if time % POINT < STEERING:
-            excess = max(discharge - GOOD_PRESSURE, (temperature - 126.0) / 15.0)
-            # Far from the setpoint the pressure is still building, and closing would overshoot.
-            level = 0.06 * max(excess, -0.5 if setpoint - supply < 10.0 else 0.0)
-            shift = 0.8 * (middle / discharge - PRESSURE_RATIO)
-            faster = min(0.01 * (setpoint - supply), 0.1 * (9.3 - discharge))
-            moves = [faster, level - shift, level + shift]
-        elif time % POINT == STEERING:
-            moves = [self._random.gauss(0.0, part) for part in SCATTER]
-        else:
-            return speed, eev1, eev2
-        faster, wider1, wider2 = (m * span for m, span in zip(moves, self._spans, strict=True))
-        return speed + faster, eev1 + wider1, eev2 + wider2
+        discharge, middle, temperature, *applied = measured
+        if time % POINT >= STEERING:
+            return applied
+        if time % POINT == 0:
+            self._offset = self._gauss(0.0, OPENING_SCATTER)
+            self._ratio = self._gauss(PRESSURE_RATIO, RATIO_SCATTER)
+        load, opening, _ = (applied - self._low) / self._span
+        good = IDLE_OPENING + (1 - IDLE_OPENING) * load
+        level = 0.3 * (min(good + self._offset, 1.0) - opening)
+        if abs(setpoint - supply) < 5.0:  # oversized valves must still leave a working pressure
+            level = min(level, 0.05 * (discharge - (2.0 + 0.1 * setpoint)))
+        level = max(level, 0.05 * (discharge - 9.2), (temperature - 126.0) / 300)
+        faster = min(0.01 * (setpoint - supply), 0.1 * (9.4 - discharge))
+        shift = 1.6 * (middle / discharge - self._ratio)
+        return list(applied + self._span * (faster, level, level + shift))
 
 
 def collect(plant: str, runs: int = RUNS, jobs: int | None = None) -> Samples:
@@ -78,23 +82,25 @@ def collect(plant: str, runs: int = RUNS, jobs: int | None = None) -> Samples:
             f"{plant}: most operating points were not steady after {WAITING} s; check the "
             "actuator ranges in the plant file, or train on a table of your own samples"
         )
-    numbers = np.repeat(np.arange(runs), [len(rows) for rows in readings])
+    counts = [len(rows) for rows in readings if len(rows)]
+    numbers = np.repeat(np.arange(len(counts)), counts)
     return Samples(np.vstack(readings), numbers)
 
 
 def _case(run: int) -> dict[str, Any]:
-    """One run's plan: two thirds of it in the paper's range, and the rest with recirculation."""
+    """One run's plan: three quarters in the paper's range, and the rest with recirculation."""
     draw = random.Random(run)
     ambient = AMBIENT_TEMPERATURES[run % len(AMBIENT_TEMPERATURES)]
+    warmest = min(22.0, 12.0 - ambient)  # K that recirculation adds to the inlet air
     points = []
     for _ in range(SAMPLES_PER_RUN + SPARE_POINTS):
-        recirculated = draw.random() < 1 / 3
+        recirculated = draw.random() < 1 / 4
         points.append(
             {
-                "inlet_temperature": ambient + (draw.uniform(0, 25) if recirculated else 0.0),
-                "face_velocity": draw.uniform(1.5, 5.0),
+                "inlet_temperature": ambient + (draw.uniform(0, warmest) if recirculated else 0.0),
+                "face_velocity": draw.uniform(2.5, 4.0),
                 "airflow": draw.uniform(285, 565),
-                "supply_setpoint": draw.uniform(32, 51) if recirculated else draw.uniform(34, 46),
+                "supply_setpoint": draw.uniform(35, 50) if recirculated else draw.uniform(34, 46),
             }
         )
     schedules = {

@@ -1,6 +1,7 @@
 """The command `cosim train`."""
 
 import math
+import os
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -54,7 +55,9 @@ def command(
     plant = plant or DEFAULT_PLANT
     origin = Origin(samples.name) if samples else Origin(Path(plant).stem, _checked_hash(plant))
     folder = out or Path("weights", Path(samples or plant).stem)
-    folder.mkdir(parents=True, exist_ok=True)
+    existing = next(each for each in (folder, *folder.parents) if each.exists())
+    if not (existing.is_dir() and os.access(existing, os.W_OK)):
+        raise InputError(f"{existing}: this is no folder to write to; choose another with --out")
     for trainer in trainers:
         weights = folder / f"{trainer.kind}.safetensors"
         task = Task(plant, samples, origin, weights, seed, jobs, partial(click.echo, err=True))

@@ -14,7 +14,8 @@ from ..networks import FORWARD, INVERSE, Array, Direction, layers_of, propagate,
 LEARNING_RATE = 5e-4  # Table 1
 DROPOUT = 0.1  # Table 1
 BATCH = 180
-EPOCHS = 1500
+UPDATES = 4500  # 1500 epochs of the paper's 540 samples
+FEWEST_EPOCHS = 20
 
 Parameters = Mapping[str, torch.Tensor]
 
@@ -24,11 +25,11 @@ class Fit:
     """Trained networks, and how their training went."""
 
     tensors: dict[str, Any]
-    validation_loss: dict[tuple[bool, Direction], Array]
-    """For each epoch, by whether the hidden block is shared and by direction."""
+    validation_loss: dict[str, Array]
+    """For each epoch, under names such as ``bfnn.forward``."""
 
 
-def fit(training: Array, validation: Array, seed: int, epochs: int = EPOCHS) -> Fit:
+def fit(training: Array, validation: Array, seed: int) -> Fit:
     """Train the two independent networks and the BFNN on rows of `COLUMNS`."""
     mean = training.mean(axis=0)
     spread = np.where(np.ptp(training, axis=0) > 0, training.std(axis=0), 0.0)
@@ -37,13 +38,14 @@ def fit(training: Array, validation: Array, seed: int, epochs: int = EPOCHS) -> 
         for values in (training, validation)
     )
     result = Fit({"mean": mean, "spread": spread}, {})
+    epochs = max(UPDATES // math.ceil(len(rows) / BATCH), FEWEST_EPOCHS)
     torch.set_num_threads(1)  # as fast at this size, and the same numbers on any number of cores
     for directions in ([FORWARD], [INVERSE], [FORWARD, INVERSE]):
         torch.manual_seed(seed)
         parameters, losses = _train(directions, rows, held_out, epochs)
         result.tensors.update({name: value.numpy() for name, value in parameters.items()})
         for direction, curve in zip(directions, losses.T, strict=True):
-            result.validation_loss[len(directions) > 1, direction] = curve
+            result.validation_loss[direction.path(shared=len(directions) > 1)] = curve
     return result
 
 
@@ -55,7 +57,7 @@ def _train(
     optimiser = torch.optim.Adam(parameters.values(), LEARNING_RATE, fused=True)
     history, least, best = [], math.inf, parameters
     for _ in range(epochs):
-        for batch in rows[torch.randperm(len(rows))].split(BATCH):
+        for batch in torch.split(rows[torch.randperm(len(rows))], BATCH):
             optimiser.zero_grad()
             torch.autograd.backward(_losses(parameters, directions, batch, DROPOUT).sum())
             optimiser.step()

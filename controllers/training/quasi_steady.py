@@ -1,9 +1,11 @@
 """Trains the networks of `fnn`, `bfnn` and `independent_fnn`."""
 
+import numpy as np
+
 from ..networks import KIND
 from ..weights_file import write_weights
 from .campaign import RUNS, collect
-from .samples import read_samples, write_samples
+from .samples import read_samples, write_columns, write_samples
 from .scores import score_table
 from .trainers import Task
 
@@ -20,8 +22,10 @@ def train(task: Task) -> str:
     task.progress(f"Training on {len(training)} of {len(samples.rows)} samples ...")
     from .fit import fit  # only now, so that bad input is refused before torch has loaded
 
-    tensors = fit(training, validation, task.seed).tensors
-    write_weights(task.weights, KIND, tensors, task.origin)
+    fitted = fit(training, validation, task.seed)
+    write_weights(task.weights, KIND, fitted.tensors, task.origin)
+    epochs = {"epoch": np.arange(len(fitted.validation_loss["fnn.forward"])) + 1}
+    write_columns(task.weights.with_suffix(".validation.csv"), epochs | fitted.validation_loss)
     if task.samples is None:
-        write_samples(task.weights.with_name("samples.csv"), samples)
-    return f"Test set: {len(test)} samples\n{score_table(tensors, test)}"
+        write_samples(task.weights.with_suffix(".samples.csv"), samples)
+    return f"Test set: {len(test)} samples\n{score_table(fitted.tensors, test)}"

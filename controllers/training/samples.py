@@ -1,10 +1,9 @@
 """Quasi-steady samples, their split by run, and their form as a CSV file."""
 
-import csv
-import io
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +17,8 @@ if TYPE_CHECKING:
     from cosim import Table
 
 SPLIT_SEED = 42  # Section 3.3
-HELD_OUT = 0.2  # of the runs, once for validation and once for the test
+DEAL = (0, 1, 2, 0, 0)  # of five runs, three go to training, and one each to validation and test
+AMBIENT_STEP = 5.0  # K between the paper's ambient temperatures
 FEWEST_RUNS = 3
 MOST_SAMPLES = 1_000_000
 
@@ -28,31 +28,34 @@ PLAUSIBLE = {"degC": (-70, 150), "m/s": (0, 100), "m3/h": (1, 1e5), "rpm": (0, 1
 
 @dataclass(frozen=True)
 class Samples:
-    """Rows of `COLUMNS`, and the experimental run that each comes from."""
+    """Rows of `COLUMNS`, and the experimental run that each comes from, numbered from 0."""
 
     rows: Array
     runs: NDArray[np.intp]
 
     def split(self) -> tuple[Array, Array, Array]:
-        """The training, validation and test rows. No run has rows in two of them."""
-        runs = np.random.default_rng(SPLIT_SEED).permutation(np.unique(self.runs))
-        held_out = max(round(HELD_OUT * len(runs)), 1)
-        training, validation, test = (
-            self.rows[np.isin(self.runs, part)]
-            for part in np.split(runs, [-2 * held_out, -held_out])
-        )
+        """The training, validation and test rows: whole runs, from every ambient temperature."""
+        ambient = np.bincount(self.runs, self.rows[:, 0]) / np.bincount(self.runs)
+        shuffled = np.random.default_rng(SPLIT_SEED).permutation(len(ambient))
+        runs = shuffled[(ambient[shuffled] / AMBIENT_STEP).round().argsort(kind="stable")]
+        parts = np.resize(DEAL, len(runs))[runs.argsort()]
+        training, validation, test = (self.rows[parts[self.runs] == part] for part in range(3))
         return training, validation, test
 
 
 def write_samples(path: Path, samples: Samples) -> None:
     """Write what `read_samples` reads."""
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["run", *(f"{name} [{unit}]" for name, unit in COLUMNS.items())])
-    writer.writerows(
-        [run, *row] for run, row in zip(samples.runs, samples.rows.tolist(), strict=True)
-    )
-    cosim.write_text(path, text.getvalue())
+    columns = {
+        f"{name} [{unit}]": samples.rows[:, n] for n, (name, unit) in enumerate(COLUMNS.items())
+    }
+    write_columns(path, {"run": samples.runs, **columns})
+
+
+def write_columns(path: Path, columns: Mapping[str, NDArray[Any]]) -> None:
+    """Write a CSV file atomically."""
+    import pandas as pd
+
+    cosim.write_text(path, pd.DataFrame(columns).to_csv(index=False, lineterminator="\n"))
 
 
 def read_samples(path: Path) -> Samples:
@@ -63,7 +66,7 @@ def read_samples(path: Path) -> Samples:
             f"{path}: {len(table)} samples are more than the limit of {MOST_SAMPLES}; "
             "keep one row for each steady operating point"
         )
-    columns, problems = [], []
+    columns, problems = [], list[str]()
     for name in ("run", *COLUMNS):
         try:
             columns.append(_runs(table) if name == "run" else _column(table, name))
