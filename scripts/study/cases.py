@@ -3,6 +3,7 @@
 import random
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import Any
 
 RANGES = {
@@ -13,6 +14,7 @@ RANGES = {
 KINDS = {"cold start": None, "setpoint step": "supply_setpoint", "airflow step": "airflow"}
 """The signal that steps in each kind of case."""
 STEP_TIME = 60  # s
+STRATEGIES = ("rule", "fnn", "bfnn")
 
 
 @dataclass(frozen=True)
@@ -62,3 +64,9 @@ def scenario_of(cases: Sequence[Case], controllers: Sequence[Any], plant: str) -
     settings = [case.settings() for case in cases]
     sweep = {"cases": settings}
     return {"plant": plant, "controllers": list(controllers), **settings[0], "sweep": sweep}
+
+
+def entries(strategies: Sequence[str], weights: Path | None) -> list[dict[str, Any]]:
+    """A scenario's `controllers`, with the networks on these `weights` or on the shipped ones."""
+    options = {"weights": str(weights.absolute())} if weights else {}
+    return [{"use": name, "options": {} if name == "rule" else options} for name in strategies]

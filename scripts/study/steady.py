@@ -11,13 +11,13 @@ from operator import itemgetter
 from typing import Any
 
 import numpy as np
+from cosim_controllers.protection import TRIP_PRESSURE, TRIP_TEMPERATURE
+from cosim_controllers.signals import ACTUATORS
 from scipy.optimize import minimize
 
 import cosim
 from cosim.blocks import plants
 from cosim.plan import Link, Steps
-from cosim_controllers.protection import TRIP_PRESSURE, TRIP_TEMPERATURE
-from cosim_controllers.signals import ACTUATORS
 from scripts.study.cases import Condition
 
 Point = Mapping[str, float]
@@ -25,30 +25,33 @@ Point = Mapping[str, float]
 Shares = tuple[float, ...]
 """Each actuator's position, from 0 at one end of its range to 1 at the other."""
 Solver = Callable[[Shares], Point]
+Ceilings = tuple[float, float]
+"""On the discharge pressure and temperature, in MPa and °C."""
 
-# Over ten times the slowest time constant, with a short step first: a solver that restarts on a
-# change of inputs may size its first attempt by the step.
-HOLD = (1.0, 6000.0)  # s
+TRIPS = (TRIP_PRESSURE, TRIP_TEMPERATURE)  # no closed-loop run can stay above these
+SAFETY_LIMITS = (10.0, 135.0)
+
+HOLD = 6000.0  # s, over ten times the slowest time constant
 TOLERANCE = 0.02  # K
 STARTS = ((0.5, 0.6, 0.6), (1.0, 0.8, 0.7), (0.0, 0.5, 0.3))
 
 
-def reachable(plant: str, condition: Condition) -> bool:
-    """Whether any actuator setting holds the setpoint without tripping the protection."""
-    return any(_optima(plant, condition))
+def reachable(plant: str, condition: Condition, ceilings: Ceilings = TRIPS) -> bool:
+    """Whether any actuator setting holds the setpoint under the `ceilings`."""
+    return any(_optima(plant, condition, ceilings))
 
 
 def least_power(plant: str, condition: Condition) -> Point | None:
     """The cheapest steady state that holds the setpoint, or None if it is out of reach."""
-    return min(_optima(plant, condition), key=itemgetter("compressor_power"), default=None)
+    return min(_optima(plant, condition, TRIPS), key=itemgetter("compressor_power"), default=None)
 
 
-def _optima(plant: str, condition: Condition) -> Iterator[Point]:
+def _optima(plant: str, condition: Condition, ceilings: Ceilings) -> Iterator[Point]:
     """The local optima that the `STARTS` lead to, as far as they meet the constraints."""
     for start in STARTS:
         with steady_states(plant, condition) as solve:
-            point = _minimise_power(solve, start)
-        if abs(_error(point)) <= TOLERANCE and min(_margins(point)) > -1e-3:
+            point = _minimise_power(solve, start, ceilings)
+        if abs(_error(point)) <= TOLERANCE and min(_margins(point, ceilings)) > -1e-3:
             yield point
 
 
@@ -56,12 +59,14 @@ def _error(point: Point) -> float:
     return point["supply_temperature"] - point["supply_setpoint"]
 
 
-def _margins(point: Point) -> tuple[float, float]:
-    heat = TRIP_TEMPERATURE - point["discharge_temperature"]
-    return TRIP_PRESSURE - point["discharge_pressure"], heat / 10
+def _margins(point: Point, ceilings: Ceilings) -> tuple[float, float]:
+    pressure, temperature = ceilings
+    return pressure - point["discharge_pressure"], (
+        temperature - point["discharge_temperature"]
+    ) / 10
 
 
-def _minimise_power(solve: Solver, start: Shares) -> Point:
+def _minimise_power(solve: Solver, start: Shares, ceilings: Ceilings) -> Point:
     found = minimize(
         lambda shares: math.log(solve(tuple(shares))["compressor_power"]),
         start,
@@ -69,7 +74,7 @@ def _minimise_power(solve: Solver, start: Shares) -> Point:
         bounds=[(0, 1)] * len(start),
         constraints=[
             {"type": "eq", "fun": lambda shares: _error(solve(tuple(shares))) / 10},
-            {"type": "ineq", "fun": lambda shares: _margins(solve(tuple(shares)))},
+            {"type": "ineq", "fun": lambda shares: _margins(solve(tuple(shares)), ceilings)},
         ],
         options={"eps": 2e-3, "ftol": 2e-5, "maxiter": 25},
     )
@@ -85,7 +90,7 @@ def steady_states(plant: str, condition: Condition) -> Iterator[Solver]:
     signals = {each.signal: each.first for each in job.inputs if isinstance(each, Steps)}
     signals["inlet_temperature"] = condition.ambient_temperature
     (model,) = job.plants
-    start, size = c_double(), c_double()
+    start, size = c_double(), c_double(HOLD)
 
     def send(ports: Mapping[Any, Link]) -> None:
         instance.set(
@@ -97,11 +102,9 @@ def steady_states(plant: str, condition: Condition) -> Iterator[Solver]:
         for name, share in zip(ACTUATORS, shares, strict=True):
             signals[name] = float(np.interp(share, (0, 1), (limits[name].min, limits[name].max)))
         send(model.inputs)
-        for seconds in HOLD:
-            size.value = seconds
-            if status := step():
-                instance.check(status, "step")
-            start.value += seconds
+        if status := step():
+            instance.check(status, "step")
+        start.value += HOLD
         return signals | {
             link.signal: link.to_signal(float(instance.get([port])[0]))
             for port, link in model.outputs

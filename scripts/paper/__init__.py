@@ -1,0 +1,1 @@
+"""The heat-pump paper's study, repeated on the shipped plant."""

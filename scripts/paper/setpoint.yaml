@@ -1,0 +1,2 @@
+description: Setpoint step from 35 to 40 °C (Figure 6b)
+extends: setpoint_step
