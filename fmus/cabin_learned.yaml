@@ -118,4 +118,6 @@ signals:  # Magnus's formula
   ambient_exponent:
     formula: log(max(ambient_humidity, 0.1) / 100) + 17.625 * ambient_temperature / (243.04 + ambient_temperature)
     unit: "1"
-  ambient_dew_point: {formula: 243.04 * ambient_exponent / (17.625 - ambient_exponent), unit: degC}
+  ambient_dew_point:
+    formula: 243.04 * ambient_exponent / (17.625 - ambient_exponent)
+    unit: degC

@@ -44,7 +44,7 @@ def main(trips: Path) -> None:
     terminal.show_grid(terminal.console(), Grid(["RMSE [K]", "linear", "stable"], cells))
     started = time.process_time()
     fit_stable(results[-1].data)
-    click.echo(f"One fit of stable takes {time.process_time() - started:.1f} s of CPU time.")
+    click.echo(f"One stable fit takes {time.process_time() - started:.1f} s of CPU time.")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Makes fmus/cabin_learned.yaml and its FMU: python scripts/learn_cabin.py
 
 The physical cabin and its HVAC unit go through random drives, and `identify` learns from their
-results as it would from a user's. The coupled scenario is not among them: it is the test at the end.
+results as it would from a user's. The coupled scenario is not among them: it is the final test.
 """
 
 import re
@@ -40,15 +40,17 @@ FORMULAS = f"""signals:  # Magnus's formula
   ambient_exponent:
     formula: log(max(ambient_humidity, 0.1) / 100) + {MAGNUS.format("ambient_temperature")}
     unit: "1"
-  ambient_dew_point: {{formula: 243.04 * ambient_exponent / (17.625 - ambient_exponent), unit: degC}}
+  ambient_dew_point:
+    formula: 243.04 * ambient_exponent / (17.625 - ambient_exponent)
+    unit: degC
 """
 
 
 def drive(ambient: float, random: np.random.Generator) -> dict[str, Any]:
     """A scenario that starts soaked, in which every input changes on its own schedule."""
-    parked = int(random.choice([DURATION, 10 * random.integers(120, 270)], p=[0.7, 0.3]))
+    parked = int(random.choice([DURATION, 10 * int(random.integers(120, 270))], p=[0.7, 0.3]))
 
-    def steps(low: float, high: float, hold: float, zero: float = 0.0) -> dict[str, float]:
+    def steps(low: float, high: float, hold: int, zero: float = 0.0) -> dict[str, float]:
         """Values that hold for about `hold` seconds. The share `zero` of them is 0."""
         times = np.cumsum([0, *10 * random.integers(3, hold // 5, 60)])
         return {

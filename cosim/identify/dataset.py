@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+
+from cosim.units import Unit, any_unit
 
 Array = NDArray[np.float64]
 
@@ -15,6 +18,11 @@ class Variable:
 
     name: str
     unit: str | None
+
+    @cached_property
+    def measure(self) -> Unit:
+        """Its unit as a value. Variables without one all have the same, unknown, unit."""
+        return any_unit(self.unit or "unknown")
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from cosim.scenario import catalog
 from cosim.scenario.document import from_python
 from cosim.scenario.interface import Interface, load_interface
 from cosim.tables.headings import loosely
-from cosim.units import any_unit, conversion
+from cosim.units import conversion
 
 
 def named_interface(name: str) -> Interface:
@@ -62,7 +62,7 @@ def under_interface(data: Dataset, interface: Interface) -> Dataset:
             notes.append(f"{variable.name!r} has no unit and is taken to be in {unit}")
             return replace(variable, unit=str(unit))
         with problems.at(f"column {variable.name!r}"):
-            conversion(any_unit(variable.unit), unit)
+            conversion(variable.measure, unit)
         return variable
 
     states, inputs = tuple(map(checked, data.states)), tuple(map(checked, data.inputs))

@@ -16,7 +16,7 @@ from cosim.identify.dataset import Array, Dataset, Range, Trip
 from cosim.identify.lags import Bank, LagModel
 from cosim.identify.selection import Blends, best_weights
 from cosim.identify.splits import inner_folds
-from cosim.units import any_unit, conversion
+from cosim.units import conversion
 
 SPACING = 2.2  # from one time constant to the next
 INSTANT = 200.0  # the rate of a lag that arrives within one step
@@ -69,6 +69,7 @@ def _best_gate(data: Dataset) -> int:
     def error(gate: int) -> float:
         fine = _bank(data, gate, paired=False)
         coarse = np.flatnonzero(fine.gated)[::2]
+        coarse = coarse if len(data.inputs) <= MOST_PAIRED_INPUTS else coarse[1:2]
         bank = Bank(fine.input_range, gate, fine.rates[coarse], fine.gated[coarse], fine.pairs)
         rows, _ = _responses(bank, state_range, trips)
         gram = rows.T @ rows / len(rows)
@@ -125,12 +126,12 @@ def _sources(data: Dataset, state: int) -> list[Array]:
     For a temperature these are the temperatures. Columns without a unit count as one kind.
     """
     inputs, states = data.input_range(), data.state_range()
-    unit = any_unit(data.states[state].unit or "?")
+    unit = data.states[state].measure
     constant, *identity = np.eye(1 + len(data.inputs))
     sources = []
     for index, variable in enumerate(data.inputs):
-        if (own := any_unit(variable.unit or "?")).dimension == unit.dimension:
-            convert = conversion(own, unit)
+        if variable.measure.dimension == unit.dimension:
+            convert = conversion(variable.measure, unit)
             offset = convert(inputs.low[index]) - states.low[state]
             slope = convert.scale * inputs.span[index]
             sources.append((offset * constant + slope * identity[index]) / states.span[state])

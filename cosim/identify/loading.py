@@ -117,7 +117,7 @@ def _values(table: Table, variables: Sequence[Variable], notes: list[str]) -> li
             if np.isnan(values).all():
                 raise ValueError("every cell is empty; leave the column or the file out")
             if unit and variable.unit:
-                values = conversion(any_unit(unit), any_unit(variable.unit))(values)
+                values = conversion(any_unit(unit), variable.measure)(values)
             elif unit or variable.unit:
                 notes.append(
                     f"{table.path.name}: {variable.name!r} has a unit in some files only; "
@@ -131,7 +131,7 @@ def _values(table: Table, variables: Sequence[Variable], notes: list[str]) -> li
     if holed := [name for name, count in empty.items() if count]:
         names = ", ".join(holed[:5]) + (f" and {len(holed) - 5} more" if len(holed) > 5 else "")
         cells = counted(sum(empty.values()), "empty cell")
-        notes.append(f"{table.path.name}: {cells} in {names}; none is filled in across a gap")
+        notes.append(f"{table.path.name}: {cells} in {names}; a gap in any column splits the trip")
     return columns
 
 

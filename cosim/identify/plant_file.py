@@ -12,7 +12,6 @@ from cosim.identify.dataset import Dataset, Variable
 from cosim.identify.interfaces import signal_of
 from cosim.scenario import catalog
 from cosim.scenario.interface import Interface
-from cosim.units import any_unit
 
 HEADER = "# Written by cosim identify."
 MARGIN = 0.02  # of a range: what a run may pass it by without a note
@@ -67,7 +66,7 @@ def _starts(data: Dataset) -> Iterator[tuple[Variable | None, float]]:
         for index in steadiest:
             above, other = starts - inputs[:, index], data.inputs[index]
             offset = float(np.median(above))
-            alike = state.unit and other.unit and any_unit(state.unit) == any_unit(other.unit)
+            alike = state.unit and state.measure == other.measure
             if (
                 alike
                 and abs(offset) < 2 * SOAKED * span

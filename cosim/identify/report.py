@@ -136,4 +136,4 @@ def _charts(evaluation: Evaluation, trip: Trip, units: Sequence[str | None]) -> 
 
 
 def _number(value: float) -> str:
-    return f"{value:.3g}" if not 1e3 <= value < 1e6 else f"{value:.0f}"
+    return f"{value:#.3g}" if not 100 <= value < 1e6 else f"{value:.0f}"

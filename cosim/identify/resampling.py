@@ -40,7 +40,9 @@ class Channel:
         if not len(self.times):
             return [(-math.inf, math.inf)]
         edges = np.concatenate([[-math.inf], self.times, [math.inf]])
-        at = np.flatnonzero(np.diff(edges) > GAP * max(self.interval, step))
+        # The upper quartile, so that a logger with an uneven beat has no gaps everywhere.
+        usual = np.quantile(np.diff(self.times), 0.75) if self.interval else 0.0
+        at = np.flatnonzero(np.diff(edges) > GAP * max(usual, step))
         return list(zip(edges[at].tolist(), edges[at + 1].tolist(), strict=True))
 
     def between(self, start: float, end: float) -> "Channel":

@@ -20,6 +20,7 @@ from cosim.identify.dataset import Array
 
 SIZES = (0, 0, 1, 2, 4, 8, 16, 32, 48)  # corrections for one state; the first has a plain blend
 PRIOR = 3000.0  # ridge over mean square error: errors last some 30 samples, weights are about 0.1
+WORKING_SET, MOST_ROUNDS = 50, 40
 JITTER = 1e-11  # the least ridge for each sample, which keeps exact data solvable
 
 
@@ -96,12 +97,33 @@ class Regression:
                 )
             inner = self.gram[np.ix_(corrections, corrections)] + ridge * np.eye(len(corrections))
             response = -np.linalg.solve(inner, crossed[:, corrections].T)
-            left = among + crossed[:, corrections] @ response
-            blend[usable] = _least_on_simplex(left[np.ix_(usable, usable)], JITTER * self.count)
+            blend = self._blend(among, crossed[:, corrections], response, usable, blend)
             error = candidates @ blend
             error[corrections] += response @ blend
             yield error
             usable[:] = True
+
+    def _blend(
+        self, among: Array, crossed: Array, response: Array, usable: NDArray[np.bool_], last: Array
+    ) -> Array:
+        """The best blend, where the corrections answer each member with its `response`.
+
+        Few members end up in it, so it is solved for those of the last blend and some more that
+        would lower the error, until there are none.
+        """
+        members = np.flatnonzero(last if last.any() else usable)[:WORKING_SET]
+        for _ in range(MOST_ROUNDS):
+            square = among[members] + crossed[members] @ response
+            blend = np.zeros(len(among))
+            blend[members] = _least_on_simplex(square[:, members], JITTER * self.count)
+            slopes = blend[members] @ square
+            enough = (1 - 1e-4) * (slopes @ blend) - JITTER * self.count
+            better = np.setdiff1d(np.flatnonzero(usable & (slopes < enough)), members)
+            if not len(better):
+                break
+            steepest = better[slopes[better].argsort()[:WORKING_SET]]
+            members = np.union1d(np.flatnonzero(blend), steepest)
+        return blend
 
     def _extended(
         self, chosen: list[int], size: int, error: Array, ridge: float, crossed: Array, among: Array

@@ -5,7 +5,6 @@ from cosim.identify.evaluation import Model
 from cosim.identify.feedback import fit_feedback, is_small
 from cosim.identify.lag_fit import fit_lags
 from cosim.identify.layers import Scaling
-from cosim.units import any_unit
 
 # Lags extrapolate more safely, and a first order more than a second. So each has to be beaten
 # clearly: by this share of the mean square error.
@@ -26,8 +25,8 @@ def fit_stable(data: Dataset) -> Model:
 
 def _has_constant_source(data: Dataset) -> bool:
     """Such as one ambient temperature: a blend still follows it, and a regression ignores it."""
-    kinds = {any_unit(state.unit).dimension for state in data.states if state.unit} - {()}
+    kinds = {state.measure.dimension for state in data.states if state.unit} - {()}
     return any(
-        variable.unit and not varies and any_unit(variable.unit).dimension in kinds
+        variable.unit and not varies and variable.measure.dimension in kinds
         for variable, varies in zip(data.inputs, data.input_range().varies, strict=True)
     )
