@@ -43,4 +43,5 @@ class Trainer:
 
 TRAINERS = (
     Trainer("networks", ("fnn", "bfnn", "independent_fnn"), ".quasi_steady", takes_samples=True),
+    Trainer("mpc", ("mpc",), "..mpc.training", needs_torch=False),
 )

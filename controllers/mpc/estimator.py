@@ -1,0 +1,112 @@
+"""An extended Kalman filter for the model's state, and for how the plant differs from the model."""
+
+import numpy as np
+
+from ..networks import Array
+from . import model as layout
+from .model import COMMAND, EARLY_PRESSURE, MEASURED, PRESSURE, STATES, Model, at_rest
+
+# Standard deviations for each sensor, in K, MPa, MPa and K.
+NOISE = np.array([0.1, 0.02, 0.02, 0.5])
+MODEL_ERROR = np.array([0.05, 0.03, 0.03, 0.3])  # in one period
+DRIFT_CHANGE = np.array([0.015, 0.004, 0.004, 0.05])  # in one period
+GAIN_ERROR, GAIN_CHANGE = 0.05, 0.001  # of an actuator's effect: at the start, and in one period
+FADING = 0.9  # of a prediction error's memory, in one period
+
+# A sensor that drops out reads far too low. A high reading is always believed: that is safe.
+LOST = np.array([12.0, 3.0, 3.0, 40.0])  # below the prediction, in the sensors' units
+PATIENCE = 30  # periods, after which it is the model that is taken to be lost
+
+DRIFT = slice(STATES, STATES + MEASURED.stop)
+GAIN = slice(DRIFT.stop, DRIFT.stop + COMMAND.stop - COMMAND.start)
+
+
+class Estimator:
+    """Tracks the state, a drift of each reading, and an error in each actuator's effect.
+
+    The drifts integrate whatever the model gets wrong, which makes the control offset-free. The
+    gains take up a larger compressor or valve, so that the model is asked about points it knows.
+    """
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.pressure_error = 0.0
+        """The largest recent error of the predicted pressure, in MPa."""
+        self._spread = model.spread[MEASURED]
+        self._zero = (model.mean / model.spread)[layout.COMMAND_SIGNALS]
+        change = np.zeros(GAIN.stop)
+        change[MEASURED], change[DRIFT] = MODEL_ERROR / self._spread, DRIFT_CHANGE / self._spread
+        change[GAIN] = GAIN_CHANGE
+        self._change = np.diag(change**2)
+        self._noise = np.diag((NOISE / self._spread) ** 2)
+        self._transition = np.eye(GAIN.stop)
+        self._transition[MEASURED, DRIFT] = np.eye(MEASURED.stop)
+        self._restart(np.full(len(layout.SIGNALS), np.nan))
+
+    def _restart(self, scaled: Array) -> None:
+        self.air: Array = scaled[layout.AIR_SIGNALS]
+        self._belief = np.zeros(GAIN.stop)
+        self._belief[:STATES] = at_rest(scaled)[:STATES]
+        self._covariance = self._change.copy()
+        np.fill_diagonal(self._covariance[GAIN, GAIN], GAIN_ERROR**2)
+        self._blind = 0
+
+    @property
+    def state(self) -> Array:
+        """The model's state."""
+        return self._belief[:STATES]
+
+    @property
+    def gain(self) -> Array:
+        """Each actuator's effect, over that in the model."""
+        return 1 + self._belief[GAIN]
+
+    @property
+    def drift(self) -> Array:
+        """What to add to each of the model's outcomes."""
+        drift = np.zeros(layout.OUTCOME)
+        drift[MEASURED] = self._belief[DRIFT]
+        drift[EARLY_PRESSURE] = drift[PRESSURE] / 2
+        return drift
+
+    def reading(self, sensor: int) -> float:
+        """What a sensor would show without noise or fault, in its own unit."""
+        return float(self._belief[sensor] * self._spread[sensor] + self.model.mean[sensor])
+
+    def effective(self, commands: Array) -> Array:
+        """The scaled commands that do to the model what these do to the plant."""
+        effective: Array = commands + self._belief[GAIN] * (commands + self._zero)
+        return effective
+
+    def update(self, signals: Array) -> None:
+        """Take in the model's `SIGNALS`, whose commands are those of the period that has passed."""
+        scaled = (signals - self.model.mean) / self.model.spread
+        self._predict(scaled[layout.COMMAND_SIGNALS])
+        if not np.isfinite(self._belief).all() or self._blind > PATIENCE:
+            self._restart(scaled)
+        else:
+            self._correct(scaled[MEASURED])
+            self.air = scaled[layout.AIR_SIGNALS]
+
+    def _predict(self, command: Array) -> None:
+        point = np.concatenate([self.state, self.effective(command), self.air])[None]
+        outcomes, jacobians = self.model.linearised(point)
+        self._belief[:STATES] = (outcomes[0] + self.drift)[:STATES]
+        slopes, transition = jacobians[0, :STATES], self._transition
+        transition[:STATES, :STATES] = slopes[:, :STATES]
+        transition[:STATES, GAIN] = slopes[:, COMMAND] * (command + self._zero)
+        self._covariance = transition @ self._covariance @ transition.T + self._change
+
+    def _correct(self, readings: Array) -> None:
+        surprise = readings - self._belief[MEASURED]
+        lost = ~(surprise * self._spread > -LOST)  # NaN too
+        self._blind = self._blind + 1 if lost.any() else 0
+        surprise[lost] = 0.0
+        errors = np.where(lost, LOST, abs(surprise) * self._spread).clip(max=LOST)
+        self.pressure_error = max(FADING * self.pressure_error, errors[PRESSURE])
+
+        seen = self._covariance[MEASURED]
+        weights = np.linalg.solve(seen[:, MEASURED] + self._noise + np.diag(1e9 * lost), seen)
+        self._belief += surprise @ weights
+        covariance = self._covariance - seen.T @ weights
+        self._covariance = (covariance + covariance.T) / 2

@@ -1,0 +1,135 @@
+"""Runs a plant through its ports, to record how it answers all that a controller may try."""
+
+import random
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+import cosim
+from cosim import Context, SimulationError
+
+from ..networks import Array
+from ..pi import Pi
+from ..protection import TRIP_PRESSURE
+from ..signals import ACTUATORS, Command
+from .controller import Mpc
+from .fitting import Records
+from .model import EARLY, PERIOD, SENSORS, SIGNALS
+
+PERIODS = 144  # in each run
+
+
+class Explorer(Pi):
+    """Takes turns at PI control toward any pressure, at holding still, and at random sweeps."""
+
+    def start(self, context: Context) -> None:
+        """Learn the actuators' limits, to which all moves are scaled."""
+        super().start(context)
+        self._limits = [context.limits[name] for name in ACTUATORS]
+        self._random = random.Random(context.seed)
+        self._turn_ends = self._last_pressure = 0.0
+
+    def step(self, time: float, supply: float, setpoint: float, *measured: float) -> Command:
+        """Follow the present turn's plan, but back off before the protection has to."""
+        pressure, applied = measured[0], measured[3:6]
+        if time >= self._turn_ends:
+            self._next_turn(time, applied)
+        steered = super().step(time, supply, setpoint, *measured)
+        expected = pressure + 1.5 * max(pressure - self._last_pressure, 0.0)
+        self._last_pressure = pressure
+        command = []
+        for limits, now, steer, goal, relief in zip(
+            self._limits, applied, steered, self._goals, (-1, 1, 1), strict=True
+        ):
+            most = limits.rate if self._gentle else limits.first_rate
+            move = min(max((steer if goal is None else goal) - now, -most), most)
+            if expected > TRIP_PRESSURE and time > 0:
+                move = relief * self._random.uniform(0.0, limits.rate)
+            command.append(now + move + self._random.gauss(0.0, self._dither * limits.rate))
+        speed, eev1, eev2 = command
+        return speed, eev1, eev2
+
+    def _next_turn(self, time: float, applied: tuple[float, ...]) -> None:
+        draw = self._random
+        self._turn_ends = time + draw.choice((3, 6, 12, 24)) * PERIOD
+        self._dither = draw.choice((0.0, 0.0, 0.2, 0.6))
+        self._gentle = draw.random() < 0.3
+        self.pressure = draw.uniform(7.0, TRIP_PRESSURE)
+        self._goals = [
+            draw.choice((None, None, now, draw.uniform(limits.min, limits.max)))
+            for limits, now in zip(self._limits, applied, strict=True)
+        ]
+
+
+class Rehearsal(Mpc):
+    """The controller itself, jostled now and then: it seeks out the errors of its own model."""
+
+    def start(self, context: Context) -> None:
+        """Learn the actuators' rates, to which the jostling is scaled."""
+        super().start(context)
+        self._rates = [context.limits[name].rate for name in ACTUATORS]
+        self._random = random.Random(context.seed)
+        self._chance = self._random.choice((0.0, 0.1, 0.4))
+
+    def step(self, time: float, *measured: float) -> Command:
+        """Add noise to some of the commands."""
+        command = super().step(time, *measured)
+        size = 0.5 * (self._random.random() < self._chance)
+        speed, eev1, eev2 = (
+            value + self._random.gauss(0.0, size * rate)
+            for value, rate in zip(command, self._rates, strict=True)
+        )
+        return speed, eev1, eev2
+
+
+def record(plant: str, controller: Mapping[str, Any], seeds: range, jobs: int | None) -> Records:
+    """One run of `plant` under `controller` for each seed."""
+    cases = [{"seed": seed % 2**32, "inputs": _conditions(random.Random(seed))} for seed in seeds]
+    scenario = {
+        "plant": plant,
+        "controllers": [controller],
+        "duration": PERIODS * PERIOD,
+        "inputs": cases[0]["inputs"],
+        "sweep": {"cases": cases},
+    }
+    runs = cosim.run(scenario, jobs=jobs, traces=True).runs
+    errors = [run.error for run in runs if run.error is not None]
+    if len(errors) > len(runs) / 4:  # a few may have strayed to where the plant's solver gives up
+        raise SimulationError(f"{plant}: {len(errors)} of {len(runs)} runs failed: {errors[0]}")
+    tables = [_periods(run.trace) for run in runs if run.error is None and run.trace is not None]
+    return Records(*(np.stack(each) for each in zip(*tables, strict=True)))
+
+
+def _conditions(draw: random.Random) -> dict[str, Any]:
+    """Weather, and steps in the air side and the setpoint, a little beyond the paper's ranges."""
+    ambient, recirculating = draw.uniform(-24, 6), draw.random() < 0.35
+
+    def steps(low: float, high: float, count: int) -> dict[float, float]:
+        periods = [0, *sorted(draw.sample(range(15, PERIODS), draw.randint(0, count)))]
+        return {period * PERIOD: draw.uniform(low, high) for period in periods}
+
+    return {
+        "ambient_temperature": steps(ambient - 2, ambient + 2, 1),
+        "inlet_temperature": steps(ambient - 2, ambient + (26 if recirculating else 2), 3),
+        "face_velocity": steps(1.2, 6.0, 1),
+        "airflow": steps(250, 590, 4),
+        "supply_setpoint": steps(29, 52, 5),
+    }
+
+
+def _periods(trace: "cosim.Trace") -> tuple[Array, Array]:
+    """A run's signals and outcomes. Commands are means, since the protection acts in between."""
+    starts = trace.time.searchsorted(np.arange(PERIODS + 1) * PERIOD)
+
+    def mean(name: str) -> Array:
+        values = trace[name]
+        within = values[:-1] if name in ACTUATORS else (values[:-1] + values[1:]) / 2
+        means: Array = np.add.reduceat(within, starts[:-1]) / np.diff(starts)
+        return means
+
+    early = np.interp(trace.time[starts[:-1]] + EARLY, trace.time, trace["discharge_pressure"])
+    log_power = np.log(mean("compressor_power").clip(min=50.0) / 1000)
+    signals = [mean(name) if name in ACTUATORS else trace[name][starts[:-1]] for name in SIGNALS]
+    outcomes = [*(trace[name][starts[1:]] for name in SENSORS), early, log_power]
+    return np.column_stack(signals), np.column_stack(outcomes)
