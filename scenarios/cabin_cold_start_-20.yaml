@@ -1,7 +1,7 @@
 description: The heat pump warms the cabin from -20 °C, with 40 % of the air recirculated
 plant: {heat_pump: co2_heat_pump, cabin: cabin}
 always: [cabin_thermostat]
-controllers: [rule, fnn, bfnn]
+controllers: [rule, fnn, bfnn, pi, mpc]
 duration: 30 min
 
 inputs:

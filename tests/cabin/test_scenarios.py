@@ -69,7 +69,7 @@ def test_every_controller_warms_the_cabin_within_the_safety_limits(tmp_path):
     finished = command("run", COUPLED, "--json", "--jobs", 1, cwd=tmp_path)
     assert finished.returncode == 0, finished.stderr
     runs = {run["controller"]: run["metrics"] for run in json.loads(finished.stdout)["runs"]}
-    assert runs.keys() >= {"rule", "fnn", "bfnn"}
+    assert list(runs) == ["rule", "fnn", "bfnn", "pi", "mpc"]
     for metrics in runs.values():
         assert metrics["time_beyond_limits"] == 0
         assert 5 * 60 < metrics["time_to_comfort"] < 28 * 60
