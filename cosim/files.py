@@ -7,7 +7,7 @@ import os
 import sys
 import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -32,6 +32,17 @@ def write_text(path: Path, text: str) -> None:
     """Write UTF-8 text atomically."""
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_archive(path: Path, members: Mapping[str, bytes]) -> None:
+    """Write a zip file atomically. The same members always give the same bytes."""
+    import zipfile
+
+    with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+        for name in sorted(members):
+            member = zipfile.ZipInfo(name)  # dated 1980
+            member.create_system, member.external_attr = 3, 0o100644 << 16  # a plain Unix file
+            archive.writestr(member, members[name], zipfile.ZIP_DEFLATED, 9)
 
 
 def content_hash(path: Path) -> str:

@@ -2,8 +2,6 @@
 
 import hashlib
 import uuid
-import zipfile
-from collections.abc import Mapping
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
@@ -12,7 +10,7 @@ import numpy as np
 
 from cosim import __version__
 from cosim.errors import InputError
-from cosim.files import replacing
+from cosim.files import write_archive
 from cosim.fmi.archive import unpack
 from cosim.fmi.binaries import binary
 from cosim.fmi.platforms import FOLDERS, SUFFIX
@@ -38,7 +36,7 @@ def write_fmu(model: Model, data: Dataset, description: str, path: Path) -> None
         "sources/equations.h": (SOURCES / equations_file(model)).read_bytes(),
         "sources/weights.h": f'#define GUID "{guid}"\n{weights}'.encode(),
     }
-    _write_archive(path, members)
+    write_archive(path, members)
     try:
         library = binary(path, unpack(path), "co_simulation")
     except InputError as error:
@@ -48,15 +46,7 @@ def write_fmu(model: Model, data: Dataset, description: str, path: Path) -> None
             "compiles them at the first run on a machine with a compiler",
         ) from None
     members[f"binaries/{FOLDERS[-1]}/{IDENTIFIER}{SUFFIX}"] = library.read_bytes()
-    _write_archive(path, members)
-
-
-def _write_archive(path: Path, members: Mapping[str, bytes]) -> None:
-    with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
-        for name, content in members.items():
-            member = zipfile.ZipInfo(name)  # dated 1980
-            member.external_attr = 0o100644 << 16
-            archive.writestr(member, content, zipfile.ZIP_DEFLATED)
+    write_archive(path, members)
 
 
 def _model_description(data: Dataset, description: str, guid: str, starts: Array) -> bytes:

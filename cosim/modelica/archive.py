@@ -7,14 +7,12 @@ import zipfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from cosim.files import replacing
+from cosim.files import write_archive
 from cosim.modelica.runtime import DESCRIPTION, edit
 
 SOURCE_HASH = "documentation/modelica-sources.sha256"
 NOTICES = Path(__file__).with_name("runtime-notices.txt")
 GUID = r"\{[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\}"
-REGULAR_FILE = 0o100644 << 16
-UNIX = 3
 
 
 def make_reproducible(tree: Path, source_hash: str) -> None:
@@ -48,12 +46,8 @@ def pack(tree: Path, source_hash: str, fmu: Path) -> None:
     (tree / "documentation" / "licenses").mkdir(parents=True, exist_ok=True)
     shutil.copyfile(NOTICES, tree / "documentation" / "licenses" / "license.txt")
     (tree / SOURCE_HASH).write_text(source_hash, encoding="ascii")
-    files = {path.relative_to(tree).as_posix(): path for path in tree.rglob("*") if path.is_file()}
-    with replacing(fmu) as draft, zipfile.ZipFile(draft, "w") as archive:
-        for name in sorted(files):
-            member = zipfile.ZipInfo(name)  # dated 1980
-            member.create_system, member.external_attr = UNIX, REGULAR_FILE
-            archive.writestr(member, files[name].read_bytes(), zipfile.ZIP_DEFLATED, 9)
+    files = (path for path in tree.rglob("*") if path.is_file())
+    write_archive(fmu, {path.relative_to(tree).as_posix(): path.read_bytes() for path in files})
 
 
 def built_from(fmu: Path) -> str:
