@@ -197,6 +197,8 @@ class Series:
 
     signal: str
     compute: Callable[[Trace], Array]
+    copy_of: str | None = None
+    """The signal that it shows in another unit, if that is all it does."""
 
 
 @dataclass(frozen=True)

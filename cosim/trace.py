@@ -58,13 +58,33 @@ class Trace:
         return self.columns["time"]
 
     def between(self, start: float, stop: float) -> "Trace":
-        """The rows from `start` to `stop`, both included, and the events before `stop`."""
-        rows = slice(self.time.searchsorted(start), self.time.searchsorted(stop, "right"))
-        return replace(
-            self,
-            columns={name: column[rows] for name, column in self.columns.items()},
-            events=tuple(event for event in self.events if start <= event.time < stop),
-        )
+        """The rows from `start` to `stop`, both included, and the events before `stop`.
+
+        An end that lies between two rows gets a row of its own, so that the span is whole.
+        """
+        time = self.time
+        rows = slice(time.searchsorted(start), time.searchsorted(stop, "right"))
+        columns = {name: column[rows] for name, column in self.columns.items()}
+        head = self._row_within(start)
+        tail = self._row_within(stop) if stop > start else {}
+        if head or tail:
+            columns = {
+                name: np.concatenate([head.get(name, ()), column, tail.get(name, ())])
+                for name, column in columns.items()
+            }
+        events = tuple(event for event in self.events if start <= event.time < stop)
+        return replace(self, columns=columns, events=events)
+
+    def _row_within(self, time: float) -> dict[str, list[float]]:
+        """The values at a time between two rows; none at any other time."""
+        after = int(self.time.searchsorted(time))
+        if not 0 < after < len(self) or self.time[after] == time:
+            return {}
+        pair = slice(after - 1, after + 1)
+        return {
+            name: [x[after - 1] if name in self.held else np.interp(time, self.time[pair], x[pair])]
+            for name, x in self.columns.items()
+        } | {"time": [time]}
 
     def to_frame(self) -> "pd.DataFrame":
         """A DataFrame with a column for each signal. Time is its index and its first column."""

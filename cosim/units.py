@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from numbers import Real
 from typing import Any, TypeVar, cast
 
 from cosim.errors import suggestion
@@ -259,8 +260,9 @@ def product(first: Unit, second: Unit, power: int) -> Unit:
 
 def split_quantity(value: object) -> tuple[float, str]:
     """The number and the unit's spelling (empty if there is none) of ``-20 °C`` or ``1/30 s``."""
-    if isinstance(value, int | float) and not isinstance(value, bool):
-        number, unit = (float(value) if abs(value) < 1e308 else math.inf), ""
+    if isinstance(value, int | float | Real) and not isinstance(value, bool):
+        overflows = isinstance(value, int) and abs(value) > 1e308
+        number, unit = math.inf if overflows else float(value), ""
     elif isinstance(value, str) and (match := _QUANTITY.fullmatch(_plain(value))):
         sign, digits, divisor, unit = match.groups()
         if re.fullmatch(r"[1-9]\d{0,2},\d{3}", digits):

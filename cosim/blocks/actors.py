@@ -83,10 +83,9 @@ def _controller(
             for attribute, column in law.records
         ]
     steps = [event.time for event in job.events if event.begins == event.time]
-    openings = [-float(job.warm_up), *steps]
+    is_first = functools.partial(_is_first, -float(job.warm_up), steps, float(control.period))
     writes = [
-        (layout.writing(link), _bounds(link.signal, limits, openings, float(control.period)))
-        for link, limits in outputs
+        (layout.writing(link), _bounds(link.signal, limits, is_first)) for link, limits in outputs
     ]
     return Actor(block, step, [layout.reading(one) for one in control.reads], writes, None, records)
 
@@ -108,8 +107,13 @@ def _seen(limits: Limits, way: Affine) -> Limits:
     return Limits(way(limits.min), way(limits.max), way(limits.start), *rates)
 
 
-def _bounds(signal: str, limits: Limits, openings: list[float], period: float) -> Bounds | None:
-    """The first update at or after each of the `openings` may be a larger one."""
+def _is_first(start: float, steps: list[float], period: float, time: float) -> bool:
+    """Whether an update is the first of the run, or the first at or after a step in the inputs."""
+    passed = bisect.bisect_right(steps, time)
+    return time == start or (passed > 0 and time - steps[passed - 1] < period * (1 - 1e-9))
+
+
+def _bounds(signal: str, limits: Limits, is_first: Callable[[float], bool]) -> Bounds | None:
     low, high = limits.min, limits.max
     if (low, high, limits.rate) == (-math.inf, math.inf, math.inf):
         return None
@@ -117,8 +121,7 @@ def _bounds(signal: str, limits: Limits, openings: list[float], period: float) -
     def enforce(time: float, value: float, last: float) -> float:
         if not math.isfinite(value):
             raise SimulationError(f"it set {signal} to {value}")
-        latest = openings[bisect.bisect_right(openings, time) - 1]
-        rate = limits.first_rate if time - latest < period * (1 - 1e-9) else limits.rate
+        rate = limits.first_rate if is_first(time) else limits.rate
         return min(max(value, last - rate, low), last + rate, high)
 
     return Bounds(low, high, limits.rate, enforce)

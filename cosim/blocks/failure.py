@@ -1,6 +1,9 @@
 """Reads from a failed run's memory what failed and when."""
 
+import os
 import traceback
+from numbers import Real
+from pathlib import Path
 
 import numpy as np
 
@@ -13,6 +16,8 @@ from cosim.units import SAME
 
 MOST_INPUTS = 12
 LOG_LINES = 10
+_OURS = (str(Path(__file__).parents[1]) + os.sep, kernel.FILENAME)
+_LIBRARIES = (*(str(Path(one).parent) + os.sep for one in (os.__file__, np.__path__[0])), "<")
 
 
 def cause_of(error: BaseException) -> str:
@@ -21,11 +26,42 @@ def cause_of(error: BaseException) -> str:
         return str(error)
     if isinstance(error, SystemExit):
         return f"it called exit({error.code!r})"
-    last = traceback.extract_tb(error.__traceback__)[-1]
-    if last.filename == kernel.FILENAME and isinstance(error, TypeError | ValueError):
-        return f"{error}; step must return a tuple with one number for each signal in `writes`"
-    place = "" if last.filename == kernel.FILENAME else f" ({last.filename}:{last.lineno})"
-    return f"{type(error).__name__}: {error}{place}"
+    frames = foreign_frames(error)
+    if frames:
+        own = [frame for frame in frames if not frame.filename.startswith(_LIBRARIES)]
+        last = (own or frames)[-1]
+        return f"{type(error).__name__}: {error} ({last.filename}:{last.lineno})"
+    return _bad_values(error) or f"{type(error).__name__}: {error}"
+
+
+def foreign_frames(error: BaseException) -> list[traceback.FrameSummary]:
+    """The calls outside cosim that led to an exception."""
+    frames = traceback.extract_tb(error.__traceback__)
+    return [frame for frame in frames if not frame.filename.startswith(_OURS)]
+
+
+def calls_to(error: BaseException) -> list[traceback.FrameSummary]:
+    """The calls that are worth showing: cosim's own only where the fault may be its own."""
+    if _bad_values(error):
+        return foreign_frames(error)
+    return foreign_frames(error) or list(traceback.extract_tb(error.__traceback__))
+
+
+def _bad_values(error: BaseException) -> str | None:
+    """The cause, if the kernel, or its limiter, could not use what a controller gave it."""
+    for frame, _ in list(traceback.walk_tb(error.__traceback__))[-2:]:
+        if frame.f_code.co_filename != kernel.FILENAME:
+            continue
+        if isinstance(error, AttributeError):
+            return f"{error}; set each attribute in `records` in __init__ or start"
+        if not isinstance(recorded := frame.f_locals.get("value"), Real | np.bool_ | None):
+            return f"it recorded {recorded!r:.60}; an attribute in `records` is a number, or None"
+        if isinstance(error, TypeError | ValueError):
+            return (
+                "step must return a tuple with one number for each signal in `writes`, "
+                f"as in `return (speed,)`: {error}"
+            )
+    return None
 
 
 def explain(

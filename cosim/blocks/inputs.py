@@ -1,5 +1,6 @@
 """A scenario's inputs, as the engine's events and feed."""
 
+import heapq
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 
@@ -53,9 +54,9 @@ def feed(layout: Layout, rate: int, beat: Fraction) -> Feed | None:
         return np.stack([curve(times) for curve in curves], axis=1)
 
     held = [source for source in sources if isinstance(source, Samples) and not source.linear]
-    jumps = np.unique(np.concatenate([[], *(_jumps(source, float(beat)) for source in held)]))
-    step = int(TABLE_RESOLUTION * rate)
-    return Feed(layout.fed, values, (int(jump) * step for jump in jumps))
+    steps = {plant.step for plant in layout.job.plants if plant.step and not plant.fixed_step}
+    jumps = heapq.merge(*(_jumps(source, beat, steps, rate) for source in held))
+    return Feed(layout.fed, values, jumps)
 
 
 def _table(source: Samples) -> tuple[Array, Array]:
@@ -63,13 +64,20 @@ def _table(source: Samples) -> tuple[Array, Array]:
     return times, values
 
 
-def _jumps(source: Samples, beat: float) -> Array:
-    """When a held table changes between two beats, in units of `TABLE_RESOLUTION`."""
+def _jumps(source: Samples, beat: Fraction, steps: set[Fraction], rate: int) -> Iterator[int]:
+    """The ticks at which a held table changes between two beats, or within a plant's own step."""
+
+    def on_grid(times: Array, period: Fraction) -> Array:
+        nearest = np.round(times / float(period)) * float(period)
+        return np.asarray(np.abs(times - nearest) <= float(TABLE_RESOLUTION))
+
     times, values = _table(source)
-    times = times[1:][values[1:] != values[:-1]]
-    between = np.abs(times - np.round(times / beat) * beat) > float(TABLE_RESOLUTION)
-    jumps: Array = np.round(times[between & (times > 0)] / float(TABLE_RESOLUTION))
-    return jumps
+    times = times[1:][(values[1:] != values[:-1]) & (times[1:] > 0)]
+    times = times[~np.all([on_grid(times, period) for period in {beat, *steps}], axis=0)]
+    on_beat = on_grid(times, beat)
+    counts = np.round(times / np.where(on_beat, float(beat), float(TABLE_RESOLUTION)))
+    coarse, fine = int(beat * rate), int(TABLE_RESOLUTION * rate)
+    return (int(n) * (coarse if on else fine) for n, on in zip(counts, on_beat, strict=True))
 
 
 def _curve(source: Steps | Samples) -> Callable[[Array], Array]:

@@ -224,7 +224,8 @@ def _act(number: int, actor: Actor, names: dict[str, Any]) -> Iterator[str]:
     names[f"act{number}"] = actor.act
     yield f"{_ANNOUNCE}{actor.block}"
     results = "".join(f"w{position}, " for position in range(len(actor.writes)))
-    yield f"{results}{'= ' if results else ''}act{number}(time, {_values(actor.reads)})"
+    call = f"act{number}(time, {_values(actor.reads)})"
+    yield f"{results}= {call}" if results else f'if {call}: raise ValueError("`writes` is empty")'
     for position, (tap, bounds) in enumerate(actor.writes):
         new, old = f"w{position}", f"s{tap.slot}"
         if tap != Tap(tap.slot):

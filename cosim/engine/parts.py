@@ -95,7 +95,7 @@ class Feed:
     values: Callable[[NDArray[np.float64]], NDArray[np.float64]]
     """Takes times in seconds, and gives a row for each."""
     jumps: Iterable[int] = ()
-    """The ticks, ascending, at which it jumps between two beats."""
+    """The ticks, ascending, at which it jumps between two beats, or within a plant's step."""
 
 
 @dataclass(frozen=True)

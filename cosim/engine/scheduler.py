@@ -47,8 +47,8 @@ class _Scheduler:
         for period in slower:
             self.agenda.process(self._clock(period))
         self.agenda.process(self._events(system.events))
-        self.agenda.process(self._stops(system.feed.jumps if system.feed else ()))
-        self.agenda.process(self._stops([0, system.duration]))
+        self.agenda.process(self._stops(system.feed.jumps if system.feed else (), events=True))
+        self.agenda.process(self._stops([0, system.duration], events=False))
 
     def _clock(self, period: int) -> ProcessGenerator:
         yield self.agenda.timeout(-self.agenda.now % period)
@@ -62,9 +62,10 @@ class _Scheduler:
             self.memory.row[slot] = value
             self.event = True
 
-    def _stops(self, ticks: Iterable[int]) -> ProcessGenerator:
+    def _stops(self, ticks: Iterable[int], *, events: bool) -> ProcessGenerator:
         for tick in ticks:
             yield self.agenda.timeout(tick - self.agenda.now)
+            self.event |= events
 
     def run(self) -> None:
         agenda, beat, sample = self.agenda, self.beat, self.system.sample

@@ -48,6 +48,8 @@ class Variable:
     """For an element of an array, the start values of the whole array."""
     index: int = 0
     """Its place in that array."""
+    min: Value | None = field(default=None, compare=False, repr=False)
+    max: Value | None = field(default=None, compare=False, repr=False)
 
     @property
     def numeric(self) -> bool:

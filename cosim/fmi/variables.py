@@ -124,6 +124,8 @@ class VariableReader:
             is_true(traits.get("relativeQuantity")),
             own.get("description", ""),
             own.get("alias") == "negatedAlias",
+            min=_value("Float64", traits["min"]) if "min" in traits else None,
+            max=_value("Float64", traits["max"]) if "max" in traits else None,
         )
 
     def _role(self, own: Mapping[str, str], kind: str, has_start: bool) -> tuple[str, str]:

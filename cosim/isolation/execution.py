@@ -7,7 +7,6 @@ import random
 import shutil
 import sys
 import tempfile
-import traceback
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -20,7 +19,7 @@ from cosim.blocks.layout import Layout
 from cosim.blocks.simulation import simulate
 from cosim.code import Installed, modules
 from cosim.code.scripts import private_imports
-from cosim.engine.kernel import FILENAME, NotFiniteError
+from cosim.engine.kernel import NotFiniteError
 from cosim.engine.memory import Memory
 from cosim.errors import SimulationError
 from cosim.files import content_hash
@@ -89,9 +88,7 @@ def execute(layout: Layout, memory: Memory, keep_trace: bool) -> Outcome:
 
 def _print_calls(error: BaseException) -> None:
     """The last calls outside cosim, briefly, so that an error shows what was printed before."""
-    frames = traceback.extract_tb(error.__traceback__)
-    ours = (str(Path(__file__).parents[1]) + os.sep, FILENAME)
-    for frame in ([one for one in frames if not one.filename.startswith(ours)] or frames)[-5:]:
+    for frame in failure.calls_to(error)[-5:]:
         print(f"{frame.filename}:{frame.lineno}, in {frame.name}: {frame.line}", file=sys.stderr)
 
 

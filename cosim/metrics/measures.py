@@ -1,4 +1,8 @@
-"""The metrics, as pure functions of a trace. Each gives None where it is undefined."""
+"""The metrics, as pure functions of a trace. Each gives None where it is undefined.
+
+A NaN can only be a gap in a derived or recorded signal, such as the COP of a compressor at rest.
+The metrics of one signal leave those rows out.
+"""
 
 from collections.abc import Mapping
 
@@ -28,13 +32,21 @@ def _areas(trace: Trace, start: Array, end: Array) -> Array:
 
 
 def _average(trace: Trace, start: Array, end: Array) -> float | None:
-    span = trace.time[-1] - trace.time[0]
-    return float(_areas(trace, start, end).sum() / span) if span else None
+    areas, span = _areas(trace, start, end), trace.time[-1] - trace.time[0]
+    if (gaps := np.isnan(areas)).any():
+        areas, span = areas[~gaps], np.diff(trace.time)[~gaps].sum()
+    return float(areas.sum() / span) if span else None
 
 
-def integral(trace: Trace, signal: str) -> float:
+def _without_gaps(values: Array) -> Array:
+    gaps = np.isnan(values)
+    return values[~gaps] if gaps.any() else values
+
+
+def integral(trace: Trace, signal: str) -> float | None:
     """The integral over time: exact for held signals, and by trapezoids for the others."""
-    return float(_areas(trace, *_ends(trace, signal)).sum())
+    areas = _without_gaps(_areas(trace, *_ends(trace, signal)))
+    return float(areas.sum()) if len(areas) or len(trace) == 1 else None
 
 
 def mean(trace: Trace, signal: str) -> float | None:
@@ -42,35 +54,39 @@ def mean(trace: Trace, signal: str) -> float | None:
     return _average(trace, *_ends(trace, signal)) if len(trace) > 1 else final(trace, signal)
 
 
-def minimum(trace: Trace, signal: str) -> float:
+def minimum(trace: Trace, signal: str) -> float | None:
     """The lowest value."""
-    return float(trace[signal].min())
+    values = _without_gaps(trace[signal])
+    return float(values.min()) if len(values) else None
 
 
-def maximum(trace: Trace, signal: str) -> float:
+def maximum(trace: Trace, signal: str) -> float | None:
     """The highest value."""
-    return float(trace[signal].max())
+    values = _without_gaps(trace[signal])
+    return float(values.max()) if len(values) else None
 
 
-def final(trace: Trace, signal: str) -> float:
+def final(trace: Trace, signal: str) -> float | None:
     """The last value."""
-    return float(trace[signal][-1])
+    last = float(trace[signal][-1])
+    return None if np.isnan(last) else last
 
 
-def change(trace: Trace, signal: str) -> float:
+def change(trace: Trace, signal: str) -> float | None:
     """The last value less the first."""
-    return float(trace[signal][-1] - trace[signal][0])
+    values = _without_gaps(trace[signal])
+    return float(values[-1] - values[0]) if len(values) else None
 
 
 def travel(trace: Trace, signal: str) -> float:
     """The sum of all moves, up and down."""
-    return float(np.abs(np.diff(trace[signal])).sum())
+    return float(np.abs(np.diff(_without_gaps(trace[signal]))).sum())
 
 
 def integral_ratio(trace: Trace, numerator: str, denominator: str) -> float | None:
     """One total over another, such as heat over electrical energy."""
-    total = integral(trace, denominator)
-    return integral(trace, numerator) / total if total else None
+    above, below = integral(trace, numerator), integral(trace, denominator)
+    return above / below if below and above is not None else None
 
 
 def mean_ratio(trace: Trace, numerator: str, denominator: str) -> float | None:
@@ -113,8 +129,13 @@ def time_beyond(trace: Trace, limits: Mapping[str, tuple[float, float]]) -> floa
 
 
 def error(trace: Trace, tracking: Tracking) -> Array:
-    """The signal less its setpoint."""
-    return trace[tracking.signal] - _values(trace, tracking.setpoint)
+    """The signal less its setpoint. A step at the last instant belongs to what comes after."""
+    errors = trace[tracking.signal] - _values(trace, tracking.setpoint)
+    if tracking.setpoint in trace.held and len(trace) > 1:
+        stepped_before = trace.events and trace.events[-1].time > trace.time[-2]
+        if not stepped_before:
+            errors[-1] = trace[tracking.signal][-1] - _values(trace, tracking.setpoint)[-2]
+    return errors
 
 
 def _errors(trace: Trace, tracking: Tracking) -> tuple[Array, Array]:
@@ -164,7 +185,10 @@ def settling_time(trace: Trace, tracking: Tracking) -> float | None:
 
 
 def _since_last_change(trace: Trace) -> Trace:
-    return trace.between(trace.events[-1].begins, np.inf) if trace.events else trace
+    if not trace.events:
+        return trace
+    first_row = trace.time.searchsorted(trace.events[-1].begins)
+    return trace.between(trace.time[first_row], np.inf)
 
 
 def overshoot(trace: Trace, tracking: Tracking) -> float:

@@ -55,7 +55,16 @@ def _called(code: Code, trace: Trace) -> Any:
 def users_number(trace: Trace, code: Code) -> float | None:
     """A metric that is given as a function of the frame."""
     value = _called(code, trace)
-    return None if value is None else float(value)
+    try:
+        return None if value is None else float(value)
+    except (TypeError, ValueError):
+        kind = type(value).__name__
+        raise SimulationError(f"it gave a {kind}; a metric is a finite number, or None") from None
+
+
+def converted(trace: Trace, signal: str, way: Affine) -> Array:
+    """A signal in another unit."""
+    return way(trace[signal])
 
 
 def users_column(trace: Trace, code: Code) -> Array:
@@ -68,7 +77,9 @@ def with_series(job: Job, trace: Trace, blame: Callable[[str], None]) -> Trace:
     for series in job.series:
         blame(f"the derived signal {series.signal!r}")
         columns = {**trace.columns, series.signal: series.compute(trace)}
-        trace = replace(trace, columns=columns, units={name: job.units[name] for name in columns})
+        held = trace.held | {series.signal} if series.copy_of in trace.held else trace.held
+        units = {name: job.units[name] for name in columns}
+        trace = replace(trace, columns=columns, units=units, held=held)
     return trace
 
 

@@ -182,17 +182,24 @@ class Analysis:
             raise ValueError("there is no `setpoint`; give a signal or a value")
         if entry.band is None and kind == "settling_time":
             raise ValueError("there is no `band`; give the distance that counts as settled")
-        band, setpoint = amount_of(entry.band or 0, unit), entry.setpoint or 0
+        setpoint = entry.setpoint or 0
         if isinstance(setpoint, str) and (setpoint in self.units or not _is_quantity(setpoint)):
-            other = self._unit(setpoint)
-            if unit and other and other != unit:
-                conversion(other, unit)
-                raise ValueError(
-                    f"{signal} is in {unit} and {setpoint} in {other}; add a formula that gives "
-                    f"the setpoint in {unit}, and track that"
-                )
-            return Tracking(signal, setpoint, band)
-        return Tracking(signal, parse_quantity(setpoint, unit), band)
+            setpoint = self._in_unit(setpoint, unit)
+        else:
+            setpoint = parse_quantity(setpoint, unit)
+        return Tracking(signal, setpoint, amount_of(entry.band or 0, unit))
+
+    def _in_unit(self, signal: str, unit: Unit | None) -> str:
+        """The column that holds `signal` in `unit`. It is derived if need be."""
+        own = self._unit(signal)
+        if own is None or unit is None or (way := conversion(own, unit)) == SAME:
+            return signal
+        if (name := f"{signal}_in_{unit}") not in self.units:
+            self.units[name] = str(unit)
+            self.series.append(
+                Series(name, scoring.Column(scoring.converted, (signal, way)), signal)
+            )
+        return name
 
     def _plot(self, owner: str, plot: schema.Plot, _: Place) -> None:
         signals = [signal for signal in plot.signals if signal in self.units or not owner]

@@ -95,6 +95,9 @@ def _control(
     columns: dict[str, Unit | None],
 ) -> Control:
     """A controller, which reads sensors where there are any. Its records join the `columns`."""
+    if controller.protects:  # it passes commands on, so a sensor's error must not get into them
+        passed_on = {port.signal for port in controller.writes}
+        measured = {signal: one for signal, one in measured.items() if signal not in passed_on}
     reads = tuple(
         Link(measured.get(port.signal, port.signal), wiring.signals.link(port).to_signal)
         for port in controller.reads
@@ -102,8 +105,11 @@ def _control(
     writes = tuple(map(wiring.signals.link, controller.writes))
     limits = tuple(_limits(wiring.limits.get(link.signal, Limits()), controller) for link in writes)
     law, records = controller.law, []
+    # An interface's metrics count on the names that its protection records.
+    others = [one for one in wiring.controllers if one.protects and not controller.protects]
+    reserved = {"time", *(port.signal for one in others for port in one.records)}
     for port in controller.records:
-        taken = port.signal in columns or port.signal == "time"
+        taken = port.signal in columns or port.signal in reserved
         column = f"{controller.name}.{port.signal}" if taken else port.signal
         columns[column] = port.unit
         records.append((port.signal, column))

@@ -133,6 +133,9 @@ class Resolver:
                 if name in chosen or not chosen:
                     is_open = entry.use == controllers.OPEN_LOOP
                     found.append(None if is_open else self._controller(entry, place / position))
+        for name in chosen:
+            if name.casefold() not in seen:
+                failures.add(place, f"this leaves out {name!r}, which --controller names; keep one")
         failures.raise_any()
         return found
 
@@ -187,7 +190,7 @@ class Resolver:
     def _check_names(
         self, setup: Setup, wirings: Sequence[Wiring], analyses: Sequence[Analysis]
     ) -> None:
-        """Refuse an input that no run reads, and a sensor or metric on a signal that none has."""
+        """Refuse what no run reads, and a sensor or a metric on a signal that none has."""
         wrong = list(_wrong_names(setup, wirings, analyses))
         if wrong and self.chosen:  # the controllers that were left out count too
             entries, place = setup.definition.controllers, setup.top / "controllers"
@@ -217,15 +220,39 @@ def _wrong_names(
     definition, top = setup.definition, setup.top
     read = {name for one in wirings for name in (*one.signals.readers, *one.signals.agreed)}
     traced = {name for analysis in analyses for name in analysis.units}
+    used = read.union(*(analysis.used for analysis in analyses))
     for name in definition.inputs:
-        if name not in read and not any(name in analysis.used for analysis in analyses):
-            yield top / "inputs" / name, f"no signal {name!r}; {suggestion(name, read)}"
+        if name not in used:
+            yield top / "inputs" / name, f"no signal {name!r}; {_remedy(name, read, setup)}"
+    commands = (
+        (controller.name, port)
+        for wiring in wirings
+        for controller in wiring.controllers
+        if setup.interfaces and not controller.protects
+        for port in controller.writes
+    )
+    for owner, port in commands:
+        if port.signal not in read:
+            remedy = f"{suggestion(port.signal, read)} (or trace it with `records`)"
+            cause = f"controller {owner!r} writes {port.signal!r}, which nothing reads"
+            yield port.place, f"{cause}; {remedy}"
     for name in definition.sensors:
         if name not in traced and name not in read:
             yield top / "sensors" / name, f"no signal {name!r}; {suggestion(name, traced)}"
     for place, name in analyses[0].lacking.items():
         if all(place in analysis.lacking for analysis in analyses):
             yield place, f"no signal {name!r}; {suggestion(name, traced)}"
+
+
+def _remedy(name: str, read: Collection[str], setup: Setup) -> str:
+    """For an input that nothing reads."""
+    for one in setup.plants:
+        if variable := one.source.description.variables.get(name):
+            if variable in one.fmu.parameters and variable.causality == "input":
+                return "it is held under `parameters`, so keep one of the two"
+            if variable.causality == "parameter":
+                return "it is a parameter of the FMU, so set it under `parameters`"
+    return suggestion(name, read)
 
 
 def owner_of(key: str, sources: Sequence[plant.PlantSource]) -> tuple[str, str]:

@@ -17,6 +17,7 @@ SUFFIXES = (".yaml", ".yml")
 PLUG_INS = "cosim.controllers"
 
 Kind = Literal["scenario", "plant", "interface"]
+_OPTION_FOR = {".fmu": "--plant {}", ".py": "--controller {}:Class"}
 _FOLDERS = {
     "scenario": ("cosim_scenarios", "."),
     "plant": ("cosim_fmus", "."),
@@ -51,6 +52,8 @@ def scenario_files(names: Iterable[str | os.PathLike[str]]) -> list[Path]:
     for name in (os.fspath(name) for name in names):
         place = from_python({}, name).top
         with problems.at(place):
+            if option := _OPTION_FOR.get(Path(name).suffix.lower()):
+                raise ValueError(f"this is no scenario; name one, and add {option.format(name)}")
             if not (path := place.path(name)).is_dir():
                 files.append(path if path.is_file() else find("scenario", name, place))
             elif found := _scenarios_in(path):

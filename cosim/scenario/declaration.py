@@ -3,6 +3,7 @@
 import contextlib
 import inspect
 import os
+import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -54,26 +55,39 @@ def declare(code: Code, options: Mapping[str, Any], folders: Mapping[str, Path])
     """Build a controller once. `folders` has each option's base folder, and a default at ''."""
     kind = code.load()
     if not (isinstance(kind, type) and issubclass(kind, Controller)):
-        raise ValueError(
-            f"{kind!r:.80} is not a controller class; derive one from cosim.Controller"
-        )
+        name = getattr(kind, "__name__", f"{kind!r:.80}")
+        raise ValueError(f"{name} is not a controller class; derive one from cosim.Controller")
     options = _options(kind, options, folders)
     controller = kind(**arguments_of(options))
-    name = kind.__name__
-    for side in ("reads", "writes"):
-        signals = getattr(controller, side)
-        if not isinstance(signals, Mapping) or not all(isinstance(x, str) for x in signals):
-            raise ValueError(f'{name}.{side} is not a mapping; write {side} = {{"signal": "unit"}}')
-    try:
-        inspect.signature(controller.step).bind(0.0, *controller.reads)
-    except (AttributeError, TypeError):
-        wanted = ", ".join(["self", "time", *controller.reads])
-        raise ValueError(f"{name} has no step that fits `reads`; define step({wanted})") from None
+    _check_members(controller)
     records = controller.records
     if not isinstance(records, Mapping):
         records = dict.fromkeys([records] if isinstance(records, str) else records, "")
     reads, writes = dict(controller.reads), dict(controller.writes)
     return Declaration(controller.period, reads, writes, dict(records), options)
+
+
+def _check_members(controller: Controller) -> None:
+    name = type(controller).__name__
+    for side in ("reads", "writes"):
+        signals = getattr(controller, side)
+        if not isinstance(signals, Mapping) or not all(isinstance(x, str) for x in signals):
+            raise ValueError(f'{name}.{side} is not a mapping; write {side} = {{"signal": "unit"}}')
+    remedy = f"define step({', '.join(['self', 'time', *controller.reads])})"
+    try:
+        arguments = inspect.signature(controller.step).bind("time", *controller.reads).arguments
+    except (AttributeError, TypeError):
+        raise ValueError(f"{name} has no step that fits `reads`; {remedy}") from None
+    for argument, signal in arguments.items():
+        if argument in controller.reads and isinstance(signal, str) and signal != argument:
+            raise ValueError(
+                f"{name}.step would get {signal} as its argument {argument}, since values arrive "
+                f"in the order of `reads`; {remedy}"
+            )
+    try:
+        inspect.signature(controller.start).bind("context")
+    except TypeError:
+        raise ValueError(f"{name}.start is given a context; define start(self, context)") from None
 
 
 def declare_alike(code: Code, choices: Sequence[Mapping[str, Any]]) -> bool:
@@ -94,11 +108,21 @@ def _options(kind: type, given: Mapping[str, Any], folders: Mapping[str, Path]) 
         annotation = inspect.formatannotation(parameter.annotation).strip("'")
         if value is parameter.empty and parameter.kind not in _VARIADIC:
             raise ValueError(f"{kind.__name__} needs the option {name!r}; add it under `options`")
-        if annotation in ("float", "int") and isinstance(value, str | bool | list | dict):
-            raise ValueError(f"the option {name} cannot be {value!r}; write a bare number")
+        if name in given:
+            _check_type(name, value, annotation, parameter.default)
         if "Path" in annotation and isinstance(value, str | os.PathLike):
             path = Path(os.path.normpath(folders.get(name, folders[""]) / Path(value).expanduser()))
             if not path.is_file():
                 raise ValueError(f"the option {name} names no file: {path}; mend the path")
             options[name] = Asset(path, content_hash(path))
     return options
+
+
+def _check_type(name: str, value: Any, annotation: str, default: Any) -> None:
+    """Refuse what a controller would misread: in YAML, `no` is text, and any text is true."""
+    types = set(re.findall(r"\w+", annotation)) - {"typing", "Optional", "Union", "None", "inspect"}
+    if types and types <= {"float", "int"} and isinstance(value, str | bool | list | dict):
+        raise ValueError(f"the option {name} cannot be {value!r}; write a bare number")
+    is_switch = types == {"bool"} or (types == {"_empty"} and isinstance(default, bool))
+    if is_switch and isinstance(value, str):
+        raise ValueError(f"the option {name} cannot be {value!r}; write true or false")

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -47,10 +48,19 @@ class Document:
         result = Document(self.data, {**self.origins, (): other.origins[()]})
         for key, value in other.data.items():
             if key in by_entry and isinstance(value, dict) and isinstance(self.data.get(key), dict):
-                for name, entry in value.items():
-                    result = result.with_value((key, name), entry, other.top / key / name)
-                origins = {**result.origins, (key,): (other.top / key).origin}
-                result = Document(result.data, origins)
+                inherited = {name: one for name, one in self.data[key].items() if name not in value}
+                entries = self.data[key] | value
+                kept = {
+                    name: x for name, x in entries.items() if x is not None or name in inherited
+                }
+                origins = {
+                    (key, *at): origin
+                    for at, origin in (self.top / key).below().items()
+                    if at and at[0] in inherited
+                }
+                origins |= {(key, name): (self.top / key / name).origin for name in inherited}
+                result = result.with_value((key,), kept, other.top / key)
+                result = Document(result.data, {**result.origins, **origins})
             else:
                 result = result.with_value((key,), value, other.top / key)
         return result
@@ -142,4 +152,6 @@ def _plain(value: Any, label: str, depth: int) -> Any:
         return [_plain(entry, label, depth - 1) for entry in value]
     if isinstance(value, os.PathLike):
         return os.fspath(value)
+    if isinstance(value, timedelta):
+        return f"{value.total_seconds()} s"
     return value.tolist() if type(value).__module__ == "numpy" else value

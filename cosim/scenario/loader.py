@@ -53,10 +53,9 @@ def load(
     for key, value in (settings or {}).items():
         given = from_python({key.rpartition(".")[2]: value}, f"--set {key}")
         value = next(iter(given.data.values()))
-        document = overrides.with_setting(document, key, value, given.top)
-        sweep = document.data.get("sweep")
-        if isinstance(sweep, dict) and key in sweep:  # a value that is set is no longer swept
-            document = document.with_value(("sweep", key), None, given.top)
+        if key == "extends":
+            raise InputError(f"{given.top}: `extends` cannot be set; change it in the file")
+        document = overrides.unswept(overrides.with_setting(document, key, value, given.top), key)
 
     definition, top = validate(schema.Scenario, document, problems)
     cases = _resolved(definition, top, resolver)
@@ -69,24 +68,31 @@ def load(
 
 def _with_controllers(document: Document, chosen: Sequence[Any]) -> Document:
     """Add those that the scenario lacks; the resolver leaves out the ones not chosen."""
+    given_as: dict[str, Any] = {}
     for entry in chosen:
+        if given_as.setdefault(name := name_of(entry), entry) != entry:
+            raise InputError(
+                f"--controller {name}: two controllers are called {name!r}; "
+                "list them under `controllers`, and give one a `name`"
+            )
         present = overrides.listed(document.data.get("controllers"))
-        given = from_python({"entry": entry}, f"--controller {name_of(entry)}")
+        given = from_python({"entry": entry}, f"--controller {name}")
         names = [name_of(one) for one in present]
         if entry not in names:
-            position = names.index(name_of(entry)) if name_of(entry) in names else len(names)
+            position = names.index(name) if name in names else len(names)
             longer = [*present, ""][: max(len(present), position + 1)]
             document = document.with_value(("controllers",), longer, document.top / "controllers")
             document = document.with_value(
                 ("controllers", position), given.data["entry"], given.top
             )
-    return document
+    return overrides.unswept(document, "controllers") if chosen else document
 
 
 def _with_plant(document: Document, use: str, resolver: Resolver) -> Document:
     """Replace the plant with the same interface, or else the only one."""
     place, problems = from_python({}, f"--plant {use}").top, resolver.problems
     new = _source(use, place)
+    document = overrides.unswept(document, "plant")
     definition, top = validate(schema.Scenario, document, problems)
     several = len(definition.plant) > 1
     try:
@@ -110,8 +116,11 @@ def _with_plant(document: Document, use: str, resolver: Resolver) -> Document:
         )
     key, old = matches[0]
     entry: dict[str, Any] = {"use": use}
+    if old.definition.rename:  # how the scenario connects it
+        entry["rename"] = dict(old.definition.rename)
     if old.interface and not wanted:
         entry["interface"] = str(old.interface.path)
+    document = overrides.unswept(document, f"plant.{key}")
     return document.with_value(("plant", key) if key else ("plant",), entry, place)
 
 

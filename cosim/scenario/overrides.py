@@ -12,7 +12,7 @@ LONGEST_CHAIN = 20
 _BY_ENTRY = frozenset(
     ["inputs", "parameters", "signals", "derived", "metrics", "sensors", "expect"]
 )
-_DOTTED_NAMES = (("inputs",), ("parameters",))
+_DOTTED_NAMES = (("inputs",), ("parameters",), ("sweep",))
 _LISTS = ("controllers", "always")
 
 
@@ -51,6 +51,25 @@ def with_setting(document: Document, path: str, value: Any, source: Place) -> Do
     """A copy with `value` at a dotted path. A list's entry goes by its name, or its position."""
     document, keys = _located(document, path, source)
     return document.with_value(keys, value, source)
+
+
+def unswept(document: Document, path: str) -> Document:
+    """A copy that does not sweep `path`, as when the command line has fixed its value."""
+    sweep = document.data.get("sweep")
+    if not isinstance(sweep, dict):
+        return document
+    cases = [case for case in listed(sweep.get("cases")) if isinstance(case, dict)]
+    if any(path in case for case in cases):
+        rest = ({key: value for key, value in case.items() if key != path} for case in cases)
+        distinct = list({repr(case): case for case in rest}.values())
+        document = document.with_value(
+            ("sweep", "cases"), distinct, document.top / "sweep" / "cases"
+        )
+    if path in sweep:
+        document = document.with_value(("sweep", path), None, document.top)
+        if not sweep.keys() - {path, "samples", "cases"}:  # nothing is left to draw
+            document = document.with_value(("sweep", "samples"), None, document.top)
+    return document
 
 
 def keys_of(document: Document, path: str, source: Place) -> Keys:

@@ -1,5 +1,6 @@
 """An FMU's variables as signals and parameters: their units, and what may be done with each."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -20,6 +21,8 @@ from cosim.units import (
     parse_unit,
     split_quantity,
 )
+
+OUT_OF_SCALE = 1e5
 
 
 @dataclass(frozen=True)
@@ -161,8 +164,32 @@ def _typed(
         number = to_unit.inverse()(parse_quantity(value, unit, difference=variable.relative))
     else:
         number = parse_quantity(value, None)
+        _check_size(variable, number)
+    _check_range(variable, number)
     if variable.type.startswith("Float"):
         return number
     if not number.is_integer():
         raise ValueError(f"{variable.name!r} cannot be {value!r}; write a whole number")
     return value if type(value) is int and float(value) == number else int(number)  # all 64 bits
+
+
+def _check_range(variable: Variable, number: float) -> None:
+    """Hold a parameter to the FMU's own range, unless the FMU itself starts outside it."""
+    low = -math.inf if variable.min is None else float(variable.min)
+    high = math.inf if variable.max is None else float(variable.max)
+    if not low <= number <= high and low <= float(variable.start or 0) <= high:
+        unit = f" {variable.unit}" if variable.unit else ""
+        raise ValueError(
+            f"{variable.name!r} cannot be {number:g}{unit}; "
+            f"the FMU allows {low:g} to {high:g}{unit}"
+        )
+
+
+def _check_size(variable: Variable, number: float) -> None:
+    """A bare area or volume that is this far above the FMU's own was meant in mm2 or cm3."""
+    start = float(variable.start or 0)
+    if variable.unit in ("m2", "m3") and 0 < start * OUT_OF_SCALE < number:
+        raise ValueError(
+            f"{number:g} {variable.unit} is not plausible for {variable.name!r}, which the FMU has "
+            f"at {start:g} {variable.unit}; write the value with its unit"
+        )

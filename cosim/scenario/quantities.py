@@ -9,9 +9,13 @@ from cosim.units import Unit, parse_quantity, parse_time, split_quantity
 
 def time_of(quantity: object) -> Fraction:
     """A time, which may be negative."""
-    if not isinstance(quantity, str | int | float):
-        return Fraction(split_quantity(quantity)[0])  # which refuses it
-    return parse_time(quantity)
+    number, unit = split_quantity(quantity)
+    try:
+        return parse_time(str(quantity) if unit else number)
+    except ValueError:
+        raise ValueError(
+            f"{quantity!r:.60} is not a time; write one number with ms, s, min, h or d, as in 90 s"
+        ) from None
 
 
 def period_of(quantity: object, what: str) -> Fraction:

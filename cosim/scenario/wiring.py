@@ -55,6 +55,14 @@ def computed(
             yield Computed(entry.formula, operands, result)
 
 
+def _how_to_map(source: plant.PlantSource, section: str) -> str:
+    if source.bare:
+        return (
+            f"use a plant file: `cosim inspect {source.file.path.name} --out plant.yaml` drafts it"
+        )
+    return f"map it under the plant's `{section}`"
+
+
 class Wiring:
     """One run's blocks, connected. What is wrong goes to `problems`."""
 
@@ -195,7 +203,8 @@ class Wiring:
         ]
         place, remedy = port.place, f"add `{signal}` under `inputs`"
         if owners:
-            place, remedy = owners[0].place / "outputs", "map it under the plant's `outputs`"
+            block = "the run"  # so that it is said once, and not for each controller
+            place, remedy = owners[0].place / "outputs", _how_to_map(owners[0], "outputs")
         elif signal in self.signals.agreed or port.variable:
             place = self.setup.top / "inputs"
             if signal not in self.signals.agreed:
@@ -206,7 +215,7 @@ class Wiring:
 
     def _check_readers(self) -> None:
         """A command that reaches no plant is a mistake, and an input that reaches none is news."""
-        signals, setup = self.signals, self.setup
+        setup = self.setup
         driving = {port.signal for one in setup.plants for port in one.inputs + one.first_values}
         driving.update(port.signal for formula in self.formulas for port in formula.operands)
         for one in setup.plants:
@@ -214,15 +223,8 @@ class Wiring:
                 if signal in self.commanded and signal not in driving:
                     self.problems.add(
                         one.source.place / "inputs",
-                        f"{signals.writers[signal][0]} writes {signal!r}, which the plant does not "
-                        "take; map it under the plant's `inputs`",
+                        f"a controller writes {signal!r}, which the plant does not take; "
+                        + _how_to_map(one.source, "inputs"),
                     )
                 elif signal in setup.definition.inputs and signal not in driving:
                     self.notes.append(f"plant {one.source.name!r} does not take the input {signal}")
-        for signal in sorted(self.commanded) if setup.interfaces else ():
-            if signal not in signals.readers and signal not in signals.agreed:
-                block, port = signals.writers[signal]
-                remedy = suggestion(signal, signals.readers)
-                self.problems.add(
-                    port.place, f"{block} writes {signal!r}, which nothing reads; {remedy}"
-                )

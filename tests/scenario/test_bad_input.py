@@ -58,7 +58,7 @@ def said(text):
         ("300 m3/h", "{0: 1, 5: {ramp: 2, over: 9}}", "no key 'ramp'; did you mean 'ramp_to'?"),
         ("300 m3/h", "{csv: a.csv, colum: v}", "no key 'colum'; did you mean 'column'?"),
         ("2 min", "-2 min", "hot.yaml:3: the duration cannot be -2 min"),
-        ("2 min", "2 m", "hot.yaml:3: m does not convert to s"),
+        ("2 min", "2 m", "hot.yaml:3: '2 m' is not a time"),
         ("2 min", "1e12 h", "hot.yaml:3: the run would take over"),
         ("2 min", "2 min\nsample_period: 1 ns", "hot.yaml:3: the run would take over"),
         ("2 min", "1e8 s", "hot.yaml:3: the trace would take"),

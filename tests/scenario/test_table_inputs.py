@@ -59,3 +59,15 @@ def test_rows_on_the_grid_apply_at_their_own_step(tmp_path):
 )
 def test_a_table_that_would_mislead_is_refused(tmp_path, text, column, cause):
     assert cause in refusal(scenario(tmp_path, text, **column))
+
+
+@pytest.mark.parametrize("sample_period", [1, 0.1, "1/30 s"])
+def test_a_pulse_in_a_held_table_splits_a_plants_own_step(tmp_path, sample_period):
+    (tmp_path / "pulse.csv").write_text("time,u\n0,0\n2.5,1\n2.6,0\n4,0\n")
+    only = run(
+        plant={"use": specimen("integrator"), "step": 1},
+        duration=4,
+        sample_period=sample_period,
+        inputs={"u": {"csv": tmp_path / "pulse.csv"}},
+    )
+    assert only.trace["y"][-1] == pytest.approx(0.1)
