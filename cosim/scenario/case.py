@@ -16,6 +16,7 @@ from cosim.scenario.document import Document, Place
 from cosim.scenario.timing import check_timing, read_timing
 from cosim.scenario.validation import validate
 from cosim.scenario.wiring import Setup, Wiring
+from cosim.units import Unit
 
 Shared = TypeVar("Shared")
 
@@ -73,6 +74,7 @@ class Resolver:
         jobs = [assemble(wiring) for wiring in wirings]
         analyses = [self._analysis(setup, job) for job in jobs]
         self._check_names(setup, wirings, analyses)
+        _check_units(wirings, problems)
         jobs = [
             replace(job, units=one.units, series=tuple(one.series), metrics=one.metrics)
             for job, one in zip(jobs, analyses, strict=True)
@@ -201,6 +203,23 @@ class Resolver:
             wrong = list(_wrong_names(setup, wirings, analyses))
         for where, message in () if any(one.failure for one in wirings) else wrong:
             self.problems.add(where, message)
+
+
+def _check_units(wirings: Sequence[Wiring], problems: Problems) -> None:
+    """A bare number, or a port without a unit, must mean the same in all the compared runs."""
+    first: dict[str, tuple[str, Unit]] = {}
+    for wiring in wirings if len(wirings) > 1 else ():
+        signals = wiring.signals
+        for signal in (*wiring.given, *sorted(wiring.commanded & signals.readers.keys())):
+            if (unit := signals.type_of(signal).unit) is None:
+                continue
+            other, theirs = first.setdefault(signal, (wiring.name, unit))
+            if unit != theirs:
+                problems.add(
+                    signals.writers[signal][1].place,
+                    f"{signal} would be in {theirs} for {other} and in {unit} for {wiring.name}; "
+                    "state its unit in the plant file or under `inputs`",
+                )
 
 
 def _check_surroundings(job: Job, place: Place, problems: Problems) -> None:

@@ -9,7 +9,7 @@ from cosim.controller import Limits
 from cosim.errors import MOST_PROBLEMS, InputError, Problems
 from cosim.plan import Metric, Scenario
 from cosim.scenario import catalog, overrides, plant, schema, sweep, verdict, yaml
-from cosim.scenario.analysis import default_panels
+from cosim.scenario.analysis import Analysis, default_panels
 from cosim.scenario.case import Case, Resolver
 from cosim.scenario.controllers import Call, name_of
 from cosim.scenario.document import Document, Place, from_python
@@ -17,6 +17,7 @@ from cosim.scenario.interface import limits_of
 from cosim.scenario.provenance import provenance_of
 from cosim.scenario.validation import validate
 from cosim.scenario.variation import resolve_all
+from cosim.units import any_unit
 
 Name = str | os.PathLike[str]
 Source = Name | Mapping[str, Any]
@@ -164,11 +165,7 @@ def _scenario(
     setup = cases[0].setup
     jobs = tuple(job for case in cases for job in case.jobs)
     analyses = list({id(one): one for case in cases for one in case.analyses}.values())
-    metrics: dict[str, Metric] = {}
-    for analysis in analyses:
-        for key, metric in analysis.metrics.items():
-            if key not in metrics or metrics[key].compute is None:
-                metrics[key] = metric
+    metrics = _metrics(analyses, top, problems)
     units = {signal: unit for analysis in analyses for signal, unit in analysis.units.items()}
     running = {job.controller for job in jobs}
     expected = tuple(verdict.expectations(setup, metrics, running, known | running, problems))
@@ -190,6 +187,22 @@ def _scenario(
         provenance_of([place.document.data for place in places], jobs),
         tuple(dict.fromkeys(key for job in jobs for key in job.case)),
     )
+
+
+def _metrics(analyses: Sequence[Analysis], top: Place, problems: Problems) -> dict[str, Metric]:
+    """The metrics of all runs. Each fills one column of one table, so it has one unit."""
+    metrics: dict[str, Metric] = {}
+    for name, metric in (item for analysis in analyses for item in analysis.metrics.items()):
+        if name not in metrics or metrics[name].compute is None:
+            metrics[name] = metric
+        units = metrics[name].unit, metric.unit
+        if metric.compute and all(units) and any_unit(units[0]) != any_unit(units[1]):
+            problems.add(
+                top / "metrics" / name,
+                f"{name} would be in {units[0]} in one run and in {units[1]} in another; "
+                "give it a `unit`",
+            )
+    return metrics
 
 
 @dataclass(frozen=True)

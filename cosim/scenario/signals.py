@@ -25,14 +25,17 @@ class SignalType:
 class Signals:
     """Collects ports, and then links each to its signal.
 
-    A signal has its interface's unit, or else its writer's, or else its first reader's.
+    A signal has its interface's unit, or else a plant's or a formula's, or else the one in which an
+    input was written. A controller's comes last, since all compared runs must agree on it.
     """
 
-    def __init__(self, agreed: Mapping[str, Signal], problems: Problems) -> None:
+    def __init__(
+        self, agreed: Mapping[str, Signal], stated: Callable[[str], Unit | None], problems: Problems
+    ) -> None:
         self.agreed, self.problems = agreed, problems
         self.writers: dict[str, tuple[str, Port]] = {}
         self.readers: dict[str, list[tuple[str, Port]]] = defaultdict(list)
-        self.fallback: Callable[[str], Unit | None] = lambda _: None
+        self._stated, self._controllers = stated, set[str]()
         self._types: dict[str, SignalType] = {}
 
     def add(self, block: str, reads: Iterable[Port] = (), writes: Iterable[Port] = ()) -> None:
@@ -52,21 +55,28 @@ class Signals:
             else:
                 self.writers[port.signal] = block, port
 
+    def add_controller(self, name: str, reads: Iterable[Port], writes: Iterable[Port]) -> None:
+        """Note the ports of a controller."""
+        self._controllers.add(block := f"controller {name!r}")
+        self.add(block, reads, writes)
+
     def type_of(self, signal: str) -> SignalType:
         """The type of a signal, once all ports have been added."""
         if signal not in self._types:
             writer = [self.writers[signal]] if signal in self.writers else []
-            ports = [port for _, port in writer + self.readers.get(signal, [])]
-            variables = [port.variable for port in ports if port.variable]
+            ports = writer + self.readers.get(signal, [])
+            variables = [port.variable for _, port in ports if port.variable]
             boolean = any(variable.type == "Boolean" for variable in variables)
             if agreed := self.agreed.get(signal):
                 kind = SignalType(agreed.unit, agreed.plausible, False, boolean)
             else:
-                unit = next((port.unit for port in ports if port.unit), None)
-                difference = any(variable.relative for variable in variables)
-                kind = SignalType(
-                    unit or self.fallback(signal), difference=difference, boolean=boolean
+                units = [(block, port.unit) for block, port in ports if port.unit]
+                lasting = (unit for block, unit in units if block not in self._controllers)
+                unit = (
+                    next(lasting, None) or self._stated(signal) or (units[0][1] if units else None)
                 )
+                difference = any(variable.relative for variable in variables)
+                kind = SignalType(unit, difference=difference, boolean=boolean)
             self._types[signal] = kind
         return self._types[signal]
 

@@ -81,17 +81,16 @@ class Wiring:
         self.name = compared.name if compared else controllers.OPEN_LOOP
         definition, top = setup.definition, setup.top
         agreed = {k: v for one in reversed(setup.interfaces) for k, v in one.signals.items()}
-        self.signals = signals = Signals(agreed, problems)
+        self.signals = signals = Signals(agreed, self._stated_unit, problems)
         self.given: dict[str, tuple[Any, Place]] = {}
         self.formulas: list[Computed] = []
         self.notes: list[str] = []
         self.commanded = {port.signal for one in self.controllers for port in one.writes}
-        signals.fallback = self._stated_unit
 
         for one in setup.plants:
             signals.add(f"plant {one.source.name!r}", one.inputs + one.first_values, one.outputs)
         for controller in self.controllers:
-            signals.add(f"controller {controller.name!r}", controller.reads, controller.writes)
+            signals.add_controller(controller.name, controller.reads, controller.writes)
         for name, given in definition.inputs.items():
             self._add_input(name, given, top / "inputs" / name)
         self._add_formulas()
@@ -162,7 +161,7 @@ class Wiring:
                 for port in protection.writes
             )
             unclaimed = [port for port in writes if port.signal not in commanded]
-            self.signals.add(f"controller {protection.name!r}", protection.reads, unclaimed)
+            self.signals.add_controller(protection.name, protection.reads, unclaimed)
             self.controllers.append(replace(protection, writes=writes, protects=True))
 
     def _fill_gaps(self) -> None:
