@@ -1,6 +1,6 @@
 """Quasi-steady samples, their split by run, and their form as a CSV file."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,6 +21,7 @@ DEAL = (0, 1, 2, 0, 0)  # of five runs, three go to training, and one each to va
 AMBIENT_STEP = 5.0  # K between the paper's ambient temperatures
 FEWEST_RUNS = 3
 MOST_SAMPLES = 1_000_000
+OPTIONAL = {"inlet_temperature": "the ambient temperature", "face_velocity": "constant"}
 
 # Wide enough for any rig, and narrow enough to tell kelvin from °C and m³/s from m³/h.
 PLAUSIBLE = {"degC": (-70, 150), "m/s": (0, 100), "m3/h": (1, 1e5), "rpm": (0, 1e5)}
@@ -58,7 +59,7 @@ def write_columns(path: Path, columns: Mapping[str, NDArray[Any]]) -> None:
     cosim.write_text(path, pd.DataFrame(columns).to_csv(index=False, lineterminator="\n"))
 
 
-def read_samples(path: Path) -> Samples:
+def read_samples(path: Path, note: Callable[[str], None] = print) -> Samples:
     """Read a rig's table: a row for each sample, with its `run` and the `COLUMNS`."""
     table = cosim.read_table(path)
     if len(table) > MOST_SAMPLES:
@@ -74,6 +75,9 @@ def read_samples(path: Path) -> Samples:
             problems += error.args
     if problems:
         raise InputError(*dict.fromkeys(problems))
+    for name, assumption in OPTIONAL.items():
+        if name not in table:
+            note(f"{path} has no column {name!r}, so it is taken to be {assumption}.")
     return Samples(np.column_stack(columns[1:]), columns[0].astype(np.intp))
 
 
@@ -93,7 +97,7 @@ def _runs(table: "Table") -> Array:
 
 
 def _column(table: "Table", name: str) -> Array:
-    """One of the `COLUMNS` in its own unit. The two that a fresh-air rig lacks are filled in."""
+    """One of the `COLUMNS` in its own unit. The `OPTIONAL` ones are filled in."""
     if name == "inlet_temperature" and name not in table:
         return _column(table, "ambient_temperature")
     if name == "face_velocity" and name not in table:

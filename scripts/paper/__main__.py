@@ -18,16 +18,19 @@ from scripts.study.pages import DOCS, fill
 def main(out: Path, jobs: int, reuse: bool) -> None:
     """Train five times, run every test type, and write the page."""
     folders = sorted(out.glob("seed*")) if reuse else accuracy.trained(out, jobs)
+    if not folders:
+        raise click.UsageError(f"{out} holds no weights; run once without --reuse")
     tables = {
         "validation": accuracy.validation_table(folders),
-        "test": accuracy.test_table(folders),
+        "test": accuracy.accuracy_table(folders),
     }
     for name, rows in TABLES.items():
-        results = control.run(rows, STRATEGIES, folders[0], jobs)
-        tables[name] = control.table(rows, STRATEGIES, [results])
+        trainings = control.run_all(rows, STRATEGIES, folders, jobs)
+        tables[name] = control.table(rows, STRATEGIES, trainings)
         if name == "transients":
-            figures.draw_transients(results, DOCS / "images" / "paper_transients.png")
-    trainings = [control.run(TABLE_4, ABLATION, folder, jobs) for folder in folders]
+            tables["headroom"] = control.headroom_table(trainings[0])
+            figures.draw_transients(trainings[0], DOCS / "images" / "paper_transients.png")
+    trainings = control.run_all(TABLE_4, ABLATION, folders, jobs)
     tables["ablation"] = control.table(TABLE_4, ABLATION, trainings)
     figures.draw_training(folders, DOCS / "images" / "paper_training.png")
     click.echo("\n\n".join(tables.values()))

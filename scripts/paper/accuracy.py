@@ -40,23 +40,24 @@ def trained(folder: Path, jobs: int) -> list[Path]:
 
 def beside(values: Sequence[float] | Array, published: float | None, decimals: int) -> str:
     """Mean ± standard deviation, and the paper's figure in brackets."""
+    ours = f"{np.nanmean(values):.{decimals}f} ± {np.nanstd(values, ddof=1):.{decimals}f}"
     if missing := int(np.isnan(values).sum()):
-        ours = f"{missing} of {len(values)} unsettled"
-    else:
-        ours = f"{np.mean(values):.{decimals}f} ± {np.std(values, ddof=1):.{decimals}f}"
+        ours += f"; {missing} of {len(values)} unsettled"
     return ours if published is None else f"{ours} ({published:.{decimals}f})"
 
 
-def test_predictions(folders: Sequence[Path], shared: bool) -> list[dict[str, tuple[Array, Array]]]:
+def held_out_predictions(
+    folders: Sequence[Path], shared: bool
+) -> list[dict[str, tuple[Array, Array]]]:
     """For each seed, the actual and predicted values of the test set."""
     *_, test = read_samples(folders[0] / SAMPLES).split()
     tensors = [read_weights(folder / f"{KIND}.safetensors", KIND)[0] for folder in folders]
     return [predictions(each, shared, test) for each in tensors]
 
 
-def test_table(folders: Sequence[Path]) -> str:
+def accuracy_table(folders: Sequence[Path]) -> str:
     """Table 2."""
-    by_model = {model: test_predictions(folders, shared) for model, shared in MODELS.items()}
+    by_model = {model: held_out_predictions(folders, shared) for model, shared in MODELS.items()}
     rows = []
     for name, (label, decimals, *published) in TABLE_2.items():
         for (model, seeds), (r2, rmse, mae) in zip(by_model.items(), published, strict=True):

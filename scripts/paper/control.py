@@ -1,17 +1,21 @@
 """The five test types of Table 3, and the ablation, beside the published figures (Section 5)."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from cosim_controllers.networks import KIND, Array
+from scipy.stats import sem
 
 import cosim
 from scripts.paper.accuracy import beside
-from scripts.study.cases import entries
+from scripts.study.cases import Condition, entries
 from scripts.study.pages import markdown
+from scripts.study.steady import least_power
 
 ABLATION = ("fnn", "independent_fnn", "bfnn")
 REPEATS = [1, 2, 3]
@@ -123,8 +127,15 @@ TABLE_4 = [
 Results = Mapping[str, cosim.Result]
 
 
-def run(rows: Sequence[Row], controllers: Sequence[str], folder: Path, jobs: int) -> Results:
-    """Run each scenario that `rows` need three times, on the weights in `folder`."""
+def run_all(
+    rows: Sequence[Row], controllers: Sequence[str], folders: Sequence[Path], jobs: int
+) -> list[Results]:
+    """The results on each folder's weights. The rules have none, and run only with the first."""
+    learned = [name for name in controllers if name != "rule"]
+    return [_run(rows, learned if n else controllers, one, jobs) for n, one in enumerate(folders)]
+
+
+def _run(rows: Sequence[Row], controllers: Sequence[str], folder: Path, jobs: int) -> Results:
     chosen = entries(controllers, folder / f"{KIND}.safetensors")
     overrides = {"controllers": chosen, "sensors": SENSORS, "sweep.seed": REPEATS, "expect": None}
     results = {}
@@ -139,6 +150,8 @@ def run(rows: Sequence[Row], controllers: Sequence[str], folder: Path, jobs: int
 def repeats(results: Results, row: Row, controller: str) -> Array:
     """A row's value in each repeat; NaN where it did not settle."""
     runs = [run for run in results[row.scenario].runs if run.controller == controller]
+    if not runs:
+        return np.empty(0)
     values = np.array(
         [[run.metrics[row.metric] for run in runs if run.case["seed"] == seed] for seed in REPEATS],
         dtype=float,
@@ -148,23 +161,56 @@ def repeats(results: Results, row: Row, controller: str) -> Array:
 
 
 def table(rows: Sequence[Row], controllers: Sequence[str], trainings: Sequence[Results]) -> str:
-    """`rows`, over all repeats of all `trainings`, with the order that the controllers come in."""
+    """`rows`, over all repeats of all `trainings`."""
     lines = []
     for row in rows:
         name, _, decimals = METRICS[row.metric]
-        values = [
-            np.concatenate([repeats(results, row, controller) for results in trainings])
+        values = {
+            controller: np.concatenate([repeats(results, row, controller) for results in trainings])
             for controller in controllers
+        }
+        cells = [
+            beside(*pair, decimals) for pair in zip(values.values(), row.published, strict=True)
         ]
-        cells = [beside(*pair, decimals) for pair in zip(values, row.published, strict=True)]
-        higher = trainings[0][row.scenario].scenario.jobs[0].metrics[row.metric].better == "higher"
-        means = [np.nan_to_num(each.mean(), nan=np.inf) * (-1 if higher else 1) for each in values]
-        lines.append([f"{row.label}: {name}", *cells, verdict(means)])
-    return markdown(["", *controllers, "Paper's order"], lines)
+        sign = -1 if row.metric.endswith("cop") else 1
+        order = ranking({controller: sign * each for controller, each in values.items()})
+        lines.append([f"{row.label}: {name}", *cells, order])
+    return markdown(["", *controllers, "Best first"], lines)
 
 
-def verdict(costs: Sequence[float]) -> str:
-    """Whether each cost is below the one before it. All within 2% of the least is a tie."""
-    if max(costs) - min(costs) <= 0.02 * abs(min(costs)):
-        return "tie"
-    return "yes" if all(later < earlier for earlier, later in pairwise(costs)) else "no"
+def ranking(costs: Mapping[str, Array]) -> str:
+    """The names by rising cost, with ≈ between those that are within 1% or two standard errors.
+
+    One that did not always settle comes after those that did.
+    """
+    names = sorted(costs, key=lambda name: (np.isnan(costs[name]).mean(), np.nanmean(costs[name])))
+    text = names[0]
+    for better, worse in pairwise(names):
+        error = math.hypot(*(sem(costs[name], nan_policy="omit") for name in (better, worse)))
+        least, next_least = np.nanmean(costs[better]), np.nanmean(costs[worse])
+        close = abs(next_least - least) <= max(2 * error, 0.01 * abs(least))
+        text += f" ≈ {worse}" if close else f", {worse}"
+    return text
+
+
+def headroom_table(results: Results) -> str:
+    """Where the rules come to rest, against the least power that any controller could use."""
+    lines = []
+    for scenario, condition in (
+        ("cold_start", Condition(-20, 300, 40)),
+        ("setpoint", Condition(-10, 300, 40)),
+        ("airflow", Condition(-10, 550, 40)),
+    ):
+        best = least_power("co2_heat_pump", condition)
+        if best is None:
+            raise cosim.SimulationError(f"{condition} is out of reach")
+        ends = [run.frame.tail(300) for run in results[scenario].runs if run.controller == "rule"]
+        ruled = pd.concat(ends).mean()
+        cells = (
+            f"{point['compressor_power']:.0f} W at {point['discharge_pressure']:.1f} MPa"
+            for point in (ruled, best)
+        )
+        saving = 1 - best["compressor_power"] / ruled["compressor_power"]
+        label = f"{condition.ambient_temperature} °C, {condition.airflow} m³/h, 40 °C"
+        lines.append([label, *cells, f"{saving:.1%}"])
+    return markdown(["", "rule, last 5 min", "Least steady power", "Saving"], lines)

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 import cosim
 from cosim.report.charts import COLORS
-from scripts.paper.accuracy import TABLE_2, learning_curves, test_predictions
+from scripts.paper.accuracy import TABLE_2, held_out_predictions, learning_curves
 from scripts.paper.control import REPEATS, Results
 from scripts.study.cases import STRATEGIES
 
@@ -20,7 +20,7 @@ TRANSIENTS = (
 SIGNALS = {
     "supply_temperature": "Supply air [°C]",
     "compressor_speed": "Speed [rpm]",
-    "discharge_pressure": "Discharge pressure [MPa]",
+    "discharge_pressure": "Discharge [MPa]",
     "moving_cop": "COP over 120 s",
 }
 
@@ -37,7 +37,7 @@ def draw_training(folders: Sequence[Path], path: Path) -> None:
         axes.set(title=f"{direction.title()}, five seeds", xlabel="Epoch")
         axes.set_ylabel("Least validation MSE so far")
         axes.legend(frameon=False)
-    (pairs,) = test_predictions(folders[:1], shared=True)
+    (pairs,) = held_out_predictions(folders[:1], shared=True)
     for axes, (name, (actual, predicted)) in zip(bottom.subplots(1, 4), pairs.items(), strict=True):
         axes.scatter(actual, predicted, s=6, color=COLORS[2])
         axes.axline((actual[0], actual[0]), slope=1, color="grey", lw=0.8)

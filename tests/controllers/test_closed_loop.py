@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import cosim
-from scripts.paper.control import SENSORS, verdict
+from scripts.paper.control import SENSORS, ranking
 from scripts.paper.metrics import adjustments
 from scripts.study.cases import RANGES, Condition, random_cases, scenario_of
 from scripts.study.steady import least_power, reachable
@@ -45,8 +45,15 @@ def test_they_run_on_the_second_heat_pump_and_say_that_the_weights_are_foreign(s
 def test_they_follow_the_cabins_outer_loop():
     for run in runs_of("cabin_cold_start_-20"):
         assert_safe(run)
-        error = run.trace["supply_temperature"] - run.trace["supply_setpoint"]
-        assert np.abs(error[-300:]).max() < 1, run.controller
+        assert run.metrics["settling_time"] is not None, run.controller
+
+
+@pytest.mark.parametrize("kind", ["stuck", "dropout"])
+def test_they_stay_safe_through_a_failed_thermometer_and_recover(kind):
+    fault = {"kind": kind, "from": "2 min", "to": "10 min"}
+    for run in runs_of("cold_start_-20", sensors={"supply_temperature": {"faults": [fault]}}):
+        assert_safe(run)
+        assert run.metrics["settling_time"] > 600
 
 
 def test_they_settle_safely_in_random_cases_that_are_within_reach():
@@ -103,9 +110,6 @@ def test_adjustments_count_from_the_step_to_two_small_updates_in_a_row():
     assert adjustments(frame.assign(eev2_opening=np.arange(10) * 3.0)) is None
 
 
-def test_the_verdict_on_the_papers_order():
-    assert [verdict(costs) for costs in ([3, 2, 1], [3, 1, 2], [1.01, 1, 0.995])] == [
-        "yes",
-        "no",
-        "tie",
-    ]
+def test_the_ranking_tells_a_lead_from_a_tie_and_puts_the_unsettled_last():
+    costs = {"a": [1, np.nan, 1], "b": [5, 6, 7], "c": [4, 6, 7], "d": [2, 2.1, 2.2]}
+    assert ranking({name: np.array(each) for name, each in costs.items()}) == "d, c ≈ b, a"

@@ -128,7 +128,9 @@ def test_a_rigs_table_comes_in_its_own_units_and_spelling(tmp_path):
         *(f"{run};263,15;100;4000;100;80;40,5;ok" for run in "ABaC"),
     ]
     (tmp_path / "rig.csv").write_text("\r\n".join(lines), encoding="utf-8")
-    read = read_samples(tmp_path / "rig.csv")
+    notes = []
+    read = read_samples(tmp_path / "rig.csv", notes.append)
+    assert "no column 'inlet_temperature'" in notes[0]
     assert read.rows[0] == pytest.approx([-10, -10, 0, 360, 4000, 100, 80, 40.5])
     assert read.runs.tolist() == [0, 1, 0, 2]
 
@@ -138,6 +140,7 @@ def test_a_rigs_table_comes_in_its_own_units_and_spelling(tmp_path):
     [
         ("airflow", "airflw", "no column 'airflow'; did you mean 'airflw'"),
         ("airflow", "airflow [kW]", "in column 'airflow'"),
+        ("eev1_opening", "eev1_opening [%]", "in column 'eev1_opening'"),
         ("3,-10", "3,263", "rig.csv:4: ambient_temperature is 263 degC, which is implausible"),
         ("3,-10", "3,", "rig.csv:4: ambient_temperature is missing"),
         ("3,-10", ",-10", "rig.csv:4: the run is missing"),
