@@ -24,17 +24,24 @@ from cosim.report.files import write_trace
 Command = list[object]
 
 
+# A child's peak memory starts from its parent's, so a small process stands between.
+_METER = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+subprocess.run([sys.executable, *sys.argv[1:]], stdout=sys.stderr, check=True)
+print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
 def _measured(command: Command, folder: Path) -> tuple[float, float]:
     """The seconds that a Python command takes, and the megabytes of its largest process."""
     environment = os.environ | {"PYTHONPATH": str(ROOT), "COSIM_CACHE": str(folder / "cache")}
-    began = time.perf_counter()
-    with (folder / "log").open("w+") as log:
-        arguments = [sys.executable, *map(str, command)]
-        process = subprocess.Popen(arguments, cwd=folder, env=environment, stdout=log, stderr=log)
-        _, process.returncode, usage = os.wait4(process.pid, 0)
-    if process.returncode:
-        raise RuntimeError(f"{command} failed:\n{(folder / 'log').read_text()[-2000:]}")
-    return time.perf_counter() - began, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    arguments = [sys.executable, "-c", _METER, *map(str, command)]
+    done = subprocess.run(arguments, cwd=folder, env=environment, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(f"{command} failed:\n{done.stderr[-2000:]}")
+    seconds, peak = map(float, done.stdout.split())
+    return seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
 def _scenario(folder: Path, **keys: Any) -> Path:

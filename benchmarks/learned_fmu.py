@@ -1,4 +1,4 @@
-"""Times one step of a learned FMU: python scripts/time_learned_fmu.py [FMU]
+"""Times one step of a learned FMU: python -m benchmarks.learned_fmu [FMU]
 
 A call from Python costs more than the step itself, so one call asks for many of the model's steps.
 Each of them does all that a call for a single step does.
