@@ -4,12 +4,14 @@ import ast
 import functools
 import math
 import operator
+import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from cosim.errors import suggestion
 
 LONGEST = 1000
+_SIGNAL = re.compile(r"[^\W\d](\w|\.|\[\d+(, \d+)*\])*")
 
 Function = Callable[[Sequence[float]], float]
 
@@ -63,8 +65,8 @@ def _function(node: ast.expr, signals: list[str]) -> Function:
             return lambda _: constant
         case ast.Name("pi"):
             return lambda _: math.pi
-        case ast.Name() | ast.Attribute() if ast.unparse(node).replace(".", "_").isidentifier():
-            if (name := ast.unparse(node)) not in signals:
+        case ast.Name() | ast.Attribute() | ast.Subscript() if _SIGNAL.fullmatch(ast.unparse(node)):
+            if (name := ast.unparse(node).replace(" ", "")) not in signals:
                 signals.append(name)
             return operator.itemgetter(signals.index(name))
         case ast.BinOp(left, sign, right) | ast.Compare(left, [sign], [right]):

@@ -40,6 +40,8 @@ class Trace:
     """The signals that keep their value from one row to the next, such as commands."""
     partial: bool = False
     """Whether the run failed, so that the trace stops early."""
+    ends_on_step: bool = False
+    """Whether an input steps at the last row, which is too late to be among the `events`."""
 
     def __getitem__(self, signal: str) -> Array:
         if signal not in self.columns:
@@ -73,7 +75,9 @@ class Trace:
                 for name, column in columns.items()
             }
         events = tuple(event for event in self.events if start <= event.time < stop)
-        return replace(self, columns=columns, events=events)
+        on_step = any(event.begins == event.time == stop for event in self.events)
+        on_step |= self.ends_on_step and bool(stop >= time[-1])
+        return replace(self, columns=columns, events=events, ends_on_step=on_step)
 
     def _row_within(self, time: float) -> dict[str, list[float]]:
         """The values at a time between two rows; none at any other time."""

@@ -30,7 +30,10 @@ def cause_of(error: BaseException) -> str:
     if frames:
         own = [frame for frame in frames if not frame.filename.startswith(_LIBRARIES)]
         last = (own or frames)[-1]
-        return f"{type(error).__name__}: {error} ({last.filename}:{last.lineno})"
+        cause = f"{type(error).__name__}: {error} ({last.filename}:{last.lineno})"
+        if isinstance(error, FileNotFoundError) and not Path(str(error.filename)).is_absolute():
+            return f"{cause}; a run starts in an empty folder, so take the file as a `Path` option"
+        return cause
     return _bad_values(error) or f"{type(error).__name__}: {error}"
 
 

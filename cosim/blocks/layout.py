@@ -7,6 +7,7 @@ import numpy as np
 
 from cosim.engine.memory import CLOCK, FINISHED, Memory, size_of
 from cosim.engine.parts import Tap
+from cosim.formula import parse_formula
 from cosim.plan import Job, Link, PythonLaw, Samples, Steps
 from cosim.trace import Trace
 from cosim.units import SAME, Affine
@@ -94,12 +95,25 @@ class Layout:
                 period = job.sample_period
                 times = np.arange(len(rows), dtype=float) * period.numerator / period.denominator
                 rows[:, CLOCK] = np.minimum(times, float(job.duration))
-        held = {link.signal for control in job.controls for link in control.writes}
-        held.update(
-            source.signal
-            for source in job.inputs
-            if not (source.linear if isinstance(source, Samples) else is_fed(source))
-        )
         columns = {name: rows[:, self.slots[name]] for name in job.units if name in self.slots}
         units = {name: job.units[name] for name in columns}
-        return Trace(columns, units, job.events, frozenset(held), len(rows) < self.row_count)
+        partial = len(rows) < self.row_count
+        return Trace(columns, units, job.events, _held(job), partial, _ends_on_step(job))
+
+
+def _held(job: Job) -> frozenset[str]:
+    """The signals that move in steps: commands, inputs without ramps, and formulas of those."""
+    held = {link.signal for control in job.controls for link in control.writes}
+    for source in job.inputs:
+        if not (source.linear if isinstance(source, Samples) else is_fed(source)):
+            held.add(source.signal)
+    for formula in job.formulas:
+        timeless = "time" not in parse_formula(formula.text).signals
+        if timeless and all(link.signal in held for link in formula.operands):
+            held.add(formula.signal)
+    return frozenset(held)
+
+
+def _ends_on_step(job: Job) -> bool:
+    changes = (one for source in job.inputs if isinstance(source, Steps) for one in source.changes)
+    return any(change.begins == change.time == float(job.duration) for change in changes)

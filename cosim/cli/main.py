@@ -1,7 +1,9 @@
 """The entry point: finds sub-commands without importing the others, and sets the exit status."""
 
 import importlib
+import io
 import signal
+import sys
 from importlib.metadata import entry_points
 from typing import Any
 
@@ -32,6 +34,8 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
+        if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take CO₂
+            sys.stdout.reconfigure(errors="replace")
         try:
             return super().invoke(ctx)
         except InputError as error:

@@ -1,6 +1,7 @@
 """What `cosim run` and `cosim check` share: choosing scenarios, changing them, and running them."""
 
 import functools
+import os
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -86,9 +87,13 @@ class Request:
         """Where a scenario's results go. With several, `--out` holds a folder for each."""
         from cosim.report.text import file_names
 
-        if self.out and not several:
-            return self.out
-        return (self.out or Path("results")) / file_names([scenario.name])[scenario.name]
+        folder = self.out or Path("results")
+        if several or not self.out:
+            folder /= file_names([scenario.name])[scenario.name]
+        nearest = next(one for one in (folder, *folder.parents) if one.exists())
+        if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+            raise InputError(f"{nearest}: results cannot be written there; name another --out")
+        return folder
 
     def execute(self, scenario: "Scenario", *, traces: bool | None = None) -> "Result":
         """Run a scenario."""
@@ -109,6 +114,14 @@ class Request:
         where = self.jobs, self.cluster, self.in_process
         shown = not self.in_process  # a bar would get in a debugger's way
         return execute(scenarios, Execution(*where, traces, half_step, shown, journals or {}))
+
+
+def print_json(text: str, position: int, count: int) -> None:
+    """Print one of `count` scenarios' documents. Several make one list, so that stdout parses."""
+    if count > 1:
+        opening, closing = "[" if position == 0 else "", "]" if position == count - 1 else ","
+        text = f"{opening}{text.rstrip()}{closing}\n"
+    click.echo(text.encode(), nl=False)
 
 
 def _setting(text: str) -> tuple[str, Any]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from cosim.cli.main import FAILED, MISSED
-from cosim.cli.options import Request, scenario_options
+from cosim.cli.options import Request, print_json, scenario_options
 
 if TYPE_CHECKING:
     from cosim.result import Result
@@ -32,8 +32,12 @@ def command(request: Request, traces: bool | None, half_step: bool) -> None:
     results = request.execute_all(scenarios, traces=traces, half_step=half_step, journals=journals)
     status = 0
     with contextlib.closing(results):
-        for result in results:
-            _show(result, as_json=request.as_json, half_step=half_step)
+        for position, result in enumerate(results):
+            if request.as_json:
+                _show_json(result, position, len(scenarios))
+            else:
+                _show_table(result, half_step=half_step)
+            sys.stdout.flush()
             result.write(folder := folders[result.scenario.name])
             if journal := journals.get(result.scenario.name):
                 journal.unlink(missing_ok=True)
@@ -42,19 +46,21 @@ def command(request: Request, traces: bool | None, half_step: bool) -> None:
     sys.exit(status)
 
 
-def _show(result: "Result", *, as_json: bool, half_step: bool) -> None:
+def _show_json(result: "Result", position: int, count: int) -> None:
     from cosim.report import summary, terminal
 
-    if as_json:
-        click.echo(summary.as_json(result), nl=False)
-        terminal.show_messages(result)
-    else:
-        terminal.show(result)
-        if half_step:
-            from cosim.report.moves import show_moves
+    print_json(summary.as_json(result), position, count)
+    terminal.show_messages(result)
 
-            show_moves(result)
-    sys.stdout.flush()
+
+def _show_table(result: "Result", *, half_step: bool) -> None:
+    from cosim.report import terminal
+
+    terminal.show(result)
+    if half_step:
+        from cosim.report.moves import show_moves
+
+        show_moves(result)
 
 
 def _status(result: "Result") -> int:

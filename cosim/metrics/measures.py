@@ -131,10 +131,8 @@ def time_beyond(trace: Trace, limits: Mapping[str, tuple[float, float]]) -> floa
 def error(trace: Trace, tracking: Tracking) -> Array:
     """The signal less its setpoint. A step at the last instant belongs to what comes after."""
     errors = trace[tracking.signal] - _values(trace, tracking.setpoint)
-    if tracking.setpoint in trace.held and len(trace) > 1:
-        stepped_before = trace.events and trace.events[-1].time > trace.time[-2]
-        if not stepped_before:
-            errors[-1] = trace[tracking.signal][-1] - _values(trace, tracking.setpoint)[-2]
+    if trace.ends_on_step and len(trace) > 1:
+        errors[-1] = trace[tracking.signal][-1] - _values(trace, tracking.setpoint)[-2]
     return errors
 
 

@@ -1,14 +1,13 @@
 """Resolves one case of a scenario into its jobs. What cases share is resolved once."""
 
 import functools
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar, cast
 
-from cosim.errors import InputError, Problems, SimulationError, suggestion
-from cosim.files import LIBRARY_PATH
+from cosim.errors import InputError, Problems, SimulationError
 from cosim.plan import Code, Job
-from cosim.scenario import catalog, controllers, plant, schema
+from cosim.scenario import agreement, catalog, controllers, plant, schema
 from cosim.scenario.analysis import Analysis
 from cosim.scenario.assembly import assemble
 from cosim.scenario.declaration import check_function
@@ -16,7 +15,6 @@ from cosim.scenario.document import Document, Place
 from cosim.scenario.timing import check_timing, read_timing
 from cosim.scenario.validation import validate
 from cosim.scenario.wiring import Setup, Wiring
-from cosim.units import Unit
 
 Shared = TypeVar("Shared")
 
@@ -36,8 +34,13 @@ class Resolver:
 
     def __init__(self, call: controllers.Call, chosen: Collection[str], problems: Problems) -> None:
         self.chosen, self.problems = chosen, problems
-        self.call = functools.partial(call, timeout=None)
+        self._call = call
+        self._timeout: float | None = None
         self._shared: dict[Hashable, Any] = {}
+
+    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Examine users' code, within the timeout of the case that was resolved last."""
+        return self._call(function, *arguments, timeout=self._timeout)
 
     def _once(self, key: Hashable, make: Callable[[], Shared]) -> Shared:
         if key not in self._shared:
@@ -49,7 +52,7 @@ class Resolver:
         problems = self.problems
         definition, top = validate(schema.Scenario, document, problems)
         timing = replace(read_timing(definition, top, problems), case=values)
-        self.call.keywords["timeout"] = timing.timeout
+        self._timeout = timing.timeout
         plants = always = compared = None
         with problems.at(top / "plant"):
             plants = self._plants(definition, top)
@@ -74,7 +77,7 @@ class Resolver:
         jobs = [assemble(wiring) for wiring in wirings]
         analyses = [self._analysis(setup, job) for job in jobs]
         self._check_names(setup, wirings, analyses)
-        _check_units(wirings, problems)
+        agreement.check_units(wirings, problems)
         jobs = [
             replace(job, units=one.units, series=tuple(one.series), metrics=one.metrics)
             for job, one in zip(jobs, analyses, strict=True)
@@ -82,7 +85,7 @@ class Resolver:
         for job in jobs:
             if job.failure is None:
                 check_timing(job, top, problems)
-                _check_surroundings(job, top / "plant", problems)
+                agreement.check_surroundings(job, top / "plant", problems)
         return Case(setup, tuple(jobs), tuple(wirings), tuple(analyses))
 
     def sources(self, definition: schema.Scenario, top: Place) -> list[plant.PlantSource]:
@@ -193,85 +196,16 @@ class Resolver:
         self, setup: Setup, wirings: Sequence[Wiring], analyses: Sequence[Analysis]
     ) -> None:
         """Refuse what no run reads, and a sensor or a metric on a signal that none has."""
-        wrong = list(_wrong_names(setup, wirings, analyses))
+        wrong = list(agreement.wrong_names(setup, wirings, analyses))
         if wrong and self.chosen:  # the controllers that were left out count too
             entries, place = setup.definition.controllers, setup.top / "controllers"
             wirings = [
                 self._wire(setup, one, Problems()) for one in self._controllers(entries, place, ())
             ]
             analyses = [self._analysis(setup, assemble(wiring)) for wiring in wirings]
-            wrong = list(_wrong_names(setup, wirings, analyses))
+            wrong = list(agreement.wrong_names(setup, wirings, analyses))
         for where, message in () if any(one.failure for one in wirings) else wrong:
             self.problems.add(where, message)
-
-
-def _check_units(wirings: Sequence[Wiring], problems: Problems) -> None:
-    """A bare number, or a port without a unit, must mean the same in all the compared runs."""
-    first: dict[str, tuple[str, Unit]] = {}
-    for wiring in wirings if len(wirings) > 1 else ():
-        signals = wiring.signals
-        for signal in (*wiring.given, *sorted(wiring.commanded & signals.readers.keys())):
-            if (unit := signals.type_of(signal).unit) is None:
-                continue
-            other, theirs = first.setdefault(signal, (wiring.name, unit))
-            if unit != theirs:
-                problems.add(
-                    signals.writers[signal][1].place,
-                    f"{signal} would be in {theirs} for {other} and in {unit} for {wiring.name}; "
-                    "state its unit in the plant file or under `inputs`",
-                )
-
-
-def _check_surroundings(job: Job, place: Place, problems: Problems) -> None:
-    """The FMUs of a run share one process, and so its environment and its working folder."""
-    taken: dict[str, str] = {}
-    for fmu in job.fmus:
-        needs = {f"environment variable {name}": value for name, value in fmu.environment.items()}
-        needs |= {f"file {file.path.name}": file.hash for file in fmu.files}
-        for what, value in needs.items():
-            if taken.setdefault(what, value) != value and not what.endswith(f" {LIBRARY_PATH}"):
-                problems.add(place, f"two FMUs need a different {what}; make them agree")
-
-
-def _wrong_names(
-    setup: Setup, wirings: Sequence[Wiring], analyses: Sequence[Analysis]
-) -> Iterator[tuple[object, str]]:
-    definition, top = setup.definition, setup.top
-    read = {name for one in wirings for name in (*one.signals.readers, *one.signals.agreed)}
-    traced = {name for analysis in analyses for name in analysis.units}
-    used = read.union(*(analysis.used for analysis in analyses))
-    for name in definition.inputs:
-        if name not in used:
-            yield top / "inputs" / name, f"no signal {name!r}; {_remedy(name, read, setup)}"
-    commands = (
-        (controller.name, port)
-        for wiring in wirings
-        for controller in wiring.controllers
-        if setup.interfaces and not controller.protects
-        for port in controller.writes
-    )
-    for owner, port in commands:
-        if port.signal not in read:
-            remedy = f"{suggestion(port.signal, read)} (or trace it with `records`)"
-            cause = f"controller {owner!r} writes {port.signal!r}, which nothing reads"
-            yield port.place, f"{cause}; {remedy}"
-    for name in definition.sensors:
-        if name not in traced and name not in read:
-            yield top / "sensors" / name, f"no signal {name!r}; {suggestion(name, traced)}"
-    for place, name in analyses[0].lacking.items():
-        if all(place in analysis.lacking for analysis in analyses):
-            yield place, f"no signal {name!r}; {suggestion(name, traced)}"
-
-
-def _remedy(name: str, read: Collection[str], setup: Setup) -> str:
-    """For an input that nothing reads."""
-    for one in setup.plants:
-        if variable := one.source.description.variables.get(name):
-            if variable in one.fmu.parameters and variable.causality == "input":
-                return "it is held under `parameters`, so keep one of the two"
-            if variable.causality == "parameter":
-                return "it is a parameter of the FMU, so set it under `parameters`"
-    return suggestion(name, read)
 
 
 def owner_of(key: str, sources: Sequence[plant.PlantSource]) -> tuple[str, str]:

@@ -39,6 +39,8 @@ def call_here(function: Callable[..., Any], *arguments: Any) -> Any:
             return function(*arguments)
     except (InputError, ValueError) as error:
         raise ValueError(str(error)) from error
+    except ModuleNotFoundError as error:
+        raise ValueError(f"{cause_of(error)}; install it, or put it beside that file") from error
     except (ImportError, SyntaxError, TypeError, OSError) as error:
         raise ValueError(f"{cause_of(error)}; mend the code, or its options") from error
     except (Exception, SystemExit) as error:

@@ -71,21 +71,14 @@ def _with_controllers(document: Document, chosen: Sequence[Any]) -> Document:
     """Add those that the scenario lacks; the resolver leaves out the ones not chosen."""
     given_as: dict[str, Any] = {}
     for entry in chosen:
-        if given_as.setdefault(name := name_of(entry), entry) != entry:
+        name = name_of(entry)
+        given = from_python({"entry": entry}, f"--controller {name}")
+        if given_as.setdefault(name, entry) != entry:
             raise InputError(
                 f"--controller {name}: two controllers are called {name!r}; "
                 "list them under `controllers`, and give one a `name`"
             )
-        present = overrides.listed(document.data.get("controllers"))
-        given = from_python({"entry": entry}, f"--controller {name}")
-        names = [name_of(one) for one in present]
-        if entry not in names:
-            position = names.index(name) if name in names else len(names)
-            longer = [*present, ""][: max(len(present), position + 1)]
-            document = document.with_value(("controllers",), longer, document.top / "controllers")
-            document = document.with_value(
-                ("controllers", position), given.data["entry"], given.top
-            )
+        document = overrides.with_controller(document, given.data["entry"], given.top)
     return overrides.unswept(document, "controllers") if chosen else document
 
 
@@ -103,9 +96,11 @@ def _with_plant(document: Document, use: str, resolver: Resolver) -> Document:
             raise
         return document.with_value(("plant",), use, place)  # what is replaced need not exist
     wanted = new.interface and new.interface.name
-    matches = [
+    entries = list(zip(definition.plant, present, strict=True))
+    revised = [(key, old) for key, old in entries if _is_fmu(use) and _is_revision(new, old)]
+    matches = revised or [
         (key, old)
-        for key, old in zip(definition.plant, present, strict=True)
+        for key, old in entries
         if (old.interface.name == wanted if wanted and old.interface else not several)
     ]
     if len(matches) != 1:
@@ -116,13 +111,34 @@ def _with_plant(document: Document, use: str, resolver: Resolver) -> Document:
             f"give it the right `interface`, or use --set plant.NAME={use}"
         )
     key, old = matches[0]
+    document = overrides.unswept(document, f"plant.{key}")
+    if revised:
+        slot = "use" if _is_fmu(old.definition.use or "") else "fmu"
+        path = f"plant.{key}.{slot}" if key else f"plant.{slot}"
+        return overrides.with_setting(document, path, use, place)
     entry: dict[str, Any] = {"use": use}
     if old.definition.rename:  # how the scenario connects it
         entry["rename"] = dict(old.definition.rename)
     if old.interface and not wanted:
         entry["interface"] = str(old.interface.path)
-    document = overrides.unswept(document, f"plant.{key}")
     return document.with_value(("plant", key) if key else ("plant",), entry, place)
+
+
+def _is_fmu(use: str) -> bool:
+    return use.lower().endswith(".fmu")
+
+
+def _is_revision(new: plant.PlantSource, old: plant.PlantSource) -> bool:
+    """Whether an FMU is another export of a mapped plant's model, so that its plant file fits."""
+    mapped = old.definition
+    ports = [
+        *(port for ports in mapped.inputs.values() for port in ports),
+        *mapped.outputs.values(),
+    ]
+    same_model = new.description.model_name == old.description.model_name
+    return (
+        same_model and not old.bare and all(x.variable in new.description.variables for x in ports)
+    )
 
 
 def _source(use: str, place: Place) -> plant.PlantSource:

@@ -53,6 +53,18 @@ def with_setting(document: Document, path: str, value: Any, source: Place) -> Do
     return document.with_value(keys, value, source)
 
 
+def with_controller(document: Document, entry: Any, source: Place) -> Document:
+    """A copy that lists `entry`, in place of a namesake. A listed name alone changes nothing."""
+    entries = listed(document.data.get("controllers"))
+    names = [name_of(one) for one in entries]
+    if entry in names:
+        return document
+    if name_of(entry) not in names:
+        entries, names = [*entries, entry], [*names, name_of(entry)]
+    document = document.with_value(("controllers",), entries, document.top / "controllers")
+    return document.with_value(("controllers", names.index(name_of(entry))), entry, source)
+
+
 def unswept(document: Document, path: str) -> Document:
     """A copy that does not sweep `path`, as when the command line has fixed its value."""
     sweep = document.data.get("sweep")

@@ -11,10 +11,29 @@ def metrics_of(metrics, **scenario):
 
 
 @pytest.mark.parametrize(("span", "duration"), [({"to": 50}, 100), ({}, 50)])
-def test_a_setpoint_step_at_the_end_of_the_span_does_not_unsettle_it(span, duration):
+@pytest.mark.parametrize("later", [{}, {60: {"ramp_to": 3, "over": 5}}])
+def test_a_setpoint_step_at_the_end_of_the_span_does_not_unsettle_it(span, duration, later):
     settling = {"settling_time": "y", "setpoint": "u", "band": 0.05, **span}
-    found = metrics_of({"s": settling}, inputs={"u": {0: 1, 50: 2}}, duration=duration)
+    found = metrics_of({"s": settling}, inputs={"u": {0: 1, 50: 2, **later}}, duration=duration)
     assert found["s"] == 3  # exp(-3) < 0.05
+
+
+def test_a_formula_of_steps_is_integrated_as_steps():
+    found = metrics_of(
+        {"area": {"integral": "twice"}}, inputs={"u": {0: 1, 50: 2}}, signals={"twice": "2 * u"}
+    )
+    assert found["area"] == 300
+
+
+def test_a_formula_takes_the_elements_of_an_array():
+    found = metrics_of(
+        {"end": {"final": "total"}},
+        plant=specimen("arrays", version=3),
+        inputs={"u[1]": 1, "u[2]": 2, "u[3]": 3},
+        signals={"total": "y[1] + y[2] + matrix[1, 3]"},
+        record="matrix[1,3]",
+    )
+    assert found["end"] == 6 + 6 + 1
 
 
 def test_a_setpoint_step_just_before_the_end_does():

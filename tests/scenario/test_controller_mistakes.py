@@ -1,6 +1,7 @@
 """Controllers as people write them, and what they are told when one is wrong."""
 
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -102,3 +103,8 @@ def test_an_observer_may_serve_only_one_of_the_compared_controllers():
     user = controller(lambda time, load: (3000,), reads={"load": "W"}, writes=SPEED)
     assert len(cosim.load(on_heat_pump("rule", user, always=observer), in_process=True).jobs) == 2
     assert "'load', which nothing reads" in refusal(on_heat_pump("rule", always=observer))
+
+
+def test_a_relative_path_that_is_not_found_points_to_path_options():
+    law = controller(lambda time: (float(Path("gains.txt").read_text()),))
+    assert "take the file as a `Path` option" in error_of(**on_lag(law))

@@ -1,13 +1,17 @@
 """What the command line asks for is done or refused, and never passed over."""
 
+import json
+import shutil
 import zipfile
 from datetime import timedelta
 
 import pytest
 from running import controller, refusal
+from shell import cosim as cli
 from specimens import specimen
 
 import cosim
+from cosim.scenario import catalog
 
 
 def jobs(scenario=None, **arguments):
@@ -51,6 +55,15 @@ def test_plant_fixes_a_swept_plant_and_keeps_its_connections():
     assert "level" in job.units
 
 
+@pytest.mark.parametrize("scenario", ["cold_start_-20", "cabin_cold_start_-20"])
+def test_a_new_export_of_the_same_model_keeps_the_plant_file(tmp_path, scenario):
+    revision = tmp_path / "revision.fmu"
+    shutil.copy(catalog.shipped("plant")["co2_heat_pump"].with_suffix(".fmu"), revision)
+    (job,) = cosim.load(scenario, plant=revision, controllers="rule", in_process=True).jobs
+    assert job.plants[0].fmu.file.path == revision
+    assert [link.signal for link in job.plants[0].first_values.values()] == ["ambient_temperature"]
+
+
 def test_extends_cannot_be_set():
     with pytest.raises(cosim.InputError, match="`extends` cannot be set"):
         jobs(overrides={"extends": "airflow_step"})
@@ -81,3 +94,30 @@ def test_a_parameter_is_held_to_the_fmus_range(tmp_path):
     assert jobs({"plant": ranged, "parameters": {"gain": 5}})
     with pytest.raises(cosim.InputError, match="'gain' cannot be 6; the FMU allows 0 to 5"):
         jobs({"plant": ranged, "parameters": {"gain": 6}})
+
+
+def write_scenario(path, description="plain"):
+    keys = f"plant: '{specimen('lag')}'\nduration: 2\ninputs: {{u: 1}}\n"
+    path.write_text(f"description: {description}\n{keys}", encoding="utf-8")
+
+
+def test_the_json_of_several_scenarios_is_one_list(tmp_path):
+    for name in "abc":
+        write_scenario(tmp_path / f"{name}.yaml")
+    done = cli("run", ".", "--json", "--jobs", 1, cwd=tmp_path)
+    assert [one["scenario"] for one in json.loads(done.stdout)] == ["a", "b", "c"]
+
+
+def test_a_narrow_encoding_of_stdout_costs_no_results(tmp_path, monkeypatch):
+    write_scenario(tmp_path / "s.yaml", "CO₂")
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    done = cli("run", "s.yaml", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert (tmp_path / "results/s/metrics.json").exists()
+
+
+def test_a_folder_that_cannot_be_written_is_refused_before_the_run(tmp_path):
+    write_scenario(tmp_path / "s.yaml")
+    done = cli("run", "s.yaml", "--out", "s.yaml/results", cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "s.yaml: results cannot be written there" in done.stderr
