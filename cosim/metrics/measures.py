@@ -20,7 +20,13 @@ AT_REST = 1e-3
 def _ends(trace: Trace, signal: str | float) -> tuple[Array, Array]:
     """The values at the start and at the end of each interval between two rows."""
     values = _values(trace, signal)
-    return values[:-1], values[:-1] if signal in trace.held else values[1:]
+    if signal in trace.held:
+        return values[:-1], values[:-1]
+    steps = [one.time for one in trace.events if one.signal == signal and one.begins == one.time]
+    if not steps:
+        return values[:-1], values[1:]
+    before = np.isin(trace.time[1:], steps)  # a schedule with ramps still jumps at its steps
+    return values[:-1], np.where(before, values[:-1], values[1:])
 
 
 def _values(trace: Trace, signal: str | float) -> Array:

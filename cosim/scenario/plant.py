@@ -123,6 +123,10 @@ def configure(
     for position, name in enumerate(definition.files):
         with problems.at(top / "files" / position):
             files.append(asset((top / "files").file(name)))
+    for name, value in environment.items():
+        if not name or "=" in name or "\0" in name + value:
+            cause = f"{name!r} cannot be set in an environment; remove any = or NUL from it"
+            problems.add(top / "environment" / name, cause)
     kind = fmi.prepare(source.file.path, definition.kind)
     fmu = Fmu(source.file, kind, values, definition.tolerance, environment, tuple(files))
     return Unwired(source, fmu, tuple(inputs), tuple(outputs), tuple(first_values))

@@ -28,6 +28,12 @@ def test_windows_units_and_tracking():
     assert metrics["air_mean_abs_error"] == pytest.approx(0.9, rel=1e-3)
 
 
+def test_a_schedule_with_both_ramps_and_steps_is_integrated_exactly():
+    schedule = {0: 0, 2: {"ramp_to": 4, "over": 2}, 6: 10}
+    only = run(**LAG | {"inputs": {"u": schedule}}, metrics={"total": {"integral": "u"}})
+    assert only.metrics["total"] == pytest.approx(4 + 8 + 40)
+
+
 def test_a_ratio_of_kilowatts_and_watts_is_a_pure_number():
     signals = {"power": {"formula": "3000", "unit": "W"}}
     only = run(

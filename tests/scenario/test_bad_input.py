@@ -40,6 +40,7 @@ def said(text):
         ("[rule]", "[{use: rule, optoins: {}}]", "no key 'optoins'; did you mean 'options'?"),
         ("[rule]", "[{use: rule, options: {a: 1}}]", "hot.yaml:2: Rule has no option 'a'"),
         ("co2_heat_pump", "co2_heatpump", "hot.yaml:1: no plant 'co2_heatpump'; did you mean"),
+        ("co2_heat_pump", "{use: co2_heat_pump, environment: {a=b: 1}}", "hot.yaml:1: 'a=b' cannot be set"),
         ("co2_heat_pump", "rig.fmu", "hot.yaml:1: no file 'rig.fmu'"),
         ("plant: co2_heat_pump\n", "", "hot.yaml:1: the key 'plant' is missing"),
         ("duration: 2 min\n", "", "hot.yaml:1: the key 'duration' is missing"),
