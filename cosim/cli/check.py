@@ -3,17 +3,13 @@
 import contextlib
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from cosim.cli.main import FAILED, MISSED
-from cosim.cli.options import Request, scenario_options
+from cosim.cli.options import Request, print_json, scenario_options
 from cosim.cli.run import JOURNAL
 from cosim.errors import Problems
-
-if TYPE_CHECKING:
-    from cosim.check import Verdict
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -40,7 +36,7 @@ def command(
 ) -> None:
     """Run scenarios, and compare them with their baselines and `expect`."""
     scenarios = request.scenarios()
-    from cosim.check import baseline, compare, outputs, summaries
+    from cosim.check import baseline, compare, outputs, summaries, terminal
     from cosim.files import write_text
 
     baselines = baselines or baseline.FOLDER
@@ -55,9 +51,14 @@ def command(
     results = request.execute_all(scenarios, traces=traces or None, journals=journals)
     summary, status, some = summaries.Summary(), 0, bool(request.controllers)
     with contextlib.closing(results):
-        for result in results:
+        for position, result in enumerate(results):
             verdict = compare(result, baselines, accept=accept, some_controllers=some)
-            _show(verdict, as_json=request.as_json)
+            if request.as_json:
+                print_json(summaries.as_json(verdict), position, len(scenarios))
+            else:
+                terminal.show(verdict)
+            terminal.show_notes(verdict)
+            sys.stdout.flush()
             summary.add(verdict, outputs.write(verdict, folder := folders[result.scenario.name]))
             (folder / JOURNAL).unlink(missing_ok=True)
             if not verdict.passed:
@@ -68,14 +69,3 @@ def command(
     write_text(markdown or root / "check.md", summary.as_markdown())
     click.echo(summary.total, err=request.as_json)
     sys.exit(status)
-
-
-def _show(verdict: "Verdict", *, as_json: bool) -> None:
-    from cosim.check import summaries, terminal
-
-    if as_json:
-        click.echo(summaries.as_json(verdict), nl=False)
-    else:
-        terminal.show(verdict)
-    terminal.show_notes(verdict)
-    sys.stdout.flush()

@@ -126,12 +126,12 @@ def spread(result: Result, runs: Sequence[Run]) -> Grid:
 
 
 def measured(result: Result) -> dict[str, Metric]:
-    """The metrics that at least one run of a sweep has. Those that never vary come last."""
+    """The metrics that at least one run of a sweep has. Those that are one number come last."""
 
     def is_constant(name: str) -> bool:
         values = (run.metrics[name] for run in result.runs if name in run.metrics)
         first = next(values)
-        return all(value == first for value in values)
+        return first is not None and all(value == first for value in values)
 
     metrics = result.scenario.metrics
     names = (name for name in metrics if any(name in run.metrics for run in result.runs))

@@ -185,7 +185,7 @@ def _scenario(
     units = {signal: unit for analysis in analyses for signal, unit in analysis.units.items()}
     running = {job.controller for job in jobs}
     expected = tuple(verdict.expectations(setup, metrics, running, known | running, problems))
-    gate = verdict.gate_of(setup, metrics, units, problems)
+    gate = verdict.gate_of(setup, jobs[0], metrics, units, problems)
     panels = {panel.title: panel for analysis in analyses for panel in analysis.panels}
     outputs = [link.signal for one in jobs[0].plants for _, link in one.outputs]
     signals = [signal for signal in dict.fromkeys([*outputs, *units]) if signal != "time"]

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 from cosim.errors import Problems, suggestion
-from cosim.plan import Expectation, Gate, Metric
+from cosim.plan import Expectation, Gate, Job, Metric, PythonLaw
 from cosim.scenario import schema
 from cosim.scenario.document import Place
 from cosim.scenario.quantities import amount_of, bounds_of
@@ -56,7 +56,7 @@ def _bounds(
 
 
 def gate_of(
-    setup: Setup, metrics: dict[str, Metric], units: Mapping[str, str], problems: Problems
+    setup: Setup, job: Job, metrics: dict[str, Metric], units: Mapping[str, str], problems: Problems
 ) -> Gate:
     """The settings for `cosim check`. Tolerances on metrics go into `metrics`."""
     tolerances = {
@@ -75,8 +75,15 @@ def gate_of(
                 with problems.at(top / "derived" / name / "tolerance"):
                     tolerances[name] = _tolerance(derived.tolerance, units[name])
     check, place, time = setup.definition.check, setup.top / "check", None
+    # What a protection counts includes the warm-up, which is not scored: its metric is compared.
+    counters = frozenset(
+        column
+        for control in job.controls
+        if control.protects and isinstance(control.law, PythonLaw)
+        for _, column in control.law.records
+    )
     if check is None:
-        return Gate(tolerances=tolerances)
+        return Gate(tolerances=tolerances, ignored=counters)
     with problems.at(place / "time"):
         time = None if check.time is None else amount_of(check.time, parse_unit("s"))
     for name, given in check.tolerances.items():
@@ -90,7 +97,7 @@ def gate_of(
     for position, name in enumerate(check.ignore):
         with problems.at(place / "ignore" / position):
             _check_compared(name, [*metrics, *units])
-    return Gate(check.gate == "metrics", time, tolerances, frozenset(check.ignore))
+    return Gate(check.gate == "metrics", time, tolerances, counters.union(check.ignore))
 
 
 def _tolerance(given: object, unit: str) -> float:

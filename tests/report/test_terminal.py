@@ -92,6 +92,13 @@ def test_a_small_sweep_lists_its_runs(shown):
     assert row(shown(made_result(*runs)).out, "30") == ["30", "degC", "a", "69", "3.300", "0.4286"]
 
 
+def test_a_sweep_in_which_nothing_settles_says_so_first(shown):
+    runs = [made_run("a", lag, {"seed": lag}) for lag in (20, 30)]
+    for run in runs:
+        run.metrics["settling_time"] = None
+    assert row(shown(made_result(*runs)).out, "30")[2:4] == ["not", "settled"]
+
+
 def test_a_large_sweep_shows_ranges_and_few_messages(shown):
     runs = [made_run("a", lag, {"seed": lag}) for lag in range(100, 301)]
     runs += [made_run("a", case={"seed": n}, metrics={}, error=f"broke {n}") for n in range(50)]
