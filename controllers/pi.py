@@ -39,14 +39,14 @@ class Pi(Controller):
 
     def __init__(
         self,
-        gain: float = 300.0,
-        reset_time: float = 12.1,
-        pressure: float = 7.03,
-        pressure_slope: float = 0.0959,
-        pressure_gain: float = 1.93,
-        pressure_reset_time: float = 22.2,
-        feedforward: float = 0.0076,
-        airflow_lag: float = 52.9,
+        gain: float = 230.0,
+        reset_time: float = 11.6,
+        pressure: float = 7.07,
+        pressure_slope: float = 0.125,
+        pressure_gain: float = 1.91,
+        pressure_reset_time: float = 19.3,
+        feedforward: float = 0.0085,
+        airflow_lag: float = 63.0,
     ) -> None:
         if min(reset_time, pressure_reset_time, airflow_lag) <= 0:
             raise ValueError("reset_time, pressure_reset_time and airflow_lag must be above 0 s")

@@ -1,6 +1,6 @@
 description: Cold start at -20 °C
 plant: co2_heat_pump
-controllers: [rule, fnn, bfnn]
+controllers: [rule, fnn, bfnn, pi, mpc]
 duration: 30 min
 
 inputs:

@@ -1,6 +1,6 @@
 description: Setpoint step from 35 to 40 °C at -10 °C
 plant: co2_heat_pump
-controllers: [rule, fnn, bfnn]
+controllers: [rule, fnn, bfnn, pi, mpc]
 warm_up: 20 min
 duration: 15 min
 

@@ -1,7 +1,6 @@
 """The predictive controller: estimate the state, improve the plan, apply its first move."""
 
 import math
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,14 +14,13 @@ from ..signals import ACTUATORS, AIR_SIDE, SETPOINT, Command
 from ..weights_file import SHIPPED
 from .estimator import Estimator
 from .model import DISCHARGE_TEMPERATURE, KIND, PERIOD, PRESSURE, SENSORS, SUPPLY, read_model
-from .planner import NoPlanError, Planner, Situation
+from .objective import Goal
+from .planner import NoPlanError, Planner
 
 BAND = 0.5  # K
 # Plans keep this far from the protection's trips, and further while the model is wrong.
-PRESSURE_MARGIN, TEMPERATURE_MARGIN = 0.15, 2.0  # MPa, K
-DOUBT, MOST_DOUBT = 2.0, 0.6  # times the pressure's recent prediction error; MPa
-SPARE_PRESSURE = 0.5  # MPa
-SQUEEZE_GAIN, SQUEEZE_FADING, MOST_SQUEEZE = 0.01, 0.9, 1.0
+PRESSURE_MARGIN, TEMPERATURE_MARGIN = 0.13, 2.0  # MPa, K
+DOUBT, MOST_DOUBT = 1.5, 0.6  # times the pressure's recent prediction error; MPa
 ITERATIONS, ITERATIONS_AFTER_JUMP = 2, 12
 
 
@@ -52,10 +50,11 @@ class Mpc(Controller):
             )
         self._origin.remark(context)
         self._note = context.note
-        self._planner, self._estimator = Planner(self._model, limits), Estimator(self._model)
+        self._estimator = Estimator(self._model)
+        self._planner = Planner(self._estimator, limits)
         self._conditions = np.full(len(JUMPS), np.inf)
         self._time: float | None = None
-        self._side, self._squeeze, self._top_speed = 1.0, 0.0, limits[0].max
+        self._side = 1.0
         self._large_move_from: Array | None = None
         self._large_moves_granted = True
 
@@ -70,61 +69,51 @@ class Mpc(Controller):
             with np.errstate(all="ignore"):  # a NaN ends as NoPlanError
                 self._estimator.update(values[:-1])
                 command = self._planned(applied, values[-len(JUMPS) :])
-        except NoPlanError:
+        except (NoPlanError, np.linalg.LinAlgError):
             command = self._safe(readings, applied, measured[-1])
         speed, eev1, eev2 = command.tolist()
         return speed, eev1, eev2
 
     def _planned(self, applied: Array, conditions: Array) -> Array:
         """`conditions` are the air side and the setpoint."""
-        planner, estimator, setpoint = self._planner, self._estimator, float(conditions[-1])
+        planner = self._planner
         jumped = bool((abs(conditions - self._conditions) > JUMPS).any())
         self._conditions = conditions
         # The larger move is for a scenario's steps. An outer loop's look the same until one is cut.
         if self._large_move_from is not None:
             self._large_moves_granted = planner.is_large(applied - self._large_move_from)
-        shortfall = setpoint - estimator.reading(SUPPLY)
-        doubt = min(DOUBT * estimator.pressure_error, MOST_DOUBT)
-        ceiling = TRIP_PRESSURE - PRESSURE_MARGIN - doubt
-        self._adapt_squeeze(applied[0], shortfall, ceiling - estimator.reading(PRESSURE))
-        now = Situation(
-            estimator,
+        command = planner.decide(
             applied,
-            setpoint,
-            self._side,
-            abs(shortfall) <= BAND,
-            ceiling,
-            TRIP_TEMPERATURE - TEMPERATURE_MARGIN,
-            self._squeeze,
-            first=jumped and self._large_moves_granted,
+            self._goal(applied, float(conditions[-1]), jumped),
+            large=jumped and self._large_moves_granted,
+            iterations=ITERATIONS_AFTER_JUMP if jumped else ITERATIONS,
         )
-        if not now.in_band:
-            self._side = math.copysign(1.0, shortfall)
-        elif jumped:
-            self._side = math.copysign(1.0, setpoint - planner.mean_supply(now))
-        iterations = ITERATIONS_AFTER_JUMP if jumped else ITERATIONS
-        command = planner.decide(replace(now, side=self._side), iterations)
         self._large_move_from = applied if planner.is_large(command - applied) else None
         return command
 
-    def _adapt_squeeze(self, speed: float, shortfall: float, headroom: float) -> None:
-        """Urge the last valve shut while full speed is not enough and pressure is to spare.
-
-        A model that is wrong about the charge may see no gain in closing, and the drifts correct
-        only its offset, not its slope. So the shortfall is integrated into a cost.
-        """
-        if speed < 0.995 * self._top_speed or headroom < SPARE_PRESSURE:
-            self._squeeze *= SQUEEZE_FADING
-        else:
-            self._squeeze += SQUEEZE_GAIN * min(shortfall, 3.0)
-            self._squeeze = min(max(self._squeeze, 0.0), MOST_SQUEEZE)
+    def _goal(self, applied: Array, setpoint: float, jumped: bool) -> Goal:
+        shortfall = setpoint - self._estimator.reading(SUPPLY)
+        in_band = abs(shortfall) <= BAND
+        if not in_band:
+            self._side = math.copysign(1.0, shortfall)
+        elif jumped:
+            self._side = math.copysign(1.0, setpoint - self._planner.mean_supply(applied))
+        doubt = min(DOUBT * self._estimator.pressure_error, MOST_DOUBT)
+        return Goal(
+            setpoint,
+            self._side,
+            in_band,
+            self._estimator.reading(PRESSURE),
+            highest_pressure=TRIP_PRESSURE - PRESSURE_MARGIN - doubt,
+            highest_temperature=TRIP_TEMPERATURE - TEMPERATURE_MARGIN,
+        )
 
     def _safe(self, readings: Array, applied: Array, setpoint: float) -> Array:
         """Hold still where all is known to be well; otherwise slow down and open both valves."""
         if not self.safe_moves:
             self._note(f"mpc found no plan at {self._time:g} s; 'safe_moves' counts such periods")
         self.safe_moves += 1
-        self._planner.moves[:], self._large_move_from = 0.0, None
+        self._planner.plan[:], self._large_move_from = 0.0, None
         well = (
             readings[PRESSURE] < TRIP_PRESSURE - PRESSURE_MARGIN - MOST_DOUBT
             and readings[DISCHARGE_TEMPERATURE] < TRIP_TEMPERATURE - 3 * TEMPERATURE_MARGIN

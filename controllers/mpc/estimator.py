@@ -8,24 +8,27 @@ from .model import COMMAND, EARLY_PRESSURE, MEASURED, PRESSURE, STATES, Model, a
 
 # Standard deviations for each sensor, in K, MPa, MPa and K.
 NOISE = np.array([0.1, 0.02, 0.02, 0.5])
-MODEL_ERROR = np.array([0.05, 0.03, 0.03, 0.3])  # in one period
-DRIFT_CHANGE = np.array([0.015, 0.004, 0.004, 0.05])  # in one period
-GAIN_ERROR, GAIN_CHANGE = 0.05, 0.001  # of an actuator's effect: at the start, and in one period
-FADING = 0.9  # of a prediction error's memory, in one period
+MODEL_ERROR = np.array([0.03, 0.015, 0.015, 0.15])  # in one period
+BIAS_CHANGE = np.array([0.05, 0.015, 0.015, 2.0])  # in one period
+
+GAIN_ERROR, GAIN_CHANGE = 0.12, 0.004  # of an actuator's effect: at the start, and in one period
+GAIN_MEMORY = 0.9995  # in one period; at a steady state, gains and biases cannot be told apart
+ERROR_MEMORY = 0.7  # of a prediction's error, in one period
 
 # A sensor that drops out reads far too low. A high reading is always believed: that is safe.
 LOST = np.array([12.0, 3.0, 3.0, 40.0])  # below the prediction, in the sensors' units
 PATIENCE = 30  # periods, after which it is the model that is taken to be lost
 
-DRIFT = slice(STATES, STATES + MEASURED.stop)
-GAIN = slice(DRIFT.stop, DRIFT.stop + COMMAND.stop - COMMAND.start)
+BIAS = slice(STATES, STATES + MEASURED.stop)
+GAIN = slice(BIAS.stop, BIAS.stop + COMMAND.stop - COMMAND.start)
 
 
 class Estimator:
-    """Tracks the state, a drift of each reading, and an error in each actuator's effect.
+    """Tracks the state, a bias of each reading, and an error in each actuator's effect.
 
-    The drifts integrate whatever the model gets wrong, which makes the control offset-free. The
-    gains take up a larger compressor or valve, so that the model is asked about points it knows.
+    The biases integrate whatever the model gets wrong, which makes the control offset-free. The
+    gains take up a larger compressor or valve. Neither pushes the state, so that the model is only
+    asked about points like those it has seen.
     """
 
     def __init__(self, model: Model) -> None:
@@ -35,12 +38,13 @@ class Estimator:
         self._spread = model.spread[MEASURED]
         self._zero = (model.mean / model.spread)[layout.COMMAND_SIGNALS]
         change = np.zeros(GAIN.stop)
-        change[MEASURED], change[DRIFT] = MODEL_ERROR / self._spread, DRIFT_CHANGE / self._spread
-        change[GAIN] = GAIN_CHANGE
+        change[MEASURED] = MODEL_ERROR / self._spread
+        change[BIAS], change[GAIN] = BIAS_CHANGE / self._spread, GAIN_CHANGE
+        self._sensing = np.eye(GAIN.stop)[MEASURED] + np.eye(GAIN.stop)[BIAS]
         self._change = np.diag(change**2)
         self._noise = np.diag((NOISE / self._spread) ** 2)
         self._transition = np.eye(GAIN.stop)
-        self._transition[MEASURED, DRIFT] = np.eye(MEASURED.stop)
+        self._transition[GAIN, GAIN] *= GAIN_MEMORY
         self._restart(np.full(len(layout.SIGNALS), np.nan))
 
     def _restart(self, scaled: Array) -> None:
@@ -62,16 +66,18 @@ class Estimator:
         return 1 + self._belief[GAIN]
 
     @property
-    def drift(self) -> Array:
+    def bias(self) -> Array:
         """What to add to each of the model's outcomes."""
-        drift = np.zeros(layout.OUTCOME)
-        drift[MEASURED] = self._belief[DRIFT]
-        drift[EARLY_PRESSURE] = drift[PRESSURE] / 2
-        return drift
+        bias = np.zeros(layout.OUTCOME)
+        bias[MEASURED] = self._belief[BIAS]
+        bias[EARLY_PRESSURE] = bias[PRESSURE]
+        return bias
 
     def reading(self, sensor: int) -> float:
         """What a sensor would show without noise or fault, in its own unit."""
-        return float(self._belief[sensor] * self._spread[sensor] + self.model.mean[sensor])
+        return float(
+            self._sensing[sensor] @ self._belief * self._spread[sensor] + self.model.mean[sensor]
+        )
 
     def effective(self, commands: Array) -> Array:
         """The scaled commands that do to the model what these do to the plant."""
@@ -91,22 +97,23 @@ class Estimator:
     def _predict(self, command: Array) -> None:
         point = np.concatenate([self.state, self.effective(command), self.air])[None]
         outcomes, jacobians = self.model.linearised(point)
-        self._belief[:STATES] = (outcomes[0] + self.drift)[:STATES]
+        self._belief[:STATES] = outcomes[0, :STATES]
         slopes, transition = jacobians[0, :STATES], self._transition
         transition[:STATES, :STATES] = slopes[:, :STATES]
         transition[:STATES, GAIN] = slopes[:, COMMAND] * (command + self._zero)
+        self._belief[GAIN] *= GAIN_MEMORY
         self._covariance = transition @ self._covariance @ transition.T + self._change
 
     def _correct(self, readings: Array) -> None:
-        surprise = readings - self._belief[MEASURED]
+        surprise = readings - self._sensing @ self._belief
         lost = ~(surprise * self._spread > -LOST)  # NaN too
         self._blind = self._blind + 1 if lost.any() else 0
         surprise[lost] = 0.0
         errors = np.where(lost, LOST, abs(surprise) * self._spread).clip(max=LOST)
-        self.pressure_error = max(FADING * self.pressure_error, errors[PRESSURE])
+        self.pressure_error = max(ERROR_MEMORY * self.pressure_error, errors[PRESSURE])
 
-        seen = self._covariance[MEASURED]
-        weights = np.linalg.solve(seen[:, MEASURED] + self._noise + np.diag(1e9 * lost), seen)
+        seen = self._sensing @ self._covariance
+        weights = np.linalg.solve(seen @ self._sensing.T + self._noise + np.diag(1e9 * lost), seen)
         self._belief += surprise @ weights
         covariance = self._covariance - seen.T @ weights
         self._covariance = (covariance + covariance.T) / 2

@@ -13,11 +13,12 @@ from ..networks import Array
 from ..pi import Pi
 from ..protection import TRIP_PRESSURE
 from ..signals import ACTUATORS, Command
+from ..training.trainers import Task
 from .controller import Mpc
 from .fitting import Records
 from .model import EARLY, PERIOD, SENSORS, SIGNALS
 
-PERIODS = 144  # in each run
+LONG, SHORT = 144, 20  # periods in a run; the short ones add cold starts, which are hard to learn
 
 
 class Explorer(Pi):
@@ -83,31 +84,36 @@ class Rehearsal(Mpc):
         return speed, eev1, eev2
 
 
-def record(plant: str, controller: Mapping[str, Any], seeds: range, jobs: int | None) -> Records:
-    """One run of `plant` under `controller` for each seed."""
-    cases = [{"seed": seed % 2**32, "inputs": _conditions(random.Random(seed))} for seed in seeds]
+def record(task: Task, controller: Mapping[str, Any], seeds: range, periods: int) -> Records:
+    """One run of the plant under `controller` for each seed."""
+    cases = [
+        {"seed": seed % 2**32, "inputs": _conditions(random.Random(seed), periods)}
+        for seed in seeds
+    ]
     scenario = {
-        "plant": plant,
+        "plant": task.plant,
         "controllers": [controller],
-        "duration": PERIODS * PERIOD,
+        "duration": periods * PERIOD,
         "inputs": cases[0]["inputs"],
         "sweep": {"cases": cases},
     }
-    runs = cosim.run(scenario, jobs=jobs, traces=True).runs
+    runs = cosim.run(scenario, jobs=task.jobs, traces=True).runs
     errors = [run.error for run in runs if run.error is not None]
     if len(errors) > len(runs) / 4:  # a few may have strayed to where the plant's solver gives up
-        raise SimulationError(f"{plant}: {len(errors)} of {len(runs)} runs failed: {errors[0]}")
+        raise SimulationError(
+            f"{task.plant}: {len(errors)} of {len(runs)} runs failed: {errors[0]}"
+        )
     tables = [_periods(run.trace) for run in runs if run.error is None and run.trace is not None]
     return Records(*(np.stack(each) for each in zip(*tables, strict=True)))
 
 
-def _conditions(draw: random.Random) -> dict[str, Any]:
+def _conditions(draw: random.Random, periods: int) -> dict[str, Any]:
     """Weather, and steps in the air side and the setpoint, a little beyond the paper's ranges."""
     ambient, recirculating = draw.uniform(-24, 6), draw.random() < 0.35
 
     def steps(low: float, high: float, count: int) -> dict[float, float]:
-        periods = [0, *sorted(draw.sample(range(15, PERIODS), draw.randint(0, count)))]
-        return {period * PERIOD: draw.uniform(low, high) for period in periods}
+        later = sorted(draw.sample(range(15, LONG), draw.randint(0, count)))
+        return {at * PERIOD: draw.uniform(low, high) for at in (0, *later) if at < periods}
 
     return {
         "ambient_temperature": steps(ambient - 2, ambient + 2, 1),
@@ -120,7 +126,7 @@ def _conditions(draw: random.Random) -> dict[str, Any]:
 
 def _periods(trace: "cosim.Trace") -> tuple[Array, Array]:
     """A run's signals and outcomes. Commands are means, since the protection acts in between."""
-    starts = trace.time.searchsorted(np.arange(PERIODS + 1) * PERIOD)
+    starts = trace.time.searchsorted(np.arange(0, trace.time[-1] + 1, PERIOD))
 
     def mean(name: str) -> Array:
         values = trace[name]

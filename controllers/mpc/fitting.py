@@ -1,5 +1,6 @@
 """Fits the model to recorded runs, on its error over many periods of free running."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,8 +13,8 @@ from .model import MEASURED, POINT, STATES, Model, at_rest
 SINGLE: DTypeLike = np.float32  # twice as fast, and precise enough
 WIDTH = 64
 WINDOW = 12  # periods of free running
-BATCH = 96
-REFRESH = 100  # updates, after which the hidden states along the runs are computed anew
+BATCHES = (72, 24)  # windows in each update, from long runs and from cold starts
+REFRESH = 200  # updates, after which the hidden states along the runs are computed anew
 
 PREDICTED = np.r_[MEASURED, layout.EARLY_PRESSURE, layout.LOG_POWER]
 # Errors that count alike, in K, MPa, MPa, K, MPa and parts of the power. Beyond, cost is linear.
@@ -71,9 +72,6 @@ class Fit:
         self.random = np.random.default_rng(seed)
         self.mean = records.signals.mean(axis=(0, 1))
         self.spread = records.signals.std(axis=(0, 1)).clip(min=1e-3)
-        scaled_as = [*range(MEASURED.stop), layout.PRESSURE]
-        self.outcome_mean = np.append(self.mean[scaled_as], 0.0)
-        self.outcome_spread = np.append(self.spread[scaled_as], 1.0)
         self.linear: Array = layout.linear_part().astype(SINGLE)
         shapes = ((POINT, WIDTH, 0.6), (WIDTH, WIDTH, 0.8), (WIDTH, len(ROUTING), 0.1))
         # Each layer's last row is its bias.
@@ -81,6 +79,9 @@ class Fit:
             Soap(self.random.normal(0, gain / rows**0.5, (rows + 1, columns)).astype(SINGLE))
             for rows, columns, gain in shapes
         ]
+        self.outcome_mean, self.outcome_spread = (
+            each[PREDICTED] for each in self.model.outcome_scaling()
+        )
 
     @property
     def model(self) -> Model:
@@ -89,22 +90,25 @@ class Fit:
         parts = [part for each in (first, second, last @ ROUTING) for part in (each[:-1], each[-1])]
         return Model(self.mean, self.spread, self.linear, *parts)
 
-    def improve(self, records: Records, updates: int, rate: float) -> None:
-        """Descend on random windows of `records`, at a rate that falls from `rate` to zero."""
-        targets = self._targets(records)
-        runs, periods, _ = targets.shape
+    def improve(self, sets: Sequence[Records], updates: int, rate: float) -> None:
+        """Descend on windows from each of the `sets`, at a rate that falls from `rate` to zero."""
+        targets = [self._targets(records) for records in sets]
         for update in range(updates):
             if update % REFRESH == 0:
-                points = self._points(records)
-            run = self.random.integers(runs, size=BATCH)
-            # The first periods of a run would otherwise be in the fewest windows.
-            start = self.random.integers(-3, periods - WINDOW + 1, size=BATCH).clip(min=0)
-            window = run, start + np.arange(WINDOW)[:, None]
-            gradients = self.gradients(points[window], targets[window])
+                points = [self._points(records) for records in sets]
+            drawn = zip(*map(self._windows, points, targets, BATCHES), strict=True)
+            gradients = self.gradients(*map(np.hstack, drawn))
             size = np.sqrt(sum(np.vdot(each, each) for each in gradients))
             now = rate * min(update / 50, 1 - update / updates)
             for layer, gradient in zip(self.layers, gradients, strict=True):
                 layer.update(gradient / size, now)
+
+    def _windows(self, points: Array, targets: Array, count: int) -> tuple[Array, Array]:
+        runs, periods, _ = targets.shape
+        # The first periods of a run would otherwise be in the fewest windows.
+        start = self.random.integers(-3, periods - WINDOW + 1, size=count).clip(min=0)
+        window = self.random.integers(runs, size=count), start + np.arange(WINDOW)[:, None]
+        return points[window], targets[window]
 
     def gradients(self, points: Array, targets: Array) -> list[Array]:
         """Of the pseudo-Huber loss of free runs, by layer: backpropagation through time."""

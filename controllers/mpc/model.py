@@ -74,6 +74,13 @@ class Model:
         second = np.tanh(first.dot(self.second) + self.second_bias)
         return first, second, second.dot(self.last) + points.dot(self.linear) + self.last_bias
 
+    def outcome_scaling(self) -> tuple[Array, Array]:
+        """The mean and the spread of each part of the outcome; 0 and 1 where it is not scaled."""
+        mean, spread = np.zeros(OUTCOME), np.ones(OUTCOME)
+        for scaling, of_signals in (mean, self.mean), (spread, self.spread):
+            scaling[MEASURED], scaling[EARLY_PRESSURE] = of_signals[MEASURED], of_signals[PRESSURE]
+        return mean, spread
+
     def linearised(self, points: Array) -> tuple[Array, Array]:
         """For each row of `points`, the outcome and its Jacobian (outcome by point)."""
         first, second, outcomes = self.layers(points)

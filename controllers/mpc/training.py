@@ -1,45 +1,53 @@
 """Trains the model of `mpc`: explore the plant, fit, then rehearse with the fit and refit."""
 
+import itertools
 import tempfile
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ..training.trainers import Task
 from ..weights_file import write_weights
-from .experiments import Explorer, Rehearsal, record
+from .experiments import LONG, SHORT, Explorer, Rehearsal, record
 from .fitting import WINDOW, Fit, Records
 from .model import KIND, PERIOD, SENSORS
 
-EXPLORING = 300  # runs
-REHEARSING = (100, 100)  # runs in each round
-TESTING = 20  # runs
-UPDATES, LAST_UPDATES = 4000, 16000
+EXPLORING = 250  # long runs, and as many short ones
+REHEARSING = (120, 120)  # the same, in each round
+TESTING = 20  # long runs
+UPDATES, LAST_UPDATES = 4000, 24000
 RATE = 0.003
 
 
 def train(task: Task) -> str:
     """Write the weights, and score them on runs that the fit has not seen."""
-    seeds = range(task.seed * 10_000, (task.seed + 1) * 10_000)
-    task.progress(f"Exploring {task.plant} in {EXPLORING} runs ...")
-    records = record(task.plant, {"use": Explorer}, seeds[:EXPLORING], task.jobs)
-    fit = Fit(records, task.seed)
+    batches = itertools.count(task.seed * 100_000, 1000)
+
+    def recorded(controller: Mapping[str, Any], runs: int, periods: int) -> Records:
+        first = next(batches)
+        return record(task, controller, range(first, first + runs), periods)
+
+    task.progress(f"Exploring {task.plant} in {2 * EXPLORING} runs ...")
+    long, short = (recorded({"use": Explorer}, EXPLORING, periods) for periods in (LONG, SHORT))
+    fit = Fit(long, task.seed)
     with tempfile.TemporaryDirectory() as folder:
 
-        def rehearse(start: int, runs: int) -> Records:
-            draft = Path(folder, f"{start}.safetensors")
+        def rehearsal() -> Mapping[str, Any]:
+            draft = Path(folder, f"{next(batches)}.safetensors")
             write_weights(draft, KIND, asdict(fit.model), task.origin)
-            controller = {"use": Rehearsal, "options": {"weights": str(draft)}}
-            return record(task.plant, controller, seeds[start : start + runs], task.jobs)
+            return {"use": Rehearsal, "options": {"weights": str(draft)}}
 
-        for number, runs in enumerate(REHEARSING, 1):
-            task.progress(f"Fitting, and rehearsing with the fit in {runs} runs ...")
-            fit.improve(records, UPDATES, RATE)
-            records += rehearse(1000 * number, runs)
-        task.progress(f"Fitting to all {len(records.signals)} runs ...")
-        fit.improve(records, LAST_UPDATES, RATE)
-        errors = fit.errors(rehearse(9000, TESTING))
+        for runs in REHEARSING:
+            task.progress(f"Fitting, and rehearsing with the fit in {2 * runs} runs ...")
+            fit.improve((long, short), UPDATES, RATE)
+            long += recorded(rehearsal(), runs, LONG)
+            short += recorded(rehearsal(), runs, SHORT)
+        task.progress("Fitting to all runs ...")
+        fit.improve((long, short), LAST_UPDATES, RATE)
+        errors = fit.errors(recorded(rehearsal(), TESTING, LONG))
     write_weights(task.weights, KIND, asdict(fit.model), task.origin)
 
     rms = np.sqrt((errors**2).mean(axis=1))

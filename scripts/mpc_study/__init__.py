@@ -1,0 +1,1 @@
+"""Measures `pi` and `mpc` against their targets."""

@@ -1,0 +1,41 @@
+"""`cosim train` for mpc, on a far smaller campaign than the real one, and the offline bound."""
+
+from click.testing import CliRunner
+from cosim_controllers.mpc import training
+from cosim_controllers.mpc.model import read_model
+from cosim_controllers.training.command import command
+from cosim_controllers.weights_file import SHIPPED
+
+import cosim
+from scripts.mpc_study.bound import Search
+from scripts.study.cases import Case, Condition
+
+LARGE = "co2_heat_pump_large"
+
+
+def test_training_on_a_swapped_plant_gives_a_controller_that_settles(monkeypatch, tmp_path):
+    sizes = {"EXPLORING": 20, "REHEARSING": (2,), "TESTING": 1, "UPDATES": 500, "LAST_UPDATES": 700}
+    for name, size in sizes.items():
+        monkeypatch.setattr(training, name, size)
+    arguments = ["--plant", LARGE, "--controller", "mpc", "--jobs", "1", "--out", str(tmp_path)]
+    result = CliRunner().invoke(command, arguments, catch_exceptions=False)
+    assert "supply_temperature" in result.stdout
+
+    controller = {"use": "mpc", "options": {"weights": str(tmp_path / "mpc.safetensors")}}
+    (run,) = cosim.run("setpoint_step", plant=LARGE, controllers=controller, in_process=True).runs
+    assert not run.notes
+    assert run.metrics["settling_time"] < 120
+
+
+def test_the_search_gets_near_mpc_from_the_rules_alone():
+    condition = Condition(-5, 300, 35)
+    scenario = {"extends": "cold_start_-20", "inputs": vars(condition), "duration": 600}
+    rule, mpc = (
+        run.metrics["settling_time"]
+        for run in cosim.run(scenario, controllers=["rule", "mpc"], in_process=True).runs
+    )
+    model, _ = read_model(SHIPPED / "mpc.safetensors")
+    search = Search("co2_heat_pump", Case("cold start", condition, condition), 0, model)
+    bound = search.run(["rule"], rule, steps=(30, 0))
+    # The speed's rate limit alone keeps a cold start above a minute.
+    assert 60 < bound < 1.15 * mpc < rule
