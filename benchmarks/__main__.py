@@ -30,10 +30,10 @@ PARTS = {
 )  # fmt: skip
 @click.option(
     "--repeats",
-    type=click.IntRange(2),
+    type=click.IntRange(1),
     default=5,
     show_default=True,
-    help="Each figure is the best of these.",
+    help="How many rounds to take the best of.",
 )
 def main(parts: tuple[str, ...], pythons: tuple[Path, ...], repeats: int) -> None:
     """Time cosim beside its peers; all parts, unless some are named."""

@@ -7,7 +7,8 @@ import math
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+import timeit
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -54,13 +55,13 @@ def command(arena: Arena, folder: Path) -> Iterator[Row]:
         yield Row("", "script, to the same point", f"{script:.2f} s", script / mine)
 
 
-def _best(function: Callable[[], object], repeats: int) -> float:
-    times = []
-    for _ in range(repeats):
-        began = time.perf_counter()
-        function()
-        times.append(time.perf_counter() - began)
-    return min(times)
+def _best(functions: Sequence[Callable[[], object]], rounds: int) -> list[float]:
+    """The best time of each function. They take turns."""
+    times = [
+        [timeit.timeit(function, "gc.enable()", number=1) for function in functions]
+        for _ in range(rounds)
+    ]
+    return [min(column) for column in zip(*times, strict=True)]
 
 
 def _replay(trace: cosim.Trace) -> None:
@@ -98,8 +99,7 @@ def overhead(arena: Arena, _folder: Path) -> Iterator[Row]:
         run = functools.partial(cosim.run, ROOT / SCENARIO, controllers=name)
         trace = run()[name].trace
         assert trace
-        bare = _best(functools.partial(_replay, trace), 5 * arena.repeats)
-        ours = _best(run, 5 * arena.repeats)
+        bare, ours = _best([functools.partial(_replay, trace), run], 10 * arena.repeats)
         yield Row(f"Cold start with {name}", "bare replay of its FMI calls", f"{bare * 1e3:.1f} ms")
         yield Row("", "`cosim.run`", f"{ours * 1e3:.1f} ms", ours / bare)
 
@@ -116,6 +116,6 @@ def workers(arena: Arena, _folder: Path) -> Iterator[Row]:
     run = functools.partial(cosim.run, scenario)
     if as_json(run(jobs=1)) != as_json(run(jobs=2)):
         raise RuntimeError("one worker and two give different results")
-    two, one = (_best(functools.partial(run, jobs=jobs), arena.repeats) for jobs in (2, 1))
+    two, one = _best([functools.partial(run, jobs=jobs) for jobs in (2, 1)], arena.repeats)
     yield Row("Sweep: 200 cold starts", "two workers", f"{two:.2f} s")
     yield Row("", "one worker", f"{one:.2f} s", one / two)

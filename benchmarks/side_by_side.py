@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +17,11 @@ from benchmarks.fixtures import ROOT, Row, specimen
 PEERS = {"fmpy": "fmpy", "pyfmi": "pyfmi", "ecos": "ecospy", "libcosim": "libcosimpy"}
 """For each module in `tools`, the package that it needs."""
 TOLERANCES = [10 ** (-n / 2) for n in range(6, 22)]
+OURS = Path(sys.executable)
+CONVERTING = "cosim, every port converted"
+
+Entry = tuple[str, Path, Sequence[object]]
+"""A tool, the Python that has it, and the arguments for its work."""
 
 
 @dataclass(frozen=True)
@@ -35,33 +40,35 @@ class Arena:
                     found[tool] = python
         return found
 
-    def time(
-        self, tool: str, python: Path, kind: str, *arguments: object, repeats: int = 0
-    ) -> work.Timed:
-        """The best of several times, and the answer."""
-        count = repeats or self.repeats
-        done = _call(python, "-m", "benchmarks.contender", f"with_{tool}", kind, count, *arguments)
-        if done.returncode:
-            raise RuntimeError(f"{tool} failed at {kind}:\n{done.stderr}")
-        seconds, answer = json.loads(done.stdout.splitlines()[-1])
-        return seconds, answer
+    def race(self, kind: str, entries: Mapping[str, Entry]) -> dict[str, float]:
+        """The best time of each entry. They take turns, so that a busy moment hits all alike."""
+        best = dict.fromkeys(entries, np.inf)
+        expected = None
+        for _ in range(self.repeats):
+            for name, entry in entries.items():
+                seconds, answer = _time(kind, entry)
+                best[name], expected = min(best[name], seconds), expected or answer
+                own_answer = kind == "exchange" or name == CONVERTING
+                if not (own_answer or np.allclose(answer, expected, rtol=1e-9, atol=1e-9)):
+                    raise RuntimeError(f"{name} gives {answer[:10]}, and not {expected[:10]}")
+        return best
 
-    def ours(self, kind: str, *arguments: object, repeats: int = 0) -> work.Timed:
-        """cosim's time and answer."""
-        return self.time("cosim", Path(sys.executable), kind, *arguments, repeats=repeats)
+
+def _time(kind: str, entry: Entry) -> work.Timed:
+    tool, python, arguments = entry
+    done = _call(python, "-m", "benchmarks.contender", f"with_{tool}", kind, *arguments)
+    if done.returncode:
+        raise RuntimeError(f"{tool} failed at {kind}:\n{done.stderr}")
+    seconds, answer = json.loads(done.stdout.splitlines()[-1])
+    return seconds, answer
 
 
 def _call(python: Path, *arguments: object) -> subprocess.CompletedProcess[str]:
     environment = dict(os.environ)
-    if python != Path(sys.executable):  # ecospy needs the TBB of its conda environment
+    if python != OURS:  # ecospy needs the TBB of its conda environment
         environment["LD_LIBRARY_PATH"] = str(python.parent.parent / "lib")
     command = [str(part) for part in (python, *arguments)]
     return subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
-
-
-def _same(tool: str, answer: list[float], expected: Sequence[float]) -> None:
-    if not np.allclose(answer, expected, rtol=1e-9, atol=1e-9):
-        raise RuntimeError(f"{tool} gives {answer[:10]}, but cosim {list(expected[:10])}")
 
 
 def _costless(version: int = 2, units: tuple[str, str] = ("K", "K"), start: float = 0) -> Path:
@@ -82,29 +89,25 @@ def steps(arena: Arena, folder: Path) -> Iterator[Row]:
 
     peers = arena.peers()
     for kind in ("controller", "coupled", "table"):
-        ours, expected = arena.ours(kind, *arguments(kind))
-        yield Row(f"Step: {kind}", "cosim", f"{ours / work.STEPS * 1e6:.2f} µs")
-        for tool, python in peers.items():
-            theirs, answer = arena.time(tool, python, kind, *arguments(kind))
-            _same(tool, answer, expected)
-            yield Row("", PEERS[tool], f"{theirs / work.STEPS * 1e6:.2f} µs", theirs / ours)
-        newer, answer = arena.ours(kind, *arguments(kind, version=3))
-        _same("FMI 3", answer, expected)
-        converting, _ = arena.ours(kind, *arguments(kind, units=("degC", "degF")))
-        for variant, seconds in (("FMI 3", newer), ("every port converted", converting)):
-            yield Row(
-                "", f"cosim, {variant}", f"{seconds / work.STEPS * 1e6:.2f} µs", seconds / ours
-            )
+        entries: dict[str, Entry] = {"cosim": ("cosim", OURS, arguments(kind))}
+        entries |= {PEERS[tool]: (tool, python, arguments(kind)) for tool, python in peers.items()}
+        entries["cosim, FMI 3"] = "cosim", OURS, arguments(kind, version=3)
+        entries[CONVERTING] = "cosim", OURS, arguments(kind, units=("degC", "degF"))
+        times = arena.race(kind, entries)
+        yield from _rows(f"Step: {kind}", times, lambda time: f"{time / work.STEPS * 1e6:.2f} µs")
+
+
+def _rows(title: str, times: Mapping[str, float], shown: Callable[[float], str]) -> Iterator[Row]:
+    (first, ours), *others = times.items()
+    yield Row(title, first, shown(ours))
+    yield from (Row("", who, shown(seconds), seconds / ours) for who, seconds in others)
 
 
 def sweep(arena: Arena, _folder: Path) -> Iterator[Row]:
     """Runs per second."""
-    ours, expected = arena.ours("sweep", _costless())
-    theirs, answer = arena.time("fmpy", Path(sys.executable), "sweep", _costless())
-    _same("fmpy", answer, expected)
+    entries = {tool: (tool, OURS, [_costless()]) for tool in ("cosim", "fmpy")}
     title = f"Sweep: {work.SWEEP_RUNS} runs of {work.SWEEP_STEPS} steps"
-    yield Row(title, "cosim", f"{ours:.2f} s")
-    yield Row("", "fmpy in a process pool", f"{theirs:.2f} s", theirs / ours)
+    yield from _rows(title, arena.race("sweep", entries), lambda seconds: f"{seconds:.2f} s")
 
 
 def _robertson(_time: float, state: Sequence[float]) -> list[float]:
@@ -121,21 +124,16 @@ def exchange(arena: Arena, _folder: Path) -> Iterator[Row]:
         "robertson": dict(zip("abc", stiff, strict=True)),
     }
     peers = arena.peers()
-    tools = {"fmpy": peers["fmpy"], "cosim": Path(sys.executable)}
-    tools |= {tool: python for tool, python in peers.items() if tool == "pyfmi"}
+    tools = {"fmpy": OURS, "cosim": OURS} | {tool: peers[tool] for tool in peers.keys() & {"pyfmi"}}
     for model, truth in problems.items():
-        fmu, allowed = specimen(model, kind="model_exchange"), np.inf
-        found: dict[str, tuple[float, float]] = {}
+        fmu, errors, entries = specimen(model, kind="model_exchange"), {}, {}
         for tool, python in tools.items():
             for tolerance in [1e-6] if tool == "fmpy" else TOLERANCES:
-                seconds, answer = arena.time(tool, python, "exchange", fmu, tolerance, *truth)
-                if (error := np.abs(np.subtract(answer, list(truth.values()))).max()) <= allowed:
+                entries[tool] = tool, python, [fmu, tolerance, *truth]
+                answer = _time("exchange", entries[tool])[1]
+                errors[tool] = np.abs(np.subtract(answer, list(truth.values()))).max()
+                if errors[tool] <= errors["fmpy"]:
                     break
-            found[tool] = seconds, error
-            allowed = found["fmpy"][1]
-        ours = found["cosim"][0]
-        for tool, (seconds, error) in sorted(found.items()):
-            title, ratio = (
-                (f"Model Exchange: {model}", None) if tool == "cosim" else ("", seconds / ours)
-            )
-            yield Row(title, f"{tool}, error {error:.0e}", f"{seconds * 1e3:.1f} ms", ratio)
+        named = {f"{tool}, error {errors[tool]:.0e}": entries[tool] for tool in sorted(tools)}
+        times = arena.race("exchange", named)
+        yield from _rows(f"Model Exchange: {model}", times, lambda time: f"{time * 1e3:.1f} ms")

@@ -72,8 +72,8 @@ def _jumps(source: Samples, beat: Fraction, steps: set[Fraction], rate: int) -> 
         return np.asarray(np.abs(times - nearest) <= float(TABLE_RESOLUTION))
 
     times, values = _table(source)
-    times = times[1:][(values[1:] != values[:-1]) & (times[1:] > 0)]
-    times = times[~np.all([on_grid(times, period) for period in {beat, *steps}], axis=0)]
+    fitting = np.all([on_grid(times[1:], period) for period in {beat, *steps}], axis=0)
+    times = times[1:][~fitting & (values[1:] != values[:-1]) & (times[1:] > 0)]
     on_beat = on_grid(times, beat)
     counts = np.round(times / np.where(on_beat, float(beat), float(TABLE_RESOLUTION)))
     coarse, fine = int(beat * rate), int(TABLE_RESOLUTION * rate)
@@ -96,7 +96,9 @@ def _curve(source: Steps | Samples) -> Callable[[Array], Array]:
         rows = slice(max(low - 2, 0), high + 1)
         if linear:
             return np.asarray(np.interp(at, times[rows], values[rows]))
-        latest = times[rows].searchsorted(at + float(TABLE_RESOLUTION), "right") - 1
-        return np.asarray(values[rows][latest])
+        # Interpolating the row number walks the table once, where a search would start anew.
+        known = times[rows]
+        latest = np.interp(at + float(TABLE_RESOLUTION), known, np.arange(len(known), dtype=float))
+        return np.asarray(values[rows].take(latest.astype(np.intp)))
 
     return curve
