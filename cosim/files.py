@@ -45,15 +45,15 @@ def write_archive(path: Path, members: Mapping[str, bytes]) -> None:
             archive.writestr(member, members[name], zipfile.ZIP_DEFLATED, 9)
 
 
-def content_hash(path: Path) -> str:
+def content_hash(path: Path | str) -> str:
     """The SHA-256 of a file, which is read again only when it has changed."""
-    status = path.stat()
-    return _hash(path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    status = os.stat(path)  # noqa: PTH116 (making a Path takes longer than all the rest)
+    return _hash(str(path), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 @functools.lru_cache(maxsize=1024)
-def _hash(path: Path, *_version: int) -> str:
-    with path.open("rb") as file:
+def _hash(path: str, *_version: int) -> str:
+    with Path(path).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 

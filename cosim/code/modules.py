@@ -6,7 +6,7 @@ import importlib
 import importlib.util
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -83,10 +83,18 @@ def own_version() -> str:
 def _hashes(package: str) -> dict[str, str]:
     spec = importlib.util.find_spec(package)
     folders = spec and spec.submodule_search_locations
-    files = sorted(file for folder in folders or () for file in Path(folder).rglob("[!.]*.py"))
+    files = sorted(file for folder in folders or () for file in _sources(folder))
     if spec and not folders and spec.has_location and spec.origin:
-        files = [Path(spec.origin)]
-    return {str(file): content_hash(file) for file in files}
+        files = [spec.origin]
+    return {file: content_hash(file) for file in files}
+
+
+def _sources(folder: str) -> Iterator[str]:
+    for entry in os.scandir(folder) if os.access(folder, os.R_OK | os.X_OK) else ():
+        if entry.is_dir(follow_symlinks=False) and entry.name != "__pycache__":
+            yield from _sources(entry.path)
+        elif entry.name.endswith(".py") and not entry.name.startswith("."):
+            yield entry.path
 
 
 def users_file(name: str) -> str | None:
@@ -107,14 +115,14 @@ def note_import(name: str, since: float) -> str | None:
     if file and name.partition(".")[0] not in _named:
         with suppress(OSError):
             edited_meanwhile = Path(file).stat().st_ctime > since
-            imported[file] = "" if edited_meanwhile else content_hash(Path(file))
+            imported[file] = "" if edited_meanwhile else content_hash(file)
     return file
 
 
 def has_changed(file: str, digest: str) -> bool:
     """Whether a file no longer has this hash."""
     try:
-        return content_hash(Path(file)) != digest
+        return content_hash(file) != digest
     except OSError:
         return True
 
