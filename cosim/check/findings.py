@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from cosim.check.verdict import CurveCheck, MetricCheck, RunCheck, Verdict
+from cosim.metrics.expect import no_value
 from cosim.report.charts import ALARM, FAINT, Band, Chart, Line, color, telling_rows
-from cosim.report.grid import Cell, Grid, Tone, no_value
+from cosim.report.grid import Cell, Grid, Tone
 from cosim.report.panels import time_axis
 from cosim.report.text import counted, number_format, plain_unit, typeset
 

@@ -32,10 +32,18 @@ class Miss:
     """With the place of the expectation, the controller and the numbers."""
 
 
+def no_value(metric: Metric) -> str:
+    """What a metric of None means."""
+    if metric.tracking:
+        return "not settled"
+    is_wait = metric.better == "lower" and metric.unit in ("s", "min", "h")
+    return "not reached" if is_wait else "undefined"
+
+
 def shown(value: float | None, metric: Metric) -> str:
     """A metric's value in a sentence."""
     if value is None:
-        return "not settled" if metric.tracking else "undefined"
+        return no_value(metric)
     return f"{value:.6g}" if metric.unit in ("", "1") else f"{value:.6g} {metric.unit}"
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from cosim.metrics.expect import no_value
 from cosim.plan import Metric
 from cosim.report.text import counted, number_format, plain_unit
 from cosim.result import Result, Run
@@ -44,14 +45,6 @@ class Grid:
     def has(self, tone: Tone) -> bool:
         """Whether any cell has this tone."""
         return any(cell.tone == tone for row in self.cells() for cell in row)
-
-
-def no_value(metric: Metric) -> str:
-    """What a metric of None means."""
-    if metric.tracking:
-        return "not settled"
-    is_wait = metric.better == "lower" and metric.unit in ("s", "min", "h")
-    return "not reached" if is_wait else "undefined"
 
 
 def by_controller(runs: Iterable[Run]) -> dict[str, list[Run]]:

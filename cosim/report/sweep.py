@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 import orjson
 
+from cosim.metrics.expect import no_value
 from cosim.plan import Metric, Scenario
 from cosim.report.charts import DASHES, Band, Chart, Line, color
-from cosim.report.grid import measured, no_value, short_keys
+from cosim.report.grid import measured, short_keys
 from cosim.report.text import heading, spreadsheet_text, typeset
 from cosim.result import Result
 from cosim.trace import Array
