@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from cosim.metrics.expect import no_value
 from cosim.plan import Metric
 from cosim.report import grid, terminal
 from cosim.report.grid import Cell, Grid
@@ -36,7 +37,7 @@ def _cells(name: str, metric: Metric, runs: Sequence[Run]) -> Iterator[Cell | st
     ]
     before, after = max(pairs, key=_distance)
     spec = number_format([before, after])
-    yield from (grid.no_value(metric) if x is None else format(x, spec) for x in (before, after))
+    yield from (no_value(metric) if x is None else format(x, spec) for x in (before, after))
     if before is None or after is None:
         yield from ("" if before is after else Cell("changes", "bad"), "")
     else:
