@@ -4,7 +4,7 @@ import numpy as np
 
 from ..networks import Array
 from . import model as layout
-from .model import COMMAND, EARLY_PRESSURE, MEASURED, PRESSURE, STATES, Model, at_rest
+from .model import COMMAND, MEASURED, PRESSURE, STATES, Model, at_rest
 
 # Standard deviations for each sensor, in K, MPa, MPa and K.
 NOISE = np.array([0.1, 0.02, 0.02, 0.5])
@@ -12,6 +12,7 @@ MODEL_ERROR = np.array([0.03, 0.015, 0.015, 0.15])  # in one period
 BIAS_CHANGE = np.array([0.05, 0.015, 0.015, 2.0])  # in one period
 
 GAIN_ERROR, GAIN_CHANGE = 0.12, 0.004  # of an actuator's effect: at the start, and in one period
+MOST_GAIN_ERROR = 0.3  # beyond it, commands would be far outside those that the model has seen
 GAIN_MEMORY = 0.9995  # in one period; at a steady state, gains and biases cannot be told apart
 ERROR_MEMORY = 0.7  # of a prediction's error, in one period
 
@@ -70,7 +71,6 @@ class Estimator:
         """What to add to each of the model's outcomes."""
         bias = np.zeros(layout.OUTCOME)
         bias[MEASURED] = self._belief[BIAS]
-        bias[EARLY_PRESSURE] = bias[PRESSURE]
         return bias
 
     def reading(self, sensor: int) -> float:
@@ -115,5 +115,6 @@ class Estimator:
         seen = self._sensing @ self._covariance
         weights = np.linalg.solve(seen @ self._sensing.T + self._noise + np.diag(1e9 * lost), seen)
         self._belief += surprise @ weights
+        self._belief[GAIN] = self._belief[GAIN].clip(-MOST_GAIN_ERROR, MOST_GAIN_ERROR)
         covariance = self._covariance - seen.T @ weights
         self._covariance = (covariance + covariance.T) / 2

@@ -16,7 +16,7 @@ from ..signals import ACTUATORS, Command
 from ..training.trainers import Task
 from .controller import Mpc
 from .fitting import Records
-from .model import EARLY, PERIOD, SENSORS, SIGNALS
+from .model import PERIOD, SENSORS, SIGNALS
 
 LONG, SHORT = 144, 20  # periods in a run; the short ones add cold starts, which are hard to learn
 
@@ -134,8 +134,7 @@ def _periods(trace: "cosim.Trace") -> tuple[Array, Array]:
         means: Array = np.add.reduceat(within, starts[:-1]) / np.diff(starts)
         return means
 
-    early = np.interp(trace.time[starts[:-1]] + EARLY, trace.time, trace["discharge_pressure"])
     log_power = np.log(mean("compressor_power").clip(min=50.0) / 1000)
     signals = [mean(name) if name in ACTUATORS else trace[name][starts[:-1]] for name in SIGNALS]
-    outcomes = [*(trace[name][starts[1:]] for name in SENSORS), early, log_power]
+    outcomes = [*(trace[name][starts[1:]] for name in SENSORS), log_power]
     return np.column_stack(signals), np.column_stack(outcomes)

@@ -16,11 +16,11 @@ WINDOW = 12  # periods of free running
 BATCHES = (72, 24)  # windows in each update, from long runs and from cold starts
 REFRESH = 200  # updates, after which the hidden states along the runs are computed anew
 
-PREDICTED = np.r_[MEASURED, layout.EARLY_PRESSURE, layout.LOG_POWER]
-# Errors that count alike, in K, MPa, MPa, K, MPa and parts of the power. Beyond, cost is linear.
-TOLERANCES = np.array([0.06, 0.03, 0.04, 0.6, 0.04, 0.003])
+PREDICTED = np.r_[MEASURED, layout.LOG_POWER]
+# Errors that count alike, in K, MPa, MPa, K and parts of the power. Beyond, cost is linear.
+TOLERANCES = np.array([0.06, 0.03, 0.04, 0.6, 0.003])
 # How much of each output of the network goes to which part of the outcome.
-SHARES = np.array([0.1, 0.3, 0.3, 0.1, 0.3, 0.5, *[0.5] * layout.LEARNED], SINGLE)
+SHARES = np.array([0.1, 0.3, 0.3, 0.1, 0.5, *[0.5] * layout.LEARNED], SINGLE)
 ROUTING = np.eye(layout.OUTCOME, dtype=SINGLE)[np.r_[PREDICTED, layout.HIDDEN]] * SHARES[:, None]
 
 
@@ -31,7 +31,7 @@ class Records:
     signals: Array
     """The model's `SIGNALS` at the start of the period."""
     outcomes: Array
-    """The readings at its end, the early pressure, and the logarithm of the mean power in kW."""
+    """The readings at its end, and the logarithm of the mean power in kW."""
 
     def __add__(self, other: "Records") -> "Records":
         return Records(

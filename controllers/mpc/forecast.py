@@ -25,14 +25,8 @@ TRAVEL = np.kron(_IN_BLOCK.cumsum(axis=0), _EACH).reshape(HORIZON, len(ACTUATORS
 SHIFT = np.kron((_IN_BLOCK / BLOCKS).T @ np.eye(HORIZON, k=1) @ _IN_BLOCK, _EACH)
 """Times a plan: the nearest to the same plan, one period on."""
 
-WATCHED = [
-    layout.SUPPLY,
-    layout.PRESSURE,
-    layout.EARLY_PRESSURE,
-    layout.DISCHARGE_TEMPERATURE,
-    layout.LOG_POWER,
-]
-SUPPLY, PRESSURE, EARLY_PRESSURE, TEMPERATURE, LOG_POWER = range(len(WATCHED))
+WATCHED = [layout.SUPPLY, layout.PRESSURE, layout.DISCHARGE_TEMPERATURE, layout.LOG_POWER]
+SUPPLY, PRESSURE, TEMPERATURE, LOG_POWER = range(len(WATCHED))
 
 
 @dataclass(frozen=True)

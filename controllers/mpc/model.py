@@ -1,7 +1,7 @@
 """The learned model: from the state and the inputs to the state one period later.
 
 A *point* is a state, a command and the air side, in one vector. Its *outcome* is the next state,
-and two figures from within the period. Both are scaled by the training data's mean and spread.
+and the power within the period. Both are scaled by the training data's mean and spread.
 """
 
 from dataclasses import dataclass
@@ -17,7 +17,6 @@ from ..weights_file import Origin, read_weights
 
 KIND = "mpc"
 PERIOD = 10.0  # s
-EARLY = 3.0  # s into a period: a valve's move can make the pressure peak between two readings
 
 SENSORS = {"supply_temperature": "degC", **REFRIGERANT}
 SIGNALS = (*SENSORS, *ACTUATORS, *AIR_SIDE)
@@ -42,8 +41,8 @@ AIR = slice(COMMAND.stop, COMMAND.stop + len(AIR_SIDE))
 POINT = AIR.stop
 
 SUPPLY, PRESSURE, _, DISCHARGE_TEMPERATURE = range(len(SENSORS))
-EARLY_PRESSURE, LOG_POWER = STATES, STATES + 1
-OUTCOME = STATES + 2
+LOG_POWER = STATES
+OUTCOME = STATES + 1
 
 COMMAND_SIGNALS = slice(MEASURED.stop, MEASURED.stop + len(ACTUATORS))
 AIR_SIGNALS = slice(COMMAND_SIGNALS.stop, len(SIGNALS))
@@ -77,8 +76,7 @@ class Model:
     def outcome_scaling(self) -> tuple[Array, Array]:
         """The mean and the spread of each part of the outcome; 0 and 1 where it is not scaled."""
         mean, spread = np.zeros(OUTCOME), np.ones(OUTCOME)
-        for scaling, of_signals in (mean, self.mean), (spread, self.spread):
-            scaling[MEASURED], scaling[EARLY_PRESSURE] = of_signals[MEASURED], of_signals[PRESSURE]
+        mean[MEASURED], spread[MEASURED] = self.mean[MEASURED], self.spread[MEASURED]
         return mean, spread
 
     def linearised(self, points: Array) -> tuple[Array, Array]:
@@ -121,7 +119,6 @@ def linear_part() -> Array:
     """What needs no learning: readings persist, hidden states fade, and lags follow."""
     linear = np.zeros((POINT, OUTCOME))
     kept = np.exp(-PERIOD / np.array([lag for _, lag in LAGS]))
-    np.fill_diagonal(linear, [*[1.0] * len(SENSORS), *[0.5] * LEARNED, *kept, 0.0, 0.0])
+    np.fill_diagonal(linear, [*[1.0] * len(SENSORS), *[0.5] * LEARNED, *kept, 0.0])
     linear[SOURCES, np.r_[LAGGED]] = 1 - kept
-    linear[PRESSURE, EARLY_PRESSURE] = 1.0
     return linear

@@ -7,17 +7,7 @@ import numpy as np
 
 from ..networks import Array
 from . import model as layout
-from .forecast import (
-    BLOCKS,
-    EARLY_PRESSURE,
-    HORIZON,
-    LOG_POWER,
-    PRESSURE,
-    SUPPLY,
-    TEMPERATURE,
-    TRAVEL,
-    Forecast,
-)
+from .forecast import BLOCKS, HORIZON, LOG_POWER, PRESSURE, SUPPLY, TEMPERATURE, TRAVEL, Forecast
 from .model import COMMAND, STATES, Model
 
 KNEE = 0.3  # K; smaller errors cost their square, larger ones their size, as for the least time
@@ -30,13 +20,13 @@ DISCOUNT = 0.998  # in each period after the horizon
 
 OVERSHOOT = 0.3  # K, on the way into the band
 SWING = 0.39  # K either way, once in it; the rest of the band is for what happens between readings
-CAUTION = 0.6  # of the gap to the highest pressure, which the next period must leave
-SOON = 3  # periods in which the pressure is watched between two readings too
+CAUTION = 0.55  # of the gap to the highest pressure, which the next period must leave
+SOON = 3  # periods in which too high a pressure costs most
 
 # Limits are soft, so that there always is a plan. Each costs by its worst breach: the pressure
 # soon and later (MPa), the discharge temperature, the overshoot and the sag (K).
 BREACH_COST = np.array([300.0, 100.0, 20.0, 30.0, 20.0])
-LIMIT_ROWS = (2 * SOON, HORIZON - SOON, HORIZON, HORIZON, HORIZON)
+LIMIT_ROWS = (SOON, HORIZON - SOON, HORIZON, HORIZON, HORIZON)
 _FIRST_ROWS = np.cumsum((0, *LIMIT_ROWS[:-1]))
 
 
@@ -55,8 +45,8 @@ class Goal:
 
     def limited(self, values: Array) -> Array:
         """Those of a forecast's values, or of their slopes, that have a limit."""
-        early, supply = values[EARLY_PRESSURE, :SOON], self.side * values[SUPPLY]
-        return np.concatenate([early, values[PRESSURE], values[TEMPERATURE], supply, -supply])
+        supply = self.side * values[SUPPLY]
+        return np.concatenate([values[PRESSURE], values[TEMPERATURE], supply, -supply])
 
     @cached_property
     def limits(self) -> Array:
@@ -66,7 +56,7 @@ class Goal:
         each = [highest, highest, self.highest_temperature, setpoint + over, under - setpoint]
         limits = np.array(each).repeat(LIMIT_ROWS)
         # A steep rise is the hardest to predict.
-        limits[[0, SOON]] -= CAUTION * max(highest - self.pressure, 0.0)
+        limits[0] -= CAUTION * max(highest - self.pressure, 0.0)
         return limits
 
     def costs(self, forecast: Forecast, end_costs: Array) -> Array:

@@ -11,7 +11,7 @@ from scripts.mpc_study.timing import timing_table
 from scripts.study.cases import Case, random_cases
 from scripts.study.pages import DOCS, fill
 
-SEED = 5  # of the published cases; the controllers are tuned on another
+SEED = 6  # of the published cases; the controllers are tuned on others
 PARTS = ("paper", "random", "robustness", "timing")
 
 

@@ -25,7 +25,7 @@ def lags(runs, seed):
         now = signals[:, period]
         signals[:, period + 1, :4] = 0.7 * now[:, :4] + now[:, 4:8] ** 2
     following = signals[:, 1:]
-    outcomes = np.dstack([following[..., :4], following[..., 1], 0 * following[..., 0]])
+    outcomes = np.dstack([following[..., :4], 0 * following[..., 0]])
     return Records(signals[:, :-1], outcomes)
 
 
@@ -51,7 +51,7 @@ def test_the_slopes_of_a_plan_match_differences(model):
 def test_backpropagation_matches_differences(monkeypatch):
     monkeypatch.setattr(fitting, "SINGLE", np.float64)
     fit, random = Fit(lags(4, 0), 0), np.random.default_rng(1)
-    points, targets = random.normal(size=(5, 3, layout.POINT)), random.normal(size=(5, 3, 6))
+    points, targets = random.normal(size=(5, 3, layout.POINT)), random.normal(size=(5, 3, 5))
 
     def loss():
         state, total = points[0, :, : layout.STATES], 0.0
