@@ -21,6 +21,8 @@ BAND = 0.5  # K
 # Plans keep this far from the protection's trips, and further while the model is wrong.
 PRESSURE_MARGIN, TEMPERATURE_MARGIN = 0.13, 2.0  # MPa, K
 DOUBT, MOST_DOUBT = 1.5, 0.6  # times the pressure's recent prediction error; MPa
+SAFE_PRESSURE = TRIP_PRESSURE - PRESSURE_MARGIN - MOST_DOUBT
+SURPRISE = 1.0  # MPa; a model that has just been so wrong is not trusted above the safe pressure
 ITERATIONS, ITERATIONS_AFTER_JUMP = 2, 12
 
 
@@ -68,6 +70,8 @@ class Mpc(Controller):
         try:
             with np.errstate(all="ignore"):  # a NaN ends as NoPlanError
                 self._estimator.update(values[:-1])
+                if readings[PRESSURE] > SAFE_PRESSURE and self._estimator.pressure_error > SURPRISE:
+                    raise NoPlanError
                 command = self._planned(applied, values[-len(JUMPS) :])
         except (NoPlanError, np.linalg.LinAlgError):
             command = self._safe(readings, applied, measured[-1])
@@ -115,7 +119,7 @@ class Mpc(Controller):
         self.safe_moves += 1
         self._planner.plan[:], self._large_move_from = 0.0, None
         well = (
-            readings[PRESSURE] < TRIP_PRESSURE - PRESSURE_MARGIN - MOST_DOUBT
+            readings[PRESSURE] < SAFE_PRESSURE
             and readings[DISCHARGE_TEMPERATURE] < TRIP_TEMPERATURE - 3 * TEMPERATURE_MARGIN
             and readings[SUPPLY] < setpoint + BAND
         )

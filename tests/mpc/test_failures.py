@@ -59,6 +59,12 @@ def test_a_reading_that_is_no_number_never_reaches_the_actuators(signal, bad, wh
     assert mpc.safe_moves == before
 
 
+def test_a_high_pressure_that_the_model_did_not_expect_gives_the_safe_move():
+    mpc, _ = started()
+    step(mpc, 0, pressure=7.0)
+    assert step(mpc, 10, pressure=9.3) == BACKED_OFF
+
+
 def test_it_stops_asking_for_larger_moves_once_one_is_cut():
     mpc, _ = started()
     assert step(mpc, 0, supply=20.0, setpoint=40.0)[0] > APPLIED[0] + 301
