@@ -39,7 +39,7 @@ class Protection(Controller):
         rising = pressure >= self._last_pressure
         self._last_pressure = pressure
         if (pressure > TRIP_PRESSURE and rising) or temperature > TRIP_TEMPERATURE:
-            self.interventions += 1
+            self.interventions += time >= 0  # the warm-up is not scored
             cut = SPEED_CUT + CUT_PER_PRESSURE * max(pressure - TRIP_PRESSURE, 0.0)
             return speed - cut, eev1 + VALVE_RELIEF, eev2 + VALVE_RELIEF
         return speed, eev1, eev2

@@ -97,7 +97,7 @@ metrics:
     tolerance: 1
     description: Time above 10 MPa or 135 °C
   protection_interventions:
-    {change: interventions, better: lower, tolerance: 0, description: Times that the protection acted}
+    {final: interventions, better: lower, tolerance: 0, description: Times that the protection acted}
   # A controller makes up for a weaker or stronger compressor, so this is where that shows.
   mean_compressor_speed:
     {mean: compressor_speed, better: lower, tolerance: 40, description: Time average of the speed}
