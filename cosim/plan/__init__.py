@@ -1,0 +1,44 @@
+"""A validated scenario: the jobs to run, and how to judge them.
+
+Everything here is converted, checked and picklable; nothing refers back to YAML.
+"""
+
+from cosim.plan.blocks import (
+    Asset,
+    Code,
+    Control,
+    Fault,
+    Fmu,
+    FmuLaw,
+    Formula,
+    Link,
+    Plant,
+    PythonLaw,
+    Sensor,
+)
+from cosim.plan.job import Job, Metric, Samples, Series, Steps, Tracking
+from cosim.plan.scenario import Expectation, Gate, Panel, Scenario
+
+__all__ = [
+    "Asset",
+    "Code",
+    "Control",
+    "Expectation",
+    "Fault",
+    "Fmu",
+    "FmuLaw",
+    "Formula",
+    "Gate",
+    "Job",
+    "Link",
+    "Metric",
+    "Panel",
+    "Plant",
+    "PythonLaw",
+    "Samples",
+    "Scenario",
+    "Sensor",
+    "Series",
+    "Steps",
+    "Tracking",
+]

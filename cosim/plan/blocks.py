@@ -1,0 +1,140 @@
+"""The blocks of a run: plants, controllers, formulas and sensors."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, Protocol
+
+from cosim.controller import Limits
+from cosim.fmi.model import Kind, Value, Variable
+from cosim.units import SAME, Affine
+
+
+@dataclass(frozen=True)
+class Asset:
+    """A file that a job needs. Every path in a job is in one of these."""
+
+    path: Path
+    hash: str
+
+
+class Code(Protocol):
+    """A user's class or function, in a form that can be sent to a worker."""
+
+    @property
+    def hash(self) -> str:
+        """Changes whenever the code does."""
+
+    def load(self) -> Any:
+        """The class or function itself."""
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """How a block sees a signal."""
+
+    signal: str
+    to_signal: Affine = SAME
+    """From the block's own numbers to the signal's unit."""
+
+
+@dataclass(frozen=True)
+class Fmu:
+    """An FMU, and what it needs in order to run."""
+
+    file: Asset
+    kind: Kind
+    parameters: Mapping[Variable, Value] = field(default_factory=dict)
+    tolerance: float | None = None
+    environment: Mapping[str, str] = field(default_factory=dict)
+    files: tuple[Asset, ...] = ()
+    """Copied into the working folder."""
+
+
+@dataclass(frozen=True)
+class Plant:
+    """An FMU as a plant."""
+
+    name: str
+    fmu: Fmu
+    inputs: Mapping[Variable, Link]
+    outputs: tuple[tuple[Variable, Link], ...]
+    first_values: Mapping[Variable, Link] = field(default_factory=dict)
+    """Parameters that take a signal's first value."""
+    feedthrough: Mapping[str, tuple[str, ...] | None] = field(default_factory=dict)
+    """For each signal out, the signals in on which it depends at once; None if undeclared."""
+    valid: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """The range of each signal in which the model can be trusted."""
+    step: Fraction | None = None
+    """Its own step. Without one, it is stepped to every instant at which something happens."""
+    fixed_step: bool = False
+    grain: Fraction | None = None
+    """The step of its internal solver, if that is fixed: it lags at any time off this grid."""
+
+
+@dataclass(frozen=True)
+class FmuLaw:
+    """An FMU as a control law, with its ports in the order of `reads` and `writes`."""
+
+    fmu: Fmu
+    inputs: tuple[Variable, ...]
+    outputs: tuple[Variable, ...]
+
+
+@dataclass(frozen=True)
+class PythonLaw:
+    """A `Controller` class, and the arguments for it."""
+
+    code: Code
+    options: Mapping[str, Any]
+    """An `Asset` here reaches the controller as its path."""
+    records: tuple[tuple[str, str], ...] = ()
+    """Pairs of an attribute and the column that traces it."""
+
+
+@dataclass(frozen=True)
+class Control:
+    """A controller in a run."""
+
+    name: str
+    law: PythonLaw | FmuLaw
+    period: Fraction
+    reads: tuple[Link, ...]
+    writes: tuple[Link, ...]
+    limits: tuple[Limits, ...]
+    """For each of `writes`, in the signal's unit and for one period."""
+    protects: bool = False
+    """Whether it is an interface's protection, which acts last."""
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A signal that is computed from others at every instant."""
+
+    signal: str
+    text: str
+    operands: tuple[Link, ...]
+    to_signal: Affine = SAME
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A time in which a sensor reads `value`, or sticks at its last reading if that is None."""
+
+    start: float
+    stop: float
+    value: float | None
+
+
+@dataclass(frozen=True)
+class Sensor:
+    """What stands between a signal and the controllers that read it."""
+
+    signal: str
+    measured: str
+    noise: float = 0.0
+    lag: float = 0.0
+    bias: float = 0.0
+    quantum: float = 0.0
+    faults: tuple[Fault, ...] = ()

@@ -1,0 +1,128 @@
+"""One run: its inputs, its blocks and what is measured."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any, Literal
+
+from cosim.files import LIBRARY_PATH
+from cosim.plan.blocks import (
+    Asset,
+    Control,
+    Fmu,
+    FmuLaw,
+    Formula,
+    Plant,
+    Sensor,
+)
+from cosim.trace import Array, Event, Trace
+
+
+@dataclass(frozen=True)
+class Steps:
+    """An input made of steps and ramps."""
+
+    signal: str
+    first: float
+    changes: tuple[Event, ...] = ()
+
+
+@dataclass(frozen=True)
+class Samples:
+    """An input from a table."""
+
+    signal: str
+    table: Asset
+    """A NumPy file of two rows: the times, and the values in the signal's unit."""
+    linear: bool
+
+
+@dataclass(frozen=True)
+class Tracking:
+    """A signal that is meant to stay within `band` of a setpoint: a signal, or a number."""
+
+    signal: str
+    setpoint: str | float
+    band: float
+
+
+@dataclass(frozen=True)
+class Metric:
+    """One number about a run. `compute` gives None where there is no such number."""
+
+    unit: str
+    compute: Callable[[Trace], float | None] | None
+    """None if the run lacks the signals for it."""
+    better: Literal["lower", "higher"] | None = None
+    description: str = ""
+    difference: bool = False
+    """Whether it is a difference, to which a unit's offset does not apply."""
+    tolerance: float | None = None
+    """How far it may move from its baseline, if the interface or the scenario says."""
+    tracking: Tracking | None = None
+    """For a settling time, what has to settle."""
+
+
+@dataclass(frozen=True)
+class Series:
+    """A column that is computed from the whole trace, after the run."""
+
+    signal: str
+    compute: Callable[[Trace], Array]
+    copy_of: str | None = None
+    """The signal that it shows in another unit, if that is all it does."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """One run: one of the compared controllers, in one case of a sweep."""
+
+    controller: str
+    case: Mapping[str, Any]
+    duration: Fraction
+    warm_up: Fraction
+    sample_period: Fraction
+    seed: int
+    timeout: float | None
+    units: Mapping[str, str]
+    """Of every column of the trace, in their order."""
+    plants: tuple[Plant, ...] = ()
+    inputs: tuple[Steps | Samples, ...] = ()
+    controls: tuple[Control, ...] = ()
+    formulas: tuple[Formula, ...] = ()
+    sensors: tuple[Sensor, ...] = ()
+    start_values: Mapping[str, float] = field(default_factory=dict)
+    """Of signals that a controller writes, until it first does."""
+    series: tuple[Series, ...] = ()
+    metrics: Mapping[str, Metric] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    failure: str | None = None
+    """The error of a run that cannot begin, since a controller failed while it was examined."""
+
+    @property
+    def fmus(self) -> tuple[Fmu, ...]:
+        """Those of its plants, and of controllers that are FMUs."""
+        laws = (control.law for control in self.controls)
+        return (
+            *(plant.fmu for plant in self.plants),
+            *(law.fmu for law in laws if isinstance(law, FmuLaw)),
+        )
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """The environment variables that its FMUs need. Their library folders add up."""
+        needs = [fmu.environment for fmu in self.fmus]
+        merged = {name: value for need in needs for name, value in need.items()}
+        if LIBRARY_PATH in merged:
+            folders = dict.fromkeys(need[LIBRARY_PATH] for need in needs if LIBRARY_PATH in need)
+            merged[LIBRARY_PATH] = os.pathsep.join(folders)
+        return merged
+
+    @property
+    def events(self) -> tuple[Event, ...]:
+        """The steps and ramps that are complete before the end, in the order of time."""
+        changes = (
+            one for steps in self.inputs if isinstance(steps, Steps) for one in steps.changes
+        )
+        return tuple(sorted(change for change in changes if change.time < self.duration))

@@ -1,0 +1,61 @@
+"""A scenario: its runs, and how they are judged."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from cosim.plan.job import Job, Metric
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """One entry of `expect`. Its bounds are in the metric's unit."""
+
+    place: str
+    controller: str
+    """A controller's name, or ``*`` for all."""
+    metric: str
+    min: float | None = None
+    max: float | None = None
+    no_worse_than: str | None = None
+
+
+@dataclass(frozen=True)
+class Panel:
+    """One plot over time, of signals that share a unit."""
+
+    title: str
+    signals: tuple[str, ...]
+    settling: str | None = None
+    """The settling-time metric whose setpoint, band and marks are drawn."""
+    limits: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
+class Gate:
+    """What `cosim check` compares, besides `expect`."""
+
+    metrics_only: bool = False
+    time_tolerance: float | None = None
+    tolerances: Mapping[str, float] = field(default_factory=dict)
+    """The half-height of the tube, for each signal for which interface or scenario gives one."""
+    ignored: frozenset[str] = frozenset()
+    """Signals and metrics that are not compared."""
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """A scenario that is ready to run."""
+
+    name: str
+    description: str
+    jobs: tuple[Job, ...]
+    """By case, and within a case by controller."""
+    metrics: Mapping[str, Metric]
+    panels: tuple[Panel, ...]
+    expectations: tuple[Expectation, ...]
+    gate: Gate
+    provenance: Mapping[str, Any]
+    """Versions, seeds and hashes, as plain JSON values."""
+    swept: tuple[str, ...] = ()
+    """The keys of each job's `case`."""
