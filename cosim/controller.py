@@ -17,6 +17,8 @@ class Limits:
     """The largest change in one update."""
     first_rate: float = math.inf
     """The largest change in the first update after the start or a step in the scenario's inputs."""
+    off: float | None = None
+    """The position outside the range at which it is off, if it can be."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ class Controller:
     """Seconds between two steps."""
     reads: Mapping[str, str] = {}
     """The signals that `step` receives after the time, in this order and in these units."""
+    optional: Collection[str] = ()
+    """Those of `reads` that it can do without: in a run that lacks one, `step` receives None."""
     writes: Mapping[str, str] = {}
     """The signals that `step` returns, in this order and in these units."""
     records: Mapping[str, str] | Collection[str] = ()

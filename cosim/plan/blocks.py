@@ -91,6 +91,8 @@ class PythonLaw:
     """An `Asset` here reaches the controller as its path."""
     records: tuple[tuple[str, str], ...] = ()
     """Pairs of an attribute and the column that traces it."""
+    absent: tuple[int, ...] = ()
+    """The positions in the class's `reads` of the optional signals that the run lacks."""
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,8 @@ class Control:
     """For each of `writes`, in the signal's unit and for one period."""
     protects: bool = False
     """Whether it is an interface's protection, which acts last."""
+    clamped: str | None = None
+    """The column that adds up the time in which a command was outside its actuator's range."""
 
 
 @dataclass(frozen=True)
