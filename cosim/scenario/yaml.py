@@ -9,8 +9,9 @@ from ruamel.yaml import YAML, MappingNode, Node, ScalarNode
 from ruamel.yaml.error import YAMLError
 
 from cosim.errors import InputError, Problems
-from cosim.files import content_hash, decode
+from cosim.files import content_hash
 from cosim.scenario.document import DEEPEST, Document, Keys, Origin
+from cosim.text import decode
 
 LARGEST_FILE = 2_000_000
 MOST_VALUES = 200_000
@@ -30,7 +31,7 @@ def read(path: Path) -> Document:
 @functools.lru_cache(maxsize=256)
 def _read(path: Path, label: str, _hash: str) -> Document:
     text = decode(path.read_bytes())
-    if text is None:
+    if "\0" in text:
         raise InputError(f"{label}: this is not a text file; save it as UTF-8")
     reader = _Reader(label, path.parent, numbered=True)
     data = reader.parse(text)

@@ -12,11 +12,11 @@ import pyarrow as pa
 import pyarrow.csv
 
 from cosim.errors import InputError
-from cosim.files import decode
 from cosim.tables.cells import matching, select
 from cosim.tables.headings import name_columns
 from cosim.tables.layout import Layout, find_layout
 from cosim.tables.table import Table
+from cosim.text import decode
 
 MOST_BYTES = 1_000_000_000
 MOST_COLUMNS = 50_000
@@ -67,8 +67,6 @@ def _text(path: Path) -> str:
     if kind := NOT_TEXT.get(raw[:4]):
         raise InputError(f"{path}: this is {kind}; save the sheet as CSV")
     text = decode(raw)
-    if text is None:
-        raise InputError(f"{path}: this is not text in a known encoding; save it as UTF-8 CSV")
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -1,0 +1,37 @@
+"""Text is read as it was typed."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cosim import InputError, read_table
+from cosim.scenario import yaml
+from cosim.text import decode
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0\ufeff"), max_size=12))
+def test_unicode_is_read_as_typed(text):
+    for encoding in ("utf-8", "utf-8-sig", "utf-16"):
+        assert decode(f"x: {text}".encode(encoding)) == f"x: {text}"
+
+
+@pytest.mark.parametrize("text", ["°C", "m³/h", "µs", "Tür – 5 €", "Prüfstand: -20 °C"])
+def test_what_windows_saves_is_read_as_typed(text):
+    assert decode(text.encode("cp1252")) == text
+
+
+@pytest.mark.parametrize("text", ["CO₂ heat pump", "−20 degC", "Δp", "6 ℃", "≤ 5 K"])
+def test_short_files_in_utf_8(tmp_path, text):
+    (tmp_path / "a.yaml").write_text(f"description: {text}\n", encoding="utf-8")
+    (tmp_path / "a.csv").write_text(f"time,{text}\n0,1\n", encoding="utf-8")
+    assert yaml.read(tmp_path / "a.yaml").data == {"description": text}
+    assert read_table(tmp_path / "a.csv").names == ("time", text)
+
+
+def test_what_is_empty_or_no_text_is_named_and_nothing_else_is_said(tmp_path, caplog):
+    for content, cause in ((b"", "is empty"), (b"\x7fELF\0\0\x81", "not a text file")):
+        (tmp_path / "a.yaml").write_bytes(content)
+        with pytest.raises(InputError, match=cause):
+            yaml.read(tmp_path / "a.yaml")
+    assert not caplog.records
