@@ -9,6 +9,7 @@ from cosim.errors import InputError, SimulationError, require_extra
 if TYPE_CHECKING:
     from cosim.api import load, run
     from cosim.files import replacing, write_text
+    from cosim.files.ownership import SEAL, OutputFile
     from cosim.result import Result, Run
     from cosim.scenario.loader import describe_plant
     from cosim.tables import Table, read_table
@@ -17,10 +18,12 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "SEAL",
     "Context",
     "Controller",
     "InputError",
     "Limits",
+    "OutputFile",
     "Result",
     "Run",
     "SimulationError",
@@ -40,6 +43,7 @@ __all__ = [
 _HOMES = {
     "api": ("load", "run"),
     "files": ("replacing", "write_text"),
+    "files.ownership": ("SEAL", "OutputFile"),
     "result": ("Result", "Run"),
     "scenario.loader": ("describe_plant",),
     "tables": ("Table", "read_table"),

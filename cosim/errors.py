@@ -1,11 +1,13 @@
 """The two ways in which cosim fails: bad input, and a simulation that breaks."""
 
 import difflib
+import errno
 import importlib.util
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 MOST_PROBLEMS = 30
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class InputError(Exception):

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import orjson
 
+from cosim.files.folder import OutputFolder
 from cosim.report import overview, sweep
-from cosim.report.folder import OutputFolder
 from cosim.report.page import Html
 from cosim.report.summary import as_json
 from cosim.report.text import file_names, heading, spreadsheet_text

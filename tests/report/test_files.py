@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from made_results import made_result, made_run, made_trace
 from PIL import Image
 
+from cosim.files.folder import RECORD, OutputFolder
 from cosim.report import files, overview
 from cosim.report.charts import COLORS, telling_rows
-from cosim.report.folder import RECORD, OutputFolder
 from cosim.report.panels import time_charts
 from cosim.report.summary import as_json
 from cosim.report.text import file_names

@@ -3,6 +3,7 @@
 import atexit
 import functools
 import hashlib
+import io
 import os
 import sys
 import tempfile
@@ -11,9 +12,22 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from cosim.errors import DISK_FULL
+
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 LIBRARY_PATH = {"win32": "PATH", "darwin": "DYLD_LIBRARY_PATH"}.get(sys.platform, "LD_LIBRARY_PATH")
 """The environment variable that lists folders with shared libraries."""
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Name `path` in a failure to write it, which would name a draft, or nothing at all."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno and (error.filename is None or error.errno in DISK_FULL):
+            raise OSError(error.errno, os.strerror(error.errno), str(path)) from None
+        raise
 
 
 @contextmanager
@@ -22,8 +36,9 @@ def replacing(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
     try:
-        yield draft
-        draft.replace(path)
+        with naming(path):
+            yield draft
+            draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
 
@@ -34,15 +49,23 @@ def write_text(path: Path, text: str) -> None:
         draft.write_text(text, encoding="utf-8", newline="\n")
 
 
-def write_archive(path: Path, members: Mapping[str, bytes]) -> None:
-    """Write a zip file atomically. The same members always give the same bytes."""
+def zipped(members: Mapping[str, bytes], comment: str = "") -> bytes:
+    """A zip file. The same members always give the same bytes."""
     import zipfile
 
-    with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        archive.comment = comment.encode()
         for name in sorted(members):
             member = zipfile.ZipInfo(name)  # dated 1980
             member.create_system, member.external_attr = 3, 0o100644 << 16  # a plain Unix file
             archive.writestr(member, members[name], zipfile.ZIP_DEFLATED, 9)
+    return content.getvalue()
+
+
+def write_archive(path: Path, members: Mapping[str, bytes]) -> None:
+    """Write a zip file atomically."""
+    with replacing(path) as draft:
+        draft.write_bytes(zipped(members))
 
 
 def content_hash(path: Path | str) -> str:

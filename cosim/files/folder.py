@@ -1,0 +1,174 @@
+"""A folder of results, which changes whole or not at all."""
+
+import hashlib
+import json
+import marshal
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from types import TracebackType
+
+from cosim.files import cache_folder, content_hash, moves, naming
+from cosim.files.ownership import Standing, backup_of, refuse_clashes, require_room, standing_of
+
+RECORD = ".cosim-files.json"
+DRAFT = ".cosim-draft"
+
+
+class OutputFolder:
+    """Inside ``with``, files are drafted. On leaving, they take the place of the earlier result.
+
+    The record lists the result's files with their hashes. All else in the folder is left alone,
+    such as the user's files, baselines, and other results in folders below it. Each kind of result
+    has its own `record`, so that none deletes another. `unproven` names the files that cosim 0.1.0
+    wrote here without a record.
+    """
+
+    def __init__(self, path: Path, record: str = RECORD, unproven: Collection[str] = ()) -> None:
+        self.path, self._record, self._unproven = path, record, unproven
+        self._draft = path.absolute() / DRAFT
+        self.written: dict[str, str] = {}
+
+    def claim(self, names: Iterable[str]) -> None:
+        """Refuse now, before the work, if one of these files could not be written."""
+        require_room(self.path)
+        if self.path.is_dir():
+            with _locked(self.path):
+                self._claim(names, self._recorded())
+
+    def __enter__(self) -> "OutputFolder":
+        require_room(self.path)
+        with ExitStack() as stack, naming(self.path):
+            self.path.mkdir(parents=True, exist_ok=True)
+            self._lock = stack.enter_context(_locked(self.path))
+            shutil.rmtree(self._draft, ignore_errors=True)  # of a command that was killed
+            stack.callback(shutil.rmtree, self._draft, ignore_errors=True)
+            for part in ("new", "old"):
+                (self._draft / part).mkdir(parents=True)
+            self._leave = stack.pop_all()
+        return self
+
+    @contextmanager
+    def file(self, name: str) -> Iterator[Path]:
+        """Yield the path to write a file's draft to."""
+        draft = self._draft / "new" / name
+        with naming(self.path / name):
+            draft.parent.mkdir(parents=True, exist_ok=True)
+            yield draft
+            self.written[name] = content_hash(draft)
+
+    def write(self, name: str, content: str | bytes) -> None:
+        """Draft a whole file."""
+        with self.file(name) as draft:
+            draft.write_bytes(
+                content.encode(errors="replace") if isinstance(content, str) else content
+            )
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        with self._leave:
+            if error is None:
+                with naming(self.path):
+                    self._replace_result()
+
+    def _recorded(self) -> dict[str, str]:
+        try:
+            return dict(json.loads((self.path / self._record).read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return {}
+
+    def _claim(self, names: Iterable[str], recorded: dict[str, str]) -> dict[str, Standing]:
+        # Where letter case does not count, a new name can be that of an old file.
+        twins = {name.casefold(): digest for name, digest in recorded.items()}
+        standings = {}
+        for name in names:
+            if obstacle := self._obstacle(name):
+                standings[obstacle] = Standing.FOREIGN
+            else:
+                digest = recorded.get(name) or twins.get(name.casefold())
+                unproven = not recorded and name in self._unproven
+                standings[name] = standing_of(self.path / name, digest, unproven=unproven)
+        refuse_clashes((self.path / name, standing) for name, standing in standings.items())
+        return standings
+
+    def _obstacle(self, name: str) -> str | None:
+        """A file or a link that stands where this file needs a folder."""
+        for parent in reversed(Path(name).parents[:-1]):
+            if (self.path / parent).is_symlink() or (self.path / parent).is_file():
+                return str(parent)
+        return None
+
+    def _left_over(self, recorded: dict[str, str]) -> Iterator[str]:
+        for name, digest in recorded.items():
+            inside = not (Path(name).anchor or ".." in Path(name).parts or self._obstacle(name))
+            stale = inside and name not in self.written
+            if stale and standing_of(self.path / name, digest) is Standing.OWN:
+                yield name
+
+    def _replace_result(self) -> None:
+        folder, new, old = self.path.absolute(), self._draft / "new", self._draft / "old"
+        recorded = self._recorded()
+        standings, left_over = self._claim(self.written, recorded), list(self._left_over(recorded))
+        (new / self._record).write_text(json.dumps(self.written, indent=1) + "\n", encoding="ascii")
+        # All that is old leaves before anything new comes, and the file that was written first
+        # leaves first and comes last. So even a stop halfway mixes no results, and shows.
+        own = [name for name, standing in standings.items() if standing is Standing.OWN]
+        leaving = [*own, *left_over, self._record]
+        plan = [
+            *((folder / name, backup_of(folder / name))
+              for name, standing in standings.items() if standing is Standing.UNPROVEN),
+            *((folder / name, old / str(number)) for number, name in enumerate(leaving)),
+            *((new / name, folder / name) for name in (self._record, *reversed(self.written))),
+        ]  # fmt: skip
+        self._move(plan)
+        for parent in sorted({one for name in left_over for one in Path(name).parents[:-1]})[::-1]:
+            with suppress(OSError):  # It is not empty.
+                (folder / parent).rmdir()
+
+    def _move(self, plan: Iterable[tuple[Path, Path]]) -> None:
+        file = self._draft / "plan"
+        file.write_bytes(marshal.dumps([(str(source), str(target)) for source, target in plan]))
+        with suppress(OSError):
+            mover = subprocess.Popen(
+                [sys.executable, "-I", "-S", moves.__file__, file],
+                stdin=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                pass_fds=self._lock,
+                start_new_session=True,
+            )
+            try:
+                mover.wait()
+            finally:
+                mover.wait()  # after Ctrl-C too
+            if mover.returncode == 0:
+                return
+        moves.move_all(str(file))  # which raises the cause, if it stays
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[tuple[int, ...]]:
+    """Wait until no other command writes to the folder. Yields the descriptors that hold it."""
+    if sys.platform == "win32":
+        from filelock import FileLock
+
+        name = hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()
+        with FileLock(cache_folder() / "locks" / name):
+            yield ()
+        return
+    import fcntl
+
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # Some network file systems have no locks.
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield (descriptor,)
+    finally:
+        os.close(descriptor)
