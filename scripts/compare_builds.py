@@ -1,4 +1,4 @@
-"""Rebuild every shipped FMU, and compare its results with those of the committed one.
+"""Rebuild every shipped FMU, and compare its results with the committed one's and a stock build's.
 
 Run it in a checkout, with OpenModelica on PATH: python scripts/compare_builds.py
 """
@@ -17,6 +17,10 @@ from cosim import modelica
 CHECKOUT = Path(__file__).parents[1]
 DURATION = 600.0  # s
 TOLERANCE = 1e-3  # of each output's largest value; another compiler may round differently
+FAULTS = {
+    False: "not what its sources give; run `cosim build`",
+    True: "not what a stock build gives; look at the edits in cosim/modelica/runtime.py",
+}
 
 
 def response(fmu: Path) -> NDArray[np.float64]:
@@ -43,20 +47,20 @@ def deviation(committed: Path, rebuilt: Path) -> float:
 
 
 def main() -> int:
-    """Print a line for each FMU; the status is 1 if any differs."""
+    """Print a line for each build; the status is 1 if any differs."""
     status = 0
     for target in modelica.shipped_targets(CHECKOUT):
-        with tempfile.TemporaryDirectory() as folder:
-            rebuilt = Path(folder, target.fmu.name)
-            modelica.export(dataclasses.replace(target, fmu=rebuilt))
-            off = deviation(target.fmu, rebuilt)
-            same = rebuilt.read_bytes() == target.fmu.read_bytes()
-        print(
-            f"{target.fmu.name}: {'same' if same else 'other'} bytes, results differ by {off:.1e}"
-        )
-        if not off <= TOLERANCE:
-            print(f"{target.fmu}: not what its sources give; run `cosim build`", file=sys.stderr)
-            status = 1
+        for stock, fault in FAULTS.items():
+            with tempfile.TemporaryDirectory() as folder:
+                rebuilt = Path(folder, target.fmu.name)
+                modelica.export(dataclasses.replace(target, fmu=rebuilt, stock=stock))
+                off = deviation(target.fmu, rebuilt)
+                same = rebuilt.read_bytes() == target.fmu.read_bytes()
+            build = "a stock build" if stock else f"{'the same' if same else 'other'} bytes rebuilt"
+            print(f"{target.fmu.name}: {build}, results differ by {off:.1e}")
+            if not off <= TOLERANCE:
+                print(f"{target.fmu}: {fault}", file=sys.stderr)
+                status = 1
     return status
 
 

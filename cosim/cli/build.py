@@ -5,6 +5,8 @@ from pathlib import Path
 
 import click
 
+from cosim.errors import Problems
+
 
 @click.command("build")
 @click.argument("source", required=False, type=click.Path(path_type=Path))
@@ -21,8 +23,13 @@ import click
     type=click.Path(file_okay=False, path_type=Path),
     help="Folder for the FMUs, instead of this one or the one that holds the library.",
 )
+@click.option("--stock", is_flag=True, help="Leave OpenModelica's runtime as it is.")
 def command(
-    source: Path | None, model: str | None, libraries: tuple[Path, ...], out: Path | None
+    source: Path | None,
+    model: str | None,
+    libraries: tuple[Path, ...],
+    out: Path | None,
+    stock: bool,
 ) -> None:
     """Export Modelica models as FMUs, with OpenModelica.
 
@@ -33,6 +40,7 @@ def command(
     cosim build                      what fmus/*/build.toml list
     """
     from cosim import modelica
+    from cosim.modelica.archive import output_file
     from cosim.modelica.target import MANIFEST
 
     if source is not None and (model or not (source / MANIFEST).is_file()):
@@ -42,9 +50,18 @@ def command(
     else:
         targets = modelica.library_targets(source) if source else modelica.shipped_targets(Path())
 
+    problems = Problems()
+    targets = [
+        dataclasses.replace(one, fmu=out / one.fmu.name if out else one.fmu, stock=stock)
+        for one in targets
+    ]
     for target in targets:
-        fmu = out / target.fmu.name if out else target.fmu
+        with problems.at(target.fmu):
+            output_file(target.fmu).claim()
+    problems.raise_any()
+
+    for target in targets:
         click.echo(f"Building {target.model} ...", err=True)
-        if warnings := modelica.export(dataclasses.replace(target, fmu=fmu)):
+        if warnings := modelica.export(target):
             click.echo(warnings, err=True)
-        click.echo(fmu)
+        click.echo(target.fmu)

@@ -1,16 +1,20 @@
 """The FMU's archive: the same bytes from the same sources, and nothing of the build machine."""
 
+import io
 import re
-import shutil
 import uuid
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from cosim.files import write_archive
-from cosim.modelica.runtime import DESCRIPTION, edit
+from cosim.files import zipped
+from cosim.files.ownership import SEAL, OutputFile
+from cosim.modelica.runtime import DESCRIPTION, Edit, edit
 
 SOURCE_HASH = "documentation/modelica-sources.sha256"
+EDIT_LIST = "documentation/runtime-edits.txt"
+STOCK = "This is a stock build: OpenModelica's runtime is unchanged."
+UNUSED_HEADER = "sources/util/libcsv.h"  # of a library under the LGPL; no source includes it
 NOTICES = Path(__file__).with_name("runtime-notices.txt")
 GUID = r"\{[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\}"
 
@@ -41,13 +45,30 @@ def hide_library_path(tree: Path) -> None:
         binary.write_bytes(added.sub(lambda found: bytes(len(found[0])), binary.read_bytes()))
 
 
-def pack(tree: Path, source_hash: str, fmu: Path) -> None:
-    """Zip the tree, with the hash of its sources and the licence notices of its runtime."""
-    (tree / "documentation" / "licenses").mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(NOTICES, tree / "documentation" / "licenses" / "license.txt")
-    (tree / SOURCE_HASH).write_text(source_hash, encoding="ascii")
+def pack(tree: Path, source_hash: str, edits: Sequence[Edit]) -> bytes:
+    """Zip the tree, with the hash of its sources, and the edits and notices of its runtime."""
     files = (path for path in tree.rglob("*") if path.is_file())
-    write_archive(fmu, {path.relative_to(tree).as_posix(): path.read_bytes() for path in files})
+    members = {path.relative_to(tree).as_posix(): path.read_bytes() for path in files}
+    members.pop(UNUSED_HEADER, None)
+    lines = ["cosim build has changed these files of OpenModelica's export.", "", *map(str, edits)]
+    members[EDIT_LIST] = ("\n".join(lines if edits else [STOCK]) + "\n").encode()
+    members["documentation/licenses/license.txt"] = NOTICES.read_text(encoding="utf-8").encode()
+    members[SOURCE_HASH] = source_hash.encode()
+    return zipped(members, SEAL)
+
+
+def output_file(fmu: Path) -> OutputFile:
+    """Where an FMU goes."""
+    return OutputFile(fmu, _is_from_first_release)
+
+
+def _is_from_first_release(content: bytes) -> bool:
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            names, years = archive.namelist(), {one.date_time[0] for one in archive.infolist()}
+    except zipfile.BadZipFile:
+        return False
+    return SOURCE_HASH in names and EDIT_LIST not in names and years == {1980}
 
 
 def built_from(fmu: Path) -> str:

@@ -11,8 +11,8 @@ from cosim.modelica import archive, runtime
 from cosim.modelica.target import PACKAGE, Target
 
 INSTALL = (
-    "install OpenModelica with `micromamba create -n openmodelica -c conda-forge omcompiler`, "
-    "and run `micromamba run -n openmodelica cosim build`"
+    "install OpenModelica with `micromamba create -n openmodelica -c conda-forge "
+    f"omcompiler={runtime.VERSION}`, and run `micromamba run -n openmodelica cosim build`"
 )
 # Protected variables stay out of the model description, which every run has to read.
 OMC_OPTIONS = "--fmiFlags=s:cvode --fmiFilter=protected"
@@ -26,20 +26,22 @@ LAST_LINES = 30
 def export(target: Target) -> str:
     """Write the target's FMU, for Co-Simulation and Model Exchange; return omc's warnings."""
     omc, cmake = _program("omc"), _program("cmake")
+    output = archive.output_file(target.fmu)
+    output.claim()
     source_hash = target.source_hash()
     with tempfile.TemporaryDirectory(prefix="cosim-build-") as name:
         work = Path(name).resolve()
         tree, warnings = _translate(omc, target, work)
-        runtime.adjust(tree, target)
+        edits = runtime.adjust(tree, target)
         archive.make_reproducible(tree, source_hash)
         private = [work, omc.parent, omc.resolve().parent]
         if not archive.holds_files_by_path(tree):
             private += [source.parent for source in target.sources]
         archive.hide_paths(tree, "*.c", private)
-        _compile(cmake, tree, work)
+        _compile(cmake, tree, work, stock=target.stock)
         archive.hide_paths(tree, "*[Mm]ake*", private)
         archive.hide_library_path(tree)
-        archive.pack(tree, source_hash, target.fmu)
+        output.write(archive.pack(tree, source_hash, edits))
     return warnings
 
 
@@ -75,12 +77,13 @@ def _translate(omc: Path, target: Target, work: Path) -> tuple[Path, str]:
     return built.parents[1], messages
 
 
-def _compile(cmake: Path, tree: Path, work: Path) -> None:
+def _compile(cmake: Path, tree: Path, work: Path, *, stock: bool) -> None:
     """Build the binary with the FMU's own CMakeLists.txt, which installs it into the tree."""
     sources = (tree / "sources").relative_to(work)
+    c_flags, link_flags = ("", "-s") if stock else (C_FLAGS, LINK_FLAGS)
     options = [
-        f'-DCMAKE_C_FLAGS={C_FLAGS} "-ffile-prefix-map={tree.as_posix()}/="',
-        f"-DCMAKE_SHARED_LINKER_FLAGS={LINK_FLAGS}",
+        f'-DCMAKE_C_FLAGS={c_flags} "-ffile-prefix-map={tree.as_posix()}/="',
+        f"-DCMAKE_SHARED_LINKER_FLAGS={link_flags}",
     ]
     _run([cmake, "-S", sources, "-B", "build", *options], work)
     jobs = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or str(os.cpu_count() or 1)

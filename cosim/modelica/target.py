@@ -24,6 +24,7 @@ class Target:
     sources: tuple[Path, ...]  # .mo files and package folders, in the order of loading
     fmu: Path
     tolerance: float | None = None  # None: the model's experiment annotation, or else 1e-6
+    stock: bool = False  # without cosim's edits and compiler flags
 
     def __post_init__(self) -> None:
         if not MODEL_NAME.fullmatch(self.model):
