@@ -30,6 +30,7 @@ class Declaration:
     records: Mapping[str, str]
     options: Mapping[str, Any]
     """The scenario's, with each path, and each default that is one, as an `Asset`."""
+    optional: frozenset[str] = frozenset()
 
 
 def call_here(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -66,7 +67,11 @@ def declare(code: Code, options: Mapping[str, Any], folders: Mapping[str, Path])
     if not isinstance(records, Mapping):
         records = dict.fromkeys([records] if isinstance(records, str) else records, "")
     reads, writes = dict(controller.reads), dict(controller.writes)
-    return Declaration(controller.period, reads, writes, dict(records), options)
+    listed = controller.optional
+    optional = frozenset([listed] if isinstance(listed, str) else listed)
+    for name in optional - reads.keys():
+        raise ValueError(f"{kind.__name__}.optional has {name!r}, which it does not read; add it")
+    return Declaration(controller.period, reads, writes, dict(records), options, optional)
 
 
 def _check_members(controller: Controller) -> None:
@@ -96,7 +101,8 @@ def declare_alike(code: Code, choices: Sequence[Mapping[str, Any]]) -> bool:
     """Whether a controller says the same of itself with each choice of options."""
     kind = code.load()
     built = (kind(**arguments_of(options)) for options in choices)
-    return len({repr((one.period, one.reads, one.writes, one.records)) for one in built}) == 1
+    said = ((one.period, one.reads, one.optional, one.writes, one.records) for one in built)
+    return len(set(map(repr, said))) == 1
 
 
 def _options(kind: type, given: Mapping[str, Any], folders: Mapping[str, Path]) -> dict[str, Any]:
