@@ -46,6 +46,11 @@ class Controller:
     """Seconds between two steps."""
     reads: Mapping[str, str] = {}
     """The signals that `step` receives after the time, in this order and in these units."""
+    fallbacks: Mapping[str, str] = {}
+    """For a signal in `reads`, the one to read in a run that lacks it.
+
+    A sensor on that other signal measures this one too, unless this one has its own.
+    """
     optional: Collection[str] = ()
     """Those of `reads` that it can do without: in a run that lacks one, `step` receives None."""
     writes: Mapping[str, str] = {}
