@@ -9,6 +9,7 @@ from cosim.errors import InputError, SimulationError, require_extra
 if TYPE_CHECKING:
     from cosim.api import load, run
     from cosim.files import replacing, write_text
+    from cosim.files.folder import OutputFolder
     from cosim.files.ownership import SEAL, OutputFile
     from cosim.result import Result, Run
     from cosim.scenario.loader import describe_plant
@@ -24,6 +25,7 @@ __all__ = [
     "InputError",
     "Limits",
     "OutputFile",
+    "OutputFolder",
     "Result",
     "Run",
     "SimulationError",
@@ -43,6 +45,7 @@ __all__ = [
 _HOMES = {
     "api": ("load", "run"),
     "files": ("replacing", "write_text"),
+    "files.folder": ("OutputFolder",),
     "files.ownership": ("SEAL", "OutputFile"),
     "result": ("Result", "Run"),
     "scenario.loader": ("describe_plant",),

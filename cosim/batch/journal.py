@@ -6,7 +6,9 @@ an interruption can damage the last one at most, and that run is then repeated.
 
 import base64
 import json
+import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,7 @@ from cosim.batch.backlog import Task
 from cosim.batch.fingerprint import Fingerprints
 from cosim.code.modules import has_changed
 from cosim.errors import InputError
+from cosim.files import naming
 from cosim.isolation.execution import Finished
 from cosim.plan import Job
 from cosim.result import Run
@@ -31,12 +34,10 @@ class Journal:
         self._path = path.absolute()
         self._fingerprints = Fingerprints(versions)
         self._opened = False
-        if path.is_dir() or (path.exists() and not HEADER.startswith(self._start())):
-            raise InputError(f"{path}: this is no file of finished runs; name a new file")
-
-    def _start(self) -> bytes:
-        with self._path.open("rb") as file:
-            return file.read(len(HEADER))
+        if os.path.lexists(path) and not _is_journal(path):
+            raise InputError(
+                f"{path}: this is no file of finished runs; move it away, or name another"
+            )
 
     def _key(self, task: Task) -> bytes:
         return f"{self._fingerprints.of(task.job)}{'+' * task.keep_trace}".encode()
@@ -64,11 +65,27 @@ class Journal:
         if not lines:
             return
         self._path.parent.mkdir(parents=True, exist_ok=True)
-        with self._path.open("ab") as file:
+        with naming(self._path), self._path.open("ab") as file:
             if not self._opened or not file.tell():
-                file.write(HEADER[file.tell() :] or b"\n")  # which ends a line that was cut off
-            file.writelines(lines)
+                lines.insert(
+                    0, HEADER[file.tell() :] or b"\n"
+                )  # which ends a line that was cut off
+            file.write(b"".join(lines))  # at once, since another command may append too
         self._opened = True
+
+
+def discard(path: Path) -> None:
+    """Delete a journal, and nothing else that has its name."""
+    with suppress(FileNotFoundError):
+        if _is_journal(path) and path.stat().st_size:
+            path.unlink()
+
+
+def _is_journal(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return HEADER.startswith(file.read(len(HEADER)))
 
 
 def _valid(text: bytes) -> dict[str, Any] | None:

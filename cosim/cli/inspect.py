@@ -1,6 +1,5 @@
 """`cosim inspect`: look into an FMU, and draft its plant file."""
 
-import os
 from pathlib import Path
 
 import click
@@ -31,16 +30,16 @@ def command(
 
     FMU may also be a plant file or a shipped plant's name. None of the FMU's code is run.
     """
-    from cosim import files, inspection
-    from cosim.errors import InputError
+    from cosim import inspection
+    from cosim.files.ownership import OutputFile
 
-    if out and os.path.lexists(out):
-        raise InputError(f"{out}: exists already, and may hold your work; choose another name")
+    if out:  # A draft is there to be edited, so it gets no seal, and is never replaced.
+        OutputFile(out).claim()
     path = inspection.find_fmu(fmu)
     plant_file = inspection.draft_plant_file(path, interface, out.parent if out else Path())
     summary = inspection.summarise(path, find or "")
     if out:
-        files.write_text(out, plant_file)
+        OutputFile(out).write(plant_file)
     click.echo(
         summary.json(plant_file) if as_json else summary.text(complete=complete or bool(find))
     )

@@ -1,16 +1,16 @@
 """The entry point: finds sub-commands without importing the others, and sets the exit status."""
 
 import importlib
-import io
 import signal
-import sys
 from importlib.metadata import entry_points
 from typing import Any
 
 import click
 
 from cosim import __version__
+from cosim.cli import streams
 from cosim.errors import InputError, SimulationError
+from cosim.shortage import described, shortage
 
 BUILT_IN = ("run", "check", "inspect", "identify", "build", "init", "schema")
 PLUG_INS = "cosim.commands"
@@ -32,24 +32,36 @@ class Commands(click.Group):
             command = found[cmd_name].load()
         return command
 
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        streams.protect()
+        return super().main(*arguments, **options)
+
     def invoke(self, ctx: click.Context) -> Any:
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
-        if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take CO₂
-            sys.stdout.reconfigure(errors="replace")
         try:
-            return super().invoke(ctx)
-        except InputError as error:
-            message, status = str(error), BAD_INPUT
-        except SimulationError as error:
-            message, status = str(error), FAILED
-        except BrokenPipeError:
-            raise
-        except OSError as error:
-            message, status = f"{error.filename or 'cosim'}: {error.strerror or error}", BAD_INPUT
-        except KeyboardInterrupt:
-            message, status = "Interrupted.", INTERRUPTED
+            with streams.delivered():
+                return super().invoke(ctx)
+        except (Exception, KeyboardInterrupt) as error:
+            message, status = explained(error)
         click.echo(message, err=True)
         raise click.exceptions.Exit(status)
+
+
+def explained(error: BaseException) -> tuple[str, int]:
+    """What to tell the user, and the exit status. An error that nothing explains is raised."""
+    if found := shortage(error):
+        message, status = described(found), FAILED
+    elif isinstance(error, InputError):
+        message, status = str(error), BAD_INPUT
+    elif isinstance(error, SimulationError):
+        message, status = str(error), FAILED
+    elif isinstance(error, OSError):
+        message, status = f"{error.filename or 'cosim'}: {error.strerror or error}", BAD_INPUT
+    elif isinstance(error, KeyboardInterrupt):
+        message, status = "Interrupted.", INTERRUPTED
+    else:
+        raise error
+    return "\n".join([message, *getattr(error, "__notes__", ())]), status
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -57,5 +69,6 @@ class Commands(click.Group):
 def main() -> None:
     """Simulate FMU plants beside controllers, from YAML scenarios.
 
-    Exit status: 0 fine, 1 a check missed, 2 bad input, 3 a simulation failed.
+    Exit status: 0 fine, 1 a check missed, 2 bad input, 3 a simulation failed, or the disk or the
+    memory ran out.
     """

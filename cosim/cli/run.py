@@ -8,12 +8,10 @@ import click
 
 from cosim.cli.main import FAILED, MISSED
 from cosim.cli.options import Request, print_json, scenario_options
+from cosim.cli.saving import JOURNAL, Saver, claim_folders
 
 if TYPE_CHECKING:
     from cosim.result import Result
-
-JOURNAL = ".resume"
-"""In the folder of a sweep's results, until they are written."""
 
 
 @click.command("run")
@@ -28,20 +26,19 @@ def command(request: Request, traces: bool | None, half_step: bool) -> None:
     """Run scenario files, folders or shipped names. An interrupted sweep resumes."""
     scenarios = request.scenarios()
     folders = {one.name: request.folder(one, several=len(scenarios) > 1) for one in scenarios}
+    claim_folders(scenarios, folders, traces=traces)
     journals = {one.name: folders[one.name] / JOURNAL for one in scenarios if one.swept}
     results = request.execute_all(scenarios, traces=traces, half_step=half_step, journals=journals)
     status = 0
-    with contextlib.closing(results):
+    with contextlib.closing(results), Saver() as saver:
         for position, result in enumerate(results):
             if request.as_json:
                 _show_json(result, position, len(scenarios))
             else:
                 _show_table(result, half_step=half_step)
             sys.stdout.flush()
-            result.write(folder := folders[result.scenario.name])
-            if journal := journals.get(result.scenario.name):
-                journal.unlink(missing_ok=True)
-            click.echo(f"Results are in {folder}", err=True)
+            if saver.save(result.write, folder := folders[result.scenario.name]):
+                click.echo(f"Results are in {folder}", err=True)
             status = max(status, _status(result))
     sys.exit(status)
 

@@ -1,4 +1,4 @@
-"""Atomic writes, content hashes, text decoding, and the folders that cosim keeps for itself."""
+"""Atomic writes, content hashes, and the folders that cosim keeps for itself."""
 
 import atexit
 import functools
@@ -14,7 +14,6 @@ from pathlib import Path
 
 from cosim.errors import DISK_FULL
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 LIBRARY_PATH = {"win32": "PATH", "darwin": "DYLD_LIBRARY_PATH"}.get(sys.platform, "LD_LIBRARY_PATH")
 """The environment variable that lists folders with shared libraries."""
 
@@ -93,11 +92,3 @@ def scratch_folder() -> Path:
     folder = tempfile.TemporaryDirectory(prefix="cosim-", ignore_cleanup_errors=True)
     atexit.register(folder.cleanup)
     return Path(folder.name)
-
-
-def decode(raw: bytes) -> str | None:
-    """The text in `raw`, as editors and spreadsheets save it; None if it is not text."""
-    import charset_normalizer
-
-    best = charset_normalizer.from_bytes(raw, cp_isolation=ENCODINGS, threshold=1.0).best()
-    return None if best is None else str(best)

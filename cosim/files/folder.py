@@ -7,13 +7,20 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from types import TracebackType
 
 from cosim.files import cache_folder, content_hash, moves, naming
-from cosim.files.ownership import Standing, backup_of, refuse_clashes, require_room, standing_of
+from cosim.files.ownership import (
+    Standing,
+    backup_of,
+    refuse_clashes,
+    require_room,
+    rescuing,
+    standing_of,
+)
 
 RECORD = ".cosim-files.json"
 DRAFT = ".cosim-draft"
@@ -32,6 +39,7 @@ class OutputFolder:
         self.path, self._record, self._unproven = path, record, unproven
         self._draft = path.absolute() / DRAFT
         self.written: dict[str, str] = {}
+        self._adding = False
 
     def claim(self, names: Iterable[str]) -> None:
         """Refuse now, before the work, if one of these files could not be written."""
@@ -39,6 +47,18 @@ class OutputFolder:
         if self.path.is_dir():
             with _locked(self.path):
                 self._claim(names, self._recorded())
+
+    def add(self, files: Mapping[str, bytes]) -> None:
+        """Write finished files, and keep the earlier ones of other names. See `rescuing`."""
+
+        def write(path: Path) -> None:
+            out = OutputFolder(path, self._record, self._unproven)
+            out._adding = True
+            with out:
+                for name, content in files.items():
+                    out.write(name, content)
+
+        rescuing(write, self.path)
 
     def __enter__(self) -> "OutputFolder":
         require_room(self.path)
@@ -94,7 +114,7 @@ class OutputFolder:
                 standings[obstacle] = Standing.FOREIGN
             else:
                 digest = recorded.get(name) or twins.get(name.casefold())
-                unproven = not recorded and name in self._unproven
+                unproven = name in self._unproven
                 standings[name] = standing_of(self.path / name, digest, unproven=unproven)
         refuse_clashes((self.path / name, standing) for name, standing in standings.items())
         return standings
@@ -116,8 +136,10 @@ class OutputFolder:
     def _replace_result(self) -> None:
         folder, new, old = self.path.absolute(), self._draft / "new", self._draft / "old"
         recorded = self._recorded()
-        standings, left_over = self._claim(self.written, recorded), list(self._left_over(recorded))
-        (new / self._record).write_text(json.dumps(self.written, indent=1) + "\n", encoding="ascii")
+        standings = self._claim(self.written, recorded)
+        left_over = [] if self._adding else list(self._left_over(recorded))
+        record = (recorded if self._adding else {}) | self.written
+        (new / self._record).write_text(json.dumps(record, indent=1) + "\n", encoding="ascii")
         # All that is old leaves before anything new comes, and the file that was written first
         # leaves first and comes last. So even a stop halfway mixes no results, and shows.
         own = [name for name, standing in standings.items() if standing is Standing.OWN]

@@ -10,6 +10,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from cosim.errors import InputError
+from cosim.text import decode
 
 MANIFEST = "build.toml"
 PACKAGE = "package.mo"
@@ -78,7 +79,7 @@ def library_targets(library: Path) -> list[Target]:
     """The FMUs that a package's manifest lists; they and the packages it uses lie beside it."""
     path = library / MANIFEST
     try:
-        manifest = _Manifest.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        manifest = _Manifest.model_validate(tomllib.loads(decode(path.read_bytes())))
     except ValidationError as error:
         problems = (f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors())
         raise InputError(

@@ -2,13 +2,14 @@
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 import orjson
 
 from cosim.files.folder import OutputFolder
+from cosim.plan import Scenario
 from cosim.report import overview, sweep
 from cosim.report.page import Html
 from cosim.report.summary import as_json
@@ -51,13 +52,27 @@ def _write_data(result: Result, out: OutputFolder) -> None:
             out.write(f"{stem}.log", run.log)
 
 
+def planned_names(scenario: Scenario, *, traces: bool) -> list[str]:
+    """The files that are known to come before the scenario runs. Logs and failures are not."""
+    names = ["metrics.json", "report.html"]
+    names += ["plot.png"] * bool(scenario.metrics if scenario.swept else traces and scenario.panels)
+    names += ["sweep.csv", "sweep.parquet"] * bool(scenario.swept)
+    if traces:
+        controllers = [job.controller for job in scenario.jobs]
+        names += (f"{stem}.csv" for stem in _stems(controllers, scenario))
+    return names
+
+
 def stems(result: Result) -> Iterator[tuple[Run, str]]:
     """Each run with the name of its files. In a sweep, that has its row in the table, from 0."""
-    names = file_names(run.controller for run in result.runs)
-    digits = len(str(len(result.runs) - 1))
-    for row, run in enumerate(result.runs):
-        name = names[run.controller]
-        yield run, f"runs/{row:0{digits}}-{name}" if result.scenario.swept else name
+    controllers = [run.controller for run in result.runs]
+    return zip(result.runs, _stems(controllers, result.scenario), strict=True)
+
+
+def _stems(controllers: Sequence[str], scenario: Scenario) -> Iterator[str]:
+    names, digits = file_names(controllers), len(str(len(controllers) - 1))
+    for row, controller in enumerate(controllers):
+        yield f"runs/{row:0{digits}}-{names[controller]}" if scenario.swept else names[controller]
 
 
 def write_trace(trace: Trace, path: Path) -> None:

@@ -1,9 +1,11 @@
 """The starter project that `cosim init` writes."""
 
+import os
+from contextlib import ExitStack
 from pathlib import Path
 
-from cosim.errors import InputError
-from cosim.files import write_text
+from cosim.errors import InputError, Problems
+from cosim.files.ownership import OutputFile
 
 TEMPLATES = Path(__file__).with_name("template")
 FILES = {
@@ -23,11 +25,16 @@ def create(folder: Path) -> dict[str, bool]:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: this is a file; name a folder, which need not exist")
     texts = {name: (TEMPLATES / template).read_text("utf-8") for name, template in FILES.items()}
-    present = [name for name in texts if (folder / name).exists()]
-    if clashes := [name for name in present if name not in OPTIONAL]:
-        remedy = "move it away, or choose another folder"
-        raise InputError(*(f"{folder / name}: this exists already; {remedy}" for name in clashes))
-    for name, text in texts.items():
-        if name not in present:
-            write_text(folder / name, text)
-    return {name: name not in present for name in texts}
+    kept = [name for name in OPTIONAL if os.path.lexists(folder / name)]
+    outputs = {name: OutputFile(folder / name) for name in texts if name not in kept}
+    problems = Problems()
+    for output in outputs.values():
+        with problems.at(output.path):
+            output.claim()
+    problems.raise_any()
+    with ExitStack() as undo:  # Half a project would be in the way of the next try.
+        for name, output in outputs.items():
+            output.write(texts[name])
+            undo.callback(output.path.unlink)
+        undo.pop_all()
+    return {name: name in outputs for name in texts}
