@@ -6,7 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +31,7 @@ class Declaration:
     options: Mapping[str, Any]
     """The scenario's, with each path, and each default that is one, as an `Asset`."""
     optional: frozenset[str] = frozenset()
+    fallbacks: Mapping[str, str] = field(default_factory=dict)
 
 
 def call_here(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -69,9 +70,10 @@ def declare(code: Code, options: Mapping[str, Any], folders: Mapping[str, Path])
     reads, writes = dict(controller.reads), dict(controller.writes)
     listed = controller.optional
     optional = frozenset([listed] if isinstance(listed, str) else listed)
-    for name in optional - reads.keys():
-        raise ValueError(f"{kind.__name__}.optional has {name!r}, which it does not read; add it")
-    return Declaration(controller.period, reads, writes, dict(records), options, optional)
+    fallbacks = dict(controller.fallbacks)
+    return Declaration(
+        controller.period, reads, writes, dict(records), options, optional, fallbacks
+    )
 
 
 def _check_members(controller: Controller) -> None:
@@ -101,7 +103,10 @@ def declare_alike(code: Code, choices: Sequence[Mapping[str, Any]]) -> bool:
     """Whether a controller says the same of itself with each choice of options."""
     kind = code.load()
     built = (kind(**arguments_of(options)) for options in choices)
-    said = ((one.period, one.reads, one.optional, one.writes, one.records) for one in built)
+    said = (
+        (one.period, one.reads, one.optional, one.fallbacks, one.writes, one.records)
+        for one in built
+    )
     return len(set(map(repr, said))) == 1
 
 
