@@ -54,6 +54,7 @@ class Layout:
         self.checked = len(self.slots)
         laws = [control.law for control in job.controls if isinstance(control.law, PythonLaw)]
         self._place([column for law in laws for _, column in law.records])
+        self._place([*{control.clamped for control in job.controls if control.clamped}])
 
         self.row_count = math.ceil(job.duration / job.sample_period) + 1
         self.size = size_of(len(self.slots), self.row_count)
