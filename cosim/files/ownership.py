@@ -41,7 +41,7 @@ class Standing(enum.Enum):
     UNPROVEN = enum.auto()
     """It looks like a file of cosim 0.1.0, which noted no hash. It is set aside, and not lost."""
     EDITED = "this file was edited after cosim wrote it"
-    FOREIGN = "this exists already, and is not a result of cosim's"
+    FOREIGN = "this exists already, is not a result of cosim's"
 
 
 def standing_of(path: Path, recorded: str | None = None, *, unproven: bool = False) -> Standing:
@@ -64,7 +64,7 @@ def standing_of(path: Path, recorded: str | None = None, *, unproven: bool = Fal
 def refuse_clashes(standings: Iterable[tuple[Path, Standing]]) -> None:
     """Raise a `Clash` that names each file that may not be replaced."""
     if problems := [
-        f"{path}: {standing.value}, so it is not replaced; move it away, or write elsewhere"
+        f"{path}: {standing.value}, and would be replaced; move it away, or write elsewhere"
         for path, standing in standings
         if standing in (Standing.EDITED, Standing.FOREIGN)
     ]:
