@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from cosim import Context, InputError, replacing
+from cosim import SEAL, Context, InputError, OutputFile
 
 SHIPPED = Path(__file__).parent / "weights" / "co2_heat_pump"
 FORMAT = "1"
@@ -38,12 +38,17 @@ class Origin:
             )
 
 
+def weights_output(path: Path) -> OutputFile:
+    """Where weights go. Only earlier weights, unedited, are replaced."""
+    return OutputFile(path, lambda content: b'"plant_hash":' in content[:4096])
+
+
 def write_weights(path: Path, kind: str, tensors: Tensors, origin: Origin) -> None:
     """Write the tensors of a model of this `kind` atomically."""
     # safetensors writes an array's memory as it lies, whatever its strides.
     contiguous = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
-    with replacing(path) as draft:
-        draft.write_bytes(save(contiguous, {"format": FORMAT, "kind": kind, **asdict(origin)}))
+    header = {"format": FORMAT, "kind": kind, **asdict(origin), "seal": SEAL}
+    weights_output(path).write(save(contiguous, header))
 
 
 def read_weights(path: Path, kind: str) -> tuple[Tensors, Origin]:
