@@ -48,8 +48,11 @@ class OutputFolder:
             with _locked(self.path):
                 self._claim(names, self._recorded())
 
-    def add(self, files: Mapping[str, bytes]) -> None:
-        """Write finished files, and keep the earlier ones of other names. See `rescuing`."""
+    def add(self, files: Mapping[str, bytes], *, rescue: bool = True) -> None:
+        """Write finished files, and keep the earlier ones of other names.
+
+        If that is refused or fails, `rescue` keeps them elsewhere, and the error says where.
+        """
 
         def write(path: Path) -> None:
             out = OutputFolder(path, self._record, self._unproven)
@@ -58,7 +61,10 @@ class OutputFolder:
                 for name, content in files.items():
                     out.write(name, content)
 
-        rescuing(write, self.path)
+        if rescue:
+            rescuing(write, self.path)
+        else:
+            write(self.path)
 
     def __enter__(self) -> "OutputFolder":
         require_room(self.path)
