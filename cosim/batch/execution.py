@@ -15,7 +15,7 @@ from cosim.batch.local import Arrivals, run_locally
 from cosim.batch.progress import Progress
 from cosim.errors import InputError
 from cosim.isolation.execution import never_run, run_in_process
-from cosim.plan import Scenario
+from cosim.plan import Job, Scenario
 from cosim.result import Result, Run
 
 if TYPE_CHECKING:
@@ -67,6 +67,22 @@ def execute(scenarios: Sequence[Scenario], execution: Execution) -> Generator[Re
                 for number in {task.scenario for task, _ in arrived}:
                     if journal := batches[number].journal:
                         journal.add(one for one in arrived if one[0].scenario == number)
+                progress.show()
+        finally:
+            progress.clear()
+
+
+def run_each(
+    jobs: Sequence[Job], keep_traces: bool, execution: Execution
+) -> Generator[tuple[int, Run], None, None]:
+    """Each job's position and its run, as they finish. None is kept here."""
+    tasks = [Task(0, position, job, keep_traces) for position, job in enumerate(jobs)]
+    progress = Progress(len(tasks), 0, shown=execution.progress)
+    with contextlib.closing(_arrivals(tasks, execution)) as arrivals:
+        try:
+            for arrived in arrivals:
+                yield from ((task.position, finished.run) for task, finished in arrived)
+                progress.done += len(arrived)
                 progress.show()
         finally:
             progress.clear()

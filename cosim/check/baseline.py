@@ -1,30 +1,27 @@
-"""Baselines: what a scenario gave when it was last accepted, as one JSON file."""
+"""The file that holds a baseline: what a scenario gave when it was last accepted."""
 
+import base64
+import hashlib
 import json
-import math
 import textwrap
-from collections.abc import Iterator, Mapping
+import zlib
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Final, Literal
 
 import numpy as np
 import orjson
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from cosim.check.curve import Curve, simplified
-from cosim.check.tolerances import signal_tolerance
+from cosim.check.curve import Curve
+from cosim.check.ensemble import MEMBERS, WINDOWS
+from cosim.check.items import Item
 from cosim.errors import InputError
 from cosim.files import write_text
-from cosim.plan import Metric, Scenario
-from cosim.report.summary import json_text
-from cosim.report.text import file_names
-from cosim.result import Result, Run
+from cosim.trace import Array
 
-FORMAT = 1
-FOLDER = Path("results/baselines")
-FINENESS = 10
-"""A stored curve is this many times closer to its signal than the tolerance."""
+FORMAT: Final = 2
 LINE = 100
+_WIDTHS = {"metric": 1, "curve": 1 + 3 * WINDOWS}
 
 
 class _Stored(BaseModel):
@@ -52,6 +49,30 @@ class StoredCurve(_Stored):
         return Curve(time, values, self.held, self.resolution)
 
 
+class StoredEnsemble(_Stored):
+    """The features of a run's nudged runs, each `packed`, by the metric's or the signal's name."""
+
+    metric: dict[str, str]
+    curve: dict[str, str]
+
+    def table(self, item: Item) -> Array | None:
+        """An item's features, with a row for each member; None if they are lost or damaged."""
+        size = 4 * MEMBERS * _WIDTHS[item.kind]
+        try:
+            text = getattr(self, item.kind)[item.name]
+            raw = zlib.decompressobj().decompress(base64.b64decode(text), size)
+            planes = np.frombuffer(raw, np.uint8).reshape(4, size // 4)
+        except (KeyError, ValueError, zlib.error):
+            return None
+        return planes.T.copy().view("<f4").reshape(-1, MEMBERS).T.astype(float)
+
+
+def packed(table: Array) -> str:
+    """Features as text. Bytes of the same weight stand together, where they compress well."""
+    planes = np.ascontiguousarray(table.T, "<f4").reshape(-1, 1).view(np.uint8).T
+    return base64.b64encode(zlib.compress(planes.tobytes(), 9)).decode()
+
+
 class StoredRun(_Stored):
     """One run."""
 
@@ -59,37 +80,29 @@ class StoredRun(_Stored):
     case: dict[str, Any] = {}
     provenance: dict[str, Any] | None = None
     """Only if it was accepted at another time than the rest."""
+    format: Literal[1] | None = None
+    """Only if it was carried over from a file of that format."""
     metrics: dict[str, tuple[float | None, str]]
     """Value and unit."""
     curves: dict[str, StoredCurve] | None = None
+    ensemble: StoredEnsemble | None = None
 
 
 class Baseline(_Stored):
     """All runs of a scenario."""
 
-    format: Literal[1]
+    format: Literal[1, 2]
     scenario: str
+    source: str | None = None
+    """The scenario's file, seen from the folder of baselines."""
+    digest: str | None = None
+    """Of all the rest, as cosim wrote it."""
     provenance: dict[str, Any]
     runs: list[StoredRun]
 
-
-def path_of(scenario: Scenario, folder: Path) -> Path:
-    """Where a scenario's baseline is."""
-    return folder / f"{file_names([scenario.name])[scenario.name]}.json"
-
-
-def identity(run: Run | StoredRun) -> tuple[str, str]:
-    """What a run and its baseline have in common."""
-    return run.controller, json.dumps(_plain(run.case), sort_keys=True)
-
-
-def scores(scenario: Scenario, run: Run) -> Iterator[tuple[str, float | None, Metric]]:
-    """A run's metrics, with a settling time for each event if there are several."""
-    for name, value in run.metrics.items():
-        metric = scenario.metrics[name]
-        yield name, value, metric
-        for event, settled in list(run.settling.get(name, {}).items())[:-1]:
-            yield f"{name} after {event:.10g} s", settled, metric
+    def is_edited(self) -> bool:
+        """Whether somebody changed a value in it. Format 1 cannot tell."""
+        return self.format > 1 and self.digest != _digest(self)
 
 
 def read(path: Path) -> Baseline | None:
@@ -107,7 +120,7 @@ def read(path: Path) -> Baseline | None:
     if isinstance(version, int) and version > FORMAT:
         raise InputError(f"{path}: a later cosim wrote this, in format {version}; upgrade cosim")
     try:
-        return Baseline.model_validate(data)
+        baseline = Baseline.model_validate(data)
     except ValidationError as error:
         raise InputError(
             *(
@@ -115,57 +128,21 @@ def read(path: Path) -> Baseline | None:
                 for found in error.errors()
             )
         ) from None
+    if baseline.format == 1:
+        runs = [run.model_copy(update={"format": 1}) for run in baseline.runs]
+        return baseline.model_copy(update={"runs": runs})
+    return baseline
 
 
-def write(result: Result, path: Path, others: Baseline | None = None) -> None:
-    """Make a result the baseline. The runs of controllers that only `others` has are kept."""
-    provenance = _plain(result.provenance)
-    runs = [_stored(result.scenario, run) for run in result.runs]
-    if others:
-        ran = {run.controller for run in runs}
-        order = list(dict.fromkeys(identity(run) for run in [*others.runs, *runs]))
-        for run in others.runs:
-            if run.controller not in ran:
-                own = run.provenance or others.provenance
-                runs.append(run.model_copy(update={"provenance": own}))
-        places = {key: place for place, key in enumerate(order)}
-        runs.sort(key=lambda run: places[identity(run)])
-    baseline = Baseline(format=1, scenario=result.scenario.name, provenance=provenance, runs=runs)
-    write_text(path, _text(baseline.model_dump(exclude_defaults=True)) + "\n")
+def write(baseline: Baseline, path: Path) -> None:
+    """Write the file, with its digest."""
+    sealed = baseline.model_copy(update={"digest": _digest(baseline)})
+    write_text(path, _text(sealed.model_dump(exclude_defaults=True)) + "\n")
 
 
-def _plain(values: Mapping[str, Any]) -> dict[str, Any]:
-    """As it comes back from a file."""
-    return dict(orjson.loads(json_text(dict(values))))
-
-
-def _stored(scenario: Scenario, run: Run) -> StoredRun:
-    curves = None
-    if (trace := run.trace) is not None and not scenario.gate.metrics_only:
-        curves = {}
-        for signal, values in trace.columns.items():
-            if signal == "time" or signal in scenario.gate.ignored:
-                continue
-            resolution = float(f"{signal_tolerance(scenario.gate, signal, values) / FINENESS:.2g}")
-            curve = simplified(trace.time, values, signal in trace.held, resolution)
-            known = [None if math.isnan(value) else value for value in curve.values.tolist()]
-            curves[signal] = StoredCurve(
-                unit=trace.units[signal],
-                held=curve.held,
-                resolution=resolution,
-                points=list(zip(curve.time.tolist(), known, strict=True)),
-            )
-    metrics = {
-        name: (stored_value(value), metric.unit) for name, value, metric in scores(scenario, run)
-    }
-    return StoredRun(
-        controller=run.controller, case=_plain(run.case), metrics=metrics, curves=curves
-    )
-
-
-def stored_value(value: float | None) -> float | None:
-    """A metric without the digits that differ from one machine to the next."""
-    return None if value is None or not math.isfinite(value) else float(f"{value:.7g}")
+def _digest(baseline: Baseline) -> str:
+    content = baseline.model_dump(exclude_defaults=True, exclude={"digest"})
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def _text(value: Any, indent: str = "") -> str:

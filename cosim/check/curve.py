@@ -100,6 +100,8 @@ class Tube:
 
     def _extreme(self, pick: np.ufunc, time: Array) -> Array:
         """Of the curve within `half_width` of each time: at an end of that span, or at a point."""
+        if not self.half_width:
+            return self.curve.at(time)
         # A step that is just at an end of the span has happened, however the sum is rounded.
         nudge = 1e-9 * self.half_width * self.curve.held
         before, after = time - self.half_width + nudge, time + self.half_width + nudge

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from cosim.check.items import curve_of
 from cosim.check.verdict import CurveCheck, MetricCheck, RunCheck, Verdict
 from cosim.metrics.expect import no_value
 from cosim.report.charts import ALARM, FAINT, Band, Chart, Line, color, telling_rows
@@ -31,6 +32,10 @@ def extent(verdict: Verdict) -> str:
             parts += [counted(len(passes), noun)] * bool(passes)
         else:
             parts.append(f"{passes.count(False):,} of {counted(len(passes), noun)} {verb}")
+    if not curves and metrics and not verdict.result.scenario.gate.metrics_only:
+        parts.append("no curves")
+    if lucky := sum(run.by_chance for run in verdict.runs):
+        return f"{', '.join(parts)}; outside the tolerances by chance: {counted(lucky, 'run')}"
     return ", ".join(parts)
 
 
@@ -65,7 +70,7 @@ def metric_grid(verdict: Verdict, most: int, *, moved_only: bool = True) -> tupl
         (run, check)
         for run in verdict.runs
         for check in run.metrics
-        if check.outcome != "same" or not moved_only
+        if check.outcome not in ("same", "chance") or not moved_only
     ]
     shown = sorted(sorted(range(len(found)), key=lambda at: found[at][1].passed)[:most])
     rows = [[found[at][0].label, *_metric_cells(found[at][1])] for at in shown]
@@ -76,7 +81,7 @@ def metric_grid(verdict: Verdict, most: int, *, moved_only: bool = True) -> tupl
 def _metric_cells(check: MetricCheck) -> list[Cell | str]:
     old, new, unit = check.baseline, check.now, plain_unit(check.metric.unit)
     spec = number_format([old, new])
-    tone: Tone = "faint" if check.outcome == "same" else "good" if check.passed else "bad"
+    tone: Tone = "bad" if not check.passed else "good" if check.outcome == "better" else "faint"
     return [
         f"{check.name} [{unit}]" if unit else check.name,
         *(no_value(check.metric) if value is None else format(value, spec) for value in (old, new)),
@@ -91,7 +96,7 @@ def _curve_grid(verdict: Verdict, most: int) -> tuple[Grid, int]:
     rows: list[list[Cell | str]] = []
     for run in verdict.runs:
         for check in run.curves:
-            if out := check.excursion:
+            if (out := check.excursion) and not check.passed:
                 unit = plain_unit(check.difference_unit)
                 beyond = "gap" if np.isnan(out.worst) else _signed(out.worst)
                 rows.append(
@@ -143,11 +148,12 @@ def _chart(runs: Sequence[RunCheck], checks: Sequence[tuple[int, CurveCheck]]) -
         trace, curve = runs[index].run.trace, check.tube.curve
         assert trace is not None, "only a run with a trace has curves"
         low, high = check.tube.edges(trace.time)
+        values = curve_of(trace, check.signal)
         worst = trace.time == (check.excursion and check.excursion.worst_time)
-        rows = telling_rows([trace[check.signal], low, high, 1.0 * worst], BUCKETS)
+        rows = telling_rows([values, low, high, 1.0 * worst], BUCKETS)
         x, y, low, high = (
             trace.time[rows] / seconds,
-            trace[check.signal][rows],
+            values[rows],
             low[rows],
             high[rows],
         )

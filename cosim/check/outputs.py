@@ -1,18 +1,24 @@
 """The files of a checked scenario: those of a run, and a picture of what left its tube."""
 
+import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from cosim.check import findings
 from cosim.check.verdict import Verdict
+from cosim.files.folder import OutputFolder
 from cosim.report import files, page
 from cosim.report.charts import COLORS
-from cosim.report.folder import OutputFolder
 from cosim.report.messages import shortened
 from cosim.report.overview import MOST_MESSAGES, MOST_ROWS
 from cosim.report.page import Html
+from cosim.report.text import file_names
+from cosim.scenario.catalog import yaml_files
 
 MOST_PICTURES = 30
 CHARTS_IN_PICTURE = 24
+_GOOD_NOTICE = re.compile(rb'<div class="notice good"><strong>Check \w+</strong>')
+_OUTDATED = b'<div class="notice bad"><strong>Outdated: a later check had no verdict</strong>'
 
 
 def write(verdict: Verdict, folder: Path) -> list[Path]:
@@ -20,6 +26,18 @@ def write(verdict: Verdict, folder: Path) -> list[Path]:
     with OutputFolder(folder) as out:
         files.write_into(verdict.result, out, *_page_parts(verdict))
         return [folder / name for name in _pictures(verdict, out)]
+
+
+def retract(root: Path, asked: Iterable[str]) -> None:
+    """Take the verdict off the earlier reports of the scenarios that were `asked` for."""
+    paths = [Path(path) for path in asked]
+    stems = {file.stem for one in paths for file in (yaml_files(one) if one.is_dir() else [one])}
+    names = {*file_names(stems).values()}
+    for report in root.rglob("report.html"):
+        if report.parent == root or report.parent.name in names:
+            text, found = _GOOD_NOTICE.subn(_OUTDATED, report.read_bytes())
+            if found:
+                OutputFolder(report.parent).add({report.name: text})
 
 
 def _pictures(verdict: Verdict, out: OutputFolder) -> list[str]:

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from cosim.check import findings
 from cosim.check.verdict import Verdict
+from cosim.errors import Problems
+from cosim.files.ownership import SEAL, OutputFile
 from cosim.report.grid import Cell, Grid
 from cosim.report.messages import shortened
 from cosim.report.summary import as_data, json_text
@@ -38,6 +40,13 @@ class Summary:
             title = f"### {_escape(verdict.result.scenario.name)}"
             self._details.append("\n\n".join([title, *details]))
 
+    def add_orphan(self, name: str, problem: str) -> None:
+        """Take in a baseline that has lost its scenario."""
+        self._outcomes["failed"] += 1
+        self._suites.append(_single_case(name, "(baseline)", "failure", problem))
+        self._rows.append([name, Cell("failed", "bad"), "nothing"])
+        self._details.append(f"### {_escape(name)}\n\n- {_escape(problem)}")
+
     @property
     def total(self) -> str:
         """As in "3 scenarios: 2 passed, 1 failed"."""
@@ -46,9 +55,7 @@ class Summary:
 
     def as_junit(self) -> str:
         """A test suite for each scenario, and a test case for each run."""
-        _count(self._suites)
-        ET.indent(self._suites)
-        return ET.tostring(self._suites, "unicode", xml_declaration=True) + "\n"
+        return _xml(self._suites)
 
     def as_markdown(self) -> str:
         """A row for each scenario, and then what moved."""
@@ -59,6 +66,41 @@ class Summary:
         return text + "\n"
 
 
+class Files:
+    """Where the summaries go."""
+
+    def __init__(self, root: Path, junit: Path | None, markdown: Path | None) -> None:
+        self._junit = OutputFile(
+            junit or root / "check.xml", lambda old: b'<testsuites name="cosim check"' in old[:200]
+        )
+        self._markdown = OutputFile(
+            markdown or root / "check.md", lambda old: old.startswith(b"## cosim check of ")
+        )
+
+    def write(self, summary: Summary) -> None:
+        """Write both."""
+        self._junit.write(f"{summary.as_junit()}<!-- {SEAL} -->\n")
+        self._markdown.write(f"{summary.as_markdown()}\n<!-- {SEAL} -->\n")
+
+    def retract(self, cause: str) -> None:
+        """Put the news that there is no verdict in the place of an earlier one."""
+        suites = ET.Element("testsuites", name="cosim check")
+        suites.append(_single_case("cosim check", "(no verdict)", "error", cause))
+        lines = "\n".join(f"- {_escape(line)}" for line in cause.splitlines())
+        texts = {
+            self._junit: _xml(suites),
+            self._markdown: f"## cosim check has no verdict\n\n{lines}\n\n",
+        }
+        problems = Problems()
+        for file, text in texts.items():
+            with problems.at(file.path):
+                file.claim()
+                if file.path.is_file() or not file.path.exists():  # what a pipe got would stay
+                    file.withdraw()  # which works on a full disk too
+                    file.write(f"{text}<!-- {SEAL} -->\n")
+        problems.raise_any()
+
+
 def as_json(verdict: Verdict) -> str:
     """The content of `metrics.json`, and the verdict under the key ``check``."""
     found = {
@@ -67,6 +109,7 @@ def as_json(verdict: Verdict) -> str:
         "baseline": verdict.baseline.as_posix(),
         "changes": verdict.changes,
         "failures": verdict.failures,
+        "by_chance": [run.label for run in verdict.runs if run.by_chance],
         "notes": verdict.notes,
     }
     return json_text(as_data(verdict.result) | {"check": found})
@@ -88,6 +131,20 @@ def _suite(verdict: Verdict) -> ET.Element:
         case(check.label, "failure" if check.run.error is None else "error", verdict.reasons(check))
     _count(suite)
     return suite
+
+
+def _single_case(name: str, label: str, kind: str, reason: str) -> ET.Element:
+    suite = ET.Element("testsuite", name=printable(name))
+    case = ET.SubElement(suite, "testcase", classname=printable(name), name=label)
+    ET.SubElement(case, kind, message=printable(reason)).text = printable(reason)
+    _count(suite)
+    return suite
+
+
+def _xml(suites: ET.Element) -> str:
+    _count(suites)
+    ET.indent(suites)
+    return ET.tostring(suites, "unicode", xml_declaration=True) + "\n"
 
 
 def _count(element: ET.Element) -> None:

@@ -36,6 +36,14 @@ def show(verdict: Verdict) -> None:
         out.print()
 
 
+def show_orphan(name: str, problem: str, *, on_stderr: bool) -> None:
+    """Print that a baseline has lost its scenario."""
+    if on_stderr:
+        return show_lines("failed", [problem])
+    line = Text.assemble(("FAILED ", STYLES["bad"]), (printable(name), "bold"), ": not run")
+    return console().print(line, f"  {printable(problem)}", sep="\n", soft_wrap=True)
+
+
 def show_notes(verdict: Verdict) -> None:
     """Print the notes of the check and of its runs on stderr."""
     show_lines("note", [*verdict.notes, *messages(verdict.result, MOST_MESSAGES)["note"]])

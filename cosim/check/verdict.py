@@ -21,8 +21,9 @@ class MetricCheck:
     baseline: float | None
     now: float | None
     tolerance: float
-    outcome: Literal["same", "better", "worse", "moved"]
-    """The same within the tolerance; moved if neither direction is better."""
+    outcome: Literal["same", "better", "worse", "moved", "chance"]
+    """The same within the tolerance; moved if neither direction is better; chance if nudged runs
+    show that nothing has changed."""
     passed: bool
 
     def __str__(self) -> str:
@@ -52,11 +53,13 @@ class CurveCheck:
     difference_unit: str
     tube: Tube = field(repr=False)
     excursion: Excursion | None
+    chance: bool = False
+    """Whether nudged runs show that nothing has changed, although it left its tube."""
 
     @property
     def passed(self) -> bool:
-        """Whether it stayed inside."""
-        return self.excursion is None
+        """Whether it stayed inside, or left by chance."""
+        return self.excursion is None or self.chance
 
     def __str__(self) -> str:
         if (out := self.excursion) is None:
@@ -80,6 +83,13 @@ class RunCheck:
     """What could not be compared: a missing baseline, a lost signal, another unit."""
     metrics: tuple[MetricCheck, ...] = ()
     curves: tuple[CurveCheck, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def by_chance(self) -> bool:
+        """Whether it is outside its tolerances, and passes because of its ensemble."""
+        outcomes = [check.outcome == "chance" for check in self.metrics]
+        return any(outcomes) or any(check.chance for check in self.curves)
 
     @property
     def label(self) -> str:

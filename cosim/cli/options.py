@@ -1,8 +1,7 @@
 """What `cosim run` and `cosim check` share: choosing scenarios, changing them, and running them."""
 
 import functools
-import os
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,8 +11,11 @@ import click
 from cosim.errors import InputError, Problems
 
 if TYPE_CHECKING:
-    from cosim.plan import Scenario
-    from cosim.result import Result
+    from cosim.batch.execution import Execution
+    from cosim.plan import Job, Scenario
+    from cosim.result import Result, Run
+
+RESULTS = Path("results")
 
 _OPTIONS = (
     click.argument("paths", metavar="PATH...", nargs=-1, required=True),
@@ -57,48 +59,46 @@ class Request:
     in_process: bool
     as_json: bool
 
-    def scenarios(self) -> list["Scenario"]:
-        """Load every scenario, so that all bad input is reported before anything runs."""
+    def start_workers(self) -> None:
+        """Let the first worker start while this process imports the rest."""
         from cosim.isolation.crew import start_early
 
         if not self.in_process:
             start_early()
-        from cosim.api import load
-        from cosim.scenario.catalog import scenario_files
 
-        problems, found = Problems(), dict[str, tuple[Path, "Scenario"]]()
+    def scenarios(self) -> list["Scenario"]:
+        """Load every scenario, so that all bad input is reported before anything runs."""
+        self.start_workers()
+        from cosim.api import load
+        from cosim.scenario.catalog import scenario_files, told_apart
+
+        problems, found = Problems(), []
         overrides = dict(map(_setting, self.settings))
         for path in scenario_files(self.paths):
             with problems.at(path):
-                scenario = load(
-                    path,
-                    plant=self.plants,
-                    controllers=self.controllers,
-                    overrides=overrides,
-                    in_process=self.in_process,
+                found.append(
+                    load(
+                        path,
+                        plant=self.plants,
+                        controllers=self.controllers,
+                        overrides=overrides,
+                        in_process=self.in_process,
+                    )
                 )
-                other, _ = found.setdefault(scenario.name.casefold(), (path, scenario))
-                if other != path:
-                    raise ValueError(f"{other} has the same name; give one of them a `name`")
         problems.raise_any()
-        return [scenario for _, scenario in found.values()]
+        return told_apart(found)
 
-    def folder(self, scenario: "Scenario", *, several: bool) -> Path:
+    def folder(self, scenario: "Scenario", *, several: bool, place: Path | None = None) -> Path:
         """Where a scenario's results go. With several, `--out` holds a folder for each."""
         from cosim.report.text import file_names
 
-        folder = self.out or Path("results")
+        folder = self.out or RESULTS
         if several or not self.out:
-            folder /= file_names([scenario.name])[scenario.name]
-        nearest = next(one for one in (folder, *folder.parents) if one.exists())
-        if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-            raise InputError(f"{nearest}: results cannot be written there; name another --out")
+            names = (*scenario.folders, scenario.own_name)
+            folder /= place or Path(*(file_names([name])[name] for name in names))
+        if Path(str(folder).lower()).is_relative_to(RESULTS / "baselines"):
+            raise InputError(f"{folder}: this is where baselines are; name another --out")
         return folder
-
-    def execute(self, scenario: "Scenario", *, traces: bool | None = None) -> "Result":
-        """Run a scenario."""
-        [result] = self.execute_all([scenario], traces=traces)
-        return result
 
     def execute_all(
         self,
@@ -109,11 +109,24 @@ class Request:
         journals: Mapping[str, Path] | None = None,
     ) -> Generator["Result", None, None]:
         """Each scenario's result, in their order. Later ones run meanwhile, so close this."""
-        from cosim.batch.execution import Execution, execute
+        from cosim.batch.execution import execute
+
+        return execute(scenarios, self._execution(traces, half_step, journals or {}))
+
+    def run_each(self, jobs: Sequence["Job"], keep_traces: bool) -> Iterator[tuple[int, "Run"]]:
+        """Each job's position and its run, as they finish."""
+        from cosim.batch.execution import run_each
+
+        return run_each(jobs, keep_traces, self._execution(keep_traces, False, {}))
+
+    def _execution(
+        self, traces: bool | None, half_step: bool, journals: Mapping[str, Path]
+    ) -> "Execution":
+        from cosim.batch.execution import Execution
 
         where = self.jobs, self.cluster, self.in_process
         shown = not self.in_process  # a bar would get in a debugger's way
-        return execute(scenarios, Execution(*where, traces, half_step, shown, journals or {}))
+        return Execution(*where, traces, half_step, shown, journals)
 
 
 def print_json(text: str, position: int, count: int) -> None:

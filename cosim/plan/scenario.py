@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from cosim.plan.job import Job, Metric
@@ -36,11 +37,13 @@ class Gate:
     """What `cosim check` compares, besides `expect`."""
 
     metrics_only: bool = False
-    time_tolerance: float | None = None
+    time_tolerance: float = 0.0
     tolerances: Mapping[str, float] = field(default_factory=dict)
     """The half-height of the tube, for each signal for which interface or scenario gives one."""
     ignored: frozenset[str] = frozenset()
     """Signals and metrics that are not compared."""
+    ensemble: bool = True
+    """Whether nudged runs may show that a difference is chance."""
 
 
 @dataclass(frozen=True)
@@ -59,3 +62,12 @@ class Scenario:
     """Versions, seeds and hashes, as plain JSON values."""
     swept: tuple[str, ...] = ()
     """The keys of each job's `case`."""
+    source: Path | None = None
+    """Its file, unless it was a dict."""
+    folders: tuple[str, ...] = ()
+    """Those that tell it from namesakes which run with it. They are the start of its `name`."""
+
+    @property
+    def own_name(self) -> str:
+        """Its name without the `folders`."""
+        return self.name.split("/", len(self.folders))[-1]

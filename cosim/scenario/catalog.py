@@ -3,18 +3,20 @@
 import functools
 import importlib.util
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
 from cosim import code
 from cosim.errors import InputError, Problems, suggestion
-from cosim.plan import Code
-from cosim.scenario import yaml
+from cosim.plan import Code, Scenario
+from cosim.scenario import schema, yaml
 from cosim.scenario.document import Place, from_python
 
 SUFFIXES = (".yaml", ".yml")
 PLUG_INS = "cosim.controllers"
+_HIDDEN = (".", "_")
 
 Kind = Literal["scenario", "plant", "interface"]
 _OPTION_FOR = {".fmu": "--plant {}", ".py": "--controller {}:Class"}
@@ -35,13 +37,16 @@ def shipped(kind: Kind) -> Mapping[str, Path]:
 
 
 def find(kind: Kind, name: str, place: Place, *, other_than: Path | None = None) -> Path:
-    """The file that `name` means at `place`. A scenario nearby wins over a shipped one."""
+    """The file that `name` means at `place`. A file nearby wins over a shipped one."""
     if name.lower().endswith((*SUFFIXES, ".fmu")):
         return place.file(name)
     nearby = [place.path(name + suffix) for suffix in SUFFIXES]
     ours = [shipped(kind)[name]] if name in shipped(kind) else []
-    for path in nearby + ours if kind == "scenario" else ours + nearby:
-        if path != other_than and os.path.isfile(path):  # noqa: PTH113 (as in Place.file)
+    nearby = [x for x in nearby if os.path.isfile(x)]  # noqa: PTH113 (as in Place.file)
+    if ours:  # as a scenario may be named after its plant, and a plant after its interface
+        nearby = [path for path in nearby if _kind_of(yaml.read(path).data) in (kind, None)]
+    for path in nearby + ours:
+        if path != other_than:
             return path
     raise ValueError(f"no {kind} {name!r}; {suggestion(name, shipped(kind))} (or name a file)")
 
@@ -61,18 +66,64 @@ def scenario_files(names: Iterable[str | os.PathLike[str]]) -> list[Path]:
             else:
                 raise InputError(f"{name}: the folder holds no scenario; add a .yaml file to it")
     problems.raise_any()
-    return list(dict.fromkeys(files))
+    return list({file.resolve(): file for file in files}.values())
+
+
+def told_apart(scenarios: Sequence[Scenario]) -> list[Scenario]:
+    """Namesakes get the folders in which they differ in front of their names: winter/step."""
+    namesakes: dict[str, list[Path]] = {}
+    for scenario in scenarios:
+        assert scenario.source
+        namesakes.setdefault(scenario.name.casefold(), []).append(scenario.source.absolute())
+    problems, named = Problems(), dict[str, Scenario]()
+    for scenario in scenarios:
+        assert scenario.source
+        common = os.path.commonpath([one.parent for one in namesakes[scenario.name.casefold()]])
+        folders = scenario.source.absolute().parent.relative_to(common).parts
+        one = replace(scenario, name="/".join([*folders, scenario.name]), folders=folders)
+        if (other := named.setdefault(one.name.casefold(), one)) is not one:
+            problems.add(one.source, f"{other.source} has the same name; give one of them a `name`")
+    problems.raise_any()
+    return list(named.values())
 
 
 def _scenarios_in(folder: Path) -> list[Path]:
-    """All but plant files, interfaces, and what a leading dot or underscore hides."""
-    return [
-        file
-        for file in sorted(folder.rglob("*"))
-        if file.suffix.lower() in SUFFIXES
-        and not any(part.startswith((".", "_")) for part in file.relative_to(folder).parts)
-        and not {"fmu", "outputs"} & yaml.read(file).data.keys()
-    ]
+    """All but plant files and interfaces. What is in doubt is a scenario, and so gets checked."""
+    files = sorted(yaml_files(folder))
+    return [file for file in files if is_scenario(yaml.read(file).data)]
+
+
+def yaml_files(folder: Path) -> Iterator[Path]:
+    """Those below a folder, through links too, but for what a leading dot or underscore hides."""
+
+    def unreadable(error: OSError) -> None:
+        raise error
+
+    seen = set()
+    for root, folders, files in os.walk(folder, onerror=unreadable, followlinks=True):
+        if (real := Path(root).resolve()) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith(_HIDDEN))
+        for name in files:
+            if name.lower().endswith(SUFFIXES) and not name.startswith(_HIDDEN):
+                yield Path(root, name)
+
+
+def is_scenario(data: Mapping[str, Any]) -> bool:
+    """Whether a file's keys leave it open that it is one."""
+    return _kind_of(data) in ("scenario", None)
+
+
+def _kind_of(data: Mapping[str, Any]) -> Kind | None:
+    """By the keys that the others lack, so that a stray key cannot hide a scenario."""
+    keys = {kind: set(model.model_fields) for kind, model in schema.FORMATS.items()}
+    if data.keys() & keys["scenario"] - keys["plant"] - keys["interface"]:
+        return "scenario"
+    if "fmu" in data:
+        return "plant"
+    return "interface" if data.keys() & keys["interface"] - keys["scenario"] else None
 
 
 @functools.cache

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from cosim.controller import Limits
@@ -37,6 +37,7 @@ def load(
     `call` says where users' code runs while it is examined.
     """
     if isinstance(source, Mapping):
+        path = None
         name, documents = "scenario", overrides.lineage(from_python(source, "scenario"), None)
     else:
         path, *more = catalog.scenario_files([source])
@@ -46,7 +47,7 @@ def load(
     problems = Problems()
     resolver = Resolver(call, [name_of(entry) for entry in controllers], problems)
     document = overrides.flattened(documents)
-    if "fmu" in document.data:
+    if "fmu" in document.data and not catalog.is_scenario(document.data):
         raise InputError(f"{document.top}: this is a plant file; run a scenario with --plant")
     document = _with_controllers(document, controllers)
     for entry in plants:
@@ -64,7 +65,7 @@ def load(
     known = {name_of(entry) for entries in lists for entry in entries}
     scenario = _scenario(definition.name or name, cases, known, top, problems)
     problems.raise_any()
-    return scenario
+    return replace(scenario, source=path)
 
 
 def _with_controllers(document: Document, chosen: Sequence[Any]) -> Document:
@@ -185,7 +186,7 @@ def _scenario(
     units = {signal: unit for analysis in analyses for signal, unit in analysis.units.items()}
     running = {job.controller for job in jobs}
     expected = tuple(verdict.expectations(setup, metrics, running, known | running, problems))
-    gate = verdict.gate_of(setup, jobs[0], metrics, units, problems)
+    gate = verdict.gate_of(setup, metrics, units, problems)
     panels = {panel.title: panel for analysis in analyses for panel in analysis.panels}
     outputs = [link.signal for one in jobs[0].plants for _, link in one.outputs]
     signals = [signal for signal in dict.fromkeys([*outputs, *units]) if signal != "time"]

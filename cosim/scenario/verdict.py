@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 from cosim.errors import Problems, suggestion
-from cosim.plan import Expectation, Gate, Job, Metric, PythonLaw
+from cosim.plan import Expectation, Gate, Metric
 from cosim.scenario import schema
 from cosim.scenario.document import Place
 from cosim.scenario.quantities import amount_of, bounds_of
@@ -56,7 +56,7 @@ def _bounds(
 
 
 def gate_of(
-    setup: Setup, job: Job, metrics: dict[str, Metric], units: Mapping[str, str], problems: Problems
+    setup: Setup, metrics: dict[str, Metric], units: Mapping[str, str], problems: Problems
 ) -> Gate:
     """The settings for `cosim check`. Tolerances on metrics go into `metrics`."""
     tolerances = {
@@ -74,30 +74,23 @@ def gate_of(
             if derived.tolerance is not None and name in units:
                 with problems.at(top / "derived" / name / "tolerance"):
                     tolerances[name] = _tolerance(derived.tolerance, units[name])
-    check, place, time = setup.definition.check, setup.top / "check", None
-    # What a protection counts includes the warm-up, which is not scored: its metric is compared.
-    counters = frozenset(
-        column
-        for control in job.controls
-        if control.protects and isinstance(control.law, PythonLaw)
-        for _, column in control.law.records
-    )
+    check, place, time = setup.definition.check, setup.top / "check", 0.0
     if check is None:
-        return Gate(tolerances=tolerances, ignored=counters)
+        return Gate(tolerances=tolerances)
     with problems.at(place / "time"):
-        time = None if check.time is None else amount_of(check.time, parse_unit("s"))
+        time = amount_of(check.time, parse_unit("s"))
     for name, given in check.tolerances.items():
         with problems.at(place / "tolerances" / name):
             _check_compared(name, [*metrics, *units])
-            amount = _tolerance(given, metrics[name].unit if name in metrics else units[name])
             if name in metrics:
+                amount = _tolerance(given, metrics[name].unit)
                 metrics[name] = replace(metrics[name], tolerance=amount)
             else:
-                tolerances[name] = amount
+                tolerances[name] = _tolerance(given, units[name])
     for position, name in enumerate(check.ignore):
         with problems.at(place / "ignore" / position):
             _check_compared(name, [*metrics, *units])
-    return Gate(check.gate == "metrics", time, tolerances, counters.union(check.ignore))
+    return Gate(check.gate == "metrics", time, tolerances, frozenset(check.ignore), check.ensemble)
 
 
 def _tolerance(given: object, unit: str) -> float:

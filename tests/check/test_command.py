@@ -88,7 +88,8 @@ def test_it_tells_a_new_fmu_from_a_new_scenario(tmp_path):
         ({}, False),
         ({"tolerances": {"y": 0.06}}, False),
         ({"tolerances": {"y": 0.06, "end": 0.06}}, True),
-        ({"ignore": ["y", "end"]}, True),
+        ({"ignore": ["y"], "tolerances": {"end": 0.06}}, True),
+        ({"ignore": ["end"], "tolerances": {"y": 0.06}}, True),
         ({"gate": "metrics"}, True),
     ],
 )

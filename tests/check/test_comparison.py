@@ -2,9 +2,10 @@ import json
 import xml.etree.ElementTree as ET
 from dataclasses import replace
 
+import made_results
 import numpy as np
 import pytest
-from made_results import METRICS, made_result, made_run, made_trace
+from made_results import METRICS, made_run, made_trace
 
 from cosim import InputError
 from cosim.check import compare, outputs, terminal
@@ -12,6 +13,11 @@ from cosim.check.summaries import Summary
 from cosim.plan import Expectation, Gate
 
 METRICS_ONLY = Gate(metrics_only=True)
+
+
+def made_result(*runs, gate=Gate(), **changes):  # noqa: B008
+    """These results were not simulated, so they have no nudged runs."""
+    return made_results.made_result(*runs, gate=replace(gate, ensemble=False), **changes)
 
 
 @pytest.fixture
@@ -41,7 +47,7 @@ def with_columns(**columns):
 def test_the_same_result_passes_and_everything_is_compared(folder):
     verdict = compare(one(), folder)
     assert verdict
-    assert (len(verdict.runs[0].metrics), len(verdict.runs[0].curves)) == (4, 5)
+    assert (len(verdict.runs[0].metrics), len(verdict.runs[0].curves)) == (5, 5)
     assert verdict.changes == verdict.notes == ()
 
 
@@ -52,7 +58,7 @@ def test_a_missing_baseline_fails_and_is_not_written(tmp_path):
 
 def test_a_baseline_is_small_stable_and_has_a_line_for_each_metric(folder):
     text = (folder / "steps.json").read_text()
-    assert len(text) < 4000
+    assert len(text) < 7000
     assert max(map(len, text.splitlines())) <= 100
     assert '"energy": [0.4285714, "kWh"]' in [line.strip() for line in text.splitlines()]
     compare(one(), folder, accept=True)
@@ -77,14 +83,14 @@ def test_accepting_does_not_excuse_a_missed_expectation(folder):
 @pytest.mark.parametrize(
     ("values", "passes", "passes_on_metrics_alone"),
     [
-        ({"mean_cop": 3.3 * 1.009}, True, True),
-        ({"mean_cop": 3.3 * 0.991}, True, True),
+        ({"mean_cop": 3.3 * 1.0009}, True, True),
+        ({"mean_cop": 3.3 * 0.9991}, True, True),
         ({"mean_cop": 3.4}, False, True),
         ({"mean_cop": 3.2}, False, False),
         ({"energy": 0.3}, False, True),
         ({"energy": 0.5}, False, False),
-        ({"settling_time": 70.0}, True, True),
-        ({"settling_time": 71.0}, False, False),
+        ({"settling_time": 69.06}, True, True),
+        ({"settling_time": 70.0}, False, False),
         ({"settling_time": None}, False, False),
         ({"energy": "lost"}, False, False),
     ],
@@ -109,8 +115,8 @@ def test_a_run_that_now_settles_is_better(tmp_path):
     assert "the baseline has none" in compare(one(), tmp_path).failures[0]
 
 
-@pytest.mark.parametrize(("share", "passes"), [(0.008, True), (0.012, False), (-0.012, False)])
-def test_the_default_tube_is_a_hundredth_of_the_range(folder, share, passes):
+@pytest.mark.parametrize(("share", "passes"), [(0.0007, True), (0.0013, False), (-0.0013, False)])
+def test_the_default_tube_is_a_thousandth_of_the_range(folder, share, passes):
     values = made_trace()["temperature"]
     run = with_columns(temperature=values + share * np.ptp(values))
     assert compare(one(run), folder).passed == passes
@@ -124,7 +130,7 @@ def test_an_excursion_says_when_and_how_far(folder):
     speed[[400, 450]] += 200, -500
     verdict = compare(one(with_columns(speed=speed)), folder)
     assert verdict.failures == [
-        "a: speed leaves its tube at 400 s, and is 470 rpm below it at 450 s"
+        "a: speed leaves its tube at 400 s, and is 497 rpm below it at 450 s"
     ]
 
 
@@ -138,17 +144,13 @@ def test_an_excursion_says_when_and_how_far(folder):
         (one(gate=Gate(tolerances={"speed": 0.1})), "finer than its baseline"),
         (one(metrics=METRICS | {"energy": replace(METRICS["energy"], unit="MJ")}), "was in kWh"),
         (made_result(made_run("a"), made_run("b")), "b: has no baseline"),
+        (one(with_columns(extra=np.zeros(601))), "the baseline lacks extra"),
+        (one(with_metrics(comfort=50.0)), "the baseline lacks comfort"),
         (one(made_run("b")), "a: is in the baseline, but was not run"),
     ],
 )
 def test_what_cannot_be_compared_fails(folder, result, cause):
     assert cause in compare(result, folder).failures[0]
-
-
-def test_a_new_signal_is_noted(folder):
-    verdict = compare(one(with_columns(extra=np.zeros(601))), folder)
-    assert verdict.passed
-    assert verdict.notes == ("not in the baseline, and so not compared: extra",)
 
 
 def test_it_says_what_changed(folder):
@@ -186,7 +188,7 @@ def test_the_cases_of_a_sweep_are_matched_by_their_values(tmp_path):
     [
         (lambda text: "<<<<<<< HEAD\n" + text, r"steps.json:1: this baseline is not JSON"),
         (lambda text: "[]", "restore the file"),
-        (lambda text: text.replace('"format": 1', '"format": 2'), "upgrade cosim"),
+        (lambda text: text.replace('"format": 2', '"format": 3'), "upgrade cosim"),
         (lambda text: text.replace("0.4285714", "NaN"), "runs.0.metrics.energy"),
         (lambda text: text.replace("[300,45]", "[900,45]"), "the times must rise"),
     ],
@@ -199,10 +201,20 @@ def test_a_damaged_baseline_is_refused_and_left_as_it_is(folder, edit, message):
     assert path.read_text() == text
 
 
+def test_an_edited_baseline_counts_but_is_not_replaced(folder):
+    path = folder / "steps.json"
+    path.write_text(text := path.read_text().replace("0.4285714", "0.5"))
+    assert "energy went from 0.5 kWh" in compare(one(), folder).failures[0]
+    with pytest.raises(InputError, match="edited after cosim wrote it"):
+        compare(one(), folder, accept=True)
+    assert path.read_text() == text
+
+
 def test_a_baseline_that_windows_saved_again_is_the_same(folder):
     path = folder / "steps.json"
     path.write_text(json.dumps(json.loads(path.read_text()), indent=2), "utf-8-sig", newline="\r\n")
     assert compare(one(), folder)
+    assert compare(one(), folder, accept=True).accepted
 
 
 def test_every_output_tells_what_moved_and_keeps_names_as_text(tmp_path, capsys):
@@ -221,7 +233,7 @@ def test_every_output_tells_what_moved_and_keeps_names_as_text(tmp_path, capsys)
     case = suites.find("testsuite/testcase")
     assert case.get("name") == "<a|*b*&\ufffd>"
     assert "settling_time went from 69 s to 115 s (worse" in case.find("failure").text
-    row = r"| &lt;a\|\*b\*&amp;�> | settling_time \[s\] | 69 | 115 | +46 | 1 | **worse** |"
+    row = r"| &lt;a\|\*b\*&amp;�> | settling_time \[s\] | 69 | 115 | +46 | 0.069 | **worse** |"
     assert row in summary.as_markdown().splitlines()
 
     terminal.show(verdict)

@@ -22,9 +22,10 @@ class Check(Model):
     """What `cosim check` compares with the baseline."""
 
     gate: Literal["curves", "metrics"] = key("With `metrics`, only a worse metric fails.", "curves")
-    time: Quantity = key("The half-width of the tube in time.")
+    time: Quantity = key("How much sooner or later a curve may come.", 0)
     tolerances: dict[str, Quantity] = key("For signals and metrics, by name.", {})
     ignore: list[str] = key("Signals and metrics that are not compared.", [])
+    ensemble: bool = key("Whether nudged runs tell chance from change.", True)
 
 
 def _named(plant: Any) -> Any:

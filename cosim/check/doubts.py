@@ -1,0 +1,119 @@
+"""Runs that are outside their tolerances: is that chance, or a change?"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cosim.check import chance
+from cosim.check.baseline import StoredRun
+from cosim.check.comparison import stored_name
+from cosim.check.ensemble import FIRST_MEMBERS, GRAZING, MEMBERS, Ensemble, Runner, run_members
+from cosim.check.items import Item
+from cosim.check.verdict import RunCheck
+from cosim.plan import Scenario
+from cosim.trace import Array
+
+WIDEST = 10
+"""However strongly a signal answers the nudges, pairs that differ by so many tolerances count."""
+
+
+def resolved(
+    scenario: Scenario, doubts: Mapping[int, tuple[RunCheck, StoredRun]], runner: Runner
+) -> dict[int, RunCheck]:
+    """The checks of the runs at some positions, with what is only chance marked as that."""
+    trials = {at: _Trial(scenario, at, check, before) for at, (check, before) in doubts.items()}
+    run_members([trial.now for trial in trials.values()], range(FIRST_MEMBERS), runner)
+    unclear = [trial for trial in trials.values() if not (trial.now.obstacle or trial.is_plain())]
+    run_members([trial.now for trial in unclear], range(FIRST_MEMBERS, MEMBERS), runner)
+    alike = [trial for trial in unclear if not (trial.now.obstacle or trial.is_systematic())]
+    run_members([trial.now for trial in alike], [GRAZING], runner)
+    for trial in alike:
+        trial.conclude()
+    return {at: trial.outcome() for at, trial in trials.items()}
+
+
+class _Trial:
+    """One run's metrics and curves that are in doubt, in the baseline's ensemble and in its own."""
+
+    def __init__(self, scenario: Scenario, at: int, check: RunCheck, before: StoredRun) -> None:
+        self.check, self.only_worse = check, scenario.gate.metrics_only
+        self.metrics = {Item("metric", one.name): one for one in check.metrics if not one.passed}
+        self.curves = {Item("curve", one.signal): one for one in check.curves if not one.passed}
+        self.tolerances = {item: one.tolerance for item, one in self.metrics.items()}
+        self.tolerances |= {item: one.tube.half_height for item, one in self.curves.items()}
+        centres = {one.signal: replace(one.tube, half_height=0) for one in self.curves.values()}
+        self.now = Ensemble(scenario.jobs[at], check.run, centres)
+        self.before: dict[Item, Array] = {}
+        for item in self.tolerances:
+            name = stored_name(before, item.name) if item in self.curves else item.name
+            table = before.ensemble.table(Item(item.kind, name)) if before.ensemble else None
+            if table is None:
+                self.now.obstacle = "its baseline has no nudged runs"
+            else:
+                self.before[item] = table
+
+    def _tables(self) -> tuple[Array, Array, Array]:
+        """The features before and now, and by how much a pair may differ in each."""
+        now = [self.now.table(item).astype(np.float32) for item in self.before]  # as stored
+        allowed = [self._allowed(item, table) for item, table in self.before.items()]
+        return np.hstack([*self.before.values()]), np.hstack(now, dtype=float), np.hstack(allowed)
+
+    def _allowed(self, item: Item, before: Array) -> Array:
+        """Its tolerance, or as far as the nudges move it: a change that small is one of them."""
+        tolerance = self.tolerances[item]
+        widest = WIDEST * tolerance
+        if item in self.curves:
+            widest = max(
+                widest, 1e-3 * np.nanmax(abs(self.curves[item].tube.curve.values), initial=0)
+            )
+        elif self.check.curves:
+            widest = np.inf  # whatever moves a metric moves a curve too
+        known = before[~np.isnan(before).any(axis=1)]
+        spread = known.std(axis=0) if len(known) else np.zeros(before.shape[1])
+        allowed: Array = np.clip(spread, tolerance, widest)
+        return allowed
+
+    def is_plain(self) -> bool:
+        """Whether the first members show a change."""
+        before, now, allowed = self._tables()
+        counts = self._counts(before, now, chance.differences(before, now, allowed))
+        return chance.is_plain(before[:, counts], now[:, counts], allowed[counts])
+
+    def is_systematic(self) -> bool:
+        """Whether the whole ensemble shows a change."""
+        before, now, allowed = self._tables()
+        changes = chance.differences(before, now, allowed)
+        return chance.is_systematic(changes[:, self._counts(before, now, changes)])
+
+    def _counts(self, before: Array, now: Array, changes: Array) -> NDArray[np.bool_]:
+        """Which features can fail. Where only worse metrics do, those that got better cannot."""
+        if not self.only_worse:
+            return np.ones(changes.shape[1], bool)
+        better = np.array([one.metric.better for one in self.metrics.values()])
+        gaps = np.isnan(before).any(axis=0) | np.isnan(now).any(axis=0)
+        rise = changes.sum(axis=0)
+        counts: NDArray[np.bool_] = ~(
+            (better == "lower") & (rise < 0) | (better == "higher") & (rise > 0) & ~gaps
+        )
+        return counts
+
+    def conclude(self) -> None:
+        """The ensembles are alike. That speaks for the run, unless it is unlike its members."""
+        self.now.look_for_edge(self.tolerances)
+        if self.now.obstacle:
+            return
+        metrics = (
+            one if one.passed else replace(one, outcome="chance", passed=True)
+            for one in self.check.metrics
+        )
+        curves = (one if one.passed else replace(one, chance=True) for one in self.check.curves)
+        self.check = replace(self.check, metrics=tuple(metrics), curves=tuple(curves))
+
+    def outcome(self) -> RunCheck:
+        """The check, which says so if the ensembles could not decide."""
+        if not self.now.obstacle:
+            return self.check
+        note = f"a difference counts as a change even if it is chance, because {self.now.obstacle}"
+        return replace(self.check, notes=(*self.check.notes, note))

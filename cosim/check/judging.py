@@ -1,0 +1,121 @@
+"""From a result and its baseline to a verdict."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from cosim.check import acceptance, doubts
+from cosim.check import baseline as files
+from cosim.check.baseline import Baseline, StoredRun
+from cosim.check.cases import Identities
+from cosim.check.changes import changes
+from cosim.check.comparison import ACCEPT, MOST_NAMED, compared
+from cosim.check.ensemble import Runner
+from cosim.check.items import metric_values, own_name
+from cosim.check.store import Store
+from cosim.check.verdict import RunCheck, Verdict
+from cosim.errors import InputError
+from cosim.plan import Scenario
+from cosim.report.messages import shortened
+from cosim.report.text import run_label
+from cosim.result import Result, Run
+
+NOTHING = (
+    "nothing but its inputs could be compared; give the scenario `metrics`, "
+    "or let its curves count: see `check.gate`, `check.ignore` and --traces"
+)
+
+
+def opened(store: Store, scenario: Scenario, path: Path, *, accept: bool) -> Baseline | None:
+    """A scenario's baseline. It is refused if damaged, or if accepting must not replace it."""
+    baseline = files.read(path)
+    if accept and baseline and baseline.is_edited():
+        raise InputError(
+            f"{path}: this baseline was edited after cosim wrote it, so it is not replaced; "
+            "delete or move it, and accept again"
+        )
+    if accept and (other := store.other_owner(scenario, path)):
+        raise InputError(f"{path}: this is the baseline of {other}; give this scenario a `name`")
+    return baseline
+
+
+def judge(
+    result: Result, store: Store, path: Path, runner: Runner, *, accept: bool, some: bool
+) -> Verdict:
+    """The verdict on a result. `some` says that only some controllers were run."""
+    scenario = result.scenario
+    baseline = opened(store, scenario, path, accept=accept)
+    verdict = _verdict(result, path, baseline, some, None if accept else runner)
+    if not accept:
+        return verdict
+    if result.failed:
+        return replace(verdict, notes=("the baseline was not written, because a run failed",))
+    if not all(_is_comparable(scenario, run) for run in result.runs):
+        return verdict
+    others = baseline if some else None
+    new, notes = acceptance.baseline_of(result, store.source_of(scenario), others, runner)
+    files.write(new, path)
+    return replace(verdict, accepted=True, notes=tuple(shortened(notes, MOST_NAMED)))
+
+
+def _is_comparable(scenario: Scenario, run: Run) -> bool:
+    """Whether the gate sees any result of a run."""
+    gate = scenario.gate
+    if any(own_name(scenario, name) not in gate.ignored for name in metric_values(run)):
+        return True
+    given = {"time", *gate.ignored, *(source.signal for source in scenario.jobs[0].inputs)}
+    return not gate.metrics_only and run.trace is not None and not given >= {*run.trace.columns}
+
+
+def _verdict(
+    result: Result, path: Path, baseline: Baseline | None, some: bool, runner: Runner | None
+) -> Verdict:
+    scenario = result.scenario
+    misses: dict[int, list[str]] = {}
+    for miss in result.misses:
+        misses.setdefault(miss.run, []).append(miss.message)
+    checks = [RunCheck(run, tuple(misses.get(at, ()))) for at, run in enumerate(result.runs)]
+    blind = any(run.error is None and not _is_comparable(scenario, run) for run in result.runs)
+    if baseline is None or blind:
+        missing = "there is no baseline; look at the results, and run `cosim check --accept`"
+        problem = f"{scenario.name}: {NOTHING}" if blind else f"{path}: {missing}"
+        return Verdict(result, path, tuple(checks), (problem,))
+
+    identities = Identities(scenario.jobs[0])
+    stored = {identities.of(run.controller, run.case): run for run in baseline.runs}
+    keys = [identities.of(run.controller, acceptance.plain(run.case)) for run in result.runs]
+    doubtful: dict[int, tuple[RunCheck, StoredRun]] = {}
+    provenances = {}
+    for at, (job, key) in enumerate(zip(scenario.jobs, keys, strict=True)):
+        if (before := stored.get(key)) is None:
+            checks[at] = replace(checks[at], problems=(f"has no baseline; {ACCEPT}",))
+            continue
+        provenances[id(before.provenance)] = before.provenance or baseline.provenance
+        if checks[at].run.error is None:
+            checks[at] = check = compared(checks[at], scenario, job, before)
+            if check.differences and not check.problems:
+                doubtful[at] = check, before
+    if runner and scenario.gate.ensemble:
+        for at, check in doubts.resolved(scenario, doubtful, runner).items():
+            checks[at] = check
+
+    names, ran = {run.controller for run in result.runs}, set(keys)
+    unrun = [run for key, run in stored.items() if key not in ran]
+    lost = [
+        f"{run_label(run.controller, run.case)}: is in the baseline, but was not run; {ACCEPT}"
+        for run in unrun
+        if run.controller in names or not some
+    ]
+    notes = list(dict.fromkeys(note for check in checks for note in check.notes))
+    if some and (
+        skipped := dict.fromkeys(x.controller for x in unrun if x.controller not in names)
+    ):
+        notes.append(f"not run, and so not compared: {', '.join(skipped)}")
+    changed = (x for one in provenances.values() for x in changes(one, result.provenance, some))
+    return Verdict(
+        result,
+        path,
+        tuple(checks),
+        tuple(lost),
+        tuple(dict.fromkeys(changed)),
+        tuple(shortened(notes, MOST_NAMED)),
+    )

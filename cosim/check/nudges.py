@@ -1,0 +1,102 @@
+"""A job with conditions so close to its own that nobody could tell them apart."""
+
+import random
+from collections.abc import Mapping
+from dataclasses import replace
+
+from cosim.fmi import Variable, describe
+from cosim.plan import Job, Link, Plant, Steps
+from cosim.units import Affine, any_unit
+
+LARGEST = 1e-4
+"""The share by which a nudge lowers a value at most. For a temperature, that is about 0.03 K."""
+
+
+def nudged(job: Job, member: int, size: float = LARGEST) -> Job:
+    """The job as one member of an ensemble, which always gets the same nudges.
+
+    All nudges go towards zero, so zero stays zero, and all members are on one side of any threshold
+    that a value sits on.
+    """
+
+    def share(name: str) -> float:
+        return size * (1 - random.Random(f"{member} {name}").random())
+
+    if signals := _nudgeable(job):
+        ways = {signal: _lowered(job.units[signal], share(signal)) for signal in signals}
+        return _misread(job, ways)
+    plants = []
+    for plant in job.plants:
+        values = {one: x * (1 - share(one.name)) for one, x in _real_parameters(plant).items()}
+        fmu = replace(plant.fmu, parameters={**plant.fmu.parameters, **values})
+        plants.append(replace(plant, fmu=fmu))
+    return replace(job, plants=tuple(plants))
+
+
+def largest_nudge(value: float, unit: str) -> float:
+    """How far a member may be from a value."""
+    return abs(_lowered(unit, LARGEST)(value) - value)
+
+
+def _lowered(spelling: str, share: float) -> Affine:
+    """Counted from the true zero, so that 0 degC moves as far as 1 degC does."""
+    unit = any_unit(spelling)
+    return Affine(1 - share, -share * unit.offset / unit.factor)
+
+
+def _nudgeable(job: Job) -> list[str]:
+    """The scenario's inputs, or without any, the plants' outputs that other blocks read."""
+    ports = [(one, link.signal) for plant in job.plants for one, link in plant.inputs.items()]
+    outputs = [(one, link.signal) for plant in job.plants for one, link in plant.outputs]
+    read = {signal for _, signal in ports}
+    read.update(link.signal for control in job.controls for link in control.reads)
+    read.update(link.signal for formula in job.formulas for link in formula.operands)
+    read -= {signal for one, signal in ports + outputs if not _is_real(one)}
+    quantities, counts = [], []
+    for source in job.inputs:
+        if source.signal not in read:
+            continue
+        unit = job.units[source.signal]
+        values = [0.5]  # a table may hold anything
+        if isinstance(source, Steps):
+            values = [source.first, *(change.value for change in source.changes)]
+        if unit in ("", "1") and all(float(value).is_integer() for value in values):
+            counts += [source.signal] * any(values)  # perhaps a mode, and so the second choice
+        elif any(largest_nudge(value, unit) for value in values):
+            quantities.append(source.signal)
+    return quantities or counts or [signal for _, signal in outputs if signal in read]
+
+
+def _is_real(variable: Variable) -> bool:
+    return variable.type.startswith("Float")
+
+
+def _real_parameters(plant: Plant) -> dict[Variable, float]:
+    """All that are left to nudge in a plant that runs by itself. Whole numbers may be switches."""
+    variables = describe(plant.fmu.file.path).variables.values()
+    values = {one: one.start for one in variables if one.causality == "parameter" and one.settable}
+    return {
+        one: value
+        for one, value in (values | dict(plant.fmu.parameters)).items()
+        if _is_real(one) and isinstance(value, float) and (one.unit or not value.is_integer())
+    }
+
+
+def _misread(job: Job, ways: Mapping[str, Affine]) -> Job:
+    """Every block reads these signals nudged, whatever their source. The trace keeps them true."""
+
+    def seen(link: Link) -> Link:
+        if link.signal not in ways:
+            return link
+        return replace(link, to_signal=link.to_signal.then(ways[link.signal].inverse()))
+
+    def ports(links: Mapping[Variable, Link]) -> dict[Variable, Link]:
+        return {variable: seen(link) for variable, link in links.items()}
+
+    plants = tuple(
+        replace(one, inputs=ports(one.inputs), first_values=ports(one.first_values))
+        for one in job.plants
+    )
+    controls = tuple(replace(one, reads=tuple(map(seen, one.reads))) for one in job.controls)
+    formulas = tuple(replace(one, operands=tuple(map(seen, one.operands))) for one in job.formulas)
+    return replace(job, plants=plants, controls=controls, formulas=formulas)

@@ -1,0 +1,160 @@
+"""A folder of baselines: which belongs to which scenario, and which has lost its own."""
+
+import json
+import os
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from cosim.errors import InputError
+from cosim.plan import Scenario
+from cosim.report.text import file_names
+from cosim.scenario import catalog
+
+FOLDER = Path("results/baselines")
+
+
+@dataclass(frozen=True)
+class _Owner:
+    """What a baseline says of its scenario."""
+
+    name: str
+    source: Path | None
+    unknown: bool
+    """Whether it cannot say: it is of format 1, or damaged."""
+
+    @property
+    def is_gone(self) -> bool:
+        return self.source is None or not self.source.is_file()
+
+
+class Store:
+    """A baseline is `<name>.json`. Those of namesakes lie in folders named after their own."""
+
+    def __init__(self, folder: str | Path = FOLDER) -> None:
+        self.folder = Path(folder)
+
+    def source_of(self, scenario: Scenario) -> str | None:
+        """The way from here to a scenario's file, which is the same in every checkout."""
+        if (file := _file_of(scenario)) is None or file.drive != self._root.drive:
+            return None
+        return Path(os.path.relpath(file, self._root)).as_posix()
+
+    @property
+    def _root(self) -> Path:
+        return self.folder.resolve()
+
+    def paths_of(self, scenarios: Sequence[Scenario]) -> list[Path]:
+        """Where the baseline of each is, or will be."""
+        files = [f"{_safe(scenario.own_name)}.json" for scenario in scenarios]
+        wanted = {file.casefold() for file in files}
+        owners = {
+            path: owner
+            for path in self._files()
+            if path.name.casefold() in wanted and (owner := self._owner(path))
+        }
+        found: dict[int, Path] = {}
+
+        def claim(position: int, paths: list[Path]) -> None:
+            if position not in found and len(paths := [*{*paths} - {*found.values()}]) == 1:
+                found[position] = paths[0]
+
+        namesakes = [[x for x in owners if x.name.casefold() == one.casefold()] for one in files]
+        for position, scenario in enumerate(scenarios):
+            if (file := _file_of(scenario)) is None:
+                claim(position, [self.folder / files[position]])
+            claim(position, [x for x in namesakes[position] if owners[x].source == file])
+        # A scenario that was moved takes its baseline along, unless another could be meant.
+        for position, scenario in enumerate(scenarios):
+            free = [x for x in namesakes[position] if owners[x].is_gone]
+            folder = scenario.source and scenario.source.resolve().parent.name
+            claim(
+                position, [x for x in free if (s := owners[x].source) and s.parent.name == folder]
+            )
+        for position, scenario in enumerate(scenarios):
+            if not scenario.folders:
+                claim(position, [x for x in namesakes[position] if owners[x].is_gone])
+        for position, scenario in enumerate(scenarios):
+            for path in self._new_paths(scenario, files[position]):
+                if str(path).casefold() not in {str(x).casefold() for x in owners}:
+                    claim(position, [path])
+            if position not in found:
+                raise InputError(f"{scenario.source}: its baseline has no place; give it a `name`")
+        return [found[position] for position in range(len(scenarios))]
+
+    def _new_paths(self, scenario: Scenario, file: str) -> Iterator[Path]:
+        """From the plainest to the most distinct."""
+        yield self.folder.joinpath(*map(_safe, scenario.folders), file)
+        if scenario.source:
+            parts = [_safe(part) for part in scenario.source.resolve().with_suffix("").parts[1:]]
+            for depth in range(2, len(parts) + 1):
+                yield self.folder.joinpath(*parts[-depth:-1], file)
+            yield self.folder.joinpath(*parts[-2:], file)
+
+    def other_owner(self, scenario: Scenario, path: Path) -> Path | None:
+        """The file of another scenario that a baseline belongs to, if it does."""
+        owner = self._owner(path) if path.exists() else None
+        return (
+            None
+            if not owner or owner.is_gone or owner.source == _file_of(scenario)
+            else owner.source
+        )
+
+    def place_of(self, path: Path) -> Path:
+        """What a baseline's scenario is called among its namesakes, such as winter/step."""
+        return path.relative_to(self.folder).with_suffix("")
+
+    def orphans(
+        self, claimed: Collection[Path], folders: Sequence[Path] | None
+    ) -> Iterator[tuple[str, str]]:
+        """The name and the trouble of each baseline that a check of `folders` has missed."""
+        checked = [folder.resolve() for folder in folders or ()]
+        for path in self._files() if folders is not None else ():
+            owner = None if path in claimed else self._owner(path)
+            if owner and (cause := _why_missed(owner, checked)):
+                remedy = "if that is intended, delete this baseline"
+                yield self.place_of(path).as_posix(), f"{path}: {cause}; {remedy}"
+
+    def _files(self) -> list[Path]:
+        return sorted(self.folder.rglob("*.json"))
+
+    def _owner(self, path: Path) -> _Owner | None:
+        """None for a file that is no baseline."""
+        raw = path.read_bytes() if path.is_file() else b""
+        try:
+            data = json.loads(raw)
+            if "units" in data or "runs" not in data:  # the first is a run's metrics.json
+                return None
+            source = data.get("source") and (self._root / data["source"]).resolve()
+            return _Owner(str(data["scenario"]), source, data["format"] == 1)
+        except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
+            return _Owner(path.stem, None, True) if b'"runs"' in raw else None
+
+
+def _safe(name: str) -> str:
+    return file_names([name])[name]
+
+
+def _file_of(scenario: Scenario) -> Path | None:
+    """None for a dict, and for a scenario of an installed package, which moves with Python."""
+    file = scenario.source and scenario.source.resolve()
+    return None if file is None or {"site-packages", "dist-packages"} & {*file.parts} else file
+
+
+def _why_missed(owner: _Owner, checked: Sequence[Path]) -> str | None:
+    """None if the baseline's scenario is only one that was not asked for."""
+
+    def is_checked(file: Path) -> bool:
+        return any(file.resolve().is_relative_to(folder) for folder in checked)
+
+    shipped = catalog.shipped("scenario").get(owner.name)
+    if owner.source is None:
+        if not owner.unknown or (shipped and not is_checked(shipped)):
+            return None
+        others = (file for file in catalog.yaml_files(Path.cwd()) if file.stem == owner.name)
+        return f"no scenario is called {owner.name!r}" if all(map(is_checked, others)) else None
+    source = os.path.relpath(owner.source)
+    if not owner.is_gone:
+        return f"{source} was not run as {owner.name!r}" if is_checked(owner.source) else None
+    # Where a shipped scenario lies depends on how cosim was installed.
+    return f"its scenario {source} is gone" if is_checked(owner.source) or not shipped else None

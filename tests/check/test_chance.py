@@ -1,0 +1,150 @@
+"""The ensemble lets chance pass, and nothing else."""
+
+import numpy as np
+import pytest
+from running import controller
+from specimens import specimen
+
+from cosim.check import chance, check
+from cosim.check.baseline import StoredEnsemble, packed
+from cosim.check.items import Item
+from scripts.gate_study import drawn, verdicts
+
+
+@pytest.fixture
+def verdict(tmp_path):
+    def against(before, now):
+        assert check(before, tmp_path, accept=True, in_process=True).accepted
+        return check(now, tmp_path, in_process=True)
+
+    return against
+
+
+def loop(law, inputs, duration=400, **keys):
+    reads = {"y": "1"} | dict.fromkeys(inputs, "1")
+    return {
+        "plant": str(specimen("lag")),
+        "controllers": [{"use": controller(law, reads=reads)}],
+        "parameters": {"time_constant": 0.01, "y_start": 0.3},
+        "duration": duration,
+        "inputs": inputs,
+        "metrics": {"level": {"mean": "y", "better": "higher"}},
+    } | keys
+
+
+def chaos(rate, scale=1.0, **keys):
+    """The logistic map: any nudge sends it another way within a few dozen steps."""
+    return loop(lambda time, y, rate: (rate * y * (1 - y / scale),), {"rate": rate}, **keys)
+
+
+@pytest.mark.parametrize("gate", ["curves", "metrics"])
+def test_a_chaotic_loop_passes_a_nudge_and_fails_a_change(verdict, gate):
+    pair = chaos(3.9, check={"gate": gate}), chaos(3.900002, check={"gate": gate})
+    both_ways = verdict(*pair), verdict(*reversed(pair))  # one of them has the worse metric
+    assert all(both_ways)
+    assert any(one.runs[0].by_chance for one in both_ways)
+    assert not verdict(chaos(3.9, check={"gate": gate}), chaos(3.9, 0.95, check={"gate": gate}))
+
+
+def test_where_only_worse_metrics_fail_a_better_ensemble_passes(verdict):
+    assert verdict(
+        chaos(3.9, check={"gate": "metrics"}), chaos(3.9, 1.05, check={"gate": "metrics"})
+    )
+
+
+def test_without_an_ensemble_chance_fails(verdict):
+    assert not verdict(chaos(3.9), chaos(3.900002, check={"ensemble": False}))
+    unprepared = verdict(chaos(3.9, check={"ensemble": False}), chaos(3.900002))
+    assert not unprepared
+    assert "its baseline has no nudged runs" in unprepared.notes[0]
+
+
+def test_chance_excuses_no_missed_expectation(verdict):
+    expect = {"*": {"level": {"max": 0.1}}}
+    (failure,) = verdict(chaos(3.9), chaos(3.900002, expect=expect)).failures
+    assert "above the maximum" in failure
+
+
+def test_a_single_wrong_step_in_a_steady_loop_fails(verdict):
+    before = loop(lambda time, y, goal: (goal * time,), {"goal": 0.5})
+    now = loop(lambda time, y, goal: (goal * time + (time == 120),), {"goal": 0.5})
+    assert not verdict(before, now)
+    assert not verdict(now, before)
+
+
+@pytest.mark.parametrize("mode", [2, 2.5])
+def test_a_change_that_only_the_exact_input_shows_is_no_chance(verdict, mode):
+    def scenario(special):
+        return loop(lambda time, y, x: (special if x == mode else 1.0,), {"x": mode}, duration=20)
+
+    for before, now in ((5.0, 6.0), (1.0, 6.0), (5.0, 1.0)):
+        assert not verdict(scenario(before), scenario(now))
+
+
+def test_a_mode_is_left_alone_if_something_else_can_be_nudged(verdict):
+    def scenario(rate):
+        inputs = {"rate": rate, "mode": 2}
+        return loop(lambda time, y, rate, mode: (rate * y * (1 - y) * (mode == 2),), inputs)
+
+    assert verdict(scenario(3.9), scenario(3.900002))
+
+
+@pytest.mark.parametrize("gate", ["curves", "metrics"])
+def test_a_plant_that_feels_the_nudges_strongly_hides_no_change(verdict, gate):
+    def scenario(gain):
+        law = lambda time, y, pressure: (gain * (pressure - 101_300),)  # noqa: E731
+        return loop(law, {"pressure": 101_325.5}, duration=20, check={"gate": gate})
+
+    assert not verdict(scenario(1.0), scenario(0.98))
+
+
+def test_a_plant_without_inputs_is_nudged_through_its_parameters(verdict):
+    def ball(restitution):
+        parameters = {"restitution": restitution}
+        return {
+            "plant": {"use": str(specimen("ball")), "kind": "model_exchange"},
+            "duration": 8,
+            "sample_period": 0.05,
+            "parameters": parameters,
+        }
+
+    assert verdict(ball(0.95), ball(0.95001)).runs[0].by_chance
+    assert not verdict(ball(0.95), ball(0.949))
+
+
+def test_a_nudged_run_that_fails_excuses_nothing(verdict):
+    def scenario(gain):
+        return loop(lambda time, y, x: (gain / (x == 0.5),), {"x": 0.5}, duration=20)
+
+    failed = verdict(scenario(1.0), scenario(2.0))
+    assert (failed.passed, failed.result.failed) == (False, ())
+
+
+def test_a_new_sensor_is_compared_with_the_truth(verdict):
+    steady = loop(lambda time, y, goal: (goal,), {"goal": 0.5}, duration=20)
+    assert verdict(steady, steady | {"sensors": {"y": {"bias": 1e-6}}})
+    (failure,) = verdict(steady, steady | {"sensors": {"y": {"bias": 0.01}}}).failures
+    assert "y_measured leaves its tube" in failure
+
+
+def test_false_alarms_are_as_rare_as_stated_for_any_number_of_features():
+    draw = np.random.default_rng(0)
+    heavy = (draw.standard_cauchy((20, 30)) * (draw.random((20, 1)) < 0.7) for _ in range(600))
+    assert sum(map(chance.is_systematic, heavy)) <= 5  # 1.2 are expected
+    shifted = draw.normal(size=(20, 300))
+    shifted[:, 7] += 2
+    assert chance.is_systematic(shifted)
+
+
+def test_features_come_back_from_their_text():
+    table = np.random.default_rng(0).normal(size=(20, 25)).astype(np.float32)
+    table[3, 4] = np.nan
+    stored = StoredEnsemble(metric={"cut": packed(table[:, :1])[:40]}, curve={"y": packed(table)})
+    np.testing.assert_array_equal(stored.table(Item("curve", "y")), table)
+    assert stored.table(Item("metric", "cut")) is stored.table(Item("metric", "y")) is None
+
+
+def test_on_the_heat_pump_nudges_pass_and_changes_fail():
+    scenario = next(drawn(0, 1)) | {"duration": "10 min"}
+    for kind, found in verdicts(scenario, 1, ["rule"]):
+        assert found.passed == (kind == "nudge"), kind
