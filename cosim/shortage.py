@@ -46,7 +46,9 @@ def described(error: MemoryError | OSError) -> str:
     if isinstance(error, MemoryError):
         return OUT_OF_MEMORY + (f" ({error})" if str(error) else "")
 
-    place, cause = error.filename or "cosim", _CAUSES[error.errno or 0]
+    place, cause = error.filename, _CAUSES[error.errno or 0]
+    if place is None:
+        return cause
     if Path(place).is_relative_to(cache_folder()):
         return f"{place}: in cosim's cache, {cause}, or set COSIM_CACHE to another folder"
     scratch = re.escape(str(Path(tempfile.tempdir or "", "cosim-"))) + r"(build-)?\w{8}\b"

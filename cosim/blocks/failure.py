@@ -11,6 +11,7 @@ from cosim.blocks.layout import Layout
 from cosim.engine import kernel
 from cosim.engine.memory import CLOCK, FINISHED, RUNNING, Memory
 from cosim.errors import SimulationError
+from cosim.shortage import described, shortage
 from cosim.trace import Trace
 from cosim.units import SAME
 
@@ -27,8 +28,10 @@ def cause_of(error: BaseException) -> str:
     if isinstance(error, SystemExit):
         return f"it called exit({error.code!r})"
     frames = foreign_frames(error)
+    own = [frame for frame in frames if not frame.filename.startswith(_LIBRARIES)]
+    if found := shortage(error):
+        return described(found) + (f" ({own[-1].filename}:{own[-1].lineno})" if own else "")
     if frames:
-        own = [frame for frame in frames if not frame.filename.startswith(_LIBRARIES)]
         last = (own or frames)[-1]
         cause = f"{type(error).__name__}: {error} ({last.filename}:{last.lineno})"
         if isinstance(error, FileNotFoundError) and not Path(str(error.filename)).is_absolute():

@@ -9,8 +9,9 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 from cosim import __version__
@@ -18,7 +19,11 @@ from cosim.errors import suggestion
 from cosim.files import content_hash
 
 imported: dict[str, str] = {}
-"""The hash of each file of a user's that runs have imported, beyond the code that jobs name."""
+"""The hash of each file of a user's that this process holds, beyond the code that jobs name."""
+ABSENT, UNKNOWN = "absent", ""
+"""In place of a hash. The second equals no state of a file."""
+_PYTHON = f"{Path(os.__file__).parent}{os.sep}"
+_COSIM = f"{Path(__file__).parents[1]}{os.sep}"
 _named: dict[str, dict[str, str]] = {}
 """The same for each package that jobs name."""
 _confirmed: set[str] = set()
@@ -109,29 +114,62 @@ def users_file(name: str) -> str | None:
     return file
 
 
+def is_of_a_library(file: str) -> bool:
+    """Whether a file belongs to Python, cosim, or an installed package that no job names."""
+    _, installed, inside = file.rpartition(f"-packages{os.sep}")
+    if installed:
+        return inside.partition(os.sep)[0] not in _named
+    return file.startswith((_PYTHON, _COSIM))
+
+
 def note_import(name: str, since: float) -> str | None:
     """Add a module that was imported after the time `since` to `imported`, and give its file."""
     file = users_file(name)
     if file and name.partition(".")[0] not in _named:
         with suppress(OSError):
             edited_meanwhile = Path(file).stat().st_ctime > since
-            imported[file] = "" if edited_meanwhile else content_hash(file)
+            imported[file] = UNKNOWN if edited_meanwhile else content_hash(file)
     return file
 
 
-def has_changed(file: str, digest: str) -> bool:
-    """Whether a file no longer has this hash."""
+def state_of(file: str) -> str:
+    """A file's hash, or else `ABSENT`."""
     try:
-        return content_hash(file) != digest
+        return content_hash(file)
     except OSError:
-        return True
+        return ABSENT
+
+
+def has_changed(file: str, digest: str) -> bool:
+    """Whether a file is no longer in this state."""
+    return state_of(file) != digest
 
 
 def is_outdated() -> bool:
-    """Whether this process holds code that has been edited since it was imported."""
-    known = [entry for files in (imported, *_named.values()) for entry in files.items()]
-    edited = [file for file, digest in known if has_changed(file, digest)]
-    for file in edited:  # Python's own cache misses an edit within a second that keeps the size
-        with suppress(OSError):
-            Path(importlib.util.cache_from_source(file)).unlink()
-    return bool(edited)
+    """Whether this process holds code or data that has been edited since it was read."""
+    known = (entry for files in (imported, *_named.values()) for entry in files.items())
+    return any(has_changed(file, digest) for file, digest in known)
+
+
+class CurrentSources:
+    """A finder for `sys.meta_path`, which passes over a user's .pyc that is older than its source.
+
+    Python's own test misses an edit within a second that keeps the size.
+    """
+
+    def find_spec(self, name: str, *where: Any) -> ModuleSpec | None:
+        """What the finders after this one find."""
+        later = sys.meta_path[sys.meta_path.index(self) + 1 :]
+        found = (one.find_spec(name, *where) for one in later if hasattr(one, "find_spec"))
+        spec = next(filter(None, found), None)
+        if spec and type(spec.loader) is SourceFileLoader and spec.origin and spec.cached:
+            with suppress(OSError):
+                users = not is_of_a_library(spec.origin)
+                if users and Path(spec.cached).stat().st_mtime <= Path(spec.origin).stat().st_ctime:
+                    spec.loader = _FromSource(name, spec.origin)
+        return spec
+
+
+class _FromSource(SourceFileLoader):
+    def get_code(self, fullname: str) -> CodeType:
+        return compile(self.get_data(self.path), self.path, "exec", dont_inherit=True)

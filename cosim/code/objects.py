@@ -2,17 +2,18 @@
 
 import functools
 import hashlib
+import inspect
 import io
 import pickle
 import sys
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from types import CodeType, ModuleType
 from typing import Any
 
-from cosim.code.modules import installed, users_file
+from cosim.code.modules import combined, installed, users_file
 from cosim.plan import Code
 
 _registry_lock = threading.Lock()
@@ -34,8 +35,24 @@ class ByValue:
         return pickle.loads(self.pickled) if self.original is None else self.original
 
 
+@dataclass(frozen=True)
+class Local:
+    """Something that cannot be copied, such as a queue. It serves only in this process."""
+
+    original: Any
+    hash: str
+    refusal: str
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        raise ValueError(self.refusal)
+
+    def load(self) -> Any:
+        """The thing itself."""
+        return self.original
+
+
 def of_object(thing: Any) -> Code:
-    """A library's class or function by its name, and anything else by value."""
+    """A library's class or function by its name, and anything else by value if it can be."""
     module, name = getattr(thing, "__module__", None), getattr(thing, "__qualname__", None)
     importable = module != "__main__" and hasattr(sys.modules.get(module or ""), "__file__")
     if module and name and importable and "<" not in name and not users_file(module):
@@ -48,10 +65,14 @@ def of_object(thing: Any) -> Code:
                 return ByValue(*_pickled(thing), thing if name else None)
         except Exception as error:  # each type refuses in its own way
             cause = error
-    raise ValueError(
-        f"{name or type(thing).__name__} cannot be sent to a worker ({cause}); "
-        "create that object in the controller's start method"
+    label = source = name or type(thing).__name__
+    with suppress(OSError, TypeError):
+        source = inspect.getsource(thing if name else type(thing))
+    refusal = (
+        f"{label} cannot be sent to a worker ({cause}); create that object in the controller's "
+        "start method, or run with in_process=True"
     )
+    return Local(thing, combined([source]), refusal)
 
 
 @functools.lru_cache(maxsize=1)

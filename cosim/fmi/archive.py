@@ -1,4 +1,4 @@
-"""The unzip cache: keyed by content, safe under parallel runs, and bounded."""
+"""The unzip cache: keyed by content, safe under parallel runs, bounded, and self-mending."""
 
 import functools
 import os
@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 from cosim.errors import InputError
-from cosim.files import cache_folder, content_hash, write_text
+from cosim.files import cache_folder, content_hash, naming, replacing, write_text
 
 DESCRIPTION = "modelDescription.xml"
 SIZE_NOTE = ".size"
@@ -41,9 +41,56 @@ def unpack(path: Path) -> Path:
     try:
         os.utime(folder / SIZE_NOTE)
     except FileNotFoundError:
-        _add(path, folder)
+        with naming(folder.parent):
+            _add(path, folder)
         _evict(folder.parent)
     return folder
+
+
+def mend(path: Path, folder: Path, *, sources: bool = False) -> None:
+    """Unzip again each file of an entry that is missing or damaged; its sources only if asked."""
+    for name, member in _files(path, folder).items():
+        wanted = sources or not name.startswith("sources/")
+        if wanted and _checksum(f"{folder}/{name}") != member.CRC:
+            with zipfile.ZipFile(path) as archive, replacing(folder / name) as draft:
+                _extract(archive, member, draft)
+
+
+@functools.lru_cache(maxsize=128)
+def _files(path: Path, _entry: Path) -> dict[str, zipfile.ZipInfo]:
+    with zipfile.ZipFile(path) as archive:
+        members = _checked_members(path, archive)
+    return {name: member for name, member in members.items() if not member.is_dir()}
+
+
+def _checksum(file: str) -> int | None:
+    try:
+        status = os.stat(file)  # noqa: PTH116 (making a Path takes longer than all the rest)
+        return _crc(file, status.st_ino, status.st_size, status.st_ctime_ns)
+    except OSError:
+        return None
+
+
+@functools.lru_cache(maxsize=MOST_MEMBERS)
+def _crc(file: str, *_version: int) -> int:
+    checksum = 0
+    with Path(file).open("rb") as opened:
+        while block := opened.read(MIB):
+            checksum = zlib.crc32(block, checksum)
+    return checksum
+
+
+def note_hash(made: Path, place: Path) -> None:
+    """Record the hash of a file that was made for an entry, before it moves to its place."""
+    write_text(place.with_suffix(".sha256"), content_hash(made))
+
+
+def is_intact(file: Path) -> bool:
+    """Whether a file is as it was when `note_hash` saw it."""
+    try:
+        return file.with_suffix(".sha256").read_bytes() == content_hash(file).encode()
+    except FileNotFoundError:
+        return False
 
 
 def note_size(folder: Path) -> None:
@@ -96,12 +143,8 @@ def _unzip(path: Path, folder: Path) -> None:
             for name, member in _checked_members(path, archive).items():
                 target = folder / name
                 (target if member.is_dir() else target.parent).mkdir(parents=True, exist_ok=True)
-                if member.is_dir():
-                    continue
-                with archive.open(member) as source, target.open("wb") as copy:
-                    shutil.copyfileobj(source, copy)
-                if member.external_attr >> 16 & 0o111:
-                    target.chmod(0o755)
+                if not member.is_dir():
+                    _extract(archive, member, target)
     except (FileExistsError, IsADirectoryError, NotADirectoryError):
         raise InputError(
             f"{path}: holds a file and a folder of one name; export it again"
@@ -113,6 +156,13 @@ def _unzip(path: Path, folder: Path) -> None:
         raise InputError(
             f"{path}: is not an FMU, or is damaged ({error}); copy or export it again"
         ) from None
+
+
+def _extract(archive: zipfile.ZipFile, member: zipfile.ZipInfo, target: Path) -> None:
+    with archive.open(member) as source, target.open("wb") as copy:
+        shutil.copyfileobj(source, copy)
+    if member.external_attr >> 16 & 0o111:
+        target.chmod(0o755)
 
 
 def _checked_members(path: Path, archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:

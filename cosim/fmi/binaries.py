@@ -4,7 +4,7 @@ import functools
 from pathlib import Path
 
 from cosim.errors import InputError
-from cosim.fmi.archive import unpack
+from cosim.fmi.archive import is_intact, unpack
 from cosim.fmi.description import describe, read_description, read_outline
 from cosim.fmi.model import Description, Kind
 from cosim.fmi.platforms import FOLDERS, PLATFORM, PROCESSOR, SUFFIX, processor_of
@@ -87,7 +87,7 @@ def binary(path: Path, folder: Path, kind: Kind) -> Path:
         return shipped
     identifier = read_outline(folder).implementations[kind].identifier
     compiled = folder / "compiled" / PLATFORM / (identifier + SUFFIX)
-    if not compiled.exists():
+    if not is_intact(compiled):
         from cosim.fmi.compiler import compile_sources
 
         compile_sources(path, folder, kind, compiled)

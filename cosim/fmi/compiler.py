@@ -11,10 +11,11 @@ from filelock import FileLock
 
 from cosim.errors import InputError
 from cosim.files import write_text
-from cosim.fmi.archive import note_size
+from cosim.fmi.archive import is_intact, mend, note_hash, note_size
 from cosim.fmi.description import read_outline
 from cosim.fmi.model import Implementation, Kind
 from cosim.fmi.platforms import PLATFORM, package_folder
+from cosim.shortage import raise_if_reported
 
 SHOWN_LINES = 8
 
@@ -24,15 +25,19 @@ def compile_sources(path: Path, folder: Path, kind: Kind, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     build = target.with_name("build")
     with FileLock(target.with_name("lock")):
-        if target.exists():
+        if is_intact(target):
             return
+        mend(path, folder, sources=True)
         print(f"Compiling {path.name} for {PLATFORM}; this happens once.", file=sys.stderr)
         shutil.rmtree(build, ignore_errors=True)
         try:
             _cmake("-B", build, "-DCMAKE_BUILD_TYPE=Release", *_project(folder, kind))
             _cmake("--build", build, "--config", "Release", "--parallel", os.cpu_count() or 1)
-            next(build.rglob(f"*{target.suffix}")).replace(target)
+            made = next(build.rglob(f"*{target.suffix}"))
+            note_hash(made, target)
+            made.replace(target)
         except subprocess.CalledProcessError as error:
+            raise_if_reported(error.output, folder)
             raise InputError(_failure(path, error.output, target.with_name("log.txt"))) from None
         except (ValueError, ElementTree.ParseError) as error:
             raise InputError(

@@ -19,7 +19,7 @@ from ctypes import CDLL
 from dataclasses import dataclass
 from pathlib import Path
 
-from cosim.files import LIBRARY_PATH, replacing
+from cosim.files import LIBRARY_PATH, content_hash, replacing
 from cosim.fmi.archive import note_size
 
 KEPT_COPIES = 8
@@ -64,7 +64,7 @@ def load(binary: Path) -> Library:
         copies = (binary.with_stem(f"{binary.stem}.{n}") for n in range(1, KEPT_COPIES))
         kept = next((f for f in itertools.chain([binary], copies) if f not in _loaded), None)
         file = kept or binary.with_stem(uuid.uuid4().hex)
-        if not file.exists():
+        if file != binary and not (file.exists() and content_hash(file) == content_hash(binary)):
             with replacing(file) as draft:
                 shutil.copy(binary, draft)
             if kept:

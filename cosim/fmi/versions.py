@@ -27,6 +27,7 @@ from cosim.fmi.callbacks import ALLOCATE, FREE, LOGGER, PLAIN_LOGGER
 from cosim.fmi.component import DISCARD, OK, Component, EventOutcome
 from cosim.fmi.description import read_outline
 from cosim.fmi.model import Call, Kind
+from cosim.shortage import shortage
 
 
 def create(path: Path, name: str, kind: Kind) -> Component:
@@ -36,6 +37,8 @@ def create(path: Path, name: str, kind: Kind) -> Component:
     try:
         loaded = library.load(binary(path, folder, kind))
     except OSError as error:
+        if shortage(error):
+            raise
         cause = f"cannot be loaded ({error}); ask for an export that suits this machine"
         if missing := library.missing_library(error):
             cause = (

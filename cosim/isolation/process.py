@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from cosim.isolation.janitor import end_group
+from cosim.shortage import raise_if_reported, require_space
 
 LOG, WORK = "log", "work"
 READY = b"cosim is ready\n"
@@ -59,11 +60,16 @@ def receive(pipe: IO[bytes]) -> bytes:
 
 def take_log(folder: Path) -> str:
     """The end of what a worker has printed since the last call of this."""
-    with contextlib.suppress(FileNotFoundError), (folder / LOG).open("r+b") as file:
+    text = _log(folder)
+    with contextlib.suppress(FileNotFoundError):
+        os.truncate(folder / LOG, 0)
+    return text
+
+
+def _log(folder: Path) -> str:
+    with contextlib.suppress(FileNotFoundError), (folder / LOG).open("rb") as file:
         file.seek(max(file.seek(0, os.SEEK_END) - KEPT_LOG, 0))
-        text = file.read().decode(errors="replace")
-        file.truncate(0)
-        return text
+        return file.read().decode(errors="replace")
     return ""
 
 
@@ -104,7 +110,7 @@ class Worker:
         self.folder, self.inherited = folder, inherited
         self.ready = threading.Event()
         """Set once it has loaded its libraries, or died of that."""
-        self.used = False
+        self.used = self._started = False
         self.runs, self.busy = 0, 0.0
         """How many runs it has begun, and about how many seconds it has worked."""
         self.growth = 0
@@ -136,11 +142,19 @@ class Worker:
         assert self._process.stdin
         self.ready.wait()
         self.used = True
-        with contextlib.suppress(OSError, ValueError):  # it is dead, as `answer` will find
+        try:
             send(self._process.stdin, (function, arguments))
+        except OSError:
+            pass  # It is dead, as `answer` will find.
+        except ValueError:  # So it is if the pipe is closed; else an argument refuses to travel.
+            if not self._process.stdin.closed:
+                raise
 
     def answer(self, watched: str | None = None, timeout: float | None = None) -> Any:
-        """The next item. Changes at the start of the file `watched` count as progress."""
+        """The next item. Changes at the start of the file `watched` count as progress.
+
+        If the machine's disk or memory has run out, this raises `OSError` or `MemoryError`.
+        """
         assert self._process.stdout
         self._watch = _Watch(watched, timeout)
         try:
@@ -151,13 +165,19 @@ class Worker:
             self._watch = None
         if not data:
             self.kill()
+            if not self._started:
+                raise_if_reported(_log(self.folder), self.folder)
+            require_space(self.folder)
             raise WorkerLostError(self.verdict or _death(self._process.wait()))
-        return pickle.loads(data)
+        answer = pickle.loads(data)
+        if isinstance(answer, OSError | MemoryError):
+            raise answer
+        return answer
 
     def _guard(self) -> None:
         assert self._process.stdout
         with contextlib.suppress(OSError, ValueError):  # a start-up script may print something
-            any(line.endswith(READY) for line in self._process.stdout)
+            self._started = any(line.endswith(READY) for line in self._process.stdout)
         self.ready.set()
         while self.usable:
             time.sleep(POLL)

@@ -7,8 +7,10 @@ import tempfile
 from pathlib import Path
 
 from cosim.errors import InputError
+from cosim.files import naming
 from cosim.modelica import archive, runtime
 from cosim.modelica.target import PACKAGE, Target
+from cosim.shortage import raise_if_reported
 
 INSTALL = (
     "install OpenModelica with `micromamba create -n openmodelica -c conda-forge "
@@ -29,7 +31,7 @@ def export(target: Target) -> str:
     output = archive.output_file(target.fmu)
     output.claim()
     source_hash = target.source_hash()
-    with tempfile.TemporaryDirectory(prefix="cosim-build-") as name:
+    with tempfile.TemporaryDirectory(prefix="cosim-build-") as name, naming(Path(name)):
         work = Path(name).resolve()
         tree, warnings = _translate(omc, target, work)
         edits = runtime.adjust(tree, target)
@@ -70,6 +72,7 @@ def _translate(omc: Path, target: Target, work: Path) -> tuple[Path, str]:
     messages = (work / "messages.txt").read_text(encoding="utf-8", errors="replace").strip()
     built = next(work.glob("*.fmutmp/sources/CMakeLists.txt"), None)
     if built is None:
+        raise_if_reported(messages, work)
         raise InputError(
             f"{target.sources[-1]}: OpenModelica cannot export {target.model}; mend the model or "
             f"its name, or add what it uses with --library\n{messages}"
@@ -101,6 +104,7 @@ def _run(command: list[Path | str], folder: Path) -> None:
         errors="replace",
     )
     if done.returncode:
+        raise_if_reported(done.stdout, folder)
         last = "\n".join(done.stdout.splitlines()[-LAST_LINES:])
         raise InputError(
             f"{command[0]}: failed with status {done.returncode}; "

@@ -16,6 +16,7 @@ from cosim.controller import Controller
 from cosim.errors import InputError, SimulationError, suggestion
 from cosim.files import content_hash
 from cosim.plan import Asset, Code
+from cosim.shortage import shortage
 
 _VARIADIC = (inspect.Parameter.VAR_KEYWORD, inspect.Parameter.VAR_POSITIONAL)
 
@@ -44,6 +45,8 @@ def call_here(function: Callable[..., Any], *arguments: Any) -> Any:
     except ModuleNotFoundError as error:
         raise ValueError(f"{cause_of(error)}; install it, or put it beside that file") from error
     except (ImportError, SyntaxError, TypeError, OSError) as error:
+        if shortage(error):
+            raise SimulationError(cause_of(error)) from error
         raise ValueError(f"{cause_of(error)}; mend the code, or its options") from error
     except (Exception, SystemExit) as error:
         raise SimulationError(cause_of(error)) from error
