@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from cosim.files.ownership import SEAL, OutputFile
     from cosim.result import Result, Run
     from cosim.scenario.loader import describe_plant
+    from cosim.table_settings import table_options
     from cosim.tables import Table, read_table
     from cosim.trace import Trace
     from cosim.units import convert
@@ -38,6 +39,7 @@ __all__ = [
     "replacing",
     "require_extra",
     "run",
+    "table_options",
     "write_text",
 ]
 
@@ -49,6 +51,7 @@ _HOMES = {
     "files.ownership": ("SEAL", "OutputFile"),
     "result": ("Result", "Run"),
     "scenario.loader": ("describe_plant",),
+    "table_settings": ("table_options",),
     "tables": ("Table", "read_table"),
     "trace": ("Trace",),
     "units": ("convert",),

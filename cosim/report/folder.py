@@ -1,5 +1,0 @@
-"""The former home of `OutputFolder`."""
-
-from cosim.files.folder import OutputFolder
-
-__all__ = ["OutputFolder"]
