@@ -95,7 +95,7 @@ def learn(folder: Path) -> None:
     result.write_plant(PLANT)
     start = "{signal: ambient_dew_point}"
     text = re.sub("(?<=cabin_dew_point_start: ).*", start, PLANT.read_text("utf-8"))
-    cosim.write_text(PLANT, text + FORMULAS)
+    cosim.OutputFile(PLANT).write(text + FORMULAS)
     terminal.show_grid(terminal.console(), report.state_table(result.metrics))
     click.echo("\n".join(report.headline(result.metrics)))
 

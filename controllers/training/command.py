@@ -1,7 +1,7 @@
 """The command `cosim train`."""
 
 import math
-import os
+import tempfile
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -55,14 +55,35 @@ def command(
     plant = plant or DEFAULT_PLANT
     origin = Origin(samples.name) if samples else Origin(Path(plant).stem, _checked_hash(plant))
     folder = out or Path("weights", Path(samples or plant).stem)
-    existing = next(each for each in (folder, *folder.parents) if each.exists())
-    if not (existing.is_dir() and os.access(existing, os.W_OK)):
-        raise InputError(f"{existing}: this is no folder to write to; choose another with --out")
-    for trainer in trainers:
+    outputs = [_output(folder, trainer, samples is not None) for trainer in trainers]
+    for trainer, output in zip(trainers, outputs, strict=True):
         weights = folder / f"{trainer.kind}.safetensors"
-        task = Task(plant, samples, origin, weights, seed, jobs, partial(click.echo, err=True))
-        click.echo(trainer.train(task))
+        with tempfile.TemporaryDirectory(prefix="cosim-") as drafts:
+            progress = partial(click.echo, err=True)
+            task = Task(plant, samples, origin, Path(drafts, weights.name), seed, jobs, progress)
+            click.echo(trainer.train(task))
+            output.add({file.name: file.read_bytes() for file in sorted(Path(drafts).iterdir())})
         click.echo(f"Wrote {weights}, for the option 'weights' of {', '.join(trainer.controllers)}")
+
+
+def _output(folder: Path, trainer: "Trainer", from_samples: bool) -> "cosim.OutputFolder":
+    """Where a trainer's files go. Refuses now if one of them would replace a file of the user's."""
+    from ..weights_file import read_weights
+
+    weights = folder / f"{trainer.kind}.safetensors"
+    tables = ["validation"] if from_samples else ["validation", "samples"]
+    names = [
+        weights.name,
+        *(f"{trainer.kind}.{one}.csv" for one in tables if trainer.takes_samples),
+    ]
+    try:
+        read_weights(weights, trainer.kind)
+        unproven = names
+    except InputError:
+        unproven = []
+    output = cosim.OutputFolder(folder, ".cosim-trained.json", unproven)
+    output.claim(names)
+    return output
 
 
 def _chosen(controllers: Sequence[str], from_samples: bool) -> list["Trainer"]:

@@ -59,9 +59,9 @@ def write_columns(path: Path, columns: Mapping[str, NDArray[Any]]) -> None:
     cosim.write_text(path, pd.DataFrame(columns).to_csv(index=False, lineterminator="\n"))
 
 
-def read_samples(path: Path, note: Callable[[str], None] = print) -> Samples:
+def read_samples(path: Path, note: Callable[[str], None] = print, **table_settings: Any) -> Samples:
     """Read a rig's table: a row for each sample, with its `run` and the `COLUMNS`."""
-    table = cosim.read_table(path)
+    table = cosim.read_table(path, **table_settings)
     if len(table) > MOST_SAMPLES:
         raise InputError(
             f"{path}: {len(table)} samples are more than the limit of {MOST_SAMPLES}; "
@@ -78,21 +78,26 @@ def read_samples(path: Path, note: Callable[[str], None] = print) -> Samples:
     for name, assumption in OPTIONAL.items():
         if name not in table:
             note(f"{path} has no column {name!r}, so it is taken to be {assumption}.")
-    return Samples(np.column_stack(columns[1:]), columns[0].astype(np.intp))
+    rows = np.column_stack(columns[1:])
+    whole = ~np.isnan(rows).any(axis=1)
+    if not whole.all():
+        note(f"{path}: rows that lack a value are left out, {np.sum(~whole)} of {len(rows)}.")
+    runs = np.unique(columns[0][whole], return_inverse=True)[1]
+    if (count := len(set(runs))) < FEWEST_RUNS:
+        raise InputError(
+            f"{path}: training, validation and test need a run each, but the column 'run' "
+            f"names {count}; measure more runs"
+        )
+    return Samples(rows[whole], runs)
 
 
 def _runs(table: "Table") -> Array:
     """The runs, numbered in the order in which they first appear."""
-    labels = [label.casefold() for label in table.texts("run")]
+    labels = table.labels("run")
     if "" in labels:
         place = f"{table.path}:{table.line(labels.index(''))}"
         raise InputError(f"{place}: the run is missing; name it in every row")
     numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
-    if len(numbers) < FEWEST_RUNS:
-        raise InputError(
-            f"{table.path}: training, validation and test need a run each, but the column 'run' "
-            f"names {len(numbers)}; measure more runs"
-        )
     return np.array([numbers[label] for label in labels], dtype=float)
 
 
@@ -102,7 +107,7 @@ def _column(table: "Table", name: str) -> Array:
         return _column(table, "ambient_temperature")
     if name == "face_velocity" and name not in table:
         return np.zeros(len(table))  # the networks ignore a constant
-    unit, stated = COLUMNS[name], table.unit(name)
+    unit, stated = COLUMNS[name], table.unit(name, COLUMNS[name])
     try:
         values = cosim.convert(
             table.numbers(name), stated if stated not in (None, "-") else unit, unit
@@ -110,7 +115,8 @@ def _column(table: "Table", name: str) -> Array:
     except ValueError as error:
         raise InputError(f"{table.path}: in column {name!r}, {error}") from None
     low, high = PLAUSIBLE.get(unit, (0, 1e5))
-    for row in np.flatnonzero(~((low <= values) & (values <= high)))[:1]:
+    missing = np.isnan(values) & (not table.settings.missing_value)
+    for row in np.flatnonzero(missing | (values < low) | (values > high))[:1]:
         place = f"{table.path}:{table.line(int(row))}"
         if np.isnan(values[row]):
             raise InputError(f"{place}: {name} is missing; fill it in, or delete the row")

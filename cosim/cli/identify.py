@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from cosim.table_settings import table_options
+
 MOST_TRIPS = 30
 MOST_NOTES = 20
 
@@ -13,7 +15,6 @@ MOST_NOTES = 20
 @click.argument("files", metavar="CSV...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--states", metavar="A,B", multiple=True, help="The columns to predict.")
 @click.option("--inputs", metavar="C,D", multiple=True, help="The columns that drive them.")
-@click.option("--time", metavar="COLUMN", help="The time column, if it is not found by itself.")
 @click.option("--group", metavar="COLUMN", help="Tells the trips in one file apart.")
 @click.option(
     "--hold-out", metavar="COLUMN", help="Trips that share its value are tested together."
@@ -45,7 +46,14 @@ MOST_NOTES = 20
     help="Folder for the results; results/identified by default.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print metrics.json instead of the tables.")
-def command(files: tuple[Path, ...], out: Path, as_json: bool, **options: Any) -> None:
+@table_options()
+def command(
+    files: tuple[Path, ...],
+    out: Path,
+    as_json: bool,
+    table_settings: dict[str, Any],
+    **options: Any,
+) -> None:
     """Learn a plant from time series.
 
     Writes plant.yaml and plant.fmu, and their errors on held-out data in metrics.json and
@@ -65,11 +73,11 @@ def command(files: tuple[Path, ...], out: Path, as_json: bool, **options: Any) -
     messages = terminal.console(stderr=True)
     with messages.status("Reading") as status:
         progress = status.update if messages.is_terminal else messages.print
-        result = identification.identify(files, progress=progress, **options)
+        result = identification.identify(files, progress=progress, **options, **table_settings)
     for note in shortened(result.metrics["notes"], MOST_NOTES):
         messages.print(printable(f"note: {note}"), soft_wrap=True)
     try:
-        result.write(out)
+        result.write(out, rescue=True)
     finally:  # the figures stand even where there is no compiler
         if as_json:
             click.echo(json_text(result.metrics), nl=False)

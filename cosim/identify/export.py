@@ -1,6 +1,7 @@
 """A learned model as an FMI 2 Co-Simulation FMU in plain C: the same bytes from the same model."""
 
 import hashlib
+import tempfile
 import uuid
 from pathlib import Path
 from xml.etree import ElementTree
@@ -10,7 +11,8 @@ import numpy as np
 
 from cosim import __version__
 from cosim.errors import InputError
-from cosim.files import write_archive
+from cosim.files import naming, zipped
+from cosim.files.ownership import SEAL
 from cosim.fmi.archive import unpack
 from cosim.fmi.binaries import binary
 from cosim.fmi.platforms import FOLDERS, SUFFIX
@@ -25,8 +27,8 @@ SOURCES = Path(__file__).with_name("sources")
 FMI_BASE = BASE[:8]
 
 
-def write_fmu(model: Model, data: Dataset, description: str, path: Path) -> None:
-    """Write the FMU with its sources first, so that the fit is safe, and then add the binary."""
+def fmu_of(model: Model, data: Dataset, description: str, path: Path) -> tuple[bytes, list[str]]:
+    """The content of the FMU at `path`, and why it has only sources and no binary, if so."""
     starts = np.median([[*trip.inputs[0], *trip.states[0]] for trip in data.trips], axis=0)
     weights = weights_header(model, data, starts)
     guid = f"{{{uuid.UUID(hashlib.sha256(weights.encode()).hexdigest()[:32])}}}"
@@ -36,17 +38,20 @@ def write_fmu(model: Model, data: Dataset, description: str, path: Path) -> None
         "sources/equations.h": (SOURCES / equations_file(model)).read_bytes(),
         "sources/weights.h": f'#define GUID "{guid}"\n{weights}'.encode(),
     }
-    write_archive(path, members)
-    try:
-        library = binary(path, unpack(path), "co_simulation")
-    except InputError as error:
-        raise InputError(
-            *error.args,
-            f"{path.parent}: the fit is saved, and {path.name} holds its C sources; cosim "
-            "compiles them at the first run on a machine with a compiler",
-        ) from None
-    members[f"binaries/{FOLDERS[-1]}/{IDENTIFIER}{SUFFIX}"] = library.read_bytes()
-    write_archive(path, members)
+    with tempfile.TemporaryDirectory(prefix="cosim-") as folder:
+        draft = Path(folder, path.name)
+        try:
+            with naming(draft):
+                draft.write_bytes(zipped(members))
+            library = binary(draft, unpack(draft), "co_simulation").read_bytes()
+        except (InputError, OSError) as error:
+            return zipped(members, SEAL), [
+                str(error).replace(str(draft), str(path)),
+                f"{path.parent}: the fit is saved, and {path.name} holds its C sources; cosim "
+                "compiles them at the first run on a machine with a compiler",
+            ]
+    members[f"binaries/{FOLDERS[-1]}/{IDENTIFIER}{SUFFIX}"] = library
+    return zipped(members, SEAL), []
 
 
 def _model_description(data: Dataset, description: str, guid: str, starts: Array) -> bytes:

@@ -13,11 +13,13 @@ from numpy.typing import ArrayLike
 
 from cosim import __version__
 from cosim.errors import InputError, Problems, require_extra, suggestion
-from cosim.files import content_hash, write_text
+from cosim.files import content_hash
+from cosim.files.folder import OutputFolder
+from cosim.files.ownership import OutputFile, sealed
 from cosim.identify import interfaces, splits
 from cosim.identify.dataset import Array, Dataset
 from cosim.identify.evaluation import Candidate, Evaluation, Model, error_unit
-from cosim.identify.export import write_fmu
+from cosim.identify.export import fmu_of
 from cosim.identify.lags import LagModel
 from cosim.identify.layers import fit_linear
 from cosim.identify.loading import Columns, load
@@ -34,6 +36,7 @@ Kind = Literal["stable", "linear", "mlp"]
 Split = Literal["groups", "time"]
 File = str | os.PathLike[str]
 
+FILES = ("metrics.json", "report.html", "plant.yaml", "plant.fmu")
 FORMAT = 1
 TITLES = {
     "stable": "A stable linear system",
@@ -109,33 +112,48 @@ class Identification:
             )
         return self.model.simulate(start, inputs)
 
-    def write(self, folder: File) -> None:
-        """Write metrics.json, report.html, plant.yaml and plant.fmu."""
-        folder = Path(folder)
-        check_folder(folder)
-        write_text(folder / "metrics.json", json_text(self.metrics))
+    def write(self, folder: File, *, rescue: bool = False) -> None:
+        """Write metrics.json, report.html, plant.yaml and plant.fmu; see `OutputFolder.add`."""
+        fmu = Path(folder, "plant.fmu")
+        plant = plant_file(self.data, self.interface, self.description, fmu)
+        content, problems = fmu_of(self.model, self.data, self.description, fmu)
         page = report_page(self.description, self.metrics, self.evaluation)
-        write_text(folder / "report.html", page)
-        self.write_plant(folder / "plant.yaml")
+        contents = (
+            json_text(self.metrics).encode(),
+            page.encode(),
+            sealed(plant.encode()),
+            sealed(content),
+        )
+        _output(Path(folder)).add(dict(zip(FILES, contents, strict=True)), rescue=rescue)
+        if problems:
+            raise InputError(*problems)
 
     def write_plant(self, path: File) -> None:
         """Write only the plant file, and beside it the FMU of the same name."""
-        fmu = Path(path).with_suffix(".fmu")
-        write_text(Path(path), plant_file(self.data, self.interface, self.description, fmu))
-        write_fmu(self.model, self.data, self.description, fmu)
+        plant = OutputFile(Path(path), _is_plant_file)
+        fmu = OutputFile(plant.path.with_suffix(".fmu"), lambda raw: b"sources/weights.h" in raw)
+        plant.claim()
+        fmu.claim()
+        content, problems = fmu_of(self.model, self.data, self.description, fmu.path)
+        fmu.write(content)
+        plant.write(plant_file(self.data, self.interface, self.description, fmu.path))
+        if problems:
+            raise InputError(*problems)
 
 
 def check_folder(folder: Path) -> None:
     """Refuse a folder in which files that `identify` did not write would be replaced."""
+    _output(folder).claim(FILES)
+
+
+def _output(folder: Path) -> OutputFolder:
     plant = folder / "plant.yaml"
-    if plant.is_file() and plant.read_bytes().startswith(HEADER.encode()):
-        return
-    for name in ("plant.yaml", "plant.fmu", "metrics.json", "report.html"):
-        if (folder / name).exists():
-            raise InputError(
-                f"{folder / name}: this file is not from an earlier identification and would be "
-                "replaced; give another folder with --out, or remove it"
-            )
+    identified = plant.is_file() and _is_plant_file(plant.read_bytes())
+    return OutputFolder(folder, ".cosim-identified.json", FILES if identified else ())
+
+
+def _is_plant_file(content: bytes) -> bool:
+    return content.startswith(HEADER.encode())
 
 
 def identify(
@@ -143,7 +161,6 @@ def identify(
     *,
     states: str | Sequence[str] = (),
     inputs: str | Sequence[str] = (),
-    time: str | None = None,
     group: str | None = None,
     hold_out: str | None = None,
     interface: File | None = None,
@@ -154,19 +171,20 @@ def identify(
     candidates: int = 200,
     seed: int = 0,
     progress: Callable[[str], None] = lambda message: None,
+    **table_settings: Any,
 ) -> Identification:
     """Learn a plant from CSV files, and write nothing. The options are those of the command."""
     seconds, smoothing = _checked(model, split, candidates, step, smooth)
     paths = [Path(files)] if isinstance(files, str | os.PathLike) else list(map(Path, files))
     if not paths:
         raise InputError("identify: no file; give one or more CSV files")
-    tables = [read_table(path) for path in paths]
+    tables = [read_table(path, **table_settings) for path in paths]
     contract = interfaces.named_interface(os.fspath(interface)) if interface else None
     states, inputs = _names(states, tables[0]), _names(inputs, tables[0])
     if contract:
         states = states or interfaces.columns_among(tables[0].names, contract.definition.outputs)
         inputs = inputs or interfaces.columns_among(tables[0].names, contract.definition.inputs)
-    data = load(tables, Columns(states, inputs, time, group, hold_out), seconds, smoothing or 0.0)
+    data = load(tables, Columns(states, inputs, group, hold_out), seconds, smoothing or 0.0)
     if contract := contract or interfaces.recognised(data):
         data = interfaces.under_interface(data, contract)
     if split is None:

@@ -26,7 +26,6 @@ class Columns:
 
     states: Sequence[str]
     inputs: Sequence[str]
-    time: str | None = None
     group: str | None = None
     hold_out: str | None = None
 
@@ -38,11 +37,12 @@ def load(
     states, inputs = _variables(tables[0], columns)
     problems, notes = Problems(), list[str]()
     records: list[Record] = []
+    spellings: dict[str, str] = {}
     labels = [""] if columns.group and len(tables) == 1 else _labels(tables)
     for table, label in zip(tables, labels, strict=True):
         with problems.at(table.path):
             values = _values(table, (*states, *inputs), notes)
-            records += _records(table, label, values, columns, notes)
+            records += _records(table, label, values, columns, notes, spellings)
     problems.raise_any()
     if step is None:
         step = usual_step(records)
@@ -113,7 +113,7 @@ def _values(table: Table, variables: Sequence[Variable], notes: list[str]) -> li
     problems, columns = Problems(), []
     for variable in variables:
         with problems.at(f"{table.path}: column {variable.name!r}"):
-            values, unit = table.numbers(variable.name), table.unit(variable.name)
+            values, unit = table.numbers(variable.name), table.unit(variable.name, variable.unit)
             if np.isnan(values).all():
                 raise ValueError("every cell is empty; leave the column or the file out")
             if unit and variable.unit:
@@ -136,18 +136,53 @@ def _values(table: Table, variables: Sequence[Variable], notes: list[str]) -> li
 
 
 def _records(
-    table: Table, label: str, values: Sequence[Array], columns: Columns, notes: list[str]
+    table: Table,
+    label: str,
+    values: Sequence[Array],
+    columns: Columns,
+    notes: list[str],
+    spellings: dict[str, str],
 ) -> Iterator[Record]:
-    """A record for each group of rows, and a new one wherever the time goes back."""
-    times = table.seconds(columns.time)
+    """A record for each trip, with each channel on its own times."""
+    clocks = [table.time_name(name) for name in (*columns.states, *columns.inputs)]
+    times = {clock: table.seconds(clock) for clock in dict.fromkeys(clocks)}
+    pieces = {
+        clock: dict(_pieces(table, label, seconds, columns, notes, spellings))
+        for clock, seconds in times.items()
+    }
+    if odd := [clock for clock in clocks if pieces[clock].keys() != pieces[clocks[0]].keys()]:
+        raise ValueError(
+            f"the times {clocks[0]!r} and {odd[0]!r} do not hold the same trips; "
+            "save each trip in a file of its own"
+        )
+    count, longest_gap = len(columns.states), table.settings.longest_gap
+    for trip in pieces[clocks[0]]:
+        channels = [
+            Channel.of(times[clock][pieces[clock][trip]], column[pieces[clock][trip]])
+            for clock, column in zip(clocks, values, strict=True)
+        ]
+        yield Record(*trip, channels[:count], channels[count:], longest_gap)
+
+
+def _pieces(
+    table: Table,
+    label: str,
+    times: Array,
+    columns: Columns,
+    notes: list[str],
+    spellings: dict[str, str],
+) -> Iterator[tuple[tuple[str, str], np.ndarray]]:
+    """The name, group and rows of each trip. A new one starts wherever the time goes back."""
     timed = np.flatnonzero(~np.isnan(times))
     if not len(timed):
-        raise ValueError("the time column is empty; name another with --time")
+        raise ValueError(
+            f"the time column is empty; name another with {table.settings.spelt('time')}"
+        )
     if len(timed) < len(times):
         untimed = counted(len(times) - len(timed), "row")
         notes.append(f"{table.path.name}: {untimed} without a time left out")
     trip_names, held_out = (
-        _labelled(table, name, timed) for name in (columns.group, columns.hold_out)
+        _labelled(table, name, timed, spellings) for name in (columns.group, columns.hold_out)
     )
     groups: dict[tuple[str, str], list[int]] = {}
     for row, key in zip(timed.tolist(), zip(trip_names, held_out, strict=True), strict=True):
@@ -164,16 +199,16 @@ def _records(
         if len(pieces) > max(10, len(rows) / FEWEST_IN_TRIP):
             raise ValueError(f"{notes.pop().partition(';')[0]}; sort the rows, or give --group")
         for number, piece in enumerate(pieces, 1):
-            channels = [Channel.of(times[piece], column[piece]) for column in values]
             own = name if len(pieces) == 1 else f"{name} #{number}"
-            count = len(columns.states)
-            yield Record(own, group or (name if trip else own), channels[:count], channels[count:])
+            yield (own, group or (name if trip else own)), piece
 
 
-def _labelled(table: Table, column: str | None, rows: Sequence[int] | np.ndarray) -> list[str]:
+def _labelled(
+    table: Table, column: str | None, rows: np.ndarray, spellings: dict[str, str]
+) -> list[str]:
     if column is None:
         return [""] * len(rows)
-    cells = table.texts(column)
+    cells = table.labels(column, spellings)
     labels = [cells[row] for row in rows]
     if "" in labels:
         line = table.line(rows[labels.index("")])

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from cosim.files.ownership import SEAL
 from cosim.identify.dataset import Dataset, Variable
 from cosim.identify.interfaces import signal_of
 from cosim.scenario import catalog
@@ -25,7 +26,7 @@ def plant_file(data: Dataset, interface: Interface | None, description: str, fmu
         known = signal_of(variable.name, interface.signals if interface else ())
         return _text(known or variable.name)
 
-    lines = [HEADER, f"description: {_text(description)}", f"fmu: {_text(fmu.name)}"]
+    lines = [HEADER, f"# {SEAL}", f"description: {_text(description)}", f"fmu: {_text(fmu.name)}"]
     if interface:
         shipped = catalog.shipped("interface").get(interface.name) == interface.path
         where = Path(os.path.relpath(interface.path, fmu.parent)).as_posix()

@@ -35,14 +35,15 @@ class Channel:
         """The usual time from one value to the next."""
         return float(np.median(np.diff(self.times))) if len(self.times) > 1 else 0.0
 
-    def gaps(self, step: float) -> list[tuple[float, float]]:
+    def gaps(self, step: float, longest: float | None) -> list[tuple[float, float]]:
         """The open spans of time that have no value, those before and after the record included."""
         if not len(self.times):
             return [(-math.inf, math.inf)]
         edges = np.concatenate([[-math.inf], self.times, [math.inf]])
         # The upper quartile, so that a logger with an uneven beat has no gaps everywhere.
         usual = np.quantile(np.diff(self.times), 0.75) if self.interval else 0.0
-        at = np.flatnonzero(np.diff(edges) > GAP * max(usual, step))
+        limit = longest * (1 + ROUNDING) if longest else GAP * max(usual, step)
+        at = np.flatnonzero(np.diff(edges) > limit)
         return list(zip(edges[at].tolist(), edges[at + 1].tolist(), strict=True))
 
     def between(self, start: float, end: float) -> "Channel":
@@ -80,11 +81,16 @@ class Record:
     group: str
     states: Sequence[Channel]
     inputs: Sequence[Channel]
+    longest_gap: float | None = None
 
     def spans(self, step: float) -> list[tuple[float, float]]:
         """The spans of time in which no column has a gap."""
         gaps = sorted(
-            {gap for channel in (*self.states, *self.inputs) for gap in channel.gaps(step)}
+            {
+                gap
+                for channel in (*self.states, *self.inputs)
+                for gap in channel.gaps(step, self.longest_gap)
+            }
         )
         spans, covered = [], -math.inf
         for start, end in gaps:

@@ -3,7 +3,6 @@
 import functools
 import hashlib
 import itertools
-import math
 from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,6 +16,7 @@ from cosim.scenario import schema
 from cosim.scenario.document import Place
 from cosim.scenario.quantities import period_of, time_of
 from cosim.scenario.signals import SignalType
+from cosim.table_settings import SETTINGS, TableSettings
 from cosim.trace import Array, Event
 from cosim.units import (
     Unit,
@@ -31,17 +31,14 @@ from cosim.units import (
 if TYPE_CHECKING:
     from cosim.tables import Table
 
-CLOCK_TIME = 1e6
-"""A table that starts later than this many seconds is taken to hold a clock's time."""
-FEW_ROWS = 20
-"""Up to this size a held table is a list of steps, whose last value lasts; past it, a log."""
-
 
 def stated_unit(given: Any, signal: str, place: Place) -> Unit | None:
     """The unit in which an input was written, for a signal that has no other."""
     try:
         if isinstance(given, schema.Column):
-            spelling = given.unit or _table(place.file(given.csv)).unit(given.column or signal)
+            spelling = given.unit or _table(place.file(given.csv), given).unit(
+                given.column or signal
+            )
         else:
             first = next(iter(given.values())) if isinstance(given, dict) else given
             spelling = split_quantity(first)[1]
@@ -114,64 +111,49 @@ def _schedule(
     return Steps(signal, entries[0][2], tuple(changes))
 
 
-def _table(path: Path) -> "Table":
-    return _read_table(path, content_hash(path))
+def _table(path: Path, given: schema.Column) -> "Table":
+    # Inputs that differ only in their column and its times share one reading of the file.
+    keys = {name: getattr(given, name) for name in SETTINGS if name != "time"}
+    return _read_table(path, TableSettings("key", **keys), content_hash(path))
 
 
 @functools.lru_cache(maxsize=2)
-def _read_table(path: Path, _hash: str) -> "Table":
-    from cosim.tables import read_table
+def _read_table(path: Path, settings: TableSettings, _hash: str) -> "Table":
+    from cosim.tables import table_in
 
-    return read_table(path)
+    return table_in(path, settings)
 
 
 @functools.lru_cache(maxsize=256)
 def _samples(
     signal: str, given: schema.Column, kind: SignalType, duration: Fraction, path: Path, _hash: str
 ) -> Samples:
-    table, column = _table(path), given.column or signal
-    times, values = table.seconds(given.time), table.numbers(column)
-    values = _converted(values, table.unit(column), given.unit, kind)
-    rows = np.flatnonzero(~np.isnan(values))  # an empty cell is no sample
-    if not len(rows):
-        raise ValueError(f"the column {column!r} of {path.name} is empty; name another")
-    first = float(np.nanmin(times)) if not np.isnan(times).all() else math.nan
-    times, values = times[rows] - (first if first > CLOCK_TIME else 0), values[rows]
-
-    def refuse(wrong: Any, message: str) -> None:
-        if wrong.any():
-            raise InputError(f"{path}:{table.line(int(rows[wrong.argmax()]))}: {message}")
-
-    refuse(~np.isfinite(times), "this row has no time; fill it in, or remove the row")
-    refuse(np.diff(times, prepend=-np.inf) < 0, "the time runs backwards; keep one run, in order")
-    refuse(np.isinf(values), f"{column} is not finite; mend the value, or empty the cell")
+    table, column = _table(path, given), given.column or signal
+    held = given.between == "hold"
+    times, values, rows = table.series(column, given.time, float(duration), held)
+    values = _converted(values, table, column, given.unit, kind)
     low, high = kind.plausible
-    wrong = ((values < low) | (values > high)) & (times <= float(duration))
-    refuse(wrong, _implausible(signal, values[wrong.argmax()], kind))
-    _check_cover(times, float(duration), given, path)
+    if (wrong := ((values < low) | (values > high)) & (times <= float(duration))).any():
+        row = wrong.argmax()
+        raise InputError(
+            f"{path}:{table.line(rows[row])}: {_implausible(signal, values[row], kind)}, or give "
+            "`missing_value` if it stands for no value"
+        )
     times[0] = min(times[0], 0)
-    return Samples(signal, _stored(np.stack([times, values])), given.between == "linear")
+    return Samples(signal, _stored(np.stack([times, values])), not held)
 
 
-def _converted(values: Array, in_file: str | None, given: str | None, kind: SignalType) -> Array:
+def _converted(
+    values: Array, table: "Table", column: str, given: str | None, kind: SignalType
+) -> Array:
+    expected = kind.unit.name if kind.unit else None
+    in_file = table.declared_unit(column) if given else table.unit(column, expected)
     unit = parse_unit(given) if given else any_unit(in_file) if in_file else None
     if unit and given and in_file and contradicts(unit, any_unit(in_file)):
         raise ValueError(f"the file gives this column in {in_file}, not {given}; remove `unit`")
     if unit is None or kind.unit is None:
         return values
     return conversion(unit, kind.unit, difference=kind.difference)(values)
-
-
-def _check_cover(times: Array, duration: float, given: schema.Column, path: Path) -> None:
-    """A table may fall short of the run by one of its rows."""
-    slack = float(np.median(np.diff(times))) * (1 + 1e-9) if len(times) > 1 else 0.0
-    if times[0] > slack:
-        raise ValueError(f"{path.name} starts at {times[0]:g} s; add a row for 0 s")
-    if times[-1] + slack < duration and (given.between == "linear" or len(times) > FEW_ROWS):
-        raise ValueError(
-            f"{path.name} ends at {times[-1]:g} s, before the run does at {duration:g} s; "
-            "shorten `duration`, or add a row for the end"
-        )
 
 
 def _stored(samples: Array) -> Asset:

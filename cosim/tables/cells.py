@@ -17,7 +17,7 @@ MISSING = r"(?i:|-+|[+-]?nan|#?n/?a|#nv|null|none)"
 
 
 class CellError(Exception):
-    """A problem in one row of a column; the table adds the file, the line and the column."""
+    """A problem in one row or line, from 0. Who catches it adds the file and the column."""
 
     def __init__(self, row: int, message: str) -> None:
         super().__init__(message)
@@ -54,3 +54,9 @@ def distinct(cells: pa.Array) -> tuple[list[str], NDArray[np.int32]]:
 def first(mask: NDArray[np.bool_]) -> int | None:
     """The first row that `mask` marks."""
     return int(mask.argmax()) if mask.any() else None
+
+
+def refuse(wrong: NDArray[np.bool_], cells: pa.Array, message: str) -> None:
+    """Raise for the first cell that is `wrong`, if any is. The message goes on from that cell."""
+    if (row := first(wrong)) is not None:
+        raise CellError(row, f"{cells[row].as_py()[:60]!r} {message}")

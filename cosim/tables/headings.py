@@ -1,41 +1,67 @@
-"""Column names and units from a header, and the forgiving match of a name to a column."""
+"""What a column's heading says: its name and its unit."""
 
 import re
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 
-from cosim.units import parse_unit
+from cosim.units import convert, parse_unit
 
 _BRACKETED = re.compile(r"(?P<name>.*?\S)(?P<gap>[ _]*)(?P<open>\[|\((?!.*\[))(?P<unit>.*?)[\])]")
 _WORDED = re.compile(r"(?P<name>.+?)(?: in | ?/ ?)(?P<unit>\S+)")
+_RATIO = re.compile(
+    r"(?P<name>.+?)(?: in| ?/)?[ _](?P<unit>(?:[^\s/_]{2,}|[1lLUW]|[mg](?=/s))/\S+)"
+)
+
+# Units as names spell them, where they can be nothing else. Many others can: T_in is no inch.
+_PLAIN_UNITS = {
+    "degC": r"(?:°|deg(?:rees?)?|grad)[ _]?c|celsius|℃",
+    "degF": r"(?:°|deg(?:rees?)?|grad)[ _]?f|fahrenheit|℉",
+    "K": r"(?:°|deg)[ _]?k|kelvin",
+    "km/h": r"km_?(?:p|per_)?h|kph",
+    "m/s": r"mps|m_per_s",
+    "rad/s": r"rad_?(?:per_)?s",
+    "L/min": r"lpm|l_?per_min|lmin",
+    "%": r"%|pct|percent",
+    **{f"{x}/{t}": f"{x}_?(?:p|per_)?{t}" for x in ("m3", "kg") for t in ("s", "min", "h")},
+    **{x: x for x in ("bar", "mbar", "barg", "bara", "hPa", "kPa", "MPa", "psi", "psig", "psia")},
+    **{x: x for x in ("kW", "kWh", "kJ", "rpm", "mph", "cfm", "ppm")},
+    **{x: f"(?-i:{x})" for x in ("Pa", "Wh", "mW", "MW", "Nm", "mA", "mV", "Hz")},
+}
+# And where they can be something else: T_F may be at the front.
+_DOUBTFUL_UNITS = {"c": "degC", "f": "degF", "k": "K", "ms": "m/s", "m_s": "m/s", "l_s": "L/s"}
+_DOUBTFUL_UNITS |= {"l_min": "L/min", "l_h": "L/h", "g_s": "g/s", "w": "W", "pa": "Pa", "wh": "Wh"}
+_EDGE = r"(?:[\W_]+?|(?=[°℃℉%])|(?-i:(?<=[a-z])(?=[A-Z])))"  # where a word of a name begins
+_PLAIN = "|".join(_PLAIN_UNITS.values())
+_AFTER = r"(?:[\W_]+(?:abs|avg|mean|smp|max|min|\d+|(?P<gauge>g|gauge|rel|ü)))*[\W_]*"
+_ENDS_PLAINLY = re.compile(rf"(?i)(?<![\W_]){_EDGE}(?P<unit>{_PLAIN}){_AFTER}$")
+_MAY_HOLD = re.compile(
+    rf"(?i)(?:^|{_EDGE})({_PLAIN})(?=[\W_]|$)|{_EDGE}(\w_(?:s|h|min)|[^\W_]{{1,3}}?){_AFTER}$"
+)
 
 
 @dataclass(frozen=True)
-class Column:
+class Heading:
     """One named column: its place in a row, its heading as written, and what that says."""
 
     index: int
-    heading: str
+    text: str
     name: str
     unit: str | None
+    """From brackets, a units row or the like; not from the name."""
+    title: str
+    """The name without what tells it from an equal one."""
 
 
-def is_unit(text: str) -> bool:
-    """Whether cosim knows `text` as a unit."""
+def is_unit(text: str | None, like: str | None = None) -> bool:
+    """Whether cosim knows `text` as a unit, and as one that converts to `like`."""
     try:
-        parse_unit(text)
+        return bool(convert(1.0, text or "", like) is not None if like else parse_unit(text or ""))
     except ValueError:
         return False
-    return True
 
 
-def unbracketed(cell: str) -> str:
-    """A cell of a units row, without the brackets around it."""
-    return re.sub(r"^[\[(](.*)[\])]$", r"\1", cell.strip()).strip()
-
-
-def name_columns(headings: list[str], units: list[str]) -> list[Column]:
+def name_columns(headings: list[str], units: list[str]) -> list[Heading]:
     """The columns that have a heading, each under a name of its own."""
     texts = {index: " ".join(text.split()) for index, text in enumerate(headings) if text.strip()}
     parts = {index: _name_and_unit(text) for index, text in texts.items()}
@@ -48,10 +74,10 @@ def name_columns(headings: list[str], units: list[str]) -> list[Column]:
             name = f"{name} #{seen[name]}"
         elif names[name] > 1:  # what is in brackets tells them apart: T (left), T (right)
             name = texts[index]
-            unit = unit if unit and (is_unit(unit) or name.endswith("]")) else None
-        if units[index] and not (unit and is_unit(unit)):
+            unit = unit if is_unit(unit) or name.endswith("]") else None
+        if units[index] and not is_unit(unit):
             unit = units[index]
-        columns.append(Column(index, headings[index], name, unit))
+        columns.append(Heading(index, headings[index], name, unit, parts[index][0]))
     return columns
 
 
@@ -62,8 +88,9 @@ def _name_and_unit(heading: str) -> tuple[str, str | None]:
         found = _BRACKETED.fullmatch(plain, start)
         if found and _states_unit(found):
             return plain[: found.end("name")].rstrip("_"), found["unit"].strip() or None
-    if (found := _WORDED.fullmatch(plain)) and is_unit(found["unit"]):
-        return found["name"], found["unit"]
+    for form in (_RATIO, _WORDED):  # "speed km/h" is not "speed km" in hours
+        if (found := form.fullmatch(plain)) and is_unit(found["unit"]):
+            return found["name"], found["unit"]
     return heading, None
 
 
@@ -78,17 +105,39 @@ def _states_unit(found: re.Match[str]) -> bool:
     return not is_index and (found["open"] == "[" or (is_unit(unit) and "der(" not in found.string))
 
 
+def meant(word: str, spellings: dict[str, str]) -> str | None:
+    """The unit whose pattern in `spellings` fits `word`."""
+    return next((unit for unit, how in spellings.items() if re.fullmatch(how, word, re.I)), None)
+
+
+def unit_in_name(name: str) -> tuple[str, str | None]:
+    """A name without the unit that it plainly ends in, and that unit: T_degF, p bar."""
+    found = _ENDS_PLAINLY.search(name)
+    if not found or re.search(r"(?i)[\W_](per|at[\W_]+\d+)$", stem := name[: found.start()]):
+        return name, None
+    unit = meant(found["unit"], _PLAIN_UNITS)
+    return stem, f"{unit} gauge" if found["gauge"] and is_unit(unit, "Pa") else unit
+
+
+def possible_units(name: str) -> list[str]:
+    """The words of a name that may be its unit: T_F, T_degF_left."""
+    words = (found[1] or found[2] for found in _MAY_HOLD.finditer(name))
+    return [meant(word, _PLAIN_UNITS) or _DOUBTFUL_UNITS.get(word.lower(), word) for word in words]
+
+
 def loosely(name: str) -> str:
     """A name without regard to case, spaces, underscores and Unicode forms."""
     return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
-def matches(columns: list[Column], name: str) -> list[Column]:
+def matches(columns: list[Heading], name: str) -> list[Heading]:
     """The columns that `name` may mean, by the strictest rule that finds any."""
     key = loosely(name)
     return (
         [column for column in columns if name == column.name]
-        or [column for column in columns if name == column.heading]
-        or [column for column in columns if key in (loosely(column.name), loosely(column.heading))]
-        or [c for c in columns if key == loosely(_name_and_unit(c.heading.strip())[0])]
+        or [column for column in columns if name == column.text]
+        or [column for column in columns if key in (loosely(column.name), loosely(column.text))]
+        or [column for column in columns if key == loosely(column.title)]
+        # INCA writes the device after a backslash.
+        or [c for c in columns if key == loosely(unit_in_name(c.title.partition("\\")[0])[0])]
     )

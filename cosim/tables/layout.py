@@ -3,14 +3,18 @@
 import csv
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from cosim.tables.cells import is_missing
-from cosim.tables.headings import is_unit, unbracketed
-from cosim.tables.numbers import certain_marks, is_number
+from cosim.table_settings import TableSettings
+from cosim.tables.cells import CellError, is_missing
+from cosim.tables.clocks import is_time_name
+from cosim.tables.headings import is_unit
+from cosim.tables.numbers import is_number, proven_marks
 from cosim.tables.stamps import is_stamp
 
 SEPARATORS = "\t;|,"  # on a tie the earlier wins: a comma also occurs in names and numbers
+_TYPE = re.compile(r"[fisu][1248]|u?int\d*|float\d*|double|single|string|bool(?:ean)?", re.I)
+_UNITS_LABEL = re.compile(r"#? ?(?:units?|einheit(?:en)?):?", re.I)
 
 Row = list[str]
 
@@ -24,23 +28,23 @@ class Layout:
     units: Row
     header_line: int
     data_line: int
-    decimal_marks: set[str]
+    marks: set[str]
+    """What the first rows prove about their numbers."""
+    other_headers: dict[int, Row] = field(default_factory=dict)
+    """The lines above the data that might hold the names instead."""
 
 
-def find_layout(lines: list[str]) -> Layout | None:
+def find_layout(lines: list[str], separators: str, settings: TableSettings) -> Layout | None:
     """The layout under which `lines` hold a header with numbers below it, if there is one."""
-    used = [mark for mark in SEPARATORS if any(mark in line for line in lines)]
-    layouts = [layout for mark in used if (layout := _layout(lines, mark))]
-    wide = [layout for layout in layouts if len(layout.headings) > 1]
-    return next(iter(wide), None) or (None if _has_columns(lines) else _layout(lines, ";"))
+    for mark in separators:
+        layout = _layout(lines, mark, settings) if any(mark in line for line in lines) else None
+        if layout and len(layout.headings) > 1:
+            return layout
+    last = next((line for line in reversed(lines) if line.strip()), "")
+    return _layout(lines, ";", settings) if _is_value(last) else None  # a single column
 
 
-def _has_columns(lines: list[str]) -> bool:
-    last = next((line.strip() for line in reversed(lines) if line.strip()), "")
-    return not _is_value(last)
-
-
-def _layout(lines: list[str], separator: str) -> Layout | None:
+def _layout(lines: list[str], separator: str, settings: TableSettings) -> Layout | None:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows: dict[int, Row] = {}
     start = 0
@@ -51,31 +55,78 @@ def _layout(lines: list[str], separator: str) -> Layout | None:
             start = reader.line_num
     except csv.Error:
         return None
-    width, numeric = _shape(list(rows.values()))
-    above: list[int] = []  # the latest lines with a word above every column of numbers
-    for line, row in rows.items():
-        if _is_heading(row, numeric):
-            above.append(line)
-        elif above and _is_data(row, numeric):
+    stated, stated_units = (settings.header_row or 0) - 1, (settings.units_row or 0) - 1
+    width, numeric = _shape([row for line, row in rows.items() if line > stated])
+    if not numeric:
+        return None
+    worded: list[int] = []  # the lines with a word above every column of numbers
+    for end, row in rows.items():
+        if end < stated or end == stated_units or (not worded and _is_labelled_units(row)):
+            continue
+        if (end == stated and len(row) > numeric[-1]) or _is_heading(row, numeric):
+            worded.append(end)
+        elif worded and end > stated_units and _is_data(row, numeric):
             break
-        elif above and _is_units(row):
-            above.append(line)
     else:
         return None
-    has_units = len(above) > 1 and _is_units(rows[above[-1]])
-    header_line = above[-2] if has_units else above[-1]
-    units = [unbracketed(cell) for cell in rows[above[-1]]] if has_units else []
-    headings = rows[header_line]
+    if stated >= 0 and stated not in worded:
+        return None
+    header = stated if stated >= 0 else _names_line(rows, worded)
+    top = {line: (row + [""] * width)[:width] for line, row in rows.items() if line < end}
+    for line in [line for line in top if line > max(worded[-1], stated_units)]:
+        if any(_is_value(cell) for cell in top[line]) and not _is_units(top[line], top[header]):
+            end = min(end, line)  # a row of data that lacks some of its values
+    top = {line: row for line, row in top.items() if line < end}
+    if settings.units_row is None:
+        units = _units(top, header, numeric, settings)
+    elif settings.units_row and not (stated_units < end and stated_units != header):
+        return None
+    else:
+        units = top.get(stated_units, [""] * width)
+    headings = top[header]
     headings[0] = re.sub(r"^[#%]\s*(?=\w)", "", headings[0])  # as numpy and COMSOL write it
-    data = [row for line, row in rows.items() if line > above[-1]]
-    return Layout(
-        separator,
-        headings=(headings + [""] * width)[:width],
-        units=(units + [""] * width)[:width],
-        header_line=header_line,
-        data_line=min(line for line in rows if line > above[-1]),
-        decimal_marks=certain_marks(cell.strip() for row in data for cell in row),
-    )
+    marks = proven_marks(cell.strip() for line, row in rows.items() if line >= end for cell in row)
+    others = {
+        line: row for line, row in rows.items() if line != header and _is_heading(row, numeric)
+    }
+    return Layout(separator, headings, list(map(_as_unit, units)), header, end, marks, others)
+
+
+def _names_line(rows: dict[int, Row], worded: list[int]) -> int:
+    """The last row of words, other than those that give units, types or remarks for an earlier one."""
+    for count in range(len(worded) - 1, 0, -1):
+        row, earlier = rows[worded[count]], [rows[line] for line in worded[:count][-3:]]
+        remarks = not row[0] and any(is_time_name(names[0]) for names in earlier)
+        if not (remarks or _is_types(row) or any(_is_units(row, names) for names in earlier)):
+            return worded[count]
+    return worded[0]
+
+
+def _units(top: dict[int, Row], header: int, numeric: list[int], settings: TableSettings) -> Row:
+    """The row of units: below the names, or else above them."""
+    names = top[header]
+    below = {
+        line: row
+        for line, row in top.items()
+        if line > header and not _is_types(row) and not all(is_missing(row[at]) for at in numeric)
+    }
+    if found := [row for row in below.values() if _is_units(row, names)]:
+        return found[0]
+    for line, row in below.items():
+        if not row[0].lstrip().startswith("#"):
+            raise CellError(
+                line,
+                "this row below the names holds neither numbers nor known units; correct it, or "
+                f"give {settings.spelt('units_row', line + 1)} if it holds units, and "
+                f"{settings.spelt('units_row', 0)} if not",
+            )
+    for line, row in reversed(top.items()):
+        cells = [cell for cell in map(_as_unit, row[1:]) if cell]
+        plain = any(len(cell) > 1 and is_unit(cell) for cell in cells)  # A, B may name groups
+        near = line == header - 1 and (plain or is_unit(_as_unit(row[0]), "s"))
+        if line < header and (_is_labelled_units(row) or (near and _is_units(row, names))):
+            return row
+    return [""] * len(names)
 
 
 def _shape(rows: list[Row]) -> tuple[int, list[int]]:
@@ -85,7 +136,7 @@ def _shape(rows: list[Row]) -> tuple[int, list[int]]:
     data = data[len(data) // 2 :] if len(data) > 10 else data  # clear of any export details
     if not data:
         return 0, []
-    width = Counter(len(row) for row, _ in data).most_common(1)[0][0]
+    width = Counter(len(row) for row, _ in reversed(data)).most_common(1)[0][0]
     columns = zip(*(values for row, values in data if len(row) == width), strict=True)
     return width, [index for index, values in enumerate(columns) if 2 * sum(values) > len(values)]
 
@@ -96,7 +147,7 @@ def _is_value(cell: str) -> bool:
 
 
 def _is_heading(row: Row, numeric: list[int]) -> bool:
-    if not numeric or len(row) <= numeric[-1]:
+    if len(row) <= numeric[-1]:
         return False
     unnamed_index = numeric[0] == 0 and not row[0] and len(numeric) > 1  # as pandas writes it
     cells = (row[index].strip() for index in numeric[unnamed_index:])
@@ -105,12 +156,30 @@ def _is_heading(row: Row, numeric: list[int]) -> bool:
 
 def _is_data(row: Row, numeric: list[int]) -> bool:
     values = [index < len(row) and _is_value(row[index]) for index in numeric]
-    return values[0] or (2 * sum(values) > len(values) and not _is_units(row))
+    return values[0] or (2 * sum(values) > len(values) and not _is_units(row, []))
 
 
-def _is_units(row: Row) -> bool:
-    cells = [cell for cell in map(str.strip, row) if cell and cell != "1"]  # 1 is a unit too
-    if any(map(_is_value, cells)):
+def _is_types(row: Row) -> bool:
+    return all(_TYPE.fullmatch(cell.strip()) for cell in row if cell.strip())
+
+
+def _as_unit(cell: str) -> str:
+    """A cell of a units row, without the brackets around it."""
+    unit = re.sub(r"^[\[(](.*)[\])]$", r"\1", cell.strip()).strip()
+    return "" if _UNITS_LABEL.fullmatch(unit) else unit
+
+
+def _is_labelled_units(row: Row) -> bool:
+    return bool(_UNITS_LABEL.fullmatch(row[0].strip())) and _is_units(row, [])
+
+
+def _is_units(row: Row, names: Row) -> bool:
+    """Most of its cells are units, or the time's is. Campbell's loggers write TS for stamps."""
+    cells = [cell for cell in map(str.strip, row) if _as_unit(cell) not in ("", "1")]
+    if any(_is_value(cell) or cell in ("t", "time") for cell in cells):
         return False
-    known = [cell == "-" or cell != unbracketed(cell) or is_unit(cell) for cell in cells]
+    for name, cell in zip(names, map(_as_unit, row), strict=False):
+        if (cell == "TS" or is_unit(cell, "s")) and is_time_name(name):
+            return True
+    known = [cell == "-" or cell != _as_unit(cell) or is_unit(cell) for cell in cells]
     return bool(known) and 2 * sum(known) >= len(known)

@@ -9,10 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from cosim.tables.cells import MISSING, CellError, first, matching, to_numpy
+from cosim.table_settings import TableSettings
+from cosim.tables.cells import MISSING, CellError, first, matching, refuse, to_numpy
 
 SPACES = " \u00a0\u202f'’"  # thousands marks that are never decimal marks
 OTHER_MARK = {".": ",", ",": "."}
+WORD = {".": "point", ",": "comma"}
 
 
 def _number(decimal: str) -> str:
@@ -22,10 +24,7 @@ def _number(decimal: str) -> str:
 
 NUMBER = {decimal: _number(decimal) for decimal in OTHER_MARK}
 _IS_NUMBER = {mark: re.compile(pattern, re.ASCII).fullmatch for mark, pattern in NUMBER.items()}
-
-# How 1.234 and 1,234 are read when nothing else in the file tells, by the file's separator.
-# Semicolons come from countries with a decimal comma, where 1.234 may be a whole number.
-USUAL_MARK = {",": ".", ";": ",", "\t": ".", "|": "."}
+GROUPED = r"[-+−]?\d+[.,]\d{3}[.,]\d*.*"  # 1.250,5 proves that a file has thousands marks
 
 
 def is_number(cell: str) -> bool:
@@ -33,55 +32,71 @@ def is_number(cell: str) -> bool:
     return any(fits(cell) for fits in _IS_NUMBER.values())
 
 
-def certain_marks(cells: Iterable[str]) -> set[str]:
-    """The decimal marks that some cell proves: 12,5 and 0,125 do, and 1,250 does not."""
-    readings = ([mark for mark, fits in _IS_NUMBER.items() if fits(cell)] for cell in cells)
-    return {marks[0] for marks in readings if len(marks) == 1}
+def proven_marks(cells: Iterable[str]) -> set[str]:
+    """The decimal marks that some cell proves, as 12,5 does and 1,250 does not, and `GROUPED`."""
+    proven = set()
+    for cell in set(cells):
+        if len(marks := [mark for mark, fits in _IS_NUMBER.items() if fits(cell)]) == 1:
+            proven |= {*marks, GROUPED} if re.fullmatch(GROUPED, cell) else {*marks}
+    return proven
 
 
-def parse_numbers(cells: pa.Array, separator: str, marks_in_file: set[str]) -> NDArray[np.float64]:
+def parse_numbers(
+    cells: pa.Array, separator: str, marks_in_file: set[str], settings: TableSettings
+) -> NDArray[np.float64]:
     """A column's numbers, with NaN for empty cells."""
-    decimal = _decimal_mark(cells, separator, marks_in_file)
+    in_file = marks_in_file - {GROUPED}
+    shown = _own_mark(cells) or settings.decimal_mark or (min(in_file) if len(in_file) == 1 else "")
+    # Semicolons come from countries with a decimal comma.
+    decimal = shown or ("," if separator == ";" else ".")
+    other = OTHER_MARK[decimal]
     if (row := first(~matching(cells, f"{NUMBER[decimal]}|{MISSING}"))) is not None:
-        raise CellError(row, _why_not(cells[row].as_py(), decimal))
-    plain = cells
-    if decimal == ",":
-        plain = pc.replace_substring(pc.replace_substring(cells, ".", ""), ",", ".")
-    values = _floats(plain)
-    if (row := first(np.isinf(values))) is not None:
-        raise CellError(row, f"{cells[row].as_py()!r} is too large; correct or empty the cell")
+        raise CellError(row, _why_not(cells[row].as_py(), decimal, settings))
+    with contextlib.suppress(pa.ArrowInvalid):  # most columns need no cleaning
+        if decimal == ".":
+            return _finite(cells, cells)
+    doubtful = matching(cells, rf"[-+−]?[1-9]\d{{0,2}}[{other}]\d{{3}}(?:[eE].*)?")
+    if doubtful.any() and decimal != settings.decimal_mark:
+        # One file may mix decimal marks, so a comma elsewhere does not make 8.125 a thousands mark.
+        hundreds = rf"[-+−]?\d{{3}}(?:[{decimal}]\d*)?|{GROUPED}"
+        usual = GROUPED in marks_in_file or separator == other
+        if not (shown and (usual or matching(cells, hundreds).any())):
+            refuse(
+                doubtful,
+                cells,
+                "may have a decimal mark or a thousands mark; give "
+                f"{settings.spelt('decimal_mark', WORD[other])} if it has decimals, and "
+                f"{settings.spelt('decimal_mark', WORD[decimal])} if not",
+            )
+    plain = pc.replace_substring(pc.replace_substring(cells, other, ""), decimal, ".")
+    with contextlib.suppress(pa.ArrowInvalid):
+        return _finite(plain, cells)
+    plain = pc.replace_substring_regex(plain, f"^{MISSING}$", "nan")
+    plain = pc.replace_substring_regex(plain, f"[{SPACES}]", "")
+    return _finite(pc.replace_substring(plain, "−", "-"), cells)
+
+
+def _finite(plain: pa.Array, cells: pa.Array) -> NDArray[np.float64]:
+    values = to_numpy(plain.cast(pa.float64()))
+    refuse(np.isinf(values), cells, "is too large; correct or empty the cell")
     return values
 
 
-def _floats(cells: pa.Array) -> NDArray[np.float64]:
-    with contextlib.suppress(pa.ArrowInvalid):  # most columns need no cleaning
-        return to_numpy(cells.cast(pa.float64()))
-    cells = pc.replace_substring_regex(cells, f"^{MISSING}$", "nan")
-    cells = pc.replace_substring_regex(cells, f"[,{SPACES}]", "")
-    return to_numpy(pc.replace_substring(cells, "−", "-").cast(pa.float64()))
-
-
-def _decimal_mark(cells: pa.Array, separator: str, marks_in_file: set[str]) -> str:
-    """What the column's own cells prove, or else the other columns, or else the separator."""
+def _own_mark(cells: pa.Array) -> str | None:
+    """The decimal mark that the first telling cell of a column proves."""
     for part in (cells[:100], cells):
         point, comma = matching(part, NUMBER["."]), matching(part, NUMBER[","])
         if (row := first(point != comma)) is not None:
             return "." if point[row] else ","
-    if len(marks_in_file) == 1:
-        return next(iter(marks_in_file))
-    usual = USUAL_MARK[separator]
-    if (row := first(point & matching(cells, f".*[{OTHER_MARK[usual]}].*"))) is not None:
-        cell = cells[row].as_py()
-        raise CellError(
-            row,
-            f"{cell!r} may have a decimal mark or a thousands mark, and no other number tells; "
-            f"write {cell}0 if it has decimals, or save the file without thousands marks",
-        )
-    return usual
+    return None
 
 
-def _why_not(cell: str, decimal: str) -> str:
+def _why_not(cell: str, decimal: str, settings: TableSettings) -> str:
     if is_number(cell):
-        word = "point" if decimal == "." else "comma"
-        return f"{cell!r} does not fit the decimal {word} of the other rows; use one mark in all"
-    return f"{cell[:60]!r} is not a number; correct it, empty the cell or delete the row"
+        return (
+            f"{cell!r} does not fit the decimal {WORD[decimal]} of the other rows; use one in all"
+        )
+    return (
+        f"{cell[:60]!r} is not a number; correct it, delete the row, or give "
+        f"{settings.spelt('missing_value', cell[:60])} if it stands for no value"
+    )

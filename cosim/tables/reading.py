@@ -6,15 +6,17 @@ import io
 import itertools
 import re
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
 from cosim.errors import InputError
-from cosim.tables.cells import matching, select
-from cosim.tables.headings import name_columns
-from cosim.tables.layout import Layout, find_layout
+from cosim.table_settings import TableSettings
+from cosim.tables import labview
+from cosim.tables.cells import CellError, matching, select
+from cosim.tables.layout import SEPARATORS, Layout, find_layout
 from cosim.tables.table import Table
 from cosim.text import decode
 
@@ -25,24 +27,25 @@ TOP_CELLS = 200_000  # of a very wide table, fewer lines will do
 NOT_TEXT = {b"PK\x03\x04": "a workbook or an archive", b"\xd0\xcf\x11\xe0": "an Excel workbook"}
 
 
-def read_table(path: Path | str) -> Table:
-    """Read a CSV file, whatever its separator, decimal mark, encoding and title rows."""
-    path = Path(path)
-    text = _text(path)
-    layout = find_layout(_top(path, text))
-    if layout is None and (layout := find_layout(_top(path, tabbed := _tabbed(text)))):
-        text = tabbed
-    if layout is None:
-        raise InputError(
-            f"{path}: found no header with rows of numbers below it in the first {TOP_LINES} "
-            "lines; give every column of numbers a name in one row above the data, and do not "
-            "use commas both as decimal marks and between cells"
-        )
+def read_table(path: Path | str, **settings: Any) -> Table:
+    """Read a CSV file, whatever its separator, decimal mark, encoding and title rows.
+
+    The keywords settle what a file leaves open: see `cosim.table_settings.TableSettings`.
+    """
+    return table_in(Path(path), TableSettings.of(**settings))
+
+
+def table_in(path: Path, settings: TableSettings) -> Table:
+    """`read_table`, with settings that have been checked."""
+    try:
+        text, layout = _laid_out(path, _text(path), settings)
+    except CellError as error:
+        raise InputError(f"{path}:{error.row + 1}: {error}") from None
     body = text.split("\n", layout.data_line)[-1]
     if layout.separator != "\t":  # a quote counts only at the very start of a cell
         body = body.replace(f'{layout.separator} "', f'{layout.separator}"')
     data = body.encode()
-    cells, kept = _cells(path, data, layout)
+    cells, kept = _cells(path, data, layout, settings)
 
     @functools.cache
     def lines() -> list[int]:
@@ -50,8 +53,29 @@ def read_table(path: Path | str) -> Table:
         starts = [line for line, row in _rows(path, data, layout) if len(row) == width]
         return [starts[row] for row in kept]
 
-    columns = name_columns(layout.headings, layout.units)
-    return Table(path, layout, columns, cells, lambda row: lines()[row])
+    return Table(path, layout, cells, lambda row: lines()[row], settings)
+
+
+def _laid_out(path: Path, text: str, settings: TableSettings) -> tuple[str, Layout]:
+    if text.startswith(labview.FIRST_WORDS) and not settings.header_row:
+        return labview.plain_table(text)
+    count = TOP_LINES + (settings.header_row or 0)
+    separators = (settings.separator or SEPARATORS).strip(" ")
+    if layout := find_layout(_top(path, text, count), separators, settings):
+        return text, layout
+    if settings.separator in (None, " "):
+        text = _tabbed(text)
+        if layout := find_layout(_top(path, text, count), "\t", settings):
+            return text, layout
+    if "\0" in text[:1000]:
+        raise InputError(f"{path}: this is not text in a known encoding; save it as UTF-8 CSV")
+    where = f"line {settings.header_row}" if settings.header_row else f"the first {count} lines"
+    raise InputError(
+        f"{path}: found no header with rows of numbers below it in {where}; check "
+        f"{settings.spelt('header_row')}, {settings.spelt('units_row')} and "
+        f"{settings.spelt('separator')}, name every column of numbers, and do not use commas both "
+        "as decimal marks and between cells"
+    )
 
 
 def _text(path: Path) -> str:
@@ -66,14 +90,13 @@ def _text(path: Path) -> str:
         raise InputError(f"{path}: {error.strerror}; check the path") from None
     if kind := NOT_TEXT.get(raw[:4]):
         raise InputError(f"{path}: this is {kind}; save the sheet as CSV")
-    text = decode(raw)
-    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return decode(raw).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _top(path: Path, text: str) -> list[str]:
+def _top(path: Path, text: str, count: int) -> list[str]:
     lines: list[str] = []
     cells = 0
-    for found in itertools.islice(re.finditer(r".*\n?", text), TOP_LINES):
+    for found in itertools.islice(re.finditer(r".*\n?", text), count):
         width = max(map(found[0].count, ",;\t|")) + 1
         if width > 2 * MOST_COLUMNS or (width > MOST_COLUMNS and not lines):
             raise InputError(
@@ -81,7 +104,7 @@ def _top(path: Path, text: str) -> list[str]:
             )
         lines.append(found[0])
         cells += width
-        if cells > TOP_CELLS and len(lines) >= 6:
+        if cells > TOP_CELLS and len(lines) >= count - TOP_LINES + 10:
             break
     return lines
 
@@ -92,7 +115,9 @@ def _tabbed(text: str) -> str:
     return re.sub(r"(?<![\])])[ \t]+(?![ \t\[(])|(?<=[\])])[ \t]+", "\t", trimmed)
 
 
-def _cells(path: Path, data: bytes, layout: Layout) -> tuple[list[pa.Array], list[int] | range]:
+def _cells(
+    path: Path, data: bytes, layout: Layout, settings: TableSettings
+) -> tuple[list[pa.Array], list[int] | range]:
     """The columns without their empty rows, and the place of each row that is left."""
     names = [str(index) for index in range(len(layout.headings))]
 
@@ -119,7 +144,8 @@ def _cells(path: Path, data: bytes, layout: Layout) -> tuple[list[pa.Array], lis
             if len(row) != len(names) and not is_filler(layout.separator.join(row)):
                 raise InputError(
                     f"{path}:{line}: this row has {len(row)} cells and the others have "
-                    f"{len(names)}; complete it, or delete it if it is a note or was cut off"
+                    f"{len(names)}; complete it, or delete it if it is a note or was cut off. If "
+                    f"the table starts further down, give {settings.spelt('header_row')}"
                 ) from None
         raise InputError(f"{path}: {error}; save the file again as CSV") from None
     columns = [column.combine_chunks() for column in table.columns]

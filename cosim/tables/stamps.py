@@ -1,37 +1,40 @@
 """Dates, clock times and time stamps, as seconds.
 
-A stamp is cut at its first colon. Both halves, such as ``2024-01-31 09`` and ``15:02.5+01:00``,
-repeat many times in a log, so each different one is parsed once.
+dateutil reads dates, zones and half days, but takes 40 µs for each. So the clock's digits are taken
+out of all stamps at once, and it reads only the few different frames that are left around them.
 """
 
 import contextlib
-import math
 import re
-from datetime import datetime
+from datetime import UTC, datetime
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from cosim.tables.cells import MISSING, CellError, distinct, first, matching
+from cosim.table_settings import TableSettings
+from cosim.tables.cells import MISSING, CellError, distinct, matching, refuse, to_numpy
 
 DAY = 86400.0
 
-_DATE = r"(?:[A-Za-z]+,? )?\d{1,4}[-./ ]+(?:\d{1,2}|[A-Za-z]{3,9})[-./, ]+\d{1,4}"
-_DATE += r"|[A-Za-z]{3,9}\.? \d{1,2},? \d{4}"
-_STAMP = re.compile(rf"(?:{_DATE})|(?:(?:{_DATE})[T_, ]+)?\d{{1,3}}:\d\d.*")
-_DATE_AND_HOUR = re.compile(rf"(?P<date>{_DATE})??(?:(?:^|[T_, ]+)(?P<hour>\d{{1,3}}):)?")
-_AFTER_HOUR = re.compile(
-    r"(?P<minute>[0-5]\d)(?::(?P<second>[0-6]\d(?:[.,]\d+)?))? ?(?P<half>[AP]M)? ?(?:Z|UTC|GMT)?"
-    r"(?:(?P<sign>[-+])(?P<hours>\d\d):?(?P<minutes>\d\d)?)?",
-    re.IGNORECASE,
-)
+_DATE = r"\d{1,4}[-./ ]+(?:\d{1,2}|[A-Za-z]{3,9})[-./, ]+\d{1,4}|[A-Za-z]{3,9}\.? \d{1,2},? \d{4}"
+_STAMP = re.compile(rf"(?:[A-Za-z]+,? )?(?:{_DATE})(?:[T_, ]+\d{{1,3}}:\d\d.*)?|\d{{1,3}}:\d\d.*")
+_CLOCK = r"(?P<hour>\d{1,3}):(?P<minute>[0-5]\d)(?::(?P<second>[0-6]\d(?:[.,]\d+)?))?"
+_NO_DATE = datetime(1970, 1, 1)
 
-_WORDED = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%d %b %y", "%b %d %Y", "%B %d %Y")
-_DAY_FIRST = (*_WORDED, "%d %m %Y", "%d %m %y")
-_MONTH_FIRST = (*_WORDED, "%m %d %Y", "%m %d %y")
-_REMEDY = "write it like 2024-01-31 09:15:00, or delete the row"
+Array = NDArray[np.float64]
+
+
+class Times(NamedTuple):
+    """A column of times, as seconds after an origin. Empty cells are NaN."""
+
+    seconds: Array
+    origin: float | None = None
+    """Its first time on a calendar or a clock; None if it counts from the test's start."""
+    local: bool = False
+    """Whether it has dates, and may jump when daylight saving time begins or ends."""
 
 
 def is_stamp(cell: str) -> bool:
@@ -39,82 +42,137 @@ def is_stamp(cell: str) -> bool:
     return _STAMP.fullmatch(cell) is not None
 
 
-def parse_stamps(cells: pa.Array) -> NDArray[np.float64]:
-    """Seconds from the first stamp, with NaN for empty cells."""
-    cells = pc.replace_substring_regex(cells, f"^{MISSING}$", "")
-    if (row := first(matching(cells, r"\d+:\d\d[.,]\d+"))) is not None:
-        raise CellError(
-            row,
-            f"{cells[row].as_py()!r} has lost its hours, as spreadsheets do when they save; "
-            "format the column as hh:mm:ss.000, or give seconds",
-        )
-    if matching(cells, r"(\d+:\d\d)?").all():
-        raise CellError(
-            0,
-            f"{cells[0].as_py()!r} may be hours and minutes or minutes and seconds; "
-            "write hh:mm:ss, or give seconds",
-        )
-    heads, head_of = distinct(pc.replace_substring_regex(cells, ":.*", ":"))
-    tails, tail_of = distinct(pc.replace_substring_regex(cells, "^[^:]*:?", ""))
-    split = [_DATE_AND_HOUR.fullmatch(head) for head in heads]
-    dates = [found["date"] if found else None for found in split]
-    hour = np.array([_hour(found, dated=any(dates)) for found in split])[head_of]
-    past_hour, half_day = np.array([_after_hour(tail) for tail in tails])[tail_of].T
-    clock = 3600 * np.where(np.isnan(half_day), hour, hour % 12 + half_day) + past_hour
-    if (row := first(np.isnan(clock) & ~matching(cells, ""))) is not None:
-        raise CellError(row, f"{cells[row].as_py()[:60]!r} is not a time; {_REMEDY}")
-    known = ~np.isnan(clock)
-    if any(dates):
-        clock += DAY * _days(dates, head_of)
-    else:  # a clock that falls back by more than half a day has passed midnight
-        clock[known] += DAY * np.cumsum(np.diff(clock[known], prepend=0) < -DAY / 2)
-    return np.asarray(clock - clock[known][0]).round(9)
+def parse_stamps(cells: pa.Array, settings: TableSettings) -> Times:
+    """Seconds from the first stamp."""
+    known = ~matching(cells, MISSING)
+    read = _as_stated if settings.time_format else _as_found
+    days, clock, dated, zoned = read(cells, known, settings)
+    days, clock = days[known], clock[known]
+    if not dated:  # a clock that falls back by more than half a day has passed midnight
+        days = days + DAY * np.cumsum(np.diff(clock, prepend=0) < -DAY / 2)
+    if settings.time_zone and not zoned:
+        days = days - _offsets(days + clock, dated, settings.time_zone)
+    seconds = np.full(len(cells), np.nan)
+    seconds[known] = ((days - days[0]) + (clock - clock[0])).round(9)
+    return Times(seconds, days[0] + clock[0], dated and not zoned and not settings.time_zone)
 
 
-def _hour(found: re.Match[str] | None, dated: bool) -> float:
-    if not found or not found[0] or (dated and not found["date"]):
-        return math.nan
-    return float(found["hour"] or 0)
+def _as_found(
+    cells: pa.Array, known: NDArray[np.bool_], settings: TableSettings
+) -> tuple[Array, Array, bool, bool]:
+    """Each row's day and clock in seconds, and whether the stamps have dates and zones."""
 
+    def either(*formats: str) -> str:
+        return " or ".join(settings.spelt("time_format", one) for one in formats)
 
-def _after_hour(tail: str) -> tuple[float, float]:
-    """Seconds past the hour less the zone's offset; and 0 for AM, 12 for PM, or NaN."""
-    found = _AFTER_HOUR.fullmatch(tail or "00")
-    if not found:
-        return math.nan, math.nan
-    minute, second, half, sign, hours, minutes = found.groups("")
-    seconds = 60 * int(minute) + float(second.replace(",", ".") or 0)
-    if sign:
-        seconds -= 3600 * int(sign + hours) + 60 * int(sign + (minutes or "0"))
-    return seconds, {"AM": 0, "PM": 12}.get(half.upper(), math.nan)
-
-
-def _days(dates: list[str | None], date_of: NDArray[np.int32]) -> NDArray[np.float64]:
-    """Each row's days since the first, if day first and month first do not disagree."""
-    spelt = [date for date in dict.fromkeys(dates) if date]
-    dotted = "." in spelt[0]  # nobody writes the month first with dots
-    orders = [_DAY_FIRST] if dotted else [_DAY_FIRST, _MONTH_FIRST]
-    readings = [np.array([_ordinal(date, order) for date in spelt]) for order in orders]
-    best, *others = sorted(
-        (days - days[0] for days in readings), key=lambda days: int(np.isnan(days).sum())
+    lost = (
+        "has lost its hours, as spreadsheets do when they save; format the column as hh:mm:ss.000"
     )
+    if ":" in (top := cells[int(known.argmax())].as_py())[:3]:
+        refuse(matching(cells, r"\d+:\d\d[.,]\d+"), cells, f"{lost}, or give {either('%M:%S.%f')}")
+        if matching(cells, rf"\d+:\d\d|{MISSING}").all():
+            doubt = "may be hours and minutes or minutes and seconds"
+            refuse(known, cells, f"{doubt}; give {either('%H:%M', '%M:%S')}")
+    frames, frame_of = distinct(
+        pc.replace_substring_regex(cells, _CLOCK, "01:00", max_replacements=1)
+    )
+    dated = re.search(_DATE, top) is not None
+    orders = (True,) if re.search(r"\d\. ?\d+\.", top) else (True, False)  # dots: the day is first
+    readings = [np.array([_read(one, dated, order) for one in frames]).T for order in orders]
+    (days, zoned), *others = sorted(readings, key=lambda one: int(np.isnan(one[0]).sum()))
+    remedy = (
+        f"write it like 2024-01-31 09:15:00, delete the row, or give {either('%d/%m/%Y %H:%M')}"
+    )
+    refuse(
+        known & np.isnan(days)[frame_of], cells, f"is not a {'date' if dated else 'time'}; {remedy}"
+    )
+    start = frame_of[known.argmax()]
+    refuse(
+        known & (zoned != zoned[start])[frame_of], cells, "has a zone in some rows only; mend it"
+    )
+    for other, _ in others:
+        differs = abs((other - other[start]) - (days - days[start])) > 0
+        if np.isnan(other).sum() == np.isnan(days).sum():
+            doubt = f"may have the day or the month first; give {either(*_formats(top))}"
+            refuse(known & differs[frame_of], cells, doubt)
+    parts = pc.extract_regex(cells, _CLOCK + "|$").flatten()
+    hour, minute, second = (
+        to_numpy(pc.utf8_lpad(pc.replace_substring(part, ",", "."), 1, "0").cast(pa.float64()))
+        for part in parts
+    )
+    half_day = np.array([bool(re.search(r"(?i):00 ?[ap]\.?m", one)) for one in frames])[frame_of]
+    clock = 3600 * np.where(half_day, hour % 12, hour) + 60 * minute + second
+    if not dated:  # the frame holds only the half day and the zone
+        return np.zeros(len(cells)), clock + days[frame_of], False, bool(zoned[start])
+    return days[frame_of], clock, True, bool(zoned[start])
 
-    def problem(index: int, message: str) -> CellError:
-        row = first(date_of == dates.index(spelt[index]))
-        return CellError(row or 0, f"{spelt[index]!r} {message}")
 
-    if (index := first(np.isnan(best))) is not None:
-        raise problem(index, f"is not a date; {_REMEDY}")
-    for other in others:
-        if not np.isnan(other).any() and (index := first(other != best)) is not None:
-            raise problem(index, "may have the day or the month first; write it like 2024-01-31")
-    days = dict(zip(spelt, best, strict=True))
-    return np.array([days.get(date or "", 0.0) for date in dates])[date_of]
+def _formats(stamp: str) -> list[str]:
+    """The formats of a stamp such as 01/02/2024 09:15, with the day first and the month first."""
+    hour = "%I" if (half_day := re.search("(?i)[ap]m", stamp)) else "%H"
+    year = "%Y" if re.search(r"[-./ ]\d{4}", stamp) else "%y"
+    between = re.split(r"\d+", stamp.replace(half_day[0], "%p") if half_day else stamp)
+    return [
+        "".join(map("".join, zip(between, [*codes[: len(between) - 1], ""], strict=False)))
+        for order in (["%d", "%m"], ["%m", "%d"])
+        if (codes := [*order, year, hour, "%M", "%S", "%f"])
+    ]
 
 
-def _ordinal(date: str, formats: tuple[str, ...]) -> float:
-    words = re.findall(r"\d+|[A-Za-z]+", date)[-3:]  # without the weekday
-    for spelling in formats:
-        with contextlib.suppress(ValueError):
-            return datetime.strptime(" ".join(words), spelling).toordinal()
-    return math.nan
+def _read(frame: str, dated: bool, day_first: bool) -> tuple[float, float]:
+    """A frame's seconds since 1970, less its clock's 01:00, and whether it has a zone."""
+    from dateutil.parser import parse
+
+    def offset(name: str | None, seconds: int | None) -> int | None:
+        if name and seconds is None:
+            raise ValueError(name)
+        return seconds
+
+    # dateutil stumbles over foreign weekdays, and takes GMT+1 to be west of Greenwich.
+    frame = re.sub(r"^[A-Za-z]+,? (?=\d+\W+\w+\W+\d+(?![\d:]))|(?:GMT|UTC)(?=[-+])|_", " ", frame)
+    ordered = re.search(r"(?<![\d:])(\d\d?)[-./ ]+\d\d?[-./ ]+\d+(?![\d:])", frame)
+    with contextlib.suppress(ValueError, OverflowError):
+        moment = parse(
+            frame, default=_NO_DATE, dayfirst=bool(ordered and day_first), tzinfos=offset
+        )
+        swapped = ordered and int(ordered[1]) != (moment.day if day_first else moment.month)
+        whole = (
+            re.search(_DATE, frame) if dated else ":" in frame and moment.date() == _NO_DATE.date()
+        )
+        if whole and not swapped:
+            seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+            return seconds - 3600 * ("01:00" in frame), moment.tzinfo is not None
+    return np.nan, np.nan
+
+
+def _as_stated(
+    cells: pa.Array, known: NDArray[np.bool_], settings: TableSettings
+) -> tuple[Array, Array, bool, bool]:
+    import pandas as pd
+
+    spelling = settings.time_format or ""
+    try:
+        moments = pd.to_datetime(cells.to_pandas(), format=spelling, errors="coerce", utc=True)
+    except (ValueError, re.error) as error:
+        raise CellError(0, f"{error}; check {settings.spelt('time_format')}") from None
+    wrong = known & moments.isna().to_numpy()
+    refuse(wrong, cells, f"does not fit {settings.spelt('time_format', spelling)}; correct either")
+    midnights, second = moments.dt.normalize(), pd.Timedelta(seconds=1)
+    days, clock = (midnights - pd.Timestamp(0, tz="UTC")) / second, (moments - midnights) / second
+    dated, zoned = (bool(re.search(codes, spelling)) for codes in ("%[dj]", "%[zZ]"))
+    return days.to_numpy(), clock.to_numpy(), dated, zoned
+
+
+def _offsets(local: Array, dated: bool, zone: str) -> Array:
+    """How far each local time is ahead of UTC. An hour that repeats is told by the rows' order."""
+    import pandas as pd
+
+    if not dated:
+        raise CellError(0, f"a time in {zone} needs a date; add a column with it")
+    moments = pd.to_datetime(local, unit="s")
+    try:
+        utc = moments.tz_localize(zone, ambiguous="infer").tz_convert(None)
+    except Exception as error:  # pandas 2 raises pytz's errors, and pandas 3 its own
+        cause = str(error).split(", try")[0].split(". Try")[0]
+        raise CellError(0, f"the stamps do not fit {zone} ({cause}); write their offsets") from None
+    return np.asarray((moments - utc).total_seconds())

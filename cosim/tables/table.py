@@ -1,197 +1,204 @@
-"""A table that has been read: columns by name, as numbers, text or seconds."""
+"""A table's times: which column holds them, for which channels, and in which unit."""
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from functools import cached_property
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from cosim.errors import InputError, suggestion
-from cosim.tables.cells import MISSING, CellError, first, matching
-from cosim.tables.headings import Column, is_unit, loosely, matches
-from cosim.tables.layout import Layout
-from cosim.tables.numbers import parse_numbers
-from cosim.tables.stamps import is_stamp, parse_stamps
+from cosim.tables.cells import MISSING, first, matching
+from cosim.tables.clocks import (
+    clock_of,
+    is_short,
+    is_time_name,
+    mentions_time,
+    stems,
+    time_unit_in_name,
+)
+from cosim.tables.columns import Columns
+from cosim.tables.headings import Heading, is_unit
+from cosim.tables.series import Array, Series, check_cover, check_order
+from cosim.tables.stamps import Times, is_stamp, parse_stamps
 from cosim.units import convert
 
-_TIME_NAME = re.compile(
-    r"(?:(?:elapsed|sim|simulation|rel|relative)?time|(?:date)?time(?:stamp)?|zeit(?:stempel)?"
-    r"|uhrzeit|temps|tiempo|tempo|时间|elapsed|t)(?:s|sec|ms|us|ns|min|h)?"
-    r"|seconds|minutes|hours"
-)
-_UNIT_IN_NAME = re.compile(r"(?:[_ ]|^)(s|sec|seconds|ms|us|ns|min|minutes|h|hours)$", re.I)
 CALENDAR = 1e8  # s: a time that starts later counts from 1970 or 1900, not from the test's start
+CLOCK_TIME = 1e6  # s: a series that starts later is taken to hold a clock's time
 
 
-class Table:
-    """The rows of a CSV file. A column is converted, and checked, when it is asked for."""
+class Table(Columns):
+    """The rows of a CSV file. A clock is a column of times; each channel may have its own."""
 
-    def __init__(
-        self,
-        path: Path,
-        layout: Layout,
-        columns: list[Column],
-        cells: list[pa.Array],
-        line: Callable[[int], int],
-    ) -> None:
-        self.path = path
-        self.names = tuple(column.name for column in columns)
-        self._layout = layout
-        self._columns = columns
-        self._by_name = {column.name: column for column in columns}
-        self._cells = cells
-        self._line = line
+    def seconds(self, name: str | None = None) -> Array:
+        """A column of times in seconds, with NaN for empty cells. Stamps count from the first."""
+        clock = self._column(name or self.time_name())
+        seconds, origin, _ = self._times(clock)
+        origins = (self._times(one).origin for one in self._family(clock)) if origin else ()
+        return seconds + round((origin or 0) - min(filter(None, origins), default=0), 6)
 
-    def __len__(self) -> int:
-        return len(self._cells[0])
+    def series(
+        self, name: str, time: str | None = None, until: float | None = None, held: bool = True
+    ) -> Series:
+        """A column's values and their times, which must cover the table, or 0 s `until` then.
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._by_name or bool(matches(self._columns, name))
-
-    def line(self, row: int) -> int:
-        """The line of the file, from 1, on which `row`, from 0, stands."""
-        return self._line(row)
-
-    def name(self, name: str) -> str:
-        """The entry of `names` that `name` means."""
-        return self._column(name).name
-
-    def unit(self, name: str) -> str | None:
-        """A column's unit as the header or the units row spells it."""
-        return self._column(name).unit
-
-    def texts(self, name: str) -> list[str]:
-        """A column's cells, without the spaces around them."""
-        return list(self._trimmed(self._column(name)).to_pylist())
-
-    def numbers(self, name: str) -> NDArray[np.float64]:
-        """A column's numbers, with NaN for empty cells."""
-        column, layout = self._column(name), self._layout
+        The last of a few values lasts if they are `held`.
+        """
+        column, values = self._column(name), self.numbers(name)
+        clock = self._column(time or self.time_name(name))
+        rows, seconds = np.flatnonzero(~np.isnan(values)), self.seconds(clock.name)
+        if not len(rows):
+            raise InputError(f"{self._header}: the column {column.name!r} is empty; name another")
+        every = np.concatenate([self.seconds(one.name) for one in self._family(clock)])
+        start, end = np.fmin.reduce(every), np.fmax.reduce(every)
+        shift = start if start > CLOCK_TIME else 0.0
+        series = Series(seconds[rows] - shift, values[rows], rows)
+        own, origin, local = self._times(clock)
+        with self._placing(None):
+            check_order(series._replace(times=own[rows]), origin if local else None, self.settings)
         with self._placing(column):
-            return parse_numbers(self._trimmed(column), layout.separator, layout.decimal_marks)
+            span = (start - shift, end - shift) if until is None else (0.0, until)
+            check_cover(series, len(self), span, held, self.settings)
+        return series
 
-    def seconds(self, name: str | None = None) -> NDArray[np.float64]:
-        """The time column in seconds, with NaN for empty cells. Stamps count from the first."""
-        column = self._column(self.time_name() if name is None else name)
-        if not is_stamp(self._first_cell(column)):
-            return self._counted_seconds(column)
-        cells = self._trimmed(column)
-        dates = [other for other in self._columns if self._is_date(other)]
-        if len(dates) == 1 and re.match(r"\d+:", self._first_cell(column)):
-            cells = pc.binary_join_element_wise(self._trimmed(dates[0]), cells, " ")
-        with self._placing(column):
-            return parse_stamps(pc.utf8_trim_whitespace(cells))
+    def time_name(self, of: str | None = None) -> str:
+        """The column that holds the time: `of` a channel, or of all."""
+        stated = self.settings.time
+        alike = [one for one in self._columns if stated in (one.title, one.text)]
+        if stated and len(alike) < 2:
+            return self.name(stated)
+        clocks = alike or self._clocks
+        if of is None:
+            if not self._agree(clocks):
+                raise self._which(clocks)
+            return clocks[0].name
+        column = self._column(of)
+        own = clock_of(column, self._columns, clocks) or self._column(self.time_name())
+        for other in self._columns:
+            between = own.index < other.index < column.index and other not in clocks
+            if between and mentions_time(other) and self._is_other_clock(other, own):
+                raise self._which([own, other])
+        return own.name
 
-    def time_name(self) -> str:
-        """The column that holds the time, by its name, or else its stamps, or else its unit."""
-        named = [column for column in self._columns if _is_named_time(column)]
-        stamped = [column for column in self._columns if is_stamp(self._first_cell(column))]
+    @cached_property
+    def _stems(self) -> dict[Heading, str]:
+        return stems(self._columns)
+
+    def _family(self, clock: Heading) -> list[Heading]:
+        """The clocks that are named like this one, and so count from the same start."""
+        stem = self._stems.get(clock)
+        return [one for one, other in self._stems.items() if other == stem] or [clock]
+
+    @cached_property
+    def _clocks(self) -> list[Heading]:
+        """The time by its name, or else its stamps, or else its unit; and its family."""
+        named = [one for one, stem in self._stems.items() if is_time_name(stem)]
+        stamped = [one for one in self._columns if is_stamp(self._first_cell(one))]
         found = (
-            [column for column in named if len(column.name) > 1]
-            or [column for column in named if column.name == "t" or column.unit]
-            or [column for column in stamped if not self._is_date(column)]
+            [one for one in named if not is_short(self._stems[one])]
+            or [one for one in named if self._stems[one][0] == "t" or one.unit]
+            or [one for one in stamped if not self._is_date(one)]
             or stamped
-            or [column for column in self._columns[:1] if _is_time_unit(column.unit)]
+            or [one for one in self._columns[:1] if is_unit(one.unit, "s")]
             or named
         )
         if not found:
+            elsewhere = self._other_header(lambda row: any(is_time_name(x.name) for x in row))
             raise InputError(
-                f"{self._header}: no column is the time; call it 'time', or say which it is "
-                f"({suggestion('time', self.names)})"
+                f"{self._header}: no column is the time; call it 'time', or say which it is with "
+                f"{self.settings.spelt('time')}: {suggestion('time', self.names)}{elsewhere}"
             )
-        if len(found) > 1:
-            names = " and ".join(repr(column.name) for column in found)
-            raise InputError(f"{self._header}: {names} may each be the time; say which it is")
-        return found[0].name
+        if not {*found} <= {*(family := self._family(found[0]))}:
+            raise self._which(found)
+        return family
 
-    def _counted_seconds(self, column: Column) -> NDArray[np.float64]:
-        values = self.numbers(column.name)
-        known = values[~np.isnan(values)]
-        unit = _time_unit(column)
-        if unit is None:
-            if len(known) and (doubt := _doubt_about_seconds(column, known)):
-                raise InputError(
-                    f"{self.path}:{self.line(0)}: the time {known[0]:.15g} may be {doubt}; "
-                    f"state its unit in the header, as in '{column.name} [s]'"
-                )
-            unit = "s"
+    def _agree(self, clocks: list[Heading]) -> bool:
+        times = (self.seconds(clock.name) for clock in clocks[1:])
+        return all(
+            np.array_equal(self.seconds(clocks[0].name), one, equal_nan=True) for one in times
+        )
+
+    def _is_other_clock(self, column: Heading, clock: Heading) -> bool:
+        """Whether a column such as t_slow [s] always rises, and not in step with the clock."""
         try:
-            scale = convert(1.0, unit, "s")
-        except ValueError:
+            steps, own = (np.diff(self._times(one).seconds) for one in (column, clock))
+        except InputError:
+            return False
+        steps, own = steps[~np.isnan(steps)], own[~np.isnan(own)]
+        rising = len(steps) and len(own) and (steps > 0).all()
+        return bool(rising and not np.isclose(steps.mean(), own.mean(), rtol=0.01))
+
+    def _which(self, clocks: list[Heading]) -> InputError:
+        names = " and ".join(repr(clock.name) for clock in clocks[:5])
+        return InputError(
+            f"{self._header}: {names} may each be the time; say "
+            f"which it is, as in {self.settings.spelt('time', clocks[0].name)}"
+        )
+
+    @cached_property
+    def _read_times(self) -> dict[int, Times]:
+        return {}
+
+    def _times(self, clock: Heading) -> Times:
+        if clock.index not in self._read_times:
+            top = self._first_cell(clock)
+            stamped = top and (self.settings.time_format or is_stamp(top))
+            self._read_times[clock.index] = (self._stamped if stamped else self._counted)(clock)
+        return self._read_times[clock.index]
+
+    def _stamped(self, clock: Heading) -> Times:
+        cells, dates = self._trimmed(clock), list(filter(self._is_date, self._columns))
+        dates = [one for one in dates if one.index == clock.index - 1] or dates
+        undated = "%d" not in (self.settings.time_format or "%d")
+        if len(dates) == 1 and re.match(r"\d+:", self._first_cell(clock)) and not undated:
+            cells = pc.binary_join_element_wise(self._trimmed(dates[0]), cells, " ")
+        with self._placing(clock):
+            return parse_stamps(pc.utf8_trim_whitespace(cells), self.settings)
+
+    def _counted(self, clock: Heading) -> Times:
+        values, stated = self._parsed(clock, self._trimmed(clock)), self.settings.time_unit
+        known = values[~np.isnan(values)]
+        declared = None if clock.unit in ("-", "1") else clock.unit
+        unit = stated or declared or time_unit_in_name(clock.title)
+        asking = self.settings.spelt
+        if stated and is_unit(declared, "s") and convert(1.0, declared or "", stated) != 1:
+            cause = f"is in {declared}, not {stated}; remove {asking('time_unit')}"
+            raise InputError(f"{self._header}: the time column {clock.name!r} {cause}")
+        if unit is None and len(known) and (doubt := _doubt_about_seconds(clock, known)):
             raise InputError(
-                f"{self._header}: the time column {column.name!r} is in {unit!r}, which is no "
-                "unit of time; use s, ms, min, h or d"
-            ) from None
-        if len(known) and known[0] * scale > CALENDAR:
+                f"{self.path}:{self.line(0)}: the time {known[0]:.15g} may be {doubt[0]}; "
+                f"if so, give {asking(*doubt[1:])}, or else {asking('time_unit')}"
+            )
+        if not is_unit(unit or "s", "s"):
+            raise InputError(
+                f"{self._header}: the time column {clock.name!r} is in {unit!r}, which is no "
+                f"unit of time; give s, ms, min, h or d, as in {asking('time_unit', 's')}"
+            )
+        scale = convert(1.0, unit or "s", "s")
+        if len(known) and (origin := float(known[0]) * scale) > CALENDAR:
             # A float resolves a calendar's seconds to 0.2 µs, and a spreadsheet's days to 1 ms.
-            return np.round((values - float(known[0])) * scale, 3 if scale > 3600 else 6)
-        return values * scale
+            return Times(np.round((values - known[0]) * scale, 3 if scale > 3600 else 6), origin)
+        return Times(values * scale)
 
-    @property
-    def _header(self) -> str:
-        return f"{self.path}:{self._layout.header_line + 1}"
-
-    def _column(self, name: str) -> Column:
-        found = [self._by_name[name]] if name in self._by_name else matches(self._columns, name)
-        if not found:
-            raise InputError(f"{self._header}: no column {name!r}; {suggestion(name, self.names)}")
-        if len(found) > 1:
-            names = " or ".join(repr(column.name) for column in found)
-            raise InputError(f"{self._header}: {name!r} fits several columns; write {names}")
-        return found[0]
-
-    def _trimmed(self, column: Column) -> pa.Array:
-        return pc.utf8_trim_whitespace(self._cells[column.index])
-
-    def _first_cell(self, column: Column) -> str:
+    def _first_cell(self, column: Heading) -> str:
         top = pc.utf8_trim_whitespace(self._cells[column.index][:1000])
         row = first(~matching(top, MISSING))
         return "" if row is None else str(top[row].as_py())
 
-    def _is_date(self, column: Column) -> bool:
+    def _is_date(self, column: Heading) -> bool:
         cell = self._first_cell(column)
         return is_stamp(cell) and ":" not in cell
 
-    @contextmanager
-    def _placing(self, column: Column) -> Iterator[None]:
-        try:
-            yield
-        except CellError as error:
-            place = f"{self.path}:{self.line(error.row)}"
-            raise InputError(f"{place}: in column {column.name!r}, {error}") from None
 
-
-def _is_time_unit(unit: str | None) -> bool:
-    try:
-        return bool(unit and convert(1.0, unit, "s"))
-    except ValueError:
-        return False
-
-
-def _time_unit(column: Column) -> str | None:
-    """The stated unit, or the one at the end of a name such as time_ms."""
-    if column.unit not in (None, "-"):
-        return column.unit
-    found = _UNIT_IN_NAME.search(column.name)
-    return found[1] if found else None
-
-
-def _is_named_time(column: Column) -> bool:
-    """T [K] is no time, whatever its name."""
-    unit = column.unit
-    fits = unit in (None, "-") or _is_time_unit(unit) or not is_unit(unit or "")
-    return fits and _TIME_NAME.fullmatch(loosely(column.name)) is not None
-
-
-def _doubt_about_seconds(column: Column, times: NDArray[np.float64]) -> str | None:
+def _doubt_about_seconds(clock: Heading, times: Array) -> tuple[str, str, str] | None:
+    """What else a time without a unit may be, and the setting that would say so."""
+    if re.fullmatch(r"20\d\d[01]\d[0-3]\d\d{6}", f"{times[0]:.0f}"):
+        return "a date and a time", "time_format", "%Y%m%d%H%M%S"
     if times[0] > 1e11:
-        return "milliseconds [ms], microseconds [us] or nanoseconds [ns] since 1970"
+        unit = "ms" if times[0] < 1e14 else "us" if times[0] < 1e17 else "ns"
+        name = {"ms": "milli", "us": "micro", "ns": "nano"}[unit]
+        return f"{name}seconds since 1970", "time_unit", unit
     if 30_000 < times[0] < 60_000:  # the years 1982 to 2064
-        named_date = re.search("dat[eu]|stamp", column.name, re.IGNORECASE)
+        named_date = re.search("dat[eu]|stamp", clock.name, re.IGNORECASE)
         if named_date or (len(times) > 1 and np.median(np.diff(times)) < 0.05):
-            return "seconds [s] or a spreadsheet's count of days [d]"
+            return "a spreadsheet's count of days", "time_unit", "d"
     return None

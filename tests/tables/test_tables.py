@@ -48,16 +48,6 @@ SAME = {
 }
 
 
-@pytest.fixture
-def table(tmp_path):
-    def read(content):
-        path = tmp_path / "log.csv"
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_table(path)
-
-    return read
-
-
 @pytest.mark.parametrize("form", SAME)
 def test_every_form_gives_the_same_table(table, form):
     read = table(SAME[form])
@@ -79,7 +69,7 @@ def test_numbers_survive_exactly(tmp_path_factory, values, dialect):
     with path.open("w", newline="") as file:
         writer = csv.writer(file, delimiter=dialect[0])
         writer.writerows([["t", "x"], *([c.replace(".", dialect[1]) for c in r] for r in rows)])
-    assert read_table(path).numbers("x").tolist() == values
+    assert read_table(path, missing_value="none").numbers("x").tolist() == values
 
 
 @pytest.mark.parametrize(
@@ -182,9 +172,9 @@ def test_missing_and_oversized_files(table, tmp_path, monkeypatch):
         table(CLEAN)
 
 
-def test_reading_imports_no_pandas(table):
+def test_reading_imports_no_library_for_dates(table):
     code = (
         "import sys; from cosim.tables import read_table; table = read_table(sys.argv[1]); "
-        "table.seconds(); table.numbers('air'); sys.exit('pandas' in sys.modules)"
+        "table.series('air'); sys.exit(bool({'pandas', 'dateutil'} & {*sys.modules}))"
     )
     subprocess.run([sys.executable, "-c", code, table(SAME["empty rows"]).path], check=True)

@@ -1,15 +1,18 @@
 """The keys of inputs and sensors."""
 
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import (
+    AfterValidator,
     Discriminator,
     Field,
     Tag,
     WithJsonSchema,
+    create_model,
 )
 
 from cosim.scenario.schema.base import Model, Quantity, Span, Text, key
+from cosim.table_settings import SETTINGS
 
 
 class Ramp(Model):
@@ -20,14 +23,33 @@ class Ramp(Model):
     start: Quantity = key("For a ramp at 0 s, the value that it starts from.", alias="from")
 
 
-class Column(Model):
-    """An input from a CSV file."""
-
+class _Column(Model):
     csv: str = Field(description="The file.")
     column: Text | None = key("The column; by default the one with the signal's name.")
     unit: Text | None = key("Its unit, where the file gives none.")
-    time: Text | None = key("The column of times, where it is not found by itself.")
     between: Literal["hold", "linear"] = key("What applies between two rows.", "hold")
+    if TYPE_CHECKING:
+        time: str | None
+
+
+def _table_keys() -> dict[str, Any]:
+    return {
+        name: (
+            Annotated[
+                Any, AfterValidator(about["parse"]), WithJsonSchema({"type": about["types"]})
+            ],
+            key(about["meaning"]),
+        )
+        for name, about in SETTINGS.items()
+    }
+
+
+if TYPE_CHECKING:
+    Column = _Column
+else:
+    Column = create_model(
+        "Column", __base__=_Column, __doc__="An input from a CSV file.", **_table_keys()
+    )
 
 
 def _shape(value: Any) -> str:

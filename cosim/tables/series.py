@@ -1,0 +1,139 @@
+"""What is wrong with a logged channel although every cell is a number: sentinels and gaps."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from cosim.table_settings import TableSettings
+from cosim.tables.cells import CellError, first
+
+Array = NDArray[np.float64]
+Rows = NDArray[np.intp]
+
+FEW_ROWS = 20  # up to this size a table is a list of steps, whose last value lasts
+GAP = 10  # usual intervals without a value
+APART = 3  # times as far from the other values as any two neighbours among those are
+HUGE = 1e30  # as the 9.9e37 of an instrument's overload is
+
+_NINES = [10**digits - less for digits in range(3, 10) for less in (1, 0.1, 0.01, 0.001)]
+_ENDS = [top / scale for top in (32767, 32768, 65535) for scale in (1, 10, 100)]
+_EITHER_SIGN = [*_NINES, *_ENDS, 6999, 7999, 8888, 9998, 2**31, 2**32]  # 7999 is Campbell's
+SENTINELS = [*_EITHER_SIGN, *(-mark for mark in (*_EITHER_SIGN, 99, 99.9, 99.99, 127, 888, 273.15))]
+
+
+class Series(NamedTuple):
+    """The values that a column has, their times in seconds, and their rows."""
+
+    times: Array
+    values: Array
+    rows: Rows
+
+
+def stand_for(values: Array, marks: Sequence[float]) -> NDArray[np.bool_]:
+    """Which values are one of `marks`, to the single precision that loggers keep."""
+    with np.errstate(over="ignore"):
+        return np.isin(values.astype(np.float32), np.array(marks, np.float32))
+
+
+def sentinels(values: Array) -> NDArray[np.bool_]:
+    """Which values are a usual mark for "no value" and also stand apart from the others."""
+    found = abs(values) >= 99
+    found[found] = stand_for(values[found], SENTINELS) | (abs(values[found]) >= HUGE)
+    if not found.any():
+        return found
+    rows = np.flatnonzero(~found & ~np.isnan(values))
+    others, marks = values[rows] if len(rows) else np.zeros(1), values[found]
+    ordered, before = np.sort(others), np.searchsorted(rows, np.flatnonzero(found)) - 1
+
+    def apart(among: Array, at: Rows) -> NDArray[np.bool_]:
+        nearest = abs(among.take([at, at + 1], mode="clip") - marks).min(axis=0)
+        return np.asarray(nearest > APART * abs(np.diff(among)).max(initial=0))
+
+    by_size = apart(ordered, np.searchsorted(ordered, marks) - 1)
+    found[found] = by_size | apart(others, before) | ((marks < 0) & (ordered[0] >= 0))
+    return found
+
+
+def check_order(series: Series, local_origin: float | None, settings: TableSettings) -> None:
+    """Refuse a time that is missing, runs backwards, or jumps as local clocks do twice a year."""
+    times, _, rows = series
+    if (at := first(np.isnan(times))) is not None:
+        raise CellError(rows[at], "this row has no time; fill it in, or remove the row")
+    steps = np.diff(times)
+    usual = np.quantile(steps, 0.5, method="lower") if len(steps) else 0
+    if local_origin is not None and 0 < usual <= 3600:
+        allowed = (steps > 0) & (steps <= (settings.longest_gap or 0))
+        for at in np.flatnonzero(
+            (abs(abs(steps - usual) - 3600) <= usual / 4 + 1) & ~allowed
+        ).tolist():
+            moment = datetime.fromtimestamp(local_origin + times[at], UTC)
+            if moment.month in (3, 4, 9, 10, 11) and moment.weekday() == 6 and moment.hour < 4:
+                jump = "leaves a gap of an hour" if steps[at] > usual else "runs backwards"
+                raise CellError(
+                    rows[at + 1],
+                    f"the time {jump}, as when daylight saving time begins or ends; give the "
+                    f"zone, as in {settings.spelt('time_zone', 'Europe/Berlin')}"
+                    + f", or else {_allowing(steps[at], settings)}"
+                    * int(steps[at] > usual),
+                )
+    if (at := first(steps < 0)) is not None:
+        raise CellError(rows[at + 1], "the time runs backwards; keep one run, in order")
+
+
+def check_cover(
+    series: Series, table_rows: int, span: tuple[float, float], held: bool, settings: TableSettings
+) -> None:
+    """Refuse a channel that starts late, drops out or stops early within a span of time."""
+    times, _, rows = series
+    steps, within = np.diff(times), np.diff(times.clip(*span))
+    late, early = times[0] - span[0], span[1] - times[-1]
+    slack = float(np.median(steps)) if len(steps) else 0.0  # it may fall short by one row
+    limits = np.full(len(steps), settings.longest_gap or np.inf)
+    if settings.longest_gap:
+        slack = last = settings.longest_gap
+    elif len(times) <= FEW_ROWS and (table_rows <= FEW_ROWS or not _has_beat(steps, rows)):
+        last = np.inf if held else slack
+    else:
+        limits, last = _limits(steps), slack * (GAP if held and len(times) <= FEW_ROWS else 1)
+    rounding = 1 + 1e-9
+    if late > slack * rounding:
+        cause = f"the first value is late: it starts at {late:g} s; add a row for 0 s"
+        raise CellError(rows[0], f"{cause}, or {_allowing(late, settings)}")
+    if (at := first(within > limits * rounding)) is not None:
+        cause = (
+            f"a gap of {steps[at]:g} s without a value ends here, at {times[at + 1] - span[0]:g} s"
+        )
+        raise CellError(rows[at + 1], f"{cause}; fill it, or {_allowing(steps[at], settings)}")
+    if early > last * rounding:
+        raise CellError(
+            rows[-1],
+            f"the last value is early: it ends at {times[-1] - span[0]:g} s, before the run does "
+            f"at {span[1] - span[0]:g} s; shorten the run, add a row for its end, or "
+            f"{_allowing(early, settings)}",
+        )
+
+
+def _has_beat(steps: Array, rows: Rows) -> bool:
+    """Whether a few values among many rows are a log's, and not entries where a setting changed."""
+    if np.sum(np.diff(rows) == 1) * 2 >= len(steps):
+        return True
+    return len(steps) > 2 and bool(np.isclose(steps, np.median(steps), rtol=0.2).mean() > 0.5)
+
+
+def _limits(steps: Array) -> Array:
+    """The longest that each step may be: by the whole log, or by neighbours at a slower rate."""
+    if not steps.any():
+        return steps
+    limits = np.full(len(steps), GAP * np.quantile(steps[steps > 0], 0.75, method="lower"))
+    long, around = np.flatnonzero(steps > limits), sliding_window_view(np.pad(steps, 5), 5)
+    nearby = np.maximum(np.median(around[long], axis=1), np.median(around[long + 6], axis=1))
+    limits[long] = np.maximum(limits[long], GAP * nearby)
+    return limits
+
+
+def _allowing(gap: float, settings: TableSettings) -> str:
+    return f"allow the gap with {settings.spelt('longest_gap', f'{np.ceil(gap):.0f} s')}"
