@@ -1,45 +1,43 @@
 description: A heat pump that warms the air for a cabin, with a compressor and two expansion valves
 
-# min and max bound what a scenario may ask for. tolerance is for `cosim check`: it allows for
-# one step of a segmented controller (100 rpm, or 4 valve steps each way) and for its effect.
+# min and max bound what a scenario may ask for.
 inputs:
   ambient_temperature:
-    {unit: degC, min: -50, max: 60, tolerance: 0.1, description: Outdoor air temperature}
+    {unit: degC, min: -50, max: 60, description: Outdoor air temperature}
   inlet_temperature:
     unit: degC
     min: -50
     max: 80
     default: {signal: ambient_temperature}
-    tolerance: 0.5
     description: Temperature of the cabin air at the inlet of the indoor heat exchangers
   face_velocity:
-    {unit: m/s, min: 0, max: 30, default: 3, tolerance: 0.05, description: Face velocity of the air at the outdoor evaporator}
+    {unit: m/s, min: 0, max: 30, default: 3, description: Face velocity of the air at the outdoor evaporator}
   airflow:
-    {unit: m3/h, min: 0, max: 2000, tolerance: 3, description: Cabin air volume flow from the blower at inlet density}
+    {unit: m3/h, min: 0, max: 2000, description: Cabin air volume flow from the blower at inlet density}
   compressor_speed:
-    {unit: rpm, min: 0, max: 20000, tolerance: 150, description: Compressor shaft speed}
+    {unit: rpm, min: 0, max: 20000, description: Compressor shaft speed}
   eev1_opening:
-    {unit: steps, min: 0, max: 1000, tolerance: 8, description: Opening of the first expansion valve (EEV1)}
+    {unit: steps, min: 0, max: 1000, description: Opening of the first expansion valve (EEV1)}
   eev2_opening:
-    {unit: steps, min: 0, max: 1000, tolerance: 8, description: Opening of the second expansion valve (EEV2)}
+    {unit: steps, min: 0, max: 1000, description: Opening of the second expansion valve (EEV2)}
 
 outputs:
   supply_temperature:
-    {unit: degC, tolerance: 1, description: Temperature of the supply air to the cabin}
+    {unit: degC, description: Temperature of the supply air to the cabin}
   discharge_pressure:
-    {unit: MPa, tolerance: 0.4, description: Absolute high pressure at the compressor discharge}
+    {unit: MPa, description: Absolute high pressure at the compressor discharge}
   intermediate_pressure:
-    {unit: MPa, tolerance: 0.4, description: Absolute pressure between the two expansion valves}
+    {unit: MPa, description: Absolute pressure between the two expansion valves}
   discharge_temperature:
-    {unit: degC, tolerance: 4, description: Refrigerant temperature at the compressor discharge}
+    {unit: degC, description: Refrigerant temperature at the compressor discharge}
   compressor_power:
-    {unit: W, tolerance: 120, description: Electrical power of the compressor}
+    {unit: W, description: Electrical power of the compressor}
   heating_capacity:
-    {unit: W, tolerance: 200, description: Heat flow into the cabin air}
+    {unit: W, description: Heat flow into the cabin air}
 
 setpoints:
   supply_setpoint:
-    {unit: degC, min: -30, max: 90, tolerance: 0.5, description: Target for the supply air temperature}
+    {unit: degC, min: -30, max: 90, description: Target for the supply air temperature}
 
 # Ranges and rates (per 10 s) are those of Table 1 in the heat-pump paper; see docs/heat-pump.md.
 actuators:
@@ -50,61 +48,53 @@ actuators:
 protection: heat_pump_protection
 
 derived:
-  moving_cop: {moving_ratio: [heating_capacity, compressor_power], window: 120 s, tolerance: 0.3}
+  moving_cop: {moving_ratio: [heating_capacity, compressor_power], window: 120 s}
 
 metrics:
   settling_time:
     settling_time: supply_temperature
     setpoint: supply_setpoint
     band: 0.5 K
-    tolerance: 60
     description: From the last event until the supply air stays within 0.5 K
   overshoot:
     overshoot: supply_temperature
     setpoint: supply_setpoint
     band: 0.5 K
-    tolerance: 1
     description: How far the supply air passes its setpoint after the last event
   largest_drop:
     largest_drop: supply_temperature
-    tolerance: 1
     description: How far the supply air cools after the last event
   mean_abs_error:
     mean_abs_error: supply_temperature
     setpoint: supply_setpoint
-    tolerance: 0.15
     description: Mean distance of the supply air from its setpoint
   mean_cop:
     mean_ratio: [heating_capacity, compressor_power]
     better: higher
-    tolerance: 0.05
     description: Time average of heat over power
   energy_cop:
     integral_ratio: [heating_capacity, compressor_power]
     better: higher
-    tolerance: 0.05
     description: Total heat over total energy
   energy:
-    {integral: compressor_power, unit: kWh, better: lower, tolerance: 0.012, description: Energy of the compressor}
+    {integral: compressor_power, unit: kWh, better: lower, description: Energy of the compressor}
   peak_power:
-    {max: compressor_power, better: lower, tolerance: 120, description: Highest power of the compressor}
+    {max: compressor_power, better: lower, description: Highest power of the compressor}
   peak_discharge_pressure:
-    {max: discharge_pressure, better: lower, tolerance: 0.2, description: Highest discharge pressure}
+    {max: discharge_pressure, better: lower, description: Highest discharge pressure}
   peak_discharge_temperature:
-    {max: discharge_temperature, better: lower, tolerance: 3, description: Highest discharge temperature}
+    {max: discharge_temperature, better: lower, description: Highest discharge temperature}
   time_beyond_limits:
     time_beyond: {discharge_pressure: {max: 10 MPa}, discharge_temperature: {max: 135 degC}}
-    tolerance: 1
     description: Time above 10 MPa or 135 °C
   protection_interventions:
-    {final: interventions, better: lower, tolerance: 0, description: Times that the protection acted}
-  # A controller makes up for a weaker or stronger compressor, so this is where that shows.
+    {final: interventions, better: lower, description: Times that the protection acted}
   mean_compressor_speed:
-    {mean: compressor_speed, better: lower, tolerance: 40, description: Time average of the speed}
+    {mean: compressor_speed, description: Time average of the speed}
   compressor_travel:
-    {travel: compressor_speed, tolerance: 600, description: Sum of all changes of speed}
-  eev1_travel: {travel: eev1_opening, tolerance: 24, description: Sum of all moves of EEV1}
-  eev2_travel: {travel: eev2_opening, tolerance: 24, description: Sum of all moves of EEV2}
+    {travel: compressor_speed, description: Sum of all changes of speed}
+  eev1_travel: {travel: eev1_opening, description: Sum of all moves of EEV1}
+  eev2_travel: {travel: eev2_opening, description: Sum of all moves of EEV2}
 
 plots:
   - {title: Supply air, signals: supply_temperature, settling: settling_time}
