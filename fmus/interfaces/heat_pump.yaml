@@ -13,7 +13,7 @@ inputs:
   face_velocity:
     {unit: m/s, min: 0, max: 30, default: 3, description: Face velocity of the air at the outdoor evaporator}
   airflow:
-    {unit: m3/h, min: 0, max: 2000, description: Cabin air volume flow from the blower at inlet density}
+    {unit: m3/h, min: 0, max: 2000, description: Cabin air volume flow asked of the blower at inlet density}
   compressor_speed:
     {unit: rpm, min: 0, max: 20000, description: Compressor shaft speed}
   eev1_opening:
@@ -34,6 +34,10 @@ outputs:
     {unit: W, description: Electrical power of the compressor}
   heating_capacity:
     {unit: W, description: Heat flow into the cabin air}
+  delivered_airflow:
+    unit: m3/h
+    default: {signal: airflow}
+    description: Cabin air volume flow that the blower delivers at inlet density
 
 setpoints:
   supply_setpoint:
