@@ -16,7 +16,7 @@ def train(task: Task) -> str:
         task.progress(f"Sampling {task.plant} in {RUNS} runs ...")
         samples = collect(task.plant, jobs=task.jobs)
     else:
-        samples = read_samples(task.samples, task.progress)
+        samples = read_samples(task.samples, task.progress, **task.table_settings)
     training, validation, test = samples.split()
 
     task.progress(f"Training on {len(training)} of {len(samples.rows)} samples ...")

@@ -1,9 +1,10 @@
 """The models that `cosim train` can train."""
 
 import importlib
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from ..weights_file import Origin
 
@@ -22,6 +23,8 @@ class Task:
     seed: int
     jobs: int | None
     progress: Callable[[str], None]
+    table_settings: Mapping[str, Any] = field(default_factory=dict)
+    """How to read the samples: keywords of `cosim.read_table`."""
 
 
 @dataclass(frozen=True)
