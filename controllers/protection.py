@@ -2,7 +2,7 @@
 
 import math
 
-from cosim import Controller
+from cosim import Context, Controller
 
 from .signals import ACTUATORS, Command
 
@@ -19,27 +19,37 @@ class Protection(Controller):
 
     period = 1.0
     reads = {"discharge_pressure": "MPa", "discharge_temperature": "degC", **ACTUATORS}
+    optional = ("discharge_pressure", "discharge_temperature")
     writes = ACTUATORS
     records = {"interventions": "1"}
 
     def __init__(self) -> None:
         self.interventions = 0
         self._last_pressure = -math.inf
+        self._slowest = -math.inf
+
+    def start(self, context: Context) -> None:
+        """Learn the lowest speed at which the compressor runs."""
+        self._slowest = context.limits["compressor_speed"].min
 
     def step(
         self,
         time: float,
-        pressure: float,
-        temperature: float,
+        pressure: float | None,
+        temperature: float | None,
         speed: float,
         eev1: float,
         eev2: float,
     ) -> Command:
-        """Pass the commands on, or override them."""
+        """Pass the commands on, or override them. What the plant does not show never trips."""
+        pressure = -math.inf if pressure is None else pressure
+        too_hot = temperature is not None and temperature > TRIP_TEMPERATURE
         rising = pressure >= self._last_pressure
         self._last_pressure = pressure
-        if (pressure > TRIP_PRESSURE and rising) or temperature > TRIP_TEMPERATURE:
+        if (pressure > TRIP_PRESSURE and rising) or too_hot:
             self.interventions += time >= 0  # the warm-up is not scored
             cut = SPEED_CUT + CUT_PER_PRESSURE * max(pressure - TRIP_PRESSURE, 0.0)
-            return speed - cut, eev1 + VALVE_RELIEF, eev2 + VALVE_RELIEF
+            # A stopped compressor is below the range, and stays so. A running one keeps running.
+            slower = min(speed, max(speed - cut, self._slowest))
+            return slower, eev1 + VALVE_RELIEF, eev2 + VALVE_RELIEF
         return speed, eev1, eev2

@@ -14,11 +14,6 @@ inputs:
   airflow: 350 m3/h
   recirculation: 0.4
 
-signals:
-  inlet_temperature:
-    formula: ambient_temperature + recirculation * (front_feet_temperature - ambient_temperature)
-    unit: degC
-
 expect:
   "*":
     peak_discharge_pressure: {max: 10 MPa}

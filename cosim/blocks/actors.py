@@ -1,26 +1,27 @@
 """Controllers, formulas and sensors as the engine's actors, in the order in which they act."""
 
-import bisect
 import copy
 import functools
-import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
 from cosim.blocks.layout import Layout
+from cosim.blocks.limiter import Clamping, bounds
 from cosim.blocks.ordering import in_order
 from cosim.blocks.plants import fmu_law
 from cosim.blocks.sensor import Reading
 from cosim.code import ByValue, Installed
 from cosim.controller import Context, Limits
 from cosim.engine.memory import RUNNING, Memory
-from cosim.engine.parts import Actor, Bounds
+from cosim.engine.parts import Actor
 from cosim.errors import SimulationError
 from cosim.formula import parse_formula
 from cosim.plan import Asset, Control, FmuLaw, Formula, Link
 from cosim.units import Affine
+
+Step = Callable[..., Sequence[float]]
 
 
 def actors(
@@ -39,11 +40,12 @@ def actors(
         for sensor in job.sensors
     ]
     context = Context({}, job.seed, {one.name: one.fmu.file.hash for one in job.plants}, note)
+    clamping = _clamping(layout, memory, note, stack)
     controllers: list[Actor] = []
     protections: list[Actor] = []
     for block, control in enumerate(job.controls, len(layout.blocks) - len(job.controls)):
         memory.header[RUNNING] = block
-        actor = _controller(block, control, layout, context, stack)
+        actor = _controller(block, control, layout, context, clamping, stack)
         actor = replace(actor, period=int(control.period * rate))
         (protections if control.protects else controllers).append(actor)
     return _sequence(formulas, sensors, controllers, protections)
@@ -66,7 +68,12 @@ def formula_actor(formula: Formula, layout: Layout) -> Actor:
 
 
 def _controller(
-    block: int, control: Control, layout: Layout, context: Context, stack: ExitStack
+    block: int,
+    control: Control,
+    layout: Layout,
+    context: Context,
+    clamping: Clamping,
+    stack: ExitStack,
 ) -> Actor:
     job, law = layout.job, control.law
     outputs = list(zip(control.writes, control.limits, strict=True))
@@ -75,17 +82,19 @@ def _controller(
         step = fmu_law(control, law, job, stack)
     else:
         controller = law.code.load()(**arguments_of(law.options))
-        seen = {link.signal: _seen(limits, link.to_signal.inverse()) for link, limits in outputs}
+        seen = {
+            name: _seen(limits, link.to_signal.inverse())
+            for name, (link, limits) in zip(controller.writes, outputs, strict=True)
+        }
         controller.start(replace(context, limits=seen))
-        step = controller.step
+        step = _with_gaps(controller.step, law.absent)
         records = [
             (layout.slots[column], functools.partial(getattr, controller, attribute))
             for attribute, column in law.records
         ]
-    steps = [event.time for event in job.events if event.begins == event.time]
-    is_first = functools.partial(_is_first, -float(job.warm_up), steps, float(control.period))
     writes = [
-        (layout.writing(link), _bounds(link.signal, limits, is_first)) for link, limits in outputs
+        (layout.writing(link), bounds(control, link.signal, limits, job, clamping))
+        for link, limits in outputs
     ]
     return Actor(block, step, [layout.reading(one) for one in control.reads], writes, None, records)
 
@@ -104,27 +113,36 @@ def arguments_of(options: Mapping[str, Any]) -> dict[str, Any]:
 def _seen(limits: Limits, way: Affine) -> Limits:
     """`limits` in a controller's own unit."""
     rates = limits.rate * way.scale, limits.first_rate * way.scale
-    return Limits(way(limits.min), way(limits.max), way(limits.start), *rates)
+    off = None if limits.off is None else way(limits.off)
+    return Limits(way(limits.min), way(limits.max), way(limits.start), *rates, off)
 
 
-def _is_first(start: float, steps: list[float], period: float, time: float) -> bool:
-    """Whether an update is the first of the run, or the first at or after a step in the inputs."""
-    passed = bisect.bisect_right(steps, time)
-    return time == start or (passed > 0 and time - steps[passed - 1] < period * (1 - 1e-9))
+def _with_gaps(step: Step, absent: Sequence[int]) -> Step:
+    """`step`, given None at the positions of the signals that the run lacks."""
+
+    def filled(time: float, *values: float) -> Sequence[float]:
+        arguments: list[float | None] = [*values]
+        for position in absent:
+            arguments.insert(position, None)
+        return step(time, *arguments)
+
+    return filled if absent else step
 
 
-def _bounds(signal: str, limits: Limits, is_first: Callable[[float], bool]) -> Bounds | None:
-    low, high = limits.min, limits.max
-    if (low, high, limits.rate) == (-math.inf, math.inf, math.inf):
-        return None
+def _clamping(
+    layout: Layout, memory: Memory, note: Callable[[str], None], stack: ExitStack
+) -> Clamping:
+    """The run's count of clamped time, which goes into its column, and at the end into notes."""
+    slots = {layout.slots[control.clamped] for control in layout.job.controls if control.clamped}
 
-    def enforce(time: float, value: float, last: float) -> float:
-        if not math.isfinite(value):
-            raise SimulationError(f"it set {signal} to {value}")
-        rate = limits.first_rate if is_first(time) else limits.rate
-        return min(max(value, last - rate, low), last + rate, high)
+    def store(seconds: float) -> None:
+        for slot in slots:
+            memory.row[slot] = seconds
 
-    return Bounds(low, high, limits.rate, enforce)
+    store(0.0)
+    clamping = Clamping(layout.job, store)
+    stack.callback(lambda: [note(text) for text in clamping.notes()])
+    return clamping
 
 
 def _sequence(

@@ -70,7 +70,10 @@ def _mapped(description: Description, fit: Fit, side: Mapping[str, Match | None]
                 notes = [guess, *(note for note in notes if note != UNIT_GUESS)]
             yield _entry(name, match.variable, keys, notes)
         elif not fit.as_controller:
-            yield f"# {name}: no variable found for: {_comment(signal.description)} [{signal.unit}]"
+            about = f"{_comment(signal.description)} [{signal.unit}]"
+            follows = isinstance(signal.default, str) and side is fit.outputs
+            instead = f"; without one, it is {_comment(str(signal.default))}" if follows else ""
+            yield f"# {name}: no variable found for: {about}{instead}"
 
 
 def _unit_keys(
@@ -136,7 +139,9 @@ def _actuator_hint(fit: Fit) -> list[str]:
     lines = ["", "# The interface's limits hold, unless you give this plant's own:", "# actuators:"]
     for name, limits in fit.interface.actuators.items():
         unit = fit.interface.signals[name].unit
-        lines.append(f"#   {name}: {{min: {limits.min:g} {unit}, max: {limits.max:g} {unit}}}")
+        off = "" if limits.off is None else f", off: {limits.off:g} {unit}"
+        ends = f"min: {limits.min:g} {unit}, max: {limits.max:g} {unit}"
+        lines.append(f"#   {name}: {{{ends}{off}}}")
     return lines
 
 

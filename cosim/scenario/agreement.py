@@ -1,5 +1,6 @@
 """Checks across the blocks of a run, and across the runs that a case compares."""
 
+import difflib
 from collections.abc import Collection, Iterator, Sequence
 
 from cosim.errors import Problems, suggestion
@@ -9,6 +10,9 @@ from cosim.scenario.analysis import Analysis
 from cosim.scenario.document import Place
 from cosim.scenario.wiring import Setup, Wiring
 from cosim.units import Unit
+
+ALIKE = 0.85
+"""From this similarity on, a name is taken for a misspelling of another."""
 
 
 def check_units(wirings: Sequence[Wiring], problems: Problems) -> None:
@@ -50,24 +54,34 @@ def wrong_names(
     for name in definition.inputs:
         if name not in used:
             yield top / "inputs" / name, f"no signal {name!r}; {_remedy(name, read, setup)}"
-    commands = (
-        (controller.name, port)
-        for wiring in wirings
-        for controller in wiring.controllers
-        if setup.interfaces and not controller.protects
-        for port in controller.writes
-    )
-    for owner, port in commands:
-        if port.signal not in read:
-            remedy = f"{suggestion(port.signal, read)} (or trace it with `records`)"
-            cause = f"controller {owner!r} writes {port.signal!r}, which nothing reads"
-            yield port.place, f"{cause}; {remedy}"
+    for wiring in wirings if setup.interfaces else ():
+        yield from _stray_commands(wiring, read)
     for name in definition.sensors:
         if name not in traced and name not in read:
             yield top / "sensors" / name, f"no signal {name!r}; {suggestion(name, traced)}"
     for place, name in analyses[0].lacking.items():
         if all(place in analysis.lacking for analysis in analyses):
             yield place, f"no signal {name!r}; {suggestion(name, traced)}"
+
+
+def _stray_commands(wiring: Wiring, read: Collection[str]) -> Iterator[tuple[object, str]]:
+    """Writes that reach nothing. An FMU may have spare outputs, unless they look like a slip."""
+    idle = sorted(wiring.limits.keys() - wiring.commanded)
+    for controller in (one for one in wiring.controllers if not one.protects):
+        stray = [port for port in controller.writes if port.signal not in read]
+        advice = "or trace it with `records`"
+        if controller.source:
+            file = controller.source.file.path.name
+            advice = f"`outputs` in a plant file maps it: `cosim inspect {file} --out` drafts one"
+            if len(stray) < len(controller.writes) or controller.name != wiring.name:
+                stray = [
+                    port
+                    for port in stray
+                    if difflib.get_close_matches(port.signal.lower(), idle, cutoff=ALIKE)
+                ]
+        for port in stray:
+            cause = f"controller {controller.name!r} writes {port.signal!r}, which nothing reads"
+            yield port.place, f"{cause}; {suggestion(port.signal, read)} ({advice})"
 
 
 def _remedy(name: str, read: Collection[str], setup: Setup) -> str:

@@ -1,5 +1,6 @@
 """Turns the wiring of a run into its job: every port gets its conversion, every value its unit."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
@@ -12,10 +13,12 @@ from cosim.scenario.inputs import read_input
 from cosim.scenario.interface import RATE_PERIOD
 from cosim.scenario.ports import Port
 from cosim.scenario.quantities import bounds_of, period_of, time_of
-from cosim.scenario.sensors import read_sensor
+from cosim.scenario.sensors import converted, read_sensor
 from cosim.scenario.signals import known_signal
 from cosim.scenario.wiring import Wiring
-from cosim.units import Unit
+from cosim.units import Unit, conversion, parse_unit
+
+CLAMPED = "time_clamped"
 
 
 def assemble(wiring: Wiring) -> Job:
@@ -31,6 +34,7 @@ def assemble(wiring: Wiring) -> Job:
     measured = {sensor.signal: sensor.measured for sensor in sensors}
     columns = {signal: signals.type_of(signal).unit for signal in signals.writers}
     controls = tuple(_control(wiring, one, measured, columns) for one in wiring.controllers)
+    controls = _counting_clamps(controls, columns)
     written = [link.signal for control in controls for link in control.writes]
     order = [name for name in (*setup.definition.inputs, *signals.agreed) if name in columns]
     return replace(
@@ -48,14 +52,40 @@ def assemble(wiring: Wiring) -> Job:
     )
 
 
+def _counting_clamps(
+    controls: tuple[Control, ...], columns: dict[str, Unit | None]
+) -> tuple[Control, ...]:
+    """Give the controllers that have a range to keep the column that counts, among `columns`."""
+    column = CLAMPED
+    while column in columns:
+        column += "_"
+
+    def counting(control: Control) -> Control:
+        ranged = any(one.min > -math.inf or one.max < math.inf for one in control.limits)
+        if control.protects or not ranged:
+            return control
+        columns[column] = parse_unit("s")
+        return replace(control, clamped=column)
+
+    return tuple(map(counting, controls))
+
+
 def _sensors(wiring: Wiring) -> Iterator[Sensor]:
     setup, signals = wiring.setup, wiring.signals
-    for signal, entry in setup.definition.sensors.items():
-        place = setup.top / "sensors" / signal
+    entries = setup.definition.sensors
+    names = {signal: signal for signal in entries}
+    for port in (port for controller in wiring.controllers for port in controller.reads):
+        if port.fallback in entries:
+            names.setdefault(port.signal, port.fallback)
+    for signal, name in names.items():
+        entry, place = entries[name], setup.top / "sensors" / name
         with wiring.problems.at(place):
             if signal in signals.writers:
                 unit = signals.type_of(signal).unit
-                sensor = read_sensor(signal, entry, unit, setup.timing.duration)
+                typed_in = signals.type_of(name).unit or unit
+                sensor = read_sensor(signal, entry, typed_in, setup.timing.duration)
+                if unit and typed_in:
+                    sensor = converted(sensor, conversion(typed_in, unit))
                 signals.add("a sensor", writes=[Port(sensor.measured, unit, place)])
                 yield sensor
 
@@ -98,9 +128,15 @@ def _control(
     if controller.protects:  # it passes commands on, so a sensor's error must not get into them
         passed_on = {port.signal for port in controller.writes}
         measured = {signal: one for signal, one in measured.items() if signal not in passed_on}
+    absent = tuple(
+        position
+        for position, port in enumerate(controller.reads)
+        if port.optional and port.signal not in wiring.signals.writers
+    )
     reads = tuple(
         Link(measured.get(port.signal, port.signal), wiring.signals.link(port).to_signal)
-        for port in controller.reads
+        for position, port in enumerate(controller.reads)
+        if position not in absent
     )
     writes = tuple(map(wiring.signals.link, controller.writes))
     limits = tuple(_limits(wiring.limits.get(link.signal, Limits()), controller) for link in writes)
@@ -113,8 +149,8 @@ def _control(
         column = f"{controller.name}.{port.signal}" if taken else port.signal
         columns[column] = port.unit
         records.append((port.signal, column))
-    if records and isinstance(law, PythonLaw):
-        law = replace(law, records=tuple(records))
+    if isinstance(law, PythonLaw) and (records or absent):
+        law = replace(law, records=tuple(records), absent=absent)
     return Control(
         controller.name, law, controller.period, reads, writes, limits, controller.protects
     )
@@ -123,11 +159,9 @@ def _control(
 def _limits(limits: Limits, controller: controllers.Unwired) -> Limits:
     """An actuator's limits for one period of a controller. No rate binds a protection."""
     if controller.protects:
-        return Limits(limits.min, limits.max, limits.start)
+        return replace(limits, rate=math.inf, first_rate=math.inf)
     share = float(controller.period) / RATE_PERIOD
-    return Limits(
-        limits.min, limits.max, limits.start, limits.rate * share, limits.first_rate * share
-    )
+    return replace(limits, rate=limits.rate * share, first_rate=limits.first_rate * share)
 
 
 def _plant(wiring: Wiring, unwired: plant.Unwired) -> Plant:

@@ -9,7 +9,7 @@ from cosim.errors import InputError, Problems, SimulationError
 from cosim.plan import Code, Job
 from cosim.scenario import agreement, catalog, controllers, plant, schema
 from cosim.scenario.analysis import Analysis
-from cosim.scenario.assembly import assemble
+from cosim.scenario.assembly import CLAMPED, assemble
 from cosim.scenario.declaration import check_function
 from cosim.scenario.document import Document, Place
 from cosim.scenario.timing import check_timing, read_timing
@@ -121,7 +121,7 @@ class Resolver:
             values = repr([(name, vars(parameter)) for name, (parameter, _) in own.items()])
             configure = functools.partial(plant.configure, source, own, columns, self.problems)
             plants.append(self._once((id(source), values, *columns), configure))
-        return plants
+        return plant.with_preferred_inputs(plants)
 
     def _controllers(
         self, entries: Sequence[schema.ControllerEntry], place: Place, chosen: Collection[str]
@@ -186,6 +186,8 @@ class Resolver:
             owners: list[tuple[str, schema.Analysis, Place]] = [
                 (one.name, one.definition, one.place) for one in setup.interfaces
             ]
+            if clamped := next((one.clamped for one in job.controls if one.clamped), None):
+                owners.append(("limits", _clamped_time(clamped), setup.top))
             analysis.add([*owners, ("", setup.definition, setup.top)], self.problems)
             return analysis
 
@@ -206,6 +208,14 @@ class Resolver:
             wrong = list(agreement.wrong_names(setup, wirings, analyses))
         for where, message in () if any(one.failure for one in wirings) else wrong:
             self.problems.add(where, message)
+
+
+@functools.cache
+def _clamped_time(column: str) -> schema.Analysis:
+    """The metric that every run with a limited actuator has."""
+    about = "Time in which a command was outside its actuator's range"
+    metric = schema.Metric(final=column, better="lower", description=about)
+    return schema.Analysis(metrics={CLAMPED: metric})
 
 
 def owner_of(key: str, sources: Sequence[plant.PlantSource]) -> tuple[str, str]:

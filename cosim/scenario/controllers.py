@@ -1,7 +1,7 @@
 """A scenario's controllers, in Python or in an FMU, before they are wired to anything."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import PurePath
 from typing import Any
@@ -80,6 +80,14 @@ def load_controller(
     reads, writes = (
         tuple(_port(name, signal, unit, place) for signal, unit in side.items())
         for side in (declared.reads, declared.writes)
+    )
+    reads = tuple(
+        replace(
+            port,
+            optional=port.signal in declared.optional,
+            fallback=declared.fallbacks.get(port.signal),
+        )
+        for port in reads
     )
     records = tuple(
         Port(attribute, any_unit(unit) if unit else None, place)

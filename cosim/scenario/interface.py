@@ -85,10 +85,12 @@ def _signal(signal: schema.Signal) -> Signal:
 def limits_of(actuator: schema.Actuator, unit: Unit | None, base: Limits) -> Limits:
     """`base` with what `actuator` says. An inherited start moves into the new range."""
     low, high = bounds_of(actuator, unit, (base.min, base.max))
-    limits = replace(base, min=low, max=high, start=min(max(base.start, low), high))
+    off = _off_of(actuator, unit, low, high, base.off)
+    start = off if base.start == base.off and off is not None else min(max(base.start, low), high)
+    limits = replace(base, min=low, max=high, start=start, off=off)
     if actuator.start is not None:
         limits = replace(limits, start=parse_quantity(actuator.start, unit))
-        if not low <= limits.start <= high:
+        if not low <= limits.start <= high and limits.start != off:
             raise ValueError(f"the start is not within {low:g} and {high:g}; move it there")
     if actuator.rate is not None:
         rate = amount_of(actuator.rate, unit)
@@ -97,3 +99,20 @@ def limits_of(actuator: schema.Actuator, unit: Unit | None, base: Limits) -> Lim
     if actuator.first_rate is not None:
         limits = replace(limits, first_rate=max(amount_of(actuator.first_rate, unit), limits.rate))
     return limits
+
+
+def _off_of(
+    actuator: schema.Actuator, unit: Unit | None, low: float, high: float, inherited: float | None
+) -> float | None:
+    """The off position. An inherited one that the new range takes in is a position like any."""
+    if actuator.off is None:
+        return None if inherited is None or low <= inherited <= high else inherited
+    if actuator.off is False:
+        return None
+    off = parse_quantity(actuator.off, unit)
+    if low < off < high:
+        raise ValueError(
+            f"off ({off:g}) is within the range of {low:g} to {high:g}; "
+            "give the `min` at which it runs, or remove `off`"
+        )
+    return off

@@ -1,8 +1,8 @@
 """Plant files, and bare FMUs: an FMU with its ports, before it is wired to anything."""
 
 import os
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -130,6 +130,22 @@ def configure(
     kind = fmi.prepare(source.file.path, definition.kind)
     fmu = Fmu(source.file, kind, values, definition.tolerance, environment, tuple(files))
     return Unwired(source, fmu, tuple(inputs), tuple(outputs), tuple(first_values))
+
+
+def with_preferred_inputs(plants: Sequence[Unwired]) -> list[Unwired]:
+    """Where a plant turns a signal into the one that another's interface prefers, connect that."""
+
+    def preferred(port: Port, reader: Unwired) -> Port:
+        interface = reader.source.interface
+        agreed = interface.definition.inputs.get(port.signal) if interface else None
+        for other in plants if agreed and agreed.prefer else ():
+            takes_it = other is not reader and any(x.signal == port.signal for x in other.inputs)
+            for output in other.outputs if takes_it else ():
+                if agreed and output.signal == agreed.prefer:
+                    return replace(port, signal=output.signal)
+        return port
+
+    return [replace(one, inputs=tuple(preferred(x, one) for x in one.inputs)) for one in plants]
 
 
 def parameters_of(

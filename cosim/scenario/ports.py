@@ -37,6 +37,10 @@ class Port:
     variable: Variable | None = None
     needs_unit: bool = False
     """Whether it may not do without a unit where an interface has one."""
+    optional: bool = False
+    """Whether its block can do without the signal."""
+    fallback: str | None = None
+    """The signal to read instead, in a run that lacks this one."""
 
 
 def unit_of(variable: Variable) -> Unit | None:

@@ -1,12 +1,13 @@
 """A scenario's sensor models."""
 
 import math
+from dataclasses import replace
 from fractions import Fraction
 
 from cosim.plan import Fault, Sensor
 from cosim.scenario import schema
 from cosim.scenario.quantities import amount_of, span_of
-from cosim.units import Unit, parse_quantity, parse_unit
+from cosim.units import Affine, Unit, parse_quantity, parse_unit
 
 
 def read_sensor(signal: str, entry: schema.Sensor, unit: Unit | None, duration: Fraction) -> Sensor:
@@ -20,6 +21,13 @@ def read_sensor(signal: str, entry: schema.Sensor, unit: Unit | None, duration: 
         quantum=amount_of(entry.quantum or 0, unit),
         faults=tuple(_fault(fault, unit, duration) for fault in entry.faults),
     )
+
+
+def converted(sensor: Sensor, way: Affine) -> Sensor:
+    """The same sensor, for a signal in another unit."""
+    faults = (x if x.value is None else replace(x, value=way(x.value)) for x in sensor.faults)
+    noise, bias, quantum = (way.scale * x for x in (sensor.noise, sensor.bias, sensor.quantum))
+    return replace(sensor, noise=noise, bias=bias, quantum=quantum, faults=tuple(faults))
 
 
 def _fault(fault: schema.Fault, unit: Unit | None, duration: Fraction) -> Fault:

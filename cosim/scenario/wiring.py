@@ -63,6 +63,24 @@ def _how_to_map(source: plant.PlantSource, section: str) -> str:
     return f"map it under the plant's `{section}`"
 
 
+def _spares_apart(
+    controller: controllers.Unwired,
+    setup: Setup,
+    protections: Mapping[Interface, controllers.Unwired],
+) -> controllers.Unwired:
+    """An FMU's spare output is traced under the controller's name, where its own is taken."""
+    if controller.source is None or not controller.source.bare:
+        return controller
+    taken = {"time", *(port.signal for one in setup.plants for port in one.outputs)}
+    taken.update(port.signal for one in protections.values() for port in one.records)
+    taken -= {port.signal for one in setup.plants for port in one.inputs}
+    writes = tuple(
+        replace(port, signal=f"{controller.name}.{port.signal}") if port.signal in taken else port
+        for port in controller.writes
+    )
+    return replace(controller, writes=writes)
+
+
 class Wiring:
     """One run's blocks, connected. What is wrong goes to `problems`."""
 
@@ -73,7 +91,8 @@ class Wiring:
         protections: Mapping[Interface, controllers.Unwired],
         problems: Problems,
     ) -> None:
-        self.controllers = [*setup.always, *([compared] if compared else [])]
+        acting = [*setup.always, *([compared] if compared else [])]
+        self.controllers = [_spares_apart(one, setup, protections) for one in acting]
         self.failure = next((one.failure for one in self.controllers if one.failure), None)
         if self.failure:
             problems = Problems()  # they would only follow from its unknown ports
@@ -90,14 +109,22 @@ class Wiring:
         for one in setup.plants:
             signals.add(f"plant {one.source.name!r}", one.inputs + one.first_values, one.outputs)
         for controller in self.controllers:
-            signals.add_controller(controller.name, controller.reads, controller.writes)
+            signals.add_controller(controller.name, (), controller.writes)
         for name, given in definition.inputs.items():
             self._add_input(name, given, top / "inputs" / name)
         self._add_formulas()
+        self.controllers = [self._with_fallbacks(one) for one in self.controllers]
+        for controller in self.controllers:
+            signals.add_controller(controller.name, controller.reads, ())
         self.limits = self._limits()
         self._add_protections(protections)
         self._fill_gaps()
         self._check_readers()
+        for controller in self.controllers:
+            lacking = [one.signal for one in controller.reads if one.signal not in signals.writers]
+            if lacking:
+                who = "the protection" if controller.protects else controller.name
+                self.notes.append(f"{who} does without {', '.join(lacking)}, which this run lacks")
 
     def _stated_unit(self, signal: str) -> Unit | None:
         if signal not in self.given:
@@ -124,16 +151,31 @@ class Wiring:
         for formula in computed(setup.definition.signals, setup.top, problems, {}):
             self._add_formula(formula)
         for interface in setup.interfaces:
-            for formula in computed(interface.definition.signals, interface.place, problems, {}):
-                free = formula.result.signal not in self.signals.writers
-                if free and all(self._obtainable(port.signal) for port in formula.operands):
-                    self._add_formula(formula)
+            listed = interface.definition.signals.items()
+            for entry in ({name: one} for name, alternatives in listed for one in alternatives):
+                for formula in computed(entry, interface.place, problems, {}):
+                    free = formula.result.signal not in self.signals.writers
+                    if free and all(self._obtainable(port.signal) for port in formula.operands):
+                        self._add_formula(formula)
 
-    def _obtainable(self, signal: str) -> bool:
-        agreed = self.signals.agreed.get(signal)
+    def _obtainable(self, signal: str, *followers: str) -> bool:
+        """Whether a signal is written, or can be given a default. `followers` default to it."""
         actuator = any(signal in interface.actuators for interface in self.setup.interfaces)
-        has_default = agreed is not None and agreed.default is not None
-        return signal in self.signals.writers or actuator or has_default
+        if actuator or signal in self.signals.writers:
+            return True
+        default = self.signals.agreed[signal].default if signal in self.signals.agreed else None
+        if isinstance(default, str):
+            return default not in followers and self._obtainable(default, signal, *followers)
+        return default is not None
+
+    def _with_fallbacks(self, controller: controllers.Unwired) -> controllers.Unwired:
+        reads = tuple(
+            replace(port, signal=port.fallback, fallback=None)
+            if port.fallback and not self._obtainable(port.signal)
+            else port
+            for port in controller.reads
+        )
+        return replace(controller, reads=reads)
 
     def _limits(self) -> dict[str, Limits]:
         limits = {k: v for one in reversed(self.setup.interfaces) for k, v in one.actuators.items()}
@@ -148,11 +190,15 @@ class Wiring:
     def _add_protections(self, protections: Mapping[Interface, controllers.Unwired]) -> None:
         """A protection shares the actuators with the controllers, and leaves alone any other's."""
         commanded = self.commanded
-        for interface, protection in protections.items():
+        for interface, declared in protections.items():
             if not commanded & interface.actuators.keys():
                 continue
-            if lacking := [p.signal for p in protection.reads if not self._obtainable(p.signal)]:
-                self.notes.append(f"no protection in this run: it needs {', '.join(lacking)}")
+            protection = self._with_fallbacks(declared)
+            lacking = [port for port in protection.reads if not self._obtainable(port.signal)]
+            watched = [port for port in protection.reads if port.signal not in interface.actuators]
+            if lacking and (lacking == watched or not all(port.optional for port in lacking)):
+                names = ", ".join(port.signal for port in lacking)
+                self.notes.append(f"no protection in this run: it needs {names}")
                 continue
             writes = tuple(
                 port
@@ -175,12 +221,14 @@ class Wiring:
         for signal in wanted:  # it grows on the way
             agreed = signals.agreed.get(signal)
             default = agreed.default if agreed else None
-            if signal in signals.writers:
+            readers = signals.readers.get(signal, [])
+            spared = readers and all(port.optional for _, port in readers)
+            if signal in signals.writers or (spared and not self._obtainable(signal)):
                 continue
             place = self.setup.top / "inputs"
             if signal in self.limits:
                 self._add_input(signal, self.limits[signal].start, place)
-            elif isinstance(default, str) and default in self.given:
+            elif isinstance(default, str) and self._is_input_like(default, signal):
                 given, place = self.given[default]
                 if isinstance(given, schema.Column):
                     given = given.model_copy(update={"column": given.column or default})
@@ -194,8 +242,13 @@ class Wiring:
             elif signal in signals.readers:
                 self._report_missing(signal)
 
+    def _is_input_like(self, given: str, signal: str) -> bool:
+        """Whether `given` is an input whose numbers would mean the same for `signal`."""
+        type_of = self.signals.type_of
+        return given in self.given and type_of(given).unit == type_of(signal).unit
+
     def _report_missing(self, signal: str) -> None:
-        block, port = self.signals.readers[signal][0]
+        block, port = next(one for one in self.signals.readers[signal] if not one[1].optional)
         sources = [one.source for one in self.setup.plants]
         owners = [
             one for one in sources if one.interface and signal in one.interface.definition.outputs

@@ -15,7 +15,12 @@ inputs:
   added_moisture:
     {unit: g/h, min: 0, max: 5000, default: 0, tolerance: 2, description: Vapour besides the occupants' own}
   airflow:
-    {unit: m3/h, min: 0, max: 2000, tolerance: 3, description: Cabin air volume flow at inlet density}
+    unit: m3/h
+    min: 0
+    max: 2000
+    prefer: delivered_airflow
+    tolerance: 3
+    description: Cabin air volume flow at inlet density
   inlet_temperature:
     unit: degC
     min: -50
@@ -75,6 +80,14 @@ setpoints:
     {unit: clo, min: 0, max: 4, default: 1, tolerance: 0.01, description: Insulation of the occupants' clothes}
   activity:
     {unit: met, min: 0.7, max: 4, default: 1.2, tolerance: 0.01, description: The occupants' metabolic rate}
+
+# Recirculated air is drawn from the front footwell, or from the cabin as a whole if it has no zones.
+signals:
+  inlet_temperature:
+    - formula: ambient_temperature + recirculation * (front_feet_temperature - ambient_temperature)
+      unit: degC
+    - formula: ambient_temperature + recirculation * (cabin_temperature - ambient_temperature)
+      unit: degC
 
 derived:
   pmv:

@@ -39,7 +39,7 @@ def test_rates_scale_with_the_period():
 
 def test_a_suppliers_limits_override_the_interfaces():
     own = PUMP | {"actuators": {"compressor_speed": {"min": "800 rpm", "max": "50 rev/s"}}}
-    assert speeds(lambda time: (9000 if time < 30 else 0,), plant=own, duration=110) == [
+    assert speeds(lambda time: (9000 if time < 30 else 1,), plant=own, duration=110) == [
         2800, 3000, 3000, 2700, 2400, 2100, 1800, 1500, 1200, 900, 800, 800,
     ]  # fmt: skip
 
@@ -53,6 +53,7 @@ def test_a_controller_is_told_its_limits_and_reads_what_was_applied():
     run(plant=PUMP, controllers=[law], duration=20)
     assert vars(told["compressor_speed"]) == pytest.approx(
         {"min": 100 / 3, "max": 350 / 3, "start": 100 / 3, "rate": 10, "first_rate": 80 / 3}
+        | {"off": 0}
     )
     assert read == pytest.approx([100 / 3, 60])
 

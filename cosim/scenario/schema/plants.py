@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import (
     BeforeValidator,
     Field,
+    WithJsonSchema,
 )
 
 from cosim.scenario.schema.base import Model, Names, Quantity, Range, Text, Use, key, listed
@@ -37,6 +38,9 @@ class Parameter(Scaled):
 class Actuator(Range):
     """What an actuator can do."""
 
+    off: Annotated[Any, WithJsonSchema({"type": ["number", "string", "boolean"]})] = key(
+        "A position outside the range at which it is off; `false` removes an inherited one."
+    )
     start: Quantity = key("Its position before the first command.")
     rate: Quantity = key("Its largest change in 10 s.")
     first_rate: Quantity = key("The same, for the first update after the start or an input step.")
