@@ -32,6 +32,8 @@ class Context:
     """The SHA-256 of each plant's FMU, by the plant's name."""
     note: Callable[[str], None] = print
     """Adds a remark to the run's results."""
+    stand_ins: frozenset[str] = frozenset()
+    """The signals in `reads` that nothing in the run writes, so that a default stands in."""
 
 
 class Controller:

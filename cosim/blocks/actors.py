@@ -86,7 +86,8 @@ def _controller(
             name: _seen(limits, link.to_signal.inverse())
             for name, (link, limits) in zip(controller.writes, outputs, strict=True)
         }
-        controller.start(replace(context, limits=seen))
+        stand_ins = frozenset(name for n, name in enumerate(controller.reads) if n in law.stand_ins)
+        controller.start(replace(context, limits=seen, stand_ins=stand_ins))
         step = _with_gaps(controller.step, law.absent)
         records = [
             (layout.slots[column], functools.partial(getattr, controller, attribute))

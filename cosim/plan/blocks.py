@@ -93,6 +93,8 @@ class PythonLaw:
     """Pairs of an attribute and the column that traces it."""
     absent: tuple[int, ...] = ()
     """The positions in the class's `reads` of the optional signals that the run lacks."""
+    stand_ins: tuple[int, ...] = ()
+    """The positions of those for which a default or a fallback stands in."""
 
 
 @dataclass(frozen=True)

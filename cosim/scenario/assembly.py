@@ -149,8 +149,9 @@ def _control(
         column = f"{controller.name}.{port.signal}" if taken else port.signal
         columns[column] = port.unit
         records.append((port.signal, column))
-    if isinstance(law, PythonLaw) and (records or absent):
-        law = replace(law, records=tuple(records), absent=absent)
+    if isinstance(law, PythonLaw):
+        stand_ins = tuple(n for n, port in enumerate(controller.reads) if port.stands_in)
+        law = replace(law, records=tuple(records), absent=absent, stand_ins=stand_ins)
     return Control(
         controller.name, law, controller.period, reads, writes, limits, controller.protects
     )

@@ -41,6 +41,8 @@ class Port:
     """Whether its block can do without the signal."""
     fallback: str | None = None
     """The signal to read instead, in a run that lacks this one."""
+    stands_in: bool = False
+    """Whether `signal` is a default's or a fallback's, since nothing writes the one asked for."""
 
 
 def unit_of(variable: Variable) -> Unit | None:

@@ -169,13 +169,14 @@ class Wiring:
         return default is not None
 
     def _with_fallbacks(self, controller: controllers.Unwired) -> controllers.Unwired:
-        reads = tuple(
-            replace(port, signal=port.fallback, fallback=None)
-            if port.fallback and not self._obtainable(port.signal)
-            else port
-            for port in controller.reads
-        )
-        return replace(controller, reads=reads)
+        def connected(port: Port) -> Port:
+            if port.signal in self.signals.writers:
+                return port
+            if port.fallback and not self._obtainable(port.signal):
+                port = replace(port, signal=port.fallback, fallback=None)
+            return replace(port, stands_in=True)
+
+        return replace(controller, reads=tuple(map(connected, controller.reads)))
 
     def _limits(self) -> dict[str, Limits]:
         limits = {k: v for one in reversed(self.setup.interfaces) for k, v in one.actuators.items()}

@@ -81,6 +81,18 @@ def test_a_controller_falls_back_by_itself_where_no_interface_does():
     assert seen(specimen("lag", names={"u": "asked"}, units={"u": "m3/h"})) == [0, 36, 36]
 
 
+def test_a_controller_is_told_what_stands_in(blower):
+    told = []
+    reads = {"asked": "m3/h", "delivered": "m3/h"}
+    law = controller(
+        lambda *_: (), 1, reads, start=lambda _, context: told.append(context.stand_ins)
+    )
+    law.writes, law.fallbacks = {}, {"delivered": "asked"}
+    for plant in blower({"delivered": "y"}), blower({}), specimen("lag", names={"u": "asked"}):
+        run(plant=plant, controllers=[law], duration=1, inputs={"asked": 1})
+    assert told == [set(), {"delivered"}, {"delivered"}]
+
+
 def test_a_sensor_on_a_fallback_also_measures_the_signal_itself(blower):
     in_litres = seen(blower({}, "L/s"), sensors={"asked": {"bias": 1}})
     assert in_litres == pytest.approx([1, 37, 37])
