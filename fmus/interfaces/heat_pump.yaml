@@ -45,7 +45,7 @@ setpoints:
 
 # Ranges and rates (per 10 s) are those of Table 1 in the heat-pump paper; see docs/heat-pump.md.
 actuators:
-  compressor_speed: {min: 2000, max: 7000, start: 2000, rate: 300, first_rate: 800}
+  compressor_speed: {min: 2000, max: 7000, off: 0, start: 2000, rate: 300, first_rate: 800}
   eev1_opening: {min: 70, max: 130, start: 90, rate: 6, first_rate: 25}
   eev2_opening: {min: 50, max: 110, start: 66, rate: 6, first_rate: 30}
 
