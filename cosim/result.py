@@ -32,6 +32,8 @@ class Run:
     """What the FMUs and controllers printed; the end of it, if it is long."""
     half_step: "Run | None" = field(default=None, repr=False)
     """The same run at half the step, if that was asked for."""
+    swings: Mapping[str, Mapping[float, float | None]] = field(default_factory=dict, repr=False)
+    """Like `settling`, for each overshoot and drop. A slight event may have no entry."""
 
     @property
     def moves(self) -> dict[str, float | None]:

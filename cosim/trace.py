@@ -1,7 +1,8 @@
 """What a run recorded."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -26,6 +27,17 @@ class Event:
     signal: str
     value: float
     """What the signal changes to."""
+    size: float = field(default=math.inf, compare=False)
+    """By how much it changes, up or down."""
+    slight: bool = field(default=False, compare=False)
+    """Whether that is so little that it hardly disturbs a plant."""
+    logged: bool = field(default=False, compare=False)
+    """Whether it is a step in a log, which may take some of the log's rows to complete."""
+
+    @property
+    def is_step(self) -> bool:
+        """Whether it is a step, and no ramp."""
+        return self.logged or self.begins == self.time
 
 
 @dataclass(frozen=True)
@@ -75,9 +87,13 @@ class Trace:
                 for name, column in columns.items()
             }
         events = tuple(event for event in self.events if start <= event.time < stop)
-        on_step = any(event.begins == event.time == stop for event in self.events)
-        on_step |= self.ends_on_step and bool(stop >= time[-1])
-        return replace(self, columns=columns, events=events, ends_on_step=on_step)
+        steps = (event.time for event in self.events if event.is_step)
+        on_step = (stop <= time[-1] and stop in steps) or (stop >= time[-1] and self.ends_on_step)
+        return replace(self, columns=columns, events=events, ends_on_step=bool(on_step))
+
+    def part(self, rows: slice) -> "Trace":
+        """Some of the rows, in the same memory."""
+        return replace(self, columns={name: column[rows] for name, column in self.columns.items()})
 
     def _row_within(self, time: float) -> dict[str, list[float]]:
         """The values at a time between two rows; none at any other time."""
@@ -97,3 +113,10 @@ class Trace:
         frame = pd.DataFrame(dict(self.columns), index=self.time)
         frame.attrs.update(units=dict(self.units), partial=self.partial)
         return frame
+
+
+def joined(blocks: Sequence[Trace]) -> Trace:
+    """Successive parts of a run as one trace."""
+    names = blocks[-1].columns
+    columns = {name: np.concatenate([block[name] for block in blocks]) for name in names}
+    return replace(blocks[-1], columns=columns)

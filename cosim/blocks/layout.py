@@ -116,5 +116,5 @@ def _held(job: Job) -> frozenset[str]:
 
 
 def _ends_on_step(job: Job) -> bool:
-    changes = (one for source in job.inputs if isinstance(source, Steps) for one in source.changes)
-    return any(change.begins == change.time == float(job.duration) for change in changes)
+    changes = (one for source in job.inputs for one in source.changes)
+    return any(change.is_step and change.time == float(job.duration) for change in changes)

@@ -24,19 +24,17 @@ from cosim.engine.memory import Memory
 from cosim.errors import SimulationError
 from cosim.files import content_hash
 from cosim.isolation.crew import on_top_of
-from cosim.metrics import scoring
+from cosim.metrics.scoring import Score, Scorer
 from cosim.plan import Asset, Job, PythonLaw
 from cosim.result import Run
-from cosim.trace import Array, Trace
+from cosim.trace import Trace
 
 
 @dataclass
 class Outcome:
     """What a run gives besides its memory."""
 
-    metrics: Mapping[str, float | None] = field(default_factory=dict)
-    settling: Mapping[str, Mapping[float, float | None]] = field(default_factory=dict)
-    series: Mapping[str, Array] = field(default_factory=dict)
+    score: Score = field(default_factory=Score)
     notes: list[str] = field(default_factory=list)
     log: str = ""
     cause: str | None = None
@@ -71,14 +69,12 @@ def execute(layout: Layout, memory: Memory, keep_trace: bool) -> Outcome:
         random.seed(job.seed)
         np.random.seed(job.seed)  # noqa: NPY002 (for controllers that use the global generator)
         with private_imports():
+            scorer = Scorer(job, blame)
             simulate(layout, memory, outcome.notes.append)
-            trace = scoring.with_series(job, layout.trace(memory), blame)
-            outcome.metrics = scoring.metrics_of(job, trace, blame)
-        outcome.settling = scoring.settling_of(job, trace)
-        outcome.notes += scoring.remarks(job, trace)
+            scorer.observe(layout.trace(memory))
+            score = scorer.finish()
+        outcome.score = score if keep_trace else replace(score, series={})
         outcome.imported = None if edited else modules.imported
-        if keep_trace:
-            outcome.series = {series.signal: trace[series.signal] for series in job.series}
     except (Exception, SystemExit) as error:
         if not isinstance(error, SimulationError | NotFiniteError):
             _print_calls(error)
@@ -105,8 +101,13 @@ def _check_files(job: Job) -> list[str]:
 
 def conclude(job: Job, outcome: Outcome, kept: tuple[Layout, Memory] | None) -> Finished:
     """The run, with its trace if the memory was `kept`, as it must be after a failure."""
-    notes, log = tuple(dict.fromkeys([*job.notes, *outcome.notes])), outcome.log
-    run = Run(job.controller, job.case, outcome.metrics, outcome.settling, notes=notes, log=log)
+    score, log = outcome.score, outcome.log
+    notes = tuple(dict.fromkeys([*job.notes, *outcome.notes, *score.remarks]))
+    settling = {name: x for name, x in score.by_event.items() if job.metrics[name].tracking}
+    swings = {name: x for name, x in score.by_event.items() if name not in settling}
+    run = Run(
+        job.controller, job.case, score.metrics, settling, notes=notes, log=log, swings=swings
+    )
     if kept is None:
         return Finished(run, outcome.imported)
     layout, memory = kept
@@ -114,7 +115,7 @@ def conclude(job: Job, outcome: Outcome, kept: tuple[Layout, Memory] | None) -> 
         error, trace = failure.explain(layout, memory, outcome.cause, log, outcome.culprit)
         return Finished(replace(run, metrics={}, error=error, trace=replace(trace, partial=True)))
     trace = layout.trace(memory)
-    columns = {**trace.columns, **outcome.series}
+    columns = {**trace.columns, **score.series}
     units = {name: job.units[name] for name in columns}
     run = replace(run, trace=replace(trace, columns=columns, units=units))
     return Finished(run, outcome.imported)

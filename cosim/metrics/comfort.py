@@ -4,12 +4,13 @@ Temperatures are in °C, air speeds in m/s, relative humidity in per cent, activ
 clothing in clo. The formulas take numbers or arrays.
 """
 
-from collections.abc import Callable
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from cosim.metrics.measures import average
+from cosim.metrics.reduction import Moving, Reduction
 from cosim.trace import Array
 
 MET = 58.15  # W/m²
@@ -97,23 +98,23 @@ def _climate(run: Run, zone: str) -> Array:
     return np.array([run[f"{zone}_{quantity}"] for quantity in quantities], dtype=float)
 
 
-def _vote_in(row: str) -> Callable[[Run], Array]:
+def _vote_in(row: str) -> Moving:
     def series(run: Run) -> Array:
         """PMV in one row of seats, from the mean climate at head, torso and feet."""
         air, radiant, speed = np.mean([_climate(run, f"{row}_{level}") for level in LEVELS], axis=0)
         humidity = 100 * saturation_pressure(run["cabin_dew_point"]) / saturation_pressure(air)
         return predicted_mean_vote(air, radiant, speed, humidity, run["activity"], run["clothing"])
 
-    return series
+    return Moving(series)
 
 
-def _equivalent_temperature_in(zone: str) -> Callable[[Run], Array]:
+def _equivalent_temperature_in(zone: str) -> Moving:
     def series(run: Run) -> Array:
         """The equivalent temperature of one zone."""
         air, radiant, speed = _climate(run, zone)
         return equivalent_temperature(air, radiant, speed, run["clothing"])
 
-    return series
+    return Moving(series)
 
 
 pmv = _vote_in("front")
@@ -126,39 +127,66 @@ rear_torso = _equivalent_temperature_in("rear_torso")
 rear_feet = _equivalent_temperature_in("rear_feet")
 
 
+@Moving
 def ppd(run: Run) -> Array:
     """PPD in the front seats."""
     return predicted_percentage_dissatisfied(run["pmv"])
 
 
+@Moving
 def windshield_margin(run: Run) -> Array:
     """How far the windshield is above the dew point, in K. Below zero, water condenses on it."""
     return _array(run["windshield_temperature"]) - _array(run["cabin_dew_point"])
 
 
-def time_to_comfort(run: Run) -> float | None:
-    """Seconds until PMV enters the comfort band and stays for two minutes; None if it never does.
+class _Stays(NamedTuple):
+    """Of the stays in the comfort band, those that can still turn out to be the first long one."""
 
-    A run that is shorter than that must be comfortable throughout.
-    """
+    start: float
+    stop: float
+    stays: list[tuple[float, float]]
+
+
+def _worth_keeping(start: float, stop: float, stays: list[tuple[float, float]]) -> _Stays:
+    long = [stay for stay in stays if stay[1] - stay[0] >= SHORTEST_COMFORT]
+    return _Stays(start, stop, sorted({*stays[:1], *long[:1], *stays[-1:]}))
+
+
+def _stays(run: Run) -> _Stays:
     time = _array(run["time"])
     comfortable = np.abs(_array(run["pmv"])) <= COMFORT_BAND
     edges = np.flatnonzero(np.diff(comfortable, prepend=False, append=False))
-    entered, last_inside = time[edges[::2]], time[edges[1::2] - 1]
-    stays = entered[last_inside - entered >= min(SHORTEST_COMFORT, time[-1] - time[0])]
-    return float(stays[0] - time[0]) if stays.size else None
+    stays = zip(time[edges[::2]], time[edges[1::2] - 1], strict=True)
+    return _worth_keeping(time[0], time[-1], list(stays))
 
 
-def _mean_while_occupied(signal: str) -> Callable[[Run], float | None]:
-    def metric(run: Run) -> float | None:
-        """The time average over the steps with somebody in the car; None if there are none."""
+def _joined(one: _Stays, later: _Stays) -> _Stays:
+    before, after = one.stays, later.stays
+    if before and after and before[-1][1] == after[0][0]:
+        before, after = before[:-1], [(before[-1][0], after[0][1]), *after[1:]]
+    return _worth_keeping(one.start, later.stop, before + after)
+
+
+def _first_long_stay(found: _Stays) -> float | None:
+    """A run that is shorter than a long stay must be comfortable throughout."""
+    enough = min(SHORTEST_COMFORT, found.stop - found.start)
+    waits = (float(enter - found.start) for enter, leave in found.stays if leave - enter >= enough)
+    return next(waits, None)
+
+
+time_to_comfort = Reduction(_stays, _joined, _first_long_stay)
+"""Seconds until PMV enters the comfort band and stays for two minutes; None if it never does."""
+
+
+def _mean_while_occupied(signal: str) -> Reduction:
+    """The time average over the steps with somebody in the car; None if there are none."""
+
+    def total(run: Run) -> Array:
         weights = np.diff(_array(run["time"])) * (_array(run["occupants"])[:-1] > 0)
         values = _array(run[signal])
-        if not weights.any():
-            return None
-        return float(np.average((values[:-1] + values[1:]) / 2, weights=weights))
+        return np.array([((values[:-1] + values[1:]) / 2 * weights).sum(), weights.sum()])
 
-    return metric
+    return Reduction(total, np.add, average)
 
 
 mean_pmv = _mean_while_occupied("pmv")
@@ -171,9 +199,14 @@ mean_rear_torso = _mean_while_occupied("rear_torso_equivalent_temperature")
 mean_rear_feet = _mean_while_occupied("rear_feet_equivalent_temperature")
 
 
-def electrical_energy(run: Run) -> float | None:
-    """In kWh, of those of blower, fan, compressor and PTC that the run has; None if it has none."""
-    powers = [_array(run[consumer]) for consumer in CONSUMERS if consumer in run]
-    if not powers:
-        return None
-    return float(np.trapezoid(np.sum(powers, axis=0), _array(run["time"]))) / 3.6e6
+def _consumed(run: Run) -> Array:
+    time = _array(run["time"])
+    return np.array([np.trapezoid(_array(run[name]), time) for name in CONSUMERS if name in run])
+
+
+def _in_kilowatt_hours(energies: Array) -> float | None:
+    return float(energies.sum()) / 3.6e6 if len(energies) else None
+
+
+electrical_energy = Reduction(_consumed, np.add, _in_kilowatt_hours)
+"""In kWh, of those of blower, fan, compressor and PTC that the run has; None if it has none."""

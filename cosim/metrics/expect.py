@@ -1,11 +1,13 @@
 """Holds runs to a scenario's `expect`."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Protocol
 
-from cosim.plan import Expectation, Metric, Scenario
+from cosim.metrics.responses import worst
+from cosim.plan import Expectation, Job, Metric, Scenario
 
 
 class Scored(Protocol):
@@ -17,6 +19,10 @@ class Scored(Protocol):
     def case(self) -> Mapping[str, Any]: ...
     @property
     def metrics(self) -> Mapping[str, float | None]: ...
+    @property
+    def settling(self) -> Mapping[str, Mapping[float, float | None]]: ...
+    @property
+    def swings(self) -> Mapping[str, Mapping[float, float | None]]: ...
     @property
     def error(self) -> str | None: ...
 
@@ -58,37 +64,96 @@ def missed(scenario: Scenario, runs: Sequence[Scored]) -> tuple[Miss, ...]:
     """Every miss. A failed run has none: it has its error."""
     if not scenario.expectations:
         return ()
-    by_case: dict[str, dict[str, Scored]] = defaultdict(dict)
+    rivals: dict[str, dict[str, list[Scored]]] = defaultdict(lambda: defaultdict(list))
     for run in runs:
-        by_case[repr(run.case)][run.controller] = run
+        rivals[run.controller][_conditions(run)].append(run)
     misses = []
-    for position, run in enumerate(runs):
+    for position, (run, job) in enumerate(zip(runs, scenario.jobs, strict=True)):
         where = "".join(f", {key} = {value}" for key, value in run.case.items())
         for expected in scenario.expectations:
             if run.error is not None or expected.controller not in ("*", run.controller):
                 continue
-            metric = scenario.metrics[expected.metric]
-            if cause := _shortfall(expected, metric, run, by_case[repr(run.case)]):
-                message = f"{expected.place}: {run.controller}{where}: {expected.metric} {cause}"
-                misses.append(Miss(position, expected.metric, message))
+            name, rival = expected.metric, expected.no_worse_than
+            judged = _Judged(name, scenario.metrics[name], run, job)
+            causes = [*judged.unjudged()] or [*judged.out_of_bounds(expected)]
+            if not causes and rival in rivals and rival != run.controller:
+                causes += judged.behind(rival, rivals[rival][_conditions(run)])
+            if causes:
+                message = f"{expected.place}: {run.controller}{where}: {name} {causes[0]}"
+                misses.append(Miss(position, name, message))
     return tuple(misses)
 
 
-def _shortfall(
-    expected: Expectation, metric: Metric, run: Scored, rivals: Mapping[str, Scored]
-) -> str | None:
-    if expected.metric not in run.metrics:
-        return "is n/a, because this run lacks its signals"
-    value = run.metrics[expected.metric]
-    found = f"is {shown(value, metric)}"
-    if value is None:
-        return found
-    if expected.max is not None and value > expected.max:
-        return f"{found}, above the maximum of {shown(expected.max, metric)}"
-    if expected.min is not None and value < expected.min:
-        return f"{found}, below the minimum of {shown(expected.min, metric)}"
-    if rival := rivals.get(expected.no_worse_than or ""):
-        other = rival.metrics.get(expected.metric)
-        if is_worse(value, other, metric):
-            return f"{found}, worse than {rival.controller}'s {shown(other, metric)}"
-    return None
+def _conditions(run: Scored) -> str:
+    """What a run and its rival share. A sweep may put each controller in a case of its own."""
+    return repr({key: value for key, value in run.case.items() if key != "controllers"})
+
+
+@dataclass(frozen=True)
+class _Judged:
+    """One metric of one run. Each method gives the reasons for a miss, the gravest first."""
+
+    name: str
+    metric: Metric
+    run: Scored
+    job: Job
+
+    def unjudged(self) -> Iterator[str]:
+        if self.name not in self.run.metrics:
+            yield "is n/a, because this run lacks its signals"
+        elif self.run.metrics[self.name] is None:
+            yield self._found()
+        elif (own := self.job.metrics.get(self.name)) and own.compute and own.compute.span:
+            stop, end = own.compute.span[1], float(self.job.duration)
+            if stop > end:
+                yield (
+                    f"is to be taken up to {stop:g} s, but the run ends at {end:g} s; "
+                    "move `to`, or lengthen the run"
+                )
+
+    def out_of_bounds(self, expected: Expectation) -> Iterator[str]:
+        value = self.run.metrics[self.name]
+        assert value is not None
+        if expected.max is not None and value > expected.max:
+            yield f"{self._found()}, above the maximum of {shown(expected.max, self.metric)}"
+        if expected.min is not None and value < expected.min:
+            yield f"{self._found()}, below the minimum of {shown(expected.min, self.metric)}"
+
+    def behind(self, name: str, rivals: Sequence[Scored]) -> Iterator[str]:
+        if not rivals:
+            yield f"cannot be compared with {name}'s, which does not run in this case"
+        for rival in rivals:
+            if self.name not in rival.metrics:
+                cause = "whose run failed" if rival.error else "which is n/a"
+                yield f"cannot be compared with {name}'s, {cause}"
+                continue
+            mine, theirs = self._by_event(self.run), self._by_event(rival)
+            pairs = [(self._found(at), mine[at], theirs[at]) for at in mine if at in theirs]
+            pairs.append((self._found(), self.run.metrics[self.name], rival.metrics[self.name]))
+            for found, value, other in pairs:
+                if is_worse(value, other, self.metric):
+                    yield f"{found}, worse than {name}'s {shown(other, self.metric)}"
+
+    def _by_event(self, run: Scored) -> Mapping[float, float | None]:
+        return run.settling.get(self.name) or run.swings.get(self.name, {})
+
+    def _found(self, time: float | None = None) -> str:
+        """The value after an event, by default the worst. Where there are several, it is named."""
+        by_event = self._by_event(self.run)
+        if not by_event or not self.job.events:
+            return f"is {shown(self.run.metrics[self.name], self.metric)}"
+        time = worst(by_event)[0] if time is None else time
+        event = self._events.get(time) or _start(time)
+        return f"is {shown(by_event[time], self.metric)} after {event}"
+
+    @cached_property
+    def _events(self) -> dict[float, str]:
+        names: dict[float, list[str]] = defaultdict(list)
+        for event in self.job.events:
+            kind = "step" if event.is_step else "ramp's end"
+            names[event.time].append(f"the {kind} in {event.signal}")
+        return {time: f"{' and '.join(said)} at {time:.10g} s" for time, said in names.items()}
+
+
+def _start(time: float) -> str:
+    return f"the start of its span at {time:.10g} s" if time else "the start"

@@ -1,25 +1,27 @@
-"""The metrics, as pure functions of a trace. Each gives None where it is undefined.
+"""The metrics that take no notice of events. Each gives None where it is undefined.
 
 A NaN can only be a gap in a derived or recorded signal, such as the COP of a compressor at rest.
-The metrics of one signal leave those rows out.
+The metrics leave gaps out, and a signal that is all gaps has none.
 """
 
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
+from cosim.metrics.reduction import Reduction
 from cosim.plan import Tracking
 from cosim.trace import Array, Trace
+from cosim.units import Affine
 
-FINAL_STAY = 0.1
-"""The part of the span that the last stay in the band must take, or a limit cycle would count."""
 AT_REST = 1e-3
 """Below this part of its peak, a ratio's denominator counts as zero."""
 
 
 def _ends(trace: Trace, signal: str | float) -> tuple[Array, Array]:
     """The values at the start and at the end of each interval between two rows."""
-    values = _values(trace, signal)
+    values = values_of(trace, signal)
     if signal in trace.held:
         return values[:-1], values[:-1]
     steps = [one.time for one in trace.events if one.signal == signal and one.begins == one.time]
@@ -29,7 +31,8 @@ def _ends(trace: Trace, signal: str | float) -> tuple[Array, Array]:
     return values[:-1], np.where(before, values[:-1], values[1:])
 
 
-def _values(trace: Trace, signal: str | float) -> Array:
+def values_of(trace: Trace, signal: str | float) -> Array:
+    """A signal's column, or a constant at each row."""
     return trace[signal] if isinstance(signal, str) else np.full(len(trace), signal)
 
 
@@ -37,173 +40,188 @@ def _areas(trace: Trace, start: Array, end: Array) -> Array:
     return (start + end) / 2 * np.diff(trace.time)
 
 
-def _average(trace: Trace, start: Array, end: Array) -> float | None:
-    areas, span = _areas(trace, start, end), trace.time[-1] - trace.time[0]
-    if (gaps := np.isnan(areas)).any():
-        areas, span = areas[~gaps], np.diff(trace.time)[~gaps].sum()
-    return float(areas.sum() / span) if span else None
-
-
 def _without_gaps(values: Array) -> Array:
     gaps = np.isnan(values)
     return values[~gaps] if gaps.any() else values
 
 
-def integral(trace: Trace, signal: str) -> float | None:
-    """The integral over time: exact for held signals, and by trapezoids for the others."""
-    areas = _without_gaps(_areas(trace, *_ends(trace, signal)))
-    return float(areas.sum()) if len(areas) or len(trace) == 1 else None
+def _number(value: float) -> float | None:
+    return None if math.isnan(value) else float(value)
 
 
-def mean(trace: Trace, signal: str) -> float | None:
-    """The time average."""
-    return _average(trace, *_ends(trace, signal)) if len(trace) > 1 else final(trace, signal)
+def _total(trace: Trace, start: Array, end: Array) -> Array:
+    """An integral, and the time that it covers."""
+    areas, span = _areas(trace, start, end), trace.time[-1] - trace.time[0]
+    if (gaps := np.isnan(areas)).any():
+        areas, span = areas[~gaps], np.diff(trace.time)[~gaps].sum()
+    return np.array([areas.sum(), span])
 
 
-def minimum(trace: Trace, signal: str) -> float | None:
-    """The lowest value."""
+def total_of(trace: Trace, signal: str) -> Array:
+    """A signal's integral, exact if it is held and else by trapezoids, and the time covered."""
+    return _total(trace, *_ends(trace, signal))
+
+
+def _sum(total: Array) -> float | None:
+    return float(total[0]) if total[1] else None
+
+
+def average(total: Array) -> float | None:
+    """An integral over the time that it covers."""
+    return float(total[0] / total[1]) if total[1] else None
+
+
+def _lowest(trace: Trace, signal: str) -> float:
+    return float(np.fmin.reduce(trace[signal]))
+
+
+def _highest(trace: Trace, signal: str) -> float:
+    return float(np.fmax.reduce(trace[signal]))
+
+
+def _last(trace: Trace, signal: str) -> float:
+    return float(trace[signal][-1])
+
+
+def _later(_: float, later: float) -> float:
+    return later
+
+
+class _Path(NamedTuple):
+    """Where a signal begins and ends, and how far it moves on the way."""
+
+    first: float
+    last: float
+    length: float
+
+
+def _path(trace: Trace, signal: str) -> _Path | None:
     values = _without_gaps(trace[signal])
-    return float(values.min()) if len(values) else None
+    return _Path(values[0], values[-1], np.abs(np.diff(values)).sum()) if len(values) else None
 
 
-def maximum(trace: Trace, signal: str) -> float | None:
-    """The highest value."""
-    values = _without_gaps(trace[signal])
-    return float(values.max()) if len(values) else None
+def _joined(one: _Path | None, other: _Path | None) -> _Path | None:
+    if one is None or other is None:
+        return one or other
+    return _Path(one.first, other.last, one.length + abs(other.first - one.last) + other.length)
 
 
-def final(trace: Trace, signal: str) -> float | None:
-    """The last value."""
-    last = float(trace[signal][-1])
-    return None if np.isnan(last) else last
+def _change(path: _Path | None) -> float | None:
+    return None if path is None else float(path.last - path.first)
 
 
-def change(trace: Trace, signal: str) -> float | None:
-    """The last value less the first."""
-    values = _without_gaps(trace[signal])
-    return float(values[-1] - values[0]) if len(values) else None
+def _travel(path: _Path | None) -> float | None:
+    return None if path is None else float(path.length)
 
 
-def travel(trace: Trace, signal: str) -> float:
-    """The sum of all moves, up and down."""
-    return float(np.abs(np.diff(_without_gaps(trace[signal]))).sum())
+integral = Reduction(total_of, np.add, _sum)
+mean = Reduction(total_of, np.add, average)
+minimum = Reduction(_lowest, np.fmin, _number)
+maximum = Reduction(_highest, np.fmax, _number)
+final = Reduction(_last, _later, _number)
+change = Reduction(_path, _joined, _change)
+travel = Reduction(_path, _joined, _travel)
 
 
-def integral_ratio(trace: Trace, numerator: str, denominator: str) -> float | None:
-    """One total over another, such as heat over electrical energy."""
-    above, below = integral(trace, numerator), integral(trace, denominator)
+def _both_totals(trace: Trace, numerator: str, denominator: str) -> Array:
+    return np.array([total_of(trace, numerator), total_of(trace, denominator)])
+
+
+def _quotient(totals: Array) -> float | None:
+    above, below = map(_sum, totals)
     return above / below if below and above is not None else None
 
 
-def mean_ratio(trace: Trace, numerator: str, denominator: str) -> float | None:
-    """The time average of a ratio, over the time in which the denominator is not at rest."""
-    rest = AT_REST * np.abs(trace[denominator]).max()
-    above, below = _ends(trace, numerator), _ends(trace, denominator)
-    running = (np.abs(below[0]) > rest) & (np.abs(below[1]) > rest)
-    if not running.any():
-        return None
-    ratios = (above[0][running] / below[0][running] + above[1][running] / below[1][running]) / 2
-    return float(np.average(ratios, weights=np.diff(trace.time)[running]))
+integral_ratio = Reduction(_both_totals, np.add, _quotient)
 
 
 def moving_ratio(trace: Trace, numerator: str, denominator: str, window: float) -> Array:
     """At each row, the ratio of two totals over the `window` before it, or since the start."""
 
     def recent(signal: str) -> Array:
-        totals = np.concatenate([[0.0], _areas(trace, *_ends(trace, signal)).cumsum()])
+        totals = np.concatenate([[0.0], np.nancumsum(_areas(trace, *_ends(trace, signal)))])
         sums = totals - np.interp(trace.time - window, trace.time, totals)
         return np.concatenate([trace[signal][:1] * window, sums[1:]])
 
     above, below = recent(numerator), recent(denominator)
-    defined = np.abs(below) > 1e-9 * np.abs(below).max()
+    defined = np.abs(below) > 1e-9 * np.fmax.reduce(np.abs(below))
     return above / np.where(defined, below, np.nan)
 
 
-def time_beyond(trace: Trace, limits: Mapping[str, tuple[float, float]]) -> float:
+def converted(trace: Trace, signal: str, way: Affine) -> Array:
+    """A signal in another unit."""
+    return way(trace[signal])
+
+
+def _beyond(trace: Trace, limits: Mapping[str, tuple[float, float]]) -> Array:
     """The time in which any signal is outside its limits. Crossings are interpolated."""
-    share = np.zeros(len(trace) - 1)
+    share = np.full(len(trace) - 1, np.nan)
     for signal, (low, high) in limits.items():
         start, end = _ends(trace, signal)
-        least, most = np.minimum(start, end), np.maximum(start, end)
-        outside = ((least < low) | (most > high)).astype(float)
+        least, most = np.fmin(start, end), np.fmax(start, end)
+        outside = np.where(np.isnan(least), np.nan, (least < low) | (most > high))
         crossing = (outside > 0) & (most > least)
         least, most = least[crossing], most[crossing]
         inside = np.maximum(np.minimum(most, high) - np.maximum(least, low), 0)
         outside[crossing] = 1 - inside / (most - least)
-        share = np.maximum(share, outside)
-    return float((share * np.diff(trace.time)).sum())
+        share = np.fmax(share, outside)
+    return _total(trace, share, share)
 
 
-def error(trace: Trace, tracking: Tracking) -> Array:
-    """The signal less its setpoint. A step at the last instant belongs to what comes after."""
-    errors = trace[tracking.signal] - _values(trace, tracking.setpoint)
-    if trace.ends_on_step and len(trace) > 1:
-        errors[-1] = trace[tracking.signal][-1] - _values(trace, tracking.setpoint)[-2]
-    return errors
+time_beyond = Reduction(_beyond, np.add, _sum)
 
 
-def _errors(trace: Trace, tracking: Tracking) -> tuple[Array, Array]:
+def _errors(trace: Trace, tracking: Tracking, size: Callable[[Array], Array]) -> Array:
     signal, setpoint = _ends(trace, tracking.signal), _ends(trace, tracking.setpoint)
-    return signal[0] - setpoint[0], signal[1] - setpoint[1]
+    return _total(trace, size(signal[0] - setpoint[0]), size(signal[1] - setpoint[1]))
 
 
-def mean_abs_error(trace: Trace, tracking: Tracking) -> float | None:
-    """The time average of the distance from the setpoint."""
-    start, end = _errors(trace, tracking)
-    return _average(trace, np.abs(start), np.abs(end))
+def _distances(trace: Trace, tracking: Tracking) -> Array:
+    return _errors(trace, tracking, np.abs)
 
 
-def rms_error(trace: Trace, tracking: Tracking) -> float | None:
-    """The root of the time average of the squared error."""
-    start, end = _errors(trace, tracking)
-    square = _average(trace, start**2, end**2)
-    return None if square is None else float(np.sqrt(square))
+def _squares(trace: Trace, tracking: Tracking) -> Array:
+    return _errors(trace, tracking, np.square)
 
 
-def settling_by_event(trace: Trace, tracking: Tracking) -> dict[float, float | None]:
-    """The settling time after the start and after each event, up to where the next one begins."""
-    time, inside = trace.time, np.abs(error(trace, tracking)) <= tracking.band
-    starts = sorted({float(time[0]), *(event.time for event in trace.events)})
-    beginnings = np.array(sorted(event.begins for event in trace.events))
-    found: dict[float, float | None] = {}
-    for start, following in zip(starts, [*starts[1:], np.inf], strict=True):
-        later = beginnings[beginnings.searchsorted(start, "right") :]
-        stop = min(following, later[0]) if len(later) else following
-        rows = slice(time.searchsorted(start), time.searchsorted(stop))
-        found[start] = _settling(time[rows], inside[rows], start, min(stop, time[-1]))
-    return found
+def _root(total: Array) -> float | None:
+    square = average(total)
+    return None if square is None else math.sqrt(square)
 
 
-def _settling(time: Array, inside: np.ndarray, start: float, stop: float) -> float | None:
-    if not len(inside) or not inside[-1]:
+mean_abs_error = Reduction(_distances, np.add, average)
+rms_error = Reduction(_squares, np.add, _root)
+
+
+def _by_level(trace: Trace, numerator: str, denominator: str) -> dict[int, Array]:
+    """For each level of the denominator: the time, and the integrals of the ratio and its terms."""
+    above = np.concatenate(_ends(trace, numerator))
+    below = np.concatenate(_ends(trace, denominator))
+    time = np.tile(np.diff(trace.time) / 2, 2)
+    known = ~np.isnan(above + below)
+    above, below, time = above[known], below[known], time[known]
+    size = np.maximum(np.abs(below), 1e-100)
+    levels = np.floor(LEVELS * np.log2(size)).astype(np.intp)
+    lowest = int(levels.min(initial=0))
+    terms = time, time * above / np.copysign(size, below), time * np.abs(above), time * abs(below)
+    sums = np.array([np.bincount(levels - lowest, term) for term in terms]).T
+    return {lowest + int(level): sums[level] for level in np.flatnonzero(sums[:, 0])}
+
+
+LEVELS = 8
+
+
+def _pooled(one: dict[int, Array], other: dict[int, Array]) -> dict[int, Array]:
+    return one | {level: sums + one.get(level, 0) for level, sums in other.items()}
+
+
+def _mean_while_running(by_level: dict[int, Array]) -> float | None:
+    if not by_level:
         return None
-    if inside.all():
-        return 0.0
-    entered = float(time[len(inside) - np.argmin(inside[::-1])])
-    return round(entered - start, 9) if stop - entered >= FINAL_STAY * (stop - start) else None
+    time, ratio, _, below = np.array(list(by_level.values())).T
+    size = below / time
+    running = size > AT_REST * size.max()
+    return float(ratio[running].sum() / time[running].sum()) if running.any() else None
 
 
-def settling_time(trace: Trace, tracking: Tracking) -> float | None:
-    """From the last event to the row from which on the signal stays in its band."""
-    return next(reversed(settling_by_event(trace, tracking).values()))
-
-
-def _since_last_change(trace: Trace) -> Trace:
-    if not trace.events:
-        return trace
-    first_row = trace.time.searchsorted(trace.events[-1].begins)
-    return trace.between(trace.time[first_row], np.inf)
-
-
-def overshoot(trace: Trace, tracking: Tracking) -> float:
-    """After the last event: how far the signal passes its setpoint on its way into the band."""
-    errors = error(_since_last_change(trace), tracking)
-    outside = np.abs(errors) > tracking.band
-    first = int(outside.argmax() if outside.any() else 0)
-    return max(0.0, float((-errors[first:] if errors[first] > 0 else errors[first:]).max()))
-
-
-def largest_drop(trace: Trace, tracking: Tracking) -> float:
-    """After the last event: how far the signal falls below where it was."""
-    values = _since_last_change(trace)[tracking.signal]
-    return float(values[0] - values.min())
+mean_ratio = Reduction(_by_level, _pooled, _mean_while_running)

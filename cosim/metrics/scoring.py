@@ -1,60 +1,207 @@
-"""Reduces a finished trace to a job's metrics and remarks."""
+"""Reduces the instants of a run, block by block, to its derived signals, metrics and remarks."""
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from cosim.code import Installed
 from cosim.errors import SimulationError
-from cosim.metrics import measures
-from cosim.plan import Code, Job
-from cosim.trace import Array, Trace
-from cosim.units import SAME, Affine
+from cosim.metrics.reduction import Moving, Reduction
+from cosim.metrics.responses import ByEvent, worst
+from cosim.metrics.validity import Validity
+from cosim.plan import Code, Job, Series
+from cosim.plan.job import Measure
+from cosim.trace import Array, Trace, joined
+
+Rows = NDArray[np.bool_] | slice
+Blame = Callable[[str], None]
+"""Is told what is about to be computed."""
 
 
-@dataclass(frozen=True)
-class Measure:
-    """A metric's function with its arguments, the part of the run that it sees, and its unit."""
+@dataclass
+class Score:
+    """What is left of a run's instants."""
 
-    function: Callable[..., float | None]
-    arguments: tuple[Any, ...]
-    span: tuple[float, float] | None = None
-    to_unit: Affine = SAME
-
-    def part(self, trace: Trace) -> Trace:
-        """The rows that count."""
-        return trace.between(*self.span) if self.span else trace
-
-    def __call__(self, trace: Trace) -> float | None:
-        part = self.part(trace)
-        value = self.function(part, *self.arguments) if len(part) else None
-        return None if value is None else self.to_unit(value)
+    metrics: dict[str, float | None] = field(default_factory=dict)
+    by_event: dict[str, ByEvent] = field(default_factory=dict)
+    """For the metrics that stand for the worst event."""
+    series: dict[str, Array] = field(default_factory=dict)
+    """The derived signals, at the rows that are kept."""
+    remarks: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class Column:
-    """A derived signal's function with its arguments, and a factor on its result."""
+class Scorer:
+    """Observes every instant of a run, and holds no more than two blocks of them.
 
-    function: Callable[..., Array]
-    arguments: tuple[Any, ...]
-    scale: float = 1.0
+    The exception is a user's function, which takes the whole run as one frame. Its signals are
+    gathered, and it is computed at the end, as is whatever depends on it.
+    """
 
-    def __call__(self, trace: Trace) -> Array:
-        return self.scale * self.function(trace, *self.arguments)
+    def __init__(self, job: Job, blame: Blame) -> None:
+        self._job, self._blame = job, blame
+        self._waiting: tuple[Trace, Rows] | None = None
+        """The newest block. Only the next one tells that it is not the whole run."""
+        self._early: _Stage | None = None
+        self._late = _Stage(job, blame, (), {})
+        self._gathered: list[Trace] = []
+        self._rows: list[Array] = []
+        self._validity = Validity(job.plants)
+
+    def observe(self, block: Trace, rows: Rows = slice(None)) -> None:
+        """Take the next instants. `rows` picks those that are rows of the trace."""
+        if self._waiting:
+            self._early = self._early or self._split()
+            self._digest(self._early, *self._waiting)
+        self._waiting = block, rows
+
+    def finish(self) -> Score:
+        """The score of all that was observed."""
+        assert self._waiting
+        job = self._job
+        stage = self._early or _Stage(job, self._blame, job.series, _measures(job))
+        self._digest(stage, *self._waiting)
+        if self._gathered:
+            whole, self._gathered = joined(self._gathered), []
+            self._late.add(whole, np.concatenate(self._rows))
+        score = Score()
+        for name in _measures(job):
+            found = (stage if name in stage.measures else self._late).result(name)
+            if isinstance(found, dict):
+                score.by_event[name], found = found, worst(found)[1]
+            score.metrics[name] = found
+        for name, parts in (stage.kept | self._late.kept).items():
+            score.series[name] = parts[0] if len(parts) == 1 else np.concatenate(parts)
+        score.series = {one.signal: score.series[one.signal] for one in job.series}
+        score.remarks += _cold_starts(job, stage.first | self._late.first)
+        score.remarks += self._validity.remarks()
+        score.remarks += (
+            f"{name}: {one.caveat}" for name, one in _measures(job).items() if one.caveat
+        )
+        return score
+
+    def _digest(self, stage: "_Stage", block: Trace, rows: Rows) -> None:
+        block = stage.add(block, rows)
+        self._validity.add(block)
+        if self._late.series or self._late.measures:
+            self._gathered.append(_copied(block, self._late.needs(block.columns)))
+            self._rows.append(np.zeros(len(block), bool))
+            self._rows[-1][rows] = True
+
+    def _split(self) -> "_Stage":
+        """Set aside what needs the whole run, and give the stage for the rest."""
+        job, late = self._job, set[str]()
+
+        def is_late(one: Series | Measure, kind: type) -> bool:
+            return not isinstance(_loaded(one.function), kind) or not late.isdisjoint(one.needs)
+
+        for one in job.series:
+            late.update([one.signal] if is_late(one, Moving) else [])
+        early = {name: one for name, one in _measures(job).items() if not is_late(one, Reduction)}
+        rest = {name: one for name, one in _measures(job).items() if name not in early}
+        self._late = _Stage(job, self._blame, [x for x in job.series if x.signal in late], rest)
+        return _Stage(job, self._blame, [x for x in job.series if x.signal not in late], early)
 
 
-def _called(code: Code, trace: Trace) -> Any:
-    """cosim's own functions take the trace itself, which spares a run the import of pandas."""
-    own = isinstance(code, Installed) and code.module.startswith("cosim.")
-    return code.load()(trace if own else trace.to_frame())
+class _Stage:
+    """Some derived signals and metrics, and what they have made of the blocks so far."""
+
+    def __init__(
+        self, job: Job, blame: Blame, series: Sequence[Series], measures: Mapping[str, Measure]
+    ) -> None:
+        self.job, self.blame, self.series, self.measures = job, blame, series, measures
+        self.kept: dict[str, list[Array]] = {one.signal: [] for one in series}
+        self.first: dict[str, float] = {}
+        """The first row."""
+        self._previous: Trace | None = None
+        self._history: dict[str, Trace] = {}
+        self._summaries: dict[str, Any] = {}
+
+    def needs(self, signals: Collection[str]) -> list[str]:
+        """Those of `signals` that it reads. A function that does not say may read any."""
+        needs = [one.needs for one in self.series] + [one.needs for one in self.measures.values()]
+        named = {"time"}.union(*needs)
+        return [signal for signal in signals if signal in named or not all(needs)]
+
+    def add(self, block: Trace, rows: Rows) -> Trace:
+        """Take a block, and give it back with the derived signals."""
+        for series in self.series:
+            self.blame(f"the derived signal {series.signal!r}")
+            values = self._derived(series, block)
+            self.kept[series.signal].append(values[rows])
+            held = block.held | {series.signal} if series.copy_of in block.held else block.held
+            units = {**block.units, series.signal: self.job.units[series.signal]}
+            columns = {**block.columns, series.signal: values}
+            block = replace(block, columns=columns, units=units, held=held)
+        if self._previous is None:
+            self.first = {name: column[0] for name, column in block.columns.items()}
+        overlapping = block if self._previous is None else joined([self._previous, block])
+        self._previous = block.part(slice(-1, None))
+        for name, measure in self.measures.items():
+            self.blame(f"the metric {name!r}")
+            self._summarise(name, measure, overlapping)
+        return block
+
+    def _derived(self, series: Series, block: Trace) -> Array:
+        function = _loaded(series.function)
+        if not isinstance(function, Moving):
+            return np.broadcast_to(np.asarray(function(block.to_frame()), float), len(block))
+        count = len(block)
+        if function.looks_back:
+            block = replace(block, columns={x: block[x] for x in ("time", *series.needs)})
+            if series.signal in self._history:
+                block = joined([self._history[series.signal], block])
+            oldest = block.time.searchsorted(block.time[-1] - function.looks_back)
+            self._history[series.signal] = block.part(slice(max(int(oldest) - 1, 0), None))
+        return series.scale * function(block, *series.arguments)[-count:]
+
+    def _summarise(self, name: str, measure: Measure, block: Trace) -> None:
+        part = block.between(*measure.span) if measure.span else block
+        if len(part) <= (name in self._summaries):
+            return
+        function = _loaded(measure.function)
+        if not isinstance(function, Reduction):
+            self._summaries[name] = _as_number(function(part.to_frame()))
+            return
+        summary = function.summarise(part, *measure.arguments)
+        if name in self._summaries:
+            summary = function.merge(self._summaries[name], summary)
+        self._summaries[name] = summary
+
+    def result(self, name: str) -> float | ByEvent | None:
+        """A metric in its unit: one value, or one for each event."""
+        self.blame(f"the metric {name!r}")
+        measure, found = self.measures[name], self._summaries.get(name)
+        if name in self._summaries and isinstance(function := _loaded(measure.function), Reduction):
+            found = function.finish(found)
+
+        def converted(value: float | None) -> float | None:
+            if value is not None and not math.isfinite(value):
+                raise SimulationError(f"it is {value}; a metric is a finite number, or None")
+            return None if value is None else measure.to_unit(value)
+
+        if isinstance(found, dict):
+            return {time: converted(value) for time, value in found.items()}
+        return converted(found)
 
 
-def users_number(trace: Trace, code: Code) -> float | None:
-    """A metric that is given as a function of the frame."""
-    value = _called(code, trace)
+def _measures(job: Job) -> dict[str, Measure]:
+    return {name: metric.compute for name, metric in job.metrics.items() if metric.compute}
+
+
+def _loaded(function: Callable[..., Any] | Code) -> Any:
+    return function if callable(function) else function.load()
+
+
+def _copied(block: Trace, signals: Sequence[str]) -> Trace:
+    """Some columns, in memory of their own, so that the block's can go."""
+    columns = {signal: block[signal].copy() for signal in signals}
+    return replace(block, columns=columns, units={x: block.units[x] for x in signals})
+
+
+def _as_number(value: Any) -> float | None:
     try:
         return None if value is None else float(value)
     except (TypeError, ValueError):
@@ -62,72 +209,14 @@ def users_number(trace: Trace, code: Code) -> float | None:
         raise SimulationError(f"it gave a {kind}; a metric is a finite number, or None") from None
 
 
-def converted(trace: Trace, signal: str, way: Affine) -> Array:
-    """A signal in another unit."""
-    return way(trace[signal])
-
-
-def users_column(trace: Trace, code: Code) -> Array:
-    """A derived signal that is given as a function of the frame."""
-    return np.broadcast_to(np.asarray(_called(code, trace), float), len(trace))
-
-
-def with_series(job: Job, trace: Trace, blame: Callable[[str], None]) -> Trace:
-    """`trace` and the job's derived signals. `blame` is told what is about to be computed."""
-    for series in job.series:
-        blame(f"the derived signal {series.signal!r}")
-        columns = {**trace.columns, series.signal: series.compute(trace)}
-        held = trace.held | {series.signal} if series.copy_of in trace.held else trace.held
-        units = {name: job.units[name] for name in columns}
-        trace = replace(trace, columns=columns, units=units, held=held)
-    return trace
-
-
-def metrics_of(job: Job, trace: Trace, blame: Callable[[str], None]) -> dict[str, float | None]:
-    """The value of each metric that has its signals."""
-    values = {}
-    for name, metric in job.metrics.items():
-        if metric.compute:
-            blame(f"the metric {name!r}")
-            values[name] = value = metric.compute(trace)
-            if value is not None and not math.isfinite(value):
-                raise SimulationError(f"it is {value}; a metric is a finite number, or None")
-    return values
-
-
-def settling_of(job: Job, trace: Trace) -> dict[str, dict[float, float | None]]:
-    """Each settling time after each event, in the metric's unit."""
-    found = {}
-    for name, metric in job.metrics.items():
-        if metric.tracking and isinstance(measure := metric.compute, Measure):
-            part = measure.part(trace)
-            times = measures.settling_by_event(part, metric.tracking) if len(part) else {}
-            found[name] = {at: time and measure.to_unit(time) for at, time in times.items()}
-    return found
-
-
-def remarks(job: Job, trace: Trace) -> Iterator[str]:
-    """What a reader should know before trusting the metrics."""
+def _cold_starts(job: Job, first: Mapping[str, float]) -> Iterator[str]:
+    """A remark on each tracked signal that the warm-up did not bring into its band."""
     trackings = (metric.tracking for metric in job.metrics.values() if metric.compute)
     for tracking in dict.fromkeys(filter(None, trackings)) if job.warm_up else ():
-        if abs(off := measures.error(trace.between(0, 0), tracking)[0]) > tracking.band:
+        setpoint = tracking.setpoint
+        off = first[tracking.signal] - (first[setpoint] if isinstance(setpoint, str) else setpoint)
+        if abs(off) > tracking.band:
             yield (
                 f"{tracking.signal} was outside its band (off by {off:+.3g}) when the warm-up "
                 "ended; lengthen warm_up"
-            )
-    for plant in job.plants:
-        left = []
-        for signal, (low, high) in plant.valid.items():
-            values = trace[signal]
-            if (outside := (values < low) | (values > high)).any():
-                worst = values[np.maximum(low - values, values - high).argmax()]
-                left.append(
-                    f"{signal} from t = {trace.time[outside.argmax()]:g} s "
-                    f"({worst:.4g}, valid {low:.4g} to {high:.4g})"
-                )
-        if left:
-            yield (
-                f"plant {plant.name!r} left its valid range (for a learned plant, that of its "
-                f"training data): {', '.join(left[:4])}"
-                + (f" and {len(left) - 4} more" if len(left) > 4 else "")
             )

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from cosim.files import LIBRARY_PATH
 from cosim.plan.blocks import (
     Asset,
+    Code,
     Control,
     Fmu,
     FmuLaw,
@@ -16,7 +17,9 @@ from cosim.plan.blocks import (
     Plant,
     Sensor,
 )
-from cosim.trace import Array, Event, Trace
+from cosim.plan.events import sized
+from cosim.trace import Event
+from cosim.units import SAME, Affine, any_unit
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,8 @@ class Samples:
     table: Asset
     """A NumPy file of two rows: the times, and the values in the signal's unit."""
     linear: bool
+    changes: tuple[Event, ...] = ()
+    """The steps that were found in it, each with its size."""
 
 
 @dataclass(frozen=True)
@@ -48,11 +53,25 @@ class Tracking:
 
 
 @dataclass(frozen=True)
+class Measure:
+    """How a metric is computed."""
+
+    function: Callable[..., Any] | Code
+    needs: tuple[str, ...] = ()
+    """The signals that it reads; none if a user's function does not say."""
+    arguments: tuple[Any, ...] = ()
+    span: tuple[float, float] | None = None
+    to_unit: Affine = SAME
+    caveat: str = ""
+    """What it should see and cannot, for the run's notes."""
+
+
+@dataclass(frozen=True)
 class Metric:
-    """One number about a run. `compute` gives None where there is no such number."""
+    """One number about a run."""
 
     unit: str
-    compute: Callable[[Trace], float | None] | None
+    compute: Measure | None
     """None if the run lacks the signals for it."""
     better: Literal["lower", "higher"] | None = None
     description: str = ""
@@ -66,10 +85,14 @@ class Metric:
 
 @dataclass(frozen=True)
 class Series:
-    """A column that is computed from the whole trace, after the run."""
+    """A column that is computed from others, and that no block of the run can read."""
 
     signal: str
-    compute: Callable[[Trace], Array]
+    function: Callable[..., Any] | Code
+    needs: tuple[str, ...] = ()
+    """The signals that it reads; none if a user's function does not say."""
+    arguments: tuple[Any, ...] = ()
+    scale: float = 1.0
     copy_of: str | None = None
     """The signal that it shows in another unit, if that is all it does."""
 
@@ -122,7 +145,12 @@ class Job:
     @property
     def events(self) -> tuple[Event, ...]:
         """The steps and ramps that are complete before the end, in the order of time."""
-        changes = (
-            one for steps in self.inputs if isinstance(steps, Steps) for one in steps.changes
-        )
-        return tuple(sorted(change for change in changes if change.time < self.duration))
+        events: list[Event] = []
+        for source in self.inputs:
+            if isinstance(source, Samples):
+                events += source.changes
+            elif source.changes:
+                unit = self.units.get(source.signal)
+                events += sized(source.changes, source.first, any_unit(unit) if unit else None)
+        end = float(self.duration)
+        return tuple(sorted(event for event in events if event.time < end))

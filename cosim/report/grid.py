@@ -1,12 +1,12 @@
 """Tables of results, apart from how a terminal, a page or Markdown draws them."""
 
-import math
 import statistics
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from cosim.metrics.expect import no_value
+from cosim.metrics.responses import worst
 from cosim.plan import Metric
 from cosim.report.text import counted, number_format, plain_unit
 from cosim.result import Result, Run
@@ -157,8 +157,7 @@ def _by_event(runs: Sequence[Run], name: str) -> Iterator[Score]:
     for run in runs:
         times = run.settling.get(name, {})
         if len(times) > MOST_EVENTS:
-            worst = max(times.values(), key=lambda time: math.inf if time is None else time)
-            yield {f"  worst of {len(times):,} events": worst}
+            yield {f"  worst of {len(times):,} events": worst(times)[1]}
         else:
             yield {f"  after {at:.10g} s": time for at, time in times.items() if len(times) > 1}
 

@@ -1,16 +1,20 @@
 """Binds the metrics, derived signals and plots of interfaces and scenarios to a run's signals."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
 
 from cosim.errors import Problems, suggestion
-from cosim.metrics import measures, scoring
+from cosim.metrics import measures, responses
+from cosim.metrics.reduction import Moving, Reduction
 from cosim.plan import Code, Metric, Panel, Series, Tracking
+from cosim.plan.job import Measure
 from cosim.scenario import schema
 from cosim.scenario.document import Place
-from cosim.scenario.quantities import amount_of, bounds_of, period_of, span_of
+from cosim.scenario.quantities import amount_of, bounds_of, period_of, span_of, time_of
+from cosim.scenario.schema.base import Span
 from cosim.units import (
     SAME,
     Unit,
@@ -26,7 +30,7 @@ from cosim.units import (
 MOST_PANELS = 8
 """Without plots of its own, a scenario shows this many of its signals."""
 
-_OF_A_SIGNAL: dict[str, Callable[..., float | None]] = {
+_OF_A_SIGNAL: dict[str, Reduction] = {
     "mean": measures.mean,
     "min": measures.minimum,
     "max": measures.maximum,
@@ -36,7 +40,8 @@ _OF_A_SIGNAL: dict[str, Callable[..., float | None]] = {
     "integral": measures.integral,
 }
 _RATIOS = ("mean_ratio", "integral_ratio")
-_TRACKED = ("settling_time", "overshoot", "largest_drop", "mean_abs_error")
+_BY_EVENT = ("settling_time", "overshoot", "largest_drop")
+_TRACKED = (*_BY_EVENT, "mean_abs_error")
 _AGAINST_A_SETPOINT = (*_TRACKED, "rms_error")
 _KINDS = (*_OF_A_SIGNAL, *_RATIOS, *_AGAINST_A_SETPOINT, "time_beyond", "use", "track")
 _DIFFERENCES = ("change", "travel", *_AGAINST_A_SETPOINT)
@@ -60,32 +65,51 @@ class Analysis:
     lacking: dict[str, str] = field(default_factory=dict)
     """The signal that each of the scenario's own definitions lacks, by the definition's place."""
     used: set[str] = field(default_factory=set)
+    _unseen: list[str] = field(default_factory=list)
+    """The signals that the definition in hand lacks."""
 
     def add(self, owners: Sequence[tuple[str, schema.Analysis, Place]], problems: Problems) -> None:
         """Bind the definitions of named interfaces, and then those of the nameless scenario."""
         for owner, definition, top in owners:
             for name, derived in definition.derived.items():
                 self._try(owner, top / "derived" / name, problems, self._derive, name, derived)
+        entries = {}
         for owner, definition, top in owners:
             for key, entry in definition.metrics.items():
-                place = top / "metrics" / key
                 for name, single in _expanded(key, entry):
                     name = f"{owner}_{name}" if owner and name in self.metrics else name
-                    self.metrics[name] = Metric(single.unit or "", None, single.better)
-                    self._try(owner, place, problems, self._measure, name, single)
+                    entries[name] = owner, single, top / "metrics" / key
+                    self._add_metric(name, *entries[name], problems)
+            for name, span, place in _spans_in_expect(definition, top):
+                if name in entries:
+                    owner, single, defined = entries[name]
+                    ends = {"start": span.start, "to": span.to}
+                    given = {key: end for key, end in ends.items() if end is not None}
+                    part = single.model_copy(update=given)
+                    with problems.at(place):
+                        self._span(next(iter(_kinds(part)), ""), part)
+                        self._add_metric(narrowed(name, span), owner, part, defined, problems)
         for owner, definition, top in owners:
             for position, plot in enumerate(definition.plots):
                 self._try(owner, top / "plots" / position, problems, self._plot, owner, plot)
 
+    def _add_metric(
+        self, name: str, owner: str, entry: schema.Metric, place: Place, problems: Problems
+    ) -> None:
+        self.metrics[name] = Metric(entry.unit or "", None, entry.better)
+        self._try(owner, place, problems, self._measure, name, entry)
+
     def _try(
         self, owner: str, place: Place, problems: Problems, bind: Callable[..., None], *what: Any
     ) -> None:
+        self._unseen = []
         with problems.at(place):
             try:
                 bind(*what, place)
             except _LackingError as lacking:
-                if not owner:
-                    self.lacking[str(place)] = lacking.args[0]
+                self._unseen.append(lacking.args[0])
+        if self._unseen and not owner:
+            self.lacking[str(place)] = self._unseen[0]
 
     def _unit(self, signal: str) -> Unit | None:
         if signal not in self.units:
@@ -101,14 +125,15 @@ class Analysis:
         if entry.moving_ratio:
             window = float(period_of(entry.window, "the window"))
             unit, scale = self._ratio(*entry.moving_ratio)
-            compute = scoring.Column(measures.moving_ratio, (*entry.moving_ratio, window), scale)
+            pair, moving = tuple(entry.moving_ratio), Moving(measures.moving_ratio, window)
+            series = Series(name, moving, pair, (*pair, window), scale)
             self.units[name] = str(unit or "")
         else:
             for signal in entry.needs:
                 self._unit(signal)
-            compute = scoring.Column(scoring.users_column, (self.load(entry.use, place / "use"),))
+            series = Series(name, self.load(entry.use, place / "use"), tuple(entry.needs))
             self.units[name] = entry.unit
-        self.series.append(Series(name, compute))
+        self.series.append(series)
 
     def _ratio(self, numerator: str, denominator: str) -> tuple[Unit | None, float]:
         """The unit of a ratio, and the factor that brings kW over W to 1."""
@@ -119,65 +144,101 @@ class Analysis:
         return (ratio, 1.0) if ratio.dimension else (parse_unit("1"), ratio.factor)
 
     def _measure(self, name: str, entry: schema.Metric, place: Place) -> None:
-        kinds = [kind for kind in _KINDS if getattr(entry, kind) is not None]
+        kinds = _kinds(entry)
         if len(kinds) != 1:
             found = f"has {' and '.join(kinds)}" if kinds else "has no kind"
             raise ValueError(f"the metric {found}; give it one of {', '.join(_KINDS)}")
         kind = kinds[0]
         if kind not in _AGAINST_A_SETPOINT and (entry.setpoint, entry.band) != (None, None):
             raise ValueError(f"`{kind}` takes no setpoint or band; remove them")
-        function, arguments, natural, scale = self._function(kind, entry, place)
+        span = self._span(kind, entry)
+        measure, natural, scale = self._function(kind, entry, span, place)
         difference = kind in _DIFFERENCES
         unit, to_unit = natural, SAME
         if entry.unit:
             unit = any_unit(entry.unit)
             to_unit = conversion(natural, unit, difference=difference) if natural else SAME
         to_unit = replace(to_unit, scale=to_unit.scale * scale)
-        whole = (entry.start, entry.to) == (None, None)
-        span = None if whole else span_of(entry, self.duration)
         lower = kind in (*_AGAINST_A_SETPOINT, "time_beyond", "travel")
         self.metrics[name] = Metric(
             str(unit or ""),
-            scoring.Measure(function, arguments, span, to_unit),
+            replace(measure, span=span, to_unit=to_unit),
             entry.better or ("lower" if lower else None),
             entry.description,
             difference,
             None if entry.tolerance is None else amount_of(entry.tolerance, unit),
-            arguments[0] if kind == "settling_time" else None,
+            measure.arguments[0] if kind == "settling_time" else None,
         )
 
+    def _span(self, kind: str, entry: schema.Metric) -> tuple[float, float] | None:
+        if (entry.start, entry.to) == (None, None):
+            return None
+        start, stop = span_of(entry, self.duration)
+        if start == min(stop, self.duration) and kind not in ("mean", "min", "max", "final", "use"):
+            raise ValueError(
+                f"`{kind}` needs a stretch of time, and only the instant at {start:g} s lies "
+                "between `from` and `to`; move them apart, within the run"
+            )
+        return start, stop
+
     def _function(
-        self, kind: str, entry: schema.Metric, place: Place
-    ) -> tuple[Callable[..., float | None], tuple[Any, ...], Unit | None, float]:
-        """A metric's function, its arguments, the unit of its result, and a factor on that."""
+        self, kind: str, entry: schema.Metric, span: tuple[float, float] | None, place: Place
+    ) -> tuple[Measure, Unit | None, float]:
+        """How a metric is computed, the unit of its result, and a factor on that."""
         subject = getattr(entry, kind)
+        start, stop = span or (0.0, float(self.duration))
         if kind == "use":
             for signal in entry.needs:
                 self._unit(signal)
             self.used.update(() if entry.needs else self.units)
-            return scoring.users_number, (self.load(subject, place / "use"),), None, 1.0
+            return Measure(self.load(subject, place / "use"), tuple(entry.needs)), None, 1.0
         if kind == "time_beyond":
-            limits = {name: bounds_of(one, self._unit(name)) for name, one in subject.items()}
-            return measures.time_beyond, (limits,), _SECOND, 1.0
+            return self._time_beyond(subject), _SECOND, 1.0
         if kind in _RATIOS:
-            return getattr(measures, kind), tuple(subject), *self._ratio(*subject)
+            pair = tuple(subject)
+            return Measure(getattr(measures, kind), pair, pair), *self._ratio(*subject)
         unit = self._unit(subject)
         result = difference_unit(unit) if unit and kind in _DIFFERENCES else unit
         if unit and kind == "integral":
             result = product(unit, _SECOND, 1)
         if kind in _OF_A_SIGNAL:
-            return _OF_A_SIGNAL[kind], (subject,), result, 1.0
+            instant = kind == "mean" and start == min(stop, self.duration)
+            return (
+                Measure(_OF_A_SIGNAL["final" if instant else kind], (subject,), (subject,)),
+                result,
+                1.0,
+            )
         tracking = self._tracking(kind, subject, unit, entry)
-        return (
-            getattr(measures, kind),
-            (tracking,),
-            _SECOND if kind == "settling_time" else result,
-            1.0,
-        )
+        needs = tuple(one for one in (subject, tracking.setpoint) if isinstance(one, str))
+        if kind in _BY_EVENT:
+            measure = Measure(getattr(responses, kind), needs, (tracking, start))
+        else:
+            measure = Measure(getattr(measures, kind), needs, (tracking,))
+        return measure, _SECOND if kind == "settling_time" else result, 1.0
+
+    def _time_beyond(self, ranges: Mapping[str, schema.Range]) -> Measure:
+        """It counts the limits of those signals that the run has."""
+        unseen = [signal for signal in ranges if signal not in self.units]
+        if len(unseen) == len(ranges):
+            raise _LackingError(unseen[0]) if unseen else ValueError("name a signal and its range")
+        limits = {
+            signal: bounds_of(one, self._unit(signal))
+            for signal, one in ranges.items()
+            if signal not in unseen
+        }
+        if open_ended := [name for name, ends in limits.items() if ends == (-math.inf, math.inf)]:
+            raise ValueError(f"{open_ended[0]} has no limit; give it a `min` or a `max`")
+        self._unseen += unseen
+        caveat = f"it counts {_and(limits)} only, since this run lacks {_and(unseen)}"
+        return Measure(measures.time_beyond, tuple(limits), (limits,), caveat=caveat * bool(unseen))
 
     def _tracking(
         self, kind: str, signal: str, unit: Unit | None, entry: schema.Metric
     ) -> Tracking:
+        if (entry.setpoint, entry.band) == (None, None) and kind == "largest_drop":
+            # Its signal's settling time tells when an event is over.
+            known = (metric.tracking for metric in self.metrics.values() if metric.tracking)
+            return next((one for one in known if one.signal == signal), Tracking(signal, 0.0, 0.0))
         if entry.setpoint is None and kind != "largest_drop":
             raise ValueError("there is no `setpoint`; give a signal or a value")
         if entry.band is None and kind == "settling_time":
@@ -196,9 +257,8 @@ class Analysis:
             return signal
         if (name := f"{signal}_in_{unit}") not in self.units:
             self.units[name] = str(unit)
-            self.series.append(
-                Series(name, scoring.Column(scoring.converted, (signal, way)), signal)
-            )
+            convert = Moving(measures.converted)
+            self.series.append(Series(name, convert, (signal,), (signal, way), copy_of=signal))
         return name
 
     def _plot(self, owner: str, plot: schema.Plot, _: Place) -> None:
@@ -213,6 +273,29 @@ class Analysis:
         marked = settling if settling and self.metrics[settling].tracking else None
         limits = tuple(parse_quantity(limit, units[0]) for limit in plot.limits)
         self.panels.append(Panel(plot.title, tuple(signals), marked, limits))
+
+
+def narrowed(name: str, span: Span) -> str:
+    """The name of the metric that an entry of `expect` judges, with its `from` and `to`."""
+    ends = ("from", span.start), ("to", span.to)
+    said = (f"{key} {float(time_of(end)):.10g} s" for key, end in ends if end is not None)
+    return " ".join([name, *said])
+
+
+def _spans_in_expect(definition: schema.Analysis, top: Place) -> Iterator[tuple[str, Span, Place]]:
+    expect = definition.expect if isinstance(definition, schema.Scenario) else {}
+    for controller, entries in expect.items():
+        for name, entry in entries.items():
+            if isinstance(entry, Span) and (entry.start, entry.to) != (None, None):
+                yield name, entry, top / "expect" / controller / name
+
+
+def _kinds(entry: schema.Metric) -> list[str]:
+    return [kind for kind in _KINDS if getattr(entry, kind) is not None]
+
+
+def _and(names: Iterable[str]) -> str:
+    return " and ".join(names)
 
 
 def _is_quantity(text: str) -> bool:

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cosim.metrics import measures
+from cosim.metrics import measures, responses
 from cosim.plan import Tracking
 from cosim.trace import Event, Trace
 
@@ -19,32 +19,40 @@ def trace(events=(), held=(), time=TIME, **columns):
     return Trace({"time": time, **columns}, {}, events, frozenset(held))
 
 
+def at_worst(metric):
+    return lambda *arguments: responses.worst(metric(*arguments))[1]
+
+
+settling_time = at_worst(responses.settling_time)
+overshoot, largest_drop = at_worst(responses.overshoot), at_worst(responses.largest_drop)
+
+
 def test_settling_of_a_lag():
     lag = trace(y=40 - 60 * np.exp(-TIME / 10), target=40)
-    assert measures.settling_time(lag, TRACKING) == pytest.approx(10 * np.log(120), abs=0.1)
+    assert settling_time(lag, TRACKING) == pytest.approx(10 * np.log(120), abs=0.1)
 
 
 def test_never_leaving_the_band_is_zero_and_never_entering_is_none():
-    assert measures.settling_time(trace(y=40.5, target=40), TRACKING) == 0
-    assert measures.settling_time(trace(y=40.6, target=40), TRACKING) is None
+    assert settling_time(trace(y=40.5, target=40), TRACKING) == 0
+    assert settling_time(trace(y=40.6, target=40), TRACKING) is None
 
 
 def test_only_the_last_entry_into_the_band_counts():
     blip = trace(y=np.where((TIME >= 60) & (TIME < 61), 45, 40), target=40)
-    assert measures.settling_time(blip, TRACKING) == 61
+    assert settling_time(blip, TRACKING) == 61
 
 
 def test_a_limit_cycle_that_happens_to_end_inside_has_not_settled():
-    assert measures.settling_time(trace(y=np.sin(TIME * np.pi / 10), target=0), TRACKING) is None
-    assert measures.settling_time(trace(y=TIME < 90, target=0), TRACKING) == 90
-    assert measures.settling_time(trace(y=TIME < 90.1, target=0), TRACKING) is None
+    assert settling_time(trace(y=np.sin(TIME * np.pi / 10), target=0), TRACKING) is None
+    assert settling_time(trace(y=TIME < 90, target=0), TRACKING) == 90
+    assert settling_time(trace(y=TIME < 90.1, target=0), TRACKING) is None
 
 
 def test_settling_counts_from_each_event_and_from_a_ramps_end():
     outside = (TIME < 5) | ((TIME >= 20) & (TIME < 32)) | ((TIME >= 50) & (TIME < 77))
     run = trace([(20, 20), (50, 70)], y=outside, target=0)
-    assert measures.settling_by_event(run, TRACKING) == {0: 5, 20: 12, 70: 7}
-    assert measures.settling_time(run, TRACKING) == 7
+    assert responses.settling_time(run, TRACKING) == {0: 5, 20: 12, 70: 7}
+    assert settling_time(run, TRACKING) == 12
 
 
 @pytest.mark.parametrize("sign", [1, -1])
@@ -54,15 +62,15 @@ def test_overshoot_of_a_second_order_step(sign):
     decay = np.exp(-damping * TIME) * (
         np.cos(turning * TIME) + damping / turning * np.sin(turning * TIME)
     )
-    found = measures.overshoot(trace(y=sign * 10 * (1 - decay), target=sign * 10), TRACKING)
+    found = overshoot(trace(y=sign * 10 * (1 - decay), target=sign * 10), TRACKING)
     assert found == pytest.approx(10 * np.exp(-np.pi * damping / turning), rel=1e-3)
 
 
 def test_a_disturbance_is_a_drop_and_only_the_swing_back_is_overshoot():
     y = np.interp(TIME, [0, 5, 10, 20, 30, 40, 50], [45, 40.1, 40.1, 33, 41, 40, 40])
     run = trace([(10, 10)], y=y, target=40)
-    assert measures.largest_drop(run, TRACKING) == pytest.approx(7.1)
-    assert measures.overshoot(run, TRACKING) == pytest.approx(1)
+    assert responses.largest_drop(run, TRACKING) == pytest.approx({0: 4.9, 10: 7.1})
+    assert responses.overshoot(run, TRACKING) == pytest.approx({0: 0, 10: 1})
 
 
 def test_errors_against_a_setpoint_that_steps():
@@ -113,6 +121,6 @@ def test_time_beyond_limits_is_interpolated_and_not_counted_twice():
 @given(st.lists(st.floats(-2, 2), min_size=2, max_size=40))
 def test_after_its_settling_time_a_signal_stays_in_its_band(values):
     run = trace(time=np.arange(len(values), dtype=float), y=np.array(values), target=0)
-    if (settled := measures.settling_time(run, TRACKING)) is not None:
+    if (settled := settling_time(run, TRACKING)) is not None:
         assert all(abs(value) <= 0.5 for value in values[int(settled) :])
         assert settled == 0 or abs(values[int(settled) - 1]) > 0.5

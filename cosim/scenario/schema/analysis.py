@@ -25,9 +25,11 @@ class Metric(Span):
     mean_ratio: Pair | None = key("The time average of one signal over another.")
     integral_ratio: Pair | None = key("The integral of one signal over that of another.")
     time_beyond: dict[str, Range] | None = key("The time in which any signal is out of its range.")
-    settling_time: str | None = key("How long a signal takes to stay within `band` of `setpoint`.")
-    overshoot: str | None = key("How far it passes `setpoint` after the last event.")
-    largest_drop: str | None = key("How far it falls after the last event.")
+    settling_time: str | None = key(
+        "How long it takes to stay within `band` of `setpoint`, at worst."
+    )
+    overshoot: str | None = key("How far it passes `setpoint`, after the worst event.")
+    largest_drop: str | None = key("How far it falls, after the worst event.")
     mean_abs_error: str | None = key("Its mean distance from `setpoint`.")
     rms_error: str | None = key("The root of its mean squared error.")
     track: str | None = key(
