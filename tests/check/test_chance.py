@@ -102,7 +102,7 @@ def test_a_plant_without_inputs_is_nudged_through_its_parameters(verdict):
     def ball(restitution):
         parameters = {"restitution": restitution}
         return {
-            "plant": {"use": str(specimen("ball")), "kind": "model_exchange"},
+            "plant": str(specimen("ball", kind="model_exchange")),
             "duration": 8,
             "sample_period": 0.05,
             "parameters": parameters,
