@@ -17,7 +17,7 @@ import numpy as np
 from cosim.blocks import failure
 from cosim.blocks.layout import Layout
 from cosim.blocks.simulation import simulate
-from cosim.code import Installed, modules
+from cosim.code import Installed, modules, opened
 from cosim.code.scripts import private_imports
 from cosim.engine.kernel import NotFiniteError
 from cosim.engine.memory import Memory
@@ -51,7 +51,7 @@ class Finished(NamedTuple):
 
     run: Run
     imported: Mapping[str, str] | None = None
-    """The hashes of users' modules that its job does not name. None if it cannot be repeated."""
+    """The hashes of users' files that its job does not name. None if it cannot be repeated."""
 
 
 def execute(layout: Layout, memory: Memory, keep_trace: bool) -> Outcome:
@@ -68,13 +68,13 @@ def execute(layout: Layout, memory: Memory, keep_trace: bool) -> Outcome:
             shutil.copy(file.path, file.path.name)
         random.seed(job.seed)
         np.random.seed(job.seed)  # noqa: NPY002 (for controllers that use the global generator)
-        with private_imports():
+        with opened.noting() as read, private_imports():
             scorer = Scorer(job, blame)
             simulate(layout, memory, outcome.notes.append)
             scorer.observe(layout.trace(memory))
             score = scorer.finish()
         outcome.score = score if keep_trace else replace(score, series={})
-        outcome.imported = None if edited else modules.imported
+        outcome.imported = None if edited else modules.imported | read
     except (Exception, SystemExit) as error:
         if not isinstance(error, SimulationError | NotFiniteError):
             _print_calls(error)

@@ -12,12 +12,14 @@ from pathlib import Path
 from typing import Any
 
 from cosim.blocks.layout import Layout
-from cosim.code import modules
+from cosim.code import modules, opened
 from cosim.code.scripts import private_imports
 from cosim.errors import InputError, SimulationError
+from cosim.files import cache_folder, naming
 from cosim.isolation.execution import Outcome, execute
 from cosim.isolation.process import LOG, READY, WORK, receive, send, take_log
 from cosim.plan import Job
+from cosim.shortage import require_space, shortage
 
 LARGE_TRACE = 2**22
 NEEDED_LATER = (
@@ -44,13 +46,20 @@ def serve(folder: str) -> None:
     for module in NEEDED_LATER:
         importlib.import_module(module)
     sys.breakpointhook = _no_debugger
+    sys.meta_path.insert(0, modules.CurrentSources())
+    opened.watch(str(_folder.parent), str(_folder.resolve().parent), str(cache_folder()))
     gc.freeze()
     answers.write(READY)
     answers.flush()
     while request := receive(requests):
         function, arguments = pickle.loads(request)
-        for answer in function(*arguments):
-            send(answers, answer)
+        try:
+            for answer in function(*arguments):
+                send(answers, answer)
+        except (OSError, MemoryError) as error:
+            if (found := shortage(error)) is None:
+                raise
+            send(answers, found)
     os._exit(0)
 
 
@@ -62,9 +71,10 @@ def call(function: Callable[..., Any], *arguments: Any) -> Iterator[Any]:
     """What a function gives, or its refusal. After any other failure, the log says more."""
     _enter_empty_folder()
     try:
-        with private_imports():
+        with opened.noting(), private_imports():
             answer = function(*arguments)
     except SimulationError as error:
+        require_space(_folder)
         yield SimulationError(str(error))
         return
     except (ValueError, InputError) as error:
@@ -90,6 +100,8 @@ def run_jobs(jobs: Sequence[Job], files: Sequence[str], keep_traces: bool) -> It
         if buffer is None or len(buffer) != layout.size or keep_traces:
             buffer = _mapped(file, layout.size)
         outcome = execute(layout, layout.memory(buffer), keep_traces)
+        if outcome.cause is not None:
+            require_space(_folder)
         outcome.growth = _growth()
         log = _printed()
         if outcome.cause is not None or keep_traces:
@@ -107,10 +119,12 @@ def run_jobs(jobs: Sequence[Job], files: Sequence[str], keep_traces: bool) -> It
 
 
 def _mapped(file: str, size: int) -> mmap.mmap:
-    with Path(file).open("a+b") as opened:
-        if opened.tell() < size:
-            opened.truncate(size)
-        return mmap.mmap(opened.fileno(), size)
+    with naming(Path(file)), Path(file).open("a+b") as trace:
+        if trace.tell() < size:
+            trace.truncate(size)
+            if hasattr(os, "posix_fallocate"):  # or a full disk would be a SIGBUS in some block
+                os.posix_fallocate(trace.fileno(), 0, size)
+        return mmap.mmap(trace.fileno(), size)
 
 
 def _growth() -> int:
