@@ -5,8 +5,9 @@ import gc
 import math
 import pickle
 import re
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import cast
@@ -16,7 +17,7 @@ from xml.etree.ElementTree import Element
 from cosim.errors import InputError
 from cosim.files import content_hash, replacing
 from cosim.fmi import model
-from cosim.fmi.archive import DESCRIPTION, unpack
+from cosim.fmi.archive import DESCRIPTION, mend, unpack
 from cosim.fmi.model import Description, Experiment, Implementation, Kind, Variable
 from cosim.fmi.variables import MOST_VARIABLES, VariableReader, is_true
 
@@ -30,6 +31,7 @@ Scalars = dict[str, list[Variable]]
 def describe(path: Path) -> Description:
     """What the FMU at `path` says of itself. Raises `InputError` if it is no sound FMU."""
     folder = unpack(path)
+    mend(path, folder)
     try:
         return read_description(folder)
     except (ElementTree.ParseError, ValueError, LookupError) as error:
@@ -41,11 +43,12 @@ def read_outline(folder: Path) -> Description:
     """The description without its variables, from a file: it spares each worker the parsing."""
     release = "".join(content_hash(Path(source))[:8] for source in (__file__, model.__file__))
     file = folder / f".outline-{release}"
-    if not file.exists():
-        outline = replace(read_description(folder), variables={}, initial_dependencies={})
-        with replacing(file) as draft:
-            draft.write_bytes(pickle.dumps(outline))
-    return cast(Description, pickle.loads(file.read_bytes()))
+    with suppress(FileNotFoundError, zlib.error):  # zlib's checksum shows damage
+        return cast(Description, pickle.loads(zlib.decompress(file.read_bytes())))
+    outline = replace(read_description(folder), variables={}, initial_dependencies={})
+    with replacing(file) as draft:
+        draft.write_bytes(zlib.compress(pickle.dumps(outline)))
+    return outline
 
 
 @contextmanager
