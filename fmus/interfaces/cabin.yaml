@@ -1,85 +1,83 @@
 description: A car's passenger compartment, with six air zones
 
-# min and max bound what a scenario may ask for. tolerance is the tube of `cosim check`.
+# min and max bound what a scenario may ask for.
 inputs:
   ambient_temperature:
-    {unit: degC, min: -50, max: 60, tolerance: 0.1, description: Outdoor air temperature}
+    {unit: degC, min: -50, max: 60, description: Outdoor air temperature}
   ambient_humidity:
-    {unit: "%", min: 0, max: 100, default: 50, tolerance: 1, description: Outdoor relative humidity}
+    {unit: "%", min: 0, max: 100, default: 50, description: Outdoor relative humidity}
   vehicle_speed:
-    {unit: km/h, min: 0, max: 300, default: 0, tolerance: 1, description: Speed of the vehicle}
+    {unit: km/h, min: 0, max: 300, default: 0, description: Speed of the vehicle}
   solar_irradiance:
-    {unit: W/m2, min: 0, max: 1500, default: 0, tolerance: 5, description: Sunlight on a level plane}
+    {unit: W/m2, min: 0, max: 1500, default: 0, description: Sunlight on a level plane}
   occupants:
-    {unit: "1", min: 0, max: 9, default: 1, tolerance: 0.1, description: Number of people in the car}
+    {unit: "1", min: 0, max: 9, default: 1, description: Number of people in the car}
   added_moisture:
-    {unit: g/h, min: 0, max: 5000, default: 0, tolerance: 2, description: Vapour besides the occupants' own}
+    {unit: g/h, min: 0, max: 5000, default: 0, description: Vapour besides the occupants' own}
   airflow:
     unit: m3/h
     min: 0
     max: 2000
     prefer: delivered_airflow
-    tolerance: 3
     description: Cabin air volume flow at inlet density
   inlet_temperature:
     unit: degC
     min: -50
     max: 80
     default: {signal: ambient_temperature}
-    tolerance: 0.5
     description: Temperature of the mixed air before it is heated or cooled
   supply_temperature:
-    {unit: degC, min: -50, max: 120, tolerance: 1, description: Temperature of the supply air}
+    {unit: degC, min: -50, max: 120, description: Temperature of the supply air}
   recirculation:
-    {unit: "1", min: 0, max: 1, default: 0, tolerance: 0.01, description: Share of the air drawn from the cabin}
+    {unit: "1", min: 0, max: 1, default: 0, description: Share of the air drawn from the cabin}
   vent_distribution:
-    {unit: "1", min: 0, max: 1, default: 0, tolerance: 0.01, description: 0 is tri-level and 1 is face vents}
+    {unit: "1", min: 0, max: 1, default: 0, description: 0 is tri-level and 1 is face vents}
   condensate:
-    {unit: g/h, min: 0, max: 20000, default: 0, tolerance: 50, description: Water drained by an evaporator}
+    {unit: g/h, min: 0, max: 20000, default: 0, description: Water drained by an evaporator}
 
 outputs:
-  cabin_temperature: {unit: degC, tolerance: 0.5, description: Mean temperature of the cabin air}
-  cabin_dew_point: {unit: degC, tolerance: 0.5, description: Dew point of the cabin air}
-  cabin_humidity: {unit: "%", tolerance: 2, description: Relative humidity of the cabin air}
-  front_head_temperature: {unit: degC, tolerance: 0.5, description: Air at the front head}
-  front_torso_temperature: {unit: degC, tolerance: 0.5, description: Air at the front torso}
-  front_feet_temperature: {unit: degC, tolerance: 0.5, description: Air at the front feet}
-  rear_head_temperature: {unit: degC, tolerance: 0.5, description: Air at the rear head}
-  rear_torso_temperature: {unit: degC, tolerance: 0.5, description: Air at the rear torso}
-  rear_feet_temperature: {unit: degC, tolerance: 0.5, description: Air at the rear feet}
+  cabin_temperature: {unit: degC, description: Mean temperature of the cabin air}
+  cabin_dew_point: {unit: degC, description: Dew point of the cabin air}
+  cabin_humidity: {unit: "%", description: Relative humidity of the cabin air}
+  front_head_temperature: {unit: degC, description: Air at the front head}
+  front_torso_temperature: {unit: degC, description: Air at the front torso}
+  front_feet_temperature: {unit: degC, description: Air at the front feet}
+  rear_head_temperature: {unit: degC, description: Air at the rear head}
+  rear_torso_temperature: {unit: degC, description: Air at the rear torso}
+  rear_feet_temperature: {unit: degC, description: Air at the rear feet}
   front_head_radiant_temperature:
-    {unit: degC, tolerance: 0.5, description: Mean radiant at the front head}
+    {unit: degC, description: Mean radiant at the front head}
   front_torso_radiant_temperature:
-    {unit: degC, tolerance: 0.5, description: Mean radiant at the front torso}
+    {unit: degC, description: Mean radiant at the front torso}
   front_feet_radiant_temperature:
-    {unit: degC, tolerance: 0.5, description: Mean radiant at the front feet}
+    {unit: degC, description: Mean radiant at the front feet}
   rear_head_radiant_temperature:
-    {unit: degC, tolerance: 0.5, description: Mean radiant at the rear head}
+    {unit: degC, description: Mean radiant at the rear head}
   rear_torso_radiant_temperature:
-    {unit: degC, tolerance: 0.5, description: Mean radiant at the rear torso}
+    {unit: degC, description: Mean radiant at the rear torso}
   rear_feet_radiant_temperature:
-    {unit: degC, tolerance: 0.5, description: Mean radiant at the rear feet}
-  front_head_air_speed: {unit: m/s, tolerance: 0.02, description: Air speed at the front head}
-  front_torso_air_speed: {unit: m/s, tolerance: 0.02, description: Air speed at the front torso}
-  front_feet_air_speed: {unit: m/s, tolerance: 0.02, description: Air speed at the front feet}
-  rear_head_air_speed: {unit: m/s, tolerance: 0.02, description: Air speed at the rear head}
-  rear_torso_air_speed: {unit: m/s, tolerance: 0.02, description: Air speed at the rear torso}
-  rear_feet_air_speed: {unit: m/s, tolerance: 0.02, description: Air speed at the rear feet}
-  windshield_temperature: {unit: degC, tolerance: 0.5, description: Inside of the windshield}
-  window_temperature: {unit: degC, tolerance: 0.5, description: Side and rear glass}
-  roof_temperature: {unit: degC, tolerance: 0.5, description: Headliner}
-  door_temperature: {unit: degC, tolerance: 0.5, description: Door trim}
-  floor_temperature: {unit: degC, tolerance: 0.5, description: Carpet}
-  dashboard_temperature: {unit: degC, tolerance: 0.5, description: Surface of the dashboard}
-  seat_temperature: {unit: degC, tolerance: 0.5, description: Surface of the seats}
+    {unit: degC, description: Mean radiant at the rear feet}
+  front_head_air_speed: {unit: m/s, description: Air speed at the front head}
+  front_torso_air_speed: {unit: m/s, description: Air speed at the front torso}
+  front_feet_air_speed: {unit: m/s, description: Air speed at the front feet}
+  rear_head_air_speed: {unit: m/s, description: Air speed at the rear head}
+  rear_torso_air_speed: {unit: m/s, description: Air speed at the rear torso}
+  rear_feet_air_speed: {unit: m/s, description: Air speed at the rear feet}
+  windshield_temperature: {unit: degC, description: Inside of the windshield}
+  window_temperature: {unit: degC, description: Side and rear glass}
+  roof_temperature: {unit: degC, description: Headliner}
+  door_temperature: {unit: degC, description: Door trim}
+  floor_temperature: {unit: degC, description: Carpet}
+  dashboard_temperature: {unit: degC, description: Surface of the dashboard}
+  seat_temperature: {unit: degC, description: Surface of the seats}
 
 setpoints:
   cabin_setpoint:
-    {unit: degC, min: 0, max: 40, default: 22, tolerance: 0.1, description: Target for the cabin air}
+    {unit: degC, min: 0, max: 40, default: 22, description: Target for the cabin air}
   clothing:
-    {unit: clo, min: 0, max: 4, default: 1, tolerance: 0.01, description: Insulation of the occupants' clothes}
+    {unit: clo, min: 0, max: 4, default: 1, description: Insulation of the occupants' clothes}
   activity:
-    {unit: met, min: 0.7, max: 4, default: 1.2, tolerance: 0.01, description: The occupants' metabolic rate}
+    {unit: met, min: 0.7, max: 4, default: 1.2, description: The occupants' metabolic rate}
 
 # Recirculated air is drawn from the front footwell, or from the cabin as a whole if it has no zones.
 signals:
@@ -93,7 +91,6 @@ derived:
   pmv:
     use: "cosim.metrics.comfort:pmv"
     unit: "1"
-    tolerance: 0.1
     needs: [
       front_head_temperature, front_head_radiant_temperature, front_head_air_speed,
       front_torso_temperature, front_torso_radiant_temperature, front_torso_air_speed,
@@ -102,47 +99,39 @@ derived:
   rear_pmv:
     use: "cosim.metrics.comfort:rear_pmv"
     unit: "1"
-    tolerance: 0.1
     needs: [
       rear_head_temperature, rear_head_radiant_temperature, rear_head_air_speed,
       rear_torso_temperature, rear_torso_radiant_temperature, rear_torso_air_speed,
       rear_feet_temperature, rear_feet_radiant_temperature, rear_feet_air_speed,
       cabin_dew_point, activity, clothing]
-  ppd: {use: "cosim.metrics.comfort:ppd", unit: "%", tolerance: 5, needs: [pmv]}
+  ppd: {use: "cosim.metrics.comfort:ppd", unit: "%", needs: [pmv]}
   front_head_equivalent_temperature:
     use: "cosim.metrics.comfort:front_head"
     unit: degC
-    tolerance: 0.5
     needs: [front_head_temperature, front_head_radiant_temperature, front_head_air_speed, clothing]
   front_torso_equivalent_temperature:
     use: "cosim.metrics.comfort:front_torso"
     unit: degC
-    tolerance: 0.5
     needs: [front_torso_temperature, front_torso_radiant_temperature, front_torso_air_speed, clothing]
   front_feet_equivalent_temperature:
     use: "cosim.metrics.comfort:front_feet"
     unit: degC
-    tolerance: 0.5
     needs: [front_feet_temperature, front_feet_radiant_temperature, front_feet_air_speed, clothing]
   rear_head_equivalent_temperature:
     use: "cosim.metrics.comfort:rear_head"
     unit: degC
-    tolerance: 0.5
     needs: [rear_head_temperature, rear_head_radiant_temperature, rear_head_air_speed, clothing]
   rear_torso_equivalent_temperature:
     use: "cosim.metrics.comfort:rear_torso"
     unit: degC
-    tolerance: 0.5
     needs: [rear_torso_temperature, rear_torso_radiant_temperature, rear_torso_air_speed, clothing]
   rear_feet_equivalent_temperature:
     use: "cosim.metrics.comfort:rear_feet"
     unit: degC
-    tolerance: 0.5
     needs: [rear_feet_temperature, rear_feet_radiant_temperature, rear_feet_air_speed, clothing]
   windshield_margin:
     use: "cosim.metrics.comfort:windshield_margin"
     unit: K
-    tolerance: 0.5
     needs: [windshield_temperature, cabin_dew_point]
 
 metrics:
@@ -150,71 +139,59 @@ metrics:
     use: "cosim.metrics.comfort:time_to_comfort"
     needs: [pmv]
     unit: s
-    tolerance: 60
     better: lower
     description: Until PMV in the front seats is within ±0.5 and stays there for two minutes
   mean_pmv:
     use: "cosim.metrics.comfort:mean_pmv"
     needs: [pmv, occupants]
     unit: "1"
-    tolerance: 0.1
     description: Mean PMV in the front seats, while the car is occupied
   mean_ppd:
     use: "cosim.metrics.comfort:mean_ppd"
     needs: [ppd, occupants]
     unit: "%"
-    tolerance: 3
     better: lower
     description: Mean PPD in the front seats, while the car is occupied
   mean_front_head_equivalent:
     use: "cosim.metrics.comfort:mean_front_head"
     needs: [front_head_equivalent_temperature, occupants]
     unit: degC
-    tolerance: 0.5
     description: Mean equivalent temperature, while the car is occupied
   mean_front_torso_equivalent:
     use: "cosim.metrics.comfort:mean_front_torso"
     needs: [front_torso_equivalent_temperature, occupants]
     unit: degC
-    tolerance: 0.5
     description: Mean equivalent temperature, while the car is occupied
   mean_front_feet_equivalent:
     use: "cosim.metrics.comfort:mean_front_feet"
     needs: [front_feet_equivalent_temperature, occupants]
     unit: degC
-    tolerance: 0.5
     description: Mean equivalent temperature, while the car is occupied
   mean_rear_head_equivalent:
     use: "cosim.metrics.comfort:mean_rear_head"
     needs: [rear_head_equivalent_temperature, occupants]
     unit: degC
-    tolerance: 0.5
     description: Mean equivalent temperature, while the car is occupied
   mean_rear_torso_equivalent:
     use: "cosim.metrics.comfort:mean_rear_torso"
     needs: [rear_torso_equivalent_temperature, occupants]
     unit: degC
-    tolerance: 0.5
     description: Mean equivalent temperature, while the car is occupied
   mean_rear_feet_equivalent:
     use: "cosim.metrics.comfort:mean_rear_feet"
     needs: [rear_feet_equivalent_temperature, occupants]
     unit: degC
-    tolerance: 0.5
     description: Mean equivalent temperature, while the car is occupied
   least_windshield_margin:
     min: windshield_margin
-    tolerance: 0.5
     better: higher
     description: How far the windshield is above the dew point at worst
   time_fogged:
     time_beyond: {windshield_margin: {min: 0}}
-    tolerance: 20
     description: Time with the windshield below the dew point
   electrical_energy:
     use: "cosim.metrics.comfort:electrical_energy"
     unit: kWh
-    tolerance: 0.03
     better: lower
     description: Of those of blower, fan, compressor and PTC that the plants have
 
