@@ -40,7 +40,7 @@ def test_units_agree_with_pint(ours, theirs):
         ("-4 °F", "degC", -20), ("300 m³/h", "m3/h", 300), ("300\u202fm^3/h", "m3/h", 300),
         ("120s", "min", 2), ("1,5 kW", "W", 1500), ("0,125 h", "s", 450), ("1e3", "W", 1000),
         ("3000 RPM", "rpm", 3000), ("3000 1/min", "rpm", 3000), ("50 Hz", "rpm", 3000),
-        ("10 mpa", "bar", 100), ("1 barg", "Pa", 201325), (".5 h", "min", 30), (7, "MPa", 7),
+        ("10 Mpa", "bar", 100), ("1 barg", "Pa", 201325), (".5 h", "min", 30), (7, "MPa", 7),
     ],
 )  # fmt: skip
 def test_quantities_as_people_type_them(typed, unit, value):

@@ -1,0 +1,36 @@
+"""Units as people and FMUs spell them, and the conversions between them."""
+
+from cosim.units.definitions import contradicts, defined_unit
+from cosim.units.quantities import convert, parse_quantity, parse_time, split_quantity
+from cosim.units.spellings import any_unit, difference_unit, is_known, parse_unit
+from cosim.units.unit import (
+    ATMOSPHERE,
+    BASE,
+    SAME,
+    Affine,
+    Unit,
+    as_difference,
+    conversion,
+    product,
+)
+
+__all__ = [
+    "ATMOSPHERE",
+    "BASE",
+    "SAME",
+    "Affine",
+    "Unit",
+    "any_unit",
+    "as_difference",
+    "contradicts",
+    "conversion",
+    "convert",
+    "defined_unit",
+    "difference_unit",
+    "is_known",
+    "parse_quantity",
+    "parse_time",
+    "parse_unit",
+    "product",
+    "split_quantity",
+]
