@@ -50,7 +50,7 @@ def bounds(
     low, high, off = limits.min, limits.max, limits.off
     if (low, high, limits.rate) == (-math.inf, math.inf, math.inf):
         return None
-    steps = [event.time for event in job.events if event.begins == event.time]
+    steps = [event.time for event in job.events if event.is_step and not event.slight]
     start, period = -float(job.warm_up), float(control.period)
     slack = ROUNDING * max((abs(end) for end in (low, high) if math.isfinite(end)), default=0.0)
     towards_off = -1 if off is not None and off <= low else 1
