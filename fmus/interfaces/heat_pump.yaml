@@ -59,15 +59,15 @@ metrics:
     settling_time: supply_temperature
     setpoint: supply_setpoint
     band: 0.5 K
-    description: From the last event until the supply air stays within 0.5 K
+    description: Until the supply air stays within 0.5 K, after the worst event
   overshoot:
     overshoot: supply_temperature
     setpoint: supply_setpoint
     band: 0.5 K
-    description: How far the supply air passes its setpoint after the last event
+    description: How far the supply air passes its setpoint, after the worst event
   largest_drop:
     largest_drop: supply_temperature
-    description: How far the supply air cools after the last event
+    description: How far the supply air cools, after the worst event
   mean_abs_error:
     mean_abs_error: supply_temperature
     setpoint: supply_setpoint
