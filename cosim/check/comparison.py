@@ -52,6 +52,9 @@ def _new_names(scenario: Scenario, run: Run, before: StoredRun) -> Iterator[str]
 
 def _metrics(scenario: Scenario, run: Run, before: StoredRun) -> Iterator[MetricCheck | str]:
     now = metric_values(run)
+    if before.format == 1:  # There, these stood for the last event, and not for the worst.
+        by_event = {**run.settling, **run.swings}
+        now |= {name: values[max(values)] for name, values in by_event.items() if values}
     for name, (old, unit) in before.metrics.items():
         if own_name(scenario, name) in scenario.gate.ignored:
             continue

@@ -6,6 +6,8 @@ from dataclasses import replace
 from cosim.errors import Problems, suggestion
 from cosim.plan import Expectation, Gate, Metric
 from cosim.scenario import schema
+from cosim.scenario.analysis import narrowed
+from cosim.scenario.controllers import name_of
 from cosim.scenario.document import Place
 from cosim.scenario.quantities import amount_of, bounds_of
 from cosim.scenario.wiring import Setup
@@ -20,16 +22,25 @@ def expectations(
     problems: Problems,
 ) -> Iterator[Expectation]:
     """The entries of `expect`. A `known` controller that is not `running` is passed over."""
+    listed = {*running, *(one.name or name_of(one.use) for one in setup.definition.controllers)}
+
+    def among(place: Place) -> Collection[str]:
+        """An entry beside the list of controllers has to name one of that list."""
+        return listed if place.origin.label == (setup.top / "controllers").origin.label else known
+
     for controller, bounds in setup.definition.expect.items():
         with problems.at(setup.top / "expect" / controller):
-            _check_controller(controller, [*known, "*"])
+            _check_controller(controller, [*among(setup.top / "expect" / controller), "*"])
         for name, expected in bounds.items() if controller in (*running, "*") else ():
             place = setup.top / "expect" / controller / name
             with problems.at(place):
                 if name not in metrics:
                     raise ValueError(f"no metric {name!r}; {suggestion(name, metrics)}")
-                low, high = _bounds(name, expected, metrics[name], known)
-                yield Expectation(str(place), controller, name, low, high, expected.no_worse_than)
+                if expected.no_worse_than == controller:
+                    raise ValueError(f"{controller} is compared with itself; name another")
+                low, high = _bounds(name, expected, metrics[name], among(place))
+                judged = narrowed(name, expected)
+                yield Expectation(str(place), controller, judged, low, high, expected.no_worse_than)
 
 
 def _check_controller(name: str, known: Collection[str]) -> None:
@@ -44,7 +55,7 @@ def _bounds(
         raise ValueError(
             f"{name} needs a signal that no run has; map it in the plant file, or remove this entry"
         )
-    if not expected.model_fields_set:
+    if (expected.min, expected.max, expected.no_worse_than) == (None, None, None):
         raise ValueError(f"nothing is expected of {name}; give min, max or no_worse_than")
     if expected.no_worse_than is not None:
         _check_controller(expected.no_worse_than, known)

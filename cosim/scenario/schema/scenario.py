@@ -7,13 +7,13 @@ from pydantic import (
 )
 
 from cosim.scenario.schema.analysis import Analysis
-from cosim.scenario.schema.base import Model, Names, Quantity, Range, Text, key, listed
+from cosim.scenario.schema.base import Model, Names, Quantity, Range, Span, Text, key, listed
 from cosim.scenario.schema.inputs import Input, Sensor
 from cosim.scenario.schema.plants import ControllerEntry, Parameter, PlantEntry
 
 
-class Expected(Range):
-    """Bounds on a metric."""
+class Expected(Span, Range):
+    """Bounds on a metric, over the whole run or from `from` to `to`."""
 
     no_worse_than: str | None = key("Another controller of the scenario.")
 
