@@ -106,11 +106,11 @@ class Trace:
             for name, x in self.columns.items()
         } | {"time": [time]}
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self, *, copy: bool = True) -> "pd.DataFrame":
         """A DataFrame with a column for each signal. Time is its index and its first column."""
         import pandas as pd
 
-        frame = pd.DataFrame(dict(self.columns), index=self.time)
+        frame = pd.DataFrame(dict(self.columns), index=self.time, copy=copy)
         frame.attrs.update(units=dict(self.units), partial=self.partial)
         return frame
 

@@ -4,45 +4,32 @@ import math
 from dataclasses import replace
 from fractions import Fraction
 
-from cosim.code import installed
-from cosim.controller import Controller
-from cosim.plan import Control, Job, Plant, PythonLaw
+from cosim.plan import Job, Plant
 from cosim.result import Run
 
 
-class Metronome(Controller):
-    """Does nothing, at a period to which every plant without a step of its own is then stepped."""
-
-    def step(self, time: float) -> tuple[()]:
-        """Write nothing."""
-        return ()
-
-
 def halved(job: Job) -> Job:
-    """The sample period and each plant's step are halved, as far as the plants can follow.
+    """The run's step, its sample period and each plant's step are halved, where plants can follow.
 
     Controllers keep their periods, which are part of their design. The notes say what was kept.
     """
-    periods = [job.sample_period, *(control.period for control in job.controls)]
-    periods += [plant.step for plant in job.plants if plant.step]
-    sample, beat = job.sample_period / 2, min(periods) / 2
-    plants = tuple(_halved(plant, periods) for plant in job.plants)
+    plants = tuple(_halved(plant, job.periods) for plant in job.plants)
     notes = [
         f"plant {plant.name!r} keeps its step of {float(plant.step):g} s, which it cannot halve"
         for plant in plants
         if plant.step and plant.fixed_step
     ]
-    # Rows between a plant's steps would show its outputs held, and so later than they were.
-    steps = [plant.step for plant in plants if plant.step]
-    if any(sample % step and not job.sample_period % step for step in steps):
-        sample = job.sample_period
+
+    def half_of(period: Fraction) -> Fraction:
+        """Instants between a plant's steps would show its outputs held, and so too late."""
+        steps = (plant.step for plant in plants if plant.step)
+        return period if any(period / 2 % x and not period % x for x in steps) else period / 2
+
+    if (sample := half_of(job.sample_period)) == job.sample_period:
         notes.append(f"the sample period stays {float(sample):g} s, to fit that step")
-    controls = job.controls
-    if beat < sample and any(plant.step is None for plant in plants):
-        law = PythonLaw(installed(__name__, Metronome.__name__), {})
-        controls = (*controls, Control("half step", law, beat, (), (), ()))
+    step = half_of(job.step) if all(plant.step for plant in plants) else job.beat / 2
     notes = [*job.notes, *notes]
-    return replace(job, sample_period=sample, plants=plants, controls=controls, notes=tuple(notes))
+    return replace(job, sample_period=sample, given_step=step, plants=plants, notes=tuple(notes))
 
 
 def _halved(plant: Plant, periods: list[Fraction]) -> Plant:

@@ -1,6 +1,8 @@
 """Where each signal of a job lives in the engine's row, and the way from rows to a trace."""
 
 import math
+from dataclasses import replace
+from functools import cached_property
 from mmap import mmap
 
 import numpy as np
@@ -9,7 +11,7 @@ from cosim.engine.memory import CLOCK, FINISHED, Memory, size_of
 from cosim.engine.parts import Tap
 from cosim.formula import parse_formula
 from cosim.plan import Job, Link, PythonLaw, Samples, Steps
-from cosim.trace import Trace
+from cosim.trace import Array, Event, Trace
 from cosim.units import SAME, Affine
 
 
@@ -96,10 +98,28 @@ class Layout:
                 period = job.sample_period
                 times = np.arange(len(rows), dtype=float) * period.numerator / period.denominator
                 rows[:, CLOCK] = np.minimum(times, float(job.duration))
-        columns = {name: rows[:, self.slots[name]] for name in job.units if name in self.slots}
+        return replace(self._trace_of(rows.T), partial=len(rows) < self.row_count)
+
+    def block(self, slots: Array, rate: int) -> Trace:
+        """Some instants as a trace, from an array for each slot, which it converts in place."""
+        for signal, way in self.stored.items():
+            if way != SAME:
+                slots[self.slots[signal]] = slots[self.slots[signal]] * way.scale + way.offset
+        if self.job.warm_up:
+            slots[CLOCK] = (np.rint(slots[CLOCK] * rate) - int(self.job.warm_up * rate)) / rate
+        return self._trace_of(slots)
+
+    def _trace_of(self, slots: Array) -> Trace:
+        job = self.job
+        columns = {name: slots[self.slots[name]] for name in job.units if name in self.slots}
         units = {name: job.units[name] for name in columns}
-        partial = len(rows) < self.row_count
-        return Trace(columns, units, job.events, _held(job), partial, _ends_on_step(job))
+        is_end = bool((slots[CLOCK, -1:] == float(job.duration)).any())
+        ends_on_step = is_end and _ends_on_step(job)
+        return Trace(columns, units, self._events, _held(job), ends_on_step=ends_on_step)
+
+    @cached_property
+    def _events(self) -> tuple[Event, ...]:
+        return self.job.events
 
 
 def _held(job: Job) -> frozenset[str]:

@@ -2,23 +2,44 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
 
 from cosim.blocks import inputs
 from cosim.blocks.actors import actors
 from cosim.blocks.initialisation import initialise
 from cosim.blocks.layout import Layout
 from cosim.blocks.plants import PlantModel
+from cosim.blocks.sensor import Reading
 from cosim.engine import scheduler
 from cosim.engine.memory import RUNNING, Memory
-from cosim.engine.parts import Stepped, System, tick_rate
+from cosim.engine.parts import Actor, Stepped, System, tick_rate
+from cosim.trace import Array, Trace
 
 
-def simulate(layout: Layout, memory: Memory, note: Callable[[str], None]) -> None:
+class Observer(Protocol):
+    """Sees every instant after the warm-up, in the order of time, in blocks that it may keep."""
+
+    def __call__(self, block: Trace, rows: NDArray[np.bool_] | slice, /) -> None:
+        """`rows` picks the instants that are rows of the run's trace."""
+
+
+def simulate(
+    layout: Layout, memory: Memory, note: Callable[[str], None], observe: Observer
+) -> None:
     """Run the job of `layout` into `memory`. If this raises, the memory says where it stopped."""
     job = layout.job
-    periods = [job.sample_period, *(control.period for control in job.controls)]
-    periods += [plant.step for plant in job.plants if plant.step]
-    rate = tick_rate([job.warm_up, job.duration, *periods, *inputs.event_times(job)])
+    rate = tick_rate([job.warm_up, job.duration, *job.periods, *inputs.event_times(job)])
+    has_instants_between_rows = False
+
+    def pass_on(slots: Array, rows: NDArray[np.bool_]) -> None:
+        nonlocal has_instants_between_rows
+        has_instants_between_rows = True
+        observe(layout.block(slots, rate), rows)
+
     with ExitStack() as stack:
         models = []
         for block, plant in enumerate(job.plants, 1):
@@ -31,12 +52,21 @@ def simulate(layout: Layout, memory: Memory, note: Callable[[str], None]) -> Non
             duration=int(job.duration * rate),
             sample=int(job.sample_period * rate),
             plants=[_stepped(n, model, layout, rate) for n, model in enumerate(models, 1)],
-            actors=actors(layout, memory, rate, note, stack),
+            actors=[_marked(one) for one in actors(layout, memory, rate, note, stack)],
             events=inputs.events(layout, rate),
-            feed=inputs.feed(layout, rate, min(periods)),
+            feed=inputs.feed(layout, rate, job.beat),
+            step=int(job.step * rate),
         )
-        scheduler.run(system, memory)
+        scheduler.run(system, memory, pass_on)
         memory.header[RUNNING] = 1 if len(models) == 1 else 0  # for a failure while closing
+    trace = layout.trace(memory)
+    if not has_instants_between_rows:
+        observe(trace, slice(None))
+
+
+def _marked(actor: Actor) -> Actor:
+    is_noisy = isinstance(actor.act, Reading) and actor.act.sensor.noise
+    return replace(actor, random=True) if is_noisy else actor
 
 
 def _stepped(block: int, model: PlantModel, layout: Layout, rate: int) -> Stepped:

@@ -5,6 +5,6 @@ The engine knows slots and ticks, and nothing of YAML, FMI, units or heat pumps.
 1. plants arrive from their step and are read;
 2. inputs change;
 3. actors (formulas, sensors, controllers) act, in the order given;
-4. the row is recorded;
+4. the row is recorded, or else kept for the observer;
 5. plants are given the inputs that apply from now on.
 """

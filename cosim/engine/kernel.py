@@ -63,6 +63,8 @@ class Instant(NamedTuple):
     first: bool = False
     last: bool = False
     recorded: bool = False
+    observed: bool = False
+    """Whether it is past the warm-up, so that an observer sees it even if it is not recorded."""
 
     def reaches(self, plant: Stepped) -> bool:
         """Whether one step of the plant ends here, and the next begins."""
@@ -74,7 +76,9 @@ class Instant(NamedTuple):
 class Kernels:
     """Binds the parts of a system to its memory, and writes the function for each `Instant`."""
 
-    def __init__(self, system: System, memory: Memory, feed: Callable[[Any], int]) -> None:
+    def __init__(
+        self, system: System, memory: Memory, feed: Callable[[Any], int], keep: Callable[[Any], int]
+    ) -> None:
         self.system = system
         self.row = row = memory.row
         self.sizes = [c_double() for _ in system.plants]
@@ -86,6 +90,7 @@ class Kernels:
             "checked": row[: memory.checked],
             "append": memory.recorder(),
             "feed": feed,
+            "keep": keep,
             "fed": self._view(system.feed.slots) if system.feed else None,
             "isfinite": math.isfinite,
             "nan": math.nan,
@@ -128,10 +133,12 @@ class Kernels:
     def _lines(self, instant: Instant, names: dict[str, Any]) -> Iterator[str]:
         system = self.system
         plants = {n: plant for n, plant in enumerate(system.plants) if instant.reaches(plant)}
+        only_a_row = instant.periods and not (instant.event or instant.periods & system.periods)
         actors = {
             n: actor
             for n, actor in enumerate(system.actors)
             if actor.period is None or actor.period in instant.periods or instant.first
+            if not (actor.random and only_a_row)
         }
         written = {tap.slot for actor in actors.values() for tap, _ in actor.writes}
         written.update(*(plant.outputs for plant in plants.values()))
@@ -165,6 +172,8 @@ class Kernels:
             yield "append(memory)"
         else:
             yield "if not isfinite(sum(checked)): raise NotFiniteError"
+            if instant.observed:
+                yield "keep(memory)"
         yield from _stage(staged, names)
         for number, plant in reversed(departing.items()):
             yield f"{_ANNOUNCE}{plant.block}"

@@ -85,6 +85,8 @@ class Actor:
     """Without one, it acts at every instant."""
     records: Sequence[tuple[int, Callable[[], float | None]]] = ()
     """Slots to fill after acting, each with where its value comes from."""
+    random: bool = False
+    """Whether it draws numbers. It skips an instant that is only a row, so rows change no draw."""
 
 
 @dataclass(frozen=True)
@@ -111,3 +113,11 @@ class System:
     events: Sequence[tuple[int, int, float]] = ()
     """Tick, slot and value of each change to an input, in the order of time."""
     feed: Feed | None = None
+    step: int | None = None
+    """The longest time between two instants, if that is shorter than `sample`."""
+
+    @property
+    def periods(self) -> set[int]:
+        """Those at which there is more to do than to record a row."""
+        own = [plant.period for plant in self.plants] + [actor.period for actor in self.actors]
+        return {self.step or self.sample, *filter(None, own)}

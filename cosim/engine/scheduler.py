@@ -14,6 +14,7 @@ import numpy as np
 import simpy
 from simpy.events import ProcessGenerator
 
+from cosim.engine.instants import Instants, Observer
 from cosim.engine.kernel import Instant, Kernel, Kernels, NotFiniteError
 from cosim.engine.memory import DOUBLE, ROWS, Memory
 from cosim.engine.parts import Feed, System
@@ -23,20 +24,20 @@ CHECK_INTERVAL = 0.01
 """Seconds of wall time for which a NaN may go unnoticed; it is still traced to its origin."""
 
 
-def run(system: System, memory: Memory) -> None:
+def run(system: System, memory: Memory, observe: Observer) -> None:
     """Run an initialised system from the start of its warm-up to its end, both included."""
-    _Scheduler(system, memory).run()
+    _Scheduler(system, memory, observe).run()
 
 
 class _Scheduler:
-    def __init__(self, system: System, memory: Memory) -> None:
+    def __init__(self, system: System, memory: Memory, observe: Observer) -> None:
         self.system = system
         self.memory = memory
-        periods = [plant.period for plant in system.plants] + [one.period for one in system.actors]
-        self.beat, *slower = sorted({system.sample, *filter(None, periods)})
+        self.instants = Instants(memory, observe)
+        self.beat, *slower = sorted({system.sample, *system.periods})
         stream = io.BytesIO()
         self.feeder = system.feed and _Feeder(system.feed, stream, system.rate, self.beat)
-        self.kernels = Kernels(system, memory, stream.readinto)
+        self.kernels = Kernels(system, memory, stream.readinto, self.instants.add)
         self.written: dict[Instant, tuple[Kernel, list[int]]] = {}
         self.reached = [-system.warm_up] * len(system.plants)
         self.checked, self.checked_at, self.burst = 0, perf_counter(), 16
@@ -79,14 +80,15 @@ class _Scheduler:
                 self.due.add(beat)
             event = self.event or tick in (first, last)
             recorded = tick == last or (tick >= 0 and sample in self.due)
-            instant = Instant(frozenset(self.due), event, tick == first, tick == last, recorded)
+            due = frozenset(self.due)
+            instant = Instant(due, event, tick == first, tick == last, recorded, tick >= 0)
             self._advance(range(tick, tick + 1), instant)
             if tick == last:
-                return self._check()
+                return self._flush()
             self.due.clear()
             self.event = False
 
-            instant = Instant(only_beat, recorded=tick >= 0 and sample == beat)
+            instant = Instant(only_beat, recorded=tick >= 0 and sample == beat, observed=tick >= 0)
             beats = range(tick + beat - tick % beat, int(agenda.peek()), beat)
             count = 1 if tick % beat else self.burst  # a short step first, back onto the beat
             while beats:
@@ -110,8 +112,15 @@ class _Scheduler:
             self.memory.header[ROWS] += len(ticks)
             if self.memory.header[ROWS] - self.checked >= self.burst:
                 self._check()
-        elif len(ticks) == self.burst < LONGEST_BURST:
+            return
+        if len(ticks) == self.burst < LONGEST_BURST:
             self.burst *= 2
+        if self.instants.is_full:
+            self._flush()
+
+    def _flush(self) -> None:
+        self._check()
+        self.instants.flush(self.checked)
 
     def _check(self) -> None:
         """Look for NaN in the new rows, and choose how many to record before the next look."""

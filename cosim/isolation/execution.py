@@ -70,8 +70,7 @@ def execute(layout: Layout, memory: Memory, keep_trace: bool) -> Outcome:
         np.random.seed(job.seed)  # noqa: NPY002 (for controllers that use the global generator)
         with opened.noting() as read, private_imports():
             scorer = Scorer(job, blame)
-            simulate(layout, memory, outcome.notes.append)
-            scorer.observe(layout.trace(memory))
+            simulate(layout, memory, outcome.notes.append, scorer.observe)
             score = scorer.finish()
         outcome.score = score if keep_trace else replace(score, series={})
         outcome.imported = None if edited else modules.imported | read

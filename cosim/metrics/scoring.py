@@ -11,10 +11,14 @@ from numpy.typing import NDArray
 from cosim.errors import SimulationError
 from cosim.metrics.reduction import Moving, Reduction
 from cosim.metrics.responses import ByEvent, worst
+from cosim.metrics.spool import Spool, frame_of
 from cosim.metrics.validity import Validity
 from cosim.plan import Code, Job, Series
 from cosim.plan.job import Measure
 from cosim.trace import Array, Trace, joined
+
+LARGEST_FULL_FRAME = 2**23
+"""Of a run with more values than this, and with sparse rows, a function gets what it `needs`."""
 
 Rows = NDArray[np.bool_] | slice
 Blame = Callable[[str], None]
@@ -37,7 +41,7 @@ class Scorer:
     """Observes every instant of a run, and holds no more than two blocks of them.
 
     The exception is a user's function, which takes the whole run as one frame. Its signals are
-    gathered, and it is computed at the end, as is whatever depends on it.
+    spooled to disk, and it is computed at the end, as is whatever depends on it.
     """
 
     def __init__(self, job: Job, blame: Blame) -> None:
@@ -46,8 +50,7 @@ class Scorer:
         """The newest block. Only the next one tells that it is not the whole run."""
         self._early: _Stage | None = None
         self._late = _Stage(job, blame, (), {})
-        self._gathered: list[Trace] = []
-        self._rows: list[Array] = []
+        self._spool: Spool | None = None
         self._validity = Validity(job.plants)
 
     def observe(self, block: Trace, rows: Rows = slice(None)) -> None:
@@ -63,9 +66,8 @@ class Scorer:
         job = self._job
         stage = self._early or _Stage(job, self._blame, job.series, _measures(job))
         self._digest(stage, *self._waiting)
-        if self._gathered:
-            whole, self._gathered = joined(self._gathered), []
-            self._late.add(whole, np.concatenate(self._rows))
+        if self._spool:
+            self._late.add(*self._spool.whole())
         score = Score()
         for name in _measures(job):
             found = (stage if name in stage.measures else self._late).result(name)
@@ -86,9 +88,8 @@ class Scorer:
         block = stage.add(block, rows)
         self._validity.add(block)
         if self._late.series or self._late.measures:
-            self._gathered.append(_copied(block, self._late.needs(block.columns)))
-            self._rows.append(np.zeros(len(block), bool))
-            self._rows[-1][rows] = True
+            self._spool = self._spool or Spool(self._late.needs(block.columns))
+            self._spool.add(block, rows)
 
     def _split(self) -> "_Stage":
         """Set aside what needs the whole run, and give the stage for the rest."""
@@ -118,14 +119,19 @@ class _Stage:
         self._previous: Trace | None = None
         self._history: dict[str, Trace] = {}
         self._summaries: dict[str, Any] = {}
+        self._withheld: list[str] = []
 
     def needs(self, signals: Collection[str]) -> list[str]:
         """Those of `signals` that it reads. A function that does not say may read any."""
         needs = [one.needs for one in self.series] + [one.needs for one in self.measures.values()]
-        named = {"time"}.union(*needs)
-        return [signal for signal in signals if signal in named or not all(needs)]
+        job, named = self.job, {"time"}.union(*needs)
+        small = job.duration / job.beat * len(signals) <= LARGEST_FULL_FRAME
+        if small or job.beat == job.sample_period or not all(needs):
+            return list(signals)
+        self._withheld = [signal for signal in signals if signal not in named]
+        return [signal for signal in signals if signal in named]
 
-    def add(self, block: Trace, rows: Rows) -> Trace:
+    def add(self, block: Trace, rows: Rows | NDArray[np.intp]) -> Trace:
         """Take a block, and give it back with the derived signals."""
         for series in self.series:
             self.blame(f"the derived signal {series.signal!r}")
@@ -144,10 +150,21 @@ class _Stage:
             self._summarise(name, measure, overlapping)
         return block
 
+    def _call(self, function: Callable[..., Any], trace: Trace) -> Any:
+        try:
+            return function(frame_of(trace))
+        except (KeyError, AttributeError) as error:
+            for signal in (one for one in self._withheld if repr(one) in str(error)):
+                raise SimulationError(
+                    f"it reads {signal}, and of a run this long it gets only the signals that it "
+                    "`needs`; add it there"
+                ) from None
+            raise
+
     def _derived(self, series: Series, block: Trace) -> Array:
         function = _loaded(series.function)
         if not isinstance(function, Moving):
-            return np.broadcast_to(np.asarray(function(block.to_frame()), float), len(block))
+            return np.broadcast_to(np.asarray(self._call(function, block), float), len(block))
         count = len(block)
         if function.looks_back:
             block = replace(block, columns={x: block[x] for x in ("time", *series.needs)})
@@ -163,7 +180,7 @@ class _Stage:
             return
         function = _loaded(measure.function)
         if not isinstance(function, Reduction):
-            self._summaries[name] = _as_number(function(part.to_frame()))
+            self._summaries[name] = _as_number(self._call(function, part))
             return
         summary = function.summarise(part, *measure.arguments)
         if name in self._summaries:
@@ -193,12 +210,6 @@ def _measures(job: Job) -> dict[str, Measure]:
 
 def _loaded(function: Callable[..., Any] | Code) -> Any:
     return function if callable(function) else function.load()
-
-
-def _copied(block: Trace, signals: Sequence[str]) -> Trace:
-    """Some columns, in memory of their own, so that the block's can go."""
-    columns = {signal: block[signal].copy() for signal in signals}
-    return replace(block, columns=columns, units={x: block.units[x] for x in signals})
 
 
 def _as_number(value: Any) -> float | None:

@@ -1,5 +1,6 @@
 """One run: its inputs, its blocks and what is measured."""
 
+import math
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -20,6 +21,8 @@ from cosim.plan.blocks import (
 from cosim.plan.events import sized
 from cosim.trace import Event
 from cosim.units import SAME, Affine, any_unit
+
+DEFAULT_STEP = Fraction(1)
 
 
 @dataclass(frozen=True)
@@ -122,6 +125,24 @@ class Job:
     notes: tuple[str, ...] = ()
     failure: str | None = None
     """The error of a run that cannot begin, since a controller failed while it was examined."""
+    given_step: Fraction | None = None
+    """The scenario's `step`."""
+
+    @property
+    def step(self) -> Fraction:
+        """The longest time between two instants. Sparse rows do not lengthen it."""
+        return min(self.sample_period, self.given_step or _default_step(self))
+
+    @property
+    def periods(self) -> list[Fraction]:
+        """Of its rows, its instants, its controllers and its plants."""
+        own = [one.period for one in self.controls] + [x.step for x in self.plants if x.step]
+        return [self.sample_period, self.step, *own]
+
+    @property
+    def beat(self) -> Fraction:
+        """The shortest of its periods."""
+        return min(self.periods)
 
     @property
     def fmus(self) -> tuple[Fmu, ...]:
@@ -154,3 +175,18 @@ class Job:
                 events += sized(source.changes, source.first, any_unit(unit) if unit else None)
         end = float(self.duration)
         return tuple(sorted(event for event in events if event.time < end))
+
+
+def _default_step(job: Job) -> Fraction:
+    """One second, or the nearest time below or above it that all plants with a grid can follow."""
+    fixed = [plant.step for plant in job.plants if plant.fixed_step and plant.step]
+    grids = [plant.grain for plant in job.plants if plant.grain and not plant.fixed_step]
+    grids += [step for step in fixed if step % DEFAULT_STEP]
+    if not grids:
+        return DEFAULT_STEP
+    common = Fraction(
+        math.lcm(*(grid.numerator for grid in grids)),
+        math.gcd(*(grid.denominator for grid in grids)),
+    )
+    step = common * max(DEFAULT_STEP // common, 1)
+    return job.sample_period if any(step % one and one % step for one in fixed) else step

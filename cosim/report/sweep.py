@@ -22,7 +22,7 @@ from cosim.units import any_unit, parse_quantity, split_quantity
 MOST_POINTS = 300
 """For each controller in a chart. More are shown as their median and range, in `BINS` bins."""
 BINS = 30
-TIMES = ("duration", "warm_up", "sample_period", "timeout")
+TIMES = ("duration", "warm_up", "sample_period", "step", "timeout")
 
 
 @dataclass(frozen=True)

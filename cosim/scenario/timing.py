@@ -1,5 +1,7 @@
 """A scenario's times, and the limits on a run's size."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from fractions import Fraction
 
 from cosim.engine.memory import DOUBLE
@@ -28,12 +30,32 @@ def read_timing(definition: schema.Scenario, top: Place, problems: Problems) -> 
     with problems.at(top / "timeout"):
         if definition.timeout is not None:
             timeout = float(period_of(definition.timeout, "the timeout"))
-    return Job("", {}, duration, warm_up, sample_period, definition.seed, timeout, {})
+    job = Job("", {}, duration, warm_up, sample_period, definition.seed, timeout, {})
+    with problems.at(top / "step"):
+        if (step := getattr(definition, "step", None)) is not None:
+            return replace(job, given_step=period_of(step, "the step"))
+    if job.step < sample_period and (warm_up + duration) / job.step > MOST_STEPS:
+        note = (
+            f"the run is too long for steps of {float(job.step):g} s, so its step is the sample "
+            f"period, and metrics see nothing between rows; set `step` to choose another"
+        )
+        return replace(job, given_step=sample_period, notes=(note,))
+    return job
+
+
+def unstated_step(timing: Job, periods: Iterable[Fraction], grain: Fraction | None) -> Fraction:
+    """The step of a plant that cannot vary its step and names none: the run's, if it can be."""
+    step = timing.step
+    fits = all(not period % step or not step % period for period in periods)
+    times = timing.sample_period, timing.duration, timing.warm_up
+    fits &= not any(time % step for time in times) and not (grain and step % grain)
+    return step if fits else timing.sample_period
 
 
 def check_timing(job: Job, top: Place, problems: Problems) -> None:
     """Refuse a run that is absurdly large, or that a plant with a fixed step cannot follow."""
     periods = {"sample_period": job.sample_period}
+    periods |= {"step": job.step} if job.step < job.sample_period else {}
     periods |= {f"the period of {control.name}": control.period for control in job.controls}
     steps = {f"the step of {plant.name}": plant.step for plant in job.plants if plant.step}
     what, shortest = min((periods | steps).items(), key=lambda item: item[1])
@@ -78,7 +100,9 @@ def _check_grid(
             refuse(top / key, key, time)
     for what, period in periods.items():
         if period % step and (step % period or not plant.fixed_step):
-            refuse(top / (what if what == "sample_period" else "controllers"), what, period)
+            refuse(
+                top / (what if what in ("sample_period", "step") else "controllers"), what, period
+            )
     read = {link.signal for link in plant.inputs.values()}
     for formula in reversed(job.formulas):
         if formula.signal in read:

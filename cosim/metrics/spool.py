@@ -1,0 +1,58 @@
+"""Keeps the instants of a long run on disk, for a function that takes them as one frame."""
+
+import mmap
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cosim.files import naming
+from cosim.trace import Array, Trace
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Spool:
+    """A file for each signal, so that only the signals that are read come into memory."""
+
+    def __init__(self, signals: Sequence[str]) -> None:
+        # The working folder is the run's own, and goes with it however the run ends.
+        folder = Path(tempfile.mkdtemp(prefix="instants-", dir=Path.cwd()))
+        self._files = {signal: folder / str(number) for number, signal in enumerate(signals)}
+        self._rows: list[NDArray[np.intp]] = []
+        self._count = 0
+
+    def add(self, block: Trace, rows: NDArray[np.bool_] | slice) -> None:
+        """Append a block, of which `rows` are rows of the trace."""
+        for signal, path in self._files.items():
+            with naming(path), path.open("ab") as file:
+                file.write(block[signal].tobytes())
+        self._rows.append(self._count + np.arange(len(block))[rows])
+        self._count += len(block)
+        self._last = block
+
+    def whole(self) -> tuple[Trace, NDArray[np.intp]]:
+        """All blocks as one trace, and the positions of the rows in it."""
+        columns = {signal: np.memmap(path, float, "r") for signal, path in self._files.items()}
+        units = {signal: self._last.units[signal] for signal in columns}
+        return replace(self._last, columns=columns, units=units), np.concatenate(self._rows)
+
+
+def frame_of(trace: Trace) -> "pd.DataFrame":
+    """A frame that its function may change. A spooled column is copied only where it does."""
+    if not any(map(_is_spooled, trace.columns.values())):
+        return trace.to_frame()
+    columns = {
+        signal: np.asarray(np.memmap(x.filename, float, "c")) if _is_spooled(x) else x.copy()  # type: ignore[attr-defined]
+        for signal, x in trace.columns.items()
+    }
+    return replace(trace, columns=columns).to_frame(copy=False)
+
+
+def _is_spooled(column: Array) -> bool:
+    return isinstance(column, np.memmap) and isinstance(column.base, mmap.mmap)
