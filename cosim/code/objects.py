@@ -36,19 +36,13 @@ class ByValue:
 
 
 @dataclass(frozen=True)
-class Local:
+class Local(ByValue):
     """Something that cannot be copied, such as a queue. It serves only in this process."""
 
-    original: Any
-    hash: str
-    refusal: str
+    refusal: str = ""
 
     def __reduce__(self) -> tuple[Any, ...]:
         raise ValueError(self.refusal)
-
-    def load(self) -> Any:
-        """The thing itself."""
-        return self.original
 
 
 def of_object(thing: Any) -> Code:
@@ -72,7 +66,7 @@ def of_object(thing: Any) -> Code:
         f"{label} cannot be sent to a worker ({cause}); create that object in the controller's "
         "start method, or run with in_process=True"
     )
-    return Local(thing, combined([source]), refusal)
+    return Local(b"", combined([source]), thing, refusal)
 
 
 @functools.lru_cache(maxsize=1)

@@ -61,12 +61,6 @@ def zipped(members: Mapping[str, bytes], comment: str = "") -> bytes:
     return content.getvalue()
 
 
-def write_archive(path: Path, members: Mapping[str, bytes]) -> None:
-    """Write a zip file atomically."""
-    with replacing(path) as draft:
-        draft.write_bytes(zipped(members))
-
-
 def content_hash(path: Path | str) -> str:
     """The SHA-256 of a file, which is read again only when it has changed."""
     status = os.stat(path)  # noqa: PTH116 (making a Path takes longer than all the rest)
