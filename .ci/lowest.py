@@ -1,0 +1,14 @@
+"""Print the lowest versions that pyproject.toml allows, as constraints for pip.
+
+torch is left out: the tests pin it, and its other releases come with gigabytes of CUDA.
+"""
+
+import tomllib
+from pathlib import Path
+
+project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text("utf-8"))[
+    "project"
+]
+for requirement in (*project["dependencies"], *project["optional-dependencies"]["cluster"]):
+    name, lowest = requirement.split(">=")
+    print(f"{name}=={lowest}")
