@@ -100,6 +100,7 @@ def _entry(run: Run, imported: Mapping[str, str]) -> dict[str, Any]:
     entry = {
         "metrics": run.metrics,
         "settling": {name: list(by_event.items()) for name, by_event in run.settling.items()},
+        "swings": {name: list(by_event.items()) for name, by_event in run.swings.items()},
         "notes": run.notes,
         "log": run.log,
         "imported": imported,
@@ -124,4 +125,6 @@ def _run(job: Job, entry: dict[str, Any]) -> Run:
         trace = Trace(columns, units, job.events, frozenset(entry["held"]))
     settling = {name: dict(pairs) for name, pairs in entry["settling"].items()}
     notes, log = tuple(entry["notes"]), entry["log"]
-    return Run(job.controller, job.case, entry["metrics"], settling, trace, notes=notes, log=log)
+    swings = {name: dict(pairs) for name, pairs in entry["swings"].items()}
+    metrics = entry["metrics"]
+    return Run(job.controller, job.case, metrics, settling, trace, None, notes, log, swings=swings)
