@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -35,6 +35,7 @@ DEFAULT_PLANT = "co2_heat_pump"
 )
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="The training seed [0].")
 @click.option("--jobs", type=click.IntRange(1), help="How many simulations run at once.")
+@cosim.table_options(timed=False)
 def command(
     samples: Path | None,
     plant: str | None,
@@ -42,6 +43,7 @@ def command(
     out: Path | None,
     seed: int,
     jobs: int | None,
+    table_settings: dict[str, Any],
 ) -> None:
     """Train the learned controllers on a plant, or on a CSV file of SAMPLES measured on a rig."""
     from ..weights_file import Origin
@@ -49,6 +51,9 @@ def command(
 
     if samples and plant:
         raise InputError("--plant: the samples take the plant's place; give one of the two")
+    if not samples and (given := sorted(table_settings.keys() - {"spelling"})):
+        option = given[0].replace("_", "-")
+        raise InputError(f"--{option}: this describes a CSV file; give one as SAMPLES, or drop it")
     trainers = _chosen(controllers, from_samples=samples is not None)
     if any(trainer.needs_torch for trainer in trainers):
         cosim.require_extra("train", "torch", "cosim train")
@@ -60,7 +65,8 @@ def command(
         weights = folder / f"{trainer.kind}.safetensors"
         with tempfile.TemporaryDirectory(prefix="cosim-") as drafts:
             progress = partial(click.echo, err=True)
-            task = Task(plant, samples, origin, Path(drafts, weights.name), seed, jobs, progress)
+            draft = Path(drafts, weights.name)
+            task = Task(plant, samples, origin, draft, seed, jobs, progress, table_settings)
             click.echo(trainer.train(task))
             output.add({file.name: file.read_bytes() for file in sorted(Path(drafts).iterdir())})
         click.echo(f"Wrote {weights}, for the option 'weights' of {', '.join(trainer.controllers)}")

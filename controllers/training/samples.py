@@ -105,9 +105,15 @@ def _column(table: "Table", name: str) -> Array:
     """One of the `COLUMNS` in its own unit. The `OPTIONAL` ones are filled in."""
     if name == "inlet_temperature" and name not in table:
         return _column(table, "ambient_temperature")
+    if name == "airflow" and "delivered_airflow" in table:
+        return _values(table, "delivered_airflow", COLUMNS[name])
     if name == "face_velocity" and name not in table:
         return np.zeros(len(table))  # the networks ignore a constant
-    unit, stated = COLUMNS[name], table.unit(name, COLUMNS[name])
+    return _values(table, name, COLUMNS[name])
+
+
+def _values(table: "Table", name: str, unit: str) -> Array:
+    stated = table.unit(name, unit)
     try:
         values = cosim.convert(
             table.numbers(name), stated if stated not in (None, "-") else unit, unit

@@ -53,8 +53,11 @@ def stems(columns: list[Heading]) -> dict[Heading, str]:
     """The columns that may be clocks, with what is left of Time_2, time.1 or time_speed."""
     found = {}
     for column, after in zip(columns, [*columns[1:], None], strict=True):
-        channel = re.escape(after.title) if after else "$^"
-        stem = re.sub(rf"^{channel}[\W_]+|[\W_]+{channel}$|[\W_]*\d+$", "", column.title)
+        stem = column.title
+        if after and after.title in stem:
+            channel = re.escape(after.title)
+            stem = re.sub(rf"^{channel}[\W_]+|[\W_]+{channel}$", "", stem)
+        stem = re.sub(r"[\W_]*\d+$", "", stem)
         # T [K] is no time, nor is t1 unless its unit says so.
         unstated = column.unit == "-" or not is_unit(column.unit)
         plain = unstated and (stem == column.title or not is_short(stem))

@@ -98,7 +98,8 @@ class Columns:
         if marks:
             cells = pc.replace_substring_regex(cells, f"^({'|'.join(map(re.escape, marks))})$", "")
         values = self._parsed(column, cells)
-        values[stand_for(values, _numbers_among(marks))] = np.nan
+        if numbers := _numbers_among(marks):
+            values[stand_for(values, numbers)] = np.nan
         if "none" not in map(str.lower, marks) and (odd := sentinels(values)).any():
             mark = self.settings.spelt("missing_value", f"{values[odd.argmax()]:.10g}")
             with self._placing(column):

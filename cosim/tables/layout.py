@@ -45,16 +45,7 @@ def find_layout(lines: list[str], separators: str, settings: TableSettings) -> L
 
 
 def _layout(lines: list[str], separator: str, settings: TableSettings) -> Layout | None:
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    rows: dict[int, Row] = {}
-    start = 0
-    try:
-        for row in reader:
-            if "".join(row).strip():
-                rows[start] = row
-            start = reader.line_num
-    except csv.Error:
-        return None
+    rows = _rows(lines, separator)
     stated, stated_units = (settings.header_row or 0) - 1, (settings.units_row or 0) - 1
     width, numeric = _shape([row for line, row in rows.items() if line > stated])
     if not numeric:
@@ -69,31 +60,38 @@ def _layout(lines: list[str], separator: str, settings: TableSettings) -> Layout
             break
     else:
         return None
-    if stated >= 0 and stated not in worded:
+    header = _names_line(rows, worded) if stated < 0 else stated
+    if header not in worded or header == stated_units:
         return None
-    header = stated if stated >= 0 else _names_line(rows, worded)
     top = {line: (row + [""] * width)[:width] for line, row in rows.items() if line < end}
-    for line in [line for line in top if line > max(worded[-1], stated_units)]:
-        if any(_is_value(cell) for cell in top[line]) and not _is_units(top[line], top[header]):
-            end = min(end, line)  # a row of data that lacks some of its values
+    last = max(worded[-1], stated_units)
+    end = next((at for at in top if at > last and _is_sparse(top[at], top[header], numeric)), end)
     top = {line: row for line, row in top.items() if line < end}
-    if settings.units_row is None:
-        units = _units(top, header, numeric, settings)
-    elif settings.units_row and not (stated_units < end and stated_units != header):
-        return None
-    else:
-        units = top.get(stated_units, [""] * width)
+    found = settings.units_row is None
+    units = _units(top, header, settings) if found else top.get(stated_units, [""] * width)
     headings = top[header]
     headings[0] = re.sub(r"^[#%]\s*(?=\w)", "", headings[0])  # as numpy and COMSOL write it
     marks = proven_marks(cell.strip() for line, row in rows.items() if line >= end for cell in row)
-    others = {
-        line: row for line, row in rows.items() if line != header and _is_heading(row, numeric)
-    }
+    others = {at: row for at, row in rows.items() if at != header and _is_heading(row, numeric)}
     return Layout(separator, headings, list(map(_as_unit, units)), header, end, marks, others)
 
 
+def _rows(lines: list[str], separator: str) -> dict[int, Row]:
+    """The rows that are not empty, by the line on which each starts."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    rows, start = {}, 0
+    try:
+        for row in reader:
+            if "".join(row).strip():
+                rows[start] = row
+            start = reader.line_num
+    except csv.Error:
+        return {}
+    return rows
+
+
 def _names_line(rows: dict[int, Row], worded: list[int]) -> int:
-    """The last row of words, other than those that give units, types or remarks for an earlier one."""
+    """The last row of words, unless it gives units, types or remarks for an earlier one."""
     for count in range(len(worded) - 1, 0, -1):
         row, earlier = rows[worded[count]], [rows[line] for line in worded[:count][-3:]]
         remarks = not row[0] and any(is_time_name(names[0]) for names in earlier)
@@ -102,14 +100,10 @@ def _names_line(rows: dict[int, Row], worded: list[int]) -> int:
     return worded[0]
 
 
-def _units(top: dict[int, Row], header: int, numeric: list[int], settings: TableSettings) -> Row:
+def _units(top: dict[int, Row], header: int, settings: TableSettings) -> Row:
     """The row of units: below the names, or else above them."""
     names = top[header]
-    below = {
-        line: row
-        for line, row in top.items()
-        if line > header and not _is_types(row) and not all(is_missing(row[at]) for at in numeric)
-    }
+    below = {line: row for line, row in top.items() if line > header and not _is_types(row)}
     if found := [row for row in below.values() if _is_units(row, names)]:
         return found[0]
     for line, row in below.items():
@@ -159,6 +153,12 @@ def _is_data(row: Row, numeric: list[int]) -> bool:
     return values[0] or (2 * sum(values) > len(values) and not _is_units(row, []))
 
 
+def _is_sparse(row: Row, names: Row, numeric: list[int]) -> bool:
+    """Whether a row is one of data that lacks some or all of its values."""
+    lacking = any(map(_is_value, row)) or all(is_missing(row[at].strip()) for at in numeric)
+    return lacking and not _is_units(row, names)
+
+
 def _is_types(row: Row) -> bool:
     return all(_TYPE.fullmatch(cell.strip()) for cell in row if cell.strip())
 
@@ -175,7 +175,7 @@ def _is_labelled_units(row: Row) -> bool:
 
 def _is_units(row: Row, names: Row) -> bool:
     """Most of its cells are units, or the time's is. Campbell's loggers write TS for stamps."""
-    cells = [cell for cell in map(str.strip, row) if _as_unit(cell) not in ("", "1")]
+    cells = [cell for cell in map(str.strip, row) if _as_unit(cell).lower() not in ("", "1", "n/a")]
     if any(_is_value(cell) or cell in ("t", "time") for cell in cells):
         return False
     for name, cell in zip(names, map(_as_unit, row), strict=False):

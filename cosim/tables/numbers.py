@@ -50,33 +50,29 @@ def parse_numbers(
     # Semicolons come from countries with a decimal comma.
     decimal = shown or ("," if separator == ";" else ".")
     other = OTHER_MARK[decimal]
+    if not (
+        grouped := pc.any(pc.match_substring(cells, other)).as_py()
+    ):  # most columns need no cleaning
+        with contextlib.suppress(pa.ArrowInvalid):
+            plain = pc.replace_substring(cells, ",", ".") if decimal == "," else cells
+            if np.isfinite(values := to_numpy(plain.cast(pa.float64()))).all():
+                return values
     if (row := first(~matching(cells, f"{NUMBER[decimal]}|{MISSING}"))) is not None:
         raise CellError(row, _why_not(cells[row].as_py(), decimal, settings))
-    with contextlib.suppress(pa.ArrowInvalid):  # most columns need no cleaning
-        if decimal == ".":
-            return _finite(cells, cells)
-    doubtful = matching(cells, rf"[-+−]?[1-9]\d{{0,2}}[{other}]\d{{3}}(?:[eE].*)?")
-    if doubtful.any() and decimal != settings.decimal_mark:
-        # One file may mix decimal marks, so a comma elsewhere does not make 8.125 a thousands mark.
-        hundreds = rf"[-+−]?\d{{3}}(?:[{decimal}]\d*)?|{GROUPED}"
+    plain = cells
+    if grouped:
+        # One file may mix decimal marks: a comma elsewhere does not make 8.125 eight thousand.
         usual = GROUPED in marks_in_file or separator == other
-        if not (shown and (usual or matching(cells, hundreds).any())):
-            refuse(
-                doubtful,
-                cells,
-                "may have a decimal mark or a thousands mark; give "
-                f"{settings.spelt('decimal_mark', WORD[other])} if it has decimals, and "
-                f"{settings.spelt('decimal_mark', WORD[decimal])} if not",
-            )
-    plain = pc.replace_substring(pc.replace_substring(cells, other, ""), decimal, ".")
-    with contextlib.suppress(pa.ArrowInvalid):
-        return _finite(plain, cells)
+        hundreds = matching(cells, rf"[-+−]?\d{{3}}(?:[{decimal}]\d*)?|{GROUPED}").any()
+        if decimal != settings.decimal_mark and not (shown and (usual or hundreds)):
+            either = [settings.spelt("decimal_mark", WORD[mark]) for mark in (other, decimal)]
+            doubt = "may have a decimal mark or a thousands mark; give {} if it has decimals, or {}"
+            doubtful = matching(cells, rf"[-+−]?\d+[{other}]\d{{3}}(?:[eE].*)?")
+            refuse(doubtful, cells, doubt.format(*either))
+        plain = pc.replace_substring(cells, other, "")
     plain = pc.replace_substring_regex(plain, f"^{MISSING}$", "nan")
     plain = pc.replace_substring_regex(plain, f"[{SPACES}]", "")
-    return _finite(pc.replace_substring(plain, "−", "-"), cells)
-
-
-def _finite(plain: pa.Array, cells: pa.Array) -> NDArray[np.float64]:
+    plain = pc.replace_substring(pc.replace_substring(plain, "−", "-"), ",", ".")
     values = to_numpy(plain.cast(pa.float64()))
     refuse(np.isinf(values), cells, "is too large; correct or empty the cell")
     return values

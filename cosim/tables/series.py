@@ -36,7 +36,8 @@ class Series(NamedTuple):
 def stand_for(values: Array, marks: Sequence[float]) -> NDArray[np.bool_]:
     """Which values are one of `marks`, to the single precision that loggers keep."""
     with np.errstate(over="ignore"):
-        return np.isin(values.astype(np.float32), np.array(marks, np.float32))
+        single, known = values.astype(np.float32), np.sort(np.array([*marks, np.nan], np.float32))
+    return np.asarray(known[np.searchsorted(known, single)] == single)
 
 
 def sentinels(values: Array) -> NDArray[np.bool_]:
@@ -70,8 +71,7 @@ def check_order(series: Series, local_origin: float | None, settings: TableSetti
         for at in np.flatnonzero(
             (abs(abs(steps - usual) - 3600) <= usual / 4 + 1) & ~allowed
         ).tolist():
-            moment = datetime.fromtimestamp(local_origin + times[at], UTC)
-            if moment.month in (3, 4, 9, 10, 11) and moment.weekday() == 6 and moment.hour < 4:
+            if _clocks_may_change(datetime.fromtimestamp(local_origin + times[at], UTC)):
                 jump = "leaves a gap of an hour" if steps[at] > usual else "runs backwards"
                 raise CellError(
                     rows[at + 1],
@@ -82,6 +82,13 @@ def check_order(series: Series, local_origin: float | None, settings: TableSetti
                 )
     if (at := first(steps < 0)) is not None:
         raise CellError(rows[at + 1], "the time runs backwards; keep one run, in order")
+
+
+def _clocks_may_change(moment: datetime) -> bool:
+    """Early on a Sunday in spring or autumn. The stamps may not tell the day from the month."""
+    swapped = moment.replace(month=moment.day, day=moment.month) if moment.day <= 12 else moment
+    sundays = (day.month in (3, 4, 9, 10, 11) and day.weekday() == 6 for day in (moment, swapped))
+    return moment.hour < 4 and any(sundays)
 
 
 def check_cover(

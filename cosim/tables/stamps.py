@@ -22,6 +22,8 @@ DAY = 86400.0
 _DATE = r"\d{1,4}[-./ ]+(?:\d{1,2}|[A-Za-z]{3,9})[-./, ]+\d{1,4}|[A-Za-z]{3,9}\.? \d{1,2},? \d{4}"
 _STAMP = re.compile(rf"(?:[A-Za-z]+,? )?(?:{_DATE})(?:[T_, ]+\d{{1,3}}:\d\d.*)?|\d{{1,3}}:\d\d.*")
 _CLOCK = r"(?P<hour>\d{1,3}):(?P<minute>[0-5]\d)(?::(?P<second>[0-6]\d(?:[.,]\d+)?))?"
+# dateutil stumbles over foreign weekdays, and takes GMT+1 to be west of Greenwich.
+_MISLEADING = re.compile(r"^[A-Za-z]+,? (?=\d+[-./]|\d+ [A-Za-z])|(?:GMT|UTC)(?=[-+])|_")
 _NO_DATE = datetime(1970, 1, 1)
 
 Array = NDArray[np.float64]
@@ -35,6 +37,13 @@ class Times(NamedTuple):
     """Its first time on a calendar or a clock; None if it counts from the test's start."""
     local: bool = False
     """Whether it has dates, and may jump when daylight saving time begins or ends."""
+
+
+class _Parts(NamedTuple):
+    days: Array  # s
+    clock: Array  # s
+    dated: bool
+    zoned: bool
 
 
 def is_stamp(cell: str) -> bool:
@@ -57,97 +66,73 @@ def parse_stamps(cells: pa.Array, settings: TableSettings) -> Times:
     return Times(seconds, days[0] + clock[0], dated and not zoned and not settings.time_zone)
 
 
-def _as_found(
-    cells: pa.Array, known: NDArray[np.bool_], settings: TableSettings
-) -> tuple[Array, Array, bool, bool]:
-    """Each row's day and clock in seconds, and whether the stamps have dates and zones."""
+def _as_found(cells: pa.Array, known: NDArray[np.bool_], settings: TableSettings) -> _Parts:
+    def unless(*formats: str) -> str:
+        return "give " + " or ".join(settings.spelt("time_format", one) for one in formats)
 
-    def either(*formats: str) -> str:
-        return " or ".join(settings.spelt("time_format", one) for one in formats)
-
-    lost = (
-        "has lost its hours, as spreadsheets do when they save; format the column as hh:mm:ss.000"
-    )
-    if ":" in (top := cells[int(known.argmax())].as_py())[:3]:
-        refuse(matching(cells, r"\d+:\d\d[.,]\d+"), cells, f"{lost}, or give {either('%M:%S.%f')}")
-        if matching(cells, rf"\d+:\d\d|{MISSING}").all():
-            doubt = "may be hours and minutes or minutes and seconds"
-            refuse(known, cells, f"{doubt}; give {either('%H:%M', '%M:%S')}")
-    frames, frame_of = distinct(
-        pc.replace_substring_regex(cells, _CLOCK, "01:00", max_replacements=1)
-    )
-    dated = re.search(_DATE, top) is not None
+    top = cells[int(known.argmax())].as_py()
+    if not (dated := re.search(_DATE, top) is not None):
+        lost = "has lost its hours, as spreadsheets do when they save; format it as hh:mm:ss.000"
+        refuse(matching(cells, r"\d+:\d\d[.,]\d+"), cells, f"{lost}, or {unless('%M:%S.%f')}")
+        doubt = f"may be hours and minutes or minutes and seconds; {unless('%H:%M', '%M:%S')}"
+        refuse(known & matching(cells, rf"\d+:\d\d|{MISSING}").all(), cells, doubt)
+    frames, at = distinct(pc.replace_substring_regex(cells, _CLOCK, "01:00", max_replacements=1))
     orders = (True,) if re.search(r"\d\. ?\d+\.", top) else (True, False)  # dots: the day is first
     readings = [np.array([_read(one, dated, order) for one in frames]).T for order in orders]
     (days, zoned), *others = sorted(readings, key=lambda one: int(np.isnan(one[0]).sum()))
-    remedy = (
-        f"write it like 2024-01-31 09:15:00, delete the row, or give {either('%d/%m/%Y %H:%M')}"
-    )
-    refuse(
-        known & np.isnan(days)[frame_of], cells, f"is not a {'date' if dated else 'time'}; {remedy}"
-    )
-    start = frame_of[known.argmax()]
-    refuse(
-        known & (zoned != zoned[start])[frame_of], cells, "has a zone in some rows only; mend it"
-    )
-    for other, _ in others:
-        differs = abs((other - other[start]) - (days - days[start])) > 0
+    remedy = f"write it like 2024-01-31 09:15:00, delete the row, or {unless('%d/%m/%Y %H:%M')}"
+    refuse(known & np.isnan(days)[at], cells, f"is not a {'date' if dated else 'time'}; {remedy}")
+    start = at[known.argmax()]
+    refuse(known & (zoned != zoned[start])[at], cells, "has a zone in some rows only; mend it")
+    for other, _ in others:  # the order matters where it changes a span, or a zone's offset
+        shift = 0 if settings.time_zone else other[start] - days[start]
+        doubt = f"may have the day or the month first; {unless(*_formats(top))}"
         if np.isnan(other).sum() == np.isnan(days).sum():
-            doubt = f"may have the day or the month first; give {either(*_formats(top))}"
-            refuse(known & differs[frame_of], cells, doubt)
-    parts = pc.extract_regex(cells, _CLOCK + "|$").flatten()
+            refuse(known & (other - shift != days)[at], cells, doubt)
     hour, minute, second = (
         to_numpy(pc.utf8_lpad(pc.replace_substring(part, ",", "."), 1, "0").cast(pa.float64()))
-        for part in parts
+        for part in pc.extract_regex(cells, _CLOCK + "|$").flatten()
     )
-    half_day = np.array([bool(re.search(r"(?i):00 ?[ap]\.?m", one)) for one in frames])[frame_of]
+    half_day = np.array([bool(re.search(r"(?i):00 ?[ap]\.?m", one)) for one in frames])[at]
     clock = 3600 * np.where(half_day, hour % 12, hour) + 60 * minute + second
-    if not dated:  # the frame holds only the half day and the zone
-        return np.zeros(len(cells)), clock + days[frame_of], False, bool(zoned[start])
-    return days[frame_of], clock, True, bool(zoned[start])
+    if dated:
+        return _Parts(days[at], clock, dated, zoned[start])
+    return _Parts(0 * clock, clock + days[at], dated, zoned[start])  # only half day and zone
 
 
 def _formats(stamp: str) -> list[str]:
     """The formats of a stamp such as 01/02/2024 09:15, with the day first and the month first."""
-    hour = "%I" if (half_day := re.search("(?i)[ap]m", stamp)) else "%H"
+    stamp, half_day = re.subn("(?i)[ap]m", "%p", stamp)
     year = "%Y" if re.search(r"[-./ ]\d{4}", stamp) else "%y"
-    between = re.split(r"\d+", stamp.replace(half_day[0], "%p") if half_day else stamp)
-    return [
-        "".join(map("".join, zip(between, [*codes[: len(between) - 1], ""], strict=False)))
-        for order in (["%d", "%m"], ["%m", "%d"])
-        if (codes := [*order, year, hour, "%M", "%S", "%f"])
-    ]
+    codes = iter(["{0}", "{1}", year, "%I" if half_day else "%H", "%M", "%S", "%f"])
+    spelling = re.sub(r"\d+", lambda _: next(codes, ""), stamp)
+    return [spelling.replace("{0}", a).replace("{1}", b) for a, b in (("%d", "%m"), ("%m", "%d"))]
 
 
 def _read(frame: str, dated: bool, day_first: bool) -> tuple[float, float]:
     """A frame's seconds since 1970, less its clock's 01:00, and whether it has a zone."""
     from dateutil.parser import parse
 
-    def offset(name: str | None, seconds: int | None) -> int | None:
-        if name and seconds is None:
-            raise ValueError(name)
-        return seconds
-
-    # dateutil stumbles over foreign weekdays, and takes GMT+1 to be west of Greenwich.
-    frame = re.sub(r"^[A-Za-z]+,? (?=\d+\W+\w+\W+\d+(?![\d:]))|(?:GMT|UTC)(?=[-+])|_", " ", frame)
+    frame = _MISLEADING.sub(" ", frame)
     ordered = re.search(r"(?<![\d:])(\d\d?)[-./ ]+\d\d?[-./ ]+\d+(?![\d:])", frame)
     with contextlib.suppress(ValueError, OverflowError):
-        moment = parse(
-            frame, default=_NO_DATE, dayfirst=bool(ordered and day_first), tzinfos=offset
-        )
-        swapped = ordered and int(ordered[1]) != (moment.day if day_first else moment.month)
-        whole = (
-            re.search(_DATE, frame) if dated else ":" in frame and moment.date() == _NO_DATE.date()
-        )
-        if whole and not swapped:
-            seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-            return seconds - 3600 * ("01:00" in frame), moment.tzinfo is not None
+        time = parse(frame, default=_NO_DATE, dayfirst=bool(ordered and day_first), tzinfos=_zone)
+        swapped = ordered and int(ordered[1]) != (time.day if day_first else time.month)
+        undated = ":" in frame and time.date() == _NO_DATE.date()
+        if not swapped and (re.search(_DATE, frame) if dated else undated):
+            seconds = time.replace(tzinfo=time.tzinfo or UTC).timestamp()
+            return seconds - 3600 * ("01:00" in frame), time.tzinfo is not None
     return np.nan, np.nan
 
 
-def _as_stated(
-    cells: pa.Array, known: NDArray[np.bool_], settings: TableSettings
-) -> tuple[Array, Array, bool, bool]:
+def _zone(name: str | None, offset: int | None) -> int | None:
+    """dateutil would ignore a name such as CET, or take it to be this machine's zone."""
+    if name and offset is None:
+        raise ValueError(name)
+    return offset
+
+
+def _as_stated(cells: pa.Array, known: NDArray[np.bool_], settings: TableSettings) -> _Parts:
     import pandas as pd
 
     spelling = settings.time_format or ""
@@ -160,7 +145,7 @@ def _as_stated(
     midnights, second = moments.dt.normalize(), pd.Timedelta(seconds=1)
     days, clock = (midnights - pd.Timestamp(0, tz="UTC")) / second, (moments - midnights) / second
     dated, zoned = (bool(re.search(codes, spelling)) for codes in ("%[dj]", "%[zZ]"))
-    return days.to_numpy(), clock.to_numpy(), dated, zoned
+    return _Parts(days.to_numpy(), clock.to_numpy(), dated, zoned)
 
 
 def _offsets(local: Array, dated: bool, zone: str) -> Array:

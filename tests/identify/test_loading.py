@@ -3,9 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from identify.rooms import OPTIONS, saved, trips
 
 from cosim import InputError
+from cosim.cli.identify import command
 from cosim.identify import identify
 from cosim.identify.layers import Scaling
 from cosim.identify.splits import group_split, time_series_group_split
@@ -133,3 +135,33 @@ def test_bad_input_is_named(tmp_path, change, options, message):
     log = saved(change(trips(1)) if change else trips(1), tmp_path / "log.csv")
     with pytest.raises(InputError, match=message):
         identify(log, **OPTIONS | options)
+
+
+def test_each_channel_runs_on_its_own_time(tmp_path):
+    rows = [
+        f"{10 * n};{10 * n};{20 * n if n <= 30 else ''};{n if n <= 30 else ''}" for n in range(61)
+    ]
+    (tmp_path / "log.csv").write_text("\n".join(["t[s];x;t[s];u", *rows]))
+    (trip,) = identify(tmp_path / "log.csv", states="x", inputs="u", model="linear").data.trips
+    np.testing.assert_allclose(trip.inputs[:, 0], trip.states[:, 0] // 20)
+
+
+def test_a_gap_that_is_allowed_splits_nothing(load):
+    assert len(load(ramp().drop(index=[30, 31]), longest_gap="30 s").trips) == 1
+    assert len(load(ramp().drop(index=[30, 31]), longest_gap="29 s").trips) == 2
+
+
+def test_days_that_differ_in_spelling_are_held_out_together(load):
+    days = (ramp().assign(day=day) for day in ("Monday", "monday ", "Tuesday"))
+    assert list(load(*days, hold_out="day").groups) == ["Monday", "Tuesday"]
+
+
+def test_a_sentinel_is_named_in_the_callers_spelling(load, tmp_path):
+    log = ramp().assign(x=lambda log: log.x.mask(log.index == 30, -999))
+    with pytest.raises(InputError, match=r"log0\.csv:32: .*missing_value='-999'"):
+        load(log)
+    assert min(trip.states.min() for trip in load(log, missing_value=-999).trips) == 0
+    arguments = [str(tmp_path / "log0.csv"), "--states=x", "--inputs=u", f"--out={tmp_path}/out"]
+    assert "--missing-value -999" in str(CliRunner().invoke(command, arguments).exception)
+    arguments += ["--missing-value", "-999", "--model", "linear", "--json"]
+    assert "1 empty cell in x" in CliRunner().invoke(command, arguments).stdout

@@ -71,3 +71,48 @@ def test_a_pulse_in_a_held_table_splits_a_plants_own_step(tmp_path, sample_perio
         inputs={"u": {"csv": tmp_path / "pulse.csv"}},
     )
     assert only.trace["y"][-1] == pytest.approx(0.1)
+
+
+def supply(tmp_path, text, **keys):
+    """What a signal in degC gets from a table, for three seconds."""
+    (tmp_path / "log.csv").write_text(text, encoding="utf-8")
+    inputs = {"u": {"csv": tmp_path / "log.csv", **keys}}
+    return {"plant": specimen("integrator", units={"u": "degC"}), "duration": 3, "inputs": inputs}
+
+
+LOG = "time,u,y\n" + "".join(f"{n / 100},{'10' * (n < 15 or n > 295)},1\n" for n in range(301))
+
+
+@pytest.mark.parametrize(
+    ("text", "keys"),
+    [
+        ("TimeMs,T °F\n0,50\n2000,68\n", {"column": "T °F"}),
+        ("Time_min;u_degF\n0;50\n0,025;68\n", {}),
+        ("t[s];N;t[s];u\n0;1;0;10\n0,1;1;2;20\n", {}),
+    ],
+)
+def test_names_give_units_and_each_channel_its_time(tmp_path, text, keys):
+    assert run(**supply(tmp_path, text, **keys)).trace["u"] == pytest.approx([10, 10, 20, 20])
+
+
+@pytest.mark.parametrize(
+    ("text", "keys", "offer", "settling", "values"),
+    [
+        ("time;u;p\n0;8.125;20,5\n", {}, "`decimal_mark: point`", {"decimal_mark": "point"}, [8.125] * 4),
+        ("time,T_F\n0,50\n", {"column": "T_F"}, "`unit: degF`", {"unit": "degF"}, [10] * 4),
+        ("time,u_bar\n0,10\n", {}, "bar does not convert", {"unit": "degC"}, [10] * 4),
+        ("time,u\n0,10\n1,-999\n2,11\n", {}, "`missing_value: -999`", {"missing_value": -999}, [10, 10, 11, 11]),
+        (LOG, {}, "`longest_gap: 3 s`", {"longest_gap": "3 s"}, [10] * 4),
+        ("time,u\n00:00,10\n00:02,20\n", {}, "`time_format: '%M:%S'`", {"time_format": "%M:%S"}, [10, 10, 20, 20]),
+        ("time,u\nclock,supply\n0,10\n", {}, "`header_row: 1`", {"header_row": 1, "units_row": 0}, [10] * 4),
+    ],
+    ids=lambda value: str(value)[:20],
+)  # fmt: skip
+def test_a_key_settles_what_a_table_leaves_open(tmp_path, text, keys, offer, settling, values):
+    assert offer in refusal(supply(tmp_path, text, **keys))
+    assert run(**supply(tmp_path, text, **keys, **settling)).trace["u"] == pytest.approx(values)
+
+
+def test_a_wrong_key_is_placed(tmp_path):
+    message = refusal(supply(tmp_path, "time,u\n0,1\n", decimal_mark="dot"))
+    assert "inputs.u.decimal_mark: 'dot' is no decimal mark" in message

@@ -65,7 +65,7 @@ def test_marks_that_the_file_proves_need_no_setting(table, content, values):
         ({"decimal_mark": ";"}, "give point or comma"),
         ({"header_row": 0}, "counting from 1"),
         ({"header_row": 9}, "no header .* in line 9"),
-        ({"units_row": 1}, "no header"),
+        ({"units_row": 1, "header_row": 1}, "no header"),
         ({"time_unit": "kg"}, "does not convert"),
         ({"time_unit": "ms"}, "is in s, not ms"),
         ({"time_format": "dd/mm"}, "is no format"),

@@ -116,6 +116,16 @@ def test_daylight_saving_time_adds_no_hour_and_loses_none(table, zone, day, jump
         assert set(np.diff(read.series("x").times)) == {60 * minutes}
 
 
+def test_a_zone_needs_to_know_the_day_from_the_month(table):
+    content = log(f"03/10/2024 {hour}:00" for hour in (0, 1, 3, 4))
+    with pytest.raises(InputError, match="daylight saving"):
+        table(content).series("x")
+    with pytest.raises(InputError, match="day or the month first"):
+        table(content, time_zone="America/Detroit").series("x")
+    read = table(content, time_zone="America/Detroit", time_format="%m/%d/%Y %H:%M")
+    assert read.seconds().tolist() == [0, 3600, 7200, 10800]
+
+
 def test_stamps_that_a_zone_does_not_have_are_refused(table):
     content = log(["2024-03-31 01:30:00", "2024-03-31 02:30:00"])
     with pytest.raises(InputError, match="do not fit Europe/Berlin"):
