@@ -14,6 +14,7 @@ from cosim.files import content_hash, replacing, scratch_folder
 from cosim.plan import Asset, Samples, Steps
 from cosim.scenario import schema
 from cosim.scenario.document import Place
+from cosim.scenario.logged_steps import steps_in
 from cosim.scenario.quantities import period_of, time_of
 from cosim.scenario.signals import SignalType
 from cosim.table_settings import SETTINGS, TableSettings
@@ -140,7 +141,8 @@ def _samples(
             "`missing_value` if it stands for no value"
         )
     times[0] = min(times[0], 0)
-    return Samples(signal, _stored(np.stack([times, values])), not held)
+    steps = steps_in(signal, times, values, not held, kind.unit)
+    return Samples(signal, _stored(np.stack([times, values])), not held, steps)
 
 
 def _converted(
