@@ -10,7 +10,7 @@ import numpy as np
 
 from cosim.trace import Array
 
-FALSE_ALARMS = 0.002
+FALSE_ALARMS = 0.001
 """The share of ensembles that differ by chance alone, and are still taken for a change."""
 SHUFFLES = 2**14
 

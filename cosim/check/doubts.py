@@ -11,12 +11,13 @@ from cosim.check.baseline import StoredRun
 from cosim.check.comparison import stored_name
 from cosim.check.ensemble import FIRST_MEMBERS, GRAZING, MEMBERS, Ensemble, Runner, run_members
 from cosim.check.items import Item
+from cosim.check.tolerances import SHARE
 from cosim.check.verdict import RunCheck
 from cosim.plan import Scenario
 from cosim.trace import Array
 
 WIDEST = 10
-"""However strongly a signal answers the nudges, pairs that differ by so many tolerances count."""
+"""However strongly a plant answers the nudges, a level that moves so many tolerances counts."""
 
 
 def resolved(
@@ -63,17 +64,16 @@ class _Trial:
     def _allowed(self, item: Item, before: Array) -> Array:
         """Its tolerance, or as far as the nudges move it: a change that small is one of them."""
         tolerance = self.tolerances[item]
-        widest = WIDEST * tolerance
-        if item in self.curves:
-            widest = max(
-                widest, 1e-3 * np.nanmax(abs(self.curves[item].tube.curve.values), initial=0)
-            )
-        elif self.check.curves:
-            widest = np.inf  # whatever moves a metric moves a curve too
         known = before[~np.isnan(before).any(axis=1)]
-        spread = known.std(axis=0) if len(known) else np.zeros(before.shape[1])
-        allowed: Array = np.clip(spread, tolerance, widest)
-        return allowed
+        allowed = np.maximum(known.std(axis=0) if len(known) else 0, [tolerance] * before.shape[1])
+        # A nudge may shift a cycle in time, but if it moves the level of a whole run far, then it
+        # is no trifle to this plant. Whatever moves a metric moves a curve too, if there are any.
+        if item in self.curves:
+            size = np.nanmax(abs(self.curves[item].tube.curve.values), initial=0)
+            allowed[0] = min(allowed[0], max(WIDEST * tolerance, SHARE * size))
+        elif not self.check.curves:
+            allowed[0] = min(allowed[0], WIDEST * tolerance)
+        return np.asarray(allowed)
 
     def is_plain(self) -> bool:
         """Whether the first members show a change."""

@@ -46,6 +46,23 @@ def test_a_chaotic_loop_passes_a_nudge_and_fails_a_change(verdict, gate):
     assert not verdict(chaos(3.9, check={"gate": gate}), chaos(3.9, 0.95, check={"gate": gate}))
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_thermostat_whose_cycle_drifts_passes_a_nudge_and_fails_a_change(verdict, seed):
+    def scenario(outside, power=30.0):
+        state = {}
+
+        def law(time, y, outside):
+            state["on"] = time > 0 and (y < 19 or (state["on"] and y < 21))
+            return (outside + power * state["on"],)
+
+        parameters = {"time_constant": 30, "y_start": 20}
+        return loop(law, {"outside": outside}, duration=3000, parameters=parameters)
+
+    outside = np.random.default_rng(seed).uniform(2, 10)
+    assert verdict(scenario(outside), scenario(outside * (1 + 1e-5))).failures == []
+    assert not verdict(scenario(outside), scenario(outside, 30.6))
+
+
 def test_where_only_worse_metrics_fail_a_better_ensemble_passes(verdict):
     assert verdict(
         chaos(3.9, check={"gate": "metrics"}), chaos(3.9, 1.05, check={"gate": "metrics"})
@@ -130,7 +147,7 @@ def test_a_new_sensor_is_compared_with_the_truth(verdict):
 def test_false_alarms_are_as_rare_as_stated_for_any_number_of_features():
     draw = np.random.default_rng(0)
     heavy = (draw.standard_cauchy((20, 30)) * (draw.random((20, 1)) < 0.7) for _ in range(600))
-    assert sum(map(chance.is_systematic, heavy)) <= 5  # 1.2 are expected
+    assert sum(map(chance.is_systematic, heavy)) <= 3  # 0.6 are expected
     shifted = draw.normal(size=(20, 300))
     shifted[:, 7] += 2
     assert chance.is_systematic(shifted)
