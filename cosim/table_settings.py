@@ -137,7 +137,8 @@ class TableSettings:
             return {"key": f"`{name}`", "option": name, "keyword": f"{name}="}[self.spelling]
         if self.spelling == "keyword":
             return f"{name}={value!r}"
-        text = value if re.fullmatch(r"[\w./+-]+", str(value)) else repr(value)
+        spaces = " " * (self.spelling == "key")  # a shell needs quotes around them
+        text = value if re.fullmatch(rf"[\w./+{spaces}-]+", str(value)) else repr(value)
         return f"`{name}: {text}`" if self.spelling == "key" else f"{name} {text}"
 
 

@@ -1,5 +1,6 @@
 """What a column's heading says: its name and its unit."""
 
+import functools
 import re
 import unicodedata
 from collections import Counter
@@ -53,6 +54,7 @@ class Heading:
     """The name without what tells it from an equal one."""
 
 
+@functools.lru_cache(maxsize=1024)
 def is_unit(text: str | None, like: str | None = None) -> bool:
     """Whether cosim knows `text` as a unit, and as one that converts to `like`."""
     try:

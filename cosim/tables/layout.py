@@ -13,6 +13,7 @@ from cosim.tables.numbers import is_number, proven_marks
 from cosim.tables.stamps import is_stamp
 
 SEPARATORS = "\t;|,"  # on a tie the earlier wins: a comma also occurs in names and numbers
+SAMPLE = 100  # cells that tell whether a row holds units; looking up an unknown one is slow
 _TYPE = re.compile(r"[fisu][1248]|u?int\d*|float\d*|double|single|string|bool(?:ean)?", re.I)
 _UNITS_LABEL = re.compile(r"#? ?(?:units?|einheit(?:en)?):?", re.I)
 
@@ -114,13 +115,13 @@ def _units(top: dict[int, Row], header: int, settings: TableSettings) -> Row:
                 f"give {settings.spelt('units_row', line + 1)} if it holds units, and "
                 f"{settings.spelt('units_row', 0)} if not",
             )
-    for line, row in reversed(top.items()):
-        cells = [cell for cell in map(_as_unit, row[1:]) if cell]
-        plain = any(len(cell) > 1 and is_unit(cell) for cell in cells)  # A, B may name groups
-        near = line == header - 1 and (plain or is_unit(_as_unit(row[0]), "s"))
-        if line < header and (_is_labelled_units(row) or (near and _is_units(row, names))):
-            return row
-    return [""] * len(names)
+    above = top.get(header - 1, [""])
+    # A, B may as well name groups of columns.
+    plain = (len(cell) > 1 and is_unit(cell) for cell in map(_as_unit, above[1:SAMPLE]))
+    if _is_units(above, names) and (is_unit(_as_unit(above[0]), "s") or any(plain)):
+        return above
+    labelled = (row for line, row in top.items() if line < header and _is_labelled_units(row))
+    return next(labelled, [""] * len(names))
 
 
 def _shape(rows: list[Row]) -> tuple[int, list[int]]:
@@ -175,11 +176,15 @@ def _is_labelled_units(row: Row) -> bool:
 
 def _is_units(row: Row, names: Row) -> bool:
     """Most of its cells are units, or the time's is. Campbell's loggers write TS for stamps."""
-    cells = [cell for cell in map(str.strip, row) if _as_unit(cell).lower() not in ("", "1", "n/a")]
+    cells = [
+        cell
+        for cell in map(str.strip, row[:SAMPLE])
+        if _as_unit(cell).lower() not in ("", "1", "n/a")
+    ]
     if any(_is_value(cell) or cell in ("t", "time") for cell in cells):
         return False
-    for name, cell in zip(names, map(_as_unit, row), strict=False):
-        if (cell == "TS" or is_unit(cell, "s")) and is_time_name(name):
+    for name, cell in zip(names[:SAMPLE], map(_as_unit, row), strict=False):
+        if is_time_name(name) and (cell == "TS" or is_unit(cell, "s")):
             return True
     known = [cell == "-" or cell != _as_unit(cell) or is_unit(cell) for cell in cells]
     return bool(known) and 2 * sum(known) >= len(known)

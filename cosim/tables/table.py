@@ -92,12 +92,11 @@ class Table(Columns):
     def _clocks(self) -> list[Heading]:
         """The time by its name, or else its stamps, or else its unit; and its family."""
         named = [one for one, stem in self._stems.items() if is_time_name(stem)]
-        stamped = [one for one in self._columns if is_stamp(self._first_cell(one))]
         found = (
             [one for one in named if not is_short(self._stems[one])]
             or [one for one in named if self._stems[one][0] == "t" or one.unit]
-            or [one for one in stamped if not self._is_date(one)]
-            or stamped
+            or [one for one in self._stamped_columns if not self._is_date(one)]
+            or self._stamped_columns
             or [one for one in self._columns[:1] if is_unit(one.unit, "s")]
             or named
         )
@@ -110,6 +109,10 @@ class Table(Columns):
         if not {*found} <= {*(family := self._family(found[0]))}:
             raise self._which(found)
         return family
+
+    @cached_property
+    def _stamped_columns(self) -> list[Heading]:
+        return [one for one in self._columns if is_stamp(self._first_cell(one))]
 
     def _agree(self, clocks: list[Heading]) -> bool:
         times = (self.seconds(clock.name) for clock in clocks[1:])
@@ -146,7 +149,7 @@ class Table(Columns):
         return self._read_times[clock.index]
 
     def _stamped(self, clock: Heading) -> Times:
-        cells, dates = self._trimmed(clock), list(filter(self._is_date, self._columns))
+        cells, dates = self._trimmed(clock), list(filter(self._is_date, self._stamped_columns))
         dates = [one for one in dates if one.index == clock.index - 1] or dates
         undated = "%d" not in (self.settings.time_format or "%d")
         if len(dates) == 1 and re.match(r"\d+:", self._first_cell(clock)) and not undated:

@@ -115,4 +115,4 @@ def test_a_key_settles_what_a_table_leaves_open(tmp_path, text, keys, offer, set
 
 def test_a_wrong_key_is_placed(tmp_path):
     message = refusal(supply(tmp_path, "time,u\n0,1\n", decimal_mark="dot"))
-    assert "inputs.u.decimal_mark: 'dot' is no decimal mark" in message
+    assert "inputs.u.decimal_mark: " in message and "give point or comma" in message
