@@ -5,7 +5,7 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Any
+from typing import Any, NoReturn
 
 from cosim.blocks.layout import Layout
 from cosim.blocks.limiter import Clamping, bounds
@@ -17,7 +17,7 @@ from cosim.controller import Context, Limits
 from cosim.engine.memory import RUNNING, Memory
 from cosim.engine.parts import Actor
 from cosim.errors import SimulationError
-from cosim.formula import parse_formula
+from cosim.formula import compile_formula, parse_formula
 from cosim.plan import Asset, Control, FmuLaw, Formula, Link
 from cosim.units import Affine
 
@@ -53,17 +53,15 @@ def actors(
 
 def formula_actor(formula: Formula, layout: Layout) -> Actor:
     """A formula. Where it names the time, that is the scenario's."""
-    signals, function = parse_formula(formula.text)
+    signals = parse_formula(formula.text).signals
     reads = [layout.reading(link) for link in formula.operands]
     writes = [(layout.writing(Link(formula.signal, formula.to_signal)), None)]
     at = signals.index("time") if "time" in signals else None
 
-    def act(time: float, *values: float) -> tuple[float]:
-        try:
-            return (function(values if at is None else (*values[:at], time, *values[at:])),)
-        except (ArithmeticError, ValueError) as error:
-            raise SimulationError(f"{formula.text}: {error}; guard it with min or max") from None
+    def fail(error: Exception) -> NoReturn:
+        raise SimulationError(f"{formula.text}: {error}; guard it with min or max") from None
 
+    act = compile_formula(formula.code, [at, *(n for n in range(len(signals)) if n != at)], fail)
     return Actor(layout.writers[formula.signal], act, reads, writes)
 
 
@@ -142,7 +140,12 @@ def _clamping(
 
     store(0.0)
     clamping = Clamping(layout.job, store)
-    stack.callback(lambda: [note(text) for text in clamping.notes()])
+
+    @stack.callback
+    def tell() -> None:
+        for text in clamping.notes():
+            note(text)
+
     return clamping
 
 

@@ -5,7 +5,7 @@ import re
 
 from cosim.fmi import Variable
 from cosim.scenario.ports import unit_of
-from cosim.units import BASE, Unit, parse_unit
+from cosim.units import Unit, is_known, parse_unit
 
 PURE = parse_unit("1")
 
@@ -106,6 +106,9 @@ def _hinted_unit(variable: Variable) -> Unit | None:
 
 
 def declared_unit(variable: Variable) -> Unit | None:
-    """The unit that the FMU gives a variable, unless that is a spelling which nobody knows."""
-    unit = unit_of(variable)
-    return unit if unit and all(base in BASE for base, _ in unit.dimension) else None
+    """The unit that the FMU gives a variable, unless it is unknown or contradicts itself."""
+    try:
+        unit = unit_of(variable)
+    except ValueError:
+        return None
+    return unit if unit and is_known(unit) else None

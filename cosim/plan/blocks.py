@@ -71,6 +71,8 @@ class Plant:
     fixed_step: bool = False
     grain: Fraction | None = None
     """The step of its internal solver, if that is fixed: it lags at any time off this grid."""
+    conditions: Mapping[str, str] = field(default_factory=dict)
+    """Signals that are 1 while the model cannot be trusted, each with the reason."""
 
 
 @dataclass(frozen=True)
@@ -120,6 +122,9 @@ class Formula:
 
     signal: str
     text: str
+    """As it was typed."""
+    code: str
+    """With its conversions, for `compile_formula`."""
     operands: tuple[Link, ...]
     to_signal: Affine = SAME
 

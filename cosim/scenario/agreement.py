@@ -1,6 +1,5 @@
 """Checks across the blocks of a run, and across the runs that a case compares."""
 
-import difflib
 from collections.abc import Collection, Iterator, Sequence
 
 from cosim.errors import Problems, suggestion
@@ -8,11 +7,9 @@ from cosim.files import LIBRARY_PATH
 from cosim.plan import Job
 from cosim.scenario.analysis import Analysis
 from cosim.scenario.document import Place
+from cosim.scenario.signals import is_misspelt
 from cosim.scenario.wiring import Setup, Wiring
 from cosim.units import Unit
-
-ALIKE = 0.85
-"""From this similarity on, a name is taken for a misspelling of another."""
 
 
 def check_units(wirings: Sequence[Wiring], problems: Problems) -> None:
@@ -74,11 +71,7 @@ def _stray_commands(wiring: Wiring, read: Collection[str]) -> Iterator[tuple[obj
             file = controller.source.file.path.name
             advice = f"`outputs` in a plant file maps it: `cosim inspect {file} --out` drafts one"
             if len(stray) < len(controller.writes) or controller.name != wiring.name:
-                stray = [
-                    port
-                    for port in stray
-                    if difflib.get_close_matches(port.signal.lower(), idle, cutoff=ALIKE)
-                ]
+                stray = [port for port in stray if is_misspelt(port.signal, idle)]
         for port in stray:
             cause = f"controller {controller.name!r} writes {port.signal!r}, which nothing reads"
             yield port.place, f"{cause}; {suggestion(port.signal, read)} ({advice})"

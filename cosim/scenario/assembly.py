@@ -5,9 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
 
-from cosim.blocks.ordering import in_order
 from cosim.controller import Limits
-from cosim.plan import Control, Formula, Job, Link, Plant, PythonLaw, Sensor
+from cosim.plan import Control, Job, Link, Plant, PythonLaw, Sensor
 from cosim.scenario import controllers, plant
 from cosim.scenario.inputs import read_input
 from cosim.scenario.interface import RATE_PERIOD
@@ -32,7 +31,7 @@ def assemble(wiring: Wiring) -> Job:
     )
     sensors = tuple(_sensors(wiring))
     measured = {sensor.signal: sensor.measured for sensor in sensors}
-    columns = {signal: signals.type_of(signal).unit for signal in signals.writers}
+    columns = wiring.columns = {signal: signals.type_of(signal).unit for signal in signals.writers}
     controls = tuple(_control(wiring, one, measured, columns) for one in wiring.controllers)
     controls = _counting_clamps(controls, columns)
     written = [link.signal for control in controls for link in control.writes]
@@ -44,7 +43,7 @@ def assemble(wiring: Wiring) -> Job:
         plants=tuple(_plant(wiring, one) for one in setup.plants),
         inputs=inputs,
         controls=controls,
-        formulas=tuple(_formulas(wiring)),
+        formulas=tuple(wiring.formulas.planned()),
         sensors=sensors,
         start_values={signal: _start_value(wiring, signal) for signal in written},
         notes=tuple(wiring.notes),
@@ -88,21 +87,6 @@ def _sensors(wiring: Wiring) -> Iterator[Sensor]:
                     sensor = converted(sensor, conversion(typed_in, unit))
                 signals.add("a sensor", writes=[Port(sensor.measured, unit, place)])
                 yield sensor
-
-
-def _formulas(wiring: Wiring) -> Iterator[Formula]:
-    by_signal = {formula.result.signal: formula for formula in wiring.formulas}
-    needs = {name: [port.signal for port in one.operands] for name, one in by_signal.items()}
-    order, loops = in_order(needs)
-    for loop in loops:
-        wiring.problems.add(
-            by_signal[loop[0]].result.place,
-            f"formulas depend on each other: {' -> '.join([*loop, loop[0]])}; break the loop",
-        )
-    for formula in (by_signal[name] for name in order):
-        operands = tuple(Link(port.signal) for port in formula.operands)
-        result = wiring.signals.link(formula.result)
-        yield Formula(result.signal, formula.text, operands, result.to_signal)
 
 
 def _start_value(wiring: Wiring, signal: str) -> float:
@@ -181,12 +165,22 @@ def _plant(wiring: Wiring, unwired: plant.Unwired) -> Plant:
         feedthrough[link.signal] = needs and tuple(by_name[one] for one in needs if one in by_name)
     valid = {}
     for name, bounds in source.definition.valid.items():
+        if bounds.never is not None:
+            continue
         with wiring.problems.at(source.place / "valid" / name):
             signal = known_signal(source.signal(name), signals.writers)
             valid[signal] = bounds_of(bounds, signals.type_of(signal).unit)
     stepping = _stepping(wiring, unwired)
     return Plant(
-        source.name, unwired.fmu, inputs, outputs, first_values, feedthrough, valid, *stepping
+        source.name,
+        unwired.fmu,
+        inputs,
+        outputs,
+        first_values,
+        feedthrough,
+        valid,
+        *stepping,
+        wiring.conditions[source.name],
     )
 
 

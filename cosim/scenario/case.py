@@ -75,7 +75,7 @@ class Resolver:
         )
         wirings = [self._wire(setup, one, problems) for one in compared or [None]]
         jobs = [assemble(wiring) for wiring in wirings]
-        analyses = [self._analysis(setup, job) for job in jobs]
+        analyses = [self._analysis(wiring, job) for wiring, job in zip(wirings, jobs, strict=True)]
         self._check_names(setup, wirings, analyses)
         agreement.check_units(wirings, problems)
         jobs = [
@@ -180,9 +180,12 @@ class Resolver:
                     protections[interface] = self._controller(entry, place)
         return Wiring(setup, compared, protections, problems)
 
-    def _analysis(self, setup: Setup, job: Job) -> Analysis:
+    def _analysis(self, wiring: Wiring, job: Job) -> Analysis:
+        setup = wiring.setup
+
         def bind() -> Analysis:
             analysis = Analysis(dict(job.units), job.duration, self._function)
+            analysis.exact_units = dict(wiring.columns)
             owners: list[tuple[str, schema.Analysis, Place]] = [
                 (one.name, one.definition, one.place) for one in setup.interfaces
             ]
@@ -191,8 +194,10 @@ class Resolver:
             analysis.add([*owners, ("", setup.definition, setup.top)], self.problems)
             return analysis
 
-        own = repr([setup.top.document.data.get(key) for key in ("derived", "metrics", "plots")])
-        return self._once((own, job.duration, *setup.interfaces, *job.units.items()), bind)
+        keys = "derived", "metrics", "plots", "expect"
+        own = repr([setup.top.document.data.get(key) for key in keys])
+        kinds = [(unit, unit and unit.difference) for unit in wiring.columns.values()]
+        return self._once((own, job.duration, *setup.interfaces, *job.units.items(), *kinds), bind)
 
     def _check_names(
         self, setup: Setup, wirings: Sequence[Wiring], analyses: Sequence[Analysis]
@@ -204,7 +209,7 @@ class Resolver:
             wirings = [
                 self._wire(setup, one, Problems()) for one in self._controllers(entries, place, ())
             ]
-            analyses = [self._analysis(setup, assemble(wiring)) for wiring in wirings]
+            analyses = [self._analysis(wiring, assemble(wiring)) for wiring in wirings]
             wrong = list(agreement.wrong_names(setup, wirings, analyses))
         for where, message in () if any(one.failure for one in wirings) else wrong:
             self.problems.add(where, message)

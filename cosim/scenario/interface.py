@@ -1,7 +1,7 @@
 """Interfaces: the contracts that make plants exchangeable."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -68,6 +68,16 @@ def load_interface(path: Path) -> Interface:
     problems.raise_any()
     _loaded[path] = Interface(path, signals, actuators, definition, top)
     return _loaded[path]
+
+
+def agreed_signals(interfaces: Sequence[Interface]) -> dict[str, Signal]:
+    """Each signal as the first interface that has it says; a later one may add a default."""
+    agreed: dict[str, Signal] = {}
+    for name, signal in (item for one in reversed(interfaces) for item in one.signals.items()):
+        later = agreed.get(name)
+        inherits = later and signal.default is None and later.unit == signal.unit
+        agreed[name] = replace(signal, default=later.default) if later and inherits else signal
+    return agreed
 
 
 def _signal(signal: schema.Signal) -> Signal:

@@ -185,7 +185,8 @@ def _ports(
     if source.bare:
         for variable in description.variables.values():
             if variable.causality == causality and variable.numeric and variable not in held:
-                yield ports.own_port(variable, source.signal(variable.name), source.place)
+                with problems.at(source.place):
+                    yield ports.own_port(variable, source.signal(variable.name), source.place)
         return
     mapped = definition.inputs.items() if causality == "input" else ()
     entries = [(signal, entry) for signal, listed in mapped for entry in listed]

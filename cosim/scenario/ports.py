@@ -1,5 +1,6 @@
 """An FMU's variables as signals and parameters: their units, and what may be done with each."""
 
+import contextlib
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from cosim.units import (
     Affine,
     Unit,
     any_unit,
+    as_difference,
     contradicts,
     defined_unit,
     parse_quantity,
@@ -46,12 +48,19 @@ class Port:
 
 
 def unit_of(variable: Variable) -> Unit | None:
-    """The unit that an FMU declares for a variable."""
+    """The unit that an FMU declares for a variable; `ValueError` if it contradicts itself."""
     if not (name := (variable.unit or "").strip()):
         return None
-    if base := variable.base_unit:
-        return defined_unit(name, base.exponents, base.factor, base.offset)
-    return any_unit(name)
+    base = variable.base_unit
+    try:
+        unit = (
+            defined_unit(name, base.exponents, base.factor, base.offset) if base else any_unit(name)
+        )
+    except ValueError as clash:
+        raise ValueError(
+            f"for {variable.name!r}, {clash}; state the right one in the plant file, with `unit`"
+        ) from None
+    return as_difference(unit) if variable.relative else unit
 
 
 def variable_named(name: str, description: Description) -> Variable:
@@ -94,8 +103,13 @@ def mapped_port(
 def _scaling(
     variable: Variable, scaled: schema.Scaled, description: Description
 ) -> tuple[Unit | None, Affine]:
-    declared = unit_of(variable)
-    unit = declared if scaled.unit is None else parse_unit(scaled.unit)
+    if scaled.unit is None:
+        unit = declared = unit_of(variable)
+    else:
+        unit, declared = parse_unit(scaled.unit), None
+        unit = as_difference(unit) if variable.relative else unit
+        with contextlib.suppress(ValueError):  # a clash in the FMU, which `unit` settles
+            declared = unit_of(variable)
     if scaled.scale == 0:
         raise ValueError("a scale of 0 loses the signal; give the factor from variable to signal")
     to_unit = Affine(scaled.scale or 1.0, scaled.offset or 0.0)
@@ -108,6 +122,8 @@ def _scaling(
         )
     if scaled.gauge and not (unit and pressure):
         raise ValueError("`gauge` needs a unit of pressure; add one, as in `unit: bar`")
+    if unit and unit.difference:
+        return unit, to_unit  # the atmosphere cancels
     if unit and scaled.gauge and not unit.offset:
         return unit, to_unit.then(Affine(1.0, ATMOSPHERE / unit.factor))
     amesim = "amesim" in description.tool.lower()
@@ -167,7 +183,7 @@ def _typed(
                 f"the FMU gives {variable.name!r} no unit; write a bare number, or state the "
                 f"variable's unit as in {{value: {value}, unit: ...}}"
             )
-        number = to_unit.inverse()(parse_quantity(value, unit, difference=variable.relative))
+        number = to_unit.inverse()(parse_quantity(value, unit))
     else:
         number = parse_quantity(value, None)
         _check_size(variable, number)

@@ -1,15 +1,16 @@
 """The signals of one run: who writes and reads each, and in which unit."""
 
+import difflib
 import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cosim.errors import Problems, suggestion
 from cosim.plan import Link
 from cosim.scenario.interface import Signal
 from cosim.scenario.ports import Port
-from cosim.units import SAME, Unit, conversion
+from cosim.units import SAME, Unit, as_difference, conversion
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Signals:
 
     A signal has its interface's unit, or else a plant's or a formula's, or else the one in which an
     input was written. A controller's comes last, since all compared runs must agree on it.
+    It is a difference if any of them says so.
     """
 
     def __init__(
@@ -35,6 +37,8 @@ class Signals:
         self.agreed, self.problems = agreed, problems
         self.writers: dict[str, tuple[str, Port]] = {}
         self.readers: dict[str, list[tuple[str, Port]]] = defaultdict(list)
+        self.inferred: dict[str, Callable[[], Unit | None]] = {}
+        """For each signal that a formula writes, what finds the unit of its result."""
         self._stated, self._controllers = stated, set[str]()
         self._types: dict[str, SignalType] = {}
 
@@ -64,20 +68,25 @@ class Signals:
         """The type of a signal, once all ports have been added."""
         if signal not in self._types:
             writer = [self.writers[signal]] if signal in self.writers else []
+            if writer and signal in self.inferred:
+                writer = [(writer[0][0], replace(writer[0][1], unit=self.inferred[signal]()))]
             ports = writer + self.readers.get(signal, [])
             variables = [port.variable for _, port in ports if port.variable]
             boolean = any(variable.type == "Boolean" for variable in variables)
+            plausible, unit = SignalType.plausible, None
             if agreed := self.agreed.get(signal):
-                kind = SignalType(agreed.unit, agreed.plausible, False, boolean)
+                unit, plausible = agreed.unit, agreed.plausible
             else:
                 units = [(block, port.unit) for block, port in ports if port.unit]
                 lasting = (unit for block, unit in units if block not in self._controllers)
                 unit = (
                     next(lasting, None) or self._stated(signal) or (units[0][1] if units else None)
                 )
-                difference = any(variable.relative for variable in variables)
-                kind = SignalType(unit, difference=difference, boolean=boolean)
-            self._types[signal] = kind
+            difference = any(variable.relative for variable in variables) or any(
+                one and one.difference for one in (unit, *(port.unit for _, port in ports))
+            )
+            unit = as_difference(unit) if unit and difference else unit
+            self._types[signal] = SignalType(unit, plausible, difference, boolean)
         return self._types[signal]
 
     def link(self, port: Port) -> Link:
@@ -101,6 +110,12 @@ class Signals:
                 f"state the one that it is in, as in `unit: {kind.unit}`",
             )
         return Link(port.signal, port.to_unit if way == SAME else port.to_unit.then(way))
+
+
+def is_misspelt(signal: str, among: Collection[str]) -> bool:
+    """Whether a name is none of those, but so like one that this must have been meant."""
+    lowered = [name.lower() for name in among]
+    return signal not in among and bool(difflib.get_close_matches(signal.lower(), lowered, 1, 0.85))
 
 
 def known_signal(signal: str, among: Collection[str]) -> str:

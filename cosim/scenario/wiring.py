@@ -1,28 +1,21 @@
 """Connects the plants, controllers and inputs of one run by signal name, and fills the gaps."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from cosim.controller import Limits
 from cosim.errors import Problems, suggestion
-from cosim.formula import parse_formula
-from cosim.plan import Job
+from cosim.formula.terms import COLDEST
+from cosim.plan import Job, Steps
 from cosim.scenario import controllers, inputs, plant, schema
 from cosim.scenario.document import Place
-from cosim.scenario.interface import Interface, limits_of
+from cosim.scenario.formulas import Computed, Formulas, computed, copy_of
+from cosim.scenario.interface import Interface, agreed_signals, limits_of
 from cosim.scenario.ports import Port
-from cosim.scenario.signals import Signals, known_signal
+from cosim.scenario.signals import Signals, is_misspelt, known_signal
 from cosim.units import Unit, parse_unit
-
-
-@dataclass(frozen=True)
-class Computed:
-    """A formula with its ports."""
-
-    text: str
-    operands: tuple[Port, ...]
-    result: Port
 
 
 @dataclass(frozen=True)
@@ -36,23 +29,6 @@ class Setup:
     always: Sequence[controllers.Unwired]
     timing: Job
     """A job that holds only the times and the seed."""
-
-
-def computed(
-    formulas: Mapping[str, schema.Formula],
-    place: Place,
-    problems: Problems,
-    rename: Mapping[str, str],
-) -> Iterator[Computed]:
-    """The formulas under a `signals` key."""
-    for name, entry in formulas.items():
-        at = place / "signals" / name
-        with problems.at(at):
-            names = [rename.get(one, one) for one in parse_formula(entry.formula).signals]
-            operands = tuple(Port(one, None, at) for one in names if one != "time")
-            unit = parse_unit(entry.unit) if entry.unit else None
-            result = Port(rename.get(name, name), unit, at, needs_unit=True)
-            yield Computed(entry.formula, operands, result)
 
 
 def _how_to_map(source: plant.PlantSource, section: str) -> str:
@@ -99,10 +75,15 @@ class Wiring:
         self.setup, self.problems = setup, problems
         self.name = compared.name if compared else controllers.OPEN_LOOP
         definition, top = setup.definition, setup.top
-        agreed = {k: v for one in reversed(setup.interfaces) for k, v in one.signals.items()}
-        self.signals = signals = Signals(agreed, self._stated_unit, problems)
+        self.signals = signals = Signals(
+            agreed_signals(setup.interfaces), self._stated_unit, problems
+        )
         self.given: dict[str, tuple[Any, Place]] = {}
-        self.formulas: list[Computed] = []
+        self.formulas = Formulas(signals, self._is_small)
+        self.conditions: dict[str, dict[str, str]] = defaultdict(dict)
+        """For each plant, the signals that say when it does not hold, each with the reason."""
+        self.columns: dict[str, Unit | None] = {}
+        """The units of the trace, once the job is assembled."""
         self.notes: list[str] = []
         self.commanded = {port.signal for one in self.controllers for port in one.writes}
 
@@ -113,6 +94,8 @@ class Wiring:
         for name, given in definition.inputs.items():
             self._add_input(name, given, top / "inputs" / name)
         self._add_formulas()
+        for one in setup.plants:
+            self._add_conditions(one.source)
         self.controllers = [self._with_fallbacks(one) for one in self.controllers]
         for controller in self.controllers:
             signals.add_controller(controller.name, controller.reads, ())
@@ -136,27 +119,61 @@ class Wiring:
         self.signals.add("the scenario's inputs", writes=[Port(name, None, place)])
         self.given[name] = given, place
 
-    def _add_formula(self, formula: Computed) -> None:
-        self.signals.add("a formula", formula.operands, [formula.result])
-        self.formulas.append(formula)
+    def _is_small(self, signal: str) -> bool:
+        """Whether a signal in K can only be a difference, by its values or its plausible range."""
+        kind = self.signals.type_of(signal)
+        if kind.unit != parse_unit("K") or kind.difference:
+            return False
+        given, place = self.given.get(signal, (None, self.setup.top))
+        if given is None or isinstance(given, schema.Column):
+            return kind.plausible[1] < COLDEST
+        steps = inputs.read_input(
+            signal, given, kind, self.setup.timing.duration, place, Problems()
+        )
+        assert isinstance(steps, Steps)
+        return max([steps.first, *(change.value for change in steps.changes)]) < COLDEST
 
     def _add_formulas(self) -> None:
-        setup, problems = self.setup, self.problems
+        setup = self.setup
         sources = [one.source for one in setup.plants]
         sources += [one.source for one in self.controllers if one.source]
-        for source in sources:
-            entry = source.definition
-            for formula in computed(entry.signals, source.place, problems, entry.rename):
-                self._add_formula(formula)
-        for formula in computed(setup.definition.signals, setup.top, problems, {}):
-            self._add_formula(formula)
+        owners = [(one.definition.signals, one.place, one.definition.rename) for one in sources]
+        for entries, top, rename in [*owners, (setup.definition.signals, setup.top, {})]:
+            for name, entry in entries.items():
+                with self.problems.at(place := top / "signals" / name):
+                    self.formulas.add(computed(name, entry, place, rename))
         for interface in setup.interfaces:
-            listed = interface.definition.signals.items()
-            for entry in ({name: one} for name, alternatives in listed for one in alternatives):
-                for formula in computed(entry, interface.place, problems, {}):
-                    free = formula.result.signal not in self.signals.writers
-                    if free and all(self._obtainable(port.signal) for port in formula.operands):
-                        self._add_formula(formula)
+            for name, alternatives in interface.definition.signals.items():
+                with self.problems.at(place := interface.place / "signals" / name):
+                    for entry in alternatives:
+                        self._add_if_possible(computed(name, entry, place, {}))
+
+    def _add_if_possible(self, formula: Computed) -> bool:
+        """Add a formula, unless its signal has a writer or the run lacks one that it reads."""
+        free = formula.result.signal not in self.signals.writers
+        possible = free and all(self._obtainable(x.signal) for x in formula.operands.values())
+        if possible:
+            self.formulas.add(formula)
+        return possible
+
+    def _add_conditions(self, source: plant.PlantSource) -> None:
+        """Each `never` of a plant becomes a signal, which is 1 while the model does not hold."""
+        for name, entry in source.definition.valid.items():
+            with self.problems.at(place := source.place / "valid" / name):
+                if entry.never is None:
+                    continue
+                if (entry.min, entry.max) != (None, None):
+                    raise ValueError("there is both a range and a `never`; keep one")
+                signal, condition = f"{source.name}.{name}", schema.Formula(formula=entry.never)
+                formula = computed(signal, condition, place, source.definition.rename)
+                formula = replace(formula, text=f"1 if ({entry.never}) else 0")
+                if self._add_if_possible(formula):
+                    self.conditions[source.name][signal] = entry.description or entry.never
+                    continue
+                known = {*self.signals.agreed, *self.signals.writers}
+                for port in formula.operands.values():  # one that the run lacks may be a slip
+                    if is_misspelt(port.signal, known):
+                        known_signal(port.signal, known)
 
     def _obtainable(self, signal: str, *followers: str) -> bool:
         """Whether a signal is written, or can be given a default. `followers` default to it."""
@@ -235,8 +252,7 @@ class Wiring:
                     given = given.model_copy(update={"column": given.column or default})
                 self._add_input(signal, given, place)
             elif isinstance(default, str):
-                result = Port(signal, signals.type_of(default).unit, place)
-                self._add_formula(Computed(default, (Port(default, None, place),), result))
+                self.formulas.add(copy_of(default, signal, signals.type_of(default).unit, place))
                 wanted.append(default)
             elif default is not None:
                 self._add_input(signal, default, place)
@@ -270,7 +286,10 @@ class Wiring:
         """A command that reaches no plant is a mistake, and an input that reaches none is news."""
         setup = self.setup
         driving = {port.signal for one in setup.plants for port in one.inputs + one.first_values}
-        driving.update(port.signal for formula in self.formulas for port in formula.operands)
+        watching = {signal for one in self.conditions.values() for signal in one}
+        for signal, formula in self.formulas.all.items():
+            if signal not in watching:
+                driving.update(port.signal for port in formula.operands.values())
         for one in setup.plants:
             for signal in one.source.interface.definition.inputs if one.source.interface else ():
                 if signal in self.commanded and signal not in driving:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cosim.units.spellings import any_unit, is_known, parse_unit
-from cosim.units.unit import BASE, SAME, Unit, conversion, dimension_of
+from cosim.units.unit import BASE, SAME, Unit, conversion, dimension_of, in_base_units
 
 ROUNDED = 1e-3
 """How far an exporter may have rounded a factor or an offset."""
@@ -32,15 +32,11 @@ def defined_unit(name: str, exponents: Sequence[int], factor: float, offset: flo
             return named
         if (factor, offset) == (1, 0):
             raise ValueError(
-                f"the FMU defines {name} as {_in_base_units(defined)}, without the factor of "
+                f"the FMU defines {name} as {in_base_units(defined)}, without the factor of "
                 f"{named.factor:.6g} that the name implies"
             )
     # Under its own name it would be taken for the other unit wherever only the name is kept.
     return replace(defined, name=f"{name} as defined by the FMU")
-
-
-def _in_base_units(unit: Unit) -> str:
-    return ".".join(base + (str(power) if power != 1 else "") for base, power in unit.dimension)
 
 
 def contradicts(stated: Unit, declared: Unit) -> bool:

@@ -163,7 +163,7 @@ def _exact(name: str) -> Unit | None:
     if name in MEANINGS:
         factor, meaning, *offset = MEANINGS[name]
         unit = parse_unit(meaning)
-        return Unit(name, unit.dimension, factor * unit.factor, *offset)
+        return Unit(name, unit.dimension, factor * unit.factor, sum(offset))
     for prefix in (name[:1], name[:2]):
         if prefix in PREFIXES and (stem := STEMS.get(name.removeprefix(prefix))):
             unit = parse_unit(stem)

@@ -64,6 +64,12 @@ def dimension_of(powers: Mapping[str, int]) -> Dimension:
     return tuple(sorted(item for item in powers.items() if item[1]))
 
 
+def in_base_units(unit: Unit) -> str:
+    """The spelling of the SI unit with the same dimension."""
+    powers = (base + (str(power) if power != 1 else "") for base, power in unit.dimension)
+    return ".".join(powers) or "1"
+
+
 def as_difference(unit: Unit) -> Unit:
     """The same unit under the same name, for a difference."""
     return replace(unit, difference=True)

@@ -131,7 +131,7 @@ derived:
     needs: [rear_feet_temperature, rear_feet_radiant_temperature, rear_feet_air_speed, clothing]
   windshield_margin:
     use: "cosim.metrics.comfort:windshield_margin"
-    unit: K
+    unit: delta_K
     needs: [windshield_temperature, cabin_dew_point]
 
 metrics:

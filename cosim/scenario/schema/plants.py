@@ -50,8 +50,18 @@ class Formula(Model):
     """A signal that is computed at every instant. Text alone is short for `formula`."""
 
     short_for = "formula"
-    formula: Text = Field(description="Arithmetic on signals, each in its own unit.")
-    unit: Text | None = key("The unit of the result.")
+    formula: Text = Field(description="Arithmetic on signals and on numbers with units.")
+    unit: Text | None = key("The unit to which the result is converted.")
+    convert: bool | None = key(
+        "With true, bare factors are pure numbers. With false, nothing is checked or converted."
+    )
+
+
+class Validity(Range):
+    """Where a model holds: a signal's range, or a condition under a name of its own."""
+
+    never: Text | None = key("A condition under which it does not hold.")
+    description: Text = key("Why it does not.", "")
 
 
 class PlantFile(Model):
@@ -71,7 +81,7 @@ class PlantFile(Model):
     parameters: dict[str, Parameter] = key("Parameters, and inputs held at a constant.", {})
     signals: dict[str, Formula] = key("Signals that need arithmetic.", {})
     actuators: dict[str, Actuator] = key("Limits that override the interface's.", {})
-    valid: dict[str, Range] = key("Where the model holds. A run that leaves it says so.", {})
+    valid: dict[str, Validity] = key("Where the model holds. A run that leaves it says so.", {})
     environment: dict[str, Text] = key("Environment variables that the FMU needs.", {})
     library_path: Names = key("Folders with libraries that the FMU needs.", [])
     files: Names = key("Files that the FMU expects in its working folder.", [])

@@ -1,0 +1,146 @@
+"""Finds out what the bare numbers in a formula are for.
+
+In ``power / 1000`` the number converts, in ``0.9 * power`` it is an efficiency, and in
+``0.335 * airflow * lift`` it has a unit that is not written. Nothing may be converted twice.
+"""
+
+import itertools
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from cosim.formula.dimensions import Converter
+from cosim.formula.terms import COLDEST, PURE, Term
+from cosim.units import Unit
+
+MOST_FACTORS = 12
+ROUNDED = 0.005
+"""How far a factor that converts may be off, as 9.55 is for 30 / pi."""
+DECADES = 0.8
+"""How far it may be off with a coefficient in it, as 0.00095 is, if it converts by a lot."""
+
+
+def scales_by_hand(term: Term, scale: float, other: Term | None, *, roughly: bool) -> bool:
+    """Whether some of the bare factors multiply to `scale`."""
+    factors = [*term.factors, *(1 / x for x in (other.factors if other else ()) if x)]
+    sizes = [math.log10(abs(x)) for x in factors if x and math.isfinite(x)]
+    wanted = math.log10(abs(scale))
+    margin = DECADES if roughly and abs(wanted) >= 2 else math.log10(1 + ROUNDED)
+    some = (itertools.combinations(sizes[:MOST_FACTORS], count) for count in range(1, 5))
+    totals = [*map(sum, itertools.chain(*some)), *([sum(sizes)] if sizes else [])]
+    return any(abs(total - wanted) <= margin for total in totals)
+
+
+def shifts_by_hand(addends: Iterable[float], shift: float) -> bool:
+    """Whether a bare addend is about `shift`, as 273 or 278.15 is about 273.15."""
+    return any(math.isclose(abs(x), abs(shift), rel_tol=0.03) for x in addends)
+
+
+class Guarded(Converter):
+    """For a formula with units on its numbers: refuses to convert what is converted by hand."""
+
+    def rescaling(self, term: Term, scale: float, unit: Unit, other: Term | None) -> None:
+        if scales_by_hand(term, scale, other, roughly=term.measure == PURE):
+            raise _twice(term if term.factors or not other else other)
+
+    def shifting(self, term: Term, shift: float, zero: float, other: Term | None) -> Term | None:
+        addends = (*term.addends, *(other.addends if other else ()))
+        typed = [x.number for x in self.formula.literals.values() if not x.unit.offset]
+        doubled = term.level == 2 and shifts_by_hand(typed, shift)  # T + 273.15 K
+        if doubled or shifts_by_hand(addends, shift):
+            raise _twice(other if other and other.addends else term)
+        return super().shifting(term, shift, zero, other)
+
+
+def _twice(term: Term) -> ValueError:
+    return ValueError(
+        f"{term} seems to convert its unit by hand, which cosim would do again; remove that "
+        "number, or add `convert: true` if it is meant"
+    )
+
+
+class Survey(Converter):
+    """For a formula without units on its numbers: notes where plain arithmetic falls short."""
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.conversions: list[str] = []
+        """What has to be converted, whatever the bare numbers mean."""
+        self.doubts: list[str] = []
+        """What has to be converted, unless bare numbers do it already."""
+        self.bare = False
+        """Whether bare numbers count on the units that the signals come in."""
+        self.empirical = False
+        """Whether they have units of their own, so that only plain arithmetic makes sense."""
+
+    def _unchecked(self, term: Term) -> Term:
+        """`term` as a number in whatever unit is needed."""
+        self.bare = True
+        return Term(term.typed, term.node, None, term.sample, factors=(math.nan,), share=math.nan)
+
+    def mismatch(self, term: Term, unit: Unit, other: Term | None) -> Term:
+        # A root of a pressure, say, is only ever a part of a correlation.
+        if term.factors or (other.factors if other else term.has_bare or unit is PURE):
+            self.empirical = True
+            return self._unchecked(term)
+        try:
+            return super().mismatch(term, unit, other)
+        except ValueError as error:
+            raise ValueError(f"{error}, or add `convert: false` to use plain numbers") from None
+
+    def rescaling(self, term: Term, scale: float, unit: Unit, other: Term | None) -> Term | None:
+        if scales_by_hand(term, scale, other, roughly=True):
+            return self._unchecked(term)
+        finding = f"{term} is in {term.measure}, and is needed in {unit}"
+        if term.factors or (other and other.factors):
+            self.doubts.append(finding)
+            return self._unchecked(term)
+        self.conversions.append(finding)
+        return None
+
+    def shifting(self, term: Term, shift: float, zero: float, other: Term | None) -> Term | None:
+        pair = [term, other] if other else [term]
+        if shifts_by_hand((x for one in pair for x in one.addends), shift):
+            return self._unchecked(term)
+        bare = any(one.factors or one.addends for one in pair)
+        if any(one.hangs_on_zero for one in pair):
+            # A heating curve such as 40 - T / 2 is meant on the scale that T comes in.
+            on_own_scale = term.level is not None and term.zero == zero
+            is_lift = term.level is None or (term.addends and term.level < 0)
+            if not (on_own_scale or (bare and is_lift)):
+                self.doubts.append(f"{term} depends on where its scale has its zero")
+            return self._unchecked(term)
+        finding = f"{term} counts from another zero than is needed"
+        (self.doubts if bare else self.conversions).append(finding)
+        return None
+
+    def absolute(self, term: Term) -> Term:
+        return term
+
+    def magnitude(self, term: Term) -> Term:
+        return replace(term, addends=(*term.addends, 0.0)) if term.offset else term
+
+    def argument(self, term: Term, unit: Unit) -> Term:
+        if term.unit and term.unit.name == "%" and not term.factors:
+            self.doubts.append(f"{term} is in %, and may be meant as a fraction")
+            return self._unchecked(term)
+        self.compared(term := super().argument(term, unit))
+        return term
+
+    def unlike(self, term: Term, other: Term) -> Term:
+        if term.measure.factor != other.measure.factor or term.mixed:
+            return super().unlike(term, other)
+        self.bare = True  # a band of 0.5 degC, say
+        return term.with_offset(other.offset)
+
+    def adopting(self, term: Term, other: Term) -> None:
+        self.bare |= other.mixed and not (term.constant and term.sample == 0)
+
+    def compared(self, *terms: Term) -> None:
+        self.bare |= any(term.unit and term.factors for term in terms)
+
+
+def is_raised(term: Term) -> bool:
+    """Whether a bare addend may have made a temperature of a difference."""
+    return not all(abs(x) < COLDEST for x in term.addends)

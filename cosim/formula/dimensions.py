@@ -1,0 +1,454 @@
+"""Checks a formula's dimensions, and writes the conversions that it needs into its tree."""
+
+import ast
+import math
+import operator
+import random
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+from cosim.formula.syntax import OF_ONE, Literal, Parsed
+from cosim.formula.terms import COLDEST, KELVIN, PASCAL, PURE, Term, cancelled, weight_of
+from cosim.units import Unit, conversion, parse_unit, product
+from cosim.units.unit import as_turns, dimension_of, tidy
+
+RADIAN = parse_unit("rad")
+_TORQUE = re.compile(r"N[.·* ]?m\b|lbf")
+_ARITHMETIC: dict[type, Callable[[float, float], float]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.Mod: operator.mod,
+    ast.Pow: math.pow,
+}
+
+
+class Converter:
+    """Walks a formula, in which a bare factor is a pure number. A mistake is a `ValueError`.
+
+    The methods that a subclass may replace, to judge a formula in another way, come last.
+    """
+
+    def __init__(
+        self,
+        formula: Parsed,
+        units: Mapping[str, Unit | None],
+        target: Unit | None,
+        small: Collection[str],
+    ) -> None:
+        self.formula, self.units, self.small = formula, units, small
+        used = [units[name] for name in formula.signals]
+        used += [literal.unit for literal in formula.literals.values()]
+        self.operands = [unit for unit in used if unit]
+        # Torque times speed is power if the angle is in radians. What a turn means beside anything
+        # else, such as a displacement or a radius, only the user knows.
+        self.torque = any(_TORQUE.search(str(unit)) for unit in (*self.operands, target))
+        angles = [unit for unit in self.operands if "rad" in dict(unit.dimension)]
+        self.radians = self.torque or all("rad" in unit.name for unit in angles)
+
+    def walk(self, node: ast.expr) -> Term:
+        """The term that `node` stands for."""
+        return replace(self._term(node), typed=node)
+
+    def _term(self, node: ast.expr) -> Term:
+        match node:
+            case ast.Constant(float(number)):
+                return Term(node, node, None, number, constant=True, factors=(number,))
+            case ast.Name(name) if name in self.formula.literals:
+                return self._literal(node, self.formula.literals[name])
+            case ast.Name(name):
+                return self._signal(node, name)
+            case ast.UnaryOp(ast.USub(), operand):
+                return self._negative(self.walk(operand))
+            case ast.BinOp(left, ast.Add() | ast.Sub() as sign, right):
+                return self._sum(self.walk(left), sign, self.walk(right))
+            case ast.BinOp(left, ast.Mult() | ast.Div() as sign, right):
+                return self._product(self.walk(left), sign, self.walk(right))
+            case ast.BinOp(left, ast.Pow(), right):
+                return self._power(self.walk(left), self.walk(right))
+            case ast.BinOp(left, ast.Mod(), right):
+                terms = self._alike([self.walk(left), self.walk(right)])
+                return _either(terms, ast.BinOp(terms[0].node, ast.Mod(), terms[1].node))
+            case ast.Call(ast.Name("min" | "max") as function, arguments):
+                terms = self._alike([self.walk(one) for one in arguments])
+                return _either(terms, ast.Call(function, [term.node for term in terms], []))
+            case ast.Call(ast.Name(name), [argument]):
+                return self._function(name, self.walk(argument))
+            case ast.IfExp(condition, first, second):
+                terms = self._alike([self.walk(first), self.walk(second)])
+                return _either(terms, ast.IfExp(self._test(condition), *(x.node for x in terms)))
+        return Term(node, self._test(node), PURE, 1.0)
+
+    def _test(self, node: ast.expr) -> ast.expr:
+        """A condition: it holds where it is not 0."""
+        match node:
+            case ast.Compare(left, signs, rest):
+                terms = [self.walk(one) for one in (left, *rest)]
+                pairs = (self._alike(terms[n : n + 2]) for n in range(len(signs)))
+                tests: list[ast.expr] = []
+                for (first, second), sign in zip(pairs, signs, strict=True):
+                    self.compared(first, second)
+                    tests.append(ast.Compare(first.node, [sign], [second.node]))
+                return tests[0] if len(tests) == 1 else ast.BoolOp(ast.And(), tests)
+            case ast.BoolOp(joint, operands):
+                return ast.BoolOp(joint, [self._test(one) for one in operands])
+            case ast.UnaryOp(ast.Not(), operand):
+                return ast.UnaryOp(ast.Not(), self._test(operand))
+        term = self.walk(node)
+        if term.measure.dimension:
+            raise ValueError(f"{term} is in {term.unit}, and no condition; compare it with a value")
+        self.compared(term)
+        return term.node
+
+    def _signal(self, node: ast.expr, name: str) -> Term:
+        sample = random.Random(name).uniform(1, 2)
+        if (unit := self.units[name]) is None:
+            return Term(node, node, None, sample, factors=(math.nan,))
+        return self._leaf(Term(node, node, unit, sample), unit, name in self.small)
+
+    def _literal(self, node: ast.expr, literal: Literal) -> Term:
+        number, unit = literal
+        small = unit.dimension == PASCAL.dimension or abs(number * unit.factor) < COLDEST
+        term = Term(node, ast.Constant(number), unit, number, constant=True)
+        return self._leaf(term, unit, small and not unit.offset)
+
+    def _leaf(self, term: Term, unit: Unit, small: bool) -> Term:
+        if unit.difference:
+            unit = replace(unit, offset=0.0)
+        unit = as_turns(unit) if self.torque else unit
+        weight = 0 if small else weight_of(unit)
+        return replace(term, unit=replace(unit, difference=False), weight=weight, zero=unit.offset)
+
+    def _negative(self, term: Term) -> Term:
+        term = term.with_offset(-term.offset) if term.offset else term
+        return replace(
+            term,
+            node=ast.UnaryOp(ast.USub(), term.node),
+            sample=-term.sample,
+            weight=-term.weight,
+            share=-term.share,
+        )
+
+    def _sum(self, left: Term, sign: ast.operator, right: Term) -> Term:
+        minus = isinstance(sign, ast.Sub)
+        left, right = self._commensurate([left, right])
+        left, right = self._summand(left, right, minus), self._summand(right, left, minus)
+        if right.constant and (not minus if left.level else minus and left.is_difference):
+            right = _as_step(right, left)  # T + 5 degC is 5 K warmer
+        elif left.constant and right.level and not minus:
+            left = _as_step(left, right)
+        other = self._negative(right) if minus else right
+        weights = left.weight, other.weight
+        term = Term(
+            left.typed,
+            ast.BinOp(left.node, sign, right.node),
+            left.unit and replace(left.unit, offset=cancelled(left.offset, other.offset)),
+            left.sample + other.sample,
+            complex(cancelled(*(x.real for x in weights)), cancelled(*(x.imag for x in weights))),
+            left.zero or right.zero,
+            left.constant and right.constant,
+            left.factors + right.factors,
+            left.addends + other.addends,
+            left.share + other.share,
+            left.mixed or right.mixed,
+        )
+        return replace(term, factors=(term.sample,)) if _is_bare(term) else _mean(term)
+
+    def _summand(self, term: Term, other: Term, minus: bool) -> Term:
+        """A bare number is in the other's unit. Beside a minus, it is on the same scale too."""
+        if term.unit or not other.unit:
+            return term
+        term = self._adopting(term, other)
+        on_scale = other.offset or (
+            other.measure.dimension == KELVIN.dimension and abs(term.addends[0]) >= COLDEST
+        )
+        if minus and other.level and on_scale:
+            return replace(term.with_offset(other.zero), weight=weight_of(other.measure))
+        return term.with_offset(0.0)
+
+    def _adopting(self, term: Term, other: Term) -> Term:
+        number = term.sample if term.constant else math.nan
+        self.adopting(term, other)
+        # The 1 in `1 - share` converts nothing.
+        harmless = number == 1 and other.unit == PURE
+        addends = (0.0 if harmless else number,)
+        return replace(term, unit=other.unit, factors=(), addends=addends, share=0.0)
+
+    def _product(self, left: Term, sign: ast.operator, right: Term) -> Term:
+        power = 1 if isinstance(sign, ast.Mult) else -1
+        if not _is_bare(right) and not (_is_bare(left) and power == 1):
+            left, right = self.absolute(self._settled(left)), self.absolute(self._settled(right))
+        operation = _ARITHMETIC[type(sign)]
+        sample = _tried(operation, left.sample, right.sample)
+        first, second = left.value, right.value or 1.0
+        weight = (
+            left.weight * second + first * right.weight
+            if power == 1
+            else (left.weight - first / second * right.weight) / second
+        )
+        unit = None
+        if left.unit or right.unit:
+            unit = _times(left.measure, right.measure, power)
+            offset = cancelled(_tried(operation, first, second), -unit.factor * sample)
+            unit = replace(unit, offset=offset if left.offset or right.offset else 0.0)
+        factors = left.factors + tuple(_tried(math.pow, x, power) for x in right.factors)
+        shares = [x.sample if _is_bare(x) else x.share for x in (left, right)]
+        linear = _is_bare(left) or _is_bare(right)
+        term = Term(
+            left.typed,
+            ast.BinOp(left.node, sign, right.node),
+            unit,
+            sample,
+            weight,
+            left.zero or right.zero,
+            left.constant and right.constant,
+            factors,
+            left.addends + right.addends,
+            _tried(operation, *shares) if linear else math.nan if factors else 1.0,
+            left.mixed or right.mixed,
+        )
+        return _mean(term)
+
+    def _power(self, base: Term, exponent: Term) -> Term:
+        exponent = self.to_unit(exponent, PURE)
+        base = self.absolute(self._settled(base))
+        powers = {
+            name: power * Fraction(exponent.sample).limit_denominator(1000)
+            for name, power in base.measure.dimension
+            if math.isfinite(exponent.sample)
+        }
+        if not exponent.constant or any(power.denominator > 1 for power in powers.values()):
+            base, powers = self.to_unit(base, PURE), {}
+        power, sample = exponent.sample, _tried(math.pow, base.sample, exponent.sample)
+        unit = base.unit
+        if unit and (unit.dimension or unit.factor != 1):
+            dimension = dimension_of({name: int(one) for name, one in powers.items()})
+            factor = _tried(math.pow, unit.factor, power) or 1.0
+            offset = cancelled(_tried(math.pow, base.value, power), -factor * sample)
+            name = f"({unit})^{power:g}"
+            unit = Unit(name, dimension, factor, offset if unit.offset else 0.0)
+        return replace(
+            base,
+            node=ast.BinOp(base.node, ast.Pow(), exponent.node),
+            unit=unit,
+            sample=sample,
+            weight=power * _tried(math.pow, abs(base.value), power - 1) * base.weight,
+            constant=base.constant and exponent.constant,
+            factors=tuple(_tried(math.pow, abs(x), power) for x in base.factors),
+            share=math.nan if base.factors else 1.0,
+        )
+
+    def _function(self, name: str, term: Term) -> Term:
+        if name == "sqrt":
+            half = Term(term.typed, ast.Constant(0.5), PURE, 0.5, constant=True)
+            root = self._power(term, half)
+            assert isinstance(root.node, ast.BinOp)
+            return replace(root, node=ast.Call(ast.Name(name), [root.node.left], []))
+        if name == "abs":
+            term = self.magnitude(self._settled(term))
+        else:
+            is_angle = name in ("sin", "cos", "tan") and term.measure.dimension == RADIAN.dimension
+            term = self.argument(term, RADIAN if is_angle else PURE)
+        node = ast.Call(ast.Name(name), [term.node], [])
+        sample = _tried(OF_ONE[name], term.sample)
+        if name == "abs":
+            return replace(term, node=node, sample=sample)
+        factors = () if term.unit else (sample if term.constant else math.nan,)
+        unit = term.unit and PURE
+        return Term(term.typed, node, unit, sample, constant=term.constant, factors=factors)
+
+    def _commensurate(self, terms: Sequence[Term]) -> list[Term]:
+        """Those that have a unit, in that of the first signal; but for offsets."""
+        terms = list(terms)
+        ranked = sorted(
+            range(len(terms)), key=lambda n: (terms[n].constant, bool(terms[n].factors))
+        )
+        with_unit = [n for n in ranked if terms[n].unit]
+        for n in with_unit[1:]:
+            model = terms[with_unit[0]]
+            terms[n] = self._rescaled(terms[n], model.measure, model)
+        return terms
+
+    def _alike(self, terms: Sequence[Term]) -> list[Term]:
+        """All on one scale, so that their numbers can be compared."""
+        terms = [self._settled(term) for term in self._commensurate(terms)]
+        ranked = sorted((term for term in terms if term.unit), key=lambda term: term.constant)
+        if not ranked:
+            return terms
+        model, found = ranked[0], []
+        for term in terms:
+            if term.unit is None:
+                found.append(replace(self._adopting(term, model), weight=model.weight))
+            elif term.constant and model.is_difference and not self._is_small(model):
+                found.append(_as_step(term, model))
+            elif term.offset != model.offset and any(
+                x.is_difference and not x.constant and not self._is_small(x) for x in (term, model)
+            ):
+                found.append(self.unlike(term, model))
+            else:
+                found.append(self._shifted(term, model.offset, model))
+        return found
+
+    def _is_small(self, term: Term) -> bool:
+        """Whether it is a signal that passes for a difference only by its size."""
+        return isinstance(term.typed, ast.Name) and term.typed.id in self.small
+
+    def _settled(self, term: Term) -> Term:
+        """A difference without an offset, and a ratio such as kW/W as a pure number."""
+        if term.is_difference and term.offset:
+            term = self._shifted(term, 0.0, None)
+        unit = term.measure
+        if not unit.dimension and unit.factor != 1 and "/" in unit.name and not term.factors:
+            term = self._rescaled(term, PURE, None)
+        return term
+
+    def to_unit(self, term: Term, unit: Unit) -> Term:
+        """`term` in `unit`; as a difference, if it is one."""
+        term = self._rescaled(term, unit, None) if term.unit else term
+        if term.unit is None:
+            return term
+        relative = unit.difference or self.gives_difference(term)
+        return self._shifted(term, 0.0 if relative else unit.offset, None, unit.offset)
+
+    def gives_difference(self, term: Term) -> bool:
+        """Whether a result is a difference. A temperature that comes from pressures is none."""
+        own_kind = any(unit.dimension == term.measure.dimension for unit in self.operands)
+        return term.is_difference and (own_kind or not term.weight)
+
+    def _rescaled(self, term: Term, unit: Unit, other: Term | None) -> Term:
+        """In the size of `unit`, with the offset that it has."""
+        own, wanted = term.measure, unit
+        if self.radians and not (own.frequency or unit.frequency):
+            own, wanted = without_angle(own), without_angle(unit)
+        try:
+            scale = conversion(own, wanted).scale
+        except ValueError:
+            return self.mismatch(term, unit, other)
+        relabelled = replace(unit, offset=term.offset, difference=False)
+        if scale == 1:
+            return replace(term, unit=relabelled)
+        return self.rescaling(term, scale, unit, other) or term.converted(relabelled, scale)
+
+    def _shifted(self, term: Term, offset: float, other: Term | None, zero: float = 0.0) -> Term:
+        """Counted from `offset`. The result is wanted on the scale of `other`, or of `zero`."""
+        if math.isclose(term.offset, offset, rel_tol=1e-9):
+            return term.with_offset(offset)
+        unit = replace(term.measure, offset=offset)
+        shift = tidy((term.offset - offset) / unit.factor)
+        kept = self.shifting(term, shift, other.zero if other else zero, other)
+        return kept or term.converted(unit, shift=shift)
+
+    def mismatch(self, term: Term, unit: Unit, other: Term | None) -> Term:
+        """`term` has another dimension than `unit`, which is that of `other` if there is one."""
+        where = f"{other} is in {unit}" if other else f"here it has to be in {unit}"
+        only_angle = without_angle(term.measure).dimension == without_angle(unit).dimension
+        remedy = (
+            "say what the angle counts: divide or multiply by 1 rev, or by 1 rad"
+            if only_angle
+            else "check the signals, and give each number its unit, as in 0.3 kW"
+        )
+        raise ValueError(f"{term} is in {term.measure}, but {where}, another dimension; {remedy}")
+
+    def rescaling(self, term: Term, scale: float, unit: Unit, other: Term | None) -> Term | None:
+        """`term` is about to be multiplied by `scale`. A term that is returned stands instead."""
+
+    def shifting(self, term: Term, shift: float, zero: float, other: Term | None) -> Term | None:
+        """`shift` is about to be added to `term`. A term that is returned stands instead."""
+        if term.hangs_on_zero:
+            raise ValueError(
+                f"{term} is neither a level nor a difference, so it depends on where its scale "
+                "has its zero; subtract a level first, as in 2 * (T - 0 degC) or 2 * (T - 0 K)"
+            )
+        return None
+
+    def absolute(self, term: Term) -> Term:
+        """An operand of a product or a power, which counts from absolute zero."""
+        return self._shifted(term, 0.0, None)
+
+    def magnitude(self, term: Term) -> Term:
+        """The operand of abs."""
+        if term.offset:
+            raise ValueError(
+                f"the size of {term} depends on where its scale has its zero; "
+                "subtract a level first, as in abs(T - 0 degC)"
+            )
+        return term
+
+    def argument(self, term: Term, unit: Unit) -> Term:
+        """The operand of a function such as exp, in `unit`."""
+        return self.to_unit(term, unit)
+
+    def unlike(self, term: Term, other: Term) -> Term:
+        """One of the two is a difference, and the other a level such as a temperature."""
+        difference, level = (term, other) if term.is_difference else (other, term)
+        raise ValueError(
+            f"{difference} is a difference, but {level} is a level in {level.unit}; "
+            "compare like with like, and give a signal that is a difference in K"
+        )
+
+    def adopting(self, term: Term, other: Term) -> None:
+        """`term` has no unit, and is about to be read in that of `other`."""
+        unclear = other.mixed or (other.constant and other.unit != PURE)
+        if unclear and other.measure != PURE and not (term.constant and term.sample == 0):
+            raise ValueError(
+                f"{term} has no unit, and {other} leaves open which is meant; "
+                f"give it one, as in {'' if term.constant else 'x * '}1 {other.unit}"
+            )
+
+    def compared(self, *terms: Term) -> None:
+        """These terms decide a condition."""
+
+
+def without_angle(unit: Unit) -> Unit:
+    """`unit` with its angle in radians, taken for a pure number."""
+    return replace(unit, dimension=tuple(one for one in unit.dimension if one[0] != "rad"))
+
+
+def _is_bare(term: Term) -> bool:
+    return term.constant and term.unit is None
+
+
+def _as_step(literal: Term, other: Term) -> Term:
+    """A constant on a scale such as Celsius, as a difference."""
+    if not literal.offset:
+        return literal
+    return replace(literal.with_offset(0.0), weight=0, zero=other.zero)
+
+
+def _mean(term: Term) -> Term:
+    """Bare factors that add up to 1 make a mean, and convert nothing."""
+    is_mean = term.unit and math.isclose(term.share, 1) and not any(map(math.isnan, term.factors))
+    return replace(term, factors=(), share=1.0) if is_mean else term
+
+
+def _either(terms: Sequence[Term], node: ast.expr) -> Term:
+    """One of `terms`, which are on one scale."""
+    model = min(terms, key=lambda term: (term.constant, bool(term.addends)))
+    bare = all(term.unit is None for term in terms)
+    return replace(
+        model,
+        node=node,
+        constant=False,
+        factors=(math.nan,) if bare else tuple(x for term in terms for x in term.factors),
+        addends=tuple(x for term in terms for x in term.addends),
+        share=math.nan if bare or any(term.factors for term in terms) else 1.0,
+        mixed=any(term.mixed for term in terms),
+    )
+
+
+def _times(first: Unit, second: Unit, power: int) -> Unit:
+    if second == PURE:
+        return first
+    return second if first == PURE and power == 1 else product(first, second, power)
+
+
+def _tried(operation: Callable[..., float], *numbers: Any) -> float:
+    """The result for a sample. Where there is none, any number will do."""
+    try:
+        return float(operation(*numbers))
+    except (ArithmeticError, ValueError):
+        return 1.0
