@@ -34,9 +34,14 @@ def shortage(error: BaseException | None) -> MemoryError | OSError | None:
     while error is not None:
         if isinstance(error, OSError) and error.errno in DISK_FULL:
             return OSError(error.errno, error.strerror, error.filename)
-        from_system = isinstance(error, ImportError | OSError | RuntimeError)
-        if isinstance(error, MemoryError) or (from_system and _NO_MEMORY.search(str(error))):
+        if isinstance(error, MemoryError):
             return MemoryError(str(error))
+        if isinstance(error, ImportError | OSError | RuntimeError):
+            if _NO_MEMORY.search(str(error)):
+                return MemoryError()
+            folder = os.environ.get("TMPDIR", "/tmp")
+            if "No usable temporary directory" in str(error) and _is_full(Path(folder)):
+                return OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), folder)
         error = error.__cause__ or error.__context__
     return None
 
@@ -59,12 +64,16 @@ def described(error: MemoryError | OSError) -> str:
 
 def require_space(folder: Path) -> None:
     """After a failure in `folder`: raise the `OSError` of a full disk, if that is the cause."""
+    if _is_full(folder):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder))
+
+
+def _is_full(folder: Path) -> bool:
     try:
         usage = shutil.disk_usage(folder)
     except OSError:
-        return
-    if usage.total and usage.free < LEAST_SPACE:
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder))
+        return False
+    return usage.total > 0 and usage.free < LEAST_SPACE
 
 
 def raise_if_reported(output: str, folder: Path) -> None:

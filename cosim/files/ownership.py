@@ -9,10 +9,11 @@ import hashlib
 import itertools
 import os
 import re
+import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
@@ -103,14 +104,16 @@ def rescuing(write: Callable[[Path], T], place: Path) -> T:
     try:
         return write(place)
     except (InputError, OSError) as error:
-        with suppress(InputError, OSError):
+        with suppress(InputError, OSError), ExitStack() as undo:
             if not isinstance(error, Clash):
                 spare = Path(tempfile.mkdtemp(prefix="kept-by-cosim-"), place.resolve().name)
+                undo.callback(shutil.rmtree, spare.parent)
             elif place.is_dir():
                 spare = _free(place / "new", lambda number: f"new-{number}")
             else:
                 spare = _free(place, lambda number: f"{place.stem}.new-{number}{place.suffix}")
             write(spare)
+            undo.pop_all()
             error.add_note(f"{place} is as it was. The new result is kept in {spare}")
         raise
 

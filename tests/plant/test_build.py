@@ -15,6 +15,7 @@ from shell import cosim as command
 
 import cosim
 from cosim import modelica
+from cosim.modelica import archive, runtime
 from scripts import compare_builds
 
 CHECKOUT = Path(__file__).parents[2]
@@ -44,11 +45,47 @@ def test_valid_with_notices_and_without_build_paths(target):
     assert validate_fmu(str(target.fmu)) == []
     description = fmpy.read_model_description(target.fmu)
     assert description.coSimulation and description.modelExchange
-    with zipfile.ZipFile(target.fmu) as archive:
-        assert b"SUNDIALS" in archive.read("documentation/licenses/license.txt")
-        for name in archive.namelist():
+    with zipfile.ZipFile(target.fmu) as fmu:
+        assert b"SUNDIALS" in fmu.read("documentation/licenses/license.txt")
+        for name in fmu.namelist():
             if re.search(r"^binaries/|CMakeLists.txt$|^sources/[^/]*\.c$", name):
-                assert not re.search(rb'["\0:]/(tmp|opt|home|root|work)\w*/', archive.read(name))
+                assert not re.search(rb'["\0:]/(tmp|opt|home|root|work)\w*/', fmu.read(name))
+
+
+@shipped
+def test_lists_its_edits_and_the_files_without_a_bsd_option(target):
+    with zipfile.ZipFile(target.fmu) as fmu:
+        listed, notices = fmu.read(archive.EDIT_LIST).decode(), archive.NOTICES.read_text("utf-8")
+        assert fmu.read("documentation/licenses/license.txt").decode() == notices
+        texts = {name: fmu.read(name) for name in fmu.namelist() if name.startswith("sources/")}
+    for edit in runtime.EDITS:
+        if edit.file in texts:
+            assert str(edit) in listed and f"  {edit.file.removeprefix('sources/')}\n" in notices
+    without = [name for name, text in texts.items() if b"OSMC" in text and b"BSD" not in text]
+    assert f"these {len(without)} files" in notices
+    assert all(Path(name).name in notices for name in without)
+
+
+@shipped
+def test_can_be_rebuilt_in_a_fresh_clone_unless_it_was_edited(target, tmp_path):
+    output = archive.output_file(Path(shutil.copy(target.fmu, tmp_path)))
+    output.claim()
+    with zipfile.ZipFile(output.path, "a") as fmu:
+        fmu.writestr("resources/mine.txt", "mine")
+    with pytest.raises(cosim.InputError, match="was edited"):
+        output.claim()
+
+
+def test_an_edit_that_does_not_fit_fails_the_build_unless_it_is_stock(tmp_path):
+    target = modelica.Target("Tank", (tmp_path,), tmp_path / "Tank.fmu")
+    for edit in runtime.EDITS:
+        (tmp_path / edit.file).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / edit.file).write_text("if (!valid_number(res)) /* and all else is new */")
+    assert runtime.adjust(tmp_path, dataclasses.replace(target, stock=True)) == []
+    with pytest.raises(cosim.InputError, match="--stock") as refusal:
+        runtime.adjust(tmp_path, target)
+    assert "cvode_solver.c: Uses the tolerance" in str(refusal.value)
+    assert "division.h" not in str(refusal.value) and "degC" not in str(refusal.value)
 
 
 def test_the_hash_follows_the_sources_and_not_their_place(tmp_path):
@@ -94,11 +131,11 @@ def test_bad_input(tmp_path, arguments, message):
 @needs_omc
 def test_a_mistake_in_the_model_is_placed_and_loses_nothing(tmp_path):
     (tmp_path / "Tank.mo").write_text(TANK)
-    (tmp_path / "Tank.fmu").write_text("earlier")
+    cosim.OutputFile(tmp_path / "Tank.fmu").write(f"earlier {cosim.SEAL}")
     done = command("build", "Tank.mo", cwd=tmp_path)
     assert done.returncode == 2
     assert "Tank.mo:6" in done.stderr and "Steel.capacity" in done.stderr
-    assert (tmp_path / "Tank.fmu").read_text() == "earlier"
+    assert (tmp_path / "Tank.fmu").read_text().startswith("earlier")
 
 
 @needs_omc
