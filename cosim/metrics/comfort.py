@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cosim.metrics.measures import average
-from cosim.metrics.reduction import Moving, Reduction
+from cosim.metrics.reduction import Reduction, Rowwise
 from cosim.trace import Array
 
 MET = 58.15  # W/m²
@@ -98,23 +98,23 @@ def _climate(run: Run, zone: str) -> Array:
     return np.array([run[f"{zone}_{quantity}"] for quantity in quantities], dtype=float)
 
 
-def _vote_in(row: str) -> Moving:
+def _vote_in(row: str) -> Rowwise:
     def series(run: Run) -> Array:
         """PMV in one row of seats, from the mean climate at head, torso and feet."""
         air, radiant, speed = np.mean([_climate(run, f"{row}_{level}") for level in LEVELS], axis=0)
         humidity = 100 * saturation_pressure(run["cabin_dew_point"]) / saturation_pressure(air)
         return predicted_mean_vote(air, radiant, speed, humidity, run["activity"], run["clothing"])
 
-    return Moving(series)
+    return Rowwise(series)
 
 
-def _equivalent_temperature_in(zone: str) -> Moving:
+def _equivalent_temperature_in(zone: str) -> Rowwise:
     def series(run: Run) -> Array:
         """The equivalent temperature of one zone."""
         air, radiant, speed = _climate(run, zone)
         return equivalent_temperature(air, radiant, speed, run["clothing"])
 
-    return Moving(series)
+    return Rowwise(series)
 
 
 pmv = _vote_in("front")
@@ -127,13 +127,13 @@ rear_torso = _equivalent_temperature_in("rear_torso")
 rear_feet = _equivalent_temperature_in("rear_feet")
 
 
-@Moving
+@Rowwise
 def ppd(run: Run) -> Array:
     """PPD in the front seats."""
     return predicted_percentage_dissatisfied(run["pmv"])
 
 
-@Moving
+@Rowwise
 def windshield_margin(run: Run) -> Array:
     """How far the windshield is above the dew point, in K. Below zero, water condenses on it."""
     return _array(run["windshield_temperature"]) - _array(run["cabin_dew_point"])

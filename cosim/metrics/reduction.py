@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from cosim.trace import Array
+from cosim.trace import Array, Trace
 
 
 @dataclass(frozen=True)
@@ -27,14 +27,28 @@ class Reduction:
 
 
 @dataclass(frozen=True)
-class Moving:
-    """A derived signal whose value at an instant depends on little or nothing before it."""
+class Rowwise:
+    """A derived signal whose value at an instant depends on that instant only."""
 
     function: Callable[..., Array]
     """Takes a block and the signal's arguments, and gives a value for each row."""
-    looks_back: float = 0.0
-    """In seconds."""
 
     def __call__(self, trace: Any, *arguments: Any) -> Array:
         """The value at each row."""
         return self.function(trace, *arguments)
+
+    def start(self, *arguments: Any) -> Callable[[Trace], Array]:
+        """What takes the blocks of one run."""
+        return lambda block: self.function(block, *arguments)
+
+
+@dataclass(frozen=True)
+class Moving:
+    """A derived signal that remembers what it needs of earlier blocks."""
+
+    start: Callable[..., Callable[[Trace], Array]]
+    """Takes the signal's arguments, and gives what takes the blocks of one run, in order."""
+
+    def __call__(self, trace: Trace, *arguments: Any) -> Array:
+        """The value at each row of a whole trace."""
+        return self.start(*arguments)(trace)

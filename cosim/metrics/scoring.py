@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cosim.errors import SimulationError
-from cosim.metrics.reduction import Moving, Reduction
+from cosim.metrics.reduction import Moving, Reduction, Rowwise
 from cosim.metrics.responses import ByEvent, worst
 from cosim.metrics.spool import Spool, frame_of
 from cosim.metrics.validity import Validity
@@ -95,11 +95,11 @@ class Scorer:
         """Set aside what needs the whole run, and give the stage for the rest."""
         job, late = self._job, set[str]()
 
-        def is_late(one: Series | Measure, kind: type) -> bool:
-            return not isinstance(_loaded(one.function), kind) or not late.isdisjoint(one.needs)
+        def is_late(one: Series | Measure, *kinds: type) -> bool:
+            return not isinstance(_loaded(one.function), kinds) or not late.isdisjoint(one.needs)
 
         for one in job.series:
-            late.update([one.signal] if is_late(one, Moving) else [])
+            late.update([one.signal] if is_late(one, Moving, Rowwise) else [])
         early = {name: one for name, one in _measures(job).items() if not is_late(one, Reduction)}
         rest = {name: one for name, one in _measures(job).items() if name not in early}
         self._late = _Stage(job, self._blame, [x for x in job.series if x.signal in late], rest)
@@ -117,7 +117,7 @@ class _Stage:
         self.first: dict[str, float] = {}
         """The first row."""
         self._previous: Trace | None = None
-        self._history: dict[str, Trace] = {}
+        self._started: dict[str, Callable[[Trace], Array]] = {}
         self._summaries: dict[str, Any] = {}
         self._withheld: list[str] = []
 
@@ -162,17 +162,12 @@ class _Stage:
             raise
 
     def _derived(self, series: Series, block: Trace) -> Array:
-        function = _loaded(series.function)
-        if not isinstance(function, Moving):
-            return np.broadcast_to(np.asarray(self._call(function, block), float), len(block))
-        count = len(block)
-        if function.looks_back:
-            block = replace(block, columns={x: block[x] for x in ("time", *series.needs)})
-            if series.signal in self._history:
-                block = joined([self._history[series.signal], block])
-            oldest = block.time.searchsorted(block.time[-1] - function.looks_back)
-            self._history[series.signal] = block.part(slice(max(int(oldest) - 1, 0), None))
-        return series.scale * function(block, *series.arguments)[-count:]
+        if series.signal not in self._started:
+            function = _loaded(series.function)
+            if not isinstance(function, Moving | Rowwise):
+                return np.broadcast_to(np.asarray(self._call(function, block), float), len(block))
+            self._started[series.signal] = function.start(*series.arguments)
+        return series.scale * self._started[series.signal](block)
 
     def _summarise(self, name: str, measure: Measure, block: Trace) -> None:
         part = block.between(*measure.span) if measure.span else block

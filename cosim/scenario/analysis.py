@@ -7,8 +7,8 @@ from fractions import Fraction
 from typing import Any
 
 from cosim.errors import Problems, suggestion
-from cosim.metrics import measures, responses
-from cosim.metrics.reduction import Moving, Reduction
+from cosim.metrics import measures, ratios, responses
+from cosim.metrics.reduction import Moving, Reduction, Rowwise
 from cosim.plan import Code, Metric, Panel, Series, Tracking
 from cosim.plan.job import Measure
 from cosim.scenario import schema
@@ -125,7 +125,7 @@ class Analysis:
         if entry.moving_ratio:
             window = float(period_of(entry.window, "the window"))
             unit, scale = self._ratio(*entry.moving_ratio)
-            pair, moving = tuple(entry.moving_ratio), Moving(measures.moving_ratio, window)
+            pair, moving = tuple(entry.moving_ratio), Moving(ratios.MovingRatio)
             series = Series(name, moving, pair, (*pair, window), scale)
             self.units[name] = str(unit or "")
         else:
@@ -196,7 +196,7 @@ class Analysis:
             return self._time_beyond(subject), _SECOND, 1.0
         if kind in _RATIOS:
             pair = tuple(subject)
-            return Measure(getattr(measures, kind), pair, pair), *self._ratio(*subject)
+            return Measure(getattr(ratios, kind), pair, pair), *self._ratio(*subject)
         unit = self._unit(subject)
         result = difference_unit(unit) if unit and kind in _DIFFERENCES else unit
         if unit and kind == "integral":
@@ -257,7 +257,7 @@ class Analysis:
             return signal
         if (name := f"{signal}_in_{unit}") not in self.units:
             self.units[name] = str(unit)
-            convert = Moving(measures.converted)
+            convert = Rowwise(measures.converted)
             self.series.append(Series(name, convert, (signal,), (signal, way), copy_of=signal))
         return name
 

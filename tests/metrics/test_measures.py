@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cosim.metrics import measures, responses
+from cosim.metrics import measures, ratios, responses
 from cosim.plan import Tracking
 from cosim.trace import Event, Trace
 
@@ -82,22 +82,34 @@ def test_errors_against_a_setpoint_that_steps():
 def test_the_two_cops_differ_when_power_does():
     late = TIME >= 50
     run = trace(held=["heat", "power"], heat=np.where(late, 9, 5), power=np.where(late, 3, 1))
-    assert measures.mean_ratio(run, "heat", "power") == pytest.approx(4)
-    assert measures.integral_ratio(run, "heat", "power") == pytest.approx(3.5)
+    assert ratios.mean_ratio(run, "heat", "power") == pytest.approx(4)
+    assert ratios.integral_ratio(run, "heat", "power") == pytest.approx(3.5)
 
 
 def test_a_compressor_at_rest_has_no_cop():
     run = trace(heat=8, power=np.where(TIME < 30, 0, 2))
-    assert measures.mean_ratio(run, "heat", "power") == pytest.approx(4)
+    assert ratios.mean_ratio(run, "heat", "power") == pytest.approx(4)
     idle = trace(heat=8, power=0)
-    assert measures.mean_ratio(idle, "heat", "power") is None
-    assert measures.integral_ratio(idle, "heat", "power") is None
-    assert np.isnan(measures.moving_ratio(idle, "heat", "power", 10)).all()
+    assert ratios.mean_ratio(idle, "heat", "power") is None
+    assert ratios.integral_ratio(idle, "heat", "power") is None
+    assert np.isnan(ratios.MovingRatio("heat", "power", 10)(idle)).all()
+
+
+def test_heat_that_outlasts_the_power_is_no_cop():
+    power = np.interp(TIME % 50, [0, 30, 40], [1, 1, 0])
+    run = trace(heat=3 * np.interp(TIME % 50, [0, 32, 50], [1, 1, 0.3]), power=power + 1e-6)
+    assert 3 < ratios.mean_ratio(run, "heat", "power") < 3.6
+    assert np.nanmax(ratios.MovingRatio("heat", "power", 2)(run)) < 50
+
+
+def test_an_efficient_part_load_counts():
+    run = trace(held=["power"], heat=10, power=np.where(TIME < 50, 10, 1))
+    assert ratios.mean_ratio(run, "heat", "power") == pytest.approx(5.5)
 
 
 def test_the_moving_cop_looks_back_one_window():
     run = trace(held=["heat"], heat=np.where(TIME >= 50, 6, 2), power=2)
-    moving = measures.moving_ratio(run, "heat", "power", 20)
+    moving = ratios.MovingRatio("heat", "power", 20)(run)
     assert moving == pytest.approx(np.interp(TIME, [50, 70], [1, 3]))
 
 
