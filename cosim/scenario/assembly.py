@@ -14,6 +14,7 @@ from cosim.scenario.ports import Port
 from cosim.scenario.quantities import bounds_of, period_of, time_of
 from cosim.scenario.sensors import converted, read_sensor
 from cosim.scenario.signals import known_signal
+from cosim.scenario.timing import unstated_step
 from cosim.scenario.wiring import Wiring
 from cosim.units import Unit, conversion, parse_unit
 
@@ -46,7 +47,7 @@ def assemble(wiring: Wiring) -> Job:
         formulas=tuple(wiring.formulas.planned()),
         sensors=sensors,
         start_values={signal: _start_value(wiring, signal) for signal in written},
-        notes=tuple(wiring.notes),
+        notes=(*setup.timing.notes, *wiring.notes),
         failure=wiring.failure,
     )
 
@@ -192,11 +193,13 @@ def _stepping(
     definition, description = source.definition, source.description
     own_solver = unwired.fmu.kind == "co_simulation"
     fixed = definition.fixed_step or (own_solver and not description.variable_step)
-    step = wiring.setup.timing.sample_period if fixed else None
+    internal = description.internal_step if own_solver else None
+    grain = time_of(internal) if internal else None
+    periods = (controller.period for controller in wiring.controllers)
+    step = unstated_step(wiring.setup.timing, periods, grain) if fixed else None
     with wiring.problems.at(source.place / "step"):
         if definition.step is not None:
             step = period_of(definition.step, "the step")
         elif fixed and description.step:
             step = period_of(description.step, "the step")
-    internal = description.internal_step if own_solver else None
-    return step, fixed, time_of(internal) if internal else None
+    return step, fixed, grain
