@@ -101,22 +101,16 @@ def _converted(converter: Converter, target: Unit | None) -> Resolved:
 def _finished(term: Term, unit: Unit, converter: Converter) -> Term:
     """The whole formula, in `unit`. A value in K may be a level or a difference."""
     if unit.offset and not unit.difference and term.is_difference and not term.has_bare:
-        kind = [
-            name
-            for name, one in {**converter.units, **_literal_units(converter.formula)}.items()
-            if one and one.dimension == unit.dimension
-        ]
-        all_small = all(name in converter.small for name in kind)
-        if term.offset > 0 or (kind and all_small):
+        formula = converter.formula
+        named = {name: converter.units[name] for name in formula.signals}
+        named |= {typed: literal.unit for typed, literal in formula.literals.items()}
+        kind = {name for name, one in named.items() if one and one.dimension == unit.dimension}
+        if term.offset > 0 or (kind and kind <= set(converter.small)):
             raise ValueError(
                 f"{term} may be a level or a difference, which differ in {unit}; state "
                 f"`unit: delta_{unit}` for a difference, or else `unit: {in_base_units(unit)}`"
             )
     return converter.to_unit(term, unit)
-
-
-def _literal_units(formula: Parsed) -> dict[str, Unit | None]:
-    return {typed: literal.unit for typed, literal in formula.literals.items()}
 
 
 def _resolved(

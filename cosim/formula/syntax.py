@@ -168,4 +168,6 @@ def _check_call(name: str, count: int) -> None:
     if name not in OF_ONE and name not in OF_SEVERAL:
         raise ValueError(f"no function {name!r}; {suggestion(name, OF_ONE | OF_SEVERAL)}")
     if not count or (name in OF_ONE) != (count == 1):
-        raise ValueError(f"give {name} {'one value' if name in OF_ONE else 'two or more'}")
+        raise ValueError(
+            f"{name} has {count} values; give it {'one' if name in OF_ONE else 'two or more'}"
+        )

@@ -4,11 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from cosim.units.spellings import any_unit, is_known, parse_unit
+from cosim.units.spellings import PREFIXES, any_unit, is_known, parse_unit
 from cosim.units.unit import BASE, SAME, Unit, conversion, dimension_of, in_base_units
 
 ROUNDED = 1e-3
 """How far an exporter may have rounded a factor or an offset."""
+REDEFINED = " as defined by the FMU"
 
 
 def defined_unit(name: str, exponents: Sequence[int], factor: float, offset: float) -> Unit:
@@ -23,6 +24,8 @@ def defined_unit(name: str, exponents: Sequence[int], factor: float, offset: flo
         return named  # it defines nothing
     if not is_known(named):
         return defined
+    if _is_misread(defined):
+        return named
     differing = {base for base, _ in {*defined.dimension} ^ {*named.dimension}}
     if differing <= {"rad", "steps"}:
         # One side may count turns where the other counts radians.
@@ -36,7 +39,17 @@ def defined_unit(name: str, exponents: Sequence[int], factor: float, offset: flo
                 f"{named.factor:.6g} that the name implies"
             )
     # Under its own name it would be taken for the other unit wherever only the name is kept.
-    return replace(defined, name=f"{name} as defined by the FMU")
+    return replace(defined, name=name + REDEFINED)
+
+
+def _is_misread(defined: Unit) -> bool:
+    """OpenModelica reads a name that it does not know as prefixes: ppm is a pico-picometre."""
+    *prefixes, stem = defined.name
+    if len(prefixes) < 2 or not all(prefix in PREFIXES for prefix in prefixes):
+        return False
+    unit = any_unit(stem)
+    factor = math.prod(PREFIXES[prefix] for prefix in prefixes) * unit.factor
+    return unit.dimension == defined.dimension and math.isclose(factor, defined.factor)
 
 
 def contradicts(stated: Unit, declared: Unit) -> bool:

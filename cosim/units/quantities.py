@@ -6,6 +6,7 @@ import re
 from fractions import Fraction
 from numbers import Real
 
+from cosim.units.definitions import REDEFINED
 from cosim.units.spellings import parse_unit, plain
 from cosim.units.unit import Numbers, Unit, conversion, tidy
 
@@ -50,7 +51,10 @@ def parse_quantity(value: object, unit: Unit | None, *, difference: bool = False
         return number
     if unit is None:
         raise ValueError(f"{value!r} has a unit, but what it sets has none; give a bare number")
-    return tidy(conversion(parse_unit(spelling), unit, difference=difference)(number))
+    typed = parse_unit(spelling)
+    if unit.name == spelling + REDEFINED and typed.dimension != unit.dimension:
+        return number  # the name can only mean what the FMU means by it, as C for the coulomb
+    return tidy(conversion(typed, unit, difference=difference)(number))
 
 
 @functools.lru_cache(maxsize=1024, typed=True)

@@ -1,0 +1,248 @@
+"""The language of formulas: its syntax, its units, and what it does with bare numbers."""
+
+import ast
+import math
+import random
+
+import pytest
+from unit_oracle import PINT
+
+from cosim.formula import compile_formula, parse_formula, resolve
+from cosim.units import any_unit, parse_unit
+
+SIGNALS = {
+    "power": (1500, "W"), "fan": (500, "W"), "heat": (4.5, "kW"), "T": (40, "degC"),
+    "T2": (-10, "degC"), "TK": (300, "K"), "TK2": (280, "K"), "TF": (50, "degF"),
+    "lift": (5, "delta_K"), "margin": (2, "K"), "band": (0.5, "degC"), "share": (0.25, "1"),
+    "humidity": (80, "%"), "x": (3, ""), "time": (450, "s"), "torque": (10, "N.m"),
+    "speed": (3000, "rpm"), "turns": (3000, "1/min"), "volume": (6, "cm3"), "p": (9, "MPa"),
+    "pg": (4, "barg"), "pg2": (1, "barg"), "flow": (360, "m3/h"), "odd": (7, "furlong"),
+    "angle": (30, "deg"), "a.b[1,2]": (2, "m"),
+}  # fmt: skip
+UNITS = {name: any_unit(unit) if unit else None for name, (_, unit) in SIGNALS.items()}
+SHAFT = 1000 * math.pi
+
+
+def resolved(text, unit="", **keys):
+    return resolve(text, UNITS, parse_unit(unit) if unit else None, small={"margin"}, **keys)
+
+
+def value(text, unit="", **keys):
+    def fail(error):
+        raise error
+
+    signals = parse_formula(text).signals
+    function = compile_formula(resolved(text, unit, **keys).code, range(len(signals)), fail)
+    return function(*(float(SIGNALS[name][0]) for name in signals))[0]
+
+
+def plainly(text):
+    """Each signal's number in its own unit, in Python's own arithmetic."""
+    names = {name: float(number) for name, (number, _) in SIGNALS.items()}
+    return eval(text.replace("^", "**"), vars(math) | names | {"min": min, "max": max})
+
+
+@pytest.mark.parametrize(
+    ("text", "unit", "expected"),
+    [
+        ("power", "kW", 1.5), ("power + heat", "W", 6000), ("power + 0.3 kW", "W", 1800),
+        ("(power + fan) / 2", "kW", 1), ("heat / power", "1", 3), ("fan / heat", "%", 100 / 9),
+        ("(1 - share) * power", "kW", 1.125), ("90 % * power", "kW", 1.35),
+        ("max(power, 0)", "kW", 1.5), ("(T > 20) * power", "kW", 1.5), ("humidity", "1", 0.8),
+        ("100 % - humidity", "1", 0.2), ("humidity * power", "W", 1200),
+        ("T", "K", 313.15), ("T", "degF", 104), ("T + 5 K", "degF", 113), ("T + 5 degC", "K", 318.15),
+        ("T - 5 K", "degC", 35), ("T - 20 °C", "K", 20), ("T - -20 degC", "K", 60),
+        ("T + lift", "K", 318.15), ("T - margin", "K", 311.15), ("T - T2", "degF", 90),
+        ("T - TK", "K", 13.15), ("T - TF", "K", 30), ("T - TK", "delta_degC", 13.15),
+        ("0.5 * (T + T2)", "K", 288.15), ("0.5 * (T + TK)", "degC", 33.425),
+        ("T2 + humidity * (T - T2)", "degC", 30), ("max(T2, 0 degC)", "K", 273.15),
+        ("share * T + (100 % - share) * TK", "degC", 30.1375), ("abs(T2 - TK)", "K", 36.85),
+        ("T > TK", "", 1), ("T > 320 K", "", 0), ("TK > 20 degC", "", 1), ("T - T2 > 49 degC", "", 1),
+        ("T == 104 degF", "", 1), ("T != 40 degC", "", 0), ("-20 degC < T2 < −5 °C", "", 1),
+        ("T2 < 0 degC and humidity > 70 %", "", 1), ("not share or x", "", 1), ("x and share", "", 1),
+        ("2 kW if time % 2 min > 1 min else 0", "W", 2000), ("time", "min", 7.5),
+        ("torque * speed", "W", SHAFT), ("torque * turns", "kW", math.pi), ("speed", "Hz", 50),
+        ("speed >= 50 Hz", "", 1), ("speed - 600 1/min", "rpm", 2400), ("sin(angle)", "1", 0.5),
+        ("volume * speed / 1 rev", "L/min", 18), ("pg", "kPa", 501.325), ("pg - pg2", "kPa", 300),
+        ("p > 89 barg", "", 0), ("sqrt(power^2 + (2 kW)^2)", "kW", 2.5), ("a.b[1, 2]", "cm", 200),
+        ("1.2 kg/m3 * 1 kJ/(kg.K) * flow * (T - T2)", "kW", 6), ("flow + 40 m³/h", "m3/h", 400),
+        ("1 W/K4 * T^4", "W", 313.15**4), ("3 kW/power", "1", 2), ("1e3W + power", "W", 2500),
+    ],
+)  # fmt: skip
+def test_units_are_converted(text, unit, expected):
+    assert value(text, unit) == pytest.approx(expected, rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("text", "unit"),
+    [
+        ("power / 1000", "kW"), ("power * 1e-3 + heat", "kW"), ("0.00095 * power", "kW"),
+        ("0.9 * power", "W"), ("power + 300", "W"), ("power / 1000", ""), ("100 * fan / power", "%"),
+        ("torque * speed * pi / 30", "W"), ("torque * speed * pi / 30000", "kW"),
+        ("torque * speed / 9550", "kW"), ("torque * turns * 2 * pi / 60", "W"),
+        ("volume * speed / 1000", "L/min"), ("speed / 60", "Hz"), ("sin(angle * pi / 180)", "1"),
+        ("T + 273.15", "K"), ("T + 273", "K"), ("T + 273.15", ""), ("TK - 273.15", "degC"),
+        ("T * 1.8 + 32", "degF"), ("(TF - 32) / 1.8", "degC"), ("1.8 * (T - T2)", "degF"),
+        ("T > 20", "1"), ("T + 273.15 > TK", "1"), ("0.5 * (T + T2)", "degC"), ("T - 20", "K"),
+        ("T2 + share * (T - T2)", "degC"), ("T2 + x * (T - T2)", "degC"), ("max(T2, 0)", "degC"),
+        ("share * T + (1 - share) * T2", "degC"), ("abs(T2)", "degC"), ("40 - 0.5 * T2", "degC"),
+        ("max(22 - T2, 0)", "K"), ("T - margin", "degC"), ("T + band", "degC"), ("TK - TK2", "degC"),
+        ("abs(T - T2) < band", "1"), ("(T + 273.15) / (T - T2)", "1"), ("0.335 * flow * (T - T2)", "W"),
+        ("100 * exp(17.625 * T2 / (243.04 + T2) - 17.625 * T / (243.04 + T))", "%"),
+        ("log(max(humidity, 0.1) / 100)", "1"), ("(1 - humidity / 100) * power", "W"),
+        ("pg + 1.013", "bar"), ("(pg + 1.013) * 1e5", "Pa"), ("p * 10 - 1.013", "barg"),
+        ("0.01 * sqrt(p)", "kg/s"), ("log(p)", "1"), ("20 + 5 * sin(time / 100)", "degC"),
+        ("3000", "W"), ("x", "kW"), ("x * power", "W"), ("2 * odd", "m"), ("time % 60", "s"),
+        ("7 % x", ""), ("7 % -x", ""), ("80 * (T > 20)", "%"), ("0x10 + 1_000", ""),
+        ("power / 1000 if T > 20 else 0", "kW"),
+    ],
+)  # fmt: skip
+def test_a_formula_that_sees_to_its_own_units_keeps_its_value(text, unit):
+    assert value(text, unit) == plainly(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "unit", "converted"),
+    [
+        ("0.9 * power", "kW", 1.35), ("power + 300", "kW", 1.8), ("x * power", "kW", 4.5),
+        ("(heat + power) / 2000", "kW", 0.003), ("T + 5", "K", 318.15), ("max(T2, 0)", "K", 273.15),
+        ("T / (T - T2)", "1", 6.263), ("pg / pg2", "1", 2.490), ("log(humidity)", "1", -0.2231),
+        ("heat / power > 2", "1", 1), ("TK - 5", "degC", 21.85),
+    ],
+)  # fmt: skip
+def test_a_formula_with_two_readings_is_refused_with_both_spellings(text, unit, converted):
+    with pytest.raises(ValueError, match=r"`convert: false`.*`convert: true`"):
+        resolved(text, unit)
+    assert value(text, unit, convert=False) == plainly(text)
+    assert value(text, unit, convert=True) == pytest.approx(converted, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("text", "unit", "cause"),
+    [
+        ("power + T", "W", "another dimension"), ("power", "degC", "another dimension"),
+        ("power > 5 K", "", "another dimension"), ("odd", "m", "in furlong"),
+        ("volume * speed", "L/min", "1 rev"), ("exp(time / 2 kW)", "", "another dimension"),
+        ("power / 1000 + 0.3 kW", "kW", "by hand"), ("(power + 5 W) / 1000", "kW", "by hand"),
+        ("T + 273.15 K", "K", "by hand"), ("T + 273.15 > 300 K", "", "by hand"),
+        ("T + T2 + 1 K", "degC", "neither a level"), ("abs(T) > 5 K", "", "its zero"),
+        ("T - 5 degC > T2", "", "is a difference"), ("T - TK", "degC", "delta_degC"),
+        ("margin", "degC", "delta_degC"), ("x + 1 kW", "", "has no unit"),
+        ("T and x", "", "no condition"), ("2 furlongs", "", "no unit 'furlongs'"),
+        ("T = 2", "", "not a formula"), ("'a'", "", "not arithmetic"), ("T in x", "", "not arithm"),
+        ("open(x)", "", "no function"), ("max(x)", "", "two or more"), ("-" * 400 + "x", "", "deep"),
+        ("[1 kW]", "", r"'\[1 kW\]' is not"), ("x" * 1001, "", "1000 characters"),
+    ],
+)  # fmt: skip
+def test_mistakes_are_refused(text, unit, cause):
+    with pytest.raises(ValueError, match=cause):
+        resolved(text, unit)
+
+
+def test_a_long_sum_is_no_mistake():
+    assert value("+".join(["power", "heat"] * 70), "kW") == 420
+
+
+@pytest.mark.parametrize(
+    ("text", "unit", "name", "difference"),
+    [
+        ("T - T2", "", "K", True), ("T - T2", "degC", "degC", True), ("abs(T - TK)", "K", "K", True),
+        ("max(T - T2, 0)", "K", "K", True), ("0.5 * (T - T2)", "K", "K", True),
+        ("TK - TK2", "K", "K", True), ("lift", "degC", "degC", True), ("T + lift", "", "degC", False),
+        ("T - margin", "degC", "degC", False), ("20 + 0.5 * (T - T2)", "degC", "degC", False),
+        ("293 + (T - T2)", "K", "K", False), ("T + 273.15 - 5", "K", "K", False),
+        ("TK - 5", "K", "K", False), ("T - 2", "degC", "degC", False), ("pg - pg2", "bar", "bar", True),
+        ("power + 1 kW", "", "W", False), ("torque * speed", "", "W", False),
+        ("heat / power", "", "1", False), ("power / flow", "", "W/(m3/h)", False),
+        ("power / 1000", "", "None", None),
+    ],
+)  # fmt: skip
+def test_the_unit_of_a_result_and_its_kind(text, unit, name, difference):
+    found = resolved(text, unit).unit
+    assert (str(found), found and found.difference) == (name, difference)
+
+
+def random_formula(draw, leaves, depth=3):
+    if depth == 0 or draw.random() < 0.25:
+        return draw.choice(leaves)
+    form = draw.choice(
+        ["({} + {})", "({} - {})", "({} * {})", "({} / {})"] * 3
+        + ["max({}, {})", "abs({})", "({} > {})", "({})^2", "sqrt(abs({}))", "(-{})"]
+    )
+    return form.format(*(random_formula(draw, leaves, depth - 1) for _ in range(2)))
+
+
+def has_bare_factor(text):
+    """Whether a product anywhere holds a bare number that is not part of a condition."""
+    products = (
+        node
+        for node in ast.walk(ast.parse(text.replace("^", "**")))
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult | ast.Div)
+    )
+    return any(isinstance(x, ast.Constant) for node in products for x in (node.left, node.right))
+
+
+def test_a_formula_with_a_bare_factor_never_changes_its_value():
+    draw, kept = random.Random(1), 0
+    leaves = ["power", "heat", "T", "T2", "TK", "TF", "humidity", "share", "pg", "p", "x", "time"]
+    leaves += ["1000", "273.15", "1.8", "100", "0.37", "60"]
+    for _ in range(1500):
+        text = random_formula(draw, leaves)
+        unit = draw.choice(["W", "kW", "K", "degC", "degF", "1", "%", "bar", "min", ""])
+        if has_bare_factor(text):
+            try:
+                found = value(text, unit)
+            except (ValueError, ArithmeticError):
+                continue
+            assert found == pytest.approx(plainly(text), rel=1e-12), (text, unit)
+            kept += 1
+    assert kept > 150
+
+
+def test_converted_formulas_agree_with_pint():
+    draw, compared = random.Random(2), 0
+    spelt = {"power": "W", "heat": "kW", "flow": "m**3/h", "time": "s", "humidity": "percent"}
+    spelt |= {"p": "MPa", "volume": "cm**3", "T": "degC", "T2": "degC", "TF": "degF", "TK": "K"}
+    names = {x: PINT.Quantity(SIGNALS[x][0], unit).to_base_units() for x, unit in spelt.items()}
+    literals = {"2 kW": "Q(2, 'kW')", "3 min": "Q(3, 'min')", "5 bar": "Q(5, 'bar')"}
+    names |= {"Q": PINT.Quantity, "sqrt": lambda x: x**0.5}
+    for _ in range(1200):
+        text = python = random_formula(draw, [*spelt, *literals], depth=2)
+        for literal, call in literals.items():
+            python = python.replace(literal, call)
+        try:
+            expected = PINT.Quantity(1.0 * eval(python.replace("^", "**"), names)).to_base_units()
+            unit = resolved(text, convert=True).unit
+            found = value(text, convert=True)
+        except (ValueError, ArithmeticError, TypeError):
+            continue
+        in_si = unit.factor * found + unit.offset * (not unit.difference)
+        assert in_si == pytest.approx(expected.magnitude, rel=1e-9, abs=1e-9), text
+        compared += 1
+    assert compared > 500
+
+
+def test_any_text_is_a_formula_or_gets_a_reason():
+    draw = random.Random(3)
+    words = [
+        *"+-*/^%()<,.",
+        "T",
+        "x",
+        "p",
+        "0",
+        "2",
+        "1e400",
+        " kW",
+        " degC",
+        " if ",
+        " else ",
+        "max",
+    ]
+    words += [" and ", "not ", " ", "1e-320", "/s", "sqrt(", "°"]
+    for _ in range(4000):
+        text = "".join(draw.choices(words, k=draw.randint(1, 7)))
+        try:
+            units = dict.fromkeys(parse_formula(text).signals) | UNITS
+            resolve(text, units, parse_unit(draw.choice(["K", "degC", "kW"])))
+        except ValueError as error:
+            assert ";" in str(error), text

@@ -1,0 +1,5 @@
+"""One registry of pint for all tests, since it is slow to build."""
+
+import pint
+
+PINT = pint.UnitRegistry()
