@@ -62,10 +62,15 @@ def _metrics(scenario: Scenario, run: Run, before: StoredRun) -> Iterator[Metric
             yield f"the metric {name} is lost"
             continue
         metric = metric_of(scenario, name)
-        if any_unit(unit) != any_unit(metric.unit):
-            yield f"{name} was in {unit or 'no unit'}, and is now in {metric.unit or 'no unit'}"
+        if not _is_same_unit(unit, metric.unit):
+            yield f"{name} was in {unit}, and is now in {metric.unit or 'no unit'}"
         else:
             yield _metric(name, metric, old, stored_value(now[name]), scenario.gate)
+
+
+def _is_same_unit(before: str, now: str) -> bool:
+    """Numbers that had no unit may get one: they are still compared."""
+    return not before or any_unit(before) == any_unit(now)
 
 
 def stored_value(value: float | None) -> float | None:
@@ -123,8 +128,8 @@ def _curves(
             height += curve.resolution  # it was stored for a wider default
         if column is None:
             yield f"the signal {signal} is lost"
-        elif any_unit(unit := trace.units[column]) != any_unit(stored.unit):
-            yield f"{signal} was in {stored.unit or 'no unit'}, and is now in {unit or 'no unit'}"
+        elif not _is_same_unit(stored.unit, unit := trace.units[column]):
+            yield f"{signal} was in {stored.unit}, and is now in {unit or 'no unit'}"
         elif height < curve.resolution:
             yield f"the tolerance of {signal} is now finer than its baseline ({curve.resolution:g})"
         else:

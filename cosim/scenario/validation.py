@@ -94,6 +94,8 @@ def _message(error: ErrorDetails, known: list[str]) -> str:
         return f"no key {name!r}; {suggestion(name, known)}"
     if error["type"] == "missing":
         return f"the key {name!r} is missing; add it"
+    if error["type"] == "value_error":  # one of our own validators, with cause and remedy
+        return str(error["ctx"]["error"])
     wanted = _WANTED.get(error["type"])
     remedy = f"write {wanted}" if wanted else error["msg"].replace("Input should", "it should")
     return f"{name} cannot be {error['input']!r:.60}; {remedy}"
