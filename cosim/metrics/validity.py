@@ -15,11 +15,15 @@ class Validity:
 
     def __init__(self, plants: Sequence[Plant]) -> None:
         self._plants = plants
+        self._met: dict[str, float] = {}
         self._left: dict[tuple[str, str], tuple[float, float]] = {}
 
     def add(self, block: Trace) -> None:
         """Take the next instants."""
         for plant in self._plants:
+            for signal in plant.conditions:
+                if block[signal].any():
+                    self._met.setdefault(signal, block.time[block[signal].argmax()])
             for signal, (low, high) in plant.valid.items():
                 values = block[signal]
                 if (outside := (values < low) | (values > high)).any():
@@ -32,6 +36,10 @@ class Validity:
     def remarks(self) -> Iterator[str]:
         """One for each plant that left its range."""
         for plant in self._plants:
+            for signal, reason in plant.conditions.items():
+                if signal in self._met:
+                    since = f"from t = {self._met[signal]:g} s ({signal})"
+                    yield f"plant {plant.name!r} is outside its valid range {since}: {reason}"
             left = [
                 f"{signal} from t = {found[0]:g} s ({found[1]:.4g}, valid {low:.4g} to {high:.4g})"
                 for signal, (low, high) in plant.valid.items()

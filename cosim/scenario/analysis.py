@@ -65,6 +65,8 @@ class Analysis:
     lacking: dict[str, str] = field(default_factory=dict)
     """The signal that each of the scenario's own definitions lacks, by the definition's place."""
     used: set[str] = field(default_factory=set)
+    exact_units: dict[str, Unit | None] = field(default_factory=dict)
+    """The units of signals whose spelling does not say all, such as that K is a difference."""
     _unseen: list[str] = field(default_factory=list)
     """The signals that the definition in hand lacks."""
 
@@ -115,7 +117,8 @@ class Analysis:
         if signal not in self.units:
             raise _LackingError(signal)
         self.used.add(signal)
-        return any_unit(self.units[signal]) if self.units[signal] else None
+        spelling = self.units[signal]
+        return self.exact_units.get(signal) or (any_unit(spelling) if spelling else None)
 
     def _derive(self, name: str, entry: schema.Derived, place: Place) -> None:
         if name in self.units:
@@ -132,7 +135,8 @@ class Analysis:
             for signal in entry.needs:
                 self._unit(signal)
             series = Series(name, self.load(entry.use, place / "use"), tuple(entry.needs))
-            self.units[name] = entry.unit
+            self.exact_units[name] = any_unit(entry.unit) if entry.unit else None
+            self.units[name] = str(self.exact_units[name] or "")
         self.series.append(series)
 
     def _ratio(self, numerator: str, denominator: str) -> tuple[Unit | None, float]:
@@ -140,6 +144,12 @@ class Analysis:
         above, below = self._unit(numerator), self._unit(denominator)
         if above is None or below is None:
             return None, 1.0
+        for signal, unit in (numerator, above), (denominator, below):
+            if unit.offset and not unit.difference:
+                raise ValueError(
+                    f"{signal} is in {unit}, whose zero is not absolute, so a ratio means nothing; "
+                    "convert it under `signals` first"
+                )
         ratio = product(above, below, -1)
         return (ratio, 1.0) if ratio.dimension else (parse_unit("1"), ratio.factor)
 
@@ -158,6 +168,7 @@ class Analysis:
         if entry.unit:
             unit = any_unit(entry.unit)
             to_unit = conversion(natural, unit, difference=difference) if natural else SAME
+        difference |= any(one and one.difference for one in (natural, unit))
         to_unit = replace(to_unit, scale=to_unit.scale * scale)
         lower = kind in (*_AGAINST_A_SETPOINT, "time_beyond", "travel")
         self.metrics[name] = Metric(
@@ -256,7 +267,7 @@ class Analysis:
         if own is None or unit is None or (way := conversion(own, unit)) == SAME:
             return signal
         if (name := f"{signal}_in_{unit}") not in self.units:
-            self.units[name] = str(unit)
+            self.units[name], self.exact_units[name] = str(unit), unit
             convert = Rowwise(measures.converted)
             self.series.append(Series(name, convert, (signal,), (signal, way), copy_of=signal))
         return name
@@ -266,6 +277,11 @@ class Analysis:
         if not signals:
             return
         units = [self._unit(signal) for signal in signals]
+        alike = [bool(one and units[0] and one.dimension == units[0].dimension) for one in units]
+        signals = [  # they share one axis
+            self._in_unit(signal, units[0]) if converts else signal
+            for signal, converts in zip(signals, alike, strict=True)
+        ]
         settling = f"{owner}_{plot.settling}"
         settling = settling if settling in self.metrics else plot.settling or ""
         if settling and settling not in self.metrics:
