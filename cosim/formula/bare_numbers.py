@@ -11,8 +11,8 @@ from dataclasses import replace
 from typing import Any
 
 from cosim.formula.dimensions import Converter
-from cosim.formula.terms import COLDEST, PURE, Term
-from cosim.units import Unit
+from cosim.formula.terms import PURE, Term
+from cosim.units import COLDEST, Unit
 
 MOST_FACTORS = 12
 ROUNDED = 0.005

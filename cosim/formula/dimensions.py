@@ -11,8 +11,8 @@ from fractions import Fraction
 from typing import Any
 
 from cosim.formula.syntax import OF_ONE, Literal, Parsed
-from cosim.formula.terms import COLDEST, KELVIN, PASCAL, PURE, Term, cancelled, weight_of
-from cosim.units import Unit, conversion, parse_unit, product
+from cosim.formula.terms import KELVIN, PASCAL, PURE, Term, cancelled, weight_of
+from cosim.units import COLDEST, Unit, conversion, parse_unit, product
 from cosim.units.unit import as_turns, dimension_of, tidy
 
 RADIAN = parse_unit("rad")

@@ -9,8 +9,6 @@ from cosim.units import Unit, parse_unit
 from cosim.units.unit import tidy
 
 PURE, KELVIN, PASCAL = map(parse_unit, ("1", "K", "Pa"))
-COLDEST = 150.0
-"""A number of kelvins below this is taken for a difference."""
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ CLAMPED = "time_clamped"
 def assemble(wiring: Wiring) -> Job:
     """The job, without its metrics. What is wrong goes to the wiring's problems."""
     signals, setup = wiring.signals, wiring.setup
+    formulas = tuple(wiring.formulas.planned())
     inputs = tuple(
         read_input(
             name, given, signals.type_of(name), setup.timing.duration, place, wiring.problems
@@ -44,7 +45,7 @@ def assemble(wiring: Wiring) -> Job:
         plants=tuple(_plant(wiring, one) for one in setup.plants),
         inputs=inputs,
         controls=controls,
-        formulas=tuple(wiring.formulas.planned()),
+        formulas=formulas,
         sensors=sensors,
         start_values={signal: _start_value(wiring, signal) for signal in written},
         notes=(*setup.timing.notes, *wiring.notes),

@@ -55,7 +55,7 @@ class Formulas:
         self.signals.add("a formula", formula.operands.values(), [formula.result])
 
     def planned(self) -> Iterator[Formula]:
-        """All of them, each after those that it reads."""
+        """All of them, each after those that it reads, so that no long chain recurses."""
         needs = {
             signal: [port.signal for port in formula.operands.values()]
             for signal, formula in self.all.items()
@@ -76,6 +76,9 @@ class Formulas:
         formula = self.all[signal]
         if signal not in self._resolved:
             self._resolved[signal] = Resolved("0", formula.result.unit)  # in a loop, or if refused
+            read = {port.signal for port in formula.operands.values()}
+            if any(x not in self.signals.writers and x not in self.signals.agreed for x in read):
+                return self._resolved[signal]  # the wiring names the signal that is missing
             with self.signals.problems.at(formula.result.place):
                 units = {name: self._unit(port.signal) for name, port in formula.operands.items()}
                 small = [name for name, x in formula.operands.items() if self._is_small(x.signal)]

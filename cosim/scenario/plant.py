@@ -38,6 +38,11 @@ class PlantSource:
         """Whether its ports are signals under their own names."""
         return not (self.definition.inputs or self.definition.outputs)
 
+    def can_lack(self, output: str) -> bool:
+        """Whether its interface has a default for an output, so that another export may lack it."""
+        agreed = self.interface.signals.get(output) if self.interface else None
+        return agreed is not None and agreed.default is not None
+
     def signal(self, name: str) -> str:
         """The scenario's name for one of its signals."""
         return self.definition.rename.get(name, name)
@@ -192,6 +197,10 @@ def _ports(
     entries = [(signal, entry) for signal, listed in mapped for entry in listed]
     for signal, entry in entries if causality == "input" else definition.outputs.items():
         place = source.place / f"{causality}s" / signal
+        swapped = place.origin.label != (source.place / "fmu").origin.label
+        lacking = causality == "output" and entry.variable not in description.variables
+        if lacking and swapped and source.can_lack(signal):
+            continue
         with problems.at(place):
             variable = ports.variable_named(entry.variable, description)
             if (variable.causality == "input") != (causality == "input"):

@@ -12,6 +12,7 @@ from cosim.scenario import schema
 from cosim.scenario.document import Place
 from cosim.units import (
     ATMOSPHERE,
+    COLDEST,
     SAME,
     Affine,
     Unit,
@@ -184,6 +185,7 @@ def _typed(
                 f"variable's unit as in {{value: {value}, unit: ...}}"
             )
         number = to_unit.inverse()(parse_quantity(value, unit))
+        _check_kind(variable, unit, value, number)
     else:
         number = parse_quantity(value, None)
         _check_size(variable, number)
@@ -204,6 +206,17 @@ def _check_range(variable: Variable, number: float) -> None:
         raise ValueError(
             f"{variable.name!r} cannot be {number:g}{unit}; "
             f"the FMU allows {low:g} to {high:g}{unit}"
+        )
+
+
+def _check_kind(variable: Variable, unit: Unit | None, value: Any, number: float) -> None:
+    """Few exporters mark a difference, so a superheat of 5 degC must not become 278 K."""
+    spelling = split_quantity(value)[1]
+    unmarked = unit == parse_unit("K") and unit and not unit.difference
+    if unmarked and any_unit(spelling).offset and 0 < float(variable.start or 0) < COLDEST < number:
+        raise ValueError(
+            f"{variable.name!r} is {variable.start:g} K in the FMU, so it seems to be a difference, "
+            f"and {value} would make it {number:g} K; write the value in K"
         )
 
 

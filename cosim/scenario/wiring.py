@@ -7,7 +7,6 @@ from typing import Any
 
 from cosim.controller import Limits
 from cosim.errors import Problems, suggestion
-from cosim.formula.terms import COLDEST
 from cosim.plan import Job, Steps
 from cosim.scenario import controllers, inputs, plant, schema
 from cosim.scenario.document import Place
@@ -15,7 +14,7 @@ from cosim.scenario.formulas import Computed, Formulas, computed, copy_of
 from cosim.scenario.interface import Interface, agreed_signals, limits_of
 from cosim.scenario.ports import Port
 from cosim.scenario.signals import Signals, is_misspelt, known_signal
-from cosim.units import Unit, parse_unit
+from cosim.units import COLDEST, Unit, parse_unit
 
 
 @dataclass(frozen=True)

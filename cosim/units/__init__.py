@@ -6,6 +6,7 @@ from cosim.units.spellings import any_unit, difference_unit, is_known, parse_uni
 from cosim.units.unit import (
     ATMOSPHERE,
     BASE,
+    COLDEST,
     SAME,
     Affine,
     Unit,
@@ -17,6 +18,7 @@ from cosim.units.unit import (
 __all__ = [
     "ATMOSPHERE",
     "BASE",
+    "COLDEST",
     "SAME",
     "Affine",
     "Unit",

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar, cast
 
 ATMOSPHERE = 101325.0
+COLDEST = 150.0
+"""Where it is in doubt, a number of kelvins below this is taken for a difference."""
 
 # An angle and a valve's steps are dimensions here, so that rpm never passes for 1/s, nor steps
 # for per cent. The first eight are FMI's.

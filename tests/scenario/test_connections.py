@@ -1,5 +1,7 @@
 """What interfaces connect by themselves, and the spare outputs of a controller that is an FMU."""
 
+import json
+
 import pytest
 from running import controller, refusal, run
 from specimens import specimen
@@ -129,3 +131,13 @@ def test_an_fmus_spare_outputs_are_traced():
 @pytest.mark.parametrize("names", [{"real_out": "n"}, {"integer_out": "EEV1_openng"}])
 def test_an_output_that_was_meant_for_an_actuator_is_not_spare(names):
     assert "`outputs` in a plant file maps it" in refusal(with_ecu(**names))
+
+
+def test_another_export_may_lack_an_output_that_has_a_default(blower, tmp_path):
+    plant = blower({"delivered": "y"})
+    (tmp_path / "rig.yaml").write_text(json.dumps(plant | {"fmu": str(plant["fmu"])}))
+    older = specimen("lag", names={"y": "other"}, units={"u": "m3/h"})
+    assert seen({"use": str(tmp_path / "rig.yaml"), "fmu": older}) == [0, 36, 36]
+    assert "no variable 'y'" in refusal(plant=plant | {"fmu": older}, duration=1)
+    scenario = {"plant": str(tmp_path / "rig.yaml"), "duration": 1, "inputs": {"asked": 1}}
+    assert cosim.run(scenario, plant=older, in_process=True).runs[0].error is None

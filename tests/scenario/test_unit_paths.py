@@ -157,3 +157,16 @@ def test_a_plant_names_the_conditions_under_which_it_does_not_hold():
 
     assert "from t = 2 s (gain.frost): it has no frost" in notes(humidity="98 %")
     assert notes(humidity="50 %") == notes() == ""
+
+
+def test_a_parameter_that_looks_like_a_difference_is_not_set_in_celsius():
+    plant = specimen("gain", units={"offset": "K"}, starts={"offset": 8})
+    scenario = {"plant": plant, "duration": 1, "inputs": {"u": 0}}
+    assert "write the value in K" in refusal(**scenario, parameters={"offset": "5 degC"})
+    assert run(**scenario, parameters={"offset": "5 K"}).trace["y"][0] == 5
+
+
+def test_a_long_chain_of_formulas_passes_its_unit_on():
+    signals = {f"s{n}": f"s{n + 1} + 1 kW" for n in range(300)} | {"s300": "y"}
+    only = run(plant=gain("W"), duration=1, inputs={"u": 5}, signals=signals)
+    assert (only.trace["s0"][0], only.trace.units["s0"]) == (300005, "W")
