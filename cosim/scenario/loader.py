@@ -134,7 +134,7 @@ def _is_revision(new: plant.PlantSource, old: plant.PlantSource) -> bool:
     mapped = old.definition
     ports = [
         *(port for ports in mapped.inputs.values() for port in ports),
-        *mapped.outputs.values(),
+        *(port for signal, port in mapped.outputs.items() if not old.can_lack(signal)),
     ]
     same_model = new.description.model_name == old.description.model_name
     return (
