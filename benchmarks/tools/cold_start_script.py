@@ -8,9 +8,9 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 from cosim_controllers.assisted import Bfnn
 from cosim_controllers.protection import Protection
+from numpy.typing import NDArray
 
 from benchmarks.tools.with_fmpy import started, unzipped
 from cosim import Context, Limits

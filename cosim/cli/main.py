@@ -10,7 +10,6 @@ import click
 from cosim import __version__
 from cosim.cli import streams
 from cosim.errors import InputError, SimulationError
-from cosim.shortage import described, shortage
 
 BUILT_IN = ("run", "check", "inspect", "identify", "build", "init", "schema")
 PLUG_INS = "cosim.commands"
@@ -41,6 +40,8 @@ class Commands(click.Group):
         try:
             with streams.delivered():
                 return super().invoke(ctx)
+        except (click.exceptions.Exit, click.ClickException):
+            raise
         except (Exception, KeyboardInterrupt) as error:
             message, status = explained(error)
         click.echo(message, err=True)
@@ -49,6 +50,8 @@ class Commands(click.Group):
 
 def explained(error: BaseException) -> tuple[str, int]:
     """What to tell the user, and the exit status. An error that nothing explains is raised."""
+    from cosim.shortage import described, shortage
+
     if found := shortage(error):
         message, status = described(found), FAILED
     elif isinstance(error, InputError):
