@@ -119,5 +119,6 @@ class System:
     @property
     def periods(self) -> set[int]:
         """Those at which there is more to do than to record a row."""
-        own = [plant.period for plant in self.plants] + [actor.period for actor in self.actors]
-        return {self.step or self.sample, *filter(None, own)}
+        given = [plant.period for plant in self.plants] + [actor.period for actor in self.actors]
+        own, step = set(filter(None, given)), self.step or self.sample
+        return own if any(step % period == 0 for period in own) else {step, *own}

@@ -13,6 +13,8 @@ from cosim.metrics.measures import values_of
 from cosim.plan import Tracking
 from cosim.trace import Array, Event, Trace
 
+FEW_ROWS = 16
+"""Thinning would keep about as many."""
 LAST_PART = 0.1
 """The part of the time before an event over which the signal's trend is taken."""
 
@@ -47,7 +49,7 @@ def run_ups(changes: tuple[Change, ...], start: float) -> dict[float, float]:
     return found
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Course:
     """Some rows of a tracked signal. Rows inside the band are neighbours only within one stay."""
 
@@ -96,7 +98,10 @@ def course_of(trace: Trace, tracking: Tracking, start: float = 0.0) -> Course:
 
 def _telling(course: Course, first: int, stop: int) -> Iterator[int]:
     """Of some rows: the ends, the extremes, and where the last and the longest stay begin."""
-    yield from (first, max(stop - 2, first), stop - 1)
+    if stop - first <= FEW_ROWS:
+        yield from range(first, stop)
+        return
+    yield from (first, stop - 2, stop - 1)
     yield from _extremes(course.signal, first, stop)
     yield from _extremes(course.error, first, stop)
     if len(outside := first + np.flatnonzero(course.outside[first:stop])):

@@ -5,7 +5,7 @@ The metrics leave gaps out, and a signal that is all gaps has none.
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -126,10 +126,10 @@ def converted(trace: Trace, signal: str, way: Affine) -> Array:
     return way(trace[signal])
 
 
-def _beyond(trace: Trace, limits: Mapping[str, tuple[float, float]]) -> Array:
+def _beyond(trace: Trace, *limits: tuple[str, tuple[float, float]]) -> Array:
     """The time in which any signal is outside its limits. Crossings are interpolated."""
     share = np.full(len(trace) - 1, np.nan)
-    for signal, (low, high) in limits.items():
+    for signal, (low, high) in limits:
         start, end = ends_of(trace, signal)
         least, most = np.fmin(start, end), np.fmax(start, end)
         outside = np.where(np.isnan(least), np.nan, (least < low) | (most > high))

@@ -6,6 +6,7 @@ under way, so it stops no clock and splits no swing.
 """
 
 import bisect
+import functools
 import math
 from collections.abc import Callable, Iterator, Mapping
 
@@ -23,6 +24,8 @@ APART = 4
 """Two events are apart if their distance is this many times the signal's delay after the second."""
 AT_REST = 0.05
 """A signal rests if, at its present speed, it would have covered under this part of its swing."""
+HORIZON = 100
+"""A swing is followed through this many later events, or time would grow with their square."""
 
 ByEvent = dict[float, float | None]
 
@@ -39,6 +42,7 @@ class _Episodes:
         self.course, self.time = course, course.time
         self.start = start = float(course.time[0])
         self.exits = np.flatnonzero(course.outside)
+        self._times, self._exit_times = course.time.tolist(), course.time[self.exits].tolist()
         self.run_ups = run_ups(course.changes, start)
         self.changes = [Change(start, start)] + [
             Change(max(one.begins, start), one.time, one.slight and not self._throws_out(one))
@@ -65,17 +69,22 @@ class _Episodes:
 
     def row(self, time: float) -> int:
         """The first row at or after a time."""
-        return int(self.time.searchsorted(time))
+        return bisect.bisect_left(self._times, time)
 
     def around(self, time: float) -> tuple[float, float]:
         """When the episode that holds a time begins, and when the next one does."""
         after = bisect.bisect_right(self.cuts, time)
         return self.cuts[after - 1], self.cuts[after] if after < len(self.cuts) else math.inf
 
+    def horizon(self, time: float, moments: int) -> float:
+        """The time that lies some moments after another, or before it."""
+        position = bisect.bisect_left(self.moments, time) + moments
+        return self.moments[min(max(position, 0), len(self.moments) - 1)]
+
     def outside(self, begins: float, stop: float) -> np.ndarray:
         """The rows outside the band, from one time up to another."""
-        first, last = self.exits.searchsorted([self.row(begins), self.row(stop)])
-        return self.exits[first:last]
+        times = self._exit_times
+        return self.exits[bisect.bisect_left(times, begins) : bisect.bisect_left(times, stop)]
 
     def leaves(self, begins: float, stop: float) -> bool:
         """Whether the signal is outside its band between two times."""
@@ -104,6 +113,7 @@ class _Episodes:
         signal, (first, last) = self.course.signal, self._run_up(time)
         if first >= last:
             return False
+        begins = max(begins, self.horizon(time, -HORIZON))
         speed = np.ptp(signal[first : last + 1]) / (self.time[last] - self.time[first])
         swing = np.ptp(signal[min(self.row(begins), first) : last + 1])
         return bool(speed * (time - begins) <= AT_REST * swing)
@@ -168,7 +178,7 @@ class _Episodes:
         moves = sorted(row for row, end in ends if row and setpoint[row - 1] != setpoint[end])
         for number, change in enumerate(self.changes):
             first = self.row(change.begins)
-            stop = self.around(change.time)[1]
+            stop = min(self.around(change.time)[1], self.horizon(change.time, HORIZON))
             if not number and self.cuts[1:2] == [self.start]:
                 yield change, 0, 1, 1
                 continue
@@ -182,9 +192,12 @@ class _Episodes:
             yield change, first, min([*moves[later : later + 1], end]), end
 
 
+_episodes_of = functools.lru_cache(maxsize=1)(_Episodes)
+
+
 def _settling_times(course: Course) -> ByEvent:
     """From each event to the row from which the signal stays in its band to its episode's end."""
-    episodes, found = _Episodes(course), ByEvent()
+    episodes, found = _episodes_of(course), ByEvent()
     strong = {one.time for one in episodes.changes if not one.slight}
     for time in sorted({one.time for one in episodes.changes}):
         begins, stop = episodes.around(time)
@@ -197,7 +210,7 @@ def _settling_times(course: Course) -> ByEvent:
 
 
 def _by_event(course: Course, size: Callable[[_Episodes, Change, int, int, int], float]) -> ByEvent:
-    episodes, sizes = _Episodes(course), dict[float, float]()
+    episodes, sizes = _episodes_of(course), dict[float, float]()
     for change, *rows in episodes.windows():
         found = size(episodes, change, *rows)
         sizes[change.time] = float(np.fmax(sizes.get(change.time, math.nan), found))

@@ -1,7 +1,7 @@
 """Reduces the instants of a run, block by block, to its derived signals, metrics and remarks."""
 
 import math
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -118,7 +118,15 @@ class _Stage:
         """The first row."""
         self._previous: Trace | None = None
         self._started: dict[str, Callable[[Trace], Array]] = {}
-        self._summaries: dict[str, Any] = {}
+        self._functions: dict[str, Any] = {}
+        self._keys: dict[str, Hashable] = {}
+        """Metrics that take the same summary share it, as settling time and overshoot do."""
+        for name, measure in measures.items():
+            blame(f"the metric {name!r}")
+            self._functions[name] = function = _loaded(measure.function)
+            summarise = function.summarise if isinstance(function, Reduction) else name
+            self._keys[name] = summarise, measure.arguments, measure.span
+        self._summaries: dict[Hashable, Any] = {}
         self._withheld: list[str] = []
 
     def needs(self, signals: Collection[str]) -> list[str]:
@@ -145,9 +153,12 @@ class _Stage:
             self.first = {name: column[0] for name, column in block.columns.items()}
         overlapping = block if self._previous is None else joined([self._previous, block])
         self._previous = block.part(slice(-1, None))
+        added = set()
         for name, measure in self.measures.items():
-            self.blame(f"the metric {name!r}")
-            self._summarise(name, measure, overlapping)
+            if (key := self._keys[name]) not in added:
+                self.blame(f"the metric {name!r}")
+                self._summarise(key, self._functions[name], measure, overlapping)
+                added.add(key)
         return block
 
     def _call(self, function: Callable[..., Any], trace: Trace) -> Any:
@@ -169,24 +180,24 @@ class _Stage:
             self._started[series.signal] = function.start(*series.arguments)
         return series.scale * self._started[series.signal](block)
 
-    def _summarise(self, name: str, measure: Measure, block: Trace) -> None:
+    def _summarise(self, key: Hashable, function: Any, measure: Measure, block: Trace) -> None:
         part = block.between(*measure.span) if measure.span else block
-        if len(part) <= (name in self._summaries):
+        begun = key in self._summaries
+        if len(part) <= begun:  # the row that two blocks share is nothing new
             return
-        function = _loaded(measure.function)
-        if not isinstance(function, Reduction):
-            self._summaries[name] = _as_number(self._call(function, part))
-            return
-        summary = function.summarise(part, *measure.arguments)
-        if name in self._summaries:
-            summary = function.merge(self._summaries[name], summary)
-        self._summaries[name] = summary
+        if isinstance(function, Reduction):
+            summary = function.summarise(part, *measure.arguments)
+            summary = function.merge(self._summaries[key], summary) if begun else summary
+        else:
+            summary = _as_number(self._call(function, part))
+        self._summaries[key] = summary
 
     def result(self, name: str) -> float | ByEvent | None:
         """A metric in its unit: one value, or one for each event."""
         self.blame(f"the metric {name!r}")
-        measure, found = self.measures[name], self._summaries.get(name)
-        if name in self._summaries and isinstance(function := _loaded(measure.function), Reduction):
+        measure, function, key = self.measures[name], self._functions[name], self._keys[name]
+        found = self._summaries.get(key)
+        if key in self._summaries and isinstance(function, Reduction):
             found = function.finish(found)
 
         def converted(value: float | None) -> float | None:

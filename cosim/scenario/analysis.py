@@ -241,7 +241,8 @@ class Analysis:
             raise ValueError(f"{open_ended[0]} has no limit; give it a `min` or a `max`")
         self._unseen += unseen
         caveat = f"it counts {_and(limits)} only, since this run lacks {_and(unseen)}"
-        return Measure(measures.time_beyond, tuple(limits), (limits,), caveat=caveat * bool(unseen))
+        caveat = caveat if unseen else ""
+        return Measure(measures.time_beyond, tuple(limits), tuple(limits.items()), caveat=caveat)
 
     def _tracking(
         self, kind: str, signal: str, unit: Unit | None, entry: schema.Metric
@@ -302,7 +303,7 @@ def _spans_in_expect(definition: schema.Analysis, top: Place) -> Iterator[tuple[
     expect = definition.expect if isinstance(definition, schema.Scenario) else {}
     for controller, entries in expect.items():
         for name, entry in entries.items():
-            if isinstance(entry, Span) and (entry.start, entry.to) != (None, None):
+            if (entry.start, entry.to) != (None, None):
                 yield name, entry, top / "expect" / controller / name
 
 

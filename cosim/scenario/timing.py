@@ -32,8 +32,8 @@ def read_timing(definition: schema.Scenario, top: Place, problems: Problems) -> 
             timeout = float(period_of(definition.timeout, "the timeout"))
     job = Job("", {}, duration, warm_up, sample_period, definition.seed, timeout, {})
     with problems.at(top / "step"):
-        if (step := getattr(definition, "step", None)) is not None:
-            return replace(job, given_step=period_of(step, "the step"))
+        if definition.step is not None:
+            return replace(job, given_step=period_of(definition.step, "the step"))
     if job.step < sample_period and (warm_up + duration) / job.step > MOST_STEPS:
         note = (
             f"the run is too long for steps of {float(job.step):g} s, so its step is the sample "

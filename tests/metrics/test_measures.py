@@ -124,10 +124,10 @@ def test_integrals_peaks_and_travel():
 
 def test_time_beyond_limits_is_interpolated_and_not_counted_twice():
     coarse = trace(time=np.array([0.0, 10, 20]), p=[8, 12, 8], t=[130, 130, 140])
-    assert measures.time_beyond(coarse, {"p": (-np.inf, 11)}) == pytest.approx(5)
-    assert measures.time_beyond(coarse, {"p": (9, 11)}) == pytest.approx(10)
+    assert measures.time_beyond(coarse, ("p", (-np.inf, 11))) == pytest.approx(5)
+    assert measures.time_beyond(coarse, ("p", (9, 11))) == pytest.approx(10)
     both = trace(p=np.where(TIME < 30, 11, 9), t=np.where(TIME < 50, 140, 90), held=["p", "t"])
-    assert measures.time_beyond(both, {"p": (0, 10), "t": (0, 135)}) == pytest.approx(50)
+    assert measures.time_beyond(both, ("p", (0, 10)), ("t", (0, 135))) == pytest.approx(50)
 
 
 @given(st.lists(st.floats(-2, 2), min_size=2, max_size=40))
