@@ -4,13 +4,18 @@ The data are M. Steinstraeter, J. Buberger and D. Trifonov (TU Munich), "Battery
 Real Driving Cycles", IEEE DataPort 2020, doi:10.21227/6jr9-5235: 22 winter trips of a BMW i3, as
 10 s means under the column names below. They are not part of cosim.
 
-Each day is held out in turn. A model and all its settings come from the other days alone.
+Each day is held out in turn. A model and all its settings come from the other days alone. The
+default method was designed on those trips, so --others tests it on six that played no part in that.
 """
 
+import statistics
+import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 import click
+import pandas as pd
 
 from cosim.identify import identify
 from cosim.identify.stable import fit_stable
@@ -18,33 +23,97 @@ from cosim.report import terminal
 from cosim.report.grid import Grid
 from cosim.tables import read_table
 
-STATES = ["t_head_driver", "t_head_codriver", "t_footwell_driver", "t_footwell_codriver"]
-VENTS = ("t_defrost", "t_feetvent", "t_vent")
+# Our names, and those in the authors' files.
+STATES = {
+    "t_head_driver": "Temperature Head Driver",
+    "t_head_codriver": "Temperature Head Co-Driver",
+    "t_footwell_driver": "Temperature Footweel Driver",
+    "t_footwell_codriver": "Temperature Footweel Co-Driver",
+}
+INPUTS = {
+    "t_defrost_lat_l": "Temperature Defrost lateral left",
+    "t_defrost_lat_r": "Temperature Defrost lateral right",
+    "t_defrost_c": "Temperature Defrost central",
+    "t_defrost_c_l": "Temperature Defrost central left",
+    "t_defrost_c_r": "Temperature Defrost central right",
+    "t_feetvent_codriver": "Temperature Feetvent Co-Driver",
+    "t_feetvent_driver": "Temperature Feetvent Driver",
+    "t_vent_r": "Temperature Vent right #1",
+    "t_vent_c_r": "Temperature Vent central right",
+    "t_vent_c_l": "Temperature Vent central left",
+    "t_vent_r2": "Temperature Vent right #2",
+    "t_ambient": "Ambient Temperature",
+    "speed_kmh": "Velocity",
+}
+OTHER_DAYS = {"B21": 10, "B22": 10, "B27": 12, "B28": 12, "B29": 12, "B37": 21}  # of January 2020
+STEP = 10  # s
 
 
 @click.command()
 @click.argument("trips", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-def main(trips: Path) -> None:
-    """Print the free-run RMSE of the paper's regression and of the default model."""
-    vents = [name for name in read_table(trips).names if name.startswith(VENTS)]
-    inputs = [*vents, "t_ambient", "speed_kmh"]
-    results = [
-        identify(trips, states=STATES, inputs=inputs, group="trip", hold_out="day", model=model)
-        for model in ("linear", "stable")
-    ]
-    errors = [result.metrics["free_run"] for result in results]
+@click.option(
+    "--others",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="A folder with the authors' TripB21.csv, B22, B27, B28, B29 and B37.",
+)
+@click.option("--mlp", is_flag=True, help="Also try the paper's perceptron, which takes minutes.")
+def main(trips: Path, others: Path | None, mlp: bool) -> None:
+    """Print the free-run RMSE of the paper's models and of the default one."""
+    models = ["linear", *["mlp"] * mlp, "stable"]
+    results = {model: _held_out(trips, model) for model in models}
+    errors = {model: result.metrics["free_run"] for model, result in results.items()}
+    _show("Each day held out", errors)
+    if others:
+        _on_other_trips(pd.read_csv(trips), others, models)
+    started = time.process_time()
+    fit_stable(results["stable"].data)
+    click.echo(f"One stable fit takes {time.process_time() - started:.1f} s of CPU time.")
+
+
+def _held_out(file: Path, model: Any) -> Any:
+    states, inputs = list(STATES), list(INPUTS)
+    return identify(file, states=states, inputs=inputs, group="trip", hold_out="day", model=model)
+
+
+def _on_other_trips(known: pd.DataFrame, folder: Path, models: list[str]) -> None:
+    others = pd.concat(_means(folder, trip) for trip in OTHER_DAYS)
+    both = pd.concat([known.assign(day="known"), others.assign(day="other")])
+    with tempfile.TemporaryDirectory() as scratch:
+        for title, frame in (("Fitted on the 22", both), ("The six alone, by day", others)):
+            frame.to_csv(file := Path(scratch, "trips.csv"), index=False)
+            errors = {}
+            for model in models:
+                scored = _held_out(file, model).metrics["free_run"]["trips"]
+                errors[model] = _pooled({trip: scored[trip] for trip in OTHER_DAYS})
+            _show(title, errors)
+
+
+def _means(folder: Path, trip: str) -> pd.DataFrame:
+    table = read_table(folder / f"Trip{trip}.csv")
+    columns = {ours: table.numbers(theirs) for ours, theirs in (STATES | INPUTS).items()}
+    means = pd.DataFrame(columns).groupby(table.seconds() // STEP * STEP).mean().round(2)
+    means = means.iloc[:-1]  # as in the 22: the last step is not whole
+    return means.reset_index(names="time_s").assign(trip=trip, day=OTHER_DAYS[trip])
+
+
+def _pooled(trips: dict[str, Any]) -> dict[str, Any]:
+    errors = [one["rmse"] for one in trips.values()]
+    scored = [one["samples"] for one in trips.values()]
+    pooled = statistics.fmean([error**2 for error in errors], scored) ** 0.5
+    return {"trips": trips, "median_trip_rmse": statistics.median(errors), "rmse": pooled}
+
+
+def _show(title: str, by_model: dict[str, Any]) -> None:
+    errors = list(by_model.values())
     rows = {
         name: [error[part][name]["rmse"] for error in errors]
         for part in ("trips", "states")
-        for name in errors[0][part]
+        for name in errors[0].get(part, ())
     }
     rows["median trip"] = [error["median_trip_rmse"] for error in errors]
     rows["pooled"] = [error["rmse"] for error in errors]
     cells = [[name, *(f"{value:.2f}" for value in row)] for name, row in rows.items()]
-    terminal.show_grid(terminal.console(), Grid(["RMSE [K]", "linear", "stable"], cells))
-    started = time.process_time()
-    fit_stable(results[-1].data)
-    click.echo(f"One stable fit takes {time.process_time() - started:.1f} s of CPU time.")
+    terminal.show_grid(terminal.console(), Grid([f"{title}, RMSE [K]", *by_model], cells))
 
 
 if __name__ == "__main__":

@@ -65,6 +65,7 @@ def drive(ambient: float, random: np.random.Generator) -> dict[str, Any]:
         "plant": {"hvac": "hvac", "cabin": "cabin"},
         "duration": DURATION,
         "sample_period": 5,
+        "step": 5,
         "inputs": {
             "ambient_temperature": {"0 s": ambient, f"{DURATION // 2} s": drift},
             "ambient_humidity": round(random.uniform(20, min(95, 130 - 2 * ambient))),

@@ -21,6 +21,7 @@ DEAL = (0, 1, 2, 0, 0)  # of five runs, three go to training, and one each to va
 AMBIENT_STEP = 5.0  # K between the paper's ambient temperatures
 FEWEST_RUNS = 3
 MOST_SAMPLES = 1_000_000
+SUMMARIES = ("total", "sum", "average", "mean", "summe", "mittelwert")  # a spreadsheet's last row
 OPTIONAL = {"inlet_temperature": "the ambient temperature", "face_velocity": "constant"}
 
 # Wide enough for any rig, and narrow enough to tell kelvin from °C and m³/s from m³/h.
@@ -97,6 +98,9 @@ def _runs(table: "Table") -> Array:
     if "" in labels:
         place = f"{table.path}:{table.line(labels.index(''))}"
         raise InputError(f"{place}: the run is missing; name it in every row")
+    if labels[-1].casefold().rstrip(":") in SUMMARIES:
+        place = f"{table.path}:{table.line(len(labels) - 1)}"
+        raise InputError(f"{place}: {labels[-1]!r} is no run; delete the row, or rename the run")
     numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
     return np.array([numbers[label] for label in labels], dtype=float)
 

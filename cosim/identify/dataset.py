@@ -18,6 +18,8 @@ class Variable:
 
     name: str
     unit: str | None
+    declared: bool = True
+    """False if the header gives no unit, although the name may: T_degC."""
 
     @cached_property
     def measure(self) -> Unit:

@@ -8,7 +8,7 @@ from cosim.identify.dataset import Dataset, Variable
 from cosim.scenario import catalog
 from cosim.scenario.document import from_python
 from cosim.scenario.interface import Interface, load_interface
-from cosim.tables.headings import loosely
+from cosim.tables.headings import loosely, unit_in_name
 from cosim.units import conversion
 
 
@@ -23,7 +23,8 @@ def named_interface(name: str) -> Interface:
 
 def signal_of(column: str, signals: Iterable[str]) -> str | None:
     """The signal that a column stands for: `Cabin Temperature` is `cabin_temperature`."""
-    return next((signal for signal in signals if loosely(signal) == loosely(column)), None)
+    names = {loosely(column), loosely(unit_in_name(column)[0])}
+    return next((signal for signal in signals if loosely(signal) in names), None)
 
 
 def columns_among(names: Sequence[str], signals: Iterable[str]) -> list[str]:
@@ -60,7 +61,7 @@ def under_interface(data: Dataset, interface: Interface) -> Dataset:
         unit = interface.signals[signal].unit
         if variable.unit is None:
             notes.append(f"{variable.name!r} has no unit and is taken to be in {unit}")
-            return replace(variable, unit=str(unit))
+            return replace(variable, unit=str(unit), declared=True)
         with problems.at(f"column {variable.name!r}"):
             conversion(variable.measure, unit)
         return variable

@@ -123,15 +123,17 @@ def _blends(data: Dataset, bank: Bank, state: int) -> Blends:
 def _sources(data: Dataset, state: int) -> list[Array]:
     """The inputs of a state's own kind, on its scale, as weights on 1 and the scaled inputs.
 
-    For a temperature these are the temperatures. Columns without a unit count as one kind.
+    For a temperature these are the temperatures. Columns without a unit count as one kind,
+    which those with a unit only in their name may share: vent_degC can warm head.
     """
     inputs, states = data.input_range(), data.state_range()
-    unit = data.states[state].measure
+    own = data.states[state]
     constant, *identity = np.eye(1 + len(data.inputs))
     sources = []
     for index, variable in enumerate(data.inputs):
-        if variable.measure.dimension == unit.dimension:
-            convert = conversion(variable.measure, unit)
+        alike = variable.measure.dimension == own.measure.dimension
+        if alike or not (variable.declared or own.declared or (variable.unit and own.unit)):
+            convert = conversion(variable.measure if alike else own.measure, own.measure)
             offset = convert(inputs.low[index]) - states.low[state]
             slope = convert.scale * inputs.span[index]
             sources.append((offset * constant + slope * identity[index]) / states.span[state])

@@ -86,7 +86,8 @@ def _variables(table: Table, columns: Columns) -> tuple[tuple[Variable, ...], ..
         roles.append([])
         for name in names[:MOST_VARIABLES]:
             with problems.at(option):
-                roles[-1].append(Variable(table.name(name), table.unit(name)))
+                declared = table.declared_unit(name) is not None
+                roles[-1].append(Variable(table.name(name), table.unit(name), declared))
     states, inputs = roles
     used = [variable.name for variable in (*states, *inputs)]
     for name, count in Counter([*used, *{f"{state.name}_start" for state in states}]).items():

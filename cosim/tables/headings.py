@@ -16,28 +16,29 @@ _RATIO = re.compile(
 
 # Units as names spell them, where they can be nothing else. Many others can: T_in is no inch.
 _PLAIN_UNITS = {
-    "degC": r"(?:°|deg(?:rees?)?|grad)[ _]?c|celsius|℃",
-    "degF": r"(?:°|deg(?:rees?)?|grad)[ _]?f|fahrenheit|℉",
-    "K": r"(?:°|deg)[ _]?k|kelvin",
+    "degC": r"(?:[°º˚]|deg(?:rees?)?|grad)[ _]?c|celsius|℃",
+    "degF": r"(?:[°º˚]|deg(?:rees?)?|grad)[ _]?f|fahrenheit|℉",
+    "K": r"(?:[°º˚]|deg)[ _]?k|kelvin",
     "km/h": r"km_?(?:p|per_)?h|kph",
     "m/s": r"mps|m_per_s",
+    "MPa": r"(?-i:M[Pp][Aa]|mpa)",
     "rad/s": r"rad_?(?:per_)?s",
     "L/min": r"lpm|l_?per_min|lmin",
     "%": r"%|pct|percent",
     **{f"{x}/{t}": f"{x}_?(?:p|per_)?{t}" for x in ("m3", "kg") for t in ("s", "min", "h")},
-    **{x: x for x in ("bar", "mbar", "barg", "bara", "hPa", "kPa", "MPa", "psi", "psig", "psia")},
+    **{x: x for x in ("bar", "mbar", "barg", "bara", "hPa", "kPa", "psi", "psig", "psia")},
     **{x: x for x in ("kW", "kWh", "kJ", "rpm", "mph", "cfm", "ppm")},
     **{x: f"(?-i:{x})" for x in ("Pa", "Wh", "mW", "MW", "Nm", "mA", "mV", "Hz")},
 }
 # And where they can be something else: T_F may be at the front.
 _DOUBTFUL_UNITS = {"c": "degC", "f": "degF", "k": "K", "ms": "m/s", "m_s": "m/s", "l_s": "L/s"}
 _DOUBTFUL_UNITS |= {"l_min": "L/min", "l_h": "L/h", "g_s": "g/s", "w": "W", "pa": "Pa", "wh": "Wh"}
-_EDGE = r"(?:[\W_]+?|(?=[°℃℉%])|(?-i:(?<=[a-z])(?=[A-Z])))"  # where a word of a name begins
+_EDGE = r"(?:[\W_]+?|(?=[°º˚℃℉%])|(?-i:(?<=[a-z]{2})(?=[A-Z])))"  # where a word of a name begins
 _PLAIN = "|".join(_PLAIN_UNITS.values())
 _AFTER = r"(?:[\W_]+(?:abs|avg|mean|smp|max|min|\d+|(?P<gauge>g|gauge|rel|ü)))*[\W_]*"
 _ENDS_PLAINLY = re.compile(rf"(?i)(?<![\W_]){_EDGE}(?P<unit>{_PLAIN}){_AFTER}$")
 _MAY_HOLD = re.compile(
-    rf"(?i)(?:^|{_EDGE})({_PLAIN})(?=[\W_]|$)|{_EDGE}(\w_(?:s|h|min)|[^\W_]{{1,3}}?){_AFTER}$"
+    rf"(?i)({_PLAIN})(?=[\W_]|$)|(?:{_EDGE}|temp)(\w_(?:s|h|min)|[^\W\d_]{{1,3}}?){_AFTER}$"
 )
 
 

@@ -146,6 +146,12 @@ def test_each_channel_runs_on_its_own_time(tmp_path):
     np.testing.assert_allclose(trip.inputs[:, 0], trip.states[:, 0] // 20)
 
 
+def test_a_unit_in_a_name_is_the_variables_unit(load):
+    log = ramp().rename(columns={"x": "cabin_temperature_degF", "u": "ambient_temperature_degC"})
+    data = load(log, states=(), inputs=(), interface="cabin")
+    assert [variable.unit for variable in (*data.states, *data.inputs)] == ["degF", "degC"]
+
+
 def test_a_gap_that_is_allowed_splits_nothing(load):
     assert len(load(ramp().drop(index=[30, 31]), longest_gap="30 s").trips) == 1
     assert len(load(ramp().drop(index=[30, 31]), longest_gap="29 s").trips) == 2

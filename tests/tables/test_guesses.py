@@ -116,7 +116,7 @@ def test_a_name_finds_its_column_without_the_unit(table):
 
 @pytest.mark.parametrize(
     ("name", "expected", "hint"),
-    [("T_F", "degC", "degF"), ("TempF", "degC", "degF"), ("T_K", "degC", "K"), ("AirT_C_Avg", "K", "degC"), ("T_degF_left", "degC", "degF"), ("v_ms", "km/h", "m/s"), ("P_W", "kW", "W")],
+    [("T_F", "degC", "degF"), ("TempF", "degC", "degF"), ("tempf", "degC", "degF"), ("windspeedmph", "m/s", "mph"), ("p_mPa", "Pa", "mPa"), ("T_K", "degC", "K"), ("AirT_C_Avg", "K", "degC"), ("T_degF_left", "degC", "degF"), ("v_ms", "km/h", "m/s"), ("P_W", "kW", "W")],
 )  # fmt: skip
 def test_a_name_that_may_hold_another_unit_is_refused(table, name, expected, hint):
     read = table(f"time,{name}\n0,1\n")
@@ -127,7 +127,8 @@ def test_a_name_that_may_hold_another_unit_is_refused(table, name, expected, hin
 
 @pytest.mark.parametrize("name", ["T_in", "T_min", "t_vent_c", "T_1", "supply_temperature"])
 def test_other_endings_are_no_hint(table, name):
-    assert table(f"time,{name}\n0,1\n").unit(name, "degC") is None
+    read = table(f"time,{name}\n0,1\n")
+    assert read.unit(name, "degC") is read.unit(name, "%") is None
 
 
 @pytest.mark.parametrize("other", ["T_min", "T_s", "t_h", "t1"])

@@ -25,6 +25,11 @@ def test_runs_that_differ_in_case_or_spaces_are_one(rig):
     assert read_samples(rig()).runs.tolist() == [0, 0, 1, 1, 2]
 
 
+def test_a_row_of_means_is_no_run(rig):
+    with pytest.raises(InputError, match=":6: 'Average' is no run"):
+        read_samples(rig("day 3", "Average"))
+
+
 def test_a_unit_in_a_name_is_converted(rig):
     samples = read_samples(rig("ambient_temperature", "ambient_temperature_degF"))
     assert samples.rows[:, 0] == pytest.approx([-10] * 5)
