@@ -33,13 +33,13 @@ def command(
     from cosim import inspection
     from cosim.files.ownership import OutputFile
 
-    if out:  # A draft is there to be edited, so it gets no seal, and is never replaced.
-        OutputFile(out).claim()
+    if out:
+        OutputFile(out, once=True).claim()
     path = inspection.find_fmu(fmu)
     plant_file = inspection.draft_plant_file(path, interface, out.parent if out else Path())
     summary = inspection.summarise(path, find or "")
     if out:
-        OutputFile(out).write(plant_file)
+        OutputFile(out, once=True).write(plant_file)
     click.echo(
         summary.json(plant_file) if as_json else summary.text(complete=complete or bool(find))
     )

@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from cosim.errors import InputError
-from cosim.files import content_hash, replacing
+from cosim.files import content_hash, naming, replacing
 
 SEAL = "cosim-sha256:" + 64 * "0"
 """A writer puts this where its format has room for a comment, and `OutputFile` fills it in."""
@@ -42,6 +42,7 @@ class Standing(enum.Enum):
     UNPROVEN = enum.auto()
     """It looks like a file of cosim 0.1.0, which noted no hash. It is set aside, and not lost."""
     EDITED = "this file was edited after cosim wrote it"
+    TAKEN = "this exists already"
     FOREIGN = "this exists already, is not a result of cosim's"
 
 
@@ -67,7 +68,7 @@ def refuse_clashes(standings: Iterable[tuple[Path, Standing]]) -> None:
     if problems := [
         f"{path}: {standing.value}, and would be replaced; move it away, or write elsewhere"
         for path, standing in standings
-        if standing in (Standing.EDITED, Standing.FOREIGN)
+        if standing in (Standing.EDITED, Standing.TAKEN, Standing.FOREIGN)
     ]:
         raise Clash(*problems)
 
@@ -125,6 +126,8 @@ class OutputFile:
     path: Path
     unsealed: Callable[[bytes], bool] = lambda content: False
     """Whether content without a seal looks like what cosim 0.1.0 wrote in this place."""
+    once: bool = False
+    """Whether it is a draft for the user to edit, which replaces no file at all."""
 
     def claim(self) -> None:
         """Refuse now, before the work, if `write` would refuse."""
@@ -148,9 +151,12 @@ class OutputFile:
         return Path(os.path.realpath(self.path)) if self.path.is_symlink() else self.path
 
     def _is_stream(self) -> bool:
-        return self.path.is_char_device() or self.path.is_fifo()
+        descriptor = re.fullmatch(r"/dev/(stdout|stderr|fd/\d+)", self.path.as_posix())
+        return bool(descriptor) or self.path.is_char_device() or self.path.is_fifo()
 
     def _standing(self) -> Standing:
+        if self._is_stream() or (self.once and os.path.lexists(self.path)):
+            return Standing.TAKEN
         if not self._target.is_file():
             return standing_of(self._target)
         if not self._target.stat().st_size:  # as mktemp and CI systems hand files over
@@ -164,7 +170,8 @@ class OutputFile:
     def _write(self, content: bytes) -> None:
         self.claim()
         if self._is_stream():
-            self.path.write_bytes(content)
+            with naming(self.path), self.path.open("ab") as stream:
+                stream.write(content)
             return
         with replacing(self._target) as draft:
             draft.write_bytes(content)

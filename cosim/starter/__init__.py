@@ -26,7 +26,7 @@ def create(folder: Path) -> dict[str, bool]:
         raise InputError(f"{folder}: this is a file; name a folder, which need not exist")
     texts = {name: (TEMPLATES / template).read_text("utf-8") for name, template in FILES.items()}
     kept = [name for name in OPTIONAL if os.path.lexists(folder / name)]
-    outputs = {name: OutputFile(folder / name) for name in texts if name not in kept}
+    outputs = {name: OutputFile(folder / name, once=True) for name in texts if name not in kept}
     problems = Problems()
     for output in outputs.values():
         with problems.at(output.path):

@@ -228,3 +228,21 @@ def test_init_keeps_a_link_that_leads_nowhere(tmp_path):
     (tmp_path / ".gitignore").symlink_to("elsewhere")
     assert cli("init", cwd=tmp_path).returncode == 0
     assert (tmp_path / ".gitignore").is_symlink() and not (tmp_path / "elsewhere").exists()
+
+
+def test_a_draft_replaces_not_even_cosims_own_file(tmp_path):
+    OutputFile(tmp_path / "plant.yaml").write(f"# {SEAL}")
+    with pytest.raises(cosim.InputError, match="exists already"):
+        OutputFile(tmp_path / "plant.yaml", once=True).claim()
+
+
+def test_training_refuses_before_it_starts(tmp_path):
+    (tmp_path / "mpc.safetensors").write_text("mine")
+    done = cli("train", "--controller", "mpc", "--out", ".", cwd=tmp_path, timeout=60)
+    assert done.returncode == 2 and "mpc.safetensors: this exists already" in done.stderr
+
+
+def test_added_files_leave_the_earlier_ones_known(tmp_path):
+    for files in ({"a": b"1"}, {"b": b"2"}, {"a": b"3"}):
+        OutputFolder(tmp_path).add(files)
+    assert contents(tmp_path) == {"a": b"3", "b": b"2"}
