@@ -68,6 +68,7 @@ class Scorer:
         self._digest(stage, *self._waiting)
         if self._spool:
             self._late.add(*self._spool.whole())
+            self._spool.discard()
         score = Score()
         for name in _measures(job):
             found = (stage if name in stage.measures else self._late).result(name)

@@ -1,6 +1,7 @@
 """Keeps the instants of a long run on disk, for a function that takes them as one frame."""
 
 import mmap
+import shutil
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
@@ -22,7 +23,7 @@ class Spool:
 
     def __init__(self, signals: Sequence[str]) -> None:
         # The working folder is the run's own, and goes with it however the run ends.
-        folder = Path(tempfile.mkdtemp(prefix="instants-", dir=Path.cwd()))
+        self._folder = folder = Path(tempfile.mkdtemp(prefix="instants-", dir=Path.cwd()))
         self._files = {signal: folder / str(number) for number, signal in enumerate(signals)}
         self._rows: list[NDArray[np.intp]] = []
         self._count = 0
@@ -41,6 +42,10 @@ class Spool:
         columns = {signal: np.memmap(path, float, "r") for signal, path in self._files.items()}
         units = {signal: self._last.units[signal] for signal in columns}
         return replace(self._last, columns=columns, units=units), np.concatenate(self._rows)
+
+    def discard(self) -> None:
+        """Give the disk back now, and not only when the worker begins its next run."""
+        shutil.rmtree(self._folder, ignore_errors=True)
 
 
 def frame_of(trace: Trace) -> "pd.DataFrame":

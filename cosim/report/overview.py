@@ -100,7 +100,7 @@ def _events(result: Result) -> list[Html]:
         [
             f"{event.time:.10g} s",
             event.signal,
-            f"ramp from {event.begins:.10g} s" if event.begins < event.time else "step",
+            "step" if event.is_step else f"ramp from {event.begins:.10g} s",
             f"{event.value:.6g} {typeset(job.units.get(event.signal, ''))}",
         ]
         for event in job.events

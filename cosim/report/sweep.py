@@ -11,7 +11,7 @@ import numpy as np
 import orjson
 
 from cosim.metrics.expect import no_value
-from cosim.plan import Metric, Scenario
+from cosim.plan import Metric, Scenario, Steps
 from cosim.report.charts import DASHES, Band, Chart, Line, color
 from cosim.report.grid import measured, short_keys
 from cosim.report.text import heading, spreadsheet_text, typeset
@@ -90,6 +90,8 @@ def write_parquet(columns: dict[str, Column], path: Path) -> None:
 
 def _swept(scenario: Scenario, key: str, values: Sequence[Any]) -> Column:
     """As numbers in one unit, if all values can be read so."""
+    if (constants := _constants(scenario, key)) and None not in values:
+        return Column(np.array(constants), _own_unit(scenario, key) or "")
     given = [value for value in values if value is not None]
     try:
         spellings = list(dict.fromkeys(split_quantity(value)[1] for value in given))
@@ -104,6 +106,17 @@ def _swept(scenario: Scenario, key: str, values: Sequence[Any]) -> Column:
     except ValueError:
         return Column([None if value is None else str(value) for value in values])
     return Column(np.array(numbers, dtype=float), unit)
+
+
+def _constants(scenario: Scenario, key: str) -> list[float]:
+    """A swept input as each run got it, if it has a unit and is constant in all of them."""
+    found = [
+        source.first
+        for job in scenario.jobs
+        for source in job.inputs
+        if key == f"inputs.{source.signal}" and isinstance(source, Steps) and not source.changes
+    ]
+    return found if len(found) == len(scenario.jobs) and _own_unit(scenario, key) else []
 
 
 def _own_unit(scenario: Scenario, key: str) -> str | None:

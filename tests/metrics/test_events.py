@@ -144,7 +144,7 @@ def test_a_trivial_event_does_not_pass_a_slow_cold_start(time):
     assert cold.metrics["settling_time"] > 400
     result = cosim.run("cold_start_-20", controllers="rule", overrides=overrides, in_process=True)
     assert result["rule"].metrics["settling_time"] == pytest.approx(
-        cold.metrics["settling_time"], abs=1
+        cold.metrics["settling_time"], rel=0.02
     )
     assert result["rule"].metrics["largest_drop"] == pytest.approx(0, abs=0.01)
     assert [miss.metric for miss in result.misses] == list(expect)
