@@ -112,7 +112,8 @@ class Survey(Converter):
                 self.doubts.append(f"{term} depends on where its scale has its zero")
             return self._unchecked(term)
         finding = f"{term} counts from another zero than is needed"
-        (self.doubts if bare else self.conversions).append(finding)
+        # In a sum of two temperatures one is a step, and only the user knows which.
+        (self.doubts if bare or term.level == 2 else self.conversions).append(finding)
         return None
 
     def absolute(self, term: Term) -> Term:

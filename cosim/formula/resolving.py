@@ -26,6 +26,8 @@ class Resolved:
     """That of the result, if it is stated or follows; marked if the result is a difference."""
     may_be_level: bool = False
     """Whether what is marked as a difference may also be a level less a difference."""
+    converted: bool = False
+    """Whether it was converted though no number in it has a unit, and nothing asked for that."""
 
 
 def resolve(
@@ -87,7 +89,7 @@ def _resolve(
             "`convert: true` if the factors are pure numbers"
         )
     if survey.conversions:
-        return _converted(Converter(*arguments), target)
+        return replace(_converted(Converter(*arguments), target), converted=True)
     return _resolved(formula, formula.tree, term if result.unit else None, unit, survey)
 
 

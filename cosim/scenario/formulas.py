@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from cosim.blocks.ordering import in_order
-from cosim.formula import Resolved, parse_formula, resolve
+from cosim.formula import parse_formula
+from cosim.formula.resolving import Resolved, resolve
 from cosim.plan import Formula, Link
 from cosim.scenario import schema
 from cosim.scenario.document import Place
@@ -44,6 +45,7 @@ class Formulas:
     def __init__(self, signals: Signals, is_small: Callable[[str], bool]) -> None:
         self.signals, self._is_small = signals, is_small
         self.all: dict[str, Computed] = {}
+        self.notes: list[str] = []
         self._resolved: dict[str, Resolved] = {}
 
     def add(self, formula: Computed) -> None:
@@ -90,6 +92,11 @@ class Formulas:
                     small=small,
                 )
                 self._resolved[signal] = self._of_one_kind(formula, resolved)
+                if resolved.converted and (steps := self._possible_steps(formula)):
+                    self.notes.append(
+                        f"the formula for {signal} takes {steps[0]} for a level, and converts it; "
+                        "give a difference in K, or confirm this with `convert: true`"
+                    )
         return self._resolved[signal]
 
     def _unit(self, signal: str) -> Unit | None:
@@ -106,7 +113,7 @@ class Formulas:
         if any(one.difference for one in wanted):
             return resolved
         matters = any(one.offset != unit.offset for one in wanted)
-        if unit.offset and (matters or signal in signals.agreed) and self._has_step(formula):
+        if unit.offset and (matters or signal in signals.agreed) and self._possible_steps(formula):
             return replace(resolved, unit=replace(unit, difference=False))
         if matters:
             raise ValueError(
@@ -115,13 +122,13 @@ class Formulas:
             )
         return resolved
 
-    def _has_step(self, formula: Computed) -> bool:
-        """Whether a value in it is typed in degC or the like, and so may be meant as a step."""
-        signals = self.signals
-        typed = [literal.unit for literal in parse_formula(formula.text).literals.values()]
+    def _possible_steps(self, formula: Computed) -> list[str]:
+        """Its values that are typed in degC or the like, and so may be meant as a difference."""
+        signals, literals = self.signals, parse_formula(formula.text).literals
+        typed = {spelling: literal.unit for spelling, literal in literals.items()}
         for signal in (port.signal for port in formula.operands.values()):
             _, writer = signals.writers.get(signal, (None, None))
             is_input = writer and not (writer.unit or writer.variable or signal in self.all)
             if is_input and signal not in signals.agreed and (unit := self._unit(signal)):
-                typed.append(unit)
-        return any(unit.offset for unit in typed)
+                typed[signal] = unit
+        return [name for name, unit in typed.items() if unit.offset and not unit.difference]

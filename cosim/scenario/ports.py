@@ -215,8 +215,8 @@ def _check_kind(variable: Variable, unit: Unit | None, value: Any, number: float
     unmarked = unit == parse_unit("K") and unit and not unit.difference
     if unmarked and any_unit(spelling).offset and 0 < float(variable.start or 0) < COLDEST < number:
         raise ValueError(
-            f"{variable.name!r} is {variable.start:g} K in the FMU, so it seems to be a difference, "
-            f"and {value} would make it {number:g} K; write the value in K"
+            f"{variable.name!r} is {variable.start:g} K in the FMU, so it seems to be a "
+            f"difference, and {value} would make it {number:g} K; write the value in K"
         )
 
 
