@@ -7,7 +7,8 @@ import random
 import pytest
 from unit_oracle import PINT
 
-from cosim.formula import compile_formula, parse_formula, resolve
+from cosim.formula import compile_formula, parse_formula
+from cosim.formula.resolving import resolve
 from cosim.units import any_unit, parse_unit
 
 SIGNALS = {
@@ -107,7 +108,7 @@ def test_a_formula_that_sees_to_its_own_units_keeps_its_value(text, unit):
         ("0.9 * power", "kW", 1.35), ("power + 300", "kW", 1.8), ("x * power", "kW", 4.5),
         ("(heat + power) / 2000", "kW", 0.003), ("T + 5", "K", 318.15), ("max(T2, 0)", "K", 273.15),
         ("T / (T - T2)", "1", 6.263), ("pg / pg2", "1", 2.490), ("log(humidity)", "1", -0.2231),
-        ("heat / power > 2", "1", 1), ("TK - 5", "degC", 21.85),
+        ("heat / power > 2", "1", 1), ("TK - 5", "degC", 21.85), ("TK + band", "K", 573.65),
     ],
 )  # fmt: skip
 def test_a_formula_with_two_readings_is_refused_with_both_spellings(text, unit, converted):

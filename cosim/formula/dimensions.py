@@ -2,29 +2,29 @@
 
 import ast
 import math
-import operator
 import random
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
 
+from cosim.formula.algebra import (
+    added,
+    as_step,
+    either,
+    is_bare,
+    multiplied,
+    negative,
+    raised,
+    tried,
+)
 from cosim.formula.syntax import OF_ONE, Literal, Parsed
-from cosim.formula.terms import KELVIN, PASCAL, PURE, Term, cancelled, weight_of
-from cosim.units import COLDEST, Unit, conversion, parse_unit, product
-from cosim.units.unit import as_turns, dimension_of, tidy
+from cosim.formula.terms import KELVIN, PASCAL, PURE, Term, weight_of
+from cosim.units import COLDEST, Unit, conversion, parse_unit
+from cosim.units.unit import as_turns, tidy
 
 RADIAN = parse_unit("rad")
 _TORQUE = re.compile(r"N[.·* ]?m\b|lbf")
-_ARITHMETIC: dict[type, Callable[[float, float], float]] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.Div: operator.truediv,
-    ast.Mod: operator.mod,
-    ast.Pow: math.pow,
-}
 
 
 class Converter:
@@ -63,7 +63,7 @@ class Converter:
             case ast.Name(name):
                 return self._signal(node, name)
             case ast.UnaryOp(ast.USub(), operand):
-                return self._negative(self.walk(operand))
+                return negative(self.walk(operand))
             case ast.BinOp(left, ast.Add() | ast.Sub() as sign, right):
                 return self._sum(self.walk(left), sign, self.walk(right))
             case ast.BinOp(left, ast.Mult() | ast.Div() as sign, right):
@@ -72,15 +72,15 @@ class Converter:
                 return self._power(self.walk(left), self.walk(right))
             case ast.BinOp(left, ast.Mod(), right):
                 terms = self._alike([self.walk(left), self.walk(right)])
-                return _either(terms, ast.BinOp(terms[0].node, ast.Mod(), terms[1].node))
+                return either(terms, ast.BinOp(terms[0].node, ast.Mod(), terms[1].node))
             case ast.Call(ast.Name("min" | "max") as function, arguments):
                 terms = self._alike([self.walk(one) for one in arguments])
-                return _either(terms, ast.Call(function, [term.node for term in terms], []))
+                return either(terms, ast.Call(function, [term.node for term in terms], []))
             case ast.Call(ast.Name(name), [argument]):
                 return self._function(name, self.walk(argument))
             case ast.IfExp(condition, first, second):
                 terms = self._alike([self.walk(first), self.walk(second)])
-                return _either(terms, ast.IfExp(self._test(condition), *(x.node for x in terms)))
+                return either(terms, ast.IfExp(self._test(condition), *(x.node for x in terms)))
         return Term(node, self._test(node), PURE, 1.0)
 
     def _test(self, node: ast.expr) -> ast.expr:
@@ -123,40 +123,15 @@ class Converter:
         weight = 0 if small else weight_of(unit)
         return replace(term, unit=replace(unit, difference=False), weight=weight, zero=unit.offset)
 
-    def _negative(self, term: Term) -> Term:
-        term = term.with_offset(-term.offset) if term.offset else term
-        return replace(
-            term,
-            node=ast.UnaryOp(ast.USub(), term.node),
-            sample=-term.sample,
-            weight=-term.weight,
-            share=-term.share,
-        )
-
     def _sum(self, left: Term, sign: ast.operator, right: Term) -> Term:
         minus = isinstance(sign, ast.Sub)
         left, right = self._commensurate([left, right])
         left, right = self._summand(left, right, minus), self._summand(right, left, minus)
         if right.constant and (not minus if left.level else minus and left.is_difference):
-            right = _as_step(right, left)  # T + 5 degC is 5 K warmer
+            right = as_step(right, left)  # T + 5 degC is 5 K warmer
         elif left.constant and right.level and not minus:
-            left = _as_step(left, right)
-        other = self._negative(right) if minus else right
-        weights = left.weight, other.weight
-        term = Term(
-            left.typed,
-            ast.BinOp(left.node, sign, right.node),
-            left.unit and replace(left.unit, offset=cancelled(left.offset, other.offset)),
-            left.sample + other.sample,
-            complex(cancelled(*(x.real for x in weights)), cancelled(*(x.imag for x in weights))),
-            left.zero or right.zero,
-            left.constant and right.constant,
-            left.factors + right.factors,
-            left.addends + other.addends,
-            left.share + other.share,
-            left.mixed or right.mixed,
-        )
-        return replace(term, factors=(term.sample,)) if _is_bare(term) else _mean(term)
+            left = as_step(left, right)
+        return added(left, sign, right)
 
     def _summand(self, term: Term, other: Term, minus: bool) -> Term:
         """A bare number is in the other's unit. Beside a minus, it is on the same scale too."""
@@ -179,39 +154,9 @@ class Converter:
         return replace(term, unit=other.unit, factors=(), addends=addends, share=0.0)
 
     def _product(self, left: Term, sign: ast.operator, right: Term) -> Term:
-        power = 1 if isinstance(sign, ast.Mult) else -1
-        if not _is_bare(right) and not (_is_bare(left) and power == 1):
+        if not is_bare(right) and not (is_bare(left) and isinstance(sign, ast.Mult)):
             left, right = self.absolute(self._settled(left)), self.absolute(self._settled(right))
-        operation = _ARITHMETIC[type(sign)]
-        sample = _tried(operation, left.sample, right.sample)
-        first, second = left.value, right.value or 1.0
-        weight = (
-            left.weight * second + first * right.weight
-            if power == 1
-            else (left.weight - first / second * right.weight) / second
-        )
-        unit = None
-        if left.unit or right.unit:
-            unit = _times(left.measure, right.measure, power)
-            offset = cancelled(_tried(operation, first, second), -unit.factor * sample)
-            unit = replace(unit, offset=offset if left.offset or right.offset else 0.0)
-        factors = left.factors + tuple(_tried(math.pow, x, power) for x in right.factors)
-        shares = [x.sample if _is_bare(x) else x.share for x in (left, right)]
-        linear = _is_bare(left) or _is_bare(right)
-        term = Term(
-            left.typed,
-            ast.BinOp(left.node, sign, right.node),
-            unit,
-            sample,
-            weight,
-            left.zero or right.zero,
-            left.constant and right.constant,
-            factors,
-            left.addends + right.addends,
-            _tried(operation, *shares) if linear else math.nan if factors else 1.0,
-            left.mixed or right.mixed,
-        )
-        return _mean(term)
+        return multiplied(left, sign, right)
 
     def _power(self, base: Term, exponent: Term) -> Term:
         exponent = self.to_unit(exponent, PURE)
@@ -223,24 +168,7 @@ class Converter:
         }
         if not exponent.constant or any(power.denominator > 1 for power in powers.values()):
             base, powers = self.to_unit(base, PURE), {}
-        power, sample = exponent.sample, _tried(math.pow, base.sample, exponent.sample)
-        unit = base.unit
-        if unit and (unit.dimension or unit.factor != 1):
-            dimension = dimension_of({name: int(one) for name, one in powers.items()})
-            factor = _tried(math.pow, unit.factor, power) or 1.0
-            offset = cancelled(_tried(math.pow, base.value, power), -factor * sample)
-            name = f"({unit})^{power:g}"
-            unit = Unit(name, dimension, factor, offset if unit.offset else 0.0)
-        return replace(
-            base,
-            node=ast.BinOp(base.node, ast.Pow(), exponent.node),
-            unit=unit,
-            sample=sample,
-            weight=power * _tried(math.pow, abs(base.value), power - 1) * base.weight,
-            constant=base.constant and exponent.constant,
-            factors=tuple(_tried(math.pow, abs(x), power) for x in base.factors),
-            share=math.nan if base.factors else 1.0,
-        )
+        return raised(base, exponent, powers)
 
     def _function(self, name: str, term: Term) -> Term:
         if name == "sqrt":
@@ -254,7 +182,7 @@ class Converter:
             is_angle = name in ("sin", "cos", "tan") and term.measure.dimension == RADIAN.dimension
             term = self.argument(term, RADIAN if is_angle else PURE)
         node = ast.Call(ast.Name(name), [term.node], [])
-        sample = _tried(OF_ONE[name], term.sample)
+        sample = tried(OF_ONE[name], term.sample)
         if name == "abs":
             return replace(term, node=node, sample=sample)
         factors = () if term.unit else (sample if term.constant else math.nan,)
@@ -284,7 +212,7 @@ class Converter:
             if term.unit is None:
                 found.append(replace(self._adopting(term, model), weight=model.weight))
             elif term.constant and model.is_difference and not self._is_small(model):
-                found.append(_as_step(term, model))
+                found.append(as_step(term, model))
             elif term.offset != model.offset and any(
                 x.is_difference and not x.constant and not self._is_small(x) for x in (term, model)
             ):
@@ -406,49 +334,3 @@ class Converter:
 def without_angle(unit: Unit) -> Unit:
     """`unit` with its angle in radians, taken for a pure number."""
     return replace(unit, dimension=tuple(one for one in unit.dimension if one[0] != "rad"))
-
-
-def _is_bare(term: Term) -> bool:
-    return term.constant and term.unit is None
-
-
-def _as_step(literal: Term, other: Term) -> Term:
-    """A constant on a scale such as Celsius, as a difference."""
-    if not literal.offset:
-        return literal
-    return replace(literal.with_offset(0.0), weight=0, zero=other.zero)
-
-
-def _mean(term: Term) -> Term:
-    """Bare factors that add up to 1 make a mean, and convert nothing."""
-    is_mean = term.unit and math.isclose(term.share, 1) and not any(map(math.isnan, term.factors))
-    return replace(term, factors=(), share=1.0) if is_mean else term
-
-
-def _either(terms: Sequence[Term], node: ast.expr) -> Term:
-    """One of `terms`, which are on one scale."""
-    model = min(terms, key=lambda term: (term.constant, bool(term.addends)))
-    bare = all(term.unit is None for term in terms)
-    return replace(
-        model,
-        node=node,
-        constant=False,
-        factors=(math.nan,) if bare else tuple(x for term in terms for x in term.factors),
-        addends=tuple(x for term in terms for x in term.addends),
-        share=math.nan if bare or any(term.factors for term in terms) else 1.0,
-        mixed=any(term.mixed for term in terms),
-    )
-
-
-def _times(first: Unit, second: Unit, power: int) -> Unit:
-    if second == PURE:
-        return first
-    return second if first == PURE and power == 1 else product(first, second, power)
-
-
-def _tried(operation: Callable[..., float], *numbers: Any) -> float:
-    """The result for a sample. Where there is none, any number will do."""
-    try:
-        return float(operation(*numbers))
-    except (ArithmeticError, ValueError):
-        return 1.0

@@ -48,7 +48,7 @@ def assemble(wiring: Wiring) -> Job:
         formulas=formulas,
         sensors=sensors,
         start_values={signal: _start_value(wiring, signal) for signal in written},
-        notes=(*setup.timing.notes, *wiring.notes),
+        notes=(*setup.timing.notes, *wiring.notes, *wiring.formulas.notes),
         failure=wiring.failure,
     )
 

@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from cosim.controller import Limits
-from cosim.errors import Problems, suggestion
+from cosim.errors import Problems
 from cosim.plan import Job, Steps
 from cosim.scenario import controllers, inputs, plant, schema
 from cosim.scenario.document import Place
 from cosim.scenario.formulas import Computed, Formulas, computed, copy_of
 from cosim.scenario.interface import Interface, agreed_signals, limits_of
+from cosim.scenario.loose_ends import check_readers, note_what_is_left_out, report_missing
 from cosim.scenario.ports import Port
 from cosim.scenario.signals import Signals, is_misspelt, known_signal
 from cosim.units import COLDEST, Unit, parse_unit
@@ -28,14 +29,6 @@ class Setup:
     always: Sequence[controllers.Unwired]
     timing: Job
     """A job that holds only the times and the seed."""
-
-
-def _how_to_map(source: plant.PlantSource, section: str) -> str:
-    if source.bare:
-        return (
-            f"use a plant file: `cosim inspect {source.file.path.name} --out plant.yaml` drafts it"
-        )
-    return f"map it under the plant's `{section}`"
 
 
 def _spares_apart(
@@ -101,12 +94,8 @@ class Wiring:
         self.limits = self._limits()
         self._add_protections(protections)
         self._fill_gaps()
-        self._check_readers()
-        for controller in self.controllers:
-            lacking = [one.signal for one in controller.reads if one.signal not in signals.writers]
-            if lacking:
-                who = "the protection" if controller.protects else controller.name
-                self.notes.append(f"{who} does without {', '.join(lacking)}, which this run lacks")
+        check_readers(self)
+        note_what_is_left_out(self)
 
     def _stated_unit(self, signal: str) -> Unit | None:
         if signal not in self.given:
@@ -256,46 +245,9 @@ class Wiring:
             elif default is not None:
                 self._add_input(signal, default, place)
             elif signal in signals.readers:
-                self._report_missing(signal)
+                report_missing(self, signal)
 
     def _is_input_like(self, given: str, signal: str) -> bool:
         """Whether `given` is an input whose numbers would mean the same for `signal`."""
         type_of = self.signals.type_of
         return given in self.given and type_of(given).unit == type_of(signal).unit
-
-    def _report_missing(self, signal: str) -> None:
-        block, port = next(one for one in self.signals.readers[signal] if not one[1].optional)
-        sources = [one.source for one in self.setup.plants]
-        owners = [
-            one for one in sources if one.interface and signal in one.interface.definition.outputs
-        ]
-        place, remedy = port.place, f"add `{signal}` under `inputs`"
-        if owners:
-            block = "the run"  # so that it is said once, and not for each controller
-            place, remedy = owners[0].place / "outputs", _how_to_map(owners[0], "outputs")
-        elif signal in self.signals.agreed or port.variable:
-            place = self.setup.top / "inputs"
-            if signal not in self.signals.agreed:
-                remedy += ", or hold it under `parameters`"
-        elif self.signals.writers:
-            remedy = suggestion(signal, self.signals.writers)
-        self.problems.add(place, f"{block} reads {signal!r}, which nothing writes; {remedy}")
-
-    def _check_readers(self) -> None:
-        """A command that reaches no plant is a mistake, and an input that reaches none is news."""
-        setup = self.setup
-        driving = {port.signal for one in setup.plants for port in one.inputs + one.first_values}
-        watching = {signal for one in self.conditions.values() for signal in one}
-        for signal, formula in self.formulas.all.items():
-            if signal not in watching:
-                driving.update(port.signal for port in formula.operands.values())
-        for one in setup.plants:
-            for signal in one.source.interface.definition.inputs if one.source.interface else ():
-                if signal in self.commanded and signal not in driving:
-                    self.problems.add(
-                        one.source.place / "inputs",
-                        f"a controller writes {signal!r}, which the plant does not take; "
-                        + _how_to_map(one.source, "inputs"),
-                    )
-                elif signal in setup.definition.inputs and signal not in driving:
-                    self.notes.append(f"plant {one.source.name!r} does not take the input {signal}")

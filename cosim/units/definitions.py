@@ -44,7 +44,7 @@ def defined_unit(name: str, exponents: Sequence[int], factor: float, offset: flo
 
 def _is_misread(defined: Unit) -> bool:
     """OpenModelica reads a name that it does not know as prefixes: ppm is a pico-picometre."""
-    *prefixes, stem = defined.name
+    prefixes, stem = defined.name[:-1], defined.name[-1]
     if len(prefixes) < 2 or not all(prefix in PREFIXES for prefix in prefixes):
         return False
     unit = any_unit(stem)

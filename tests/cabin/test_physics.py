@@ -16,7 +16,8 @@ WINTER = {"ambient_temperature": -10, "vehicle_speed": 50, "airflow": 200, "supp
 
 
 def simulate(plant, inputs, duration="30 min", sample_period="30 s", **keys):
-    scenario = {"plant": plant, "duration": duration, "sample_period": sample_period, **keys}
+    scenario = {"plant": plant, "duration": duration, "sample_period": sample_period}
+    scenario |= {"step": sample_period, **keys}
     (run,) = cosim.run(scenario | {"inputs": inputs}, in_process=True).runs
     assert run.status == "ok", run.error
     return run.frame

@@ -45,7 +45,8 @@ def test_moisture_fogs_the_windshield_until_the_evaporator_dries_the_air():
     margin = run.frame.windshield_margin
     assert margin[14 * 60] < -3 and margin[29 * 60] > 0
     assert run.metrics["time_fogged"] == pytest.approx(5 * (margin < 0).sum(), abs=15)
-    assert run.metrics["least_windshield_margin"] == margin.min()
+    # The metric also sees the instants between two rows.
+    assert margin.min() - 0.02 < run.metrics["least_windshield_margin"] <= margin.min()
 
 
 def test_the_four_consumers_add_up_to_the_electrical_energy():

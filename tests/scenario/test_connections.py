@@ -1,5 +1,6 @@
 """What interfaces connect by themselves, and the spare outputs of a controller that is an FMU."""
 
+import copy
 import json
 
 import pytest
@@ -34,6 +35,15 @@ def test_a_cabin_without_zones_recirculates_its_mean_air():
     zoneless["outputs"] = {"cabin_temperature": "cabin_temperature"}
     trace = cabin(**{"plant.cabin": zoneless}).trace
     assert trace["inlet_temperature"] == pytest.approx(-4 + 0.8 * trace["cabin_temperature"])
+
+
+def test_a_heat_pump_that_cannot_take_recirculated_air_says_so():
+    path = catalog.shipped("plant")["co2_heat_pump"]
+    pump = copy.deepcopy(yaml.read(path).data) | {"fmu": str(path.with_suffix(".fmu"))}
+    del pump["inputs"]["inlet_temperature"]
+    pump["parameters"]["inlet_temperature"] = -20
+    notes = cabin(**{"plant.heat_pump": pump, "duration": 10}).notes
+    assert "plant 'heat_pump' does not take the input inlet_temperature" in notes
 
 
 @pytest.fixture

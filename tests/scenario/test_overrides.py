@@ -120,4 +120,4 @@ def test_a_folder_that_cannot_be_written_is_refused_before_the_run(tmp_path):
     write_scenario(tmp_path / "s.yaml")
     done = cli("run", "s.yaml", "--out", "s.yaml/results", cwd=tmp_path)
     assert (done.returncode, done.stdout) == (2, "")
-    assert "s.yaml: results cannot be written there" in done.stderr
+    assert "s.yaml: this is no folder that can be written to" in done.stderr

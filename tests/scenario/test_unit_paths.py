@@ -170,3 +170,12 @@ def test_a_long_chain_of_formulas_passes_its_unit_on():
     signals = {f"s{n}": f"s{n + 1} + 1 kW" for n in range(300)} | {"s300": "y"}
     only = run(plant=gain("W"), duration=1, inputs={"u": 5}, signals=signals)
     assert (only.trace["s0"][0], only.trace.units["s0"]) == (300005, "W")
+
+
+def test_converting_an_input_that_may_be_a_difference_is_said():
+    scenario = {"plant": gain("K"), "duration": 1, "inputs": {"u": 300, "outside": "20 degC"}}
+    formula = {"formula": "y - outside", "unit": "K"}
+    only = run(**scenario, signals={"lift": formula})
+    assert only.trace["lift"][0] == pytest.approx(6.85)
+    assert "takes outside for a level" in only.notes[0]
+    assert not run(**scenario, signals={"lift": formula | {"convert": True}}).notes
