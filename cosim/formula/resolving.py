@@ -79,7 +79,7 @@ def _resolve(
         findings = survey.conversions
     if findings:
         cause = (
-            f"{findings[0]}, and bare numbers may be meant to see to that; "
+            f"{findings[0]}, which its bare numbers may or may not allow for; "
             if has_bare or survey.bare
             else f"{findings[0]}, so the formula can be read in two ways; "
         )

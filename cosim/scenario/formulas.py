@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from cosim.blocks.ordering import in_order
 from cosim.formula import parse_formula
-from cosim.formula.resolving import Resolved, resolve
 from cosim.plan import Formula, Link
 from cosim.scenario import schema
 from cosim.scenario.document import Place
 from cosim.scenario.ports import Port
 from cosim.scenario.signals import Signals
 from cosim.units import Unit, parse_unit
+
+if TYPE_CHECKING:
+    from cosim.formula.resolving import Resolved
 
 
 @dataclass(frozen=True)
@@ -74,7 +77,9 @@ class Formulas:
             operands = tuple(map(Link, needs[signal]))
             yield Formula(signal, formula.text, resolved.code, operands, link.to_signal)
 
-    def _resolve(self, signal: str) -> Resolved:
+    def _resolve(self, signal: str) -> "Resolved":
+        from cosim.formula.resolving import Resolved, resolve  # most runs have no formula
+
         formula = self.all[signal]
         if signal not in self._resolved:
             self._resolved[signal] = Resolved("0", formula.result.unit)  # in a loop, or if refused
@@ -103,7 +108,7 @@ class Formulas:
         kind = self.signals.type_of(signal)
         return kind.unit or (parse_unit("1") if kind.boolean else None)
 
-    def _of_one_kind(self, formula: Computed, resolved: Resolved) -> Resolved:
+    def _of_one_kind(self, formula: Computed, resolved: "Resolved") -> "Resolved":
         """Settle whether ``a - b`` is a difference, or a level that is lower by ``b``."""
         signals, signal, unit = self.signals, formula.result.signal, resolved.unit
         if unit is None or not resolved.may_be_level:
