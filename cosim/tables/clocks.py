@@ -21,6 +21,11 @@ _TIME_NAME = re.compile(
 )
 
 
+def time_unit(text: str | None) -> str | None:
+    """The unit of time that `text` is, if any. For a clock, S is no siemens and Ms no megasecond."""
+    return meant(loosely(text or ""), _TIME_UNITS) or (text if is_unit(text, "s") else None)
+
+
 def _words(name: str) -> list[str]:
     """The words of time_ms, TimeMs and "Time (ms)", in lower case."""
     return [loosely(word) for word in re.split(r"[\W_]+|(?<=[a-z]{2})(?=[A-Z\d])", name) if word]
@@ -35,7 +40,7 @@ def mentions_time(column: Heading) -> bool:
     """Whether a column might be a clock, as Time_slow and t_fast [s] might."""
     found = (re.fullmatch(rf"({_TIME_WORD})\d*", word) for word in _words(column.title))
     words = {one[1] for one in found if one}
-    return bool(words) and (is_unit(column.unit, "s") or (not column.unit and words != {"t"}))
+    return bool(words) and bool(time_unit(column.unit) or (not column.unit and words != {"t"}))
 
 
 def time_unit_in_name(name: str) -> str | None:
@@ -61,7 +66,7 @@ def stems(columns: list[Heading]) -> dict[Heading, str]:
         # T [K] is no time, nor is t1 unless its unit says so.
         unstated = column.unit == "-" or not is_unit(column.unit)
         plain = unstated and (stem == column.title or not is_short(stem))
-        if plain or is_unit(column.unit, "s") or stem.lower() == "time":
+        if plain or time_unit(column.unit) or stem.lower() == "time":
             found[column] = stem
     return found
 

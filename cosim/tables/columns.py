@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -94,10 +94,7 @@ class Columns:
     def numbers(self, name: str) -> NDArray[np.float64]:
         """A column's numbers, with NaN for cells that are empty or marked as missing."""
         column, marks = self._column(name), self.settings.missing_value or ()
-        cells = self._trimmed(column)
-        if marks:
-            cells = pc.replace_substring_regex(cells, f"^({'|'.join(map(re.escape, marks))})$", "")
-        values = self._parsed(column, cells)
+        values = self._parsed(column, marks)
         if numbers := _numbers_among(marks):
             values[stand_for(values, numbers)] = np.nan
         if "none" not in map(str.lower, marks) and (odd := sentinels(values)).any():
@@ -105,13 +102,16 @@ class Columns:
             with self._placing(column):
                 refuse(
                     odd,
-                    cells,
+                    self._trimmed(column),
                     f"looks like a logger's mark for no value; give {mark} if it is one, and "
                     f"{self.settings.spelt('missing_value', 'none')} if it was measured",
                 )
         return values
 
-    def _parsed(self, column: Heading, cells: pa.Array) -> NDArray[np.float64]:
+    def _parsed(self, column: Heading, marks: Sequence[str]) -> NDArray[np.float64]:
+        cells = self._trimmed(column)
+        if marks:
+            cells = pc.replace_substring_regex(cells, f"^({'|'.join(map(re.escape, marks))})$", "")
         with self._placing(column):
             return parse_numbers(cells, self._layout.separator, self._layout.marks, self.settings)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from cosim.table_settings import TableSettings
 from cosim.tables.cells import CellError, is_missing
-from cosim.tables.clocks import is_time_name
+from cosim.tables.clocks import is_time_name, time_unit
 from cosim.tables.headings import is_unit
 from cosim.tables.numbers import is_number, proven_marks
 from cosim.tables.stamps import is_stamp
@@ -118,7 +118,7 @@ def _units(top: dict[int, Row], header: int, settings: TableSettings) -> Row:
     above = top.get(header - 1, [""])
     # A, B may as well name groups of columns.
     plain = (len(cell) > 1 and is_unit(cell) for cell in map(_as_unit, above[1:SAMPLE]))
-    if _is_units(above, names) and (is_unit(_as_unit(above[0]), "s") or any(plain)):
+    if _is_units(above, names) and (time_unit(_as_unit(above[0])) or any(plain)):
         return above
     labelled = (row for line, row in top.items() if line < header and _is_labelled_units(row))
     return next(labelled, [""] * len(names))
@@ -184,7 +184,7 @@ def _is_units(row: Row, names: Row) -> bool:
     if any(_is_value(cell) or cell in ("t", "time") for cell in cells):
         return False
     for name, cell in zip(names[:SAMPLE], map(_as_unit, row), strict=False):
-        if is_time_name(name) and (cell == "TS" or is_unit(cell, "s")):
+        if is_time_name(name) and (cell == "TS" or time_unit(cell)):
             return True
     known = [cell == "-" or cell != _as_unit(cell) or is_unit(cell) for cell in cells]
     return bool(known) and 2 * sum(known) >= len(known)

@@ -92,6 +92,11 @@ def _why_not(cell: str, decimal: str, settings: TableSettings) -> str:
         return (
             f"{cell!r} does not fit the decimal {WORD[decimal]} of the other rows; use one in all"
         )
+    if re.search(r"\d", cell):  # most likely a value, which must not be dropped
+        return (
+            f"{cell[:60]!r} is not a number; write it like -12.5, with any unit in the header, or "
+            f"delete the row. Only if it stands for no value, give {settings.spelt('missing_value')}"
+        )
     return (
         f"{cell[:60]!r} is not a number; correct it, delete the row, or give "
         f"{settings.spelt('missing_value', cell[:60])} if it stands for no value"

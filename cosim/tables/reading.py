@@ -69,6 +69,8 @@ def _laid_out(path: Path, text: str, settings: TableSettings) -> tuple[str, Layo
             return text, layout
     if "\0" in text[:1000]:
         raise InputError(f"{path}: this is not text in a known encoding; save it as UTF-8 CSV")
+    if "\n" not in text.strip():
+        raise InputError(f"{path}: no header with rows of numbers below it; export the data again")
     where = f"line {settings.header_row}" if settings.header_row else f"the first {count} lines"
     raise InputError(
         f"{path}: found no header with rows of numbers below it in {where}; check "

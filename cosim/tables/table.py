@@ -14,10 +14,12 @@ from cosim.tables.clocks import (
     is_time_name,
     mentions_time,
     stems,
+    time_unit,
     time_unit_in_name,
 )
 from cosim.tables.columns import Columns
 from cosim.tables.headings import Heading, is_unit
+from cosim.tables.numbers import is_number
 from cosim.tables.series import Array, Series, check_cover, check_order
 from cosim.tables.stamps import Times, is_stamp, parse_stamps
 from cosim.units import convert
@@ -97,7 +99,7 @@ class Table(Columns):
             or [one for one in named if self._stems[one][0] == "t" or one.unit]
             or [one for one in self._stamped_columns if not self._is_date(one)]
             or self._stamped_columns
-            or [one for one in self._columns[:1] if is_unit(one.unit, "s")]
+            or [one for one in self._columns[:1] if time_unit(one.unit)]
             or named
         )
         if not found:
@@ -158,9 +160,11 @@ class Table(Columns):
             return parse_stamps(pc.utf8_trim_whitespace(cells), self.settings)
 
     def _counted(self, clock: Heading) -> Times:
-        values, stated = self._parsed(clock, self._trimmed(clock)), self.settings.time_unit
+        # A time of 9999 is a time, whatever that number stands for in the channels.
+        words = [mark for mark in self.settings.missing_value or () if not is_number(mark)]
+        values, stated = self._parsed(clock, words), self.settings.time_unit
         known = values[~np.isnan(values)]
-        declared = None if clock.unit in ("-", "1") else clock.unit
+        declared = None if clock.unit in ("-", "1") else time_unit(clock.unit) or clock.unit
         unit = stated or declared or time_unit_in_name(clock.title)
         asking = self.settings.spelt
         if stated and is_unit(declared, "s") and convert(1.0, declared or "", stated) != 1:

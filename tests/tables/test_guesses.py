@@ -169,6 +169,10 @@ def test_a_sentinel_stands_apart(table, values, is_sentinel):
         assert read.numbers("x").tolist() == list(values)
 
 
+def test_a_time_is_no_sentinel(table):
+    assert table("time,x\n0,1\n9999,2\n", missing_value=9999).seconds().tolist() == [0, 9999]
+
+
 def test_labels_that_differ_only_in_spelling_are_one(table):
     cells = ["Monday", "monday ", "MONDAY\u00a0", "run 1", "Run  1", "run1", "2", "2.0", "2.1", "2.10", "1 11", "11 1", "Tür", "Tu\u0308r"]  # fmt: skip
     labels = table("x;run\n" + "".join(f"1;{cell}\n" for cell in cells)).labels("run")

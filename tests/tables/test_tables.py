@@ -76,6 +76,9 @@ def test_numbers_survive_exactly(tmp_path_factory, values, dialect):
     ("heading", "cells", "seconds"),
     [
         ("time [min]", ["1", "1.5"], [60, 90]),
+        ("TIME [S]", ["0", "2"], [0, 2]),
+        ("T [H]", ["0", "2"], [0, 7200]),
+        ("Time [Ms]", ["0", "250"], [0, 0.25]),
         ("time_ms", ["0", "250"], [0, 0.25]),
         ("timestamp", ["1706692500.1", "1706692500.2"], [0, 0.1]),
         ("time [d]", ["45322.5", "45322.50011574074"], [0, 10]),

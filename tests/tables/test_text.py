@@ -1,5 +1,10 @@
 """Text is read as it was typed."""
 
+import os
+import shutil
+import subprocess
+import sys
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -35,3 +40,24 @@ def test_what_is_empty_or_no_text_is_named_and_nothing_else_is_said(tmp_path, ca
         with pytest.raises(InputError, match=cause):
             yaml.read(tmp_path / "a.yaml")
     assert not caplog.records
+
+
+def test_a_file_is_parsed_again_only_if_it_or_the_cache_has_changed(tmp_path):
+    code = (
+        "import pathlib, sys; from cosim.scenario import yaml; "
+        "print(yaml.read(pathlib.Path(sys.argv[1])).data['seed'], 'bs4' in sys.modules)"
+    )
+    file, cache = tmp_path / "a.yaml", tmp_path / "cache"
+
+    def read(seed):
+        file.write_text(f"seed: {seed}")
+        environment = os.environ | {"COSIM_CACHE": str(cache)}
+        return subprocess.check_output([sys.executable, "-c", code, file], env=environment).split()
+
+    assert [read(1), read(1), read(2)] == [[b"1", b"True"], [b"1", b"False"], [b"2", b"True"]]
+    (kept,) = (cache / "yaml").iterdir()
+    kept.write_bytes(kept.read_bytes()[:-9])
+    assert read(2) == [b"2", b"True"]
+    shutil.rmtree(cache)
+    cache.write_text("no folder")
+    assert read(3) == [b"3", b"True"]
