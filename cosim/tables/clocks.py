@@ -22,7 +22,7 @@ _TIME_NAME = re.compile(
 
 
 def time_unit(text: str | None) -> str | None:
-    """The unit of time that `text` is, if any. For a clock, S is no siemens and Ms no megasecond."""
+    """The unit of time that `text` is, if any. Here S is no siemens and Ms no megasecond."""
     return meant(loosely(text or ""), _TIME_UNITS) or (text if is_unit(text, "s") else None)
 
 

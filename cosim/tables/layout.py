@@ -15,6 +15,7 @@ from cosim.tables.stamps import is_stamp
 SEPARATORS = "\t;|,"  # on a tie the earlier wins: a comma also occurs in names and numbers
 SAMPLE = 100  # cells that tell whether a row holds units; looking up an unknown one is slow
 _TYPE = re.compile(r"[fisu][1248]|u?int\d*|float\d*|double|single|string|bool(?:ean)?", re.I)
+_CHANNEL = re.compile(r"[A-Z]\d+")  # T2 is no square tesla
 _UNITS_LABEL = re.compile(r"#? ?(?:units?|einheit(?:en)?):?", re.I)
 
 Row = list[str]
@@ -181,10 +182,15 @@ def _is_units(row: Row, names: Row) -> bool:
         for cell in map(str.strip, row[:SAMPLE])
         if _as_unit(cell).lower() not in ("", "1", "n/a")
     ]
-    if any(_is_value(cell) or cell in ("t", "time") for cell in cells):
+    if any(map(_is_value, cells)):
         return False
     for name, cell in zip(names[:SAMPLE], map(_as_unit, row), strict=False):
         if is_time_name(name) and (cell == "TS" or time_unit(cell)):
             return True
-    known = [cell == "-" or cell != _as_unit(cell) or is_unit(cell) for cell in cells]
+    if any(is_time_name(cell) and not time_unit(cell) for cell in cells):
+        return False
+    known = [
+        cell == "-" or cell != _as_unit(cell) or (is_unit(cell) and not _CHANNEL.fullmatch(cell))
+        for cell in cells
+    ]
     return bool(known) and 2 * sum(known) >= len(known)

@@ -95,7 +95,7 @@ def _why_not(cell: str, decimal: str, settings: TableSettings) -> str:
     if re.search(r"\d", cell):  # most likely a value, which must not be dropped
         return (
             f"{cell[:60]!r} is not a number; write it like -12.5, with any unit in the header, or "
-            f"delete the row. Only if it stands for no value, give {settings.spelt('missing_value')}"
+            f"delete the row. If it stands for no value, give {settings.spelt('missing_value')}"
         )
     return (
         f"{cell[:60]!r} is not a number; correct it, delete the row, or give "

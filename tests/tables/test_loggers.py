@@ -69,6 +69,11 @@ def test_an_export_is_read_with_its_units(table, export):
     assert read.series("speed").times.tolist() == [0, 0.5, 1]
 
 
+@pytest.mark.parametrize("names", ["stamp,T1,T2", "Zeit,N,V", "t,T,H"])
+def test_names_below_a_row_of_groups_are_no_units(table, names):
+    assert table(f"When,Left,Right\n{names}\n0,1,2\n").names == tuple(names.split(","))
+
+
 def test_units_that_are_unknown_are_kept(table):
     read = table("time;p;T\nsec;bar über;Grad Celsius\n0;1;2\n")
     assert (read.unit("p"), read.unit("T")) == ("bar über", "Grad Celsius")
