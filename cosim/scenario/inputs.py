@@ -43,7 +43,8 @@ def stated_unit(given: Any, signal: str, place: Place) -> Unit | None:
         else:
             first = next(iter(given.values())) if isinstance(given, dict) else given
             spelling = split_quantity(first)[1]
-        return parse_unit(spelling) if spelling else None
+        in_file = isinstance(given, schema.Column) and not given.unit
+        return (any_unit if in_file else parse_unit)(spelling) if spelling else None
     except (ValueError, InputError, StopIteration):
         return None  # reported when the input is read
 
