@@ -92,9 +92,13 @@ def _name_and_unit(heading: str) -> tuple[str, str | None]:
         if found and _states_unit(found):
             return plain[: found.end("name")].rstrip("_"), found["unit"].strip() or None
     for form in (_RATIO, _WORDED):  # "speed km/h" is not "speed km" in hours
-        if (found := form.fullmatch(plain)) and is_unit(found["unit"]):
+        if (found := form.fullmatch(plain)) and _is_meant_as_unit(found["unit"]):
             return found["name"], found["unit"]
     return heading, None
+
+
+def _is_meant_as_unit(text: str) -> bool:
+    return is_unit(text) and text not in ("t", "dt")  # x(t) and dx/dt are not in tonnes
 
 
 def _states_unit(found: re.Match[str]) -> bool:
@@ -105,7 +109,9 @@ def _states_unit(found: re.Match[str]) -> bool:
     if found["gap"]:
         return True
     is_index = re.fullmatch(r"[\d, ]+", unit)
-    return not is_index and (found["open"] == "[" or (is_unit(unit) and "der(" not in found.string))
+    return not is_index and (
+        found["open"] == "[" or (_is_meant_as_unit(unit) and "der(" not in found.string)
+    )
 
 
 def meant(word: str, spellings: dict[str, str]) -> str | None:

@@ -102,7 +102,7 @@ def test_the_unit_in_the_name_of_a_time_that_is_named(table, name):
         *((name, "degF") for name in ("T °F", "T°F", "T_degF", "T deg F", "TempDegF", "T, °F", "T {°F}", "T_fahrenheit", "AirT_degF_Avg")),
         ("p_bar", "bar"), ("p_kPa", "kPa"), ("p_bar_abs", "bar"), ("p_bar_g", "bar gauge"), ("p(bar abs)", "bar abs"), ("p [bar abs]", "bar abs"),
         ("speed_kmh", "km/h"), ("speed_km_h", "km/h"), ("flow m³/h", "m³/h"), ("flow_m3h", "m3/h"), ("flow_kg_s", "kg/s"), ("heater_kw", "kW"), ("RH %", "%"),
-        *((name, None) for name in ("T_in", "T_min", "t_vent_c", "phase_A", "crossbar", "rpm_limit", "rpm", "T_at_3000_rpm", "cost_per_kWh", "fan on/off", "Dev0/Ai0")),
+        *((name, None) for name in ("T_in", "T_min", "t_vent_c", "phase_A", "crossbar", "rpm_limit", "rpm", "T_at_3000_rpm", "cost_per_kWh", "fan on/off", "Dev0/Ai0", "x(t)", "dx/dt")),
     ],
 )  # fmt: skip
 def test_the_unit_in_a_name(table, heading, unit):
