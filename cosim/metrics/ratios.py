@@ -5,7 +5,7 @@ That says nothing of its efficiency. So a ratio is left out while the machine is
 denominator is low, and the ratio is far above that of the totals.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -73,18 +73,16 @@ mean_ratio = Reduction(_by_level, _pooled, _mean_while_running)
 """The time average of a ratio, over the time in which its denominator is running."""
 
 
-@dataclass
 class MovingRatio:
     """At each row, the ratio of two totals over the `window` before it, or since the start."""
 
-    numerator: str
-    denominator: str
-    window: float
-    _recent: Trace | None = None
-    """The last window of the blocks so far."""
-    _totals: Array = field(default_factory=lambda: np.zeros((2, 1)))
-    """Of both signals, up to the start of `_recent`."""
-    _peak: float = 0.0
+    def __init__(self, numerator: str, denominator: str, window: float) -> None:
+        self.numerator, self.denominator, self.window = numerator, denominator, window
+        self._recent: Trace | None = None
+        """The last window of the blocks so far."""
+        self._totals = np.zeros((2, 1))
+        """Of both signals, up to the start of `_recent`."""
+        self._peak = 0.0
 
     def __call__(self, block: Trace) -> Array:
         """The values for the next block."""

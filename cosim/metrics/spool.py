@@ -50,14 +50,15 @@ class Spool:
 
 def frame_of(trace: Trace) -> "pd.DataFrame":
     """A frame that its function may change. A spooled column is copied only where it does."""
-    if not any(map(_is_spooled, trace.columns.values())):
-        return trace.to_frame()
-    columns = {
-        signal: np.asarray(np.memmap(x.filename, float, "c")) if _is_spooled(x) else x.copy()  # type: ignore[attr-defined]
-        for signal, x in trace.columns.items()
-    }
-    return replace(trace, columns=columns).to_frame(copy=False)
+    columns = {signal: _private(column) for signal, column in trace.columns.items()}
+    if any(column is not trace[signal] for signal, column in columns.items()):
+        columns = {name: x.copy() if x is trace[name] else x for name, x in columns.items()}
+        return replace(trace, columns=columns).to_frame(copy=False)
+    return trace.to_frame()
 
 
-def _is_spooled(column: Array) -> bool:
-    return isinstance(column, np.memmap) and isinstance(column.base, mmap.mmap)
+def _private(column: Array) -> Array:
+    """A whole spooled column, mapped again with copy on write; any other as it is."""
+    if isinstance(column, np.memmap) and isinstance(column.base, mmap.mmap):
+        return np.asarray(np.memmap(str(column.filename), np.float64, "c"))
+    return column

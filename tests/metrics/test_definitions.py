@@ -107,3 +107,26 @@ def test_an_expectation_on_a_controller_that_was_left_out_is_passed_over():
     assert misses({"never": {"air_settling_time": {"max": 1}}}, controllers="good") == []
     with pytest.raises(cosim.InputError, match="did you mean 'never'"):
         misses({"nevr": {"air_settling_time": {"max": 1}}})
+
+
+def test_a_compressor_that_runs_down_to_rest_keeps_a_sensible_cop():
+    speed = {"compressor_speed": "rpm"}
+    metrics = run(
+        plant={"use": "co2_heat_pump", "actuators": {"compressor_speed": {"min": 0}}},
+        controllers=[controller(lambda time: (3000 * (time < 300),), 10, writes=speed)],
+        duration=600,
+        inputs={"ambient_temperature": 10, "airflow": 300},
+    ).metrics
+    assert metrics["mean_cop"] == pytest.approx(metrics["energy_cop"], rel=0.35)
+
+
+def test_a_resumed_sweep_recalls_every_event(tmp_path):
+    scenario = {"extends": "setpoint_step", "controllers": ["rule"], "warm_up": 0, "duration": 90}
+    scenario |= {"sweep": {"seed": [1, 2]}}
+    journal = tmp_path / "journal"
+    first = cosim.run(scenario, in_process=True, resume=journal).runs
+    size = journal.stat().st_size
+    again = cosim.run(scenario, in_process=True, resume=journal).runs
+    assert journal.stat().st_size == size
+    assert [(one.settling, one.swings) for one in again] == [(x.settling, x.swings) for x in first]
+    assert list(again[0].swings["overshoot"]) == [0, 60]
