@@ -38,6 +38,7 @@ def project(tmp_path, monkeypatch):
 def set_gain(gain):
     Path("gain.json").write_text(str(gain))
     Path("gain.py").write_text(f"GAIN = {gain}")
+    Path("gain.csv").write_text(f"time,gain\n0,{gain}\n1,{gain}\n")
     np.save("gain.npy", gain)
 
 
@@ -57,6 +58,7 @@ def resumed(use="law.py:Law", metric=None):
         ("", "read()"),
         ("GAIN = read()", "GAIN"),
         ("", "float(np.load(here / 'gain.npy'))"),
+        ("", "__import__('pandas').read_csv(here / 'gain.csv').gain[0]"),
         ("", "runpy.run_path(str(here / 'gain.py'))['GAIN']"),
         ("", "float(ThreadPoolExecutor().submit(np.load, here / 'gain.npy').result())"),
     ],

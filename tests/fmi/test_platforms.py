@@ -8,6 +8,7 @@ from specimens import specimen
 
 import cosim
 from cosim import InputError, fmi
+from cosim.fmi import archive
 from cosim.fmi.platforms import FOLDERS, SUFFIX
 
 FMUS = Path(__file__).parents[2] / "fmus"
@@ -33,6 +34,16 @@ def test_sources_are_compiled_once(drive, capfd, empty_cache, version):
         assert drive(path, ["y"], inputs={"u": 2})["y"][-1] == 2
     printed = capfd.readouterr()
     assert (printed.out, printed.err.count("Compiling gain.fmu")) == ("", 1)
+
+
+def test_a_damaged_build_is_made_again_from_mended_sources(drive, empty_cache):
+    path = specimen("gain", binary="win64", sources=True)
+    fmi.prepare(path, None)
+    folder = archive.unpack(path)
+    for file in (*folder.glob(f"compiled/*/*{SUFFIX}"), *folder.glob("sources/*.c")):
+        file.write_bytes(file.read_bytes()[:200])
+    fmi.prepare(path, None)
+    assert drive(path, ["y"], inputs={"u": 2})["y"][-1] == 2
 
 
 def test_a_binary_for_another_processor_is_not_taken_for_ours():
