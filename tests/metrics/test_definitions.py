@@ -124,9 +124,9 @@ def test_a_resumed_sweep_recalls_every_event(tmp_path):
     scenario = {"extends": "setpoint_step", "controllers": ["rule"], "warm_up": 0, "duration": 90}
     scenario |= {"sweep": {"seed": [1, 2]}}
     journal = tmp_path / "journal"
-    first = cosim.run(scenario, in_process=True, resume=journal).runs
+    first = cosim.run(scenario, jobs=1, resume=journal).runs
     size = journal.stat().st_size
-    again = cosim.run(scenario, in_process=True, resume=journal).runs
+    again = cosim.run(scenario, jobs=1, resume=journal).runs
     assert journal.stat().st_size == size
     assert [(one.settling, one.swings) for one in again] == [(x.settling, x.swings) for x in first]
     assert list(again[0].swings["overshoot"]) == [0, 60]
