@@ -1,6 +1,7 @@
 """The paper's network-assisted strategies: B, C, and the ablation between them."""
 
 import math
+from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,12 +12,14 @@ from cosim import Context
 from .networks import FORWARD, INVERSE, KIND, Array, Network
 from .rule import DEADBAND, Rule
 from .search import Allowed, search
-from .signals import AIR_SIDE, Command
+from .signals import AIR_SIDE, FALLBACKS, Command, within
 from .weights_file import SHIPPED, read_weights
 
 # A larger change within one cycle, in the air side or the setpoint, starts a search. Noise, drift
 # and the small moves of an outer loop stay below these, and are left to the feedback.
 JUMPS = (2.0, 2.0, 1.5, 20.0, 1.0)  # K, K, m/s, m3/h, K
+AIRFLOW_PLACE = list(AIR_SIDE).index("delivered_airflow")
+BLOWER_CYCLES = 3  # a blower takes its time, so the airflow's change counts over as many cycles
 SEARCH_CYCLES = 18
 HIGH_PRESSURE = 8.8  # MPa, the paper's reference point
 
@@ -25,6 +28,7 @@ class Fnn(Rule):
     """Strategy B: a forward network picks among candidates around the previous command."""
 
     reads = {**Rule.reads, **AIR_SIDE}
+    fallbacks = FALLBACKS
     shared = False
     """Whether the forward and inverse networks share their hidden layers."""
 
@@ -41,6 +45,7 @@ class Fnn(Rule):
             [(each.min, each.max, each.rate, each.first_rate) for each in self.limits]
         ).T
         self._conditions: Sequence[float] = (math.inf,) * len(JUMPS)
+        self._airflows = deque[float](maxlen=BLOWER_CYCLES + 1)
         self._last_supply = math.nan
         self._searches_left = 0
 
@@ -56,20 +61,34 @@ class Fnn(Rule):
         faster, wider1, wider2 = self.corrections(shortfall, speed, discharge, middle, temperature)
         jumped = self._observe((*air_side, setpoint))
         if jumped or (self._searches_left and abs(shortfall) > DEADBAND):
-            allowed = self._allowed(np.array((speed, eev1, eev2)), jumped, discharge)
-            speed, eev1, eev2 = self._search(allowed)
+            previous = np.array((speed, eev1, eev2))
+            if shortfall < 0 or not self._at_capacity(previous, discharge):
+                speed, eev1, eev2 = self._search(self._allowed(previous, jumped, discharge))
+            else:
+                self._searches_left = 0
         elif faster and self._would_overshoot(shortfall, warming, (speed + faster, eev1, eev2)):
             faster = 0.0
-        return speed + faster, eev1 + wider1, eev2 + wider2
+        return within(self.limits, (speed + faster, eev1 + wider1, eev2 + wider2))
 
     def _observe(self, conditions: Sequence[float]) -> bool:
         """Take in the air side and the setpoint, and start a search if they have jumped."""
-        before, self._conditions = self._conditions, conditions
+        before, self._conditions = list(self._conditions), conditions
+        self._airflows.append(conditions[AIRFLOW_PLACE])
+        before[AIRFLOW_PLACE] = self._airflows[0]
         for old, new, jump in zip(before, conditions, JUMPS, strict=True):
             if abs(new - old) > jump:
                 self._searches_left = SEARCH_CYCLES
                 return True
         return False
+
+    def _at_capacity(self, previous: Array, discharge: float) -> bool:
+        """Whether the speed or the pressure has no room left, and the networks expect no relief.
+
+        A search would then only undo the valves that the feedback has found.
+        """
+        if previous[0] < self._max[0] - 100 and discharge <= HIGH_PRESSURE:
+            return False
+        return bool(self._predicted_error(previous[None])[0] < 0)
 
     def _allowed(self, previous: Array, first: bool, discharge: float) -> Allowed:
         rate = self._first_rate if first else self._rate

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .signals import ACTUATORS, AIR_SIDE, SUPPLY
+from .signals import ACTUATORS, SUPPLY, WEATHER
 
 Array = NDArray[np.float64]
 
 KIND = "networks"
 WIDTH = 64  # Table 1
 
-COLUMNS = {**AIR_SIDE, **ACTUATORS, **SUPPLY}
-"""What a sample holds, in this order and in these units."""
+COLUMNS = {**WEATHER, "airflow": "m3/h", **ACTUATORS, **SUPPLY}
+"""What a sample holds, in this order and in these units. Its airflow is the delivered one."""
 
 
 @dataclass(frozen=True)

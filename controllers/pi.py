@@ -1,19 +1,40 @@
 """The baseline that industry would use: one PI loop for the supply air, one for the pressure."""
 
 import math
+from typing import NamedTuple
 
 from cosim import Context, Controller
 
 from .protection import TRIP_PRESSURE, TRIP_TEMPERATURE
 from .rule import PRESSURE_RATIO, Rule
-from .signals import ACTUATORS, Command
+from .signals import ACTUATORS, AIRFLOW, FALLBACKS, Command, reads_demand, within
 
 CEILING = TRIP_PRESSURE - 0.3  # MPa
 HOTTEST = TRIP_TEMPERATURE - 4.0  # degC
 KELVIN_PER_MPA = 15.0  # how discharge temperature goes with pressure; one limiter serves both
 LIMITER_GAIN = 300.0  # rpm in one period, for each MPa below the ceiling
 RATIO_GAIN = 40.0  # steps in one period
-FAR = 10.0  # K too cold: the pressure is still building, and closing would flood the coolers
+HIGHEST_AIM = CEILING - 0.5  # MPa; valves that aim higher leave the limiter to hold the speed down
+# Air that is so many K too cold, and warms by so many K/s, shows that the pressure is still
+# building. Closing the valves then would flood the coolers.
+FAR, WARMING = 10.0, 0.03
+
+# The feedforward's defaults. The blower follows the demand only later, so the speed waits too.
+FROM_DELIVERED = {"airflow_lag": 19.2, "airflow_lead": 7.89, "airflow_gain": 1.07}
+FROM_DEMAND = {"airflow_lag": 63.0, "airflow_lead": 0.0, "airflow_gain": 1.0}
+
+
+class Memory(NamedTuple):
+    """What a step leaves for the next."""
+
+    time: float
+    supply: float
+    shortfall: float
+    discharge: float
+    flow: float
+    """The lagged airflow."""
+    ahead: float
+    """That, with its lead."""
 
 
 class Pi(Controller):
@@ -31,63 +52,76 @@ class Pi(Controller):
         pressure_reset_time: Of the pressure loop, in s.
         feedforward: How far both valves open with the speed, in steps/rpm.
         airflow_lag: The time constant with which the speed follows the airflow, in s.
+        airflow_lead: How far ahead the speed follows the airflow's trend, in s.
+        airflow_gain: The percent of speed for each percent of airflow.
     """
 
     period = Rule.period
-    reads = {**Rule.reads, "airflow": "m3/h"}
+    reads = {**Rule.reads, **AIRFLOW}
+    fallbacks = FALLBACKS
     writes = ACTUATORS
 
     def __init__(
         self,
-        gain: float = 230.0,
-        reset_time: float = 11.6,
-        pressure: float = 7.07,
-        pressure_slope: float = 0.125,
-        pressure_gain: float = 1.91,
-        pressure_reset_time: float = 19.3,
-        feedforward: float = 0.0085,
-        airflow_lag: float = 63.0,
+        gain: float = 231.0,
+        reset_time: float = 11.7,
+        pressure: float = 7.12,
+        pressure_slope: float = 0.111,
+        pressure_gain: float = 1.21,
+        pressure_reset_time: float = 21.1,
+        feedforward: float = 0.00789,
+        airflow_lag: float | None = None,
+        airflow_lead: float | None = None,
+        airflow_gain: float | None = None,
     ) -> None:
-        if min(reset_time, pressure_reset_time, airflow_lag) <= 0:
+        if any(
+            each is not None and each <= 0
+            for each in (reset_time, pressure_reset_time, airflow_lag)
+        ):
             raise ValueError("reset_time, pressure_reset_time and airflow_lag must be above 0 s")
-        self.airflow_lag = airflow_lag
+        self._given = dict(zip(FROM_DEMAND, (airflow_lag, airflow_lead, airflow_gain), strict=True))
         self.gain, self.reset_time, self.feedforward = gain, reset_time, feedforward
         self.pressure, self.pressure_slope = pressure, pressure_slope
         self.pressure_gain, self.pressure_reset_time = pressure_gain, pressure_reset_time
 
     def start(self, context: Context) -> None:
-        """Learn the compressor's range."""
-        self._speeds = context.limits["compressor_speed"]
-        self._last: tuple[float, float, float, float] | None = None
+        """Learn the actuators' limits, and which airflow it reads."""
+        self.limits = [context.limits[name] for name in ACTUATORS]
+        defaults = FROM_DEMAND if reads_demand(context) else FROM_DELIVERED
+        self.airflow_lag, self.airflow_lead, self.airflow_gain = (
+            defaults[name] if value is None else value for name, value in self._given.items()
+        )
+        self._last: Memory | None = None
 
     def step(self, time: float, supply: float, setpoint: float, *measured: float) -> Command:
         """Add each loop's move to the applied command."""
         discharge, middle, temperature, speed, eev1, eev2, airflow = measured
         shortfall = setpoint - supply
-        then, last_shortfall, last_discharge, last_flow = self._last or (
-            time - self.period,
-            shortfall,
-            discharge,
-            airflow,
+        last = self._last or Memory(
+            time - self.period, supply, shortfall, discharge, airflow, airflow
         )
-        elapsed, change, rise = time - then, shortfall - last_shortfall, discharge - last_discharge
-        flow = airflow + (last_flow - airflow) * math.exp(-elapsed / self.airflow_lag)
-        self._last = time, shortfall, discharge, flow
+        elapsed, rise = time - last.time, discharge - last.discharge
+        flow = airflow + (last.flow - airflow) * math.exp(-elapsed / self.airflow_lag)
+        ahead = flow + self.airflow_lead * (flow - last.flow) / elapsed
+        self._last = Memory(time, supply, shortfall, discharge, flow, ahead)
         headroom = min(CEILING - discharge, (HOTTEST - temperature) / KELVIN_PER_MPA)
 
+        change = shortfall - last.shortfall
         faster = self.gain * flow / 300 * (change + shortfall * elapsed / self.reset_time)
-        faster += speed * (flow - last_flow) / max(last_flow, 100.0)
+        faster += self.airflow_gain * speed * (ahead - last.ahead) / max(last.flow, 100.0)
         faster = min(faster, LIMITER_GAIN * (headroom - rise / 2))
-        slowest, fastest, most = self._speeds.min, self._speeds.max, self._speeds.rate
+        slowest, fastest, most = self.limits[0].min, self.limits[0].max, self.limits[0].rate
         granted = min(max(faster, -most, slowest - speed), most, fastest - speed)
 
-        excess = discharge - self.pressure - self.pressure_slope * (setpoint - 40.0)
+        aim = self.pressure + self.pressure_slope * (setpoint - 40.0)
+        excess = discharge - min(aim, max(HIGHEST_AIM, self.pressure))
         if speed >= fastest if shortfall > 0 else speed <= slowest:
             # At an end of the speed's range, only the pressure can give more or less heat.
             excess = -0.3 * shortfall
-        excess = max(excess, -headroom, 0.0 if shortfall > FAR else -1.0)
+        building = shortfall > FAR and supply - last.supply > WARMING * elapsed
+        excess = max(excess, -headroom, 0.0 if building else -1.0)
         level = self.pressure_gain * (rise + excess * elapsed / self.pressure_reset_time)
         level += self.feedforward * granted
         ratio = middle / discharge if discharge > 0 else PRESSURE_RATIO
         shift = RATIO_GAIN * (ratio - PRESSURE_RATIO)
-        return speed + faster, eev1 + level - shift, eev2 + level + shift
+        return within(self.limits, (speed + faster, eev1 + level - shift, eev2 + level + shift))

@@ -4,7 +4,7 @@ import math
 
 from cosim import Context, Controller
 
-from .signals import ACTUATORS, REFRIGERANT, SETPOINT, SUPPLY, Command
+from .signals import ACTUATORS, REFRIGERANT, SETPOINT, SUPPLY, Command, within
 
 DEADBAND = 0.25  # K, Eq. 3
 PRESSURE_RATIO = 0.88  # intermediate over discharge pressure, Table 1
@@ -38,12 +38,12 @@ class Rule(Controller):
         self._cycles_flat_out = 0
 
     def step(self, time: float, supply: float, setpoint: float, *measured: float) -> Command:
-        """Add the corrections to the applied command; the framework projects the sum (Eq. 10)."""
+        """Add the corrections to the applied command; the framework limits the rates (Eq. 10)."""
         discharge, middle, temperature, speed, eev1, eev2 = measured
         faster, wider1, wider2 = self.corrections(
             setpoint - supply, speed, discharge, middle, temperature
         )
-        return speed + faster, eev1 + wider1, eev2 + wider2
+        return within(self.limits, (speed + faster, eev1 + wider1, eev2 + wider2))
 
     def corrections(
         self, shortfall: float, speed: float, discharge: float, middle: float, temperature: float

@@ -18,6 +18,15 @@ outputs:
   discharge_temperature: discharge_temperature
   compressor_power: compressor_power
   heating_capacity: heating_capacity
+  delivered_airflow: delivered_airflow
 
 parameters:
   start_temperature: {signal: ambient_temperature, unit: K}
+
+valid:
+  ambient_temperature: {min: -30 degC, max: 15 degC}
+  inlet_temperature: {min: -30 degC, max: 30 degC}
+  airflow: {max: 700 m3/h}
+  frost:
+    never: -7 degC < ambient_temperature < 7 degC and ambient_humidity > 70 %
+    description: the evaporator would frost, and the model has no frost

@@ -20,6 +20,7 @@ outputs:
   discharge_temperature: {variable: expseu_.T2, unit: degC}
   compressor_power: {variable: expseu_.Pel, unit: kW}
   heating_capacity: {variable: expseu_.Qheat, unit: kW}
+  delivered_airflow: {variable: expseu_.qvact, unit: L/s}
 
 parameters:
   start_temperature: {signal: ambient_temperature, unit: K}
@@ -28,3 +29,11 @@ actuators:
   compressor_speed: {min: 1500 rpm, max: 6000 rpm}
   eev1_opening: {min: 60 steps, max: 130 steps}
   eev2_opening: {min: 40 steps, max: 110 steps}
+
+valid:
+  ambient_temperature: {min: -30 degC, max: 15 degC}
+  inlet_temperature: {min: -30 degC, max: 30 degC}
+  airflow: {max: 875 m3/h}
+  frost:
+    never: -7 degC < ambient_temperature < 7 degC and ambient_humidity > 70 %
+    description: the evaporator would frost, and the model has no frost

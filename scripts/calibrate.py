@@ -91,7 +91,8 @@ def steady(case: Case, positions: Sequence[float], parameters: Parameters) -> di
     """Every signal, once the plant has come to rest with its actuators held."""
     inputs = {"ambient_temperature": case.ambient, "airflow": case.airflow}
     inputs.update(zip(ACTUATORS, map(float, positions), strict=True))
-    scenario = {"plant": PLANT, "duration": "3 h", "sample_period": "3 h", "inputs": inputs}
+    scenario = {"plant": PLANT, "duration": "3 h", "inputs": inputs}
+    scenario |= {"step": "3 h", "sample_period": "3 h"}
     return dict(_run({**scenario, "parameters": dict(parameters)}).frame.iloc[-1])
 
 

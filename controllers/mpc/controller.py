@@ -7,10 +7,10 @@ import numpy as np
 
 from cosim import Context, Controller, InputError, SimulationError
 
-from ..assisted import JUMPS
+from ..assisted import AIRFLOW_PLACE, JUMPS
 from ..networks import Array
 from ..protection import TRIP_PRESSURE, TRIP_TEMPERATURE
-from ..signals import ACTUATORS, AIR_SIDE, SETPOINT, Command
+from ..signals import ACTUATORS, AIR_SIDE, FALLBACKS, SETPOINT, Command, reads_demand, within
 from ..weights_file import SHIPPED
 from .estimator import Estimator
 from .model import DISCHARGE_TEMPERATURE, KIND, PERIOD, PRESSURE, SENSORS, SUPPLY, read_model
@@ -35,6 +35,7 @@ class Mpc(Controller):
 
     period = PERIOD
     reads = {**SENSORS, **ACTUATORS, **AIR_SIDE, **SETPOINT}
+    fallbacks = FALLBACKS
     writes = ACTUATORS
     records = {"safe_moves": "1"}
 
@@ -44,7 +45,7 @@ class Mpc(Controller):
 
     def start(self, context: Context) -> None:
         """Learn the actuators' limits, and check where the weights come from."""
-        limits = [context.limits[name] for name in ACTUATORS]
+        self.limits = limits = [context.limits[name] for name in ACTUATORS]
         if not all(math.isfinite(each.max - each.min) for each in limits):
             raise InputError(
                 f"mpc needs the ranges of {', '.join(ACTUATORS)}; "
@@ -52,11 +53,13 @@ class Mpc(Controller):
             )
         self._origin.remark(context)
         self._note = context.note
-        self._estimator = Estimator(self._model)
+        self._reads_demand = reads_demand(context)
+        self._estimator = Estimator(self._model, self._reads_demand)
         self._planner = Planner(self._estimator, limits)
         self._conditions = np.full(len(JUMPS), np.inf)
         self._time: float | None = None
         self._side = 1.0
+        self._blowing = False
         self._large_move_from: Array | None = None
         self._large_moves_granted = True
 
@@ -75,24 +78,29 @@ class Mpc(Controller):
                 command = self._planned(applied, values[-len(JUMPS) :])
         except (NoPlanError, np.linalg.LinAlgError):
             command = self._safe(readings, applied, measured[-1])
-        speed, eev1, eev2 = command.tolist()
-        return speed, eev1, eev2
+        return within(self.limits, command.tolist())
 
     def _planned(self, applied: Array, conditions: Array) -> Array:
         """`conditions` are the air side and the setpoint."""
         planner = self._planner
-        jumped = bool((abs(conditions - self._conditions) > JUMPS).any())
-        self._conditions = conditions
+        jumps = abs(conditions - self._conditions) > JUMPS
+        self._conditions, jumped = conditions, bool(jumps.any())
+        # The blower is seen to move only after the step, when the larger move has often lapsed.
+        blowing = jumps[AIRFLOW_PLACE] and jumps.sum() == 1 and not self._reads_demand
+        onset, self._blowing = blowing and not self._blowing, blowing
         # The larger move is for a scenario's steps. An outer loop's look the same until one is cut.
         if self._large_move_from is not None:
             self._large_moves_granted = planner.is_large(applied - self._large_move_from)
+        goal = self._goal(applied, float(conditions[-1]), jumped)
         command = planner.decide(
             applied,
-            self._goal(applied, float(conditions[-1]), jumped),
-            large=jumped and self._large_moves_granted,
+            goal,
+            large=jumped and self._large_moves_granted and not blowing,
             iterations=ITERATIONS_AFTER_JUMP if jumped else ITERATIONS,
         )
         self._large_move_from = applied if planner.is_large(command - applied) else None
+        if onset and goal.pressure < SAFE_PRESSURE:
+            return planner.hastened(applied, goal, command, ITERATIONS_AFTER_JUMP)
         return command
 
     def _goal(self, applied: Array, setpoint: float, jumped: bool) -> Goal:

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..networks import Array
 from . import model as layout
+from .blower import Demand, Trend
 from .model import COMMAND, MEASURED, PRESSURE, STATES, Model, at_rest
 
 # Standard deviations for each sensor, in K, MPa, MPa and K.
@@ -20,6 +21,8 @@ ERROR_MEMORY = 0.7  # of a prediction's error, in one period
 LOST = np.array([12.0, 3.0, 3.0, 40.0])  # below the prediction, in the sensors' units
 PATIENCE = 30  # periods, after which it is the model that is taken to be lost
 
+EXPLORED = 2.0  # spreads of the airflow around its mean; no trend is followed beyond them
+
 BIAS = slice(STATES, STATES + MEASURED.stop)
 GAIN = slice(BIAS.stop, BIAS.stop + COMMAND.stop - COMMAND.start)
 
@@ -32,10 +35,12 @@ class Estimator:
     asked about points like those it has seen.
     """
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, reads_demand: bool = False) -> None:
         self.model = model
         self.pressure_error = 0.0
         """The largest recent error of the predicted pressure, in MPa."""
+        lagging = reads_demand and model.blower.persistence > 0
+        self._airflow = (Demand if lagging else Trend)(model.blower)
         self._spread = model.spread[MEASURED]
         self._zero = (model.mean / model.spread)[layout.COMMAND_SIGNALS]
         change = np.zeros(GAIN.stop)
@@ -49,7 +54,7 @@ class Estimator:
         self._restart(np.full(len(layout.SIGNALS), np.nan))
 
     def _restart(self, scaled: Array) -> None:
-        self.air: Array = scaled[layout.AIR_SIGNALS]
+        self._air: Array = scaled[layout.AIR_SIGNALS]
         self._belief = np.zeros(GAIN.stop)
         self._belief[:STATES] = at_rest(scaled)[:STATES]
         self._covariance = self._change.copy()
@@ -84,18 +89,30 @@ class Estimator:
         effective: Array = commands + self._belief[GAIN] * (commands + self._zero)
         return effective
 
+    def air(self, periods: int) -> Array:
+        """The scaled air side in each of the next `periods`."""
+        air = np.tile(self._air, (periods, 1))
+        now, ahead = self._air[-1], self._scaled_airflow(self._airflow.ahead(periods))
+        air[:, -1] = ahead.clip(min(now, -EXPLORED), max(now, EXPLORED))
+        return air
+
+    def _scaled_airflow(self, airflow: Array | float) -> Array:
+        scaled: Array = (airflow - self.model.mean[-1]) / self.model.spread[-1]
+        return scaled
+
     def update(self, signals: Array) -> None:
         """Take in the model's `SIGNALS`, whose commands are those of the period that has passed."""
         scaled = (signals - self.model.mean) / self.model.spread
-        self._predict(scaled[layout.COMMAND_SIGNALS])
+        past = self._scaled_airflow(self._airflow.update(float(signals[-1])))
+        self._predict(scaled[layout.COMMAND_SIGNALS], np.r_[self._air[:-1], past])
         if not np.isfinite(self._belief).all() or self._blind > PATIENCE:
             self._restart(scaled)
         else:
             self._correct(scaled[MEASURED])
-            self.air = scaled[layout.AIR_SIGNALS]
+            self._air = scaled[layout.AIR_SIGNALS]
 
-    def _predict(self, command: Array) -> None:
-        point = np.concatenate([self.state, self.effective(command), self.air])[None]
+    def _predict(self, command: Array, air: Array) -> None:
+        point = np.concatenate([self.state, self.effective(command), air])[None]
         outcomes, jacobians = self.model.linearised(point)
         self._belief[:STATES] = outcomes[0, :STATES]
         slopes, transition = jacobians[0, :STATES], self._transition

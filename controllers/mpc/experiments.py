@@ -12,7 +12,7 @@ from cosim import Context, SimulationError
 from ..networks import Array
 from ..pi import Pi
 from ..protection import TRIP_PRESSURE
-from ..signals import ACTUATORS, Command
+from ..signals import ACTUATORS, AIRFLOW, Command, within
 from ..training.trainers import Task
 from .controller import Mpc
 from .fitting import Records
@@ -20,14 +20,29 @@ from .model import PERIOD, SENSORS, SIGNALS
 
 LONG, SHORT = 144, 20  # periods in a run; the short ones add cold starts, which are hard to learn
 
+# Stated here, so that retuning `pi` does not change what `mpc` learns from.
+STEERING = {
+    "gain": 230.0,
+    "reset_time": 11.6,
+    "pressure_slope": 0.125,
+    "pressure_gain": 1.91,
+    "pressure_reset_time": 19.3,
+    "feedforward": 0.0085,
+    "airflow_lag": 15.0,
+    "airflow_lead": 0.0,
+    "airflow_gain": 1.0,
+}
+
 
 class Explorer(Pi):
     """Takes turns at PI control toward any pressure, at holding still, and at random sweeps."""
 
+    def __init__(self) -> None:
+        super().__init__(**STEERING)
+
     def start(self, context: Context) -> None:
         """Learn the actuators' limits, to which all moves are scaled."""
         super().start(context)
-        self._limits = [context.limits[name] for name in ACTUATORS]
         self._random = random.Random(context.seed)
         self._turn_ends = self._last_pressure = 0.0
 
@@ -41,15 +56,14 @@ class Explorer(Pi):
         self._last_pressure = pressure
         command = []
         for limits, now, steer, goal, relief in zip(
-            self._limits, applied, steered, self._goals, (-1, 1, 1), strict=True
+            self.limits, applied, steered, self._goals, (-1, 1, 1), strict=True
         ):
             most = limits.rate if self._gentle else limits.first_rate
             move = min(max((steer if goal is None else goal) - now, -most), most)
             if expected > TRIP_PRESSURE and time > 0:
                 move = relief * self._random.uniform(0.0, limits.rate)
             command.append(now + move + self._random.gauss(0.0, self._dither * limits.rate))
-        speed, eev1, eev2 = command
-        return speed, eev1, eev2
+        return within(self.limits, command)
 
     def _next_turn(self, time: float, applied: tuple[float, ...]) -> None:
         draw = self._random
@@ -59,7 +73,7 @@ class Explorer(Pi):
         self.pressure = draw.uniform(7.0, TRIP_PRESSURE)
         self._goals = [
             draw.choice((None, None, now, draw.uniform(limits.min, limits.max)))
-            for limits, now in zip(self._limits, applied, strict=True)
+            for limits, now in zip(self.limits, applied, strict=True)
         ]
 
 
@@ -67,9 +81,8 @@ class Rehearsal(Mpc):
     """The controller itself, jostled now and then: it seeks out the errors of its own model."""
 
     def start(self, context: Context) -> None:
-        """Learn the actuators' rates, to which the jostling is scaled."""
+        """Draw how often to jostle in this run."""
         super().start(context)
-        self._rates = [context.limits[name].rate for name in ACTUATORS]
         self._random = random.Random(context.seed)
         self._chance = self._random.choice((0.0, 0.1, 0.4))
 
@@ -77,11 +90,8 @@ class Rehearsal(Mpc):
         """Add noise to some of the commands."""
         command = super().step(time, *measured)
         size = 0.5 * (self._random.random() < self._chance)
-        speed, eev1, eev2 = (
-            value + self._random.gauss(0.0, size * rate)
-            for value, rate in zip(command, self._rates, strict=True)
-        )
-        return speed, eev1, eev2
+        noise = [self._random.gauss(0.0, size * each.rate) for each in self.limits]
+        return within(self.limits, np.add(command, noise).tolist())
 
 
 def record(task: Task, controller: Mapping[str, Any], seeds: range, periods: int) -> Records:
@@ -124,17 +134,19 @@ def _conditions(draw: random.Random, periods: int) -> dict[str, Any]:
     }
 
 
-def _periods(trace: "cosim.Trace") -> tuple[Array, Array]:
-    """A run's signals and outcomes. Commands are means, since the protection acts in between."""
+def _periods(trace: "cosim.Trace") -> tuple[Array, Array, Array]:
+    """A run's part of the `Records`. Commands are means, since the protection acts in between."""
     starts = trace.time.searchsorted(np.arange(0, trace.time[-1] + 1, PERIOD))
+
+    held = (*ACTUATORS, *AIRFLOW)  # the airflow steps too, on a plant that tells only its demand
 
     def mean(name: str) -> Array:
         values = trace[name]
-        within = values[:-1] if name in ACTUATORS else (values[:-1] + values[1:]) / 2
+        within = values[:-1] if name in held else (values[:-1] + values[1:]) / 2
         means: Array = np.add.reduceat(within, starts[:-1]) / np.diff(starts)
         return means
 
     log_power = np.log(mean("compressor_power").clip(min=50.0) / 1000)
-    signals = [mean(name) if name in ACTUATORS else trace[name][starts[:-1]] for name in SIGNALS]
+    signals = [mean(name) if name in held else trace[name][starts[:-1]] for name in SIGNALS]
     outcomes = [*(trace[name][starts[1:]] for name in SENSORS), log_power]
-    return np.column_stack(signals), np.column_stack(outcomes)
+    return np.column_stack(signals), np.column_stack(outcomes), trace["delivered_airflow"][starts]

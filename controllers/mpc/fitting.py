@@ -8,6 +8,7 @@ from numpy.typing import DTypeLike
 
 from ..networks import Array
 from . import model as layout
+from .blower import Blower
 from .model import MEASURED, POINT, STATES, Model, at_rest
 
 SINGLE: DTypeLike = np.float32  # twice as fast, and precise enough
@@ -29,14 +30,14 @@ class Records:
     """Runs of equal length that start at rest. The first two axes are the run and the period."""
 
     signals: Array
-    """The model's `SIGNALS` at the start of the period."""
+    """The model's `SIGNALS` at the start of the period; commands and airflow as its means."""
     outcomes: Array
     """The readings at its end, and the logarithm of the mean power in kW."""
+    airflow: Array
+    """As read at the start of each period, and at the end of the last."""
 
     def __add__(self, other: "Records") -> "Records":
-        return Records(
-            np.vstack([self.signals, other.signals]), np.vstack([self.outcomes, other.outcomes])
-        )
+        return Records(*map(np.vstack, zip(vars(self).values(), vars(other).values(), strict=True)))
 
 
 class Soap:
@@ -72,6 +73,7 @@ class Fit:
         self.random = np.random.default_rng(seed)
         self.mean = records.signals.mean(axis=(0, 1))
         self.spread = records.signals.std(axis=(0, 1)).clip(min=1e-3)
+        self.blower = Blower.fitted(records.airflow, records.signals[..., -1])
         self.linear: Array = layout.linear_part().astype(SINGLE)
         shapes = ((POINT, WIDTH, 0.6), (WIDTH, WIDTH, 0.8), (WIDTH, len(ROUTING), 0.1))
         # Each layer's last row is its bias.
@@ -87,8 +89,9 @@ class Fit:
     def model(self) -> Model:
         """The model as it is now."""
         first, second, last = (layer.weights for layer in self.layers)
-        parts = [part for each in (first, second, last @ ROUTING) for part in (each[:-1], each[-1])]
-        return Model(self.mean, self.spread, self.linear, *parts)
+        last = last @ ROUTING
+        parts = first[:-1], first[-1], second[:-1], second[-1], last[:-1], last[-1]
+        return Model(self.mean, self.spread, self.linear, *parts, self.blower)
 
     def improve(self, sets: Sequence[Records], updates: int, rate: float) -> None:
         """Descend on windows from each of the `sets`, at a rate that falls from `rate` to zero."""

@@ -42,7 +42,7 @@ class Forecast:
 
 
 class Forecaster:
-    """Runs the model from the estimator's present state, with the air side as it is now."""
+    """Runs the model from the estimator's present state, with the air side that it expects."""
 
     def __init__(self, estimator: Estimator, rate: Array) -> None:
         self.estimator, self.model, self.rate = estimator, estimator.model, rate
@@ -56,7 +56,8 @@ class Forecaster:
         """For plans that start from the `applied` command."""
         commands = applied + (TRAVEL @ plans.T).swapaxes(1, 2) * self.rate
         points = np.empty((HORIZON + 1, len(plans), POINT))
-        points[0, :, :STATES], points[..., AIR] = self.estimator.state, self.estimator.air
+        points[0, :, :STATES] = self.estimator.state
+        points[..., AIR] = self.estimator.air(HORIZON + 1)[:, None]
         points[:-1, :, COMMAND] = self.estimator.effective((commands - self._mean) / self._spread)
         outcomes = np.empty((HORIZON, len(plans), layout.OUTCOME))
         for period in range(HORIZON):

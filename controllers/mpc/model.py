@@ -1,10 +1,11 @@
 """The learned model: from the state and the inputs to the state one period later.
 
 A *point* is a state, a command and the air side, in one vector. Its *outcome* is the next state,
-and the power within the period. Both are scaled by the training data's mean and spread.
+and the power within the period. Command and airflow are their means over the period.
+Both are scaled by the training data's mean and spread.
 """
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,8 @@ from cosim import InputError
 
 from ..networks import Array
 from ..signals import ACTUATORS, AIR_SIDE, REFRIGERANT
-from ..weights_file import Origin, read_weights
+from ..weights_file import Origin, read_weights, write_weights
+from .blower import Blower
 
 KIND = "mpc"
 PERIOD = 10.0  # s
@@ -26,8 +28,8 @@ LAGS = (
     ("supply_temperature", 100.0),
     ("discharge_temperature", 100.0),
     ("discharge_temperature", 400.0),
-    ("airflow", 15.0),
-    ("airflow", 50.0),
+    ("delivered_airflow", 15.0),
+    ("delivered_airflow", 50.0),
     *((name, 5.0) for name in ACTUATORS),
 )
 LEARNED = 5  # states that mean whatever training makes them mean, such as where the charge is
@@ -66,6 +68,7 @@ class Model:
     second_bias: Array
     last: Array
     last_bias: Array
+    blower: Blower
 
     def layers(self, points: Array) -> tuple[Array, Array, Array]:
         """Both hidden layers and the outcome, for a point or for rows of points."""
@@ -89,7 +92,8 @@ class Model:
 
 def read_model(path: Path) -> tuple[Model, Origin]:
     """The model in a weights file."""
-    tensors, origin = read_weights(path, KIND)
+    stored, origin = read_weights(path, KIND)
+    tensors = {"blower": np.array(astuple(Blower())), **stored}  # the first release stored none
     width = tensors.get("first_bias", np.empty(0)).size
     shapes = {
         "mean": (len(SIGNALS),),
@@ -101,10 +105,18 @@ def read_model(path: Path) -> tuple[Model, Origin]:
         "second_bias": (width,),
         "last": (width, OUTCOME),
         "last_bias": (OUTCOME,),
+        "blower": (2,),
     }
     if {name: tensor.shape for name, tensor in tensors.items()} != shapes:
         raise InputError(f"{path}: its tensors are not those of mpc's model; train again")
-    return Model(**{name: tensor.astype(float) for name, tensor in tensors.items()}), origin
+    blower = Blower(*tensors.pop("blower").tolist())
+    arrays = {name: tensor.astype(float) for name, tensor in tensors.items()}
+    return Model(**arrays, blower=blower), origin
+
+
+def write_model(path: Path, model: Model, origin: Origin) -> None:
+    """Write what `read_model` reads."""
+    write_weights(path, KIND, vars(model) | {"blower": np.array(astuple(model.blower))}, origin)
 
 
 def at_rest(signals: Array) -> Array:

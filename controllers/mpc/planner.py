@@ -52,6 +52,22 @@ class Planner:
         `large` says whether that may be the larger first update.
         """
         self.plan = SHIFT @ self.plan
+        return self._improve(applied, goal, large, iterations)
+
+    def hastened(self, applied: Array, goal: Goal, command: Array, iterations: int) -> Array:
+        """The `command` just decided, going further where only an ordinary rate limit held it.
+
+        It is for a larger first update that may not be granted: cut to the ordinary rates, it is
+        `command` again, and the plan stays as it is.
+        """
+        plan = self.plan
+        further = self._improve(applied, goal, True, iterations)
+        self.plan = plan
+        move = command - applied
+        held = (abs(move) > 0.99 * self.rate) & ((further - command) * move > 0)
+        return np.where(held, further, command)
+
+    def _improve(self, applied: Array, goal: Goal, large: bool, iterations: int) -> Array:
         forecast, best = self._forecaster.run(applied, self.plan[None]), 0
         ends = np.zeros(STATES)
         if goal.in_band:

@@ -3,17 +3,15 @@
 import itertools
 import tempfile
 from collections.abc import Mapping
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..training.trainers import Task
-from ..weights_file import write_weights
 from .experiments import LONG, SHORT, Explorer, Rehearsal, record
 from .fitting import WINDOW, Fit, Records
-from .model import KIND, PERIOD, SENSORS
+from .model import PERIOD, SENSORS, write_model
 
 EXPLORING = 250  # long runs, and as many short ones
 REHEARSING = (120, 120)  # the same, in each round
@@ -37,7 +35,7 @@ def train(task: Task) -> str:
 
         def rehearsal() -> Mapping[str, Any]:
             draft = Path(folder, f"{next(batches)}.safetensors")
-            write_weights(draft, KIND, asdict(fit.model), task.origin)
+            write_model(draft, fit.model, task.origin)
             return {"use": Rehearsal, "options": {"weights": str(draft)}}
 
         for runs in REHEARSING:
@@ -48,7 +46,7 @@ def train(task: Task) -> str:
         task.progress("Fitting to all runs ...")
         fit.improve((long, short), LAST_UPDATES, RATE)
         errors = fit.errors(recorded(rehearsal(), TESTING, LONG))
-    write_weights(task.weights, KIND, asdict(fit.model), task.origin)
+    write_model(task.weights, fit.model, task.origin)
 
     rms = np.sqrt((errors**2).mean(axis=1))
     lines = [f"RMS error in {TESTING} new runs  {PERIOD:>6g} s{WINDOW * PERIOD:>6g} s ahead"]

@@ -8,9 +8,9 @@ import numpy as np
 import cosim
 from cosim import Context, Controller, SimulationError
 
-from ..networks import COLUMNS, Array
+from ..networks import Array
 from ..rule import PRESSURE_RATIO, Rule
-from ..signals import ACTUATORS
+from ..signals import ACTUATORS, AIR_SIDE, AIRFLOW, FALLBACKS, SUPPLY
 from .samples import Samples
 
 AMBIENT_TEMPERATURES = (-20.0, -15.0, -10.0, -5.0, 0.0)
@@ -34,7 +34,8 @@ class Operator(Controller):
     """Steers to each setpoint, with the valves scattered around good openings, and then holds."""
 
     period = Rule.period
-    reads = Rule.reads
+    reads = {**Rule.reads, **AIRFLOW}
+    fallbacks = FALLBACKS
     writes = ACTUATORS
 
     def start(self, context: Context) -> None:
@@ -45,7 +46,7 @@ class Operator(Controller):
 
     def step(self, time: float, supply: float, setpoint: float, *measured: float) -> list[float]:
         """Move each actuator by a part of its range."""
-        discharge, middle, temperature, *applied = measured
+        discharge, middle, temperature, *applied, _ = measured
         if time % POINT >= STEERING:
             return applied
         if time % POINT == 0:
@@ -59,7 +60,8 @@ class Operator(Controller):
         level = max(level, 0.05 * (discharge - 9.2), (temperature - 126.0) / 300)
         faster = min(0.01 * (setpoint - supply), 0.1 * (9.4 - discharge))
         shift = 1.6 * (middle / discharge - self._ratio)
-        return list(applied + self._span * (faster, level, level + shift))
+        command = applied + self._span * (faster, level, level + shift)
+        return list(command.clip(self._low, self._low + self._span))
 
 
 def collect(plant: str, runs: int = RUNS, jobs: int | None = None) -> Samples:
@@ -112,12 +114,12 @@ def _case(run: int) -> dict[str, Any]:
 
 def _readings(trace: "cosim.Trace") -> Array:
     """The steadiest points of a run. One that the protection disturbed is not steady."""
-    rows = np.column_stack([trace[name] for name in COLUMNS])
+    rows = np.column_stack([trace[name] for name in (*AIR_SIDE, *ACTUATORS, *SUPPLY)])
     ends = trace.time.searchsorted(np.arange(POINT, trace.time[-1] + 1, POINT)) - 1
     starts = trace.time.searchsorted(trace.time[ends] - SCREENING)
     windows = [rows[start : end + 1] for start, end in zip(starts, ends, strict=True)]
     moved = np.array([np.ptp(window, axis=0) for window in windows])
-    drift = np.where(moved[:, :-1].any(axis=1), np.inf, moved[:, -1])
+    drift = np.where(moved[:, len(AIR_SIDE) : -1].any(axis=1), np.inf, moved[:, -1])
     steadiest = np.sort(drift.argsort(kind="stable")[:SAMPLES_PER_RUN])
     readings: Array = rows[ends[steadiest[drift[steadiest] <= MOST_DRIFT]]]
     return readings

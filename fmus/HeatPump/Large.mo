@@ -26,4 +26,5 @@ equation
   expseu_.T2 = compressor.discharge_temperature - Units.zeroCelsius;
   expseu_.Pel = compressor.power/1000;
   expseu_.Qheat = heat_delivered/1000;
+  expseu_.qvact = 1000*blower.volume_flow;
 end Large;

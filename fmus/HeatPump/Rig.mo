@@ -10,7 +10,7 @@ model Rig "The paper's heat pump, behind the signals of the interface heat_pump"
   input Units.CelsiusTemperature ambient_temperature(start = -10) "Outdoor air";
   input Units.CelsiusTemperature inlet_temperature(start = -10) "Air that the blower draws in";
   input Units.Velocity face_velocity(start = 3) "Outdoor air at the evaporator";
-  input Real airflow(unit = "m3/h", start = 300) "Cabin air, at inlet density";
+  input Real airflow(unit = "m3/h", start = 300) "Cabin air asked for, at inlet density";
   input Real compressor_speed(unit = "rpm", start = 2000) "Compressor speed";
   input Real eev1_opening(unit = "steps", start = 90) "Valve between the gas coolers";
   input Real eev2_opening(unit = "steps", start = 66) "Valve before the evaporator";
@@ -23,4 +23,6 @@ model Rig "The paper's heat pump, behind the signals of the interface heat_pump"
     compressor.discharge_temperature - Units.zeroCelsius "Gas that leaves the compressor";
   output Units.Power compressor_power = compressor.power "Electric power";
   output Units.Power heating_capacity = heat_delivered "Heat to the cabin air";
+  output Real delivered_airflow(unit = "m3/h") = 3600*blower.volume_flow
+    "Cabin air that the blower delivers, at inlet density";
 end Rig;

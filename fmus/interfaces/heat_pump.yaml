@@ -42,6 +42,8 @@ outputs:
 setpoints:
   supply_setpoint:
     {unit: degC, min: -30, max: 90, description: Target for the supply air temperature}
+  ambient_humidity:
+    {unit: "%", min: 0, max: 100, description: Outdoor relative humidity; it tells whether frost would form}
 
 # Ranges and rates (per 10 s) are those of Table 1 in the heat-pump paper; see docs/heat-pump.md.
 actuators:

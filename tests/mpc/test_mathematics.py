@@ -26,7 +26,7 @@ def lags(runs, seed):
         signals[:, period + 1, :4] = 0.7 * now[:, :4] + now[:, 4:8] ** 2
     following = signals[:, 1:]
     outcomes = np.dstack([following[..., :4], 0 * following[..., 0]])
-    return Records(signals[:, :-1], outcomes)
+    return Records(signals[:, :-1], outcomes, signals[..., -1])
 
 
 def test_the_jacobian_matches_differences(model):

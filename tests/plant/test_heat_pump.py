@@ -31,6 +31,7 @@ EVENTFUL = {
 
 def simulate(inputs, plant="co2_heat_pump", duration=600, **keys):
     scenario = {"plant": plant, "duration": duration, "inputs": inputs, **keys}
+    scenario["step"] = keys.get("sample_period", 1)
     run = cosim.run(scenario, in_process=True).runs[0]
     assert run.error is None
     return run.frame

@@ -13,4 +13,5 @@ connector Export "Ports as a supplier's export has them: terse names, and no dec
   output Real T2 "compressor discharge temperature [degC]";
   output Real Pel "compressor electric power [kW]";
   output Real Qheat "heating capacity [kW]";
+  output Real qvact "delivered cabin airflow [L/s]";
 end Export;
