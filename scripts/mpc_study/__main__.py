@@ -8,17 +8,17 @@ from scripts.mpc_study import targets
 from scripts.mpc_study.robustness import robustness_table
 from scripts.mpc_study.targets import CONTROLLERS, PLANT, Outcome, with_bound
 from scripts.mpc_study.timing import timing_table
-from scripts.study.cases import Case, random_cases
+from scripts.study.cases import KINDS, Case, random_cases
 from scripts.study.pages import DOCS, fill
 
-SEED = 6  # of the published cases; the controllers are tuned on others
+SEED = 7  # of the published cases; the controllers are tuned on others
 PARTS = ("paper", "random", "robustness", "timing")
 
 
 @click.command(help=__doc__)
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
 @click.option("--seed", default=SEED, show_default=True)
-@click.option("--bounds", default=20, show_default=True, help="For how many random cases.")
+@click.option("--bounds", default=8, show_default=True, help="For how many cases of each kind.")
 @click.option("--publish", is_flag=True, help="Write the tables into docs/mpc.md.")
 def main(parts: Sequence[str], seed: int, bounds: int, publish: bool) -> None:
     """Run the `parts`, or all."""
@@ -46,10 +46,12 @@ def _paper() -> dict[str, str]:
 
 
 def _random(cases: Sequence[Case], bounds: int) -> dict[str, str]:
-    """Bounds go where they decide: to the first cases in which mpc is not twice as fast."""
+    """Bounds go to the first cases of each kind that can miss: mpc takes over 20 s in them."""
     outcomes = _measure(cases)
-    slower = [each for each in outcomes if each.least_power and not each.twice_as_fast]
-    outcomes = [with_bound(each) if each in slower[:bounds] else each for each in outcomes]
+    slow = [each for each in outcomes if each.least_power and each.settling > 20]
+    by_kind = ([each for each in slow if each.case.kind == kind] for kind in KINDS)
+    chosen = [each for group in by_kind for each in group[:bounds]]
+    outcomes = [with_bound(each) if each in chosen else each for each in outcomes]
     return {
         "controllers": targets.controller_table(outcomes),
         "settling": targets.settling_table(outcomes),

@@ -4,6 +4,9 @@ From each controller's own sequence, a descent drives down how far the supply ai
 band after a deadline, and the deadline moves up whenever it is met. Every trial is a run of the
 plant under the framework's actuator limits, and counts only if the protection never acts. The
 slopes come from mpc's model at first, which is cheap, and then from the plant by differences.
+
+A step in the airflow shows only at the next reading. Until then the commands stay those of the
+controller, and so the larger first update, which falls on the step itself, is of no use.
 """
 
 import copy
@@ -22,7 +25,7 @@ from cosim_controllers.protection import TRIP_PRESSURE, TRIP_TEMPERATURE
 from cosim_controllers.signals import ACTUATORS
 
 import cosim
-from scripts.study.cases import KINDS, Case
+from scripts.study.cases import KINDS, Case, judged_from
 
 PERIOD = int(layout.PERIOD)
 STAY = 90  # s in the band. What follows is not checked, which can only lower the bound.
@@ -69,6 +72,8 @@ class Search:
         if signal := KINDS[case.kind]:
             inputs[signal] = {0: getattr(case.before, signal), lead: inputs[signal]}
         self._plant, self._inputs = plant, inputs
+        self._blind = len(ACTUATORS) if signal == "airflow" else 0
+        """How many of the first commands come before any sensor shows the event."""
         self._setpoint = case.after.supply_setpoint
         limits = cosim.describe_plant(plant).limits
         self._low, self._high, self._start, self._rate, self._first_rate = np.array(
@@ -138,6 +143,7 @@ class Search:
             [[differences, np.zeros((size, len(slacks)))], [limited, -np.eye(len(slacks))[owners]]]
         )
         up, down = (((end - commands) / self._rate).ravel() for end in (self._high, self._low))
+        up[: self._blind] = down[: self._blind] = 0.0
         none = np.zeros(len(slacks))
         solution, _, flag, _ = daqp.solve(
             np.diag(np.r_[np.full(size, damping), none + 0.01]),
@@ -146,7 +152,10 @@ class Search:
             np.r_[up, none + np.inf, most - moves, -excess[near]],
             np.r_[down, none, -most - moves, np.full(len(kinds), -np.inf)],
         )
-        return self._moved(trial, solution[:size] if flag > 0 else np.zeros(size))
+        change = np.zeros(size)
+        if flag > 0:
+            change[self._blind :] = solution[self._blind : size]
+        return self._moved(trial, change)
 
     def _moved(self, trial: Trial, change: Array) -> Array:
         commands = trial.commands.copy()
@@ -178,7 +187,7 @@ class Search:
             for period in range(self.event, self.event + self.periods):
                 estimator.update(signals(trial, period))
                 command = (trial.commands[period] - mean) / spread
-                points.append(np.r_[estimator.state, command, estimator.air])
+                points.append(np.r_[estimator.state, command, estimator.air(1)[0]])
             slopes = [np.zeros((layout.STATES, self.periods, len(ACTUATORS)))]
             for period, jacobian in enumerate(model.linearised(np.array(points))[1]):
                 of_state = jacobian[: layout.STATES]
@@ -207,6 +216,7 @@ class Search:
             "controllers": list(controllers),
             "inputs": self._inputs,
             "duration": duration,
+            "metrics": judged_from(self.lead),
         }
         trials = []
         for run in cosim.run(scenario, in_process=True, traces=True).runs:

@@ -24,7 +24,7 @@ NOISIER = {
     "intermediate_pressure": {"noise": "0.03 MPa"},
     "ambient_temperature": {"noise": "0.15 K"},
     "inlet_temperature": {"noise": "0.15 K"},
-    "airflow": {"noise": "6 m3/h"},
+    "delivered_airflow": {"noise": "6 m3/h"},
 }
 PARAMETERS = (
     "displacement",

@@ -27,7 +27,7 @@ SENSORS = {
     "intermediate_pressure": {"noise": "0.01 MPa"},
     "ambient_temperature": {"noise": "0.05 K"},
     "inlet_temperature": {"noise": "0.05 K"},
-    "airflow": {"noise": "2 m3/h"},
+    "delivered_airflow": {"noise": "2 m3/h"},
 }
 
 # Each metric's label, its factor from the result's unit, and its decimals.

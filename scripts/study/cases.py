@@ -38,9 +38,20 @@ class Case:
         """The keys of a scenario that make it this case."""
         inputs: dict[str, Any] = asdict(self.after)
         if (signal := KINDS[self.kind]) is None:
-            return {"warm_up": 0, "duration": "30 min", "inputs": inputs}
+            return {"warm_up": 0, "duration": "30 min", "inputs": inputs, "metrics": judged_from(0)}
         inputs[signal] = {0: getattr(self.before, signal), STEP_TIME: inputs[signal]}
-        return {"warm_up": "20 min", "duration": "20 min", "inputs": inputs}
+        timing = {"warm_up": "20 min", "duration": "20 min"}
+        return {**timing, "inputs": inputs, "metrics": judged_from(STEP_TIME)}
+
+
+def judged_from(time: int) -> dict[str, Any]:
+    """Metrics of the event at `time` alone, since what comes before it may be out of reach."""
+    shared = {"setpoint": "supply_setpoint", "band": "0.5 K", "from": time}
+    return {
+        "settling_time": {"settling_time": "supply_temperature", **shared},
+        "overshoot": {"overshoot": "supply_temperature", **shared},
+        "steady_power": {"mean": "compressor_power", "from": "-2 min"},
+    }
 
 
 def random_cases(count: int, seed: int) -> list[Case]:
