@@ -4,14 +4,15 @@ import re
 
 from cosim.tables.headings import Heading, is_unit, loosely, meant
 
+_SECONDS = "se[ck]s?|seconds?|sekunden?"
 _TIME_UNITS = {
-    "s": "s|secs?|seconds|sek|sekunden",
-    "ms": "ms|msecs?|millis|millisecs?|milliseconds",
-    "us": "us|μs|usecs?|micros|microseconds",
-    "ns": "ns|nanos|nanoseconds",
-    "min": "mins?|minutes|minuten",
-    "h": "h|hrs?|hours|stunden",
-    "d": "days",
+    "s": f"s|{_SECONDS}",
+    "ms": f"ms|millis|(?:m|milli)(?:{_SECONDS})",
+    "us": f"us|μs|micros|(?:u|μ|micro|mikro)(?:{_SECONDS})",
+    "ns": f"ns|nanos|(?:n|nano)(?:{_SECONDS})",
+    "min": "mins?|minute[sn]?",
+    "h": "h|hrs?|hours?|stunden?",
+    "d": "days|tage",
 }
 _TIME_WORD = r"(?:elapsed|sim|simulation|rel|relative|date)?time(?:stamp)?|zeit(?:stempel)?"
 _TIME_WORD += r"|uhrzeit|temps|tiempo|tempo|时间|elapsed|xvalue|t"
@@ -37,10 +38,9 @@ def is_time_name(name: str) -> bool:
 
 
 def mentions_time(column: Heading) -> bool:
-    """Whether a column might be a clock, as Time_slow and t_fast [s] might."""
-    found = (re.fullmatch(rf"({_TIME_WORD})\d*", word) for word in _words(column.title))
-    words = {one[1] for one in found if one}
-    return bool(words) and bool(time_unit(column.unit) or (not column.unit and words != {"t"}))
+    """Whether a column might be a clock, as Time_slow, t2 and tb [s] might."""
+    named = any(re.fullmatch(rf"(?:{_TIME_WORD})\d*", word) for word in _words(column.title))
+    return bool(time_unit(column.unit) or (named and not column.unit))
 
 
 def time_unit_in_name(name: str) -> str | None:
@@ -48,7 +48,7 @@ def time_unit_in_name(name: str) -> str | None:
     if (found := _TIME_NAME.fullmatch(loosely(name))) and found["unit"] not in (None, "s"):
         return meant(found["unit"], _TIME_UNITS)
     *others, last = _words(name) or [""]
-    if re.fullmatch(r"m|d|std|ticks?|\d+[mu]?s", last):
+    if re.fullmatch(r"m|d|day|tag|std|ticks?|\d+[mu]?s", last) and others[-1:] != ["of"]:
         return last
     words = [last, *(word for word in others if len(word) > 1)]
     return next(filter(None, (meant(word, _TIME_UNITS) for word in words)), None)

@@ -68,7 +68,8 @@ def parse_numbers(
             either = [settings.spelt("decimal_mark", WORD[mark]) for mark in (other, decimal)]
             doubt = "may have a decimal mark or a thousands mark; give {} if it has decimals, or {}"
             doubtful = matching(cells, rf"[-+−]?\d+[{other}]\d{{3}}(?:[eE].*)?")
-            refuse(doubtful, cells, doubt.format(*either))
+            mixed = f"is among numbers with a decimal {WORD[decimal]}; use one mark in all rows"
+            refuse(doubtful, cells, mixed if settings.decimal_mark else doubt.format(*either))
         plain = pc.replace_substring(cells, other, "")
     plain = pc.replace_substring_regex(plain, f"^{MISSING}$", "nan")
     plain = pc.replace_substring_regex(plain, f"[{SPACES}]", "")

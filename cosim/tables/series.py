@@ -21,8 +21,8 @@ HUGE = 1e30  # as the 9.9e37 of an instrument's overload is
 
 _NINES = [10**digits - less for digits in range(3, 10) for less in (1, 0.1, 0.01, 0.001)]
 _ENDS = [top / scale for top in (32767, 32768, 65535) for scale in (1, 10, 100)]
-_EITHER_SIGN = [*_NINES, *_ENDS, 6999, 7999, 8888, 9998, 2**31, 2**32]  # 7999 is Campbell's
-SENTINELS = [*_EITHER_SIGN, *(-mark for mark in (*_EITHER_SIGN, 99, 99.9, 99.99, 127, 888, 273.15))]
+_ANY_SIGN = [*_NINES, *_ENDS, 6999, 7777, 7999, 8888, 9998, 2**31, 2**32, 1e10, 1e20]
+SENTINELS = [*_ANY_SIGN, *(-mark for mark in (*_ANY_SIGN, 99, 99.9, 99.99, 127, 273.15, 777, 888))]
 
 
 class Series(NamedTuple):
@@ -92,7 +92,12 @@ def _clocks_may_change(moment: datetime) -> bool:
 
 
 def check_cover(
-    series: Series, table_rows: int, span: tuple[float, float], held: bool, settings: TableSettings
+    series: Series,
+    table_rows: int,
+    span: tuple[float, float],
+    held: bool,
+    stamped: bool,
+    settings: TableSettings,
 ) -> None:
     """Refuse a channel that starts late, drops out or stops early within a span of time."""
     times, _, rows = series
@@ -104,6 +109,8 @@ def check_cover(
         slack = last = settings.longest_gap
     elif len(times) <= FEW_ROWS and (table_rows <= FEW_ROWS or not _has_beat(steps, rows)):
         last = np.inf if held else slack
+        if stamped and _is_even(steps):  # a logger wrote it, however short it is
+            limits = _limits(steps)
     else:
         limits, last = _limits(steps), slack * (GAP if held and len(times) <= FEW_ROWS else 1)
     rounding = 1 + 1e-9
@@ -126,8 +133,10 @@ def check_cover(
 
 def _has_beat(steps: Array, rows: Rows) -> bool:
     """Whether a few values among many rows are a log's, and not entries where a setting changed."""
-    if np.sum(np.diff(rows) == 1) * 2 >= len(steps):
-        return True
+    return bool(np.sum(np.diff(rows) == 1) * 2 >= len(steps)) or _is_even(steps)
+
+
+def _is_even(steps: Array) -> bool:
     return len(steps) > 2 and bool(np.isclose(steps, np.median(steps), rtol=0.2).mean() > 0.5)
 
 

@@ -59,7 +59,7 @@ class Table(Columns):
             check_order(series._replace(times=own[rows]), origin if local else None, self.settings)
         with self._placing(column):
             span = (start - shift, end - shift) if until is None else (0.0, until)
-            check_cover(series, len(self), span, held, self.settings)
+            check_cover(series, len(self), span, held, origin is not None, self.settings)
         return series
 
     def time_name(self, of: str | None = None) -> str:
@@ -125,12 +125,15 @@ class Table(Columns):
     def _is_other_clock(self, column: Heading, clock: Heading) -> bool:
         """Whether a column such as t_slow [s] always rises, and not in step with the clock."""
         try:
-            steps, own = (np.diff(self._times(one).seconds) for one in (column, clock))
+            its, own = (self._times(one).seconds for one in (column, clock))
         except InputError:
             return False
-        steps, own = steps[~np.isnan(steps)], own[~np.isnan(own)]
-        rising = len(steps) and len(own) and (steps > 0).all()
-        return bool(rising and not np.isclose(steps.mean(), own.mean(), rtol=0.01))
+        its, own = its[~np.isnan(its)], own[~np.isnan(own)]
+        if min(len(its), len(own)) < 2 or not (np.diff(its) > 0).all():
+            return False
+        if is_short(column.title) and not column.unit and its[0] != own[0]:
+            return False  # a temperature that rises
+        return not np.isclose(np.diff(its).mean(), np.diff(own).mean(), rtol=0.01)
 
     def _which(self, clocks: list[Heading]) -> InputError:
         names = " and ".join(repr(clock.name) for clock in clocks[:5])
@@ -153,8 +156,7 @@ class Table(Columns):
     def _stamped(self, clock: Heading) -> Times:
         cells, dates = self._trimmed(clock), list(filter(self._is_date, self._stamped_columns))
         dates = [one for one in dates if one.index == clock.index - 1] or dates
-        undated = "%d" not in (self.settings.time_format or "%d")
-        if len(dates) == 1 and re.match(r"\d+:", self._first_cell(clock)) and not undated:
+        if len(dates) == 1 and re.match(r"\d+:", self._first_cell(clock)):
             cells = pc.binary_join_element_wise(self._trimmed(dates[0]), cells, " ")
         with self._placing(clock):
             return parse_stamps(pc.utf8_trim_whitespace(cells), self.settings)

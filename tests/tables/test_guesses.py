@@ -32,6 +32,9 @@ OPEN = {
     "a date column": ("date,time,x\n01/02/2024,23:59:00,1\n02/02/2024,00:01:00,2\n", "time_format='%d/%m/%Y %H:%M:%S'", {"time_format": "%d/%m/%Y %H:%M:%S"}, [0, 120], [1, 2]),
     "stamps as numbers": ("time,x\n20240131235959,1\n20240201000001,2\n", "time_format='%Y%m%d%H%M%S'", {"time_format": "%Y%m%d%H%M%S"}, [0, 2], [1, 2]),
     "whose time": ("t_fast [s],a,t_slow [s],x\n0,1,0,1\n1,1,5,2\n", "time=", {"time": "t_slow"}, [0, 5], [1, 2]),
+    "a second time by its unit": ("ta [s],a,tb [s],x\n0,1,0,1\n1,1,5,2\n", "time=", {"time": "tb"}, [0, 5], [1, 2]),
+    "a second time by its start": ("t,a,t2,x\n0,1,0,1\n1,1,5,2\n", "time=", {"time": "t2"}, [0, 5], [1, 2]),
+    "a gap in a short log": ("time,x\n01:59:58,1\n01:59:59,1\n03:00:00,2\n03:00:01,2\n", "longest_gap='3601 s'", {"longest_gap": "2 h"}, [0, 1, 3602, 3603], [1, 1, 2, 2]),
     "times side by side": ("t [s],t [s],x,y\n0,0,1,1\n1,5,2,2\n", "time='t #1'", {"time": "t #1"}, [0, 1], [1, 2]),
 }  # fmt: skip
 
@@ -82,7 +85,7 @@ def test_a_wrong_setting_is_named(table, settings, message):
 @pytest.mark.parametrize(
     ("name", "seconds"),
     [
-        *((name, 0.002) for name in ("TimeMs", "timems", "TIME_MS", "TimeInMs", "time_msec", "millis", "Zeit ms", "t_ms", "ElapsedMs")),
+        *((name, 0.002) for name in ("TimeMs", "timems", "TIME_MS", "TimeInMs", "time_msec", "millis", "Zeit ms", "t_ms", "ElapsedMs", "Zeit_Millisekunden", "time_millisecond")),
         *((name, 120) for name in ("Time_min", "TimeMin", "time minutes", "t_min")),
         ("Time_hr", 7200), ("time_days", 172800), ("timestamp_us", 2e-6), ("TimeSec", 2), ("Times", 2),
     ],
@@ -167,6 +170,11 @@ def test_a_sentinel_stands_apart(table, values, is_sentinel):
             read.numbers("x")
     else:
         assert read.numbers("x").tolist() == list(values)
+
+
+def test_a_format_cannot_drop_the_date_column(table):
+    with pytest.raises(InputError, match="'2024-01-30 10:00' does not fit"):
+        table("date,time\n2024-01-30,10:00\n2024-01-31,10:05\n", time_format="%H:%M").seconds()
 
 
 def test_a_time_is_no_sentinel(table):
