@@ -18,7 +18,7 @@ PARTS = ("paper", "random", "robustness", "timing")
 @click.command(help=__doc__)
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
 @click.option("--seed", default=SEED, show_default=True)
-@click.option("--bounds", default=8, show_default=True, help="For how many cases of each kind.")
+@click.option("--bounds", default=6, show_default=True, help="For how many cases of each kind.")
 @click.option("--publish", is_flag=True, help="Write the tables into docs/mpc.md.")
 def main(parts: Sequence[str], seed: int, bounds: int, publish: bool) -> None:
     """Run the `parts`, or all."""

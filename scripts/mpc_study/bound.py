@@ -13,6 +13,7 @@ import copy
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from operator import attrgetter
 from typing import Any
 
 import daqp
@@ -77,7 +78,7 @@ class Search:
         self._setpoint = case.after.supply_setpoint
         limits = cosim.describe_plant(plant).limits
         self._low, self._high, self._start, self._rate, self._first_rate = np.array(
-            [list(asdict(limits[name]).values()) for name in ACTUATORS]
+            [attrgetter("min", "max", "start", "rate", "first_rate")(limits[n]) for n in ACTUATORS]
         ).T
 
     def run(

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from statistics import median
 from typing import Any
 
@@ -19,6 +20,7 @@ PLANT = "co2_heat_pump"
 PAPERS = ("rule", "fnn", "bfnn")
 CONTROLLERS = ("mpc", "pi", *PAPERS)
 WARM_UP = 1200  # s, as in `Case.settings`
+_least_power = cache(least_power)  # several trials share their cases
 
 Metrics = Mapping[str, float]
 """Of one run. A run that does not settle takes for ever."""
@@ -106,7 +108,7 @@ def measure(
     )
     outcomes = []
     for case in cases:
-        optimum = least_power(plant, case.after)
+        optimum = _least_power(plant, case.after)
         runs = {name: next(metrics) for name in controllers}
         outcomes.append(Outcome(case, runs, optimum["compressor_power"] if optimum else None))
     return outcomes

@@ -10,8 +10,8 @@ from cosim import Context, Limits
 
 LIMITS = {
     "compressor_speed": Limits(1000, 9000),
-    "eev1_opening": Limits(0, 400),
-    "eev2_opening": Limits(0, 400),
+    "eev1_opening": Limits(-400, 400),  # so that a command from 0 is its move
+    "eev2_opening": Limits(-400, 400),
 }
 
 

@@ -9,7 +9,7 @@ from cosim_controllers.weights_file import SHIPPED
 
 import cosim
 from scripts.mpc_study.robustness import LARGE, NOISIER, altered
-from scripts.study.cases import Condition
+from scripts.study.cases import Condition, judged_from
 from scripts.study.steady import least_power
 
 PAPERS = ["rule", "fnn", "bfnn"]
@@ -33,12 +33,13 @@ def assert_settles_unaided(outcome, within):
     ("scenario", "share", "condition"),
     [
         ("setpoint_step", 0.5, Condition(-10, 300, 40)),
-        ("airflow_step", 0.5, Condition(-10, 550, 40)),
+        ("airflow_step", 0.7, Condition(-10, 550, 40)),  # 3000 rpm more take 100 s at least
         ("cold_start_-20", 0.7, Condition(-20, 300, 40)),  # the plant cannot do it in half
     ],
 )
-def test_mpc_beats_the_papers_strategies(scenario, share, condition):
-    *others, mpc = cosim.run(scenario, controllers=[*PAPERS, "mpc"], in_process=True).runs
+def test_mpc_beats_pi_and_the_papers_strategies(scenario, share, condition):
+    *others, pi, mpc = cosim.run(scenario, controllers=[*PAPERS, "pi", "mpc"], in_process=True).runs
+    assert mpc.metrics["settling_time"] <= pi.metrics["settling_time"]
     assert_settles_unaided(mpc, share * min(o.metrics["settling_time"] or np.inf for o in others))
     assert mpc.metrics["overshoot"] <= 0.5
     assert mpc.metrics["energy_cop"] >= max(other.metrics["energy_cop"] for other in others)
@@ -58,7 +59,9 @@ def test_pi_settles(scenario, within):
 @pytest.mark.parametrize("controller", ["pi", "mpc"])
 def test_a_setpoint_out_of_reach_is_safe_and_winds_nothing_up(controller):
     inputs = {"ambient_temperature": -15, "airflow": 400, "supply_setpoint": {0: 60, 900: 38}}
-    outcome = run("cold_start_-20", controller, inputs=inputs, duration=1400)
+    outcome = run(
+        "cold_start_-20", controller, inputs=inputs, duration=1400, metrics=judged_from(900)
+    )
     assert 41 < outcome.trace["supply_temperature"][899] < 55
     assert_settles_unaided(outcome, 150)
 
