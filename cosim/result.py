@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from cosim.errors import suggestion
 from cosim.metrics.expect import Miss, missed
 from cosim.plan import Scenario
-from cosim.trace import Trace
+from cosim.trace import Array, Trace
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,6 +34,9 @@ class Run:
     """The same run at half the step, if that was asked for."""
     swings: Mapping[str, Mapping[float, float | None]] = field(default_factory=dict, repr=False)
     """Like `settling`, for each overshoot and drop. A slight event may have no entry."""
+    between_rows: Mapping[str, Array] = field(default_factory=dict, repr=False)
+    """For each signal of the trace, what each row and the one before do not show: the range over
+    all instants between them, less their difference. Empty unless rows are sparser than steps."""
 
     @property
     def moves(self) -> dict[str, float | None]:

@@ -22,7 +22,7 @@ from cosim.files import naming
 from cosim.isolation.execution import Finished
 from cosim.plan import Job
 from cosim.result import Run
-from cosim.trace import Trace
+from cosim.trace import Array, Trace
 
 HEADER = b"cosim: finished runs of a sweep. Deleting this file only means that they run again.\n"
 
@@ -101,30 +101,42 @@ def _entry(run: Run, imported: Mapping[str, str]) -> dict[str, Any]:
         "metrics": run.metrics,
         "settling": {name: list(by_event.items()) for name, by_event in run.settling.items()},
         "swings": {name: list(by_event.items()) for name, by_event in run.swings.items()},
+        "between_rows": _encoded(run.between_rows),
         "notes": run.notes,
         "log": run.log,
         "imported": imported,
     }
     if run.trace is not None:
         entry["held"] = sorted(run.trace.held)
-        entry["columns"] = {
-            name: base64.b64encode(column.astype("<f8").data).decode()
-            for name, column in run.trace.columns.items()
-        }
+        entry["columns"] = _encoded(run.trace.columns)
     return entry
 
 
 def _run(job: Job, entry: dict[str, Any]) -> Run:
     trace = None
     if "columns" in entry:
-        columns = {
-            name: np.frombuffer(base64.b64decode(text), "<f8").astype(float)
-            for name, text in entry["columns"].items()
-        }
+        columns = _decoded(entry["columns"])
         units = {name: job.units[name] for name in columns}
         trace = Trace(columns, units, job.events, frozenset(entry["held"]))
-    settling = {name: dict(pairs) for name, pairs in entry["settling"].items()}
-    notes, log = tuple(entry["notes"]), entry["log"]
-    swings = {name: dict(pairs) for name, pairs in entry["swings"].items()}
-    metrics = entry["metrics"]
-    return Run(job.controller, job.case, metrics, settling, trace, None, notes, log, swings=swings)
+    return Run(
+        job.controller,
+        job.case,
+        entry["metrics"],
+        settling={name: dict(pairs) for name, pairs in entry["settling"].items()},
+        trace=trace,
+        notes=tuple(entry["notes"]),
+        log=entry["log"],
+        swings={name: dict(pairs) for name, pairs in entry["swings"].items()},
+        between_rows=_decoded(entry["between_rows"]),
+    )
+
+
+def _encoded(columns: Mapping[str, Array]) -> dict[str, str]:
+    return {name: base64.b64encode(x.astype("<f8").data).decode() for name, x in columns.items()}
+
+
+def _decoded(texts: Mapping[str, str]) -> dict[str, Array]:
+    return {
+        name: np.frombuffer(base64.b64decode(text), "<f8").astype(float)
+        for name, text in texts.items()
+    }

@@ -69,7 +69,7 @@ def execute(layout: Layout, memory: Memory, keep_trace: bool) -> Outcome:
         random.seed(job.seed)
         np.random.seed(job.seed)  # noqa: NPY002 (for controllers that use the global generator)
         with opened.noting() as read, private_imports():
-            scorer = Scorer(job, blame)
+            scorer = Scorer(job, blame, keep_trace)
             simulate(layout, memory, outcome.notes.append, scorer.observe)
             score = scorer.finish()
         outcome.score = score if keep_trace else replace(score, series={})
@@ -116,8 +116,8 @@ def conclude(job: Job, outcome: Outcome, kept: tuple[Layout, Memory] | None) -> 
     trace = layout.trace(memory)
     columns = {**trace.columns, **score.series}
     units = {name: job.units[name] for name in columns}
-    run = replace(run, trace=replace(trace, columns=columns, units=units))
-    return Finished(run, outcome.imported)
+    trace = replace(trace, columns=columns, units=units)
+    return Finished(replace(run, trace=trace, between_rows=score.between_rows), outcome.imported)
 
 
 def never_run(job: Job, error: str) -> Finished:

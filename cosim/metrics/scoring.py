@@ -1,7 +1,8 @@
 """Reduces the instants of a run, block by block, to its derived signals, metrics and remarks."""
 
 import math
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cosim.errors import SimulationError
+from cosim.metrics.between_rows import HiddenRange
 from cosim.metrics.reduction import Moving, Reduction, Rowwise
 from cosim.metrics.responses import ByEvent, worst
 from cosim.metrics.spool import Spool, frame_of
@@ -34,6 +36,8 @@ class Score:
     """For the metrics that stand for the worst event."""
     series: dict[str, Array] = field(default_factory=dict)
     """The derived signals, at the rows that are kept."""
+    between_rows: dict[str, Array] = field(default_factory=dict)
+    """As in `Run`."""
     remarks: list[str] = field(default_factory=list)
 
 
@@ -44,8 +48,10 @@ class Scorer:
     spooled to disk, and it is computed at the end, as is whatever depends on it.
     """
 
-    def __init__(self, job: Job, blame: Blame) -> None:
+    def __init__(self, job: Job, blame: Blame, keep_trace: bool = True) -> None:
         self._job, self._blame = job, blame
+        self._has_sparse_trace = keep_trace and job.beat < job.sample_period
+        self._hidden: dict[str, HiddenRange] = defaultdict(HiddenRange)
         self._waiting: tuple[Trace, Rows] | None = None
         """The newest block. Only the next one tells that it is not the whole run."""
         self._early: _Stage | None = None
@@ -67,7 +73,9 @@ class Scorer:
         stage = self._early or _Stage(job, self._blame, job.series, _measures(job))
         self._digest(stage, *self._waiting)
         if self._spool:
-            self._late.add(*self._spool.whole())
+            whole, rows = self._spool.whole()
+            whole = self._late.add(whole, rows)
+            self._add_hidden(whole, rows, self._late.kept)
             self._spool.discard()
         score = Score()
         for name in _measures(job):
@@ -78,6 +86,7 @@ class Scorer:
         for name, parts in (stage.kept | self._late.kept).items():
             score.series[name] = parts[0] if len(parts) == 1 else np.concatenate(parts)
         score.series = {one.signal: score.series[one.signal] for one in job.series}
+        score.between_rows = {name: hidden.by_row() for name, hidden in self._hidden.items()}
         score.remarks += _cold_starts(job, stage.first | self._late.first)
         score.remarks += self._validity.remarks()
         score.remarks += (
@@ -88,9 +97,18 @@ class Scorer:
     def _digest(self, stage: "_Stage", block: Trace, rows: Rows) -> None:
         block = stage.add(block, rows)
         self._validity.add(block)
+        self._add_hidden(block, rows, block.columns)
         if self._late.series or self._late.measures:
             self._spool = self._spool or Spool(self._late.needs(block.columns))
             self._spool.add(block, rows)
+
+    def _add_hidden(
+        self, block: Trace, rows: Rows | NDArray[np.intp], signals: Iterable[str]
+    ) -> None:
+        if self._has_sparse_trace:
+            positions = np.arange(len(block))[rows]
+            for signal in (one for one in signals if one != "time"):
+                self._hidden[signal].add(block[signal], positions)
 
     def _split(self) -> "_Stage":
         """Set aside what needs the whole run, and give the stage for the rest."""
