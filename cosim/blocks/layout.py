@@ -56,7 +56,9 @@ class Layout:
         self.checked = len(self.slots)
         laws = [control.law for control in job.controls if isinstance(control.law, PythonLaw)]
         self._place([column for law in laws for _, column in law.records])
-        self._place([*{control.clamped for control in job.controls if control.clamped}])
+        clamped = next((control.clamped for control in job.controls if control.clamped), None)
+        self.clamping = self._place([clamped, f"the end of {clamped}"] if clamped else [])
+        """The clamped time, which is booked a period ahead, and when that booking ends."""
 
         self.row_count = math.ceil(job.duration / job.sample_period) + 1
         self.size = size_of(len(self.slots), self.row_count)
@@ -98,6 +100,7 @@ class Layout:
                 period = job.sample_period
                 times = np.arange(len(rows), dtype=float) * period.numerator / period.denominator
                 rows[:, CLOCK] = np.minimum(times, float(job.duration))
+            self._take_back_bookings(rows.T)
         return replace(self._trace_of(rows.T), partial=len(rows) < self.row_count)
 
     def block(self, slots: Array, rate: int) -> Trace:
@@ -107,7 +110,14 @@ class Layout:
                 slots[self.slots[signal]] = slots[self.slots[signal]] * way.scale + way.offset
         if self.job.warm_up:
             slots[CLOCK] = (np.rint(slots[CLOCK] * rate) - int(self.job.warm_up * rate)) / rate
+        self._take_back_bookings(slots)
         return self._trace_of(slots)
+
+    def _take_back_bookings(self, slots: Array) -> None:
+        """Leave only the clamped time that has passed by each instant."""
+        if self.clamping:
+            booked, until = self.clamping
+            slots[booked] = np.round(slots[booked] - np.maximum(slots[until] - slots[CLOCK], 0), 9)
 
     def _trace_of(self, slots: Array) -> Trace:
         job = self.job

@@ -48,7 +48,6 @@ class Validity:
             if left:
                 more = len(left) - MOST_SIGNALS
                 yield (
-                    f"plant {plant.name!r} left its valid range (for a learned plant, that of its "
-                    f"training data): {', '.join(left[:MOST_SIGNALS])}"
+                    f"plant {plant.name!r} left its valid range: {', '.join(left[:MOST_SIGNALS])}"
                     + (f" and {more} more" if more > 0 else "")
                 )
