@@ -219,7 +219,7 @@ class Resolver:
 def _clamped_time(column: str) -> schema.Analysis:
     """The metric that every run with a limited actuator has."""
     about = "Time in which a command was outside its actuator's range"
-    metric = schema.Metric(final=column, better="lower", description=about)
+    metric = schema.Metric(change=column, better="lower", description=about)
     return schema.Analysis(metrics={CLAMPED: metric})
 
 
