@@ -83,6 +83,11 @@ class Scorer:
             if isinstance(found, dict):
                 score.by_event[name], found = found, worst(found)[1]
             score.metrics[name] = found
+        for one in job.presumptions:
+            value = (score.metrics.pop if one.peak else score.metrics.get)(one.name)
+            if value is not None and not one.plausible[0] <= value <= one.plausible[1]:
+                self._blame("the check of units")
+                raise SimulationError(one.complaint)
         for name, parts in (stage.kept | self._late.kept).items():
             score.series[name] = parts[0] if len(parts) == 1 else np.concatenate(parts)
         score.series = {one.signal: score.series[one.signal] for one in job.series}
@@ -230,7 +235,8 @@ class _Stage:
 
 
 def _measures(job: Job) -> dict[str, Measure]:
-    return {name: metric.compute for name, metric in job.metrics.items() if metric.compute}
+    metrics = {name: metric.compute for name, metric in job.metrics.items() if metric.compute}
+    return metrics | {one.name: one.peak for one in job.presumptions if one.peak}
 
 
 def _loaded(function: Callable[..., Any] | Code) -> Any:

@@ -44,6 +44,8 @@ class Samples:
     linear: bool
     changes: tuple[Event, ...] = ()
     """The steps that were found in it, each with its size."""
+    file: str = ""
+    """The user's file that it was read from, which no result may replace."""
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,18 @@ class Series:
 
 
 @dataclass(frozen=True)
+class Presumption:
+    """That a value in K is a level, or a difference. A run whose numbers belie it fails."""
+
+    name: str
+    """Of a metric, or else of `peak`."""
+    peak: Measure | None
+    """The highest value of a signal."""
+    plausible: tuple[float, float]
+    complaint: str
+
+
+@dataclass(frozen=True)
 class Job:
     """One run: one of the compared controllers, in one case of a sweep."""
 
@@ -127,6 +141,9 @@ class Job:
     """The error of a run that cannot begin, since a controller failed while it was examined."""
     given_step: Fraction | None = None
     """The scenario's `step`."""
+    presumptions: tuple[Presumption, ...] = ()
+    headings: Mapping[str, str] = field(default_factory=dict)
+    """For a file that may be read back, the units that say more than `units`, as delta_K does."""
 
     @property
     def step(self) -> Fraction:
