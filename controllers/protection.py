@@ -25,6 +25,8 @@ class Protection(Controller):
 
     def __init__(self) -> None:
         self.interventions = 0
+        """The periods that have passed with a command overridden."""
+        self._counts = False
         self._last_pressure = -math.inf
         self._slowest = -math.inf
 
@@ -46,8 +48,10 @@ class Protection(Controller):
         too_hot = temperature is not None and temperature > TRIP_TEMPERATURE
         rising = pressure >= self._last_pressure
         self._last_pressure = pressure
-        if (pressure > TRIP_PRESSURE and rising) or too_hot:
-            self.interventions += time >= 0  # the warm-up is not scored
+        tripped = (pressure > TRIP_PRESSURE and rising) or too_hot
+        self.interventions += self._counts
+        self._counts = tripped and time >= 0  # the warm-up is not scored
+        if tripped:
             cut = SPEED_CUT + CUT_PER_PRESSURE * max(pressure - TRIP_PRESSURE, 0.0)
             # A stopped compressor is below the range, and stays so. A running one keeps running.
             slower = min(speed, max(speed - cut, self._slowest))

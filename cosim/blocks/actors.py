@@ -132,13 +132,12 @@ def _clamping(
     layout: Layout, memory: Memory, note: Callable[[str], None], stack: ExitStack
 ) -> Clamping:
     """The run's count of clamped time, which goes into its column, and at the end into notes."""
-    slots = {layout.slots[control.clamped] for control in layout.job.controls if control.clamped}
 
-    def store(seconds: float) -> None:
-        for slot in slots:
-            memory.row[slot] = seconds
+    def store(*booking: float) -> None:
+        for slot, value in zip(layout.clamping, booking, strict=False):
+            memory.row[slot] = value
 
-    store(0.0)
+    store(0.0, 0.0)
     clamping = Clamping(layout.job, store)
 
     @stack.callback

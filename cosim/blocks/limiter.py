@@ -16,7 +16,8 @@ ROUNDING = 1e-9
 class Clamping:
     """The time in which commands were out of range. Nothing here runs while they are within it."""
 
-    def __init__(self, job: Job, store: Callable[[float], None]) -> None:
+    def __init__(self, job: Job, store: Callable[[float, float], None]) -> None:
+        """`store` takes the total, and the time at which that total will have been reached."""
         self._job, self._store = job, store
         self._end = float(job.duration)
         self._total = self._counted_until = 0.0
@@ -31,7 +32,7 @@ class Clamping:
             if stop > self._counted_until:
                 self._total += stop - max(start, self._counted_until)
                 self._counted_until = stop
-                self._store(self._total)
+                self._store(self._total, stop)
 
     def notes(self) -> Iterator[str]:
         """One for each limit that held a command back."""

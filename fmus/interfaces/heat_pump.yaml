@@ -94,7 +94,7 @@ metrics:
     time_beyond: {discharge_pressure: {max: 10 MPa}, discharge_temperature: {max: 135 degC}}
     description: Time above 10 MPa or 135 °C
   protection_interventions:
-    {final: interventions, better: lower, description: Times that the protection acted}
+    {change: interventions, better: lower, description: Seconds in which the protection acted}
   mean_compressor_speed:
     {mean: compressor_speed, description: Time average of the speed}
   compressor_travel:

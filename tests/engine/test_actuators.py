@@ -117,7 +117,7 @@ def test_a_range_that_reaches_zero_is_left_at_the_rate():
 def test_the_protection_neither_restarts_nor_stops_the_compressor(command, speed):
     sensors = {"discharge_pressure": {"bias": 20}, "discharge_temperature": {"bias": 200}}
     only = heat_pump(lambda _: (command,), duration=30, sensors=sensors)
-    assert only.metrics["protection_interventions"] == 31
+    assert only.metrics["protection_interventions"] == 30
     assert set(only.trace["compressor_speed"]) == {speed}
 
 
