@@ -11,8 +11,8 @@ from cosim.check.baseline import FORMAT, Baseline, StoredCurve, StoredEnsemble, 
 from cosim.check.cases import Identities
 from cosim.check.comparison import stored_value
 from cosim.check.curve import Tube, simplified
-from cosim.check.ensemble import GRAZING, MEMBERS, Ensemble, Runner, run_members
-from cosim.check.items import Item, metric_of, metric_values
+from cosim.check.ensemble import MEMBERS, Ensemble, Runner, run_members
+from cosim.check.items import Item, curves_of, metric_of, metric_values, own_signal
 from cosim.check.tolerances import metric_tolerance, signal_tolerance
 from cosim.plan import Job, Scenario
 from cosim.report.summary import json_text
@@ -36,7 +36,7 @@ def baseline_of(
     for start in range(0, len(runs) if scenario.gate.ensemble else 0, RUNS_AT_ONCE):
         positions = range(start, min(start + RUNS_AT_ONCE, len(runs)))
         ensembles = [_ensemble(result, at, runs[at]) for at in positions]
-        run_members(ensembles, [*range(MEMBERS), GRAZING], runner)
+        run_members(ensembles, range(MEMBERS), runner)
         for at, ensemble in zip(positions, ensembles, strict=True):
             runs[at] = _with_ensemble(scenario, runs[at], ensemble)
             if ensemble.obstacle:
@@ -73,12 +73,12 @@ def plain(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def _stored(scenario: Scenario, job: Job, run: Run) -> StoredRun:
     gate, curves = scenario.gate, None
-    if (trace := run.trace) is not None and not gate.metrics_only:
+    if (trace := curves_of(run)) is not None and not gate.metrics_only:
         curves = {}
         for signal, values in trace.columns.items():
-            if signal == "time" or signal in gate.ignored:
+            if signal == "time" or (own := own_signal(signal)) in gate.ignored:
                 continue
-            resolution = float(f"{signal_tolerance(gate, job, signal, values) / FINENESS:.2g}")
+            resolution = float(f"{signal_tolerance(gate, job, own, trace[own]) / FINENESS:.2g}")
             curve = simplified(trace.time, values, signal in trace.held, resolution)
             known = [None if math.isnan(value) else value for value in curve.values.tolist()]
             curves[signal] = StoredCurve(
@@ -92,7 +92,11 @@ def _stored(scenario: Scenario, job: Job, run: Run) -> StoredRun:
         for name, value in metric_values(run).items()
     }
     return StoredRun(
-        controller=run.controller, case=plain(run.case), metrics=metrics, curves=curves
+        controller=run.controller,
+        case=plain(run.case),
+        metrics=metrics,
+        sample_period=None if curves is None else float(job.sample_period),
+        curves=curves,
     )
 
 
@@ -107,7 +111,6 @@ def _with_ensemble(scenario: Scenario, stored: StoredRun, ensemble: Ensemble) ->
     tolerances = {Item("curve", name): FINENESS * step for name, step in steps.items()}
     for name, (value, _) in stored.metrics.items():
         tolerances[Item("metric", name)] = metric_tolerance(metric_of(scenario, name), value)
-    ensemble.look_for_edge(tolerances)
     if ensemble.obstacle:
         return stored
     texts: dict[str, dict[str, str]] = {"metric": {}, "curve": {}}

@@ -13,6 +13,12 @@ from cosim.trace import Array
 FALSE_ALARMS = 0.001
 """The share of ensembles that differ by chance alone, and are still taken for a change."""
 SHUFFLES = 2**14
+FAR = 3
+"""Chance may go so many times as far as the baseline's ensemble has seen it go."""
+SLIGHT = 10
+"""And so many tolerances further."""
+GROUP = 3
+"""So many runs that are unlike all of the baseline's are no chance."""
 
 
 def differences(before: Array, now: Array, allowed: Array) -> Array:
@@ -24,8 +30,32 @@ def differences(before: Array, now: Array, allowed: Array) -> Array:
 
 
 def _ranked(before: Array, now: Array, allowed: Array) -> tuple[Array, Array]:
-    top = 2 * np.nanmax(np.abs(np.vstack([before, now])), axis=0, initial=0) + 2 * allowed + 1
+    top = 2 * np.nanmax(np.abs(np.vstack([before, now])), axis=0, initial=0) + 100 * allowed + 1
     return np.where(np.isnan(before), top, before), np.where(np.isnan(now), top, now)
+
+
+def is_strange(before: Array, now: Array, tolerance: float, means: int) -> bool:
+    """Whether a run did what the baseline's ensemble gives no reason to expect.
+
+    Here the first row of each is the run itself, without a nudge. The pairs can miss a change
+    that only it shows, or only the members on its side of a threshold. The first features are so
+    many `means`; the rest are distances from the baseline's run, which say nothing of that run.
+    """
+    before, now = _ranked(before, now, np.array(tolerance))
+    slight = SLIGHT * tolerance
+    moved, spread = np.abs(now[0] - before[0]), np.ptp(before[1:], axis=0)
+    nearest = np.abs(now[:, np.newaxis] - before).max(axis=2).min(axis=1)
+    for distance, usual in (
+        (moved[0], spread[0]),
+        (moved[:means].max(), spread[:means].max()),
+        (nearest[0], spread.max()),
+    ):
+        if distance > FAR * usual + slight:
+            return True
+    # Where the members fall into groups, the spread is wide, but a new group still stands out.
+    gaps = np.sort(np.abs(before[:, np.newaxis] - before).max(axis=2), axis=1)[:, 1]
+    strangers = nearest > FAR * gaps.max() + slight
+    return bool(strangers[0] and strangers.sum() >= GROUP)
 
 
 def is_plain(before: Array, first: Array, allowed: Array) -> bool:

@@ -7,7 +7,16 @@ import numpy as np
 
 from cosim.check.baseline import StoredCurve, StoredRun
 from cosim.check.curve import Tube
-from cosim.check.items import MEASURED, column_for, curve_of, metric_of, metric_values, own_name
+from cosim.check.items import (
+    column_for,
+    curve_of,
+    curves_of,
+    metric_of,
+    metric_values,
+    own_name,
+    own_signal,
+    truth_of,
+)
 from cosim.check.tolerances import metric_tolerance, signal_tolerance
 from cosim.check.verdict import CurveCheck, Excursion, MetricCheck, RunCheck
 from cosim.metrics.expect import is_worse
@@ -23,11 +32,11 @@ MOST_NAMED = 5
 
 def compared(check: RunCheck, scenario: Scenario, job: Job, before: StoredRun) -> RunCheck:
     """`check` with each metric and curve beside its baseline, and what could not be compared."""
-    run = check.run
-    found = [*_metrics(scenario, run, before), *_curves(scenario.gate, job, run.trace, before)]
+    run, trace = check.run, curves_of(check.run)
+    found = [*_metrics(scenario, run, before), *_curves(scenario.gate, job, trace, before)]
     problems = [one for one in found if isinstance(one, str)]
     notes: list[str] = []
-    if new := ", ".join(shortened(list(_new_names(scenario, run, before)), MOST_NAMED)):
+    if new := ", ".join(shortened(list(_new_names(scenario, run, trace, before)), MOST_NAMED)):
         # Format 1 lacks what later versions of cosim itself trace and measure.
         (notes if before.format == 1 else problems).append(f"the baseline lacks {new}")
     return replace(
@@ -39,15 +48,17 @@ def compared(check: RunCheck, scenario: Scenario, job: Job, before: StoredRun) -
     )
 
 
-def _new_names(scenario: Scenario, run: Run, before: StoredRun) -> Iterator[str]:
+def _new_names(
+    scenario: Scenario, run: Run, trace: Trace | None, before: StoredRun
+) -> Iterator[str]:
     ignored = scenario.gate.ignored
     for name in metric_values(run):
         known = own_name(scenario, name) if before.format == 1 else name
         if known not in before.metrics and own_name(scenario, name) not in ignored:
             yield name
-    if run.trace is not None and before.curves is not None and not scenario.gate.metrics_only:
-        known_signals = {"time", *_stored_curves(run.trace, before), *ignored}
-        yield from (signal for signal in run.trace.columns if signal not in known_signals)
+    if trace is not None and before.curves is not None and not scenario.gate.metrics_only:
+        stored = {"time", *_stored_curves(trace, before)}
+        yield from (x for x in trace.columns if x not in stored and own_signal(x) not in ignored)
 
 
 def _metrics(scenario: Scenario, run: Run, before: StoredRun) -> Iterator[MetricCheck | str]:
@@ -98,7 +109,7 @@ def _distance(old: float | None, new: float | None) -> float:
 
 def stored_name(before: StoredRun, signal: str) -> str:
     """The baseline's curve for a signal: for a sensor that is new, the truth."""
-    return signal if signal in (before.curves or ()) else signal.removesuffix(MEASURED)
+    return signal if signal in (before.curves or ()) else truth_of(signal)
 
 
 def _stored_curves(trace: Trace, before: StoredRun) -> dict[str, StoredCurve]:
@@ -116,14 +127,19 @@ def _curves(
         kept = "the run's trace was not kept" if trace is None else "the baseline has none"
         yield f"curves cannot be compared, because {kept}"
         return
+    if before.sample_period not in (None, period := float(job.sample_period)):
+        yield f"its rows are {period:g} s apart, and its baseline's {before.sample_period:g} s"
+        return
     ends = {stored.points[-1][0] for stored in before.curves.values()} - {trace.time[-1]}
     if ends:
         yield f"it lasts {trace.time[-1]:.10g} s, and its baseline {ends.pop():.10g} s"
-    for signal, stored in _stored_curves(trace, before).items():
-        if signal in gate.ignored:
+    curves = _stored_curves(trace, before)
+    for signal, stored in curves.items():
+        if (own := own_signal(signal)) in gate.ignored:
             continue
         curve, column = stored.curve(), column_for(trace, signal)
-        height = signal_tolerance(gate, job, signal, curve.values)
+        levels = curve if own == signal else curves.get(own, stored).curve()
+        height = signal_tolerance(gate, job, own, levels.values)
         if before.format == 1 and signal not in gate.tolerances:
             height += curve.resolution  # it was stored for a wider default
         if column is None:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from cosim.check import chance
 from cosim.check.baseline import StoredRun
 from cosim.check.comparison import stored_name
-from cosim.check.ensemble import FIRST_MEMBERS, GRAZING, MEMBERS, Ensemble, Runner, run_members
+from cosim.check.ensemble import FIRST_MEMBERS, MEMBERS, WINDOWS, Ensemble, Runner, run_members
 from cosim.check.items import Item
 from cosim.check.tolerances import SHARE
 from cosim.check.verdict import RunCheck
@@ -28,10 +28,9 @@ def resolved(
     run_members([trial.now for trial in trials.values()], range(FIRST_MEMBERS), runner)
     unclear = [trial for trial in trials.values() if not (trial.now.obstacle or trial.is_plain())]
     run_members([trial.now for trial in unclear], range(FIRST_MEMBERS, MEMBERS), runner)
-    alike = [trial for trial in unclear if not (trial.now.obstacle or trial.is_systematic())]
-    run_members([trial.now for trial in alike], [GRAZING], runner)
-    for trial in alike:
-        trial.conclude()
+    for trial in unclear:
+        if not (trial.now.obstacle or trial.is_systematic() or trial.is_strange()):
+            trial.excuse()
     return {at: trial.outcome() for at, trial in trials.items()}
 
 
@@ -99,11 +98,20 @@ class _Trial:
         )
         return counts
 
-    def conclude(self) -> None:
-        """The ensembles are alike. That speaks for the run, unless it is unlike its members."""
-        self.now.look_for_edge(self.tolerances)
-        if self.now.obstacle:
-            return
+    def is_strange(self) -> bool:
+        """Whether the run itself is unlike the baseline's ensemble. Curves tell that best."""
+        own = self.now.features(self.now.run)
+        for item in self.curves or self.metrics:
+            metric = self.metrics.get(item)
+            accepted = np.full_like(own[item], metric.baseline if metric else 0, dtype=float)
+            before = np.vstack([accepted, self.before[item]])
+            now = np.vstack([own[item], self.now.table(item)])
+            if chance.is_strange(before, now, self.tolerances[item], 1 + WINDOWS):
+                return True
+        return False
+
+    def excuse(self) -> None:
+        """Mark all that is in doubt as chance."""
         metrics = (
             one if one.passed else replace(one, outcome="chance", passed=True)
             for one in self.check.metrics

@@ -1,13 +1,13 @@
 """Runs ensembles of nudged jobs, and reduces each member to the numbers that are compared."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from cosim.check import nudges
 from cosim.check.curve import Tube
-from cosim.check.items import Item, curve_of, metric_values
+from cosim.check.items import Item, curve_of, curves_of, metric_values
 from cosim.plan import Job
 from cosim.result import Run
 from cosim.trace import Array
@@ -17,10 +17,6 @@ FIRST_MEMBERS = 4
 """So many are enough to show a plain change."""
 WINDOWS = 8
 """A curve is judged in so many equal parts of the run."""
-GRAZING, GRAZE = -1, 1e-11
-"""One more member, and its nudge: so small that it only gets a run off an exact value."""
-EDGE = 3
-"""That has mattered if it moves the run so many times as far as any real nudge then does."""
 
 Runner = Callable[[Sequence[Job], bool], Iterable[tuple[int, Run]]]
 """Runs jobs, with or without their traces, and gives each run with its position, in any order."""
@@ -48,39 +44,22 @@ class Ensemble:
             Item("metric", name): np.array([np.nan if value is None else value])
             for name, value in metric_values(run).items()
         }
+        trace = curves_of(run)
         for signal, tube in self.centres.items():
-            assert run.trace is not None
-            found[Item("curve", signal)] = _distances(
-                tube, run.trace.time, curve_of(run.trace, signal)
-            )
+            assert trace is not None
+            found[Item("curve", signal)] = _distances(tube, trace.time, curve_of(trace, signal))
         return found
 
     def table(self, item: Item) -> Array:
         """An item's features, with a row for each member so far."""
-        numbers = sorted(number for number in self.members if number != GRAZING)
-        return np.array([self.members[number][item] for number in numbers])
-
-    def look_for_edge(self, tolerances: Mapping[Item, float]) -> None:
-        """Object if the run depends on an exact value, as on ``mode == 2``: no member has that."""
-        if self.obstacle:
-            return
-        items = [item for item in tolerances if item.kind == "curve"] or list(tolerances)
-
-        def distance(one: Features, other: Features) -> float:
-            """In tolerances."""
-            return max(_distance(one[x], other[x]) / (tolerances[x] or 1e-300) for x in items)
-
-        own, grazing = self.features(self.run), self.members[GRAZING]
-        chance = max(distance(grazing, member) for member in self.members.values())
-        if distance(own, grazing) > 1 + EDGE * chance:
-            self.obstacle = "the run depends on the exact value of an input"
+        return np.array([self.members[number][item] for number in sorted(self.members)])
 
 
 def run_members(ensembles: Sequence[Ensemble], numbers: Iterable[int], runner: Runner) -> None:
     """Add members to each ensemble that has met no obstacle."""
     numbers = list(numbers)
     wanted = [(one, number) for one in ensembles if not one.obstacle for number in numbers]
-    jobs = list(_jobs(wanted))
+    jobs = [nudges.nudged(one.job, number) for one, number in wanted]
     traces = any(one.centres for one, _ in wanted)
     for position, run in runner(jobs, traces) if jobs else ():
         ensemble, number = wanted[position]
@@ -90,11 +69,6 @@ def run_members(ensembles: Sequence[Ensemble], numbers: Iterable[int], runner: R
             ensemble.members[number] = ensemble.features(run)
 
 
-def _jobs(wanted: Iterable[tuple[Ensemble, int]]) -> Iterator[Job]:
-    for ensemble, number in wanted:
-        yield nudges.nudged(ensemble.job, number, GRAZE if number == GRAZING else nudges.LARGEST)
-
-
 def _distances(tube: Tube, time: Array, values: Array) -> Array:
     gap = 1000 * tube.curve.resolution or 1.0  # where only one of the two has a value
     excess = np.nan_to_num(tube.excess(time, values), nan=gap, posinf=gap, neginf=-gap)
@@ -102,9 +76,3 @@ def _distances(tube: Tube, time: Array, values: Array) -> Array:
     counts = np.maximum(np.diff(starts, append=len(time)), 1)
     lowest, highest, sums = (f.reduceat(excess, starts) for f in (np.minimum, np.maximum, np.add))
     return np.concatenate([[excess.mean()], sums / counts, lowest, highest])
-
-
-def _distance(one: Array, other: Array) -> float:
-    if (np.isnan(one) != np.isnan(other)).any():
-        return np.inf
-    return float(np.nanmax(np.abs(one - other), initial=0))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cosim.check.items import curve_of
+from cosim.check.items import curve_of, curves_of
 from cosim.check.verdict import CurveCheck, MetricCheck, RunCheck, Verdict
 from cosim.metrics.expect import no_value
 from cosim.report.charts import ALARM, FAINT, Band, Chart, Line, color, telling_rows
@@ -70,7 +70,7 @@ def metric_grid(verdict: Verdict, most: int, *, moved_only: bool = True) -> tupl
         (run, check)
         for run in verdict.runs
         for check in run.metrics
-        if check.outcome not in ("same", "chance") or not moved_only
+        if check.outcome != "same" or not moved_only
     ]
     shown = sorted(sorted(range(len(found)), key=lambda at: found[at][1].passed)[:most])
     rows = [[found[at][0].label, *_metric_cells(found[at][1])] for at in shown]
@@ -145,7 +145,7 @@ def _chart(runs: Sequence[RunCheck], checks: Sequence[tuple[int, CurveCheck]]) -
     seconds, x_label = time_axis(first.tube.curve.time[-1])
     lines, bands = [], []
     for index, check in checks:
-        trace, curve = runs[index].run.trace, check.tube.curve
+        trace, curve = curves_of(runs[index].run), check.tube.curve
         assert trace is not None, "only a run with a trace has curves"
         low, high = check.tube.edges(trace.time)
         values = curve_of(trace, check.signal)

@@ -1,12 +1,14 @@
 """The things of a run that a check compares: its metrics and its curves."""
 
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from cosim.plan import Metric, Scenario
 from cosim.result import Run
 from cosim.trace import Array, Trace
+from cosim.units import any_unit, difference_unit
 
-MEASURED = "_measured"
+MEASURED, BETWEEN = "_measured", " between rows"
 
 
 class Item(NamedTuple):
@@ -36,11 +38,31 @@ def metric_of(scenario: Scenario, name: str) -> Metric:
     return scenario.metrics[own_name(scenario, name)]
 
 
-def column_for(trace: Trace, signal: str) -> str | None:
-    """Where a trace has a signal. Without a sensor, what controllers measure is the truth."""
-    return next((name for name in (signal, signal.removesuffix(MEASURED)) if name in trace), None)
+def curves_of(run: Run) -> Trace | None:
+    """A run's trace and, where its rows are sparse, how far each signal swings between them."""
+    if run.trace is None or not run.between_rows:
+        return run.trace
+    units = run.trace.units
+    swings = {signal + BETWEEN: values for signal, values in run.between_rows.items()}
+    sizes = {x + BETWEEN: difference_unit(any_unit(units[x])).name for x in run.between_rows}
+    return replace(run.trace, columns={**run.trace.columns, **swings}, units={**units, **sizes})
 
 
-def curve_of(trace: Trace, signal: str) -> Array:
-    """The values of a signal that has a `column_for` it."""
-    return trace[column_for(trace, signal) or signal]
+def own_signal(curve: str) -> str:
+    """The signal that a curve belongs to, whose tolerance it has."""
+    return curve.removesuffix(BETWEEN)
+
+
+def truth_of(curve: str) -> str:
+    """The curve that stands in for a sensor's where there is none: controllers then see that."""
+    return own_signal(curve).removesuffix(MEASURED) + BETWEEN * curve.endswith(BETWEEN)
+
+
+def column_for(trace: Trace, curve: str) -> str | None:
+    """Where a trace has a curve, or what stands in for it."""
+    return next((name for name in (curve, truth_of(curve)) if name in trace), None)
+
+
+def curve_of(trace: Trace, curve: str) -> Array:
+    """The values of a curve that has a `column_for` it."""
+    return trace[column_for(trace, curve) or curve]

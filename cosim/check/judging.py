@@ -1,5 +1,6 @@
 """From a result and its baseline to a verdict."""
 
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from cosim.check.items import metric_values, own_name
 from cosim.check.store import Store
 from cosim.check.verdict import RunCheck, Verdict
 from cosim.errors import InputError
+from cosim.files.ownership import backup_of
 from cosim.plan import Scenario
 from cosim.report.messages import shortened
 from cosim.report.text import run_label
@@ -51,16 +53,23 @@ def judge(
         return replace(verdict, notes=("the baseline was not written, because a run failed",))
     if not all(_is_comparable(scenario, run) for run in result.runs):
         return verdict
-    others = baseline if some else None
+    others, identities = baseline if some else None, Identities(scenario.jobs[0])
     new, notes = acceptance.baseline_of(result, store.source_of(scenario), others, runner)
+    if baseline and baseline.format == 1:  # It may be edited, or a namesake's: nobody can tell.
+        shutil.copy(path, backup_of(path))
     files.write(new, path)
+    if baseline:
+        kept = {identities.of(run.controller, run.case) for run in new.runs}
+        gone = [run for run in baseline.runs if identities.of(run.controller, run.case) not in kept]
+        notes += [f"dropped from the baseline: {run_label(x.controller, x.case)}" for x in gone]
     return replace(verdict, accepted=True, notes=tuple(shortened(notes, MOST_NAMED)))
 
 
 def _is_comparable(scenario: Scenario, run: Run) -> bool:
     """Whether the gate sees any result of a run."""
     gate = scenario.gate
-    if any(own_name(scenario, name) not in gate.ignored for name in metric_values(run)):
+    values = metric_values(run).items()
+    if any(x is not None and own_name(scenario, name) not in gate.ignored for name, x in values):
         return True
     given = {"time", *gate.ignored, *(source.signal for source in scenario.jobs[0].inputs)}
     return not gate.metrics_only and run.trace is not None and not given >= {*run.trace.columns}
@@ -110,7 +119,8 @@ def _verdict(
         skipped := dict.fromkeys(x.controller for x in unrun if x.controller not in names)
     ):
         notes.append(f"not run, and so not compared: {', '.join(skipped)}")
-    changed = (x for one in provenances.values() for x in changes(one, result.provenance, some))
+    accepted_with = provenances.values() or [baseline.provenance]
+    changed = (x for one in accepted_with for x in changes(one, result.provenance, some))
     return Verdict(
         result,
         path,

@@ -9,18 +9,22 @@ from cosim.plan import Job, Link, Plant, Steps
 from cosim.units import Affine, any_unit
 
 LARGEST = 1e-4
-"""The share by which a nudge lowers a value at most. For a temperature, that is about 0.03 K."""
+"""The share by which a nudge moves a value at most. For a temperature, that is about 0.03 K."""
 
 
-def nudged(job: Job, member: int, size: float = LARGEST) -> Job:
+def nudged(job: Job, member: int) -> Job:
     """The job as one member of an ensemble, which always gets the same nudges.
 
-    All nudges go towards zero, so zero stays zero, and all members are on one side of any threshold
-    that a value sits on.
+    Each odd member has those of the one before with the other sign, so that both sides of any
+    threshold are tried equally often. Zero stays zero.
     """
 
     def share(name: str) -> float:
-        return size * (1 - random.Random(f"{member} {name}").random())
+        return (
+            LARGEST
+            * (-1 if member % 2 else 1)
+            * random.Random(f"{member // 2} {name}").uniform(-1, 1)
+        )
 
     if signals := _nudgeable(job):
         ways = {signal: _lowered(job.units[signal], share(signal)) for signal in signals}

@@ -28,6 +28,16 @@ class _Owner:
         return self.source is None or not self.source.is_file()
 
 
+@dataclass(frozen=True)
+class Orphan:
+    """A baseline that a check did not use."""
+
+    name: str
+    problem: str
+    fails: bool
+    """False for one of format 1 that seems to belong to a scenario in another folder."""
+
+
 class Store:
     """A baseline is `<name>.json`. Those of namesakes lie in folders named after their own."""
 
@@ -106,14 +116,15 @@ class Store:
 
     def orphans(
         self, claimed: Collection[Path], folders: Sequence[Path] | None
-    ) -> Iterator[tuple[str, str]]:
-        """The name and the trouble of each baseline that a check of `folders` has missed."""
+    ) -> Iterator[Orphan]:
+        """The baselines that a check of `folders` has missed."""
         checked = [folder.resolve() for folder in folders or ()]
         for path in self._files() if folders is not None else ():
             owner = None if path in claimed else self._owner(path)
-            if owner and (cause := _why_missed(owner, checked)):
-                remedy = "if that is intended, delete this baseline"
-                yield self.place_of(path).as_posix(), f"{path}: {cause}; {remedy}"
+            if owner and (found := _why_missed(owner, checked)):
+                cause, fails = found
+                remedy = "; if that is intended, delete this baseline" * fails
+                yield Orphan(self.place_of(path).as_posix(), f"{path}: {cause}{remedy}", fails)
 
     def _files(self) -> list[Path]:
         return sorted(self.folder.rglob("*.json"))
@@ -141,20 +152,27 @@ def _file_of(scenario: Scenario) -> Path | None:
     return None if file is None or {"site-packages", "dist-packages"} & {*file.parts} else file
 
 
-def _why_missed(owner: _Owner, checked: Sequence[Path]) -> str | None:
-    """None if the baseline's scenario is only one that was not asked for."""
+def _why_missed(owner: _Owner, checked: Sequence[Path]) -> tuple[str, bool] | None:
+    """The cause, and whether it fails. None if the scenario is only one that was not asked for."""
 
     def is_checked(file: Path) -> bool:
         return any(file.resolve().is_relative_to(folder) for folder in checked)
 
-    shipped = catalog.shipped("scenario").get(owner.name)
     if owner.source is None:
-        if not owner.unknown or (shipped and not is_checked(shipped)):
+        if not owner.unknown:
             return None
-        others = (file for file in catalog.yaml_files(Path.cwd()) if file.stem == owner.name)
-        return f"no scenario is called {owner.name!r}" if all(map(is_checked, others)) else None
+        namesakes = [one for one in catalog.yaml_files(Path.cwd()) if one.stem == owner.name]
+        if elsewhere := [one for one in namesakes if not is_checked(one)]:
+            return f"this is taken for the baseline of {os.path.relpath(elsewhere[0])}", False
+        return (
+            f"no scenario is called {owner.name!r} (if one elsewhere is, accept that again)",
+            True,
+        )
+    shipped = owner.name in catalog.shipped("scenario")
     source = os.path.relpath(owner.source)
-    if not owner.is_gone:
-        return f"{source} was not run as {owner.name!r}" if is_checked(owner.source) else None
+    if is_checked(owner.source) and not owner.is_gone:
+        return f"{source} was not run as {owner.name!r}", True
     # Where a shipped scenario lies depends on how cosim was installed.
-    return f"its scenario {source} is gone" if is_checked(owner.source) or not shipped else None
+    if owner.is_gone and (is_checked(owner.source) or not shipped):
+        return f"its scenario {source} is gone", True
+    return None

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cosim.check import findings
 from cosim.check.verdict import Verdict
-from cosim.errors import Problems
+from cosim.errors import InputError, Problems
 from cosim.files.ownership import SEAL, OutputFile
 from cosim.report.grid import Cell, Grid
 from cosim.report.messages import shortened
@@ -76,6 +76,8 @@ class Files:
         self._markdown = OutputFile(
             markdown or root / "check.md", lambda old: old.startswith(b"## cosim check of ")
         )
+        if self._junit.path.absolute() == self._markdown.path.absolute():
+            raise InputError(f"{self._junit.path}: both summaries would go there; name two files")
 
     def write(self, summary: Summary) -> None:
         """Write both."""

@@ -3,6 +3,7 @@
 from rich.text import Text
 
 from cosim.check import findings
+from cosim.check.store import Orphan
 from cosim.check.verdict import Verdict
 from cosim.report.messages import messages, shortened
 from cosim.report.terminal import MOST_MESSAGES, STYLES, console, show_grid, show_lines
@@ -36,12 +37,12 @@ def show(verdict: Verdict) -> None:
         out.print()
 
 
-def show_orphan(name: str, problem: str, *, on_stderr: bool) -> None:
+def show_orphan(orphan: Orphan, *, on_stderr: bool) -> None:
     """Print that a baseline has lost its scenario."""
-    if on_stderr:
-        return show_lines("failed", [problem])
-    line = Text.assemble(("FAILED ", STYLES["bad"]), (printable(name), "bold"), ": not run")
-    return console().print(line, f"  {printable(problem)}", sep="\n", soft_wrap=True)
+    if on_stderr or not orphan.fails:
+        return show_lines("failed" if orphan.fails else "note", [orphan.problem])
+    line = Text.assemble(("FAILED ", STYLES["bad"]), (printable(orphan.name), "bold"), ": not run")
+    return console().print(line, f"  {printable(orphan.problem)}", sep="\n", soft_wrap=True)
 
 
 def show_notes(verdict: Verdict) -> None:

@@ -132,10 +132,11 @@ def _check(
             if not verdict.passed:
                 click.echo(f"The report is {folder / 'report.html'}", err=True)
                 status = max(status, FAILED if result.failed else MISSED)
-    for name, problem in store.orphans(paths, _scope(request, scenarios)):
-        terminal.show_orphan(name, problem, on_stderr=request.as_json)
-        summary.add_orphan(name, problem)
-        status = max(status, MISSED)
+    for orphan in store.orphans(paths, _scope(request, scenarios)):
+        terminal.show_orphan(orphan, on_stderr=request.as_json)
+        if orphan.fails:
+            summary.add_orphan(orphan.name, orphan.problem)
+            status = max(status, MISSED)
     return status
 
 

@@ -1,5 +1,7 @@
 """The ensemble lets chance pass, and nothing else."""
 
+import math
+
 import numpy as np
 import pytest
 from running import controller
@@ -63,6 +65,11 @@ def test_a_thermostat_whose_cycle_drifts_passes_a_nudge_and_fails_a_change(verdi
     assert not verdict(scenario(outside), scenario(outside, 30.6))
 
 
+@pytest.mark.parametrize("rate", [3.77, 3.8, 3.91, 3.95])
+def test_chaos_is_not_taken_for_a_special_case(verdict, rate):
+    assert verdict(chaos(rate), chaos(rate + 2e-6)).failures == []
+
+
 def test_where_only_worse_metrics_fail_a_better_ensemble_passes(verdict):
     assert verdict(
         chaos(3.9, check={"gate": "metrics"}), chaos(3.9, 1.05, check={"gate": "metrics"})
@@ -89,13 +96,42 @@ def test_a_single_wrong_step_in_a_steady_loop_fails(verdict):
     assert not verdict(now, before)
 
 
-@pytest.mark.parametrize("mode", [2, 2.5])
-def test_a_change_that_only_the_exact_input_shows_is_no_chance(verdict, mode):
+@pytest.mark.parametrize("gate", ["curves", "metrics"])
+@pytest.mark.parametrize(
+    "is_special",
+    [
+        lambda x: x == 2.5,
+        lambda x: math.isclose(x, 2.5),
+        lambda x: round(x, 4) == 2.5,
+        lambda x: x >= 2.5,
+        lambda x: np.float32(x) <= 2.5,
+        lambda x: x > 2.49995,
+    ],
+)
+def test_a_change_on_the_runs_own_side_of_a_threshold_is_no_chance(verdict, is_special, gate):
     def scenario(special):
-        return loop(lambda time, y, x: (special if x == mode else 1.0,), {"x": mode}, duration=20)
+        law = lambda time, y, x: (special if is_special(x) else 4.0,)  # noqa: E731
+        return loop(law, {"x": 2.5}, duration=20, check={"gate": gate})
 
-    for before, now in ((5.0, 6.0), (1.0, 6.0), (5.0, 1.0)):
+    for before, now in ((6.0, 5.0), (6.0, 1.0), (4.0, 3.0)):
         assert not verdict(scenario(before), scenario(now))
+
+
+def test_a_special_case_that_is_gone_is_no_chance(verdict):
+    def scenario(special):
+        return loop(lambda time, y, x: (special if x == 2 else 4.0,), {"x": 2}, duration=20)
+
+    assert not verdict(scenario(6.0), scenario(4.0))
+
+
+def test_a_swing_between_sparse_rows_is_seen(verdict):
+    def scenario(swing, **keys):
+        law = lambda time, y, goal: (goal + swing * (time % 6 == 3),)  # noqa: E731
+        return loop(law, {"goal": 0.5}, duration=180, metrics={}, **{"sample_period": 60} | keys)
+
+    assert verdict(scenario(0.4), scenario(0.4))
+    assert "between rows leaves its tube" in verdict(scenario(0), scenario(0.4)).failures[0]
+    assert "rows are 60 s apart" in verdict(scenario(0, sample_period=1), scenario(0.4)).failures[0]
 
 
 def test_a_mode_is_left_alone_if_something_else_can_be_nudged(verdict):

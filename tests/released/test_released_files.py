@@ -53,6 +53,7 @@ def test_baselines_of_format_1_are_accounted_for_and_migrate(project):
     )
     (project / "baselines/cold_start.json").unlink()
     assert json.loads((project / "baselines/heat_up.json").read_bytes())["format"] == 2
+    assert json.loads((project / "baselines/heat_up.json.1.bak").read_bytes())["format"] == 1
     assert check("heat_up.yaml", "baselines", in_process=True)
 
 
