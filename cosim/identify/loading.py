@@ -13,6 +13,7 @@ from cosim.identify.dataset import Array, Dataset, Variable
 from cosim.identify.resampling import Channel, Record, coarsest_interval, usual_step
 from cosim.report.text import counted
 from cosim.tables import Table
+from cosim.tables.series import Series
 from cosim.units import any_unit, conversion
 
 MOST_VARIABLES = 100  # states, and inputs
@@ -145,7 +146,8 @@ def _records(
     spellings: dict[str, str],
 ) -> Iterator[Record]:
     """A record for each trip, with each channel on its own times."""
-    clocks = [table.time_name(name) for name in (*columns.states, *columns.inputs)]
+    names = (*columns.states, *columns.inputs)
+    clocks = [table.time_name(name) for name in names]
     times = {clock: table.seconds(clock) for clock in dict.fromkeys(clocks)}
     pieces = {
         clock: dict(_pieces(table, label, seconds, columns, notes, spellings))
@@ -158,6 +160,9 @@ def _records(
         )
     count, longest_gap = len(columns.states), table.settings.longest_gap
     for trip in pieces[clocks[0]]:
+        for name, clock, column in zip(names, clocks, values, strict=True):
+            rows = pieces[clock][trip][~np.isnan(column[pieces[clock][trip]])]
+            table.check_repeats(name, Series(times[clock][rows], column[rows], rows))
         channels = [
             Channel.of(times[clock][pieces[clock][trip]], column[pieces[clock][trip]])
             for clock, column in zip(clocks, values, strict=True)

@@ -43,6 +43,14 @@ def mentions_time(column: Heading) -> bool:
     return bool(time_unit(column.unit) or (named and not column.unit))
 
 
+def names_a_rate(name: str) -> bool:
+    """Whether a name is a time's with at most a number or a rate: t2, Time_slow, time_10Hz."""
+    return (
+        re.fullmatch(rf"(?:{_TIME_WORD})\W*(?:\d*|fast|slow|\d+(?:ms|s|hz))\W*", loosely(name))
+        is not None
+    )
+
+
 def time_unit_in_name(name: str) -> str | None:
     """The unit in the name of a time column. For Time_m and time_10ms it is none that is known."""
     if (found := _TIME_NAME.fullmatch(loosely(name))) and found["unit"] not in (None, "s"):

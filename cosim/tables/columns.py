@@ -16,16 +16,14 @@ from cosim.table_settings import TableSettings
 from cosim.tables.cells import CellError, refuse
 from cosim.tables.headings import (
     Heading,
-    is_unit,
     matches,
     name_columns,
-    possible_units,
+    rival_unit,
     unit_in_name,
 )
 from cosim.tables.layout import Layout
 from cosim.tables.numbers import parse_numbers
 from cosim.tables.series import sentinels, stand_for
-from cosim.units import convert
 
 
 class Columns:
@@ -62,16 +60,15 @@ class Columns:
     def unit(self, name: str, expected: str | None = None) -> str | None:
         """A column's unit, known or not, from the header, the units row or the end of its name.
 
-        A column without one is refused if its name hints at another than the `expected` one.
+        With the `expected` unit, a column is refused if its name casts doubt on the conversion.
         """
         column = self._column(name)
         unit = column.unit or unit_in_name(column.title.partition("\\")[0])[1]
-        for hint in possible_units(column.title) if expected and not unit else ():
-            if expected and is_unit(hint, expected) and convert(1.0, hint, expected) != 1:
-                by_key = f"give `unit: {hint}` or `unit: {expected}`"
-                by_header = f"state its unit in the header, as in '{column.title} [{hint}]'"
-                remedy = by_key if self.settings.spelling == "key" else by_header
-                raise InputError(f"{self._header}: {column.name!r} may be in {hint}; {remedy}")
+        if expected and (hint := rival_unit(column, unit, expected)):
+            by_key = f"give `unit: {hint}` or `unit: {unit or expected}`"
+            by_header = f"rename it, with its unit in brackets, as in 'x [{hint}]'"
+            remedy = by_key if self.settings.spelling == "key" else by_header
+            raise InputError(f"{self._header}: {column.name!r} may be in {hint}; {remedy}")
         return unit
 
     def declared_unit(self, name: str) -> str | None:

@@ -1,6 +1,7 @@
 """What a column's heading says: its name and its unit."""
 
 import functools
+import itertools
 import re
 import unicodedata
 from collections import Counter
@@ -24,6 +25,7 @@ _PLAIN_UNITS = {
     "MPa": r"(?-i:M[Pp][Aa]|mpa)",
     "rad/s": r"rad_?(?:per_)?s",
     "L/min": r"lpm|l_?per_min|lmin",
+    "L/s": r"lps",
     "%": r"%|pct|percent",
     **{f"{x}/{t}": f"{x}_?(?:p|per_)?{t}" for x in ("m3", "kg") for t in ("s", "min", "h")},
     **{x: x for x in ("bar", "mbar", "barg", "bara", "hPa", "kPa", "psi", "psig", "psia")},
@@ -31,15 +33,22 @@ _PLAIN_UNITS = {
     **{x: f"(?-i:{x})" for x in ("Pa", "Wh", "mW", "MW", "Nm", "mA", "mV", "Hz")},
 }
 # And where they can be something else: T_F may be at the front.
-_DOUBTFUL_UNITS = {"c": "degC", "f": "degF", "k": "K", "ms": "m/s", "m_s": "m/s", "l_s": "L/s"}
-_DOUBTFUL_UNITS |= {"l_min": "L/min", "l_h": "L/h", "g_s": "g/s", "w": "W", "pa": "Pa", "wh": "Wh"}
+_DOUBTFUL_UNITS = {"degC": "c", "degF": "f", "K": "k", "m/s": "ms", "L/s": "ls", "m3/h": "cmh"}
+_DOUBTFUL_UNITS |= {"W": "w", "Pa": "pa", "Wh": "wh", "kW": "kw(?:el|th)", "%": "perc|prozent"}
+_DOUBTFUL_UNITS |= {"1": "frac", "kPa gauge": "kpag", "MPa gauge": "mpag", "ft/min": "fpm"}
+# Units that cosim does not convert, by one of their kind.
+_FOREIGN_UNITS = {
+    "m/s": "knots?|kts?|kn",
+    "m3/s": "gpm|scfm|slp?m",
+    "Pa": "(?:mm|in)(?:hg|h2o)|torr",
+}
+_FOREIGN_UNITS |= {"K": "degr|rankine", "W": "btuh?", "rpm": "krpm"}
+_GAUGE = re.compile(r"(?i)(?<![a-z])(?:gauge|rel|relative?)(?![a-z])")
 _EDGE = r"(?:[\W_]+?|(?=[°º˚℃℉%])|(?-i:(?<=[a-z]{2})(?=[A-Z])))"  # where a word of a name begins
 _PLAIN = "|".join(_PLAIN_UNITS.values())
-_AFTER = r"(?:[\W_]+(?:abs|avg|mean|smp|max|min|\d+|(?P<gauge>g|gauge|rel|ü)))*[\W_]*"
+_AFTER = r"(?:[\W_]+(?:abs|avg|mean|smp|max|min|\d+|(?P<gauge>g|ü)|gauge|rel))*[\W_]*"
 _ENDS_PLAINLY = re.compile(rf"(?i)(?<![\W_]){_EDGE}(?P<unit>{_PLAIN}){_AFTER}$")
-_MAY_HOLD = re.compile(
-    rf"(?i)({_PLAIN})(?=[\W_]|$)|(?:{_EDGE}|temp)(\w_(?:s|h|min)|[^\W\d_]{{1,3}}?){_AFTER}$"
-)
+_LAST_WORD = re.compile(rf"(?i)(?:{_EDGE}|te?mp)([^\W\d_]{{1,3}}?){_AFTER}$")
 
 
 @dataclass(frozen=True)
@@ -78,8 +87,11 @@ def name_columns(headings: list[str], units: list[str]) -> list[Heading]:
         elif names[name] > 1:  # what is in brackets tells them apart: T (left), T (right)
             name = texts[index]
             unit = unit if is_unit(unit) or name.endswith("]") else None
-        if units[index] and not is_unit(unit):
-            unit = units[index]
+        if not is_unit(unit):  # [F] in "T [F] left" and "T [F] (mean)"
+            inner = re.findall(r"\[([^][]*[^][\d, ][^][]*)\](?=.)", texts[index])
+            unit = units[index] or next(iter(inner[-1:]), unit)
+        elif is_unit(units[index], unit) and convert(1.0, units[index], unit or "") != 1:
+            unit = f"{unit} or {units[index]}"  # which fits no signal
         columns.append(Heading(index, headings[index], name, unit, parts[index][0]))
     return columns
 
@@ -122,16 +134,36 @@ def meant(word: str, spellings: dict[str, str]) -> str | None:
 def unit_in_name(name: str) -> tuple[str, str | None]:
     """A name without the unit that it plainly ends in, and that unit: T_degF, p bar."""
     found = _ENDS_PLAINLY.search(name)
-    if not found or re.search(r"(?i)[\W_](per|at[\W_]+\d+)$", stem := name[: found.start()]):
-        return name, None
+    if not found or re.search(r"(?i)[\W_](per|\d+)$", stem := name[: found.start()]):
+        return name, None  # Heater 5 kW may be a rating
     unit = meant(found["unit"], _PLAIN_UNITS)
-    return stem, f"{unit} gauge" if found["gauge"] and is_unit(unit, "Pa") else unit
+    gauge = (found["gauge"] or _GAUGE.search(name)) and is_unit(f"{unit} gauge")
+    return stem, f"{unit} gauge" if gauge else unit
 
 
-def possible_units(name: str) -> list[str]:
-    """The words of a name that may be its unit: T_F, T_degF_left."""
-    words = (found[1] or found[2] for found in _MAY_HOLD.finditer(name))
-    return [meant(word, _PLAIN_UNITS) or _DOUBTFUL_UNITS.get(word.lower(), word) for word in words]
+def rival_unit(heading: Heading, unit: str | None, expected: str) -> str | None:
+    """A unit that a heading's words may mean, other than `unit` or else the `expected` one."""
+    if unit:
+        gauge = heading.unit and _GAUGE.search(heading.text) and not _GAUGE.search(unit)
+        return f"{unit} gauge" if gauge and is_unit(f"{unit} gauge") else None
+    name = heading.title
+    words = re.findall(r"[^\W_]+|%", name)
+    hints = [
+        *(
+            f"{a}/{b}" for a, b in itertools.pairwise(words[1:]) if b in ("s", "min", "h", "hr")
+        ),  # speed.km.h
+        *re.findall(rf"(?i)(?<![\W_][a-z])({_PLAIN})(?=[\W\d_]|$)", name),
+        *re.findall(r"\(([^\d()]+)\)", name),
+        *(found[1] for found in _LAST_WORD.finditer(name)),
+        *(word for word in words[1:] if len(word) > 2),
+    ]
+    for word in hints:
+        hint = meant(word, _PLAIN_UNITS) or meant(word, _DOUBTFUL_UNITS) or word
+        if is_unit(meant(word, _FOREIGN_UNITS), expected):
+            return word
+        if is_unit(hint, expected) and convert(1.0, hint, expected) != 1:
+            return hint
+    return None
 
 
 def loosely(name: str) -> str:

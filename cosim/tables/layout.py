@@ -42,8 +42,13 @@ def find_layout(lines: list[str], separators: str, settings: TableSettings) -> L
         layout = _layout(lines, mark, settings) if any(mark in line for line in lines) else None
         if layout and len(layout.headings) > 1:
             return layout
+    return None
+
+
+def single_column(lines: list[str], settings: TableSettings) -> Layout | None:
+    """The layout of a table that needs no separator."""
     last = next((line for line in reversed(lines) if line.strip()), "")
-    return _layout(lines, ";", settings) if _is_value(last) else None  # a single column
+    return _layout(lines, ";", settings) if _is_value(last) else None
 
 
 def _layout(lines: list[str], separator: str, settings: TableSettings) -> Layout | None:
@@ -116,7 +121,7 @@ def _units(top: dict[int, Row], header: int, settings: TableSettings) -> Row:
                 f"give {settings.spelt('units_row', line + 1)} if it holds units, and "
                 f"{settings.spelt('units_row', 0)} if not",
             )
-    above = top.get(header - 1, [""])
+    above = top.get(max((line for line in top if line < header), default=-1), [""])
     # A, B may as well name groups of columns.
     plain = (len(cell) > 1 and is_unit(cell) for cell in map(_as_unit, above[1:SAMPLE]))
     if _is_units(above, names) and (time_unit(_as_unit(above[0])) or any(plain)):
@@ -167,7 +172,7 @@ def _is_types(row: Row) -> bool:
 
 def _as_unit(cell: str) -> str:
     """A cell of a units row, without the brackets around it."""
-    unit = re.sub(r"^[\[(](.*)[\])]$", r"\1", cell.strip()).strip()
+    unit = re.sub(r"^[\[(](.*)[\])]$", r"\1", cell.strip().removeprefix("#").strip()).strip()
     return "" if _UNITS_LABEL.fullmatch(unit) else unit
 
 
@@ -187,10 +192,13 @@ def _is_units(row: Row, names: Row) -> bool:
     for name, cell in zip(names[:SAMPLE], map(_as_unit, row), strict=False):
         if is_time_name(name) and (cell == "TS" or time_unit(cell)):
             return True
-    if any(is_time_name(cell) and not time_unit(cell) for cell in cells):
+    comment = row[0].startswith("#") and not time_unit(first := _as_unit(row[0])) and first
+    if comment or any(is_time_name(cell) and not time_unit(cell) for cell in cells):
         return False
     known = [
-        cell == "-" or cell != _as_unit(cell) or (is_unit(cell) and not _CHANNEL.fullmatch(cell))
+        cell == "-"
+        or (cell[0] in "[(" and cell[-1] in "])")
+        or (is_unit(_as_unit(cell)) and not _CHANNEL.fullmatch(cell))
         for cell in cells
     ]
     return bool(known) and 2 * sum(known) >= len(known)

@@ -16,7 +16,7 @@ from cosim.errors import InputError
 from cosim.table_settings import TableSettings
 from cosim.tables import labview
 from cosim.tables.cells import CellError, matching, select
-from cosim.tables.layout import SEPARATORS, Layout, find_layout
+from cosim.tables.layout import SEPARATORS, Layout, find_layout, single_column
 from cosim.tables.table import Table
 from cosim.text import decode
 
@@ -63,10 +63,14 @@ def _laid_out(path: Path, text: str, settings: TableSettings) -> tuple[str, Layo
     separators = (settings.separator or SEPARATORS).strip(" ")
     if layout := find_layout(_top(path, text, count), separators, settings):
         return text, layout
-    if settings.separator in (None, " "):
-        text = _tabbed(text)
-        if layout := find_layout(_top(path, text, count), "\t", settings):
-            return text, layout
+    # Aligned columns. If the header then has too many cells, its names hold single spaces.
+    for spaces in (1, 2) if settings.separator in (None, " ") else ():
+        tabbed = _tabbed(text, spaces)
+        layout = find_layout(top := _top(path, tabbed, count), "\t", settings)
+        if layout and top[layout.header_line].count("\t") < len(layout.headings):
+            return tabbed, layout
+    if layout := single_column(_top(path, text, count), settings):
+        return text, layout
     if "\0" in text[:1000]:
         raise InputError(f"{path}: this is not text in a known encoding; save it as UTF-8 CSV")
     if "\n" not in text.strip():
@@ -111,10 +115,10 @@ def _top(path: Path, text: str, count: int) -> list[str]:
     return lines
 
 
-def _tabbed(text: str) -> str:
+def _tabbed(text: str, spaces: int) -> str:
     """Columns that are aligned with spaces, separated by tabs. A unit stays with its name."""
     trimmed = re.sub(r"(?m)^[# \t]+| +$", "", text)
-    return re.sub(r"(?<![\])])[ \t]+(?![ \t\[(])|(?<=[\])])[ \t]+", "\t", trimmed)
+    return re.sub(rf"(?<![\])])[ \t]{{{spaces},}}(?![ \t\[(])|(?<=[\])])[ \t]+", "\t", trimmed)
 
 
 def _cells(

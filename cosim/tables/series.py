@@ -84,6 +84,29 @@ def check_order(series: Series, local_origin: float | None, settings: TableSetti
         raise CellError(rows[at + 1], "the time runs backwards; keep one run, in order")
 
 
+def check_repeats(series: Series, settings: TableSettings) -> None:
+    """Refuse a channel that would lose much by the rule that the last row at a time counts.
+
+    A step, or a solver's event, repeats a time too, but only now and then, or with a known value.
+    """
+    times, values, rows = series
+    repeated, changes = np.diff(times) == 0, abs(np.diff(values))
+    lost = repeated & (changes > 0) & (np.append(1, changes[:-1]) > 0)[: len(changes)]
+    if lost.sum() < max(2, len(times) / 4) or not (repeated[0] or repeated.mean() > 0.5):
+        return
+    kept = np.append(~repeated, True)
+    if kept.sum() < 2 or changes[lost].mean() > APART * abs(np.diff(values[kept])).mean():
+        remedy = "if each row is another channel's, give each channel a column of its own"
+    elif (step := np.median(np.diff(times[kept]))) > (settings.longest_gap or 1):
+        allowing = settings.spelt("longest_gap", f"{np.ceil(step):.0f} s")
+        remedy = (
+            f"save the times with their seconds, or give {allowing} to keep the last row of each"
+        )
+    else:
+        return
+    raise CellError(rows[lost.argmax() + 1], f"several rows have the same time; {remedy}")
+
+
 def _clocks_may_change(moment: datetime) -> bool:
     """Early on a Sunday in spring or autumn. The stamps may not tell the day from the month."""
     swapped = moment.replace(month=moment.day, day=moment.month) if moment.day <= 12 else moment
@@ -113,6 +136,8 @@ def check_cover(
             limits = _limits(steps)
     else:
         limits, last = _limits(steps), slack * (GAP if held and len(times) <= FEW_ROWS else 1)
+        if not stamped and len(times) == table_rows:  # a schedule may hold its first or last value
+            limits[[0, -1]] = np.inf
     rounding = 1 + 1e-9
     if late > slack * rounding:
         cause = f"the first value is late: it starts at {late:g} s; add a row for 0 s"
@@ -133,7 +158,7 @@ def check_cover(
 
 def _has_beat(steps: Array, rows: Rows) -> bool:
     """Whether a few values among many rows are a log's, and not entries where a setting changed."""
-    return bool(np.sum(np.diff(rows) == 1) * 2 >= len(steps)) or _is_even(steps)
+    return bool(np.sum(np.diff(rows) == 1) * 2 >= len(steps) > 0) or _is_even(steps)
 
 
 def _is_even(steps: Array) -> bool:

@@ -84,6 +84,11 @@ def _as_found(cells: pa.Array, known: NDArray[np.bool_], settings: TableSettings
     refuse(known & np.isnan(days)[at], cells, f"is not a {'date' if dated else 'time'}; {remedy}")
     start = at[known.argmax()]
     refuse(known & (zoned != zoned[start])[at], cells, "has a zone in some rows only; mend it")
+    if re.match(r"\d\d([-./])\d\d\1\d\d\b", top):  # the next day would be the next year
+        leaps = abs(np.diff(days[at][known], prepend=days[start])) > 360 * DAY
+        year_first = re.sub("%d(.)%m(.)%y", r"%y\1%m\2%d", _formats(top)[0])
+        doubt = f"may have the year first; {unless(year_first, _formats(top)[0])}"
+        refuse(known & np.isin(at, at[known][leaps]), cells, doubt)
     for other, _ in others:  # the order matters where it changes a span, or a zone's offset
         shift = 0 if settings.time_zone else other[start] - days[start]
         doubt = f"may have the day or the month first; {unless(*_formats(top))}"

@@ -1,5 +1,6 @@
 """A table's times: which column holds them, for which channels, and in which unit."""
 
+import itertools
 import re
 from functools import cached_property
 
@@ -13,6 +14,7 @@ from cosim.tables.clocks import (
     is_short,
     is_time_name,
     mentions_time,
+    names_a_rate,
     stems,
     time_unit,
     time_unit_in_name,
@@ -20,7 +22,7 @@ from cosim.tables.clocks import (
 from cosim.tables.columns import Columns
 from cosim.tables.headings import Heading, is_unit
 from cosim.tables.numbers import is_number
-from cosim.tables.series import Array, Series, check_cover, check_order
+from cosim.tables.series import Array, Series, check_cover, check_order, check_repeats
 from cosim.tables.stamps import Times, is_stamp, parse_stamps
 from cosim.units import convert
 
@@ -60,7 +62,13 @@ class Table(Columns):
         with self._placing(column):
             span = (start - shift, end - shift) if until is None else (0.0, until)
             check_cover(series, len(self), span, held, origin is not None, self.settings)
+        self.check_repeats(name, series)
         return series
+
+    def check_repeats(self, name: str, series: Series) -> None:
+        """Refuse some rows of a column if too many of them share their times."""
+        with self._placing(self._column(name)):
+            check_repeats(series, self.settings)
 
     def time_name(self, of: str | None = None) -> str:
         """The column that holds the time: `of` a channel, or of all."""
@@ -76,8 +84,8 @@ class Table(Columns):
         column = self._column(of)
         own = clock_of(column, self._columns, clocks) or self._column(self.time_name())
         for other in self._columns:
-            between = own.index < other.index < column.index and other not in clocks
-            if between and mentions_time(other) and self._is_other_clock(other, own):
+            between = own.index + 1 < other.index < column.index and other not in clocks
+            if between and mentions_time(other) and self._is_other_clock(other, own, column):
                 raise self._which([own, other])
         return own.name
 
@@ -100,7 +108,7 @@ class Table(Columns):
             or [one for one in self._stamped_columns if not self._is_date(one)]
             or self._stamped_columns
             or [one for one in self._columns[:1] if time_unit(one.unit)]
-            or named
+            or named * (not any("time" in one.title.lower() for one in self._columns))
         )
         if not found:
             elsewhere = self._other_header(lambda row: any(is_time_name(x.name) for x in row))
@@ -110,7 +118,14 @@ class Table(Columns):
             )
         if not {*found} <= {*(family := self._family(found[0]))}:
             raise self._which(found)
-        return family
+        # A timer is named like a clock, but stands still at times, or has no channel before it.
+        return [
+            one
+            for before, one in itertools.pairwise([None, *family])
+            if not before
+            or one.title == before.title
+            or (one.index > before.index + 1 and self._rises(one))
+        ]
 
     @cached_property
     def _stamped_columns(self) -> list[Heading]:
@@ -122,18 +137,24 @@ class Table(Columns):
             np.array_equal(self.seconds(clocks[0].name), one, equal_nan=True) for one in times
         )
 
-    def _is_other_clock(self, column: Heading, clock: Heading) -> bool:
-        """Whether a column such as t_slow [s] always rises, and not in step with the clock."""
+    def _rises(self, column: Heading) -> bool:
         try:
-            its, own = (self._times(one).seconds for one in (column, clock))
+            seconds = self._times(column).seconds
         except InputError:
             return False
-        its, own = its[~np.isnan(its)], own[~np.isnan(own)]
-        if min(len(its), len(own)) < 2 or not (np.diff(its) > 0).all():
+        return bool((np.diff(seconds[~np.isnan(seconds)]) > 0).all())
+
+    def _is_other_clock(self, other: Heading, clock: Heading, channel: Heading) -> bool:
+        """Whether a column such as t_slow [s] may be the channel's time, unlike run_time [s]."""
+        if not self._rises(other):
             return False
-        if is_short(column.title) and not column.unit and its[0] != own[0]:
+        its, own = (self._times(one).seconds for one in (other, clock))
+        if (np.isnan(its) != np.isnan(own)).any():  # it ends with the channel
+            return np.array_equal(np.isnan(its), matching(self._trimmed(channel), MISSING))
+        if is_short(other.title) and not other.unit and its[0] != own[0]:
             return False  # a temperature that rises
-        return not np.isclose(np.diff(its).mean(), np.diff(own).mean(), rtol=0.01)
+        named = not is_time_name(clock.title) or names_a_rate(other.title)
+        return named and not np.allclose(np.diff(its), np.diff(own), rtol=0.01, equal_nan=True)
 
     def _which(self, clocks: list[Heading]) -> InputError:
         names = " and ".join(repr(clock.name) for clock in clocks[:5])
@@ -200,14 +221,19 @@ class Table(Columns):
 
 def _doubt_about_seconds(clock: Heading, times: Array) -> tuple[str, str, str] | None:
     """What else a time without a unit may be, and the setting that would say so."""
-    if re.fullmatch(r"20\d\d[01]\d[0-3]\d\d{6}", f"{times[0]:.0f}"):
-        return "a date and a time", "time_format", "%Y%m%d%H%M%S"
+    digits = f"{times[0]:.15g}"
+    if re.fullmatch(r"(19|20)\d\d(0[1-9]|1[0-2])([0-2]\d|3[01])([0-5]\d){0,3}", digits):
+        return "a date", "time_format", "%Y%m%d%H%M%S"[: len(digits) - 2]
+    steps = np.diff(times)  # from 095959 to 100000, a clock skips 4040
+    clocklike = 1e4 <= times[0] < 24e4 and len(steps) and (times % 100 < 60).all()
+    if clocklike and steps.min() < 60 and np.isin(steps - steps.min(), (40, 4040)).any():
+        return "hours, minutes and seconds", "time_format", "%H%M%S"
     if times[0] > 1e11:
         unit = "ms" if times[0] < 1e14 else "us" if times[0] < 1e17 else "ns"
         name = {"ms": "milli", "us": "micro", "ns": "nano"}[unit]
         return f"{name}seconds since 1970", "time_unit", unit
     if 30_000 < times[0] < 60_000:  # the years 1982 to 2064
         named_date = re.search("dat[eu]|stamp", clock.name, re.IGNORECASE)
-        if named_date or (len(times) > 1 and np.median(np.diff(times)) < 0.05):
+        if named_date or (len(steps) and np.median(steps) < 0.05):
             return "a spreadsheet's count of days", "time_unit", "d"
     return None

@@ -126,6 +126,11 @@ def test_splits_keep_tests_out_of_training_and_of_scaling(load):
         (None, {"split": "groups"}, "only group cannot be held out"),
         (None, {"interface": "cabn"}, "did you mean 'cabin'"),
         (lambda log: log[:10], {}, "only 10 samples"),
+        (
+            lambda log: log.assign(time=log.index // 6 * 60),
+            {},
+            "several rows have the same",
+        ),
         (lambda log: log[::-1], {}, "time goes back.*sort the rows"),
         (lambda log: log.assign(**{"flow [m3/h]": np.nan}), {}, "'flow': every cell is empty"),
         (lambda log: log.assign(trip=log.trip.mask(log.index == 5)), {}, ":7: column 'trip' is"),

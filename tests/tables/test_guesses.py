@@ -35,6 +35,11 @@ OPEN = {
     "a second time by its unit": ("ta [s],a,tb [s],x\n0,1,0,1\n1,1,5,2\n", "time=", {"time": "tb"}, [0, 5], [1, 2]),
     "a second time by its start": ("t,a,t2,x\n0,1,0,1\n1,1,5,2\n", "time=", {"time": "t2"}, [0, 5], [1, 2]),
     "a gap in a short log": ("time,x\n01:59:58,1\n01:59:59,1\n03:00:00,2\n03:00:01,2\n", "longest_gap='3601 s'", {"longest_gap": "2 h"}, [0, 1, 3602, 3603], [1, 1, 2, 2]),
+    "hours as digits": ("time,x\n2024013123,1\n2024020100,2\n", "time_format='%Y%m%d%H'", {"time_format": "%Y%m%d%H"}, [0, 3600], [1, 2]),
+    "a clock as digits": ("time,x\n095950,1\n100000,2\n100010,3\n", "time_format='%H%M%S'", {"time_format": "%H%M%S"}, [0, 10, 20], [1, 2, 3]),
+    "the year first": ("time,x\n24-01-15 23:59:50,1\n24-01-16 00:00:00,2\n", "time_format='%y-%m-%d %H:%M:%S'", {"time_format": "%y-%m-%d %H:%M:%S"}, [0, 10], [1, 2]),
+    "stamps without seconds": ("time,x\n" + "".join(f"1/31/2024 9:0{n // 3},{n}\n" for n in range(6)), "longest_gap='60 s'", {"longest_gap": 60}, [0, 0, 0, 60, 60, 60], [0, 1, 2, 3, 4, 5]),
+    "a time that ends with its channel": ("time,a,bus time,x\n0,1,0,1\n1,1,5,2\n2,1,,\n", "time=", {"time": "bus time"}, [0, 5], [1, 2]),
     "times side by side": ("t [s],t [s],x,y\n0,0,1,1\n1,5,2,2\n", "time='t #1'", {"time": "t #1"}, [0, 1], [1, 2]),
 }  # fmt: skip
 
@@ -103,7 +108,7 @@ def test_the_unit_in_the_name_of_a_time_that_is_named(table, name):
     ("heading", "unit"),
     [
         *((name, "degF") for name in ("T °F", "T°F", "T_degF", "T deg F", "TempDegF", "T, °F", "T {°F}", "T_fahrenheit", "AirT_degF_Avg")),
-        ("p_bar", "bar"), ("p_kPa", "kPa"), ("p_bar_abs", "bar"), ("p_bar_g", "bar gauge"), ("p(bar abs)", "bar abs"), ("p [bar abs]", "bar abs"),
+        ("p_bar", "bar"), ("p_kPa", "kPa"), ("p_bar_abs", "bar"), ("p_bar_g", "bar gauge"), ("p_rel_bar", "bar gauge"), ("T [K] left", "K"), ("T [K] (mean)", "K"), ("flow [m3/s](Hourly)", "m3/s"), ("flow_lps", "L/s"), ("Heater 5 kW", None), ("p(bar abs)", "bar abs"), ("p [bar abs]", "bar abs"),
         ("speed_kmh", "km/h"), ("speed_km_h", "km/h"), ("flow m³/h", "m³/h"), ("flow_m3h", "m3/h"), ("flow_kg_s", "kg/s"), ("heater_kw", "kW"), ("RH %", "%"),
         *((name, None) for name in ("T_in", "T_min", "t_vent_c", "phase_A", "crossbar", "rpm_limit", "rpm", "T_at_3000_rpm", "cost_per_kWh", "fan on/off", "Dev0/Ai0", "x(t)", "dx/dt")),
     ],
@@ -175,6 +180,19 @@ def test_a_sentinel_stands_apart(table, values, is_sentinel):
 def test_a_format_cannot_drop_the_date_column(table):
     with pytest.raises(InputError, match="'2024-01-30 10:00' does not fit"):
         table("date,time\n2024-01-30,10:00\n2024-01-31,10:05\n", time_format="%H:%M").seconds()
+
+
+@pytest.mark.parametrize(
+    ("heading", "expected"),
+    [("speed km/h GPS", "m/s"), ("speed.km.h", "m/s"), ("wind_knots", "m/s"), ("T(K) left", "degC"), ("T (F) left", "degC"), ("p_MPaG", "MPa"), ("Heater 5 kW", "W"), ("p (gauge) [bar]", "MPa"), ("n_1_min", "rad/s")],
+)  # fmt: skip
+def test_a_unit_anywhere_in_a_heading_is_not_dropped(table, heading, expected):
+    with pytest.raises(InputError, match="may be in"):
+        table(f"time,{heading}\n0,1\n").unit(heading, expected)
+
+
+def test_a_heading_and_a_units_row_that_disagree_give_no_known_unit(table):
+    assert table("time,T [degC]\ns,degF\n0,1\n").unit("T") == "degC or degF"
 
 
 def test_a_time_is_no_sentinel(table):

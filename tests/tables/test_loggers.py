@@ -56,6 +56,8 @@ EXPORTS = {
     "LabVIEW in segments": UNTIMED + SEGMENT.replace("0.0E+0", "1.0E+0") + "\t16\t2200\n",
     "LabVIEW with a time for each": LABVIEW_FILE.format("Multi") + "Y_Unit_Label\t°F\t\trpm\nX_Value\tair\tX_Value\tspeed\tComment\n0\t14.5\t0\t2000\n0.5\t15\t0.5\t2100\n1\t16\t1\t2200\n",
     "units above the names": "s,°F,rpm\ntime,air,speed\n0,14.5,2000\n0.5,15,2100\n1,16,2200\n",
+    "units in a comment above": "# s,°F,rpm\n\ntime,air,speed\n0,14.5,2000\n0.5,15,2100\n1,16,2200\n",
+    "aligned, with a date": "Date Time air [°F] speed [rpm]\n2024-01-31 10:00:00 14.5 2000\n2024-01-31 10:00:00.5 15 2100\n2024-01-31 10:00:01 16 2200\n",
     "labelled units": "Unit,°F,rpm\nRate,2,2\ntime,air,speed\n0,14.5,2000\n0.5,15,2100\n1,16,2200\n",
 }  # fmt: skip
 
@@ -72,6 +74,14 @@ def test_an_export_is_read_with_its_units(table, export):
 @pytest.mark.parametrize("names", ["stamp,T1,T2", "Zeit,N,V", "t,T,H"])
 def test_names_below_a_row_of_groups_are_no_units(table, names):
     assert table(f"When,Left,Right\n{names}\n0,1,2\n").names == tuple(names.split(","))
+
+
+def test_an_aligned_name_may_hold_a_space(table):
+    assert table("time  T amb  N\n0  1  5\n10  2  6\n").names == ("time", "T amb", "N")
+
+
+def test_aligned_numbers_are_no_date(table):
+    assert table("time  T  N\n0  1  5\n10  2  6\n").numbers("T").tolist() == [1, 2]
 
 
 def test_units_that_are_unknown_are_kept(table):

@@ -44,6 +44,25 @@ def test_a_channel_that_measures_a_time_is_no_clock(table):
     assert read.series("x").times.tolist() == [0, 1, 2]
 
 
+@pytest.mark.parametrize("name", ["run_time [s]", "Lap Time", "time_constant", "time_x", "time_2"])
+def test_a_timer_is_no_clock(table, name):
+    assert table(f"time,{name},x\n0,5,1\n10,7,2\n").series("x").times.tolist() == [0, 10]
+
+
+def test_a_timer_among_the_channels_is_no_clock(table):
+    read = table("time,a,run_time [s],defrost_time,defrost,x\n0,1,0,0,0,1\n10,1,5,0,0,2\n")
+    assert read.series("x").times.tolist() == [0, 10]
+
+
+def test_channels_in_rows_are_refused_and_steps_are_not(table):
+    with pytest.raises(InputError, match=r":3: .*a column of its own"):
+        table("time,name,x\n0,a,1\n0,b,40\n1,a,2\n1,b,41\n").series("x")
+    events = "time,x\n" + "".join(f"{10 * (n // 2)},{(n + 1) // 2}\n" for n in range(12))
+    tenths = "time,x\n" + "".join(f"{n // 10},{n}\n" for n in range(50))
+    for content in (events, tenths, "time,x\n0,0\n10,1\n10,0\n20,1\n20,0\n"):
+        assert len(table(content).series("x").times) == content.count("\n") - 1
+
+
 HOUR = range(3601)
 
 
@@ -52,7 +71,6 @@ HOUR = range(3601)
     [
         (log(HOUR, lambda time: time < 15), ":16: .*ends at 14 s"),
         (log(HOUR, lambda time: time < 2), ":3: .*ends at 1 s"),
-        (log(HOUR, lambda time: time < 1), ":2: .*ends at 0 s"),
         (log(HOUR, lambda time: time < 900 and time % 60 == 0), "ends at 840 s"),
         (log(HOUR, lambda time: time > 600), "starts at 601 s"),
         (log(HOUR, lambda time: not 60 < time < 3540), ":3542: .*a gap of 3480 s"),
@@ -78,6 +96,8 @@ def test_a_gap_is_refused_unless_it_is_allowed(table, content, message):
         log(HOUR, lambda time: time % 100 not in (50, 51, 52)),
         log(HOUR, lambda time: time in (0, 60, 1800)),
         log([0, 1, 2, 3, 1800]),
+        log(HOUR, lambda time: time == 0),
+        log([*range(0, 240, 10), 3600]),
         log([*range(600), *range(600, 3601, 60)]),
         log([0, *np.geomspace(1e-6, 10, 200), *range(20, 3601, 10)]),
         log(sorted([*range(0, 3601, 120), *np.arange(0.001, 3600, 120)])),
@@ -88,6 +108,8 @@ def test_a_gap_is_refused_unless_it_is_allowed(table, content, message):
         "lost rows",
         "changes only",
         "steps",
+        "one value",
+        "a long hold",
         "two rates",
         "solver",
         "corners",

@@ -154,6 +154,7 @@ def test_another_column_settles_the_decimal_mark(table):
         ("time,x\n1706692500000,1\n", "milliseconds"),
         ("time,x\n45322.5,1\n45322.5001,2\n", "count of days"),
         ("a,x\n0,1\n", "no column is the time"),
+        ("T,time_T,x,time_x\n1,0,5,0\n2,10,6,20\n", "no column is the time"),
         ("time,Zeit,x\n0,0,1\n", "may each be the time"),
         ("t,xx\n0,1\n", r":1: no column 'x'; did you mean 'xx'"),
         ("0,1\n1,2\n", "no header"),
