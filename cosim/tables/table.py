@@ -119,12 +119,10 @@ class Table(Columns):
         if not {*found} <= {*(family := self._family(found[0]))}:
             raise self._which(found)
         # A timer is named like a clock, but stands still at times, or has no channel before it.
-        return [
+        return family[:1] + [
             one
-            for before, one in itertools.pairwise([None, *family])
-            if not before
-            or one.title == before.title
-            or (one.index > before.index + 1 and self._rises(one))
+            for before, one in itertools.pairwise(family)
+            if one.title == before.title or (one.index > before.index + 1 and self._rises(one))
         ]
 
     @cached_property
