@@ -1,15 +1,20 @@
 """A hash of all that decides a job's result, which is the same in every process."""
 
 import dataclasses
+import functools
 import hashlib
+import importlib.util
 import os
+import sys
+import time
 from collections.abc import Mapping
 from pathlib import Path
 from types import FunctionType
 from typing import Any
 
 from cosim.code import ByValue, InFile, Installed
-from cosim.code.modules import own_version
+from cosim.code.modules import is_of_a_library, own_version
+from cosim.code.states import data_below
 from cosim.plan import Asset, Fmu, Job
 
 MOST_REMEMBERED = 5000
@@ -22,6 +27,7 @@ class Fingerprints:
         self._versions = f"{own_version()} {versions}"
         self._known: dict[int, tuple[Any, str]] = {}
         """The jobs of a sweep share most of their parts."""
+        self._data_below = functools.cache(functools.partial(data_below, since=time.time()))
 
     def of(self, job: Job) -> str:
         """The hash of a job. Its labels and its timeout play no part."""
@@ -46,11 +52,11 @@ class Fingerprints:
             case Asset():
                 return f"{thing.path.name} {thing.hash}"
             case InFile():
-                return f"{thing.name} {thing.hash}"
+                return f"{thing.name} {thing.hash} {self._data_below(thing.folder)}"
             case ByValue():
-                return thing.hash
+                return f"{thing.hash} {self._data_below(_home_of(thing.original))}"
             case Installed():
-                return repr(thing)
+                return f"{thing!r} {[*map(self._data_below, _folders_of(thing.package))]}"
             case FunctionType():
                 return f"{thing.__module__}:{thing.__qualname__}"
         if not dataclasses.is_dataclass(thing):
@@ -59,6 +65,21 @@ class Fingerprints:
         if isinstance(thing, Fmu):
             parts += map(_files_behind, thing.environment.values())
         return f"{type(thing).__name__}({', '.join(parts)})"
+
+
+def _home_of(thing: Any) -> str:
+    """The folder of the script that defines something. A notebook's is the working folder."""
+    file = getattr(sys.modules.get(getattr(thing, "__module__", "__main__")), "__file__", None)
+    return str(Path(file).absolute().parent if file and not is_of_a_library(file) else Path.cwd())
+
+
+def _folders_of(package: str) -> list[str]:
+    """Those of a package, or the one that a user's single module lies in."""
+    spec = None if package in ("cosim", "cosim_controllers") else importlib.util.find_spec(package)
+    if spec and spec.submodule_search_locations:
+        return list(spec.submodule_search_locations)
+    file = spec and spec.origin
+    return [str(Path(file).parent)] if file and not is_of_a_library(file) else []
 
 
 def _files_behind(setting: str) -> str:

@@ -15,13 +15,12 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from cosim import __version__
+from cosim.code.states import CONTENT, UNKNOWN, state_of
 from cosim.errors import suggestion
 from cosim.files import content_hash
 
 imported: dict[str, str] = {}
-"""The hash of each file of a user's that this process holds, beyond the code that jobs name."""
-ABSENT, UNKNOWN = "absent", ""
-"""In place of a hash. The second equals no state of a file."""
+"""The state of all that this process holds of a user's, beyond the code that jobs name."""
 _PYTHON = f"{Path(os.__file__).parent}{os.sep}"
 _COSIM = f"{Path(__file__).parents[1]}{os.sep}"
 _named: dict[str, dict[str, str]] = {}
@@ -91,7 +90,7 @@ def _hashes(package: str) -> dict[str, str]:
     files = sorted(file for folder in folders or () for file in _sources(folder))
     if spec and not folders and spec.has_location and spec.origin:
         files = [spec.origin]
-    return {file: content_hash(file) for file in files}
+    return {CONTENT + file: content_hash(file) for file in files}
 
 
 def _sources(folder: str) -> Iterator[str]:
@@ -128,27 +127,19 @@ def note_import(name: str, since: float) -> str | None:
     if file and name.partition(".")[0] not in _named:
         with suppress(OSError):
             edited_meanwhile = Path(file).stat().st_ctime > since
-            imported[file] = UNKNOWN if edited_meanwhile else content_hash(file)
+            imported[CONTENT + file] = UNKNOWN if edited_meanwhile else content_hash(file)
     return file
 
 
-def state_of(file: str) -> str:
-    """A file's hash, or else `ABSENT`."""
-    try:
-        return content_hash(file)
-    except OSError:
-        return ABSENT
-
-
-def has_changed(file: str, digest: str) -> bool:
-    """Whether a file is no longer in this state."""
-    return state_of(file) != digest
+def has_changed(key: str, state: str) -> bool:
+    """Whether what a key of `state_of` stands for is no longer in this state."""
+    return state == UNKNOWN or state_of(key) != state
 
 
 def is_outdated() -> bool:
     """Whether this process holds code or data that has been edited since it was read."""
     known = (entry for files in (imported, *_named.values()) for entry in files.items())
-    return any(has_changed(file, digest) for file, digest in known)
+    return any(has_changed(key, state) for key, state in known)
 
 
 class CurrentSources:

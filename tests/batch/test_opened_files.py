@@ -7,13 +7,14 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from specimens import specimen
 
 import cosim
 
 LAW = """
-import functools, json, pathlib, runpy, cosim, numpy as np
+import functools, json, os, pathlib, subprocess, sys, runpy, cosim, numpy as np
 from concurrent.futures import ThreadPoolExecutor
 here = pathlib.Path(__file__).parent
 def read(name="gain.json"): return json.loads((here / name).read_text())
@@ -70,6 +71,40 @@ def test_runs_are_repeated_after_an_edit_and_only_then(top, gain):
     assert resumed() == ([1, 1], [])
     set_gain(2)
     assert resumed() == ([2, 2], ["1", "2"])
+
+
+@pytest.mark.parametrize(
+    "gain",
+    [
+        "1 + (far / '2.json').exists()",
+        "1 + os.path.isfile(far / '2.json')",
+        "len(list(far.glob('*.json')))",
+        "float(os.environ['GAIN'])",
+        "float(__import__('pandas').read_parquet(far / 'gain.parquet').gain[0])",
+        "float(pq.read_table(str(here / 'data' / 'gain.parquet'))['gain'][0].as_py())",
+    ],
+)
+def test_what_is_learned_without_opening_a_file_counts(tmp_path_factory, monkeypatch, gain):
+    far = tmp_path_factory.mktemp("far")
+    top = f"far = pathlib.Path({str(far)!r})" + "; import pyarrow.parquet as pq" * ("pq" in gain)
+    Path("law.py").write_text(LAW.format(top=top, gain=gain))
+    Path("data").mkdir()
+    for value in (1, 2):
+        (far / f"{value}.json").touch()
+        if "GAIN" in gain:
+            monkeypatch.setenv("GAIN", str(value))
+        if "parquet" in gain:
+            folder = Path("data") if "pq" in gain else far
+            pd.DataFrame({"gain": [value]}).to_parquet(folder / "gain.parquet")
+        assert resumed() == ([value, value], ["1", "2"])
+        Path("sweep.log").write_text(str(value))
+        assert resumed() == ([value, value], [])
+
+
+def test_a_run_that_starts_a_program_is_never_reused():
+    gain = "float(subprocess.check_output([sys.executable, '-S', '-c', 'print(1)']))"
+    Path("law.py").write_text(LAW.format(top="", gain=gain))
+    assert resumed() == resumed() == ([1, 1], ["1", "2"])
 
 
 def test_only_the_run_that_looked_for_a_file_is_repeated_when_it_appears():

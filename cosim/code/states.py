@@ -1,0 +1,94 @@
+"""The state of what users' code can depend on, as text that changes when that does."""
+
+import hashlib
+import os
+import stat
+import sys
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from cosim.files import cache_folder, content_hash, scratch_folder
+
+ABSENT, UNKNOWN = "absent", ""
+"""In place of a state. The second equals none."""
+CONTENT, STATUS, NAMES, VARIABLE = "content:", "status:", "names:", "variable:"
+"""A key is one of these, and then a path or a variable's name."""
+MOST_ENTRIES = 50_000
+_NOT_DATA = frozenset(
+    {"", ".py", ".pyc", ".ipynb", ".yaml", ".yml", ".json", ".toml", ".xml", ".fmu"}
+    | {".txt", ".md", ".log", ".out", ".err", ".html", ".pdf", ".png", ".svg"}
+)
+"""Code, settings, logs and pictures: they change during work, and C code is seldom given one."""
+
+
+def state_of(key: str) -> str:
+    """The present state of what a key stands for."""
+    kind, _, name = key.partition(":")
+    try:
+        return _STATES[f"{kind}:"](name)
+    except OSError:
+        return ABSENT
+
+
+def data_below(folder: str, since: float) -> str:
+    """The state of the data files below a folder. It equals no other if one is newer than `since`.
+
+    It stands in for what C code reads, which no hook can see.
+    """
+    stamps = []
+    for count, entry in enumerate(_entries(folder, {str(cache_folder()), str(scratch_folder())})):
+        if count == MOST_ENTRIES:
+            cause = f"holds over {MOST_ENTRIES:,} files, so runs of the code in it cannot resume"
+            print(f"{folder}: {cause}; give that code a folder of its own", file=sys.stderr)
+            return uuid.uuid4().hex
+        if _is_data(entry):
+            with suppress(OSError):
+                if entry.stat().st_ctime > since:
+                    return uuid.uuid4().hex
+            stamps.append((entry.path.removeprefix(folder), state_of(STATUS + entry.path)))
+    return _digest(sorted(stamps))
+
+
+def _entries(folder: str, ours: set[str]) -> Iterator[os.DirEntry[str]]:
+    """All below a folder, but for what is hidden, Python's environments and cosim's results."""
+    with suppress(OSError):
+        for entry in [one for one in os.scandir(folder) if not one.name.startswith(".")]:
+            if not entry.is_dir(follow_symlinks=False):
+                yield entry
+            elif entry.path not in ours and not any(
+                os.path.lexists(Path(entry, sign)) for sign in ("pyvenv.cfg", ".cosim-files.json")
+            ):
+                yield from _entries(entry.path, ours)
+
+
+def _is_data(entry: os.DirEntry[str]) -> bool:
+    with suppress(OSError):
+        if Path(entry.name).suffix.lower() not in _NOT_DATA and entry.is_file():
+            with Path(entry).open("rb") as file:
+                return file.read(7) != b"cosim: "  # as a file of finished runs begins
+    return False
+
+
+def _status(path: str) -> str:
+    link, status = os.path.islink(path) and os.readlink(path), os.stat(path)  # noqa: PTH114, PTH115, PTH116
+    return f"{link} {stat.S_ISREG(status.st_mode) and (status.st_size, status.st_mtime_ns)}"
+
+
+def _names(folder: str) -> str:
+    """With the status of the data files, since a listing is often made for C code to read."""
+    entries = os.scandir(folder)
+    return _digest(sorted((x.name, _is_data(x) and state_of(STATUS + x.path)) for x in entries))
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:32]
+
+
+_STATES: dict[str, Callable[[str], str]] = {
+    CONTENT: content_hash,
+    STATUS: _status,
+    NAMES: _names,
+    VARIABLE: lambda name: _digest(os.environ.get(name)),  # It may be a secret.
+}
