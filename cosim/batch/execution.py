@@ -121,7 +121,7 @@ class _Batch:
     def _resume(self, path: Path, tasks: list[Task], *, told: bool) -> None:
         from cosim.batch.journal import Journal
 
-        self.journal = Journal(path, self.scenario.provenance["versions"])
+        self.journal = Journal(path, self.scenario)
         recalled = {task.position: run for task, run in self.journal.recall(tasks)}
         self.runs |= recalled
         if recalled and told:

@@ -1,14 +1,14 @@
 """The finished runs of a sweep, in a file from which it can resume.
 
-After a header, each line holds a job's fingerprint and its run as JSON. Lines are only appended, so
-an interruption can damage the last one at most, and that run is then repeated.
+After a header, each line holds a job's fingerprint, the tag of its sweep, and its run as JSON.
+Lines are appended, so an interruption can damage the last one at most, and that run is repeated.
 """
 
 import base64
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +16,11 @@ import numpy as np
 
 from cosim.batch.backlog import Task
 from cosim.batch.fingerprint import Fingerprints
-from cosim.code.modules import has_changed
+from cosim.code.modules import combined, has_changed
 from cosim.errors import InputError
-from cosim.files import naming
+from cosim.files import naming, replacing
 from cosim.isolation.execution import Finished
-from cosim.plan import Job
+from cosim.plan import Job, Scenario
 from cosim.result import Run
 from cosim.trace import Array, Trace
 
@@ -30,9 +30,9 @@ HEADER = b"cosim: finished runs of a sweep. Deleting this file only means that t
 class Journal:
     """One file. Failed runs are not in it, so they get another chance."""
 
-    def __init__(self, path: Path, versions: Mapping[str, str]) -> None:
-        self._path = path.absolute()
-        self._fingerprints = Fingerprints(versions)
+    def __init__(self, path: Path, scenario: Scenario) -> None:
+        self._path, self._tag = path.absolute(), _tag(scenario)
+        self._fingerprints = Fingerprints(scenario.provenance["versions"])
         self._opened = False
         if os.path.lexists(path) and not _is_journal(path):
             raise InputError(
@@ -52,13 +52,13 @@ class Journal:
         with self._path.open("rb") as file:
             for line in file:
                 key, _, text = line.partition(b" ")
-                if key in wanted and (entry := _valid(text)):
+                if key in wanted and (entry := _valid(text.partition(b" ")[2])):
                     yield from ((task, _run(task.job, entry)) for task in wanted.pop(key))
 
     def add(self, arrivals: Iterable[tuple[Task, Finished]]) -> None:
         """Append runs."""
         lines = [
-            b"%s %s\n" % (self._key(task), json.dumps(_entry(run, imported)).encode())
+            b"%s %s %s\n" % (self._key(task), self._tag, json.dumps(_entry(run, imported)).encode())
             for task, (run, imported) in arrivals
             if run.error is None and imported is not None
         ]
@@ -74,11 +74,24 @@ class Journal:
         self._opened = True
 
 
-def discard(path: Path) -> None:
-    """Delete a journal, and nothing else that has its name."""
-    with suppress(FileNotFoundError):
-        if _is_journal(path) and path.stat().st_size:
-            path.unlink()
+def discard(path: Path, scenario: Scenario) -> None:
+    """Take out the runs of a sweep that is complete. The journal goes if no other sweep has any."""
+    if not (scenario.swept and _is_journal(path) and path.stat().st_size):
+        return
+    others = re.compile(rb"[0-9a-f]{32}\+? (?!%s)[0-9a-f]{12} " % _tag(scenario))
+    with path.open("rb") as file:
+        kept = list(filter(others.match, file))
+    if kept:
+        with replacing(path) as draft:
+            draft.write_bytes(b"".join([HEADER, *kept]))
+    else:
+        path.unlink(missing_ok=True)
+
+
+def _tag(scenario: Scenario) -> bytes:
+    """It tells a sweep from a trial of it, and stays when only code or data are edited."""
+    controllers = sorted({job.controller for job in scenario.jobs})
+    return combined([scenario.provenance["scenario"], *controllers])[:12].encode()
 
 
 def _is_journal(path: Path) -> bool:

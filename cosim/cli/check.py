@@ -127,7 +127,9 @@ def _check(
             terminal.show_notes(verdict)
             sys.stdout.flush()
             folder = folders[result.scenario.name]
-            pictures = saver.save(functools.partial(outputs.write, verdict), folder)
+            pictures = saver.save(
+                functools.partial(outputs.write, verdict), folder, result.scenario
+            )
             summary.add(verdict, pictures or ())
             if not verdict.passed:
                 click.echo(f"The report is {folder / 'report.html'}", err=True)

@@ -90,12 +90,15 @@ class Request:
 
     def folder(self, scenario: "Scenario", *, several: bool, place: Path | None = None) -> Path:
         """Where a scenario's results go. With several, `--out` holds a folder for each."""
+        from cosim.report.places import own_folder
         from cosim.report.text import file_names
 
         folder = self.out or RESULTS
         if several or not self.out:
             names = (*scenario.folders, scenario.own_name)
             folder /= place or Path(*(file_names([name])[name] for name in names))
+        if not self.out:
+            folder = own_folder(scenario, RESULTS, folder)
         if Path(str(folder).lower()).is_relative_to(RESULTS / "baselines"):
             raise InputError(f"{folder}: this is where baselines are; name another --out")
         return folder

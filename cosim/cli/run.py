@@ -37,7 +37,8 @@ def command(request: Request, traces: bool | None, half_step: bool) -> None:
             else:
                 _show_table(result, half_step=half_step)
             sys.stdout.flush()
-            if saver.save(result.write, folder := folders[result.scenario.name]):
+            folder = folders[result.scenario.name]
+            if saver.save(result.write, folder, result.scenario):
                 click.echo(f"Results are in {folder}", err=True)
             status = max(status, _status(result))
     sys.exit(status)

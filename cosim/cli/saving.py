@@ -1,6 +1,7 @@
 """How `cosim run` and `cosim check` get their results into folders."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING, TypeVar
@@ -26,12 +27,15 @@ def claim_folders(
     from cosim.batch.execution import FEW_RUNS
     from cosim.files.folder import OutputFolder
     from cosim.report.files import planned_names
+    from cosim.report.places import inputs_of
 
     problems = Problems()
     for scenario in scenarios:
         kept = len(scenario.jobs) <= FEW_RUNS if traces is None else traces
         with problems.at(folder := folders[scenario.name]):
-            OutputFolder(folder).claim(planned_names(scenario, traces=kept))
+            out = OutputFolder(folder)
+            out.inputs = inputs_of(scenario)
+            out.claim(planned_names(scenario, traces=kept))
     problems.raise_any()
 
 
@@ -44,7 +48,7 @@ class Saver:
     def __enter__(self) -> "Saver":
         return self
 
-    def save(self, write: Callable[[Path], T], folder: Path) -> T | None:
+    def save(self, write: Callable[[Path], T], folder: Path, scenario: "Scenario") -> T | None:
         """What `write` gives for the folder; None if the folder stays as it was."""
         from cosim.batch import journal
         from cosim.files.ownership import rescuing
@@ -54,7 +58,8 @@ class Saver:
         except (InputError, OSError) as error:
             self._failures.append(error)
             return None
-        journal.discard(folder / JOURNAL)
+        with suppress(OSError):  # Runs that stay in it do no harm.
+            journal.discard(folder / JOURNAL, scenario)
         return written
 
     def __exit__(

@@ -14,6 +14,7 @@ from types import TracebackType
 
 from cosim.files import cache_folder, content_hash, moves, naming
 from cosim.files.ownership import (
+    Clash,
     Standing,
     backup_of,
     refuse_clashes,
@@ -24,6 +25,8 @@ from cosim.files.ownership import (
 
 RECORD = ".cosim-files.json"
 DRAFT = ".cosim-draft"
+_SOURCE = "/source"
+"""A key in the record that can name no file."""
 
 
 class OutputFolder:
@@ -39,6 +42,10 @@ class OutputFolder:
         self.path, self._record, self._unproven = path, record, unproven
         self._draft = path.absolute() / DRAFT
         self.written: dict[str, str] = {}
+        self.inputs: Collection[Path] = ()
+        """The resolved paths of files that the result was made from. They stay."""
+        self.source: str | None = None
+        """What tells the result from its namesakes; `source_of` gives it back."""
         self._adding = False
 
     def claim(self, names: Iterable[str]) -> None:
@@ -46,7 +53,7 @@ class OutputFolder:
         require_room(self.path)
         if self.path.is_dir():
             with _locked(self.path):
-                self._claim(names, self._recorded())
+                self._claim(names, _read(self.path / self._record))
 
     def add(self, files: Mapping[str, bytes], *, rescue: bool = True) -> None:
         """Write finished files, and keep the earlier ones of other names.
@@ -71,8 +78,8 @@ class OutputFolder:
         with ExitStack() as stack, naming(self.path):
             self.path.mkdir(parents=True, exist_ok=True)
             self._lock = stack.enter_context(_locked(self.path))
-            shutil.rmtree(self._draft, ignore_errors=True)  # of a command that was killed
-            stack.callback(shutil.rmtree, self._draft, ignore_errors=True)
+            self._clear_draft()  # of a command that was killed
+            stack.callback(self._clear_draft)
             for part in ("new", "old"):
                 (self._draft / part).mkdir(parents=True)
             self._leave = stack.pop_all()
@@ -105,11 +112,17 @@ class OutputFolder:
                 with naming(self.path):
                     self._replace_result()
 
-    def _recorded(self) -> dict[str, str]:
-        try:
-            return dict(json.loads((self.path / self._record).read_bytes()))
-        except (OSError, ValueError, TypeError):
-            return {}
+    def _clear_draft(self) -> None:
+        for part in ("new", "old"):
+            shutil.rmtree(self._draft / part, ignore_errors=True)
+        with suppress(OSError):  # Something else lies in it.
+            (self._draft / "plan").unlink(missing_ok=True)
+            self._draft.rmdir()
+
+    def _standing(self, name: str, digest: str | None) -> Standing:
+        if self.inputs and (self.path / name).resolve() in self.inputs:
+            return Standing.INPUT
+        return standing_of(self.path / name, digest, unproven=name in self._unproven)
 
     def _claim(self, names: Iterable[str], recorded: dict[str, str]) -> dict[str, Standing]:
         # Where letter case does not count, a new name can be that of an old file.
@@ -120,8 +133,15 @@ class OutputFolder:
                 standings[obstacle] = Standing.FOREIGN
             else:
                 digest = recorded.get(name) or twins.get(name.casefold())
-                unproven = name in self._unproven
-                standings[name] = standing_of(self.path / name, digest, unproven=unproven)
+                standings[name] = self._standing(name, digest)
+        if foreign := {name for name, one in standings.items() if one is Standing.FOREIGN}:
+            if not recorded and (record := self.path / self._record).exists():
+                raise Clash(
+                    f"{record}: this list of cosim's files is damaged, so they cannot be told from "
+                    "yours; restore it, move the folder away, or write elsewhere"
+                )
+            for other in {*self.path.glob(".cosim-*.json")} - {self.path / self._record}:
+                standings |= dict.fromkeys(foreign & _read(other).keys(), Standing.OTHER)
         refuse_clashes((self.path / name, standing) for name, standing in standings.items())
         return standings
 
@@ -132,19 +152,21 @@ class OutputFolder:
                 return str(parent)
         return None
 
-    def _left_over(self, recorded: dict[str, str]) -> Iterator[str]:
+    def _left_over(self, recorded: dict[str, str]) -> Iterator[tuple[str, Standing]]:
         for name, digest in recorded.items():
             inside = not (Path(name).anchor or ".." in Path(name).parts or self._obstacle(name))
-            stale = inside and name not in self.written
-            if stale and standing_of(self.path / name, digest) is Standing.OWN:
-                yield name
+            if inside and name not in self.written:
+                yield name, self._standing(name, digest)
 
     def _replace_result(self) -> None:
         folder, new, old = self.path.absolute(), self._draft / "new", self._draft / "old"
-        recorded = self._recorded()
+        recorded = _read(self.path / self._record)
         standings = self._claim(self.written, recorded)
-        left_over = [] if self._adding else list(self._left_over(recorded))
-        record = (recorded if self._adding else {}) | self.written
+        earlier = {} if self._adding else dict(self._left_over(recorded))
+        left_over = [name for name, standing in earlier.items() if standing is Standing.OWN]
+        staying = [x for x in earlier if earlier[x] in (Standing.EDITED, Standing.INPUT)]
+        record = (recorded if self._adding else {x: recorded[x] for x in staying}) | self.written
+        record |= {_SOURCE: self.source} if self.source else {}
         (new / self._record).write_text(json.dumps(record, indent=1) + "\n", encoding="ascii")
         # All that is old leaves before anything new comes, and the file that was written first
         # leaves first and comes last. So even a stop halfway mixes no results, and shows.
@@ -157,6 +179,9 @@ class OutputFolder:
             *((new / name, folder / name) for name in (self._record, *reversed(self.written))),
         ]  # fmt: skip
         self._move(plan)
+        for name in staying:
+            note = f"{earlier[name].value}, so it stays; it belongs to an earlier result"
+            print(f"{self.path / name}: {note}", file=sys.stderr)
         for parent in sorted({one for name in left_over for one in Path(name).parents[:-1]})[::-1]:
             with suppress(OSError):  # It is not empty.
                 (folder / parent).rmdir()
@@ -179,6 +204,18 @@ class OutputFolder:
             if mover.returncode == 0:
                 return
         moves.move_all(str(file))  # which raises the cause, if it stays
+
+
+def source_of(folder: Path) -> str | None:
+    """The `source` of the result in a folder."""
+    return _read(folder / RECORD).get(_SOURCE)
+
+
+def _read(record: Path) -> dict[str, str]:
+    try:
+        return {name: str(value) for name, value in json.loads(record.read_bytes()).items()}
+    except (OSError, ValueError, AttributeError):
+        return {}
 
 
 @contextmanager

@@ -35,13 +35,15 @@ class Clash(InputError):
 
 
 class Standing(enum.Enum):
-    """Whose a file is."""
+    """Whose a file is. A value in words says why it may not be replaced."""
 
     ABSENT = enum.auto()
     OWN = enum.auto()
     UNPROVEN = enum.auto()
     """It looks like a file of cosim 0.1.0, which noted no hash. It is set aside, and not lost."""
     EDITED = "this file was edited after cosim wrote it"
+    INPUT = "this is an input of the scenario"
+    OTHER = "this belongs to a result of another cosim command"
     TAKEN = "this exists already"
     FOREIGN = "this exists already, is not a result of cosim's"
 
@@ -68,7 +70,7 @@ def refuse_clashes(standings: Iterable[tuple[Path, Standing]]) -> None:
     if problems := [
         f"{path}: {standing.value}, and would be replaced; move it away, or write elsewhere"
         for path, standing in standings
-        if standing in (Standing.EDITED, Standing.TAKEN, Standing.FOREIGN)
+        if isinstance(standing.value, str)
     ]:
         raise Clash(*problems)
 
@@ -115,7 +117,7 @@ def rescuing(write: Callable[[Path], T], place: Path) -> T:
                 spare = _free(place, lambda number: f"{place.stem}.new-{number}{place.suffix}")
             write(spare)
             undo.pop_all()
-            error.add_note(f"{place} is as it was. The new result is kept in {spare}")
+            error.add_note(f"Nothing was written to {place}. The new result is kept in {spare}")
         raise
 
 

@@ -106,6 +106,11 @@ def note_size(folder: Path) -> None:
 def _root(_setting: str | None) -> Path:
     """Many FMUs misread a resource URI with escapes, so the cache avoids paths that need any."""
     root = cache_folder() / "fmus"
+    if obstacle := next((one for one in (root, *root.parents) if one.is_file()), None):
+        raise InputError(
+            f"{obstacle}: this is a file, and cosim's cache needs a folder here; "
+            "set COSIM_CACHE to a folder, or move the file away"
+        )
     if re.fullmatch(r"[\w./:-]+", root.as_posix(), re.ASCII):
         return root
     if os.name == "nt":

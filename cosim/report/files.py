@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from cosim.files.folder import OutputFolder
 from cosim.plan import Scenario
 from cosim.report import overview, sweep
 from cosim.report.page import Html
+from cosim.report.places import inputs_of, mark_of
 from cosim.report.summary import as_json
 from cosim.report.text import file_names, heading, spreadsheet_text
 from cosim.result import Result, Run
@@ -29,6 +31,8 @@ def write(result: Result, folder: Path) -> list[Path]:
 
 def write_into(result: Result, out: OutputFolder, *first: Html) -> None:
     """Write all files of a result, with other parts at the top of its page if there are any."""
+    out.inputs = inputs_of(result.scenario)
+    out.source = mark_of(result.scenario, out.path)
     _write_data(result, out)
     if charts := overview.charts_of(result):
         out.write("plot.png", overview.as_png(result, charts))
@@ -43,10 +47,10 @@ def _write_data(result: Result, out: OutputFolder) -> None:
             sweep.write_csv(columns, draft)
         with out.file("sweep.parquet") as draft:
             sweep.write_parquet(columns, draft)
-    for run, stem in stems(result):
+    for (run, stem), job in zip(stems(result), result.scenario.jobs, strict=True):
         if run.trace is not None:
             with out.file(f"{stem}{'.partial' * run.trace.partial}.csv") as draft:
-                write_trace(run.trace, draft)
+                write_trace(replace(run.trace, units={**run.trace.units, **job.headings}), draft)
         # A talkative FMU must not turn a sweep that keeps no traces into 10,000 files.
         if run.log and (run.trace is not None or run.error or not result.scenario.swept):
             out.write(f"{stem}.log", run.log)

@@ -170,6 +170,9 @@ def test_the_command_resumes_after_it_was_killed(tmp_path):
             first.send_signal(signal.SIGKILL)
     assert started() == [1, 2, 3]
     Path("hold").unlink()
+    for trial in ("seed=9", "duration=2"):  # a single run, and a sweep of the same cases
+        assert cli(*arguments, "--set", trial, "--set", "plots=[]", cwd=tmp_path).returncode == 0
+    assert started() == [1, 2, 3, 4, 9]
     done = cli(*arguments, cwd=tmp_path)
     assert done.returncode == 0 and "2 of 4 runs already finished" in done.stderr
     assert started() == [3, 4]
