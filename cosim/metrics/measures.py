@@ -60,6 +60,18 @@ def total_of(trace: Trace, signal: str) -> Array:
     return _total(trace, *ends_of(trace, signal))
 
 
+def _weighted_total(trace: Trace, *weights: tuple[str, float]) -> Array:
+    return np.array([total_of(trace, signal)[0] * weight for signal, weight in weights])
+
+
+def _added(parts: Array) -> float:
+    return float(parts.sum())
+
+
+total_integral = Reduction(_weighted_total, np.add, _added)
+"""The sum of the integrals of several signals, each with the factor that converts it."""
+
+
 def _sum(total: Array) -> float | None:
     return float(total[0]) if total[1] else None
 

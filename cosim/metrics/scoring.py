@@ -17,6 +17,7 @@ from cosim.metrics.spool import Spool, frame_of
 from cosim.metrics.validity import Validity
 from cosim.plan import Code, Job, Series
 from cosim.plan.job import Measure
+from cosim.plan.view import viewed
 from cosim.trace import Array, Trace, joined
 
 LARGEST_FULL_FRAME = 2**23
@@ -149,7 +150,7 @@ class _Stage:
             blame(f"the metric {name!r}")
             self._functions[name] = function = _loaded(measure.function)
             summarise = function.summarise if isinstance(function, Reduction) else name
-            self._keys[name] = summarise, measure.arguments, measure.span
+            self._keys[name] = summarise, measure.arguments, measure.span, measure.aliases
         self._summaries: dict[Hashable, Any] = {}
         self._withheld: list[str] = []
 
@@ -167,7 +168,7 @@ class _Stage:
         """Take a block, and give it back with the derived signals."""
         for series in self.series:
             self.blame(f"the derived signal {series.signal!r}")
-            values = self._derived(series, block)
+            values = self._derived(series, viewed(block, series.aliases))
             self.kept[series.signal].append(values[rows])
             held = block.held | {series.signal} if series.copy_of in block.held else block.held
             units = {**block.units, series.signal: self.job.units[series.signal]}
@@ -206,6 +207,7 @@ class _Stage:
 
     def _summarise(self, key: Hashable, function: Any, measure: Measure, block: Trace) -> None:
         part = block.between(*measure.span) if measure.span else block
+        part = viewed(part, measure.aliases)
         begun = key in self._summaries
         if len(part) <= begun:  # the row that two blocks share is nothing new
             return

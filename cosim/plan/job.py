@@ -19,6 +19,7 @@ from cosim.plan.blocks import (
     Sensor,
 )
 from cosim.plan.events import sized
+from cosim.plan.view import Alias
 from cosim.trace import Event
 from cosim.units import SAME, Affine, any_unit
 
@@ -69,6 +70,8 @@ class Measure:
     to_unit: Affine = SAME
     caveat: str = ""
     """What it should see and cannot, for the run's notes."""
+    aliases: tuple[Alias, ...] = ()
+    """What an interface's function knows under another name, or in another unit."""
 
 
 @dataclass(frozen=True)
@@ -100,6 +103,8 @@ class Series:
     scale: float = 1.0
     copy_of: str | None = None
     """The signal that it shows in another unit, if that is all it does."""
+    aliases: tuple[Alias, ...] = ()
+    """What an interface's function knows under another name, or in another unit."""
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,9 @@ class Metric(Span):
     final: str | None = key("Its last value.")
     change: str | None = key("Its last value less its first.")
     integral: str | None = key("Its integral over time.")
+    total_integral: list[str] | None = key(
+        "The sum, in `unit`, of the integrals of those of these signals that the run has."
+    )
     travel: str | None = key("The sum of its moves, up and down.")
     mean_ratio: Pair | None = key("The time average of one signal over another.")
     integral_ratio: Pair | None = key("The integral of one signal over that of another.")
