@@ -1,30 +1,33 @@
-"""Finds the steps in a column of a table, so that they are events as a schedule's are.
+"""Finds the steps and ramps in a column of a table, so that they are events as a schedule's are.
 
 A *move* is the change from one row to the next. In a short list each move is meant. In a log, a
 step has to stand out from the moves around it, which noise and a drive cycle do not.
 """
 
+import bisect
+import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from cosim.plan.events import sized, slight_change
+from cosim.scenario.logged_ramps import QUICK, Transition, ramps_in
 from cosim.trace import Array, Event
 from cosim.units import Unit
 
 FEW_ROWS = 20
 """Up to this size a table is a list of steps."""
 PROGRAMME_ROWS, LONG_HOLD = 500, 30.0
-"""Up to this size, with rows this many seconds apart, each large move of a held table is a step."""
+"""Up to this size, with rows this many seconds apart, a table lists its large changes."""
 LARGE = 5
 """A move is large if it is this many times a slight one."""
 STANDS_OUT = 5
 """A step is this many times the upper quartile of a log's moves: eight deviations of its noise."""
 NEIGHBOURS, MOST_RIVALS = 10, 4
 """Of this many moves on each side of a step, at most so many may reach a quarter of its size."""
-QUICK = 5.0
-"""A change over several rows is a step if it takes at most this many seconds, or else a ramp."""
+LEVEL_BESIDE = 0.25
+"""In a list, the level on each side of a ramp of several rows takes this part of its time."""
 
 
 class _Edge(NamedTuple):
@@ -45,19 +48,41 @@ def steps_in(
         return ()
     slight = float(slight_change(max(np.abs(values).max(), np.ptp(values)), unit))
     if len(values) <= FEW_ROWS:
-        edges = _listed(times, values, slight, linear)
+        meant = _meant(np.abs(np.diff(values)), slight)
+        transitions = _timed(_listed(times, values, meant, linear), times, linear)
     else:
-        edges = _logged(times, values, slight, linear)
+        resolution = _resolution(values, slight)
+        floor = max(2.5 * resolution, 1e-9 * np.abs(values).max())
+        transitions = _timed(_logged(times, values, slight, floor, linear), times, linear)
+        steps = [one for one in transitions if one.is_step]
+        ramps = sorted(ramps_in(times, values, linear, max(slight, floor), resolution, steps))
+        transitions = ramps + [x for x in transitions if x.is_step or not _overlaps(x, ramps)]
     events: list[Event] = []
-    for edge in sorted(edges):
+    for one in sorted(transitions):
         # A held row counts as being on a step of the run if it is within a microsecond of it.
-        begins, time = (
-            round(float(times[x]), 6) for x in (edge.leaves + (not linear), edge.arrives)
-        )
+        begins, time = round(one.leaves, 6), round(one.arrives, 6)
         if time > 0:
-            event = Event(time, max(begins, 0.0), signal, float(edge.after), logged=edge.is_step)
-            events += sized([event], edge.before, unit)
+            event = Event(time, max(begins, 0.0), signal, one.after, logged=one.is_step)
+            events += sized([event], one.before, unit)
     return tuple(events)
+
+
+def _timed(edges: list[_Edge], times: Array, linear: bool) -> list[Transition]:
+    return [
+        Transition(
+            float(times[edge.leaves + (not linear)]),
+            float(times[edge.arrives]),
+            float(edge.before),
+            float(edge.after),
+            edge.is_step,
+        )
+        for edge in sorted(edges)
+    ]
+
+
+def _overlaps(one: Transition, ramps: list[Transition]) -> bool:
+    later = bisect.bisect_left(ramps, one.arrives, key=lambda ramp: ramp.leaves)
+    return later > 0 and ramps[later - 1].arrives > one.leaves
 
 
 def _meant(sizes: Array, slight: float) -> np.ndarray:
@@ -67,29 +92,33 @@ def _meant(sizes: Array, slight: float) -> np.ndarray:
     return np.asarray((sizes > 0) & ~(small & noisy))
 
 
-def _listed(times: Array, values: Array, slight: float, linear: bool) -> list[_Edge]:
-    meant = _meant(np.abs(np.diff(values)), slight)
+def _listed(times: Array, values: Array, meant: np.ndarray, linear: bool) -> list[_Edge]:
     lengths = np.diff(times)
-    edges = []
-    for row in np.flatnonzero(meant).tolist():
-        beside = [one for one in (row - 1, row + 1) if 0 <= one < len(meant)]
-        abrupt = bool(beside) and lengths[row] <= lengths[beside].max() / 10
-        between_levels = bool(beside) and not meant[beside].any()
-        if not linear or abrupt or between_levels:
-            is_step = not linear or abrupt or lengths[row] <= QUICK
-            edges.append(_Edge(row, row + 1, values[row], values[row + 1], bool(is_step)))
+    padded = np.pad(lengths, 1)
+    is_step = meant & ((not linear) | (lengths <= np.maximum(padded[:-2], padded[2:]) / 10))
+    edges = [_Edge(x, x + 1, values[x], values[x + 1]) for x in np.flatnonzero(is_step).tolist()]
+    ways = np.sign(np.diff(values)) * meant
+    corners = [0, *(np.flatnonzero(np.diff(ways)) + 1).tolist(), len(ways)]
+    stretches = list(itertools.pairwise(corners))
+    for number, (first, last) in enumerate(stretches):
+        beside = stretches[max(number - 1, 0) : number] + stretches[number + 1 : number + 2]
+        takes = times[last] - times[first]
+        needed = LEVEL_BESIDE * takes if last > first + 1 else 0
+        levels = [not ways[one] and times[end] - times[one] >= needed for one, end in beside]
+        if ways[first] and beside and all(levels) and not is_step[first:last].any():
+            edges.append(_Edge(first, last, values[first], values[last], bool(takes <= QUICK)))
     return edges
 
 
-def _logged(times: Array, values: Array, slight: float, linear: bool) -> list[_Edge]:
+def _logged(times: Array, values: Array, slight: float, floor: float, linear: bool) -> list[_Edge]:
     sizes, period = np.abs(np.diff(values)), float(np.median(np.diff(times)))
-    floor = max(2.5 * _resolution(values, slight), 1e-9 * np.abs(values).max())
     edges: list[_Edge] = []
-    if not linear and len(values) <= PROGRAMME_ROWS and period >= LONG_HOLD:
-        rows = np.flatnonzero(_meant(sizes, slight) & (sizes > max(LARGE * slight, floor)))
-        edges += (_Edge(row, row + 1, values[row], values[row + 1]) for row in rows.tolist())
+    if len(values) <= PROGRAMME_ROWS and period >= LONG_HOLD:
+        listed = _listed(times, values, sizes > 0 if linear else _meant(sizes, slight), linear)
+        edges += (x for x in listed if abs(x.after - x.before) > max(LARGE * slight, floor))
     taken = np.zeros(len(sizes), bool)
-    taken[[edge.leaves for edge in edges]] = True
+    for edge in edges:
+        taken[edge.leaves : edge.arrives] = True
     # Means over several rows show a small step in noise, and one that takes some rows.
     widths = [1, 4, *(4**n for n in range(2, 7) if 4**n * period <= QUICK)]
     for width in (one for one in widths if one * NEIGHBOURS < len(values)):

@@ -97,3 +97,94 @@ def test_a_logged_step_gives_what_a_schedule_gives(tmp_path, rows, between):
     assert logged.settling == scheduled.settling
     assert 0 < logged.settling["settling_time"][600] < 300
     assert logged.trace["compressor_speed"] == pytest.approx(scheduled.trace["compressor_speed"])
+
+
+def ramp(takes, time=TIME):
+    return np.clip((time - 600) / takes, 0, 1)
+
+
+def spans(*arguments, **keys):
+    return [time for event in found(*arguments, **keys) for time in (event.begins, event.time)]
+
+
+@pytest.mark.parametrize("linear", [False, True])
+@pytest.mark.parametrize("size", [10, -4])
+@pytest.mark.parametrize("takes", [10, 20, 30, 120, 900])
+def test_a_ramp_between_levels_begins_and_ends_where_it_does(takes, size, linear):
+    (event,) = found(35 + size * ramp(takes), linear=linear)
+    assert (event.begins, event.time, event.is_step) == (600, 600 + takes, False)
+    assert event.value == pytest.approx(35 + size)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("size", "memory"), [(0, 0), (0.03, 0), (0.3, 0), (0.05, 0.9)])
+@pytest.mark.parametrize(
+    ("course", "ends"),
+    [(ramp(20), 620), (ramp(120), 720), (1 - np.exp(-(TIME - 600).clip(0) / 20), 657)],
+    ids=["short", "long", "filtered"],
+)
+def test_a_ramp_is_found_among_noise_and_outliers(course, ends, size, memory, seed):
+    values = np.round(35 + 10 * course + noise(seed, size, memory), 1) + 8 * (TIME % 290 == 289)
+    (event,) = found(values)
+    assert 580 <= event.begins <= 602
+    assert event.time == pytest.approx(ends, abs=(ends - 600) / 6)
+
+
+def test_ramps_and_steps_keep_their_own_clocks():
+    corners = [99, 100, 600, 620, 660, 680, 1500, 1800], [30, 32, 32, 37, 37, 42, 42, 35]
+    assert spans(np.interp(TIME, *corners)) == [100, 100, 600, 620, 660, 680, 1500, 1800]
+
+
+def test_a_ramp_is_found_however_its_rows_are_spaced():
+    fast, on_change = np.arange(30000) / 20, np.array([0, *range(600, 631), 1500])
+    for time in (fast, on_change, TIME[::10]):
+        assert spans(35 + 10 * ramp(30, time), time) == [600, 630]
+    assert spans([35, 35, 40, 45, 45], [0, 600, 700, 800, 1500], linear=True) == [600, 800]
+    corners = 300 * np.arange(30)
+    assert spans(35 + 10 * (corners // 600 % 2), corners, linear=True) == list(corners[1:-1])
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_waves_walks_and_stairs_are_no_ramps(seed):
+    wave = 20 + 5 * np.sin(TIME / (20 + 50 * seed) + seed)
+    walk = noise(seed, 0.002, 0.98).cumsum()
+    for values in (wave, wave + noise(seed, 0.3), wave.round(1), walk, noise(seed, 0.1).cumsum()):
+        assert not found(values)
+    assert not found(np.round(TIME / (700 + 100 * seed), 1))
+
+
+def test_a_drive_cycle_of_ramps_and_short_stays_has_no_events():
+    takes = [0, 20, 41, 50, 8, 69, 13, 50, 35, 30, 20, 10, 34, 20] * 3
+    speeds = [0, 0, 70, 70, 50, 50, 70, 70, 100, 100, 120, 120, 0, 0] * 3
+    assert not found(np.interp(TIME[:1200], np.cumsum(takes), speeds), TIME[:1200], unit="km/h")
+
+
+def run_with(tmp_path, signal, given, name):
+    if not isinstance(given, dict):
+        path = tmp_path / "log.csv"
+        np.savetxt(path, np.c_[TIME, given], delimiter=",", header=f"time,{signal}", comments="")
+        given = {"csv": path, "between": "linear"}
+    overrides = {f"inputs.{signal}": given, "duration": 1200}
+    return cosim.run(name, controllers="pi", overrides=overrides, in_process=True)["pi"]
+
+
+@pytest.mark.parametrize("takes", [20, 30, 120])
+def test_a_logged_ramp_gives_what_a_schedule_gives(tmp_path, takes):
+    logged, scheduled = (
+        run_with(tmp_path, "supply_setpoint", given, "setpoint_step")
+        for given in (35 + 10 * ramp(takes), {0: 35, 600: {"ramp_to": 45, "over": takes}})
+    )
+    assert logged.settling == scheduled.settling
+    wanted = scheduled.trace["supply_setpoint"]
+    assert logged.trace["supply_setpoint"] == pytest.approx(wanted, abs=1e-12)
+    assert logged.metrics == pytest.approx(scheduled.metrics, rel=1e-3)  # the plant grows rounding
+    assert 0 < logged.metrics["settling_time"] < 200
+
+
+@pytest.mark.parametrize("begins", [100, 250, 700])
+def test_a_found_ramp_does_not_hide_a_slow_start(tmp_path, begins):
+    wind = np.interp(TIME, [begins, begins + 60], [3, 3.2])
+    only = run_with(tmp_path, "face_velocity", wind, "cold_start_-20")
+    outside = np.abs(only.trace["supply_temperature"] - only.trace["supply_setpoint"]) > 0.5
+    assert list(only.settling["settling_time"]) == [0, begins + 60]
+    assert only.metrics["settling_time"] > only.trace.time[outside].max() > 200
