@@ -61,11 +61,11 @@ def total_of(trace: Trace, signal: str) -> Array:
 
 
 def _weighted_total(trace: Trace, *weights: tuple[str, float]) -> Array:
-    return np.array([total_of(trace, signal)[0] * weight for signal, weight in weights])
+    return np.array([total_of(trace, signal) * [weight, 1] for signal, weight in weights])
 
 
-def _added(parts: Array) -> float:
-    return float(parts.sum())
+def _added(totals: Array) -> float | None:
+    return float(totals[:, 0].sum()) if totals[:, 1].all() else None
 
 
 total_integral = Reduction(_weighted_total, np.add, _added)

@@ -136,3 +136,9 @@ def test_after_its_settling_time_a_signal_stays_in_its_band(values):
     if (settled := settling_time(run, TRACKING)) is not None:
         assert all(abs(value) <= 0.5 for value in values[int(settled) :])
         assert settled == 0 or abs(values[int(settled) - 1]) > 0.5
+
+
+def test_a_total_of_integrals_has_no_value_if_a_signal_is_all_gaps():
+    run = trace(a=2, b=3, gaps=np.nan)
+    assert measures.total_integral(run, ("a", 1), ("b", 10)) == pytest.approx(3200)
+    assert measures.total_integral(run, ("a", 1), ("gaps", 1)) is None
