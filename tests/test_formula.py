@@ -9,7 +9,7 @@ from unit_oracle import PINT
 
 from cosim.formula import compile_formula, parse_formula
 from cosim.formula.resolving import resolve
-from cosim.units import any_unit, parse_unit
+from cosim.units import any_unit, as_difference, parse_unit
 
 SIGNALS = {
     "power": (1500, "W"), "fan": (500, "W"), "heat": (4.5, "kW"), "T": (40, "degC"),
@@ -21,11 +21,12 @@ SIGNALS = {
     "angle": (30, "deg"), "a.b[1,2]": (2, "m"),
 }  # fmt: skip
 UNITS = {name: any_unit(unit) if unit else None for name, (_, unit) in SIGNALS.items()}
+UNITS["margin"] = as_difference(UNITS["margin"], presumed=True)
 SHAFT = 1000 * math.pi
 
 
 def resolved(text, unit="", **keys):
-    return resolve(text, UNITS, parse_unit(unit) if unit else None, small={"margin"}, **keys)
+    return resolve(text, UNITS, parse_unit(unit) if unit else None, **keys)
 
 
 def value(text, unit="", **keys):
@@ -58,7 +59,7 @@ def plainly(text):
         ("0.5 * (T + T2)", "K", 288.15), ("0.5 * (T + TK)", "degC", 33.425),
         ("T2 + humidity * (T - T2)", "degC", 30), ("max(T2, 0 degC)", "K", 273.15),
         ("share * T + (100 % - share) * TK", "degC", 30.1375), ("abs(T2 - TK)", "K", 36.85),
-        ("T > TK", "", 1), ("T > 320 K", "", 0), ("TK > 20 degC", "", 1), ("T - T2 > 49 degC", "", 1),
+        ("T > TK", "1", 1), ("T > 320 K", "", 0), ("TK > 20 degC", "", 1), ("T - T2 > 49 degC", "", 1),
         ("T == 104 degF", "", 1), ("T != 40 degC", "", 0), ("-20 degC < T2 < −5 °C", "", 1),
         ("T2 < 0 degC and humidity > 70 %", "", 1), ("not share or x", "", 1), ("x and share", "", 1),
         ("2 kW if time % 2 min > 1 min else 0", "W", 2000), ("time", "min", 7.5),
@@ -67,6 +68,10 @@ def plainly(text):
         ("volume * speed / 1 rev", "L/min", 18), ("pg", "kPa", 501.325), ("pg - pg2", "kPa", 300),
         ("p > 89 barg", "", 0), ("sqrt(power^2 + (2 kW)^2)", "kW", 2.5), ("a.b[1, 2]", "cm", 200),
         ("1.2 kg/m3 * 1 kJ/(kg.K) * flow * (T - T2)", "kW", 6), ("flow + 40 m³/h", "m3/h", 400),
+        ("T + 5 K * (time > 60 s)", "degC", 45), ("T + 2 * 5 degC", "degC", 50), ("(T - T2) / 10 K", "", 5),
+        ("(100 % - humidity) * 300 m3/h", "m3/h", 60), ("(1 - power / heat) * 3 kW", "kW", 2),
+        ("turns * time * 1 rev", "rev", 22500), ("pg + 1 bar", "barg", 5), ("margin > 1 degC", "", 1),
+        ("0.9 * torque * speed * 90 %", "W", 0.81 * SHAFT), ("0.05 * power + 0.3 kW", "kW", 0.375),
         ("1 W/K4 * T^4", "W", 313.15**4), ("3 kW/power", "1", 2), ("1e3W + power", "W", 2500),
     ],
 )  # fmt: skip
@@ -87,7 +92,7 @@ def test_units_are_converted(text, unit, expected):
         ("T > 20", "1"), ("T + 273.15 > TK", "1"), ("0.5 * (T + T2)", "degC"), ("T - 20", "K"),
         ("T2 + share * (T - T2)", "degC"), ("T2 + x * (T - T2)", "degC"), ("max(T2, 0)", "degC"),
         ("share * T + (1 - share) * T2", "degC"), ("abs(T2)", "degC"), ("40 - 0.5 * T2", "degC"),
-        ("max(22 - T2, 0)", "K"), ("T - margin", "degC"), ("T + band", "degC"), ("TK - TK2", "degC"),
+        ("max(22 - T2, 0)", "K"), ("T - margin", "degC"), ("margin", "degC"), ("T + band", "degC"), ("TK - TK2", "degC"),
         ("abs(T - T2) < band", "1"), ("(T + 273.15) / (T - T2)", "1"), ("0.335 * flow * (T - T2)", "W"),
         ("100 * exp(17.625 * T2 / (243.04 + T2) - 17.625 * T / (243.04 + T))", "%"),
         ("log(max(humidity, 0.1) / 100)", "1"), ("(1 - humidity / 100) * power", "W"),
@@ -128,7 +133,16 @@ def test_a_formula_with_two_readings_is_refused_with_both_spellings(text, unit, 
         ("T + 273.15 K", "K", "by hand"), ("T + 273.15 > 300 K", "", "by hand"),
         ("T + T2 + 1 K", "degC", "neither a level"), ("abs(T) > 5 K", "", "its zero"),
         ("T - 5 degC > T2", "", "is a difference"), ("T - TK", "degC", "delta_degC"),
-        ("margin", "degC", "delta_degC"), ("x + 1 kW", "", "has no unit"),
+        ("x + 1 kW", "", "has no unit"),
+        ("T + 5 degC * (time > 60 s)", "degC", "write it in K"), ("(T - T2) / 10 degC", "", "divisor"),
+        ("100 W/K * -(5 degC if x else 9 degF)", "W", "divisor"), ("2 barg * 1 cm2", "N", "not gauge"),
+        ("(1 - humidity) * 300 m3/h", "m3/h", "100 %"), ("1 - humidity", "%", "100 %"),
+        ("humidity > 0.7 and T < 0 degC", "", "100 %"), ("turns * time", "rev", "1 rev"),
+        ("pg + 1 atm", "bar", "by hand"), ("pg + 1 atm", "", "by hand"), ("p - 1.013 bar", "barg", "by hand"),
+        ("pg + p + 0 bar", "bar", "by hand"), ("TK - 273.15 K", "degC", "by hand"),
+        ("torque * speed / 60 * 2 * pi * 90 %", "W", "by hand"), ("power / 1000 * 90 %", "", "by hand"),
+        ("flow / 3600 * 1.2 kg/m3 * 1 kJ/(kg.K) * lift", "W", "by hand"),
+        ("power + heat", "", "without `unit`"), ("T > TK", "", "without `unit`"),
         ("T and x", "", "no condition"), ("2 furlongs", "", "no unit 'furlongs'"),
         ("T = 2", "", "not a formula"), ("'a'", "", "not arithmetic"), ("T in x", "", "not arithm"),
         ("open(x)", "", "no function"), ("max(x)", "", "two or more"), ("-" * 400 + "x", "", "deep"),
@@ -153,8 +167,8 @@ def test_a_long_sum_is_no_mistake():
         ("T - margin", "degC", "degC", False), ("20 + 0.5 * (T - T2)", "degC", "degC", False),
         ("293 + (T - T2)", "K", "K", False), ("T + 273.15 - 5", "K", "K", False),
         ("TK - 5", "K", "K", False), ("T - 2", "degC", "degC", False), ("pg - pg2", "bar", "bar", True),
-        ("power + 1 kW", "", "W", False), ("torque * speed", "", "W", False),
-        ("heat / power", "", "1", False), ("power / flow", "", "W/(m3/h)", False),
+        ("power + 1 kW", "", "W", False), ("torque * speed", "", "None", None),
+        ("fan / power", "", "1", False), ("power / volume", "", "W/(cm3)", False),
         ("power / 1000", "", "None", None),
     ],
 )  # fmt: skip

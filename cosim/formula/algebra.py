@@ -40,6 +40,9 @@ def added(left: Term, sign: ast.operator, right: Term) -> Term:
         left.addends + other.addends,
         left.share + other.share,
         left.mixed or right.mixed,
+        left.sizes + right.sizes,
+        (*_steps(left), *_steps(right)),
+        any(one.loose and one.offset for one in (left, right)),
     )
     return replace(term, factors=(term.sample,)) if is_bare(term) else _mean(term)
 
@@ -75,8 +78,16 @@ def multiplied(left: Term, sign: ast.operator, right: Term) -> Term:
         left.addends + right.addends,
         tried(operation, *shares) if linear else math.nan if factors else 1.0,
         left.mixed or right.mixed,
+        left.sizes + tuple(1 / size if power < 0 else size for size in right.sizes),
+        left.steps + right.steps,
+        left.loose or right.loose,
     )
     return _mean(term)
+
+
+def _steps(term: Term) -> tuple[float, ...]:
+    is_step = term.constant and not (term.offset or term.addends)
+    return (term.value,) if is_step and term.unit else term.steps
 
 
 def raised(base: Term, exponent: Term, powers: Mapping[str, Fraction]) -> Term:
@@ -98,6 +109,7 @@ def raised(base: Term, exponent: Term, powers: Mapping[str, Fraction]) -> Term:
         constant=base.constant and exponent.constant,
         factors=tuple(tried(math.pow, abs(x), power) for x in base.factors),
         share=math.nan if base.factors else 1.0,
+        sizes=tuple(tried(math.pow, size, power) or 1.0 for size in base.sizes),
     )
 
 
@@ -131,6 +143,8 @@ def either(terms: Sequence[Term], node: ast.expr) -> Term:
         addends=tuple(x for term in terms for x in term.addends),
         share=math.nan if bare or any(term.factors for term in terms) else 1.0,
         mixed=any(term.mixed for term in terms),
+        sizes=tuple(x for term in terms for x in term.sizes),
+        loose=all(term.loose for term in terms if term.unit),
     )
 
 

@@ -4,13 +4,14 @@ In ``power / 1000`` the number converts, in ``0.9 * power`` it is an efficiency,
 ``0.335 * airflow * lift`` it has a unit that is not written. Nothing may be converted twice.
 """
 
+import ast
 import itertools
 import math
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from cosim.formula.dimensions import Converter
+from cosim.formula.dimensions import Converter, share_in_doubt
 from cosim.formula.terms import PURE, Term
 from cosim.units import COLDEST, Unit
 
@@ -21,15 +22,23 @@ DECADES = 0.8
 """How far it may be off with a coefficient in it, as 0.00095 is, if it converts by a lot."""
 
 
-def scales_by_hand(term: Term, scale: float, other: Term | None, *, roughly: bool) -> bool:
-    """Whether some of the bare factors multiply to `scale`."""
-    factors = [*term.factors, *(1 / x for x in (other.factors if other else ()) if x)]
+def scales_by_hand(
+    term: Term, scales: Iterable[float], other: Term | None = None, *, roughly: bool = False
+) -> bool:
+    """Whether some of the bare factors multiply to one of `scales`."""
+    totals = _decades([*term.factors, *(1 / x for x in (other.factors if other else ()) if x)])
+    for wanted in (math.log10(abs(scale)) for scale in scales):
+        margin = DECADES if roughly and abs(wanted) >= 2 else math.log10(1 + ROUNDED)
+        if any(abs(total - wanted) <= margin for total in totals):
+            return True
+    return False
+
+
+def _decades(factors: Iterable[float]) -> set[float]:
+    """The logarithms of the products that some of `factors` give."""
     sizes = [math.log10(abs(x)) for x in factors if x and math.isfinite(x)]
-    wanted = math.log10(abs(scale))
-    margin = DECADES if roughly and abs(wanted) >= 2 else math.log10(1 + ROUNDED)
     some = (itertools.combinations(sizes[:MOST_FACTORS], count) for count in range(1, 5))
-    totals = [*map(sum, itertools.chain(*some)), *([sum(sizes)] if sizes else [])]
-    return any(abs(total - wanted) <= margin for total in totals)
+    return {*map(sum, itertools.chain(*some)), *([sum(sizes)] if sizes else [])}
 
 
 def shifts_by_hand(addends: Iterable[float], shift: float) -> bool:
@@ -41,16 +50,41 @@ class Guarded(Converter):
     """For a formula with units on its numbers: refuses to convert what is converted by hand."""
 
     def rescaling(self, term: Term, scale: float, unit: Unit, other: Term | None) -> None:
-        if scales_by_hand(term, scale, other, roughly=term.measure == PURE):
+        if scales_by_hand(term, [scale], other, roughly=term.measure == PURE):
             raise _twice(term if term.factors or not other else other)
 
     def shifting(self, term: Term, shift: float, zero: float, other: Term | None) -> Term | None:
-        addends = (*term.addends, *(other.addends if other else ()))
-        typed = [x.number for x in self.formula.literals.values() if not x.unit.offset]
-        doubled = term.level == 2 and shifts_by_hand(typed, shift)  # T + 273.15 K
-        if doubled or shifts_by_hand(addends, shift):
-            raise _twice(other if other and other.addends else term)
+        for one in (term, other) if other else (term,):
+            _check_shift(one, shift * term.measure.factor)
         return super().shifting(term, shift, zero, other)
+
+    def walk(self, node: ast.expr) -> Term:
+        term = super().walk(node)
+        if node is self.formula.tree:
+            # Without a `unit` it is open to what the user converts, and kilo is the likeliest.
+            self._check_parts(term, 1 / self.target.factor if self.target else 1e-3)
+            if term.zero != (zero := self.target.offset if self.target else 0.0):
+                _check_shift(term, term.zero - zero)
+        return term
+
+    def compared(self, *terms: Term) -> None:
+        for term in terms:
+            self._check_parts(term)
+
+    def _check_parts(self, term: Term, *more: float) -> None:
+        """A bare factor may also do a part of a conversion, as pi / 30 does beside 90 %."""
+        sizes = [size for size in (*term.sizes, *more) if size != 1]
+        scales = [10**x for x in _decades(sizes) if ROUNDED < abs(x) < 100]
+        if term.unit and scales_by_hand(term, scales):
+            raise _twice(term)
+
+
+def _check_shift(term: Term, shift: float) -> None:
+    """Refuse a sum that makes this `shift`, in SI, by itself: T + 273.15, or gauge + ambient."""
+    addends = (*term.steps, *(x * term.measure.factor for x in term.addends))
+    two_pressures = term.level == 2 and not term.measure.is_temperature
+    if two_pressures or shifts_by_hand(addends, shift):
+        raise _twice(term)
 
 
 def _twice(term: Term) -> ValueError:
@@ -69,7 +103,7 @@ class Survey(Converter):
         """What has to be converted, whatever the bare numbers mean."""
         self.doubts: list[str] = []
         """What has to be converted, unless bare numbers do it already."""
-        self.bare = False
+        self.bare = any(part.bare for part in self.parts)
         """Whether bare numbers count on the units that the signals come in."""
         self.empirical = False
         """Whether they have units of their own, so that only plain arithmetic makes sense."""
@@ -90,7 +124,7 @@ class Survey(Converter):
             raise ValueError(f"{error}, or add `convert: false` to use plain numbers") from None
 
     def rescaling(self, term: Term, scale: float, unit: Unit, other: Term | None) -> Term | None:
-        if scales_by_hand(term, scale, other, roughly=True):
+        if scales_by_hand(term, [scale], other, roughly=True):
             return self._unchecked(term)
         finding = f"{term} is in {term.measure}, and is needed in {unit}"
         if term.factors or (other and other.factors):
@@ -134,6 +168,12 @@ class Survey(Converter):
             return super().unlike(term, other)
         self.bare = True  # a band of 0.5 degC, say
         return term.with_offset(other.offset)
+
+    def summand(self, term: Term, other: Term, minus: bool) -> Term:
+        whole = term.unit is None and term.constant and term.sample == 1
+        if whole and other.measure.name == "%" and not other.factors:
+            raise share_in_doubt(term, other)
+        return super().summand(term, other, minus)
 
     def adopting(self, term: Term, other: Term) -> None:
         self.bare |= other.mixed and not (term.constant and term.sample == 0)

@@ -19,8 +19,8 @@ from cosim.formula.algebra import (
     tried,
 )
 from cosim.formula.syntax import OF_ONE, Literal, Parsed
-from cosim.formula.terms import KELVIN, PASCAL, PURE, Term, weight_of
-from cosim.units import COLDEST, Unit, conversion, parse_unit
+from cosim.formula.terms import KELVIN, PASCAL, PURE, Part, Term, weight_of
+from cosim.units import COLDEST, Unit, conversion, parse_unit, unmarked
 from cosim.units.unit import as_turns, tidy
 
 RADIAN = parse_unit("rad")
@@ -36,18 +36,21 @@ class Converter:
     def __init__(
         self,
         formula: Parsed,
-        units: Mapping[str, Unit | None],
+        units: Mapping[str, Unit | Part | None],
         target: Unit | None,
-        small: Collection[str],
+        loose: Collection[str],
     ) -> None:
-        self.formula, self.units, self.small = formula, units, small
+        self.formula, self.units, self.target, self.loose = formula, units, target, loose
         used = [units[name] for name in formula.signals]
-        used += [literal.unit for literal in formula.literals.values()]
-        self.operands = [unit for unit in used if unit]
+        self.parts = [one for one in used if isinstance(one, Part)]
+        self.operands = [one for one in used if isinstance(one, Unit)]
+        self.operands += [literal.unit for literal in formula.literals.values()]
+        self.operands += [unit for part in self.parts for unit in part.operands]
         # Torque times speed is power if the angle is in radians. What a turn means beside anything
-        # else, such as a displacement or a radius, only the user knows.
-        self.torque = any(_TORQUE.search(str(unit)) for unit in (*self.operands, target))
-        angles = [unit for unit in self.operands if "rad" in dict(unit.dimension)]
+        # else, such as a displacement or a time, only the user knows.
+        named = [*self.operands, *([target] if target else [])]
+        self.torque = any(_TORQUE.search(str(unit)) for unit in named)
+        angles = [unit for unit in named if "rad" in dict(as_turns(unit).dimension)]
         self.radians = self.torque or all("rad" in unit.name for unit in angles)
 
     def walk(self, node: ast.expr) -> Term:
@@ -108,32 +111,40 @@ class Converter:
         sample = random.Random(name).uniform(1, 2)
         if (unit := self.units[name]) is None:
             return Term(node, node, None, sample, factors=(math.nan,))
-        return self._leaf(Term(node, node, unit, sample), unit, name in self.small)
+        if isinstance(unit, Part):
+            return replace(unit.term, node=node)
+        return self._leaf(Term(node, node, unit, sample, loose=name in self.loose), unit)
 
     def _literal(self, node: ast.expr, literal: Literal) -> Term:
         number, unit = literal
         small = unit.dimension == PASCAL.dimension or abs(number * unit.factor) < COLDEST
-        term = Term(node, ast.Constant(number), unit, number, constant=True)
-        return self._leaf(term, unit, small and not unit.offset)
+        term = Term(node, ast.Constant(number), unit, number, constant=True, loose=True)
+        term = self._leaf(term, unit)
+        return replace(term, weight=0) if small and not unit.offset else term
 
-    def _leaf(self, term: Term, unit: Unit, small: bool) -> Term:
+    def _leaf(self, term: Term, unit: Unit) -> Term:
         if unit.difference:
             unit = replace(unit, offset=0.0)
         unit = as_turns(unit) if self.torque else unit
-        weight = 0 if small else weight_of(unit)
-        return replace(term, unit=replace(unit, difference=False), weight=weight, zero=unit.offset)
+        return replace(
+            term,
+            unit=unmarked(unit),
+            weight=weight_of(unit),
+            zero=unit.offset,
+            sizes=(unit.factor,),
+        )
 
     def _sum(self, left: Term, sign: ast.operator, right: Term) -> Term:
         minus = isinstance(sign, ast.Sub)
-        left, right = self._commensurate([left, right])
-        left, right = self._summand(left, right, minus), self._summand(right, left, minus)
+        left, right = self._commensurate([self._reduced(left), self._reduced(right)])
+        left, right = self.summand(left, right, minus), self.summand(right, left, minus)
         if right.constant and (not minus if left.level else minus and left.is_difference):
             right = as_step(right, left)  # T + 5 degC is 5 K warmer
         elif left.constant and right.level and not minus:
             left = as_step(left, right)
         return added(left, sign, right)
 
-    def _summand(self, term: Term, other: Term, minus: bool) -> Term:
+    def summand(self, term: Term, other: Term, minus: bool) -> Term:
         """A bare number is in the other's unit. Beside a minus, it is on the same scale too."""
         if term.unit or not other.unit:
             return term
@@ -211,24 +222,23 @@ class Converter:
         for term in terms:
             if term.unit is None:
                 found.append(replace(self._adopting(term, model), weight=model.weight))
-            elif term.constant and model.is_difference and not self._is_small(model):
+            elif term.constant and model.is_difference:
                 found.append(as_step(term, model))
             elif term.offset != model.offset and any(
-                x.is_difference and not x.constant and not self._is_small(x) for x in (term, model)
+                x.is_difference and not x.constant for x in (term, model)
             ):
                 found.append(self.unlike(term, model))
             else:
                 found.append(self._shifted(term, model.offset, model))
         return found
 
-    def _is_small(self, term: Term) -> bool:
-        """Whether it is a signal that passes for a difference only by its size."""
-        return isinstance(term.typed, ast.Name) and term.typed.id in self.small
-
     def _settled(self, term: Term) -> Term:
         """A difference without an offset, and a ratio such as kW/W as a pure number."""
         if term.is_difference and term.offset:
             term = self._shifted(term, 0.0, None)
+        return self._reduced(term)
+
+    def _reduced(self, term: Term) -> Term:
         unit = term.measure
         if not unit.dimension and unit.factor != 1 and "/" in unit.name and not term.factors:
             term = self._rescaled(term, PURE, None)
@@ -256,7 +266,7 @@ class Converter:
             scale = conversion(own, wanted).scale
         except ValueError:
             return self.mismatch(term, unit, other)
-        relabelled = replace(unit, offset=term.offset, difference=False)
+        relabelled = replace(unmarked(unit), offset=term.offset)
         if scale == 1:
             return replace(term, unit=relabelled)
         return self.rescaling(term, scale, unit, other) or term.converted(relabelled, scale)
@@ -295,6 +305,19 @@ class Converter:
 
     def absolute(self, term: Term) -> Term:
         """An operand of a product or a power, which counts from absolute zero."""
+        if term.offset and term.loose:
+            unit = term.measure
+            remedy = (
+                f"write a difference in K, as in 5 K, and a temperature in K or in `{unit} abs`"
+                if unit.is_temperature and not term.constant
+                else "write it in K: 5 K for a difference of 5 degC, or 278.15 K for a temperature"
+                if unit.is_temperature
+                else "write it in a unit that is not gauge"
+            )
+            raise ValueError(
+                f"as a factor or a divisor, {term} may be a difference or count from absolute "
+                f"zero; {remedy}"
+            )
         return self._shifted(term, 0.0, None)
 
     def magnitude(self, term: Term) -> Term:
@@ -320,8 +343,11 @@ class Converter:
 
     def adopting(self, term: Term, other: Term) -> None:
         """`term` has no unit, and is about to be read in that of `other`."""
-        unclear = other.mixed or (other.constant and other.unit != PURE)
-        if unclear and other.measure != PURE and not (term.constant and term.sample == 0):
+        if other.measure == PURE or (term.constant and term.sample == 0):
+            return
+        if not other.measure.dimension:
+            raise share_in_doubt(term, other)
+        if other.mixed or other.constant:
             raise ValueError(
                 f"{term} has no unit, and {other} leaves open which is meant; "
                 f"give it one, as in {'' if term.constant else 'x * '}1 {other.unit}"
@@ -329,6 +355,14 @@ class Converter:
 
     def compared(self, *terms: Term) -> None:
         """These terms decide a condition."""
+
+
+def share_in_doubt(term: Term, other: Term) -> ValueError:
+    """The refusal of a bare number beside a share: 1 may be the whole, or one per cent."""
+    return ValueError(
+        f"{other} is in {other.unit}, so {term} may be a fraction or be in {other.unit} too; "
+        "write it with its unit, as in 100 % - share"
+    )
 
 
 def without_angle(unit: Unit) -> Unit:

@@ -1,19 +1,30 @@
 """Decides what a formula computes, given the units of its signals and of its result."""
 
 import ast
+import contextlib
 import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
-from cosim.formula.bare_numbers import Guarded, Survey, is_raised
+from cosim.formula.bare_numbers import MOST_FACTORS, Guarded, Survey, is_raised
 from cosim.formula.compiling import code_of
 from cosim.formula.dimensions import Converter, without_angle
-from cosim.formula.syntax import Parsed, parse_formula
-from cosim.formula.terms import KELVIN, PURE, Term
-from cosim.units import Unit, any_unit, as_difference, difference_unit, is_known, parse_unit
+from cosim.formula.syntax import parse_formula
+from cosim.formula.terms import PURE, Part, Term
+from cosim.units import (
+    Unit,
+    any_unit,
+    as_difference,
+    difference_unit,
+    is_known,
+    parse_unit,
+    unmarked,
+)
 from cosim.units.unit import in_base_units
 
 _EVERYDAY = "W kW J Wh kWh Pa bar kPa MPa N V kg/s m3/h m3/s m/s km/h"
+
+Operands = Mapping[str, Unit | Part | None]
 
 
 @dataclass(frozen=True)
@@ -26,110 +37,159 @@ class Resolved:
     """That of the result, if it is stated or follows; marked if the result is a difference."""
     may_be_level: bool = False
     """Whether what is marked as a difference may also be a level less a difference."""
+    loose: bool = False
+    """Whether it is a typed value such as 5 degC, which may be meant as a step."""
     converted: bool = False
     """Whether it was converted though no number in it has a unit, and nothing asked for that."""
+    within: str = ""
+    """What was so converted on the way, apart from the result."""
+    by_hand: bool = False
+    """Whether bare numbers in it count on the units that its signals come in."""
+    part: Part | None = None
+    """For the formulas that read it, if it has no unit."""
+    unfinished: str = ""
+    """Why its number means nothing to anything but a further formula, with the remedy."""
 
 
 def resolve(
     text: str,
-    units: Mapping[str, Unit | None],
+    units: Operands,
     target: Unit | None = None,
     *,
     convert: bool | None = None,
-    small: Collection[str] = (),
+    loose: Collection[str] = (),
 ) -> Resolved:
     """Check a formula, and convert its result to `target`. `ValueError` if that cannot be done.
 
     With `convert`, bare factors are pure numbers. Without, signals enter as plain numbers and
     `target` is a label. By default, a formula in which that makes a difference is converted if it
-    has no bare numbers, left as it is if they convert by hand or hide units, and else refused.
+    has a `target` and no bare numbers, left as it is if they convert by hand or hide units, and
+    else refused.
 
-    `small` names signals in K that are so far below any temperature that they are differences.
+    `loose` names signals that were typed in degC or the like, and so may be meant as a step.
     """
+    formula = parse_formula(text)
+    if convert:  # nothing in it converts by hand, so what another formula gives is a pure number
+        units = {name: None if isinstance(x, Part) else x for name, x in units.items()}
+    arguments = formula, units, target, loose
     try:
-        return _resolve(parse_formula(text), units, target, convert, small)
+        if convert is False:
+            return _as_written(Survey(*arguments))
+        if convert or formula.literals:
+            return _converted((Converter if convert else Guarded)(*arguments))
+        return _surveyed(Survey(*arguments))
     except RecursionError:
         raise ValueError("the formula is nested too deeply; split it into several") from None
 
 
-def _resolve(
-    formula: Parsed,
-    units: Mapping[str, Unit | None],
-    target: Unit | None,
-    convert: bool | None,
-    small: Collection[str],
-) -> Resolved:
-    arguments = formula, units, target, small
-    if convert is False:
-        if formula.literals:
-            raise ValueError(
-                f"{next(iter(formula.literals))} has a unit; "
-                "remove `convert: false`, or write a bare number"
-            )
-        return Resolved(code_of(formula.tree, formula.signals), target)
-    if convert or formula.literals:
-        return _converted((Converter if convert else Guarded)(*arguments), target)
-    survey = Survey(*arguments)
-    term = survey.walk(formula.tree)
-    has_bare = term.has_bare or survey.bare
-    unit = target or (None if has_bare else _natural(term, survey))
-    result = term if unit is None else _finished(term, unit, survey)
-    findings = [] if survey.empirical else survey.doubts
-    if survey.conversions and (has_bare or survey.bare):
-        findings = survey.conversions
-    if findings:
-        cause = (
-            f"{findings[0]}, which its bare numbers may or may not allow for; "
-            if has_bare or survey.bare
-            else f"{findings[0]}, so the formula can be read in two ways; "
-        )
+def _as_written(survey: Survey) -> Resolved:
+    """Nothing is checked, but the difference of two temperatures is still a difference."""
+    formula, unit = survey.formula, survey.target
+    if formula.literals:
         raise ValueError(
-            f"{cause}add `convert: false` to keep each signal's plain number in its own unit, or "
-            "have units converted: write each number with its unit, as in 0.3 kW or 90 %, or add "
-            "`convert: true` if the factors are pure numbers"
+            f"{next(iter(formula.literals))} has a unit; "
+            "remove `convert: false`, or write a bare number"
         )
+    with contextlib.suppress(ValueError):
+        term = survey.walk(formula.tree)
+        if unit and unit.dimension == term.measure.dimension and not term.offset:
+            return _resolved(formula.tree, term, unit, survey)
+    return Resolved(code_of(formula.tree, formula.signals), unit)
+
+
+def _surveyed(survey: Survey) -> Resolved:
+    """A formula in which no number has a unit."""
+    formula, target = survey.formula, survey.target
+    term = survey.walk(formula.tree)
+    within, by_hand = "".join(survey.conversions[:1]), term.has_bare or survey.bare
+    result = _finished(term, target, survey) if target else term
+    has_bare = term.has_bare or survey.bare
+    if has_bare and survey.conversions:
+        raise _two_readings(survey.conversions[0], survey)
+    if survey.doubts and not survey.empirical:
+        raise _two_readings(survey.doubts[0], survey)
+    if target is None:
+        if within:
+            raise ValueError(_needs_unit(within, _natural(term, survey)))
+        return _without_unit(term, survey, by_hand)
     if survey.conversions:
-        return replace(_converted(Converter(*arguments), target), converted=True)
-    return _resolved(formula, formula.tree, term if result.unit else None, unit, survey)
+        converter = Converter(formula, survey.units, target, survey.loose)
+        return replace(_converted(converter), converted=True, within=within)
+    resolved = _resolved(formula.tree, term if result.unit else None, target, survey)
+    return replace(resolved, by_hand=has_bare, loose=term.loose or term.constant)
 
 
-def _converted(converter: Converter, target: Unit | None) -> Resolved:
+def _without_unit(term: Term, survey: Survey, by_hand: bool) -> Resolved:
+    """It is computed as written, and has a unit only if that number is in an ordinary one."""
+    formula, unfinished = survey.formula, ""
+    if not by_hand and (unit := _natural(term, survey)):
+        _finished(term, unit, survey)
+        if survey.doubts:
+            unfinished = str(_two_readings(survey.doubts[0], survey))
+        elif survey.conversions:
+            unfinished = _needs_unit(survey.conversions[0], unit)
+        else:
+            return _resolved(formula.tree, term, unit, survey)
+    # What a chain passes on must not double with each link.
+    listed = ("factors", "addends", "sizes", "steps")
+    short = replace(term, **{name: getattr(term, name)[: 2 * MOST_FACTORS] for name in listed})
+    operands = {(str(unit), unit.difference): unit for unit in survey.operands}
+    part = Part(short, tuple(operands.values()), by_hand)
+    code = code_of(formula.tree, formula.signals)
+    return Resolved(code, None, by_hand=by_hand, part=part, unfinished=unfinished)
+
+
+def _needs_unit(finding: str, unit: Unit | None) -> str:
+    return (
+        f"{finding}, but a formula without `unit` is not converted; state one, as in "
+        f"`unit: '{unit or 1}'`, or add `convert: false` to keep each signal's plain number"
+    )
+
+
+def _two_readings(finding: str, survey: Survey) -> ValueError:
+    return ValueError(
+        f"{finding}, so the formula can be read in two ways; add `convert: false` to keep each "
+        "signal's plain number in its own unit, or have units converted: write each number with "
+        "its unit, as in 0.3 kW or 90 %, or add `convert: true` if any factors are pure numbers"
+        + (" (it is judged with the formulas that it reads)" if survey.parts else "")
+    )
+
+
+def _converted(converter: Converter) -> Resolved:
     term = converter.walk(converter.formula.tree)
-    unit = target or _natural(term, converter)
+    unit = converter.target or _natural(term, converter)
     node = term.node if unit is None else _finished(term, unit, converter).node
-    return _resolved(converter.formula, node, term, unit, converter)
+    return _resolved(node, term, unit, converter)
 
 
 def _finished(term: Term, unit: Unit, converter: Converter) -> Term:
-    """The whole formula, in `unit`. A value in K may be a level or a difference."""
-    if unit.offset and not unit.difference and term.is_difference and not term.has_bare:
-        formula = converter.formula
-        named = {name: converter.units[name] for name in formula.signals}
-        named |= {typed: literal.unit for typed, literal in formula.literals.items()}
-        kind = {name for name, one in named.items() if one and one.dimension == unit.dimension}
-        if term.offset > 0 or (kind and kind <= set(converter.small)):
-            raise ValueError(
-                f"{term} may be a level or a difference, which differ in {unit}; state "
-                f"`unit: delta_{unit}` for a difference, or else `unit: {in_base_units(unit)}`"
-            )
+    """The whole formula, in `unit`."""
+    either = term.is_difference and term.offset > 0 and not term.has_bare
+    if either and unit.offset and not unit.difference:
+        raise ValueError(
+            f"{term} may be a level or a difference, which differ in {unit}; state "
+            f"`unit: delta_{unit}` for a difference, or mark the signal in it that is one"
+        )
     return converter.to_unit(term, unit)
 
 
 def _resolved(
-    formula: Parsed, node: ast.expr, term: Term | None, unit: Unit | None, converter: Converter
+    node: ast.expr, term: Term | None, unit: Unit | None, converter: Converter
 ) -> Resolved:
-    code = code_of(node, formula.signals)
-    if unit is None or unit.difference or term is None or not converter.gives_difference(term):
-        return Resolved(code, unit)
+    """With the result marked, if it is a difference."""
+    formula = converter.formula
+    plain = Resolved(code_of(node, formula.signals), unit, loose=bool(term and term.loose))
+    if not (unit and term) or unit.difference or unit.level or not converter.gives_difference(term):
+        return plain
     shifted = any(term.addends)
     if is_raised(term) or (shifted and unit.offset):
-        return Resolved(code, unit)  # such as 20 + gain * (T1 - T2)
-    if unit.dimension != KELVIN.dimension and not (term.zero or unit.offset):
-        return Resolved(code, unit)  # nobody gives a difference of absolute pressures as gauge
+        return plain  # such as 20 + gain * (T1 - T2)
+    if unit.offset and not (unit.is_temperature or term.zero):
+        return plain  # an absolute pressure less the ambient's is a gauge pressure
     kind = [one for one in converter.operands if one.dimension == unit.dimension]
-    declared = bool(kind) and all(one.difference for one in kind)
+    declared = bool(kind) and all(one.difference and not one.presumed for one in kind)
     sure = not shifted and (declared or bool(term.zero and not unit.offset and not term.offset))
-    return Resolved(code, as_difference(unit), not sure)
+    return Resolved(plain.code, as_difference(unit, presumed=not (sure or term.zero)), not sure)
 
 
 def _natural(term: Term, converter: Converter) -> Unit | None:
@@ -151,5 +211,5 @@ def _natural(term: Term, converter: Converter) -> Unit | None:
     for one in candidates:
         same = (one.dimension, one.offset * (not one.difference)) == (unit.dimension, unit.offset)
         if same and math.isclose(one.factor, unit.factor):
-            return replace(one, difference=False, offset=unit.offset)
+            return replace(unmarked(one), offset=unit.offset)
     return parse_unit(in_base_units(unit))

@@ -42,6 +42,12 @@ class Term:
     """The sum of the factors on its signals, if it is linear: 1 for a mean."""
     mixed: bool = False
     """Whether it joins values that were in different units."""
+    sizes: tuple[float, ...] = ()
+    """The factors of the units that were multiplied to give its own."""
+    steps: tuple[float, ...] = ()
+    """The numbers with a unit that were added to it, in SI."""
+    loose: bool = False
+    """Whether its offset comes from a typed value such as 5 degC, which may be meant as a step."""
 
     def __str__(self) -> str:
         return repr(shown(self.typed))
@@ -104,6 +110,16 @@ class Term:
         if shift:
             node = ast.BinOp(node, ast.Add(), ast.Constant(shift))
         return replace(self, node=node, unit=unit, sample=sample, mixed=True)
+
+
+@dataclass(frozen=True)
+class Part:
+    """A formula whose result has no unit. One that reads it is judged as if it held its text."""
+
+    term: Term
+    operands: tuple[Unit, ...]
+    bare: bool
+    """Whether bare numbers count on the units that its signals come in."""
 
 
 def weight_of(unit: Unit) -> complex:

@@ -13,6 +13,7 @@ from cosim.plan import Code, Metric, Panel, Series, Tracking
 from cosim.plan.job import Measure
 from cosim.scenario import schema
 from cosim.scenario.document import Place
+from cosim.scenario.kinds import Kinds
 from cosim.scenario.quantities import amount_of, bounds_of, period_of, span_of, time_of
 from cosim.scenario.schema.base import Span
 from cosim.units import (
@@ -39,6 +40,7 @@ _OF_A_SIGNAL: dict[str, Reduction] = {
     "travel": measures.travel,
     "integral": measures.integral,
 }
+_LIKE_THE_SIGNAL = ("mean", "min", "max", "final")
 _RATIOS = ("mean_ratio", "integral_ratio")
 _BY_EVENT = ("settling_time", "overshoot", "largest_drop")
 _TRACKED = (*_BY_EVENT, "mean_abs_error")
@@ -67,6 +69,9 @@ class Analysis:
     used: set[str] = field(default_factory=set)
     exact_units: dict[str, Unit | None] = field(default_factory=dict)
     """The units of signals whose spelling does not say all, such as that K is a difference."""
+    kinds: Kinds = field(default_factory=Kinds)
+    _place: Place | None = None
+    """That of the definition in hand."""
     _unseen: list[str] = field(default_factory=list)
     """The signals that the definition in hand lacks."""
 
@@ -82,8 +87,8 @@ class Analysis:
                     name = f"{owner}_{name}" if owner and name in self.metrics else name
                     entries[name] = owner, single, top / "metrics" / key
                     self._add_metric(name, *entries[name], problems)
-            for name, span, place in _spans_in_expect(definition, top):
-                if name in entries:
+            for name, span, place in _in_expect(definition, top):
+                if name in entries and (span.start, span.to) != (None, None):
                     owner, single, defined = entries[name]
                     ends = {"start": span.start, "to": span.to}
                     given = {key: end for key, end in ends.items() if end is not None}
@@ -91,9 +96,31 @@ class Analysis:
                     with problems.at(place):
                         self._span(next(iter(_kinds(part)), ""), part)
                         self._add_metric(narrowed(name, span), owner, part, defined, problems)
+            for name, expected, place in _in_expect(definition, top):
+                with problems.at(place):
+                    if name in entries:
+                        self._judge(name, entries[name][1], expected, place)
         for owner, definition, top in owners:
             for position, plot in enumerate(definition.plots):
                 self._try(owner, top / "plots" / position, problems, self._plot, owner, plot)
+
+    def _judge(self, name: str, entry: schema.Metric, expected: schema.Range, place: Place) -> None:
+        """The bounds on a metric are bounds on its signal, if it is of the same kind."""
+        metric, kind = self.metrics[name], next(iter(_kinds(entry)), "")
+        for bound in (expected.min, expected.max) if metric.compute and metric.unit else ():
+            stated = any_unit(entry.unit) if entry.unit else None
+            unit = self._unit(getattr(entry, kind)) if kind in _LIKE_THE_SIGNAL else None
+            if unit is None and not metric.difference:
+                self.kinds.meet(name, stated, bound, place, metric=True)
+            elif unit and not (stated and (stated.difference or stated.level)):
+                self.kinds.meet(getattr(entry, kind), unit, bound, place)
+
+    def _beside(self, signal: str, *others: object) -> Unit | None:
+        """The unit of a signal that is held against, or converted to, quantities or units."""
+        unit = self._unit(signal)
+        for other in others:
+            self.kinds.meet(signal, unit, other, self._place)
+        return unit
 
     def _add_metric(
         self, name: str, owner: str, entry: schema.Metric, place: Place, problems: Problems
@@ -104,7 +131,7 @@ class Analysis:
     def _try(
         self, owner: str, place: Place, problems: Problems, bind: Callable[..., None], *what: Any
     ) -> None:
-        self._unseen = []
+        self._unseen, self._place = [], place
         with problems.at(place):
             try:
                 bind(*what, place)
@@ -167,6 +194,8 @@ class Analysis:
         unit, to_unit = natural, SAME
         if entry.unit:
             unit = any_unit(entry.unit)
+            if kind in _LIKE_THE_SIGNAL:
+                self._beside(getattr(entry, kind), unit)
             to_unit = conversion(natural, unit, difference=difference) if natural else SAME
         difference |= any(one and one.difference for one in (natural, unit))
         to_unit = replace(to_unit, scale=to_unit.scale * scale)
@@ -233,7 +262,7 @@ class Analysis:
         if len(unseen) == len(ranges):
             raise _LackingError(unseen[0]) if unseen else ValueError("name a signal and its range")
         limits = {
-            signal: bounds_of(one, self._unit(signal))
+            signal: bounds_of(one, self._beside(signal, one.min, one.max))
             for signal, one in ranges.items()
             if signal not in unseen
         }
@@ -257,14 +286,15 @@ class Analysis:
             raise ValueError("there is no `band`; give the distance that counts as settled")
         setpoint = entry.setpoint or 0
         if isinstance(setpoint, str) and (setpoint in self.units or not _is_quantity(setpoint)):
-            setpoint = self._in_unit(setpoint, unit)
+            setpoint = self._in_unit(setpoint, signal)
         else:
-            setpoint = parse_quantity(setpoint, unit)
+            setpoint = parse_quantity(setpoint, self._beside(signal, setpoint))
         return Tracking(signal, setpoint, amount_of(entry.band or 0, unit))
 
-    def _in_unit(self, signal: str, unit: Unit | None) -> str:
-        """The column that holds `signal` in `unit`. It is derived if need be."""
-        own = self._unit(signal)
+    def _in_unit(self, signal: str, like: str) -> str:
+        """The column that holds `signal` in the unit of `like`. It is derived if need be."""
+        own = self._beside(signal, self._unit(like))
+        unit = self._beside(like, own)
         if own is None or unit is None or (way := conversion(own, unit)) == SAME:
             return signal
         if (name := f"{signal}_in_{unit}") not in self.units:
@@ -280,7 +310,7 @@ class Analysis:
         units = [self._unit(signal) for signal in signals]
         alike = [bool(one and units[0] and one.dimension == units[0].dimension) for one in units]
         signals = [  # they share one axis
-            self._in_unit(signal, units[0]) if converts else signal
+            self._in_unit(signal, signals[0]) if converts else signal
             for signal, converts in zip(signals, alike, strict=True)
         ]
         settling = f"{owner}_{plot.settling}"
@@ -288,7 +318,8 @@ class Analysis:
         if settling and settling not in self.metrics:
             raise ValueError(f"no metric {settling!r}; {suggestion(settling, self.metrics)}")
         marked = settling if settling and self.metrics[settling].tracking else None
-        limits = tuple(parse_quantity(limit, units[0]) for limit in plot.limits)
+        unit = self._beside(signals[0], *plot.limits)
+        limits = tuple(parse_quantity(limit, unit) for limit in plot.limits)
         self.panels.append(Panel(plot.title, tuple(signals), marked, limits))
 
 
@@ -299,12 +330,13 @@ def narrowed(name: str, span: Span) -> str:
     return " ".join([name, *said])
 
 
-def _spans_in_expect(definition: schema.Analysis, top: Place) -> Iterator[tuple[str, Span, Place]]:
+def _in_expect(
+    definition: schema.Analysis, top: Place
+) -> Iterator[tuple[str, schema.Expected, Place]]:
     expect = definition.expect if isinstance(definition, schema.Scenario) else {}
     for controller, entries in expect.items():
         for name, entry in entries.items():
-            if (entry.start, entry.to) != (None, None):
-                yield name, entry, top / "expect" / controller / name
+            yield name, entry, top / "expect" / controller / name
 
 
 def _kinds(entry: schema.Metric) -> list[str]:

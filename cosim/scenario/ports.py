@@ -185,7 +185,8 @@ def _typed(
                 f"variable's unit as in {{value: {value}, unit: ...}}"
             )
         number = to_unit.inverse()(parse_quantity(value, unit))
-        _check_kind(variable, unit, value, number)
+        if to_unit == SAME:
+            check_kind(variable, unit, any_unit(split_quantity(value)[1]))
     else:
         number = parse_quantity(value, None)
         _check_size(variable, number)
@@ -209,15 +210,22 @@ def _check_range(variable: Variable, number: float) -> None:
         )
 
 
-def _check_kind(variable: Variable, unit: Unit | None, value: Any, number: float) -> None:
+def check_kind(variable: Variable, own: Unit | None, given: Unit) -> None:
     """Few exporters mark a difference, so a superheat of 5 degC must not become 278 K."""
-    spelling = split_quantity(value)[1]
-    unmarked = unit == parse_unit("K") and unit and not unit.difference
-    if unmarked and any_unit(spelling).offset and 0 < float(variable.start or 0) < COLDEST < number:
+    if own and own.in_doubt and given.offset and not given.difference and starts_low(variable, own):
         raise ValueError(
-            f"{variable.name!r} is {variable.start:g} K in the FMU, so it seems to be a "
-            f"difference, and {value} would make it {number:g} K; write the value in K"
+            f"{variable.name!r} is {variable.start:g} {own} in the FMU, so it seems to be a "
+            f"difference, to which {given} would add its offset; write the value in K, or state "
+            f"`unit: delta_{own}` or `unit: {own} abs` for the variable"
         )
+
+
+def starts_low(variable: Variable, unit: Unit) -> bool:
+    """Whether the start value is far too low for a level. A port's 0 is only a placeholder."""
+    start = variable.start
+    if not isinstance(start, int | float) or (start == 0 and variable.causality != "parameter"):
+        return False
+    return start * unit.factor < COLDEST
 
 
 def _check_size(variable: Variable, number: float) -> None:

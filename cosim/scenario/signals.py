@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from cosim.errors import Problems, suggestion
 from cosim.plan import Link
 from cosim.scenario.interface import Signal
-from cosim.scenario.ports import Port
+from cosim.scenario.kinds import Kinds
+from cosim.scenario.ports import Port, check_kind
 from cosim.units import SAME, Unit, as_difference, conversion
 
 
@@ -39,6 +40,7 @@ class Signals:
         self.readers: dict[str, list[tuple[str, Port]]] = defaultdict(list)
         self.inferred: dict[str, Callable[[], Unit | None]] = {}
         """For each signal that a formula writes, what finds the unit of its result."""
+        self.kinds = Kinds()
         self._stated, self._controllers = stated, set[str]()
         self._types: dict[str, SignalType] = {}
 
@@ -82,10 +84,15 @@ class Signals:
                 unit = (
                     next(lasting, None) or self._stated(signal) or (units[0][1] if units else None)
                 )
-            difference = any(variable.relative for variable in variables) or any(
-                one and one.difference for one in (unit, *(port.unit for _, port in ports))
-            )
-            unit = as_difference(unit) if unit and difference else unit
+            said = [unit, *(port.unit for _, port in ports)]
+            said += [self._stated(signal)] if unit and unit.is_temperature and not agreed else []
+            differences = [one for one in said if one and one.difference]
+            difference = bool(differences) or any(variable.relative for variable in variables)
+            if unit and difference:
+                presumed = bool(differences) and all(one.presumed for one in differences)
+                unit = as_difference(unit, presumed=presumed)
+            elif unit and any(one and one.level for one in said):
+                unit = replace(unit, level=True)
             self._types[signal] = SignalType(unit, plausible, difference, boolean)
         return self._types[signal]
 
@@ -103,6 +110,11 @@ class Signals:
                     f"{port.signal} is in {kind.unit}, but here {name} is in {port.unit}, another "
                     f"dimension; connect another signal, or convert with `unit` and `scale`",
                 )
+            if way.offset:
+                with self.problems.at(port.place):
+                    self.kinds.meet(port.signal, kind.unit, port.unit, port.place)
+                    is_written = self.writers.get(port.signal, ("", port))[1].place == port.place
+                    self.check_given(port.signal, port.unit if is_written else kind.unit)
         elif port.needs_unit and port.signal in self.agreed and kind.unit and kind.unit.dimension:
             self.problems.add(
                 port.place,
@@ -110,6 +122,13 @@ class Signals:
                 f"state the one that it is in, as in `unit: {kind.unit}`",
             )
         return Link(port.signal, port.to_unit if way == SAME else port.to_unit.then(way))
+
+    def check_given(self, signal: str, unit: Unit) -> None:
+        """Refuse values in `unit` that would take an offset into an FMU's difference."""
+        settled = signal in self.agreed or self.type_of(signal).difference
+        for _, port in () if settled else self.readers.get(signal, ()):
+            if port.variable and port.to_unit == SAME:
+                check_kind(port.variable, port.unit, unit)
 
 
 def is_misspelt(signal: str, among: Collection[str]) -> bool:

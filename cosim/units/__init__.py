@@ -13,6 +13,7 @@ from cosim.units.unit import (
     as_difference,
     conversion,
     product,
+    unmarked,
 )
 
 __all__ = [
@@ -35,4 +36,5 @@ __all__ = [
     "parse_unit",
     "product",
     "split_quantity",
+    "unmarked",
 ]

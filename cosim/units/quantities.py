@@ -8,7 +8,7 @@ from numbers import Real
 
 from cosim.units.definitions import REDEFINED
 from cosim.units.spellings import parse_unit, plain
-from cosim.units.unit import Numbers, Unit, conversion, tidy
+from cosim.units.unit import COLDEST, Numbers, Unit, conversion, tidy
 
 _QUANTITY = re.compile(r"([+-]?) ?((?:\d[\d.,]*|[.,]\d+)(?:[eE][+-]?\d{1,3})?)(?:/(\d+))?\s*(.*)")
 
@@ -54,7 +54,13 @@ def parse_quantity(value: object, unit: Unit | None, *, difference: bool = False
     typed = parse_unit(spelling)
     if unit.name == spelling + REDEFINED and typed.dimension != unit.dimension:
         return number  # the name can only mean what the FMU means by it, as C for the coulomb
-    return tidy(conversion(typed, unit, difference=difference)(number))
+    way = conversion(typed, unit, difference=difference)
+    if way.offset and typed.in_doubt and number * typed.factor < COLDEST:
+        raise ValueError(
+            f"{value} looks like a difference, but as a temperature it is {way(number):g} {unit}; "
+            f"write {number:g} delta_{typed} for a difference, or the temperature in {unit}"
+        )
+    return tidy(way(number))
 
 
 @functools.lru_cache(maxsize=1024, typed=True)

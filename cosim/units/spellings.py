@@ -104,6 +104,7 @@ _EVERYDAY = """km dm cm mm um μm mL ml ms us μs ns kHz kN hPa kPa MPa kJ MJ mW
 _KNOWN = (*BASE, *MEANINGS, *_EVERYDAY.split())
 _FREQUENCY = re.compile(r"(?i)\w?\w?Hz|1 ?/ ?min|min\^?-1")
 _DELTA = re.compile(r"(?:delta[_ ]?|[Δ∆] ?)(.+)")
+_LEVEL = re.compile(r"(.+?)[ _]+\(?abs(?:olute)?\)?")
 _REFERENCE = re.compile(
     r"(?i)(.+?)[ _,]*[(\[]?(?:(a|abs\.?|absolute?)|g|gauge|gage|rel\.?|ü)[)\]]?"
 )
@@ -131,6 +132,8 @@ def parse_unit(text: str) -> Unit:
         return replace(
             as_difference(unit), name=text.strip() if unit.offset else unit.name, offset=0
         )
+    if (level := _LEVEL.fullmatch(spelling)) and (unit := any_unit(level[1])).is_temperature:
+        return replace(unit, level=not unit.difference)
     word = re.sub(r"(?i)^(°|deg(?:rees?)?)[ _.]+", r"\1", spelling)
     unit = _named(word) or _pressure(word) or _compound(spelling)
     return replace(unit, name=text.strip(), frequency=bool(_FREQUENCY.fullmatch(spelling)))
@@ -191,7 +194,7 @@ def _pressure(name: str) -> Unit | None:
     found = _REFERENCE.fullmatch(name)
     unit = _named(found[1]) if found else None
     if found and unit and unit.dimension == parse_unit("Pa").dimension:
-        return replace(unit, offset=0.0 if found[2] else ATMOSPHERE)
+        return replace(unit, offset=0.0 if found[2] else ATMOSPHERE, level=bool(found[2]))
     return None
 
 

@@ -54,11 +54,26 @@ class Unit:
     offset: float = 0.0
     difference: bool = field(default=False, compare=False)
     """Whether it measures a difference, to which no unit's offset applies."""
+    presumed: bool = field(default=False, compare=False)
+    """Whether it is a difference only by the looks of it: ``a - b`` may be a level less a step."""
+    level: bool = field(default=False, compare=False)
+    """Whether the user said that it measures no difference, as with ``K abs`` or ``bara``."""
     frequency: bool = field(default=False, compare=False)
     """Whether it counts turns when it stands for a shaft's speed, as Hz and 1/min do."""
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def is_temperature(self) -> bool:
+        """Whether it measures a temperature, or a difference of two."""
+        return self.dimension == (("K", 1),)
+
+    @property
+    def in_doubt(self) -> bool:
+        """Whether nobody has said if it measures a level or a difference, as of most in K."""
+        plain = self.is_temperature and not (self.offset or self.difference or self.level)
+        return plain or self.presumed
 
 
 def dimension_of(powers: Mapping[str, int]) -> Dimension:
@@ -72,9 +87,14 @@ def in_base_units(unit: Unit) -> str:
     return ".".join(powers) or "1"
 
 
-def as_difference(unit: Unit) -> Unit:
+def as_difference(unit: Unit, *, presumed: bool = False) -> Unit:
     """The same unit under the same name, for a difference."""
-    return replace(unit, difference=True)
+    return replace(unit, difference=True, presumed=presumed, level=False)
+
+
+def unmarked(unit: Unit) -> Unit:
+    """The same unit, with nothing said of level or difference."""
+    return replace(unit, difference=False, presumed=False, level=False)
 
 
 def as_turns(unit: Unit) -> Unit:

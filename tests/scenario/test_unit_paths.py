@@ -96,7 +96,7 @@ def test_what_may_be_either_is_refused_where_it_matters():
     scenario = {"plant": gain("degC"), "duration": 1, "inputs": {"a": "500 K", "b": "200 K"}}
     formula = {"formula": "a - b", "unit": "K"}
     assert "`unit: delta_K`" in refusal(**scenario, signals={"u": formula})
-    for keys, expected in [({"unit": "delta_K"}, 300), ({"convert": False}, 26.85)]:
+    for keys, expected in [({"unit": "delta_K"}, 300), ({"unit": "K abs"}, 26.85)]:
         only = run(**scenario, signals={"u": formula | keys})
         assert only.trace["y"][0] == pytest.approx(expected)
 
@@ -172,10 +172,10 @@ def test_a_long_chain_of_formulas_passes_its_unit_on():
     assert (only.trace["s0"][0], only.trace.units["s0"]) == (300005, "W")
 
 
-def test_converting_an_input_that_may_be_a_difference_is_said():
-    scenario = {"plant": gain("K"), "duration": 1, "inputs": {"u": 300, "outside": "20 degC"}}
-    formula = {"formula": "y - outside", "unit": "K"}
-    only = run(**scenario, signals={"lift": formula})
-    assert only.trace["lift"][0] == pytest.approx(6.85)
-    assert "takes outside for a level" in only.notes[0]
-    assert not run(**scenario, signals={"lift": formula | {"convert": True}}).notes
+def test_a_conversion_within_a_formula_is_said():
+    scenario = {"plant": gain("W"), "duration": 1, "inputs": {"u": 300, "fan": "2 kW"}}
+    formula = {"formula": "y + fan", "unit": "W"}
+    only = run(**scenario, signals={"total": formula})
+    assert only.trace["total"][0] == 2300
+    assert "'fan' is in kW" in only.notes[0]
+    assert not run(**scenario, signals={"total": formula | {"convert": True}}).notes

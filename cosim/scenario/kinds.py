@@ -1,0 +1,68 @@
+"""Levels and differences, where nobody has said which of the two a value is.
+
+A superheat of 8 K and an air temperature of 300 K have one unit, but only the second takes an
+offset on its way to degC. Where that matters, the run's own numbers have to bear out the reading.
+"""
+
+import math
+from dataclasses import dataclass, field
+
+from cosim.metrics import measures
+from cosim.plan.job import Measure, Presumption
+from cosim.units import COLDEST, Unit, any_unit, split_quantity
+
+
+@dataclass
+class Kinds:
+    """Collects what a run presumes."""
+
+    presumed: dict[str, Presumption] = field(default_factory=dict)
+
+    def meet(
+        self, name: str, unit: Unit | None, other: object, place: object, *, metric: bool = False
+    ) -> None:
+        """A signal or a metric is converted to, or held against, a unit or a typed quantity."""
+        other = unit_in(other)
+        if not (unit and other) or other.dimension != unit.dimension:
+            return
+        settled = other.difference or other.level or unit.level
+        doubt = unit.in_doubt or (other.in_doubt and not unit.difference)
+        if doubt and other.offset != unit.offset and not settled:
+            self.rely_on(name, unit, place, metric=metric)
+
+    def rely_on(self, name: str, unit: Unit, place: object, *, metric: bool = False) -> None:
+        """A number depends on `name` being the level or the difference that `unit` makes it."""
+        if not unit.is_temperature:  # no size tells a pressure from a difference of two
+            raise ValueError(
+                f"{name} may be a difference or an absolute pressure, which differ beside a gauge "
+                f"pressure; state `unit: delta_{unit}` or `unit: {unit} abs` for it"
+            )
+        boundary = (COLDEST - unit.offset * (not unit.difference)) / unit.factor
+        taken, found = (
+            ("difference", "rises above") if unit.difference else ("temperature", "stays below")
+        )
+        complaint = (
+            f"{place}: {name} is taken for a {taken} here, but it {found} {COLDEST:g} K; where it "
+            "comes from, state `unit: delta_K` for a difference, or `unit: K abs` for a temperature"
+        )
+        plausible = (-math.inf, boundary) if unit.difference else (boundary, math.inf)
+        key = name if metric else f"the peak of {name}"
+        peak = None if metric else Measure(measures.maximum, (name,), (name,))
+        self.presumed.setdefault(key, Presumption(key, peak, plausible, complaint))
+
+
+def unit_in(typed: object) -> Unit | None:
+    """The unit of a quantity. What is none is reported where it is read."""
+    if typed is None or isinstance(typed, Unit):
+        return typed
+    try:
+        return any_unit(spelling) if (spelling := split_quantity(typed)[1]) else None
+    except ValueError:
+        return None
+
+
+def heading_unit(unit: Unit) -> str:
+    """The spelling that reads back as the same unit, and as a difference if it is one."""
+    needs_mark = unit.difference and not unit.presumed and (unit.is_temperature or unit.offset)
+    marked = not needs_mark or any_unit(unit.name).difference
+    return unit.name if marked else f"delta_{unit}"
