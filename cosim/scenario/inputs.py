@@ -143,7 +143,7 @@ def _samples(
         )
     times[0] = min(times[0], 0)
     steps = steps_in(signal, times, values, not held, kind.unit)
-    return Samples(signal, _stored(np.stack([times, values])), not held, steps)
+    return Samples(signal, _stored(np.stack([times, values])), not held, steps, str(path))
 
 
 def _converted(
