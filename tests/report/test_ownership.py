@@ -8,9 +8,11 @@ import signal
 import subprocess
 import sys
 import threading
+import zlib
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from shell import cosim as cli
@@ -19,8 +21,10 @@ from watching import wait_for
 
 import cosim
 from cosim import SEAL, OutputFile, OutputFolder
+from cosim.cli.run import command
 from cosim.files import moves
 from cosim.files.folder import RECORD
+from cosim.scenario import yaml
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals and links")
 
@@ -123,8 +127,8 @@ def test_a_kill_leaves_one_whole_result(tmp_path, sign, left):
     names = list(map(str, range(400)))
     write(tmp_path, dict.fromkeys(names, "old"))
     script = WRITER + "    sys.stdin.read()" * (left == b"old")
-    command = [sys.executable, "-c", script, tmp_path]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as writer:
+    program = [sys.executable, "-c", script, tmp_path]
+    with subprocess.Popen(program, stdin=subprocess.PIPE, start_new_session=True) as writer:
         while not (tmp_path / ".cosim-draft" / sign).exists() and writer.poll() is None:
             pass
         if writer.returncode is None:
@@ -214,6 +218,85 @@ def test_a_clash_that_shows_only_afterwards_loses_no_result(project):
     found = contents(project / "results")
     assert found["s/Law.log"] == found["t/.resume"] == b"mine" and "s/metrics.json" not in found
     assert found["s/new-1/Law.log"] == found["t/Law.log"] == b"hello\n"
+
+
+def test_a_result_neither_deletes_nor_replaces_its_own_input(project, capsys):
+    out, plant = project / "out", {"plant": specimen("integrator"), "duration": 4}
+    write(out, {"first.csv": "time,u\n0,1\n4,1\n"})
+    result = cosim.run(plant | {"inputs": {"u": {"csv": str(out / "first.csv")}}}, in_process=True)
+    (trace,) = (one for one in result.write(out) if one.suffix == ".csv")
+    assert (out / "first.csv").exists() and "first.csv: this is an input" in capsys.readouterr().err
+    replay = cosim.run(plant | {"inputs": {"u": {"csv": str(trace)}}}, in_process=True)
+    with pytest.raises(cosim.InputError, match="is an input of the scenario"):
+        replay.write(out)
+
+
+def test_an_edited_file_that_stays_is_named_and_still_known(tmp_path, capsys):
+    write(tmp_path, {"rule.csv": "1"})
+    (tmp_path / "rule.csv").write_text("with my remarks")
+    write(tmp_path, {"pi.csv": "2"})
+    assert "rule.csv: this file was edited" in capsys.readouterr().err
+    with pytest.raises(cosim.InputError, match="was edited"):
+        write(tmp_path, {"rule.csv": "3"})
+
+
+def test_a_refusal_names_another_commands_result_or_a_damaged_record(tmp_path):
+    write(tmp_path, {"metrics.json": "1"})
+    with pytest.raises(cosim.InputError, match="result of another cosim command"):
+        OutputFolder(tmp_path, ".cosim-identified.json").claim(["metrics.json"])
+    (tmp_path / RECORD).write_text("<<<<<<< HEAD")
+    with pytest.raises(cosim.InputError, match=f"{RECORD}: .* is damaged"):
+        write(tmp_path, {"metrics.json": "2"})
+
+
+def test_a_users_file_among_the_drafts_stays(tmp_path):
+    (tmp_path / ".cosim-draft").mkdir()
+    (tmp_path / ".cosim-draft" / "notes.txt").write_text("mine")
+    write(tmp_path, {"a": "1"})
+    assert [one.name for one in (tmp_path / ".cosim-draft").iterdir()] == ["notes.txt"]
+
+
+def test_namesakes_keep_their_own_folders_also_when_they_move(tmp_path, monkeypatch):
+    def run(folder):
+        done = CliRunner().invoke(command, [f"{folder}/step.yaml", "--in-process"])
+        return Path(done.stderr.split()[-1]).as_posix()
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("cosim.report.overview.charts_of", lambda _: [])
+    scenario = {"plant": str(specimen("integrator")), "duration": 1, "inputs": {"u": 1}}
+    for folder in ("winter", "summer"):
+        Path(folder).mkdir()
+        Path(folder, "step.yaml").write_text(json.dumps(scenario))
+    places = ["results/step", "results/summer/step"]
+    assert [run("winter"), run("summer")] == [run("winter"), run("summer")] == places
+    Path("summer").rename("hot")
+    assert run("hot") == places[1]
+    Path("winter").rename("cold")
+    assert [run("hot"), run("cold")] == places[::-1]
+
+
+def test_a_cache_that_is_a_file_is_named(project, monkeypatch):
+    monkeypatch.setenv("COSIM_CACHE", str(project / "law.py"))
+    with pytest.raises(cosim.InputError, match=r"law\.py: this is a file.*COSIM_CACHE"):
+        cosim.run(project / "s.yaml", in_process=True)
+
+
+@pytest.mark.parametrize("damage", [b"", bytes(300), b"flipped", None])
+def test_damage_to_the_cache_of_parsed_yaml_changes_nothing(tmp_path, monkeypatch, damage):
+    monkeypatch.setenv("COSIM_CACHE", str(tmp_path / "cache"))
+    (tmp_path / "a.yaml").write_text("seed: 1")
+    yaml.read(tmp_path / "a.yaml")
+    (kept,) = (tmp_path / "cache" / "yaml").iterdir()
+    whole = kept.read_bytes()
+    kept.unlink()
+    if damage is None:
+        kept.mkdir()
+    else:
+        flipped = whole[:-30] + bytes([whole[-30] ^ 1]) + whole[-29:]
+        kept.write_bytes(flipped if damage == b"flipped" else damage)
+    yaml._read.cache_clear()
+    assert yaml.read(tmp_path / "a.yaml").data == {"seed": 1}
+    assert damage is None or zlib.decompress(kept.read_bytes())
 
 
 def test_a_build_refuses_before_it_needs_any_tool(tmp_path):
