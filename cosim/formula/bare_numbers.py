@@ -20,6 +20,8 @@ ROUNDED = 0.005
 """How far a factor that converts may be off, as 9.55 is for 30 / pi."""
 DECADES = 0.8
 """How far it may be off with a coefficient in it, as 0.00095 is, if it converts by a lot."""
+WEATHER = 0.2
+"""How far an ambient pressure may be from the standard atmosphere."""
 
 
 def scales_by_hand(
@@ -41,9 +43,9 @@ def _decades(factors: Iterable[float]) -> set[float]:
     return {*map(sum, itertools.chain(*some)), *([sum(sizes)] if sizes else [])}
 
 
-def shifts_by_hand(addends: Iterable[float], shift: float) -> bool:
-    """Whether a bare addend is about `shift`, as 273 or 278.15 is about 273.15."""
-    return any(math.isclose(abs(x), abs(shift), rel_tol=0.03) for x in addends)
+def shifts_by_hand(addends: Iterable[float], shift: float, within: float = 0.03) -> bool:
+    """Whether an addend is about `shift`, as 273 or 278.15 is about 273.15."""
+    return any(math.isclose(abs(x), abs(shift), rel_tol=within) for x in addends)
 
 
 class Guarded(Converter):
@@ -82,8 +84,11 @@ class Guarded(Converter):
 def _check_shift(term: Term, shift: float) -> None:
     """Refuse a sum that makes this `shift`, in SI, by itself: T + 273.15, or gauge + ambient."""
     addends = (*term.steps, *(x * term.measure.factor for x in term.addends))
-    two_pressures = term.level == 2 and not term.measure.is_temperature
-    if two_pressures or shifts_by_hand(addends, shift):
+    if term.measure.is_temperature:
+        by_hand = shifts_by_hand(addends, shift)
+    else:
+        by_hand = term.level == 2 or shifts_by_hand(addends, shift, WEATHER)
+    if by_hand:
         raise _twice(term)
 
 

@@ -142,6 +142,12 @@ class Converter:
             right = as_step(right, left)  # T + 5 degC is 5 K warmer
         elif left.constant and right.level and not minus:
             left = as_step(left, right)
+        elif left.is_difference and right.constant and right.offset and not left.constant:
+            if not self.target or self.target.offset != right.offset:  # or both give one number
+                raise ValueError(
+                    f"{right} may be a step on the difference {left}, or a level; write a step "
+                    "as in 5 K or 1 bar, or put the level first"
+                )
         return added(left, sign, right)
 
     def summand(self, term: Term, other: Term, minus: bool) -> Term:

@@ -115,7 +115,7 @@ class Formulas:
                 same = False
                 with contextlib.suppress(ValueError):
                     other = unmarked(unit) if unit.difference else as_difference(unit)
-                    same = resolved_with({name: other}).code == resolved.code
+                    same = _outcome(resolved_with({name: other})) == _outcome(resolved)
                 if not same:
                     self.signals.kinds.rely_on(read[name], unit, place)
         changed = next((self._changed[x] for x in read.values() if x in self._changed), None)
@@ -217,6 +217,10 @@ class Formulas:
             return self._resolved[signal].loose
         _, writer = self.signals.writers[signal]
         return not (writer.unit or writer.variable)
+
+
+def _outcome(resolved: "Resolved") -> tuple[str, bool]:
+    return resolved.code, bool(resolved.unit and resolved.unit.difference)
 
 
 def _twice(signal: str, what: str) -> ValueError:

@@ -35,6 +35,7 @@ USES = [
     {"sensors": {"y": {"faults": [{"kind": "dropout", "from": 0, "value": "5 degC"}]}}},
     {"signals": {"z": {"formula": "y", "unit": "degC"}}},
     {"signals": {"z": "y > 5 degC"}},
+    {"signals": {"z": {"formula": "30 degC - y", "unit": "K"}}},
     {"always": [controller(lambda _, y: (y,), 1, {"y": "degC"}, {"seen": "1"})]},
 ]
 
