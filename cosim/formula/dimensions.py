@@ -142,8 +142,9 @@ class Converter:
             right = as_step(right, left)  # T + 5 degC is 5 K warmer
         elif left.constant and right.level and not minus:
             left = as_step(left, right)
-        elif left.is_difference and right.constant and right.offset and not left.constant:
-            if not self.target or self.target.offset != right.offset:  # or both give one number
+        elif left.is_difference and right.constant and not left.constant:
+            alike = (0.0, self.target and self.target.offset)  # both readings give one number
+            if right.offset not in alike:
                 raise ValueError(
                     f"{right} may be a step on the difference {left}, or a level; write a step "
                     "as in 5 K or 1 bar, or put the level first"
