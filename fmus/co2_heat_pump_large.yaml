@@ -34,6 +34,7 @@ valid:
   ambient_temperature: {min: -30 degC, max: 15 degC}
   inlet_temperature: {min: -30 degC, max: 30 degC}
   airflow: {max: 875 m3/h}
+  face_velocity: {min: 0.5 m/s}
   frost:
     never: -7 degC < ambient_temperature < 7 degC and ambient_humidity > 70 %
     description: the evaporator would frost, and the model has no frost

@@ -22,6 +22,7 @@ def notes(plant, **inputs):
         ({"ambient_temperature": -35}, "ambient_temperature"),
         ({"ambient_temperature": 0, "inlet_temperature": 45}, "inlet_temperature"),
         ({"ambient_temperature": 0, "airflow": 1200}, "airflow"),
+        ({"ambient_temperature": 0, "face_velocity": 0}, "face_velocity"),
         ({"ambient_temperature": 2, "ambient_humidity": "98 %"}, "frost"),
         ({"ambient_temperature": {0: -20, 10: -3}, "ambient_humidity": 90}, "frost"),
     ],
