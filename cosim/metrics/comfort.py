@@ -18,15 +18,12 @@ CLO = 0.155  # m² K/W
 COMFORT_BAND = 0.5  # of PMV: category B of ISO 7730
 SHORTEST_COMFORT = 120.0  # s; a swing through the band does not count
 LEVELS = ("head", "torso", "feet")
-CONSUMERS = ("blower_power", "fan_power", "compressor_power", "ptc_power")
 
 
 class Run(Protocol):
     """A trace or a frame, with signals in the units of the `cabin` interface."""
 
     def __getitem__(self, signal: str, /) -> ArrayLike: ...
-
-    def __contains__(self, signal: str, /) -> bool: ...
 
 
 def _array(values: ArrayLike) -> Array:
@@ -197,16 +194,3 @@ mean_front_feet = _mean_while_occupied("front_feet_equivalent_temperature")
 mean_rear_head = _mean_while_occupied("rear_head_equivalent_temperature")
 mean_rear_torso = _mean_while_occupied("rear_torso_equivalent_temperature")
 mean_rear_feet = _mean_while_occupied("rear_feet_equivalent_temperature")
-
-
-def _consumed(run: Run) -> Array:
-    time = _array(run["time"])
-    return np.array([np.trapezoid(_array(run[name]), time) for name in CONSUMERS if name in run])
-
-
-def _in_kilowatt_hours(energies: Array) -> float | None:
-    return float(energies.sum()) / 3.6e6 if len(energies) else None
-
-
-electrical_energy = Reduction(_consumed, np.add, _in_kilowatt_hours)
-"""In kWh, of those of blower, fan, compressor and PTC that the run has; None if it has none."""

@@ -46,6 +46,7 @@ def wrong_names(
     """The place and the problem of each name that means nothing in any of the runs."""
     definition, top = setup.definition, setup.top
     read = {name for one in wirings for name in (*one.signals.readers, *one.signals.agreed)}
+    read.update(name for one in wirings for name in one.signals.renamed)
     traced = {name for analysis in analyses for name in analysis.units}
     used = read.union(*(analysis.used for analysis in analyses))
     for name in definition.inputs:

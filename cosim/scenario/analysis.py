@@ -4,13 +4,14 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 from cosim.errors import Problems, suggestion
 from cosim.metrics import measures, ratios, responses
 from cosim.metrics.reduction import Moving, Reduction, Rowwise
 from cosim.plan import Code, Metric, Panel, Series, Tracking
 from cosim.plan.job import Measure
+from cosim.plan.view import Alias
 from cosim.scenario import schema
 from cosim.scenario.document import Place
 from cosim.scenario.kinds import Kinds
@@ -45,13 +46,31 @@ _RATIOS = ("mean_ratio", "integral_ratio")
 _BY_EVENT = ("settling_time", "overshoot", "largest_drop")
 _TRACKED = (*_BY_EVENT, "mean_abs_error")
 _AGAINST_A_SETPOINT = (*_TRACKED, "rms_error")
-_KINDS = (*_OF_A_SIGNAL, *_RATIOS, *_AGAINST_A_SETPOINT, "time_beyond", "use", "track")
+_KINDS = (
+    *_OF_A_SIGNAL,
+    *_RATIOS,
+    *_AGAINST_A_SETPOINT,
+    "total_integral",
+    "time_beyond",
+    "use",
+    "track",
+)
 _DIFFERENCES = ("change", "travel", *_AGAINST_A_SETPOINT)
 _SECOND = parse_unit("s")
 
 
 class _LackingError(Exception):
     """The run has no such signal."""
+
+
+class Owner(NamedTuple):
+    """Whose definitions these are: a named interface's, or the nameless scenario's."""
+
+    name: str
+    definition: schema.Analysis
+    top: Place
+    aliases: tuple[Alias, ...] = ()
+    """What its functions know under another name, or in another unit."""
 
 
 @dataclass
@@ -74,35 +93,41 @@ class Analysis:
     """That of the definition in hand."""
     _unseen: list[str] = field(default_factory=list)
     """The signals that the definition in hand lacks."""
+    _aliases: tuple[Alias, ...] = ()
+    """Those of its owner."""
 
-    def add(self, owners: Sequence[tuple[str, schema.Analysis, Place]], problems: Problems) -> None:
+    def add(self, owners: Sequence[Owner], problems: Problems) -> None:
         """Bind the definitions of named interfaces, and then those of the nameless scenario."""
-        for owner, definition, top in owners:
-            for name, derived in definition.derived.items():
-                self._try(owner, top / "derived" / name, problems, self._derive, name, derived)
+        for owner in owners:
+            for name, derived in owner.definition.derived.items():
+                self._try(
+                    owner, owner.top / "derived" / name, problems, self._derive, name, derived
+                )
         entries = {}
-        for owner, definition, top in owners:
+        for owner in owners:
+            definition, top = owner.definition, owner.top
             for key, entry in definition.metrics.items():
                 for name, single in _expanded(key, entry):
-                    name = f"{owner}_{name}" if owner and name in self.metrics else name
+                    name = f"{owner.name}_{name}" if owner.name and name in self.metrics else name
                     entries[name] = owner, single, top / "metrics" / key
                     self._add_metric(name, *entries[name], problems)
             for name, span, place in _in_expect(definition, top):
                 if name in entries and (span.start, span.to) != (None, None):
-                    owner, single, defined = entries[name]
+                    definer, single, defined = entries[name]
                     ends = {"start": span.start, "to": span.to}
                     given = {key: end for key, end in ends.items() if end is not None}
                     part = single.model_copy(update=given)
                     with problems.at(place):
                         self._span(next(iter(_kinds(part)), ""), part)
-                        self._add_metric(narrowed(name, span), owner, part, defined, problems)
+                        self._add_metric(narrowed(name, span), definer, part, defined, problems)
             for name, expected, place in _in_expect(definition, top):
                 with problems.at(place):
                     if name in entries:
                         self._judge(name, entries[name][1], expected, place)
-        for owner, definition, top in owners:
-            for position, plot in enumerate(definition.plots):
-                self._try(owner, top / "plots" / position, problems, self._plot, owner, plot)
+        for owner in owners:
+            for position, plot in enumerate(owner.definition.plots):
+                place = owner.top / "plots" / position
+                self._try(owner, place, problems, self._plot, owner.name, plot)
 
     def _judge(self, name: str, entry: schema.Metric, expected: schema.Range, place: Place) -> None:
         """The bounds on a metric are bounds on its signal, if it is of the same kind."""
@@ -123,21 +148,21 @@ class Analysis:
         return unit
 
     def _add_metric(
-        self, name: str, owner: str, entry: schema.Metric, place: Place, problems: Problems
+        self, name: str, owner: Owner, entry: schema.Metric, place: Place, problems: Problems
     ) -> None:
         self.metrics[name] = Metric(entry.unit or "", None, entry.better)
         self._try(owner, place, problems, self._measure, name, entry)
 
     def _try(
-        self, owner: str, place: Place, problems: Problems, bind: Callable[..., None], *what: Any
+        self, owner: Owner, place: Place, problems: Problems, bind: Callable[..., None], *what: Any
     ) -> None:
-        self._unseen, self._place = [], place
+        self._unseen, self._place, self._aliases = [], place, owner.aliases
         with problems.at(place):
             try:
                 bind(*what, place)
             except _LackingError as lacking:
                 self._unseen.append(lacking.args[0])
-        if self._unseen and not owner:
+        if self._unseen and not owner.name:
             self.lacking[str(place)] = self._unseen[0]
 
     def _unit(self, signal: str) -> Unit | None:
@@ -161,7 +186,8 @@ class Analysis:
         else:
             for signal in entry.needs:
                 self._unit(signal)
-            series = Series(name, self.load(entry.use, place / "use"), tuple(entry.needs))
+            function = self.load(entry.use, place / "use")
+            series = Series(name, function, tuple(entry.needs), aliases=self._aliases)
             self.exact_units[name] = any_unit(entry.unit) if entry.unit else None
             self.units[name] = str(self.exact_units[name] or "")
         self.series.append(series)
@@ -231,7 +257,10 @@ class Analysis:
             for signal in entry.needs:
                 self._unit(signal)
             self.used.update(() if entry.needs else self.units)
-            return Measure(self.load(subject, place / "use"), tuple(entry.needs)), None, 1.0
+            function = self.load(subject, place / "use")
+            return Measure(function, tuple(entry.needs), aliases=self._aliases), None, 1.0
+        if kind == "total_integral":
+            return self._total_integral(subject, entry.unit), None, 1.0
         if kind == "time_beyond":
             return self._time_beyond(subject), _SECOND, 1.0
         if kind in _RATIOS:
@@ -255,6 +284,29 @@ class Analysis:
         else:
             measure = Measure(getattr(measures, kind), needs, (tracking,))
         return measure, _SECOND if kind == "settling_time" else result, 1.0
+
+    def _total_integral(self, signals: Sequence[str], spelling: str | None) -> Measure:
+        """It adds up those signals that the run has, each from its own unit."""
+        if not (signals and spelling):
+            raise ValueError("a total needs its signals and its `unit`; give both")
+        total, weights, caveats = any_unit(spelling), {}, []
+        self._unseen += [signal for signal in signals if signal not in self.units]
+        for signal in (one for one in signals if one in self.units):
+            if (unit := self._unit(signal)) is None:
+                weights[signal] = 1 / total.factor
+                caveats.append(f"it takes {signal}, which has no unit, to be in SI units")
+            else:
+                try:
+                    weights[signal] = conversion(product(unit, _SECOND, 1), total).scale
+                except ValueError:
+                    raise ValueError(
+                        f"{signal} is in {unit}, which does not add up to {total}; "
+                        "state its unit in its plant file, or map it to another signal"
+                    ) from None
+        if not weights:
+            raise _LackingError(signals[0])
+        needs, caveat = tuple(weights), "; ".join(caveats)
+        return Measure(measures.total_integral, needs, tuple(weights.items()), caveat=caveat)
 
     def _time_beyond(self, ranges: Mapping[str, schema.Range]) -> Measure:
         """It counts the limits of those signals that the run has."""
@@ -292,9 +344,13 @@ class Analysis:
         return Tracking(signal, setpoint, amount_of(entry.band or 0, unit))
 
     def _in_unit(self, signal: str, like: str) -> str:
-        """The column that holds `signal` in the unit of `like`. It is derived if need be."""
+        """The column that holds `signal` in the unit of `like`."""
         own = self._beside(signal, self._unit(like))
-        unit = self._beside(like, own)
+        return self.in_unit(signal, self._beside(like, own))
+
+    def in_unit(self, signal: str, unit: Unit | None) -> str:
+        """The column that holds `signal` in `unit`. It is derived if need be."""
+        own = self._unit(signal)
         if own is None or unit is None or (way := conversion(own, unit)) == SAME:
             return signal
         if (name := f"{signal}_in_{unit}") not in self.units:

@@ -38,11 +38,12 @@ def assemble(wiring: Wiring) -> Job:
     controls = _counting_clamps(controls, columns)
     written = [link.signal for control in controls for link in control.writes]
     order = [name for name in (*setup.definition.inputs, *signals.agreed) if name in columns]
+    plants = tuple(_plant(wiring, one) for one in setup.plants)
     return replace(
         setup.timing,
         controller=wiring.name,
         units={"time": "s"} | {name: str(columns[name] or "") for name in (*order, *columns)},
-        plants=tuple(_plant(wiring, one) for one in setup.plants),
+        plants=plants,
         inputs=inputs,
         controls=controls,
         formulas=formulas,
@@ -96,8 +97,8 @@ def _start_value(wiring: Wiring, signal: str) -> float:
     signals = wiring.signals
     if signal in wiring.limits:
         return wiring.limits[signal].start
-    if (agreed := signals.agreed.get(signal)) and isinstance(agreed.default, float):
-        return agreed.default
+    if (agreed := wiring.defaults.get(signal)) and isinstance(agreed.default, float):
+        return signals.way(agreed.unit, signal)(agreed.default)
     for _, port in signals.readers.get(signal, ()):
         if port.variable and isinstance(port.variable.start, int | float):
             return signals.link(port).to_signal(float(port.variable.start))
@@ -128,11 +129,12 @@ def _control(
     limits = tuple(_limits(wiring.limits.get(link.signal, Limits()), controller) for link in writes)
     law, records = controller.law, []
     # An interface's metrics count on the names that its protection records.
-    others = [one for one in wiring.controllers if one.protects and not controller.protects]
-    reserved = {"time", *(port.signal for one in others for port in one.records)}
+    named = wiring.record_columns if controller.protects else {}
+    reserved = {"time", *(() if controller.protects else wiring.record_columns.values())}
     for port in controller.records:
-        taken = port.signal in columns or port.signal in reserved
-        column = f"{controller.name}.{port.signal}" if taken else port.signal
+        column = named.get((controller.name, port.signal), port.signal)
+        if column in columns or column in reserved:
+            column = f"{controller.name}.{port.signal}"
         columns[column] = port.unit
         records.append((port.signal, column))
     if isinstance(law, PythonLaw):
@@ -167,10 +169,12 @@ def _plant(wiring: Wiring, unwired: plant.Unwired) -> Plant:
         feedthrough[link.signal] = needs and tuple(by_name[one] for one in needs if one in by_name)
     valid = {}
     for name, bounds in source.definition.valid.items():
-        if bounds.never is not None:
+        missing = source.signal(name) in signals.readers.keys() - signals.writers.keys()
+        if bounds.never is not None or missing:  # the wiring has reported that
             continue
-        with wiring.problems.at(source.place / "valid" / name):
+        with wiring.problems.at(place := source.place / "valid" / name):
             signal = known_signal(source.signal(name), signals.writers)
+            bounds = wiring.bare_numbers.with_units(source, name, bounds, place)
             valid[signal] = bounds_of(bounds, signals.type_of(signal).unit)
     stepping = _stepping(wiring, unwired)
     return Plant(

@@ -7,11 +7,13 @@ from typing import Any, TypeVar, cast
 
 from cosim.errors import InputError, Problems, SimulationError
 from cosim.plan import Code, Job
-from cosim.scenario import agreement, catalog, controllers, plant, schema
-from cosim.scenario.analysis import Analysis
+from cosim.scenario import agreement, binding, catalog, controllers, plant, schema
+from cosim.scenario.analysis import Analysis, Owner
 from cosim.scenario.assembly import CLAMPED, assemble
 from cosim.scenario.declaration import check_function
 from cosim.scenario.document import Document, Place
+from cosim.scenario.instance import followed_renames, instances_of, with_spares_apart
+from cosim.scenario.presumptions import with_kinds
 from cosim.scenario.timing import check_timing, read_timing
 from cosim.scenario.validation import validate
 from cosim.scenario.wiring import Setup, Wiring
@@ -65,12 +67,16 @@ class Resolver:
         assert plants is not None and always is not None and compared is not None
 
         used = dict.fromkeys(one.source.interface for one in plants)
+        renames = followed_renames(plants, definition)
         setup = Setup(
             definition,
             top,
             plants,
             [one for one in used if one],
+            instances_of(plants, renames),
+            renames,
             [one for one in always if one],
+            [one for one in compared if one],
             timing,
         )
         wirings = [self._wire(setup, one, problems) for one in compared or [None]]
@@ -82,6 +88,7 @@ class Resolver:
             replace(job, units=one.units, series=tuple(one.series), metrics=one.metrics)
             for job, one in zip(jobs, analyses, strict=True)
         ]
+        jobs = list(map(with_kinds, jobs, wirings, analyses))
         for job in jobs:
             if job.failure is None:
                 check_timing(job, top, problems)
@@ -121,7 +128,7 @@ class Resolver:
             values = repr([(name, vars(parameter)) for name, (parameter, _) in own.items()])
             configure = functools.partial(plant.configure, source, own, columns, self.problems)
             plants.append(self._once((id(source), values, *columns), configure))
-        return plant.with_preferred_inputs(plants)
+        return plant.with_preferred_inputs(with_spares_apart(plants))
 
     def _controllers(
         self, entries: Sequence[schema.ControllerEntry], place: Place, chosen: Collection[str]
@@ -186,18 +193,18 @@ class Resolver:
         def bind() -> Analysis:
             analysis = Analysis(dict(job.units), job.duration, self._function)
             analysis.exact_units = dict(wiring.columns)
-            owners: list[tuple[str, schema.Analysis, Place]] = [
-                (one.name, one.definition, one.place) for one in setup.interfaces
-            ]
+            owners = [binding.bound_to(one, wiring, analysis) for one in setup.instances]
             if clamped := next((one.clamped for one in job.controls if one.clamped), None):
-                owners.append(("limits", _clamped_time(clamped), setup.top))
-            analysis.add([*owners, ("", setup.definition, setup.top)], self.problems)
+                owners.append(Owner("limits", _clamped_time(clamped), setup.top))
+            analysis.add([*owners, Owner("", setup.definition, setup.top)], self.problems)
             return analysis
 
         keys = "derived", "metrics", "plots", "expect"
         own = repr([setup.top.document.data.get(key) for key in keys])
-        kinds = [(unit, unit and unit.difference) for unit in wiring.columns.values()]
-        return self._once((own, job.duration, *setup.interfaces, *job.units.items(), *kinds), bind)
+        kinds = map(repr, wiring.columns.values())
+        names = repr([setup.renames, [one.prefix for one in setup.instances]])
+        key = own, names, job.duration, *setup.interfaces, *job.units.items(), *kinds
+        return self._once(key, bind)
 
     def _check_names(
         self, setup: Setup, wirings: Sequence[Wiring], analyses: Sequence[Analysis]

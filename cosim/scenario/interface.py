@@ -11,7 +11,7 @@ from cosim.scenario import schema, yaml
 from cosim.scenario.document import Place
 from cosim.scenario.quantities import amount_of, bounds_of
 from cosim.scenario.validation import validate
-from cosim.units import Unit, parse_quantity, parse_unit
+from cosim.units import Affine, Unit, parse_quantity, parse_unit
 
 RATE_PERIOD = 10
 """Rate limits are given for this many seconds."""
@@ -44,6 +44,11 @@ class Interface:
         """That of its file."""
         return self.path.stem
 
+    @property
+    def names(self) -> list[str]:
+        """Of all the signals that it declares or computes."""
+        return [*self.signals, *self.definition.signals, *self.definition.derived]
+
 
 _loaded: dict[Path, Interface] = {}
 
@@ -55,6 +60,7 @@ def load_interface(path: Path) -> Interface:
         return _loaded[path]
     problems = Problems()
     definition, top = validate(schema.Interface, document, problems)
+    definition = _migrated(definition)
     signals, actuators = {}, {}
     for section in ("inputs", "outputs", "setpoints"):
         for name, signal in getattr(definition, section).items():
@@ -68,6 +74,18 @@ def load_interface(path: Path) -> Interface:
     problems.raise_any()
     _loaded[path] = Interface(path, signals, actuators, definition, top)
     return _loaded[path]
+
+
+def _migrated(definition: schema.Interface) -> schema.Interface:
+    """Copies of the cabin's interface of 0.1.0 name a function that listed the consumers."""
+    consumers = ["blower_power", "fan_power", "compressor_power", "ptc_power"]
+    changes = {"use": None, "total_integral": consumers, "unit": "kWh"}
+    metrics = {
+        name: metric.model_copy(update=changes)
+        for name, metric in definition.metrics.items()
+        if metric.use == "cosim.metrics.comfort:electrical_energy"
+    }
+    return definition.model_copy(update={"metrics": definition.metrics | metrics})
 
 
 def agreed_signals(interfaces: Sequence[Interface]) -> dict[str, Signal]:
@@ -109,6 +127,13 @@ def limits_of(actuator: schema.Actuator, unit: Unit | None, base: Limits) -> Lim
     if actuator.first_rate is not None:
         limits = replace(limits, first_rate=max(amount_of(actuator.first_rate, unit), limits.rate))
     return limits
+
+
+def converted_limits(limits: Limits, way: Affine) -> Limits:
+    """`limits` in another unit."""
+    rates = limits.rate * way.scale, limits.first_rate * way.scale
+    off = None if limits.off is None else way(limits.off)
+    return Limits(way(limits.min), way(limits.max), way(limits.start), *rates, off)
 
 
 def _off_of(

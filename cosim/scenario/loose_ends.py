@@ -12,14 +12,27 @@ if TYPE_CHECKING:
 def report_missing(wiring: "Wiring", signal: str) -> None:
     """Refuse a signal that is read and has no writer, at the place where it can be mended."""
     block, port = next(one for one in wiring.signals.readers[signal] if not one[1].optional)
-    sources = [one.source for one in wiring.setup.plants]
+    setup = wiring.setup
     owners = [
-        one for one in sources if one.interface and signal in one.interface.definition.outputs
+        (one.source, name)
+        for one in setup.instances
+        for name in one.interface.definition.outputs
+        if signal in (name, one.signal(name))
     ]
     place, remedy = port.place, f"add `{signal}` under `inputs`"
     if owners:
-        block = "the run"  # so that it is said once, and not for each controller
-        place, remedy = owners[0].place / "outputs", _how_to_map(owners[0], "outputs")
+        source, name = owners[0]
+        place, remedy = source.place / "outputs", _how_to_map(source, "outputs")
+        if source.signal(name) != signal:
+            place = source.place / "rename" / name
+            remedy = f"remove the rename, or add `{signal}: {source.signal(name)}` under `signals`"
+        readers = [  # those of all runs, so that it is said once
+            repr(one.name)
+            for one in (*setup.always, *setup.compared)
+            if any(x.signal == signal and not (x.optional or x.fallback) for x in one.reads)
+        ]
+        if len(readers) > 1:
+            block = f"each of the controllers {', '.join(readers)}"
     elif signal in wiring.signals.agreed or port.variable:
         place = wiring.setup.top / "inputs"
         if signal not in wiring.signals.agreed:
@@ -38,7 +51,8 @@ def check_readers(wiring: "Wiring") -> None:
         if signal not in watching:
             driving.update(port.signal for port in formula.operands.values())
     for one in setup.plants:
-        for signal in one.source.interface.definition.inputs if one.source.interface else ():
+        inputs = one.source.interface.definition.inputs if one.source.interface else ()
+        for signal in map(one.source.signal, inputs):
             if signal in wiring.commanded and signal not in driving:
                 wiring.problems.add(
                     one.source.place / "inputs",
@@ -60,9 +74,9 @@ def note_what_is_left_out(wiring: "Wiring") -> None:
             wiring.notes.append(f"{who} does without {', '.join(lacking)}, which this run lacks")
     for one in wiring.setup.plants:
         own, taken = one.source.interface, {port.signal for port in one.inputs}
-        others = (other for other in wiring.setup.interfaces if other is not own)
-        offered = {name for other in others for name in other.definition.signals}
-        for signal in own.definition.inputs if own else ():
+        others = (other for other in wiring.setup.instances if other.interface is not own)
+        offered = {x.signal(name) for x in others for name in x.interface.definition.signals}
+        for signal in map(one.source.signal, own.definition.inputs if own else ()):
             if signal in offered & wiring.formulas.all.keys() and signal not in taken:
                 wiring.notes.append(f"plant {one.source.name!r} does not take the input {signal}")
 

@@ -17,7 +17,9 @@ from cosim.scenario.interface import Interface, load_interface
 from cosim.scenario.ports import Port
 from cosim.scenario.validation import validate
 
-_BY_ENTRY = frozenset(["inputs", "outputs", "parameters", "signals", "actuators", "environment"])
+_BY_KEY = ("actuators", "valid")
+"""An entry of these that gives one end of a range keeps the other from the plant file."""
+_BY_ENTRY = frozenset(["inputs", "outputs", "parameters", "signals", "environment", *_BY_KEY])
 
 Setting = tuple[schema.Parameter, Place]
 
@@ -47,6 +49,11 @@ class PlantSource:
         """The scenario's name for one of its signals."""
         return self.definition.rename.get(name, name)
 
+    def knows_renames(self, place: Place) -> bool:
+        """Whether what stands at `place` was written beside its `rename`, not in its plant file."""
+        renames = self.place / "rename"
+        return bool(self.definition.rename) and place.origin.label == renames.origin.label
+
 
 @dataclass(frozen=True)
 class Unwired:
@@ -71,9 +78,7 @@ def load_source(name: str, entry: object, place: Place, problems: Problems) -> P
             document = document.with_value(("fmu",), use, place / "use")
         else:
             base = yaml.read(path)
-            document = validate(schema.PlantFile, base, problems)[1].document.merged(
-                document, _BY_ENTRY
-            )
+            document = _overridden(validate(schema.PlantFile, base, problems)[1].document, document)
             document = Document(document.data, {**document.origins, (): base.origins[()]})
     definition, top = validate(schema.PlantEntry, document, problems)
     interface = file = None
@@ -90,6 +95,19 @@ def load_source(name: str, entry: object, place: Place, problems: Problems) -> P
     assert file
     name = name or (interface.name if interface else stem or file.path.stem)
     return PlantSource(name, fmi.describe(file.path), file, definition, top, interface)
+
+
+def _overridden(file: Document, entry: Document) -> Document:
+    """A plant file with the keys of the entry that uses it."""
+    merged = file.merged(entry, _BY_ENTRY)
+    for section in (key for key in _BY_KEY if isinstance(entry.data.get(key), dict)):
+        for name, given in entry.data[section].items():
+            inherited = (file.data.get(section) or {}).get(name)
+            if isinstance(given, dict) and isinstance(inherited, dict):
+                for key in (one for one in inherited if one not in given):
+                    place = file.top / section / name / key
+                    merged = merged.with_value((section, name, key), inherited[key], place)
+    return merged
 
 
 def asset(path: Path) -> Asset:
@@ -117,6 +135,7 @@ def configure(
                 outputs.append(ports.own_port(variable, column, place))
     own = {port.signal for port in inputs + outputs + first_values}
     own.update(map(source.signal, definition.signals))
+    own.update(map(source.signal, source.interface.names if source.interface else ()))
     for old, new in definition.rename.items():
         if new not in own:
             problems.add(top / "rename" / old, f"no signal {old!r}; {suggestion(old, own)}")
@@ -142,13 +161,21 @@ def with_preferred_inputs(plants: Sequence[Unwired]) -> list[Unwired]:
 
     def preferred(port: Port, reader: Unwired) -> Port:
         interface = reader.source.interface
-        agreed = interface.definition.inputs.get(port.signal) if interface else None
-        for other in plants if agreed and agreed.prefer else ():
-            takes_it = other is not reader and any(x.signal == port.signal for x in other.inputs)
-            for output in other.outputs if takes_it else ():
-                if agreed and output.signal == agreed.prefer:
-                    return replace(port, signal=output.signal)
-        return port
+        inputs = interface.definition.inputs if interface else {}
+        wanted = [
+            agreed.prefer
+            for name, agreed in inputs.items()
+            if agreed.prefer and reader.source.signal(name) == port.signal
+        ]
+        offered = [
+            (other, other.source.signal(name))
+            for name in wanted
+            for other in plants
+            if other is not reader and any(x.signal == port.signal for x in other.inputs)
+        ]
+        found = [name for other, name in offered if any(x.signal == name for x in other.outputs)]
+        found.sort(key=lambda name: name not in wanted)
+        return replace(port, signal=found[0]) if found else port
 
     return [replace(one, inputs=tuple(preferred(x, one) for x in one.inputs)) for one in plants]
 

@@ -1,6 +1,6 @@
 """A scenario's `expect` and `check` keys: how its results are judged."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 
 from cosim.errors import Problems, suggestion
@@ -70,21 +70,21 @@ def gate_of(
     setup: Setup, metrics: dict[str, Metric], units: Mapping[str, str], problems: Problems
 ) -> Gate:
     """The settings for `cosim check`. Tolerances on metrics go into `metrics`."""
-    tolerances = {
-        name: signal.tolerance
-        for interface in reversed(setup.interfaces)
-        for name, signal in interface.signals.items()
-        if signal.tolerance is not None
-    }
-    owners: list[tuple[schema.Analysis, Place]] = [
-        *((interface.definition, interface.place) for interface in reversed(setup.interfaces)),
-        (setup.definition, setup.top),
+    tolerances = {}
+    for instance in reversed(setup.instances):
+        for name, signal in instance.signals():
+            if signal.tolerance is not None and name in units:
+                with problems.at(instance.interface.place):
+                    tolerances[name] = _tolerance(f"{signal.tolerance} {signal.unit}", units[name])
+    owners: list[tuple[schema.Analysis, Place, Callable[[str], str]]] = [
+        *((x.interface.definition, x.interface.place, x.own) for x in reversed(setup.instances)),
+        (setup.definition, setup.top, str),
     ]
-    for owner, top in owners:
+    for owner, top, column in owners:
         for name, derived in owner.derived.items():
-            if derived.tolerance is not None and name in units:
+            if derived.tolerance is not None and column(name) in units:
                 with problems.at(top / "derived" / name / "tolerance"):
-                    tolerances[name] = _tolerance(derived.tolerance, units[name])
+                    tolerances[column(name)] = _tolerance(derived.tolerance, units[column(name)])
     check, place, time = setup.definition.check, setup.top / "check", 0.0
     if check is None:
         return Gate(tolerances=tolerances)

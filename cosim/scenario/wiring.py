@@ -9,12 +9,15 @@ from cosim.controller import Limits
 from cosim.errors import Problems
 from cosim.plan import Job, Steps
 from cosim.scenario import controllers, inputs, plant, schema
+from cosim.scenario.bare_numbers import BareNumbers
 from cosim.scenario.document import Place
 from cosim.scenario.formulas import Computed, Formulas, computed, copy_of
-from cosim.scenario.interface import Interface, agreed_signals, limits_of
+from cosim.scenario.instance import Instance, defaults_of
+from cosim.scenario.interface import Interface, converted_limits, limits_of
 from cosim.scenario.loose_ends import check_readers, note_what_is_left_out, report_missing
 from cosim.scenario.ports import Port
-from cosim.scenario.signals import Signals, is_misspelt, known_signal
+from cosim.scenario.renamed import check_renames, signals_of
+from cosim.scenario.signals import is_misspelt, known_signal
 from cosim.units import COLDEST, Unit, parse_unit
 
 
@@ -26,7 +29,11 @@ class Setup:
     top: Place
     plants: Sequence[plant.Unwired]
     interfaces: Sequence[Interface]
+    instances: Sequence[Instance]
+    renames: Mapping[str, Mapping[str, str]]
+    """For each plant, the renames that interfaces follow."""
     always: Sequence[controllers.Unwired]
+    compared: Sequence[controllers.Unwired]
     timing: Job
     """A job that holds only the times and the seed."""
 
@@ -49,6 +56,12 @@ def _spares_apart(
     return replace(controller, writes=writes)
 
 
+def _needs(owner: schema.Analysis) -> list[str]:
+    needs = [one.needs for one in owner.derived.values()]
+    needs += [one.needs for one in owner.metrics.values()]
+    return [name for names in needs for name in names]
+
+
 class Wiring:
     """One run's blocks, connected. What is wrong goes to `problems`."""
 
@@ -67,9 +80,8 @@ class Wiring:
         self.setup, self.problems = setup, problems
         self.name = compared.name if compared else controllers.OPEN_LOOP
         definition, top = setup.definition, setup.top
-        self.signals = signals = Signals(
-            agreed_signals(setup.interfaces), self._stated_unit, problems
-        )
+        self.signals = signals = signals_of(setup, self._stated_unit, problems)
+        self.defaults = defaults_of(setup.instances)
         self.given: dict[str, tuple[Any, Place]] = {}
         self.formulas = Formulas(signals, self._is_small)
         self.conditions: dict[str, dict[str, str]] = defaultdict(dict)
@@ -77,6 +89,13 @@ class Wiring:
         self.columns: dict[str, Unit | None] = {}
         """The units of the trace, once the job is assembled."""
         self.notes: list[str] = []
+        self.offered: set[str] = set()
+        """The signals that interfaces' formulas write."""
+        self.recorded: dict[str, list[str]] = {}
+        """For each plant, what its interface's protection records."""
+        self.record_columns: dict[tuple[str, str], str] = {}
+        """The column for each protection and attribute."""
+        self.bare_numbers = BareNumbers(signals, self.formulas, self.notes)
         self.commanded = {port.signal for one in self.controllers for port in one.writes}
 
         for one in setup.plants:
@@ -91,8 +110,13 @@ class Wiring:
         self.controllers = [self._with_fallbacks(one) for one in self.controllers]
         for controller in self.controllers:
             signals.add_controller(controller.name, controller.reads, ())
+        self.bare_numbers.convert_operands()
+        for instance in setup.instances:
+            check_renames(self, instance)
         self.limits = self._limits()
-        self._add_protections(protections)
+        for instance in setup.instances:
+            if instance.interface in protections:
+                self._add_protection(instance, protections[instance.interface])
         self._fill_gaps()
         check_readers(self)
         note_what_is_left_out(self)
@@ -125,16 +149,23 @@ class Wiring:
         setup = self.setup
         sources = [one.source for one in setup.plants]
         sources += [one.source for one in self.controllers if one.source]
-        owners = [(one.definition.signals, one.place, one.definition.rename) for one in sources]
-        for entries, top, rename in [*owners, (setup.definition.signals, setup.top, {})]:
-            for name, entry in entries.items():
-                with self.problems.at(place := top / "signals" / name):
-                    self.formulas.add(computed(name, entry, place, rename))
-        for interface in setup.interfaces:
+        for source in sources:
+            for name, entry in source.definition.signals.items():
+                with self.problems.at(place := source.place / "signals" / name):
+                    self.formulas.add(computed(name, entry, place, source.definition.rename))
+                    self.bare_numbers.of_plant_file(source, source.signal(name), place)
+        for name, entry in setup.definition.signals.items():
+            with self.problems.at(place := setup.top / "signals" / name):
+                self.formulas.add(computed(name, entry, place, {}))
+        for instance in setup.instances:
+            interface, rename = instance.interface, instance.source.definition.rename
             for name, alternatives in interface.definition.signals.items():
                 with self.problems.at(place := interface.place / "signals" / name):
+                    names = rename | {name: instance.signal(name)}
                     for entry in alternatives:
-                        self._add_if_possible(computed(name, entry, place, {}))
+                        if self._add_if_possible(computed(name, entry, place, names)):
+                            self.offered.add(names[name])
+                            self.bare_numbers.of_interface(interface, names[name])
 
     def _add_if_possible(self, formula: Computed) -> bool:
         """Add a formula, unless its signal has a writer or the run lacks one that it reads."""
@@ -156,6 +187,7 @@ class Wiring:
                 formula = computed(signal, condition, place, source.definition.rename)
                 formula = replace(formula, text=f"1 if ({entry.never}) else 0")
                 if self._add_if_possible(formula):
+                    self.bare_numbers.of_plant_file(source, signal, place)
                     self.conditions[source.name][signal] = entry.description or entry.never
                     continue
                 known = {*self.signals.agreed, *self.signals.writers}
@@ -165,10 +197,10 @@ class Wiring:
 
     def _obtainable(self, signal: str, *followers: str) -> bool:
         """Whether a signal is written, or can be given a default. `followers` default to it."""
-        actuator = any(signal in interface.actuators for interface in self.setup.interfaces)
+        actuator = any(signal in one.actuators for one in self.setup.instances)
         if actuator or signal in self.signals.writers:
             return True
-        default = self.signals.agreed[signal].default if signal in self.signals.agreed else None
+        default = self.defaults[signal].default if signal in self.defaults else None
         if isinstance(default, str):
             return default not in followers and self._obtainable(default, signal, *followers)
         return default is not None
@@ -184,48 +216,65 @@ class Wiring:
         return replace(controller, reads=tuple(map(connected, controller.reads)))
 
     def _limits(self) -> dict[str, Limits]:
-        limits = {k: v for one in reversed(self.setup.interfaces) for k, v in one.actuators.items()}
+        limits, way = {}, self.signals.way
+        for instance in reversed(self.setup.instances):
+            for name, agreed in instance.interface.actuators.items():
+                signal, said = instance.signal(name), instance.interface.signals[name]
+                limits[signal] = converted_limits(agreed, way(said.unit, signal))
         for source in (one.source for one in self.setup.plants):
             for name, actuator in source.definition.actuators.items():
-                with self.problems.at(source.place / "actuators" / name):
+                with self.problems.at(place := source.place / "actuators" / name):
                     signal = known_signal(source.signal(name), self.signals.readers)
+                    if signal not in self.commanded:  # a block in between may pass commands on
+                        signal = self.setup.renames[source.name].get(name, name)
+                    actuator = self.bare_numbers.with_units(source, name, actuator, place)
                     unit = self.signals.type_of(signal).unit
                     limits[signal] = limits_of(actuator, unit, limits.get(signal, Limits()))
         return limits
 
-    def _add_protections(self, protections: Mapping[Interface, controllers.Unwired]) -> None:
+    def _add_protection(self, instance: Instance, declared: controllers.Unwired) -> None:
         """A protection shares the actuators with the controllers, and leaves alone any other's."""
-        commanded = self.commanded
-        for interface, declared in protections.items():
-            if not commanded & interface.actuators.keys():
-                continue
-            protection = self._with_fallbacks(declared)
-            lacking = [port for port in protection.reads if not self._obtainable(port.signal)]
-            watched = [port for port in protection.reads if port.signal not in interface.actuators]
-            if lacking and (lacking == watched or not all(port.optional for port in lacking)):
-                names = ", ".join(port.signal for port in lacking)
-                self.notes.append(f"no protection in this run: it needs {names}")
-                continue
-            writes = tuple(
-                port
-                if port.signal in commanded or port.signal not in self.signals.writers
-                else replace(port, signal=f"{port.signal}_unapplied")
-                for port in protection.writes
-            )
-            unclaimed = [port for port in writes if port.signal not in commanded]
-            self.signals.add_controller(protection.name, protection.reads, unclaimed)
-            self.controllers.append(replace(protection, writes=writes, protects=True))
+        name, actuators = instance.prefix + declared.name, instance.actuators
+        self.recorded[instance.source.name] = [port.signal for port in declared.records]
+        if not self.commanded & actuators:
+            return
+
+        def renamed(port: Port) -> Port:
+            fallback = port.fallback and instance.signal(port.fallback)
+            return replace(port, signal=instance.signal(port.signal), fallback=fallback)
+
+        reads = tuple(map(renamed, declared.reads))
+        protection = self._with_fallbacks(replace(declared, name=name, reads=reads))
+        lacking = [port for port in protection.reads if not self._obtainable(port.signal)]
+        watched = [port for port in protection.reads if port.signal not in actuators]
+        if lacking and (lacking == watched or not all(port.optional for port in lacking)):
+            names = ", ".join(port.signal for port in lacking)
+            self.notes.append(f"no protection in this run: it needs {names}")
+            return
+        moved = {port.signal for one in self.controllers for port in one.writes}
+        writes = tuple(
+            port
+            if port.signal in moved or port.signal not in self.signals.writers
+            else replace(port, signal=f"{instance.prefix}{port.signal}_unapplied")
+            for port in map(renamed, declared.writes)
+        )
+        unclaimed = [port for port in writes if port.signal not in moved]
+        self.signals.add_controller(name, protection.reads, unclaimed)
+        self.controllers.append(replace(protection, writes=writes, protects=True))
+        for port in declared.records:
+            self.record_columns[name, port.signal] = instance.own(port.signal)
 
     def _fill_gaps(self) -> None:
         """Give each signal that is read but not written its default, or its start position."""
         signals = self.signals
         wanted = list(signals.readers)
-        for owner in (self.setup.definition, *(one.definition for one in self.setup.interfaces)):
-            wanted += [name for entry in owner.derived.values() for name in entry.needs]
-            wanted += [name for entry in owner.metrics.values() for name in entry.needs]
-        wanted += [name for one in self.setup.interfaces for name in one.definition.setpoints]
+        wanted += _needs(self.setup.definition)
+        for one in self.setup.instances:
+            wanted += map(one.signal, _needs(one.interface.definition))
+        for one in self.setup.instances:
+            wanted += map(one.signal, one.interface.definition.setpoints)
         for signal in wanted:  # it grows on the way
-            agreed = signals.agreed.get(signal)
+            agreed = self.defaults.get(signal)
             default = agreed.default if agreed else None
             readers = signals.readers.get(signal, [])
             spared = readers and all(port.optional for _, port in readers)
@@ -242,8 +291,8 @@ class Wiring:
             elif isinstance(default, str):
                 self.formulas.add(copy_of(default, signal, signals.type_of(default).unit, place))
                 wanted.append(default)
-            elif default is not None:
-                self._add_input(signal, default, place)
+            elif agreed and default is not None:
+                self._add_input(signal, signals.way(agreed.unit, signal)(default), place)
             elif signal in signals.readers:
                 report_missing(self, signal)
 

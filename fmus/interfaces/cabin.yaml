@@ -190,7 +190,7 @@ metrics:
     time_beyond: {windshield_margin: {min: 0}}
     description: Time with the windshield below the dew point
   electrical_energy:
-    use: "cosim.metrics.comfort:electrical_energy"
+    total_integral: [blower_power, fan_power, compressor_power, ptc_power]
     unit: kWh
     better: lower
     description: Of those of blower, fan, compressor and PTC that the plants have
