@@ -169,11 +169,12 @@ def _plant(wiring: Wiring, unwired: plant.Unwired) -> Plant:
         feedthrough[link.signal] = needs and tuple(by_name[one] for one in needs if one in by_name)
     valid = {}
     for name, bounds in source.definition.valid.items():
-        missing = source.signal(name) in signals.readers.keys() - signals.writers.keys()
+        signal = source.signal(name)
+        missing = signal in signals.readers and signal not in signals.writers
         if bounds.never is not None or missing:  # the wiring has reported that
             continue
         with wiring.problems.at(place := source.place / "valid" / name):
-            signal = known_signal(source.signal(name), signals.writers)
+            known_signal(signal, signals.writers)
             bounds = wiring.bare_numbers.with_units(source, name, bounds, place)
             valid[signal] = bounds_of(bounds, signals.type_of(signal).unit)
     stepping = _stepping(wiring, unwired)

@@ -1,7 +1,7 @@
 """An interface as one plant fulfils it: all that it says, under the scenario's names."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from cosim.formula import parse_formula
@@ -78,19 +78,16 @@ def followed_renames(
         except ValueError:  # the wiring reports it, with its place
             continue
 
-    def is_followed(old: str, new: str, outputs: Collection[str]) -> bool:
-        return (
-            new not in _upstream(old, feeds) if new in outputs else old not in _upstream(new, feeds)
-        )
+    read = set[str]().union(*feeds.values())
 
-    return {
-        one.source.name: {
-            old: new
-            for old, new in one.source.definition.rename.items()
-            if is_followed(old, new, written_by(one))
-        }
-        for one in plants
-    }
+    def followed(one: plant.Unwired) -> Iterator[tuple[str, str]]:
+        outputs = written_by(one)
+        for old, new in one.source.definition.rename.items():
+            start, end = (new, old) if new in outputs else (old, new)
+            if start not in read or start not in _upstream(end, feeds):
+                yield old, new
+
+    return {one.source.name: dict(followed(one)) for one in plants}
 
 
 def _upstream(signal: str, feeds: Mapping[str, Iterable[str]]) -> set[str]:
