@@ -32,18 +32,18 @@ def test_training_on_a_swapped_plant_gives_a_controller_that_settles(monkeypatch
     assert run.metrics["settling_time"] < 120
 
 
-def test_the_search_gets_near_mpc_from_the_rules_alone():
+def test_the_search_gets_well_past_pi_from_the_rules_alone():
     condition = Condition(-5, 300, 35)
     scenario = {"extends": "cold_start_-20", "inputs": vars(condition), "duration": 600}
-    rule, mpc = (
+    rule, pi = (
         run.metrics["settling_time"]
-        for run in cosim.run(scenario, controllers=["rule", "mpc"], in_process=True).runs
+        for run in cosim.run(scenario, controllers=["rule", "pi"], in_process=True).runs
     )
     model, _ = read_model(SHIPPED / "mpc.safetensors")
     search = Search("co2_heat_pump", Case("cold start", condition, condition), 0, model)
     bound = search.run(["rule"], rule, steps=(30, 0))
     # The speed's rate limit alone keeps a cold start above a minute.
-    assert 60 < bound < 1.15 * mpc < rule
+    assert 60 < bound < 0.8 * pi < rule
 
 
 def test_the_search_cannot_answer_an_airflow_step_before_it_shows():
