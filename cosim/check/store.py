@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from cosim.errors import InputError
 from cosim.plan import Scenario
+from cosim.report.places import mark_of, own_place
 from cosim.report.text import file_names
 from cosim.scenario import catalog
 
@@ -46,9 +46,7 @@ class Store:
 
     def source_of(self, scenario: Scenario) -> str | None:
         """The way from here to a scenario's file, which is the same in every checkout."""
-        if (file := _file_of(scenario)) is None or file.drive != self._root.drive:
-            return None
-        return Path(os.path.relpath(file, self._root)).as_posix()
+        return mark_of(scenario, self.folder) if _file_of(scenario) else None
 
     @property
     def _root(self) -> Path:
@@ -56,50 +54,18 @@ class Store:
 
     def paths_of(self, scenarios: Sequence[Scenario]) -> list[Path]:
         """Where the baseline of each is, or will be."""
-        files = [f"{_safe(scenario.own_name)}.json" for scenario in scenarios]
-        wanted = {file.casefold() for file in files}
-        owners = {
-            path: owner
-            for path in self._files()
-            if path.name.casefold() in wanted and (owner := self._owner(path))
-        }
-        found: dict[int, Path] = {}
-
-        def claim(position: int, paths: list[Path]) -> None:
-            if position not in found and len(paths := [*{*paths} - {*found.values()}]) == 1:
-                found[position] = paths[0]
-
-        namesakes = [[x for x in owners if x.name.casefold() == one.casefold()] for one in files]
-        for position, scenario in enumerate(scenarios):
-            if (file := _file_of(scenario)) is None:
-                claim(position, [self.folder / files[position]])
-            claim(position, [x for x in namesakes[position] if owners[x].source == file])
-        # A scenario that was moved takes its baseline along, unless another could be meant.
-        for position, scenario in enumerate(scenarios):
-            free = [x for x in namesakes[position] if owners[x].is_gone]
-            folder = scenario.source and scenario.source.resolve().parent.name
-            claim(
-                position, [x for x in free if (s := owners[x].source) and s.parent.name == folder]
+        files = self._files()
+        found: list[Path] = []
+        for scenario in scenarios:
+            name = f"{_safe(scenario.own_name)}.json"
+            plain = self.folder.joinpath(*map(_safe, scenario.folders), name)
+            namesakes = (path for path in files if path.name.casefold() == name.casefold())
+            owners = {path: owner.source for path in namesakes if (owner := self._owner(path))}
+            has_file = _file_of(scenario) is not None
+            found.append(
+                own_place(scenario, self.folder, plain, owners, found) if has_file else plain
             )
-        for position, scenario in enumerate(scenarios):
-            if not scenario.folders:
-                claim(position, [x for x in namesakes[position] if owners[x].is_gone])
-        for position, scenario in enumerate(scenarios):
-            for path in self._new_paths(scenario, files[position]):
-                if str(path).casefold() not in {str(x).casefold() for x in owners}:
-                    claim(position, [path])
-            if position not in found:
-                raise InputError(f"{scenario.source}: its baseline has no place; give it a `name`")
-        return [found[position] for position in range(len(scenarios))]
-
-    def _new_paths(self, scenario: Scenario, file: str) -> Iterator[Path]:
-        """From the plainest to the most distinct."""
-        yield self.folder.joinpath(*map(_safe, scenario.folders), file)
-        if scenario.source:
-            parts = [_safe(part) for part in scenario.source.resolve().with_suffix("").parts[1:]]
-            for depth in range(2, len(parts) + 1):
-                yield self.folder.joinpath(*parts[-depth:-1], file)
-            yield self.folder.joinpath(*parts[-2:], file)
+        return found
 
     def other_owner(self, scenario: Scenario, path: Path) -> Path | None:
         """The file of another scenario that a baseline belongs to, if it does."""

@@ -1,15 +1,13 @@
-"""Keeps a result from taking the place of a namesake's, or of its own inputs."""
+"""Keeps results and baselines from taking the place of a namesake's, or of their own inputs."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from cosim.errors import InputError
 from cosim.files.folder import RECORD, source_of
 from cosim.plan import Asset, PythonLaw, Samples, Scenario
 from cosim.report.text import file_names
-
-_INSTALLED = "installed"
 
 
 def inputs_of(scenario: Scenario) -> set[Path]:
@@ -28,35 +26,52 @@ def mark_of(scenario: Scenario, folder: Path) -> str | None:
     if scenario.source is None:
         return None
     file, folder = scenario.source.resolve(), folder.resolve()
-    if {"site-packages", "dist-packages"} & {*file.parts}:
-        return _INSTALLED  # It moves with Python.
     return (Path(os.path.relpath(file, folder)) if file.drive == folder.drive else file).as_posix()
 
 
 def own_folder(scenario: Scenario, root: Path, plain: Path) -> Path:
-    """The folder below `root` that a scenario has. A new one is `plain`, unless a namesake's is."""
+    """The folder of results below `root` that a scenario has, or gets."""
     if source_of(plain) == mark_of(scenario, plain):
         return plain
+    folders = (one.parent for one in root.rglob(RECORD) if one.parent.name == plain.name)
+    owners = {one: (one / mark).resolve() for one in folders if (mark := source_of(one))}
+    return own_place(scenario, root, plain, owners)
+
+
+def own_place(
+    scenario: Scenario,
+    root: Path,
+    plain: Path,
+    owners: Mapping[Path, Path | None],
+    taken: Collection[Path] = (),
+) -> Path:
+    """Which of its name's places below `root` is a scenario's. A new one is `plain`, if it is free.
+
+    `owners` has the scenario's file for each such place, or None where that is not known.
+    """
     assert scenario.source
-    records = (one for one in root.rglob(RECORD) if one.parent.name == plain.name)
-    marks = {one.parent: mark for one in records if (mark := source_of(one.parent))}
-    if own := [folder for folder, mark in marks.items() if mark == mark_of(scenario, folder)]:
+    source = scenario.source.resolve()
+    if own := [place for place, file in owners.items() if file == source]:
         return min(own)
-    # A scenario that was moved keeps its folder, unless another could be meant.
-    files = {x: (x / mark).resolve() for x, mark in marks.items() if mark != _INSTALLED}
-    gone = [folder for folder, file in files.items() if not file.is_file()]
-    alike = [x for x in gone if files[x].parent.name == scenario.source.resolve().parent.name]
-    if len(moved := alike or gone) == 1 and not scenario.folders:
+    # A scenario that was moved keeps its place, unless another could be meant.
+    gone = {
+        x: file for x, file in owners.items() if x not in taken and not (file and file.exists())
+    }
+    alike = [
+        place for place, file in gone.items() if file and file.parent.name == source.parent.name
+    ]
+    if len(moved := alike or ([] if scenario.folders else [*gone])) == 1:
         return moved[0]
-    for folder in (plain, *_further(scenario.source, root, plain.name)):
-        if folder not in marks or folder in alike:
-            return folder
-    raise InputError(f"{scenario.source}: its results have no place; give it a `name`")
+    used = {str(place).casefold() for place in (*owners, *taken) if place not in alike}
+    for place in (plain, *_further(source, root, plain.name)):
+        if str(place).casefold() not in used:
+            return place
+    raise InputError(f"{scenario.source}: a namesake has taken its place; give it a `name`")
 
 
 def _further(source: Path, root: Path, name: str) -> Iterator[Path]:
-    """From the plainest to the most distinct, as for baselines."""
-    parts = [file_names([one])[one] for one in source.resolve().with_suffix("").parts[1:]]
+    """From the plainest to the most distinct."""
+    parts = [file_names([one])[one] for one in source.with_suffix("").parts[1:]]
     for depth in range(2, len(parts) + 1):
         yield root.joinpath(*parts[-depth:-1], name)
     yield root.joinpath(*parts[-2:], name)
