@@ -70,7 +70,7 @@ def verdicts(
 
 
 @click.command()
-@click.option("--seed", default=2, help="Of the cases. The gate was developed on 0 and 1.")
+@click.option("--seed", default=3, help="Of the cases. The gate was developed on 0 to 2.")
 @click.option("--cases", default=15)
 @click.option("--controller", "controllers", multiple=True, default=CONTROLLERS)
 def main(seed: int, cases: int, controllers: Sequence[str]) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 
 from cosim.code import ByValue, InFile, Installed
 from cosim.errors import InputError
-from cosim.plan import Asset, Job
+from cosim.plan import Asset, Job, Samples
 
 
 class Parcels:
@@ -28,6 +28,7 @@ class Parcels:
         stream = io.BytesIO()
         pickler = pickle.Pickler(stream, pickle.HIGHEST_PROTOCOL)
         ours = {Asset: self._file, InFile: self._code, ByValue: self._code, Installed: self._name}
+        ours[Samples] = _without_origin
         pickler.dispatch_table = {**copyreg.dispatch_table, **ours}  # type: ignore[dict-item]
         pickler.dump(jobs)
         return stream.getvalue()
@@ -50,6 +51,11 @@ class Parcels:
     def _name(self, code: Installed) -> tuple[Any, ...]:
         self.installed.add(code)
         return Installed, (code.module, code.name, code.hash)
+
+
+def _without_origin(samples: Samples) -> tuple[Any, ...]:
+    """The path of the user's table means nothing on another machine."""
+    return Samples, (samples.signal, samples.table, samples.linear, samples.changes)
 
 
 class Shelf:

@@ -45,21 +45,24 @@ def is_strange(before: Array, now: Array, tolerance: float, means: int) -> bool:
     slight = SLIGHT * tolerance
     moved, spread = np.abs(now[0] - before[0]), np.ptp(before[1:], axis=0)
     nearest = np.abs(now[:, np.newaxis] - before).max(axis=2).min(axis=1)
-    for distance, usual in (
-        (moved[0], spread[0]),
-        (moved[:means].max(), spread[:means].max()),
-        (nearest[0], spread.max()),
-    ):
-        if distance > FAR * usual + slight:
-            return True
+    if moved[:means].max() > FAR * spread[:means].max() + slight:
+        return True
+    if nearest[0] > FAR * spread.max() + slight:
+        return True
     # Where the members fall into groups, the spread is wide, but a new group still stands out.
     gaps = np.sort(np.abs(before[:, np.newaxis] - before).max(axis=2), axis=1)[:, 1]
     strangers = nearest > FAR * gaps.max() + slight
     return bool(strangers[0] and strangers.sum() >= GROUP)
 
 
+def is_outlier(before: Array, own: Array, tolerance: float) -> bool:
+    """Whether a metric is far outside all that the baseline's run and its members gave."""
+    before, own = _ranked(before, own, np.array(tolerance))
+    return bool(np.abs(own - before).min() > FAR * np.ptp(before) + SLIGHT * tolerance)
+
+
 def is_plain(before: Array, first: Array, allowed: Array) -> bool:
-    """Whether the `first` few members are all so far out that the others need not be run."""
+    """Whether some members, such as the `first` few, are all far outside those `before`."""
     before, first = _ranked(before, first, allowed)
     margin = allowed + np.ptp(before, axis=0)
     above = first.min(axis=0) > before.max(axis=0) + margin

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from cosim.check import chance
+from cosim.check import chance, nudges
 from cosim.check.baseline import StoredRun
 from cosim.check.comparison import stored_name
 from cosim.check.ensemble import FIRST_MEMBERS, MEMBERS, WINDOWS, Ensemble, Runner, run_members
@@ -29,7 +29,7 @@ def resolved(
     unclear = [trial for trial in trials.values() if not (trial.now.obstacle or trial.is_plain())]
     run_members([trial.now for trial in unclear], range(FIRST_MEMBERS, MEMBERS), runner)
     for trial in unclear:
-        if not (trial.now.obstacle or trial.is_systematic() or trial.is_strange()):
+        if not (trial.now.obstacle or trial.has_changed()):
             trial.excuse()
     return {at: trial.outcome() for at, trial in trials.items()}
 
@@ -76,12 +76,26 @@ class _Trial:
 
     def is_plain(self) -> bool:
         """Whether the first members show a change."""
-        before, now, allowed = self._tables()
+        return self._is_plain(*self._tables())
+
+    def _is_plain(self, before: Array, now: Array, allowed: Array) -> bool:
         counts = self._counts(before, now, chance.differences(before, now, allowed))
         return chance.is_plain(before[:, counts], now[:, counts], allowed[counts])
 
+    def has_changed(self) -> bool:
+        """Whether the whole ensemble shows a change in any way."""
+        return self.is_systematic() or self.is_one_sided() or self.is_strange()
+
+    def is_one_sided(self) -> bool:
+        """Whether all members on one side of an input have moved, as where it is on a threshold."""
+        before, now, _ = self._tables()
+        widths = [table.shape[1] for table in self.before.values()]
+        slight = chance.SLIGHT * np.repeat([self.tolerances[x] for x in self.before], widths)
+        halves = nudges.halves(self.now.job, MEMBERS)
+        return any(self._is_plain(before[rows], now[rows], slight) for rows in halves)
+
     def is_systematic(self) -> bool:
-        """Whether the whole ensemble shows a change."""
+        """Whether the pairs agree on a change."""
         before, now, allowed = self._tables()
         changes = chance.differences(before, now, allowed)
         return chance.is_systematic(changes[:, self._counts(before, now, changes)])
@@ -99,14 +113,17 @@ class _Trial:
         return counts
 
     def is_strange(self) -> bool:
-        """Whether the run itself is unlike the baseline's ensemble. Curves tell that best."""
+        """Whether the run itself is unlike the baseline's ensemble."""
         own = self.now.features(self.now.run)
-        for item in self.curves or self.metrics:
+        for item, tolerance in self.tolerances.items():
             metric = self.metrics.get(item)
             accepted = np.full_like(own[item], metric.baseline if metric else 0, dtype=float)
             before = np.vstack([accepted, self.before[item]])
             now = np.vstack([own[item], self.now.table(item)])
-            if chance.is_strange(before, now, self.tolerances[item], 1 + WINDOWS):
+            if metric and self.curves:  # One number falls into groups by chance, and curves do not.
+                if chance.is_outlier(before, now[:1], tolerance):
+                    return True
+            elif chance.is_strange(before, now, tolerance, 1 + WINDOWS):
                 return True
         return False
 

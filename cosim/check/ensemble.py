@@ -13,7 +13,7 @@ from cosim.result import Run
 from cosim.trace import Array
 
 MEMBERS = 20
-FIRST_MEMBERS = 4
+FIRST_MEMBERS = 6
 """So many are enough to show a plain change."""
 WINDOWS = 8
 """A curve is judged in so many equal parts of the run."""

@@ -1,7 +1,7 @@
 """A job with conditions so close to its own that nobody could tell them apart."""
 
 import random
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from cosim.fmi import Variable, describe
@@ -18,23 +18,29 @@ def nudged(job: Job, member: int) -> Job:
     Each odd member has those of the one before with the other sign, so that both sides of any
     threshold are tried equally often. Zero stays zero.
     """
-
-    def share(name: str) -> float:
-        return (
-            LARGEST
-            * (-1 if member % 2 else 1)
-            * random.Random(f"{member // 2} {name}").uniform(-1, 1)
-        )
-
     if signals := _nudgeable(job):
-        ways = {signal: _lowered(job.units[signal], share(signal)) for signal in signals}
-        return _misread(job, ways)
+        return _misread(job, {x: _lowered(job.units[x], _share(member, x)) for x in signals})
     plants = []
     for plant in job.plants:
-        values = {one: x * (1 - share(one.name)) for one, x in _real_parameters(plant).items()}
+        values = {
+            one: x * (1 - _share(member, one.name)) for one, x in _real_parameters(plant).items()
+        }
         fmu = replace(plant.fmu, parameters={**plant.fmu.parameters, **values})
         plants.append(replace(plant, fmu=fmu))
     return replace(job, plants=tuple(plants))
+
+
+def halves(job: Job, members: int) -> Iterator[list[int]]:
+    """For each value that is nudged, the members that have it higher, and then the others."""
+    parameters = (one.name for plant in job.plants for one in _real_parameters(plant))
+    for name in _nudgeable(job) or parameters:
+        for way in (1, -1):
+            yield [member for member in range(members) if way * _share(member, name) > 0]
+
+
+def _share(member: int, name: str) -> float:
+    sign = -1 if member % 2 else 1
+    return LARGEST * sign * random.Random(f"{member // 2} {name}").uniform(-1, 1)
 
 
 def largest_nudge(value: float, unit: str) -> float:

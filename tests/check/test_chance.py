@@ -117,6 +117,33 @@ def test_a_change_on_the_runs_own_side_of_a_threshold_is_no_chance(verdict, is_s
         assert not verdict(scenario(before), scenario(now))
 
 
+@pytest.mark.parametrize(
+    "edited",
+    [lambda x: False, lambda x: x <= 2, lambda x: x > 2.5],
+    ids=["gone", "moved", "inverted"],
+)
+def test_a_broken_branch_is_no_chance_where_the_input_sits_on_its_threshold(verdict, edited):
+    def scenario(is_cold):
+        return loop(lambda time, y, x: (6.0 if is_cold(x) else 4.0,), {"x": 2.5}, duration=20)
+
+    assert not verdict(scenario(lambda x: x <= 2.5), scenario(edited))
+
+
+def test_a_short_outage_that_few_nudged_runs_have_is_no_chance(verdict):
+    def scenario(outage):
+        state = {}
+
+        def law(time, y, goal):
+            state["on"] = time > 0 and (y < goal - 0.5 or (state["on"] and y < goal + 0.5))
+            return (30.0 * (state["on"] and not (goal == 20.5 and 600 <= time < 600 + outage)),)
+
+        keys = {"sensors": {"y": {"noise": 0.05}}, "metrics": {"coldest": {"min": "y"}}}
+        parameters = {"time_constant": 100, "y_start": 20.5}
+        return loop(law, {"goal": 20.5}, duration=1500, parameters=parameters, **keys)
+
+    assert not verdict(scenario(0), scenario(12))
+
+
 def test_a_special_case_that_is_gone_is_no_chance(verdict):
     def scenario(special):
         return loop(lambda time, y, x: (special if x == 2 else 4.0,), {"x": 2}, duration=20)
