@@ -3,6 +3,7 @@
 import ast
 import math
 import operator
+import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -43,6 +44,7 @@ def added(left: Term, sign: ast.operator, right: Term) -> Term:
         left.sizes + right.sizes,
         (*_steps(left), *_steps(right)),
         any(one.loose and one.offset for one in (left, right)),
+        left.from_zero | right.from_zero,
     )
     return replace(term, factors=(term.sample,)) if is_bare(term) else _mean(term)
 
@@ -81,6 +83,7 @@ def multiplied(left: Term, sign: ast.operator, right: Term) -> Term:
         left.sizes + tuple(1 / size if power < 0 else size for size in right.sizes),
         left.steps + right.steps,
         left.loose or right.loose,
+        left.from_zero | right.from_zero,
     )
     return _mean(term)
 
@@ -113,6 +116,11 @@ def raised(base: Term, exponent: Term, powers: Mapping[str, Fraction]) -> Term:
     )
 
 
+def arbitrary(seed: str) -> float:
+    """A sample for something that varies."""
+    return random.Random(seed).uniform(1, 2)
+
+
 def is_bare(term: Term) -> bool:
     """Whether it is made of bare numbers only."""
     return term.constant and term.unit is None
@@ -135,9 +143,11 @@ def either(terms: Sequence[Term], node: ast.expr) -> Term:
     """One of `terms`, which are on one scale."""
     model = min(terms, key=lambda term: (term.constant, bool(term.addends)))
     bare = all(term.unit is None for term in terms)
+    varies = model.constant and not model.measure.dimension  # so its sample must be no 0 or 1
     return replace(
         model,
         node=node,
+        sample=arbitrary(ast.dump(node)) if varies else model.sample,
         constant=False,
         factors=(math.nan,) if bare else tuple(x for term in terms for x in term.factors),
         addends=tuple(x for term in terms for x in term.addends),

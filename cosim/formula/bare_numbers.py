@@ -12,7 +12,7 @@ from dataclasses import replace
 from typing import Any
 
 from cosim.formula.dimensions import Converter, share_in_doubt
-from cosim.formula.terms import PURE, Term
+from cosim.formula.terms import PURE, Part, Term, is_share
 from cosim.units import COLDEST, Unit
 
 MOST_FACTORS = 12
@@ -54,6 +54,11 @@ class Guarded(Converter):
     def rescaling(self, term: Term, scale: float, unit: Unit, other: Term | None) -> None:
         if scales_by_hand(term, [scale], other, roughly=term.measure == PURE):
             raise _twice(term if term.factors or not other else other)
+        super().rescaling(term, scale, unit, other)
+        if term.is_bare_ratio and (is_share(unit) or unit.dimension):
+            raise _unscaled_share(term, unit)
+        if other and other.is_bare_ratio and is_share(term.measure):
+            raise _unscaled_share(other, term.measure)
 
     def shifting(self, term: Term, shift: float, zero: float, other: Term | None) -> Term | None:
         for one in (term, other) if other else (term,):
@@ -62,6 +67,12 @@ class Guarded(Converter):
 
     def walk(self, node: ast.expr) -> Term:
         term = super().walk(node)
+        is_part = isinstance(node, ast.Name) and isinstance(self.units.get(node.id), Part)
+        if is_part and term.has_bare and term.measure != PURE:
+            raise ValueError(
+                f"{term} is computed as written and has no unit, since its bare numbers may "
+                "convert it by hand; state the `unit` of its formula"
+            )
         if node is self.formula.tree:
             # Without a `unit` it is open to what the user converts, and kilo is the likeliest.
             self._check_parts(term, 1 / self.target.factor if self.target else 1e-3)
@@ -90,6 +101,13 @@ def _check_shift(term: Term, shift: float) -> None:
         by_hand = term.level == 2 or shifts_by_hand(addends, shift, WEATHER)
     if by_hand:
         raise _twice(term)
+
+
+def _unscaled_share(term: Term, unit: Unit) -> ValueError:
+    return ValueError(
+        f"the bare numbers in {term} may be pure numbers or be in {unit}; give them their unit, "
+        f"as in 50 {unit} + 10 {unit} * x, or add `convert: true` if they are pure numbers"
+    )
 
 
 def _twice(term: Term) -> ValueError:

@@ -2,7 +2,6 @@
 
 import ast
 import math
-import random
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -10,6 +9,7 @@ from fractions import Fraction
 
 from cosim.formula.algebra import (
     added,
+    arbitrary,
     as_step,
     either,
     is_bare,
@@ -24,6 +24,7 @@ from cosim.units import COLDEST, Unit, conversion, parse_unit, unmarked
 from cosim.units.unit import as_turns, tidy
 
 RADIAN = parse_unit("rad")
+_PI = (math.pi, math.tau, 1 / math.pi, 1 / math.tau)
 _TORQUE = re.compile(r"N[.·* ]?m\b|lbf")
 
 
@@ -51,7 +52,8 @@ class Converter:
         named = [*self.operands, *([target] if target else [])]
         self.torque = any(_TORQUE.search(str(unit)) for unit in named)
         angles = [unit for unit in named if "rad" in dict(as_turns(unit).dimension)]
-        self.radians = self.torque or all("rad" in unit.name for unit in angles)
+        self.turns = not all("rad" in unit.name for unit in angles)
+        self.radians = self.torque or not self.turns
 
     def walk(self, node: ast.expr) -> Term:
         """The term that `node` stands for."""
@@ -84,7 +86,7 @@ class Converter:
             case ast.IfExp(condition, first, second):
                 terms = self._alike([self.walk(first), self.walk(second)])
                 return either(terms, ast.IfExp(self._test(condition), *(x.node for x in terms)))
-        return Term(node, self._test(node), PURE, 1.0)
+        return Term(node, self._test(node), PURE, arbitrary(ast.dump(node)))
 
     def _test(self, node: ast.expr) -> ast.expr:
         """A condition: it holds where it is not 0."""
@@ -108,7 +110,7 @@ class Converter:
         return term.node
 
     def _signal(self, node: ast.expr, name: str) -> Term:
-        sample = random.Random(name).uniform(1, 2)
+        sample = arbitrary(name)
         if (unit := self.units[name]) is None:
             return Term(node, node, None, sample, factors=(math.nan,))
         if isinstance(unit, Part):
@@ -221,7 +223,7 @@ class Converter:
 
     def _alike(self, terms: Sequence[Term]) -> list[Term]:
         """All on one scale, so that their numbers can be compared."""
-        terms = [self._settled(term) for term in self._commensurate(terms)]
+        terms = [self._settled(_unscaled(term)) for term in self._commensurate(terms)]
         ranked = sorted((term for term in terms if term.unit), key=lambda term: term.constant)
         if not ranked:
             return terms
@@ -241,6 +243,8 @@ class Converter:
 
     def _settled(self, term: Term) -> Term:
         """A difference without an offset, and a ratio such as kW/W as a pure number."""
+        if isinstance(term.typed, ast.BinOp) and isinstance(term.typed.op, ast.Add | ast.Sub):
+            _unscaled(term)
         if term.is_difference and term.offset:
             term = self._shifted(term, 0.0, None)
         return self._reduced(term)
@@ -253,7 +257,7 @@ class Converter:
 
     def to_unit(self, term: Term, unit: Unit) -> Term:
         """`term` in `unit`; as a difference, if it is one."""
-        term = self._rescaled(term, unit, None) if term.unit else term
+        term = self._rescaled(_unscaled(term), unit, None) if term.unit else term
         if term.unit is None:
             return term
         relative = unit.difference or self.gives_difference(term)
@@ -300,6 +304,14 @@ class Converter:
 
     def rescaling(self, term: Term, scale: float, unit: Unit, other: Term | None) -> Term | None:
         """`term` is about to be multiplied by `scale`. A term that is returned stands instead."""
+        for one in (term, other) if other else (term,):
+            has_pi = any(math.isclose(abs(x), pi, rel_tol=0.005) for x in one.factors for pi in _PI)
+            if has_pi and self.turns and "rad" in dict(one.measure.dimension):
+                raise ValueError(
+                    f"{one} seems to convert turns or degrees by hand, which cosim would do again; "
+                    "leave out 2 * pi and the like, as in torque * speed"
+                )
+        return None
 
     def shifting(self, term: Term, shift: float, zero: float, other: Term | None) -> Term | None:
         """`shift` is about to be added to `term`. A term that is returned stands instead."""
@@ -325,6 +337,8 @@ class Converter:
                 f"as a factor or a divisor, {term} may be a difference or count from absolute "
                 f"zero; {remedy}"
             )
+        if term.offset:
+            term = replace(term, from_zero=term.from_zero | {term.measure.dimension})
         return self._shifted(term, 0.0, None)
 
     def magnitude(self, term: Term) -> Term:
@@ -362,6 +376,18 @@ class Converter:
 
     def compared(self, *terms: Term) -> None:
         """These terms decide a condition."""
+
+
+def _unscaled(term: Term) -> Term:
+    """`term`, unless it is a multiple of a level in degC or the like. A mix of levels is none."""
+    if term.measure.dimension in term.from_zero and term.level not in (0, 1):
+        zero, absolute = ("0 degC", "K") if term.measure.is_temperature else ("0 barg", "bar")
+        raise ValueError(
+            f"{term} scales a level, so it depends on where its scale has its zero; subtract a "
+            f"level first, as in share * (x - {zero}), or choose with `if` and `else`. To count "
+            f"from absolute zero, convert the level to {absolute} in a formula of its own"
+        )
+    return term
 
 
 def share_in_doubt(term: Term, other: Term) -> ValueError:

@@ -46,7 +46,7 @@ class Resolved:
     by_hand: bool = False
     """Whether bare numbers in it count on the units that its signals come in."""
     part: Part | None = None
-    """For the formulas that read it, if it has no unit."""
+    """For the formulas that read it, if it has no unit or its bare numbers leave that open."""
     unfinished: str = ""
     """Why its number means nothing to anything but a further formula, with the remedy."""
 
@@ -130,13 +130,16 @@ def _without_unit(term: Term, survey: Survey, by_hand: bool) -> Resolved:
             unfinished = _needs_unit(survey.conversions[0], unit)
         else:
             return _resolved(formula.tree, term, unit, survey)
+    code, part = code_of(formula.tree, formula.signals), _part(term, survey, by_hand)
+    return Resolved(code, None, by_hand=by_hand, part=part, unfinished=unfinished)
+
+
+def _part(term: Term, converter: Converter, by_hand: bool) -> Part:
     # What a chain passes on must not double with each link.
     listed = ("factors", "addends", "sizes", "steps")
     short = replace(term, **{name: getattr(term, name)[: 2 * MOST_FACTORS] for name in listed})
-    operands = {(str(unit), unit.difference): unit for unit in survey.operands}
-    part = Part(short, tuple(operands.values()), by_hand)
-    code = code_of(formula.tree, formula.signals)
-    return Resolved(code, None, by_hand=by_hand, part=part, unfinished=unfinished)
+    operands = {(str(unit), unit.difference): unit for unit in converter.operands}
+    return Part(short, tuple(operands.values()), by_hand)
 
 
 def _needs_unit(finding: str, unit: Unit | None) -> str:
@@ -158,8 +161,11 @@ def _two_readings(finding: str, survey: Survey) -> ValueError:
 def _converted(converter: Converter) -> Resolved:
     term = converter.walk(converter.formula.tree)
     unit = converter.target or _natural(term, converter)
-    node = term.node if unit is None else _finished(term, unit, converter).node
-    return _resolved(node, term, unit, converter)
+    result = term if unit is None else _finished(term, unit, converter)
+    resolved = _resolved(result.node, term, unit, converter)
+    if isinstance(converter, Guarded) and unit and not converter.target and result.is_bare_ratio:
+        return replace(resolved, part=_part(result, converter, True))
+    return resolved
 
 
 def _finished(term: Term, unit: Unit, converter: Converter) -> Term:
@@ -169,6 +175,12 @@ def _finished(term: Term, unit: Unit, converter: Converter) -> Term:
         raise ValueError(
             f"{term} may be a level or a difference, which differ in {unit}; state "
             f"`unit: delta_{unit}` for a difference, or mark the signal in it that is one"
+        )
+    lowered = term.is_difference and term.zero and not (term.offset or term.has_bare)
+    if lowered and unit.level and unit.is_temperature and not math.isclose(term.zero, unit.offset):
+        raise ValueError(
+            f"{term} is a difference, but {unit} is a level on another scale; write the step "
+            "that is subtracted in K, as in T - 2 K"
         )
     return converter.to_unit(term, unit)
 

@@ -66,7 +66,8 @@ def parse_formula(text: str) -> Parsed:
 
 def shown(node: ast.expr) -> str:
     """A part of a formula, for a message."""
-    return re.sub(r"(?<=\d)\.0\b", "", ast.unparse(node)).replace(" ** ", "^")
+    text = ast.unparse(node).replace(repr(math.pi), "pi").replace(" ** ", "^")
+    return re.sub(r"(?<=\d)\.0\b", "", text)
 
 
 def _without_units(text: str) -> tuple[str, dict[str, tuple[str, Literal]]]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from cosim.formula.syntax import shown
 from cosim.units import Unit, parse_unit
-from cosim.units.unit import tidy
+from cosim.units.unit import Dimension, tidy
 
 PURE, KELVIN, PASCAL = map(parse_unit, ("1", "K", "Pa"))
 
@@ -48,6 +48,8 @@ class Term:
     """The numbers with a unit that were added to it, in SI."""
     loose: bool = False
     """Whether its offset comes from a typed value such as 5 degC, which may be meant as a step."""
+    from_zero: frozenset[Dimension] = frozenset()
+    """The kinds of level that a product in it took off a scale such as Celsius."""
 
     def __str__(self) -> str:
         return repr(shown(self.typed))
@@ -91,6 +93,12 @@ class Term:
         """Whether a bare number, or a signal without a unit, takes part in its value."""
         return bool(self.factors) or any(self.addends)
 
+    @property
+    def is_bare_ratio(self) -> bool:
+        """Whether it is a pure number whose bare numbers may be meant in % or the like."""
+        unit = self.measure
+        return self.has_bare and not unit.dimension and not is_share(unit)
+
     def with_offset(self, offset: float) -> "Term":
         """The same number, counted from elsewhere."""
         return replace(self, unit=replace(self.measure, offset=offset))
@@ -120,6 +128,11 @@ class Part:
     operands: tuple[Unit, ...]
     bare: bool
     """Whether bare numbers count on the units that its signals come in."""
+
+
+def is_share(unit: Unit) -> bool:
+    """Whether it counts parts of a whole, as % does."""
+    return not unit.dimension and unit.factor != 1 and ("%" in unit.name or "ppm" in unit.name)
 
 
 def weight_of(unit: Unit) -> complex:

@@ -23,6 +23,7 @@ from cosim.units import (
     any_unit,
     conversion,
     difference_unit,
+    is_known,
     parse_quantity,
     parse_unit,
     product,
@@ -56,7 +57,7 @@ _KINDS = (
     "track",
 )
 _DIFFERENCES = ("change", "travel", *_AGAINST_A_SETPOINT)
-_SECOND = parse_unit("s")
+_SECOND, _PURE = parse_unit("s"), parse_unit("1")
 
 
 class _LackingError(Exception):
@@ -222,7 +223,10 @@ class Analysis:
             unit = any_unit(entry.unit)
             if kind in _LIKE_THE_SIGNAL:
                 self._beside(getattr(entry, kind), unit)
-            to_unit = conversion(natural, unit, difference=difference) if natural else SAME
+            counted = self._unit(entry.integral) if entry.integral else natural
+            is_label = counted == _PURE and not is_known(unit)  # such as count, or COP
+            if natural and not is_label:
+                to_unit = conversion(natural, unit, difference=difference)
         difference |= any(one and one.difference for one in (natural, unit))
         to_unit = replace(to_unit, scale=to_unit.scale * scale)
         lower = kind in (*_AGAINST_A_SETPOINT, "time_beyond", "travel")

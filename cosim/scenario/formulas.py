@@ -10,6 +10,7 @@ from cosim.formula import parse_formula
 from cosim.plan import Formula, Link
 from cosim.scenario import schema
 from cosim.scenario.document import Place
+from cosim.scenario.kinds import is_open
 from cosim.scenario.ports import Port, starts_low
 from cosim.scenario.signals import Signals
 from cosim.units import SAME, Unit, as_difference, conversion, parse_unit, unmarked
@@ -101,7 +102,7 @@ class Formulas:
 
         signal, place = formula.result.signal, formula.result.place
         read = {name: port.signal for name, port in formula.operands.items()}
-        units = {name: self._operand(one) for name, one in read.items()}
+        units = {name: self._operand(one, formula.convert) for name, one in read.items()}
         loose = [name for name, one in read.items() if self._is_loose(one)]
 
         def resolved_with(changes: Mapping[str, Unit]) -> "Resolved":
@@ -112,12 +113,16 @@ class Formulas:
         resolved = resolved_with({})
         for name, unit in units.items():
             if isinstance(unit, Unit) and unit.in_doubt and self._has_offsets(formula, units):
-                same = False
+                other = None
                 with contextlib.suppress(ValueError):
-                    other = unmarked(unit) if unit.difference else as_difference(unit)
-                    same = _outcome(resolved_with({name: other})) == _outcome(resolved)
-                if not same:
+                    kind = unmarked(unit) if unit.difference else as_difference(unit)
+                    other = resolved_with({name: kind})
+                if other and _outcome(other) == _outcome(resolved):
+                    continue
+                if not (other and other.code == resolved.code and is_open(unit)):
                     self.signals.kinds.rely_on(read[name], unit, place)
+                elif resolved.unit and resolved.unit.offset:  # one number, whose kind stays open
+                    resolved = replace(resolved, unit=as_difference(resolved.unit, presumed=True))
         changed = next((self._changed[x] for x in read.values() if x in self._changed), None)
         if changed and resolved.by_hand:
             raise _twice(changed, "the bare numbers here")
@@ -149,6 +154,12 @@ class Formulas:
             raise ValueError(resolved.unfinished)
         if signal in self._changed and any(port.to_unit != SAME for _, port in readers):
             raise _twice(self._changed[signal], "the `scale`, `offset` or `gauge` of a reader")
+        for wanted in self._wanted(signal) if own and resolved.part else ():
+            if wanted != own and not wanted.dimension:
+                raise ValueError(
+                    f"{signal} is read in {wanted}, and its bare numbers may be pure numbers or be "
+                    f"in {wanted}; give them their unit, or state `unit: '1'` if they are pure"
+                )
         if formula.result.unit or formula.convert or parse_formula(formula.text).literals:
             return
         difference = self.signals.type_of(signal).difference
@@ -166,10 +177,12 @@ class Formulas:
         wanted = [port.unit for _, port in signals.readers.get(signal, ()) if port.unit]
         return wanted + ([signals.agreed[signal].unit] if signal in signals.agreed else [])
 
-    def _operand(self, signal: str) -> "Unit | Part | None":
+    def _operand(self, signal: str, convert: bool | None) -> "Unit | Part | None":
         """A signal as a formula sees it. One in K that is far too low for a level is none."""
-        if (unit := self._unit(signal)) is None:
-            return self._resolved[signal].part if signal in self._resolved else None
+        unit = self._unit(signal)
+        part = self._resolved[signal].part if signal in self._resolved else None
+        if unit is None or (part and self._resolved[signal].unit and not convert):
+            return part
         if unit.in_doubt and not unit.difference:
             _, writer = self.signals.writers.get(signal, (None, None))
             variable = writer.variable if writer and writer.to_unit == SAME else None
@@ -204,6 +217,9 @@ class Formulas:
                 f"{signal} may be a difference or a level, which differ for what reads it; state "
                 f"`unit: delta_{unit}` for a difference, or `unit: {unit} abs` for a level"
             )
+        known = not has_step and all(one in signals.agreed for one in read)
+        if unit.is_temperature and unit.offset and not known:
+            return replace(resolved, unit=as_difference(unit, presumed=True))
         return resolved
 
     def _is_loose(self, signal: str) -> bool:

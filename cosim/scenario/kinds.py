@@ -37,6 +37,11 @@ class Kinds:
                 f"{name} may be a difference or an absolute pressure, which differ beside a gauge "
                 f"pressure; state `unit: delta_{unit}` or `unit: {unit} abs` for it"
             )
+        if is_open(unit):
+            raise ValueError(
+                f"{name} may be a difference or a temperature, which differ here; state "
+                f"`unit: delta_{unit}` or `unit: {unit} abs` for it"
+            )
         boundary = (COLDEST - unit.offset * (not unit.difference)) / unit.factor
         taken, found = (
             ("difference", "rises above") if unit.difference else ("temperature", "stays below")
@@ -51,6 +56,11 @@ class Kinds:
         self.presumed.setdefault(key, Presumption(key, peak, plausible, complaint))
 
 
+def is_open(unit: Unit) -> bool:
+    """Whether it is that of ``a - b`` in degC, whose size does not tell which kind it is."""
+    return unit.presumed and unit.is_temperature and bool(unit.offset)
+
+
 def unit_in(typed: object) -> Unit | None:
     """The unit of a quantity. What is none is reported where it is read."""
     if typed is None or isinstance(typed, Unit):
@@ -63,6 +73,7 @@ def unit_in(typed: object) -> Unit | None:
 
 def heading_unit(unit: Unit) -> str:
     """The spelling that reads back as the same unit, and as a difference if it is one."""
-    needs_mark = unit.difference and not unit.presumed and (unit.is_temperature or unit.offset)
+    difference = unit.difference and (not unit.presumed or is_open(unit))
+    needs_mark = difference and (unit.is_temperature or unit.offset)
     marked = not needs_mark or any_unit(unit.name).difference
     return unit.name if marked else f"delta_{unit}"

@@ -38,7 +38,7 @@ def to(unit, formula, **keys):
         ("P / Pk", to("1", "a / 1000"), 20 / 3), ("p / pb", "a * 10", 18 / 7),
         ("T - TK", "a + 273.15", 13.15), ("time / tm", "a / 60", 1 / 150),
         ("V * rho", to("kg/s", "a / 3600"), 0.1), ("T + T2", to("degC", "a / 2"), 15),
-        ("0.9 * rh", to("W", "a * 100 W"), 54), (to("kW", "P", convert=True), "2 * a", 4),
+        (to("%", "0.9 * rh"), to("W", "a * 100 W"), 54), (to("kW", "P", convert=True), "2 * a", 4),
     ],
 )  # fmt: skip
 def test_a_chain_gives_what_one_line_would(first, second, expected):

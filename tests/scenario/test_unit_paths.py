@@ -31,7 +31,7 @@ def test_a_formula_is_converted_to_its_unit_and_so_is_its_integral():
     assert [found[name] for name in signals] == pytest.approx([found["energy"]] * 3)
 
 
-@pytest.mark.parametrize("unit", ["K", "degC", "degF", None])
+@pytest.mark.parametrize("unit", ["K", "delta_degC", "delta_degF", None])
 @pytest.mark.parametrize("metric", [{}, {"unit": "degC"}, {"unit": "K"}])
 def test_a_difference_of_50_kelvin_is_above_5_degrees_and_below_60(unit, metric):
     lift = {"formula": "y - ambient", "unit": unit}
@@ -41,6 +41,13 @@ def test_a_difference_of_50_kelvin_is_above_5_degrees_and_below_60(unit, metric)
         "expect": {"*": {"a": {"max": "5 degC"}, "b": {"max": "60 K"}, "c": {"min": "89 degF"}}},
     }  # fmt: skip
     assert [miss.metric for miss in cosim.run(scenario, in_process=True).misses] == ["a"]
+
+
+def test_a_difference_of_an_interfaces_temperatures_is_one_in_celsius_too():
+    signals = {"lift": {"formula": "supply_temperature - ambient_temperature", "unit": "degC"}}
+    metrics = {"a": {"max": "lift"}, "b": {"max": "lift", "unit": "K"}}
+    found = pump(signals=signals, metrics=metrics)["pi"].metrics
+    assert found["a"] == found["b"] > 0
 
 
 def test_the_windshields_margin_is_a_difference():
