@@ -4,8 +4,10 @@ import random
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+import numpy as np
+
 from cosim.fmi import Variable, describe
-from cosim.plan import Job, Link, Plant, Steps
+from cosim.plan import Job, Link, Plant, Samples, Steps
 from cosim.units import Affine, any_unit
 
 LARGEST = 1e-4
@@ -62,19 +64,42 @@ def _nudgeable(job: Job) -> list[str]:
     read.update(link.signal for control in job.controls for link in control.reads)
     read.update(link.signal for formula in job.formulas for link in formula.operands)
     read -= {signal for one, signal in ports + outputs if not _is_real(one)}
-    quantities, counts = [], []
+    first, second = list[str](), list[str]()
     for source in job.inputs:
-        if source.signal not in read:
+        unit, values = job.units[source.signal], _values(source)
+        if source.signal not in read or _is_at_an_end(job, source.signal, values):
             continue
-        unit = job.units[source.signal]
-        values = [0.5]  # a table may hold anything
-        if isinstance(source, Steps):
-            values = [source.first, *(change.value for change in source.changes)]
-        if unit in ("", "1") and all(float(value).is_integer() for value in values):
-            counts += [source.signal] * any(values)  # perhaps a mode, and so the second choice
-        elif any(largest_nudge(value, unit) for value in values):
-            quantities.append(source.signal)
-    return quantities or counts or [signal for _, signal in outputs if signal in read]
+        if any(largest_nudge(value, unit) for value in values):
+            (second if _may_be_exact(values, unit) else first).append(source.signal)
+    return first or second or [signal for _, signal in outputs if signal in read]
+
+
+def _may_be_exact(values: list[float], unit: str) -> bool:
+    """Whole numbers may be modes, and a share that is full may not be exceeded."""
+    whole = unit in ("", "1") and all(float(value).is_integer() for value in values)
+    return whole or max(values) == {"": 1, "1": 1, "%": 100}.get(unit)
+
+
+def _values(source: Steps | Samples) -> list[float]:
+    """Those of a schedule; of a table, the lowest, the highest and the mean."""
+    if isinstance(source, Steps):
+        return [source.first, *(change.value for change in source.changes)]
+    column = np.load(source.table.path, mmap_mode="r")[1]
+    return [float(column.min()), float(column.max()), float(column.mean())]
+
+
+def _is_at_an_end(job: Job, signal: str, values: list[float]) -> bool:
+    """Whether a nudge would take an input out of the range that an FMU declares for it."""
+    ways = [_lowered(job.units[signal], share) for share in (-LARGEST, LARGEST)]
+    for variable, link in (port for plant in job.plants for port in plant.inputs.items()):
+        if link.signal == signal:
+            reached = [link.to_signal.inverse()(way(value)) for way in ways for value in values]
+            low, high = variable.min, variable.max
+            if isinstance(low, float) and min(reached) < low:
+                return True
+            if isinstance(high, float) and max(reached) > high:
+                return True
+    return False
 
 
 def _is_real(variable: Variable) -> bool:

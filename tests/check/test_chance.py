@@ -192,6 +192,13 @@ def test_a_plant_without_inputs_is_nudged_through_its_parameters(verdict):
     assert not verdict(ball(0.95), ball(0.949))
 
 
+def test_an_input_at_the_end_of_its_range_is_not_nudged_past_it(tmp_path):
+    short = {"duration": 10}  # the blower is at 1, and the FMU refuses more
+    assert (
+        check("wind_tunnel_1", tmp_path, accept=True, overrides=short, in_process=True).notes == ()
+    )
+
+
 def test_a_nudged_run_that_fails_excuses_nothing(verdict):
     def scenario(gain):
         return loop(lambda time, y, x: (gain / (x == 0.5),), {"x": 0.5}, duration=20)
