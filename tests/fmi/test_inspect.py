@@ -176,7 +176,7 @@ def test_a_finished_draft_runs_a_shipped_scenario():
     inspect(FMUS / "co2_heat_pump_large.fmu", "--out", "supplier.yaml")
     draft = Path("supplier.yaml")
     entries = [line for line in draft.read_text().splitlines() if "expseu_" in line]
-    assert len(entries) == 13
+    assert len(entries) == 14
     assert all("# GUESS" in line for line in entries)
     with pytest.raises(cosim.InputError, match=r"supplier\.yaml:\d+: .*scale"):
         cosim.run("cold_start_-20", plant=draft, controllers="rule")
