@@ -11,13 +11,13 @@ class Law(work.Law, cosim.Controller):
     """The law as a controller. It works in kelvin, whatever the FMU does."""
 
     period = STEP
-    reads = dict.fromkeys(OUTPUTS[:3], "K")
-    writes = dict.fromkeys(INPUTS[:3], "K")
+    reads = dict.fromkeys(OUTPUTS[:3], "K abs")
+    writes = dict.fromkeys(INPUTS[:3], "K abs")
 
 
 CLOSED_LOOP: dict[str, Any] = {
     "controllers": [{"use": f"{__name__}:Law", "name": "law"}],
-    "inputs": {name: f"{value} K" for name, value in zip(INPUTS[3:], work.HELD, strict=True)},
+    "inputs": {name: f"{value} K abs" for name, value in zip(INPUTS[3:], work.HELD, strict=True)},
 }
 
 
@@ -50,7 +50,7 @@ def coupled(first: str, second: str) -> Timed:
 
 def table(fmu: str, csv: str) -> Timed:
     """An input table. From the second repeat on it has been parsed, as it has for the peers."""
-    return _run(OUTPUTS, plant=fmu, inputs={name: {"csv": csv} for name in INPUTS})
+    return _run(OUTPUTS, plant=fmu, inputs={name: {"csv": csv, "unit": "K abs"} for name in INPUTS})
 
 
 def sweep(fmu: str) -> Timed:
