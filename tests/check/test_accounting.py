@@ -176,6 +176,15 @@ def test_no_stale_verdict_stays(project, mistake):
     assert checked("a.yaml", "--out", "out")[0] == 0
 
 
+def test_the_command_lets_chance_pass_in_any_of_its_scenarios(project):
+    scenario = lag(check={}, inputs={"u": 0.5}, parameters={"start_steady": 1})
+    save(project, {"a.yaml": scenario, "b.yaml": scenario})
+    assert checked(".", "--accept")[0] == 0
+    status, output = checked(".", "--set", "inputs.u=0.500005")
+    assert (status, output.count("by chance: 1 run")) == (0, 2)
+    assert checked(".", "--set", "inputs.u=0.501")[0] == 1
+
+
 def test_a_summary_does_not_replace_the_users_file(project):
     save(project, {"a.yaml": lag()})
     (project / "notes.md").write_text("mine")

@@ -21,7 +21,7 @@ def test_a_starter_project_passes_its_own_workflow_until_its_controller_changes(
     steps = YAML().load(project / ".github/workflows/cosim.yml")["jobs"]["check"]["steps"]
     (command,) = (shlex.split(s["run"])[1:] for s in steps if s.get("run", "").startswith("cosim "))
 
-    accepted = cosim(*command, "--accept", cwd=project)
+    accepted = cosim(*command, "--accept", "--set", "check.ensemble=false", cwd=project)
     assert accepted.returncode == 0, accepted.stdout + accepted.stderr
     passed = cosim(*command, cwd=project)
     assert (passed.returncode, passed.stdout.splitlines()[-1]) == (0, "2 scenarios: 2 passed")
