@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import cosim
-from cosim import modelica
+from cosim.fmi.export import modelica
 
 FMUS = Path(__file__).parents[1] / "fmus"
 SCENARIO, DURATION = "cold_start_-20", 1800.0

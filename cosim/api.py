@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cosim.isolation.crew import start_early
+from cosim.workers.pool import start_early
 
 if TYPE_CHECKING:  # The rest is imported late, while the first worker starts.
     from cosim.plan import Scenario
@@ -25,9 +25,9 @@ def load(
     """Check a scenario without running it. The arguments are those of `run`."""
     if not in_process:
         start_early()
-    from cosim.isolation.runner import Runner
     from cosim.scenario import loader
-    from cosim.scenario.declaration import call_here
+    from cosim.scenario.reading.declaration import call_here
+    from cosim.workers.runner import Runner
 
     plants = [plant] if isinstance(plant, str | os.PathLike) else plant or ()
     chosen = controllers if isinstance(controllers, list | tuple) else [controllers]
@@ -45,8 +45,8 @@ def load(
 
 
 def _call_in_process(function: Callable[..., Any], *arguments: Any, timeout: float | None) -> Any:
-    from cosim.code.scripts import private_imports
-    from cosim.scenario.declaration import call_here
+    from cosim.scenario.reading.declaration import call_here
+    from cosim.workers.code.scripts import private_imports
 
     with private_imports():
         return call_here(function, *arguments)
@@ -87,8 +87,8 @@ def run(
     loaded = load(
         scenario, plant=plant, controllers=controllers, overrides=overrides, in_process=in_process
     )
-    from cosim.batch.execution import Execution, execute
-    from cosim.batch.progress import is_watched
+    from cosim.workers.execution import Execution, execute
+    from cosim.workers.progress import is_watched
 
     if progress is None:
         progress = bool(loaded.swept) and not in_process and is_watched()

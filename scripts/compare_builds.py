@@ -12,14 +12,14 @@ import fmpy
 import numpy as np
 from numpy.typing import NDArray
 
-from cosim import modelica
+from cosim.fmi.export import modelica
 
 CHECKOUT = Path(__file__).parents[1]
 DURATION = 600.0  # s
 TOLERANCE = 1e-3  # of each output's largest value; another compiler may round differently
 FAULTS = {
     False: "not what its sources give; run `cosim build`",
-    True: "not what a stock build gives; look at the edits in cosim/modelica/runtime.py",
+    True: "not what a stock build gives; look at the edits in cosim/fmi/export/modelica/runtime.py",
 }
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from cosim import write_text
-from cosim.scenario.schema import FORMATS, json_schema
+from cosim.scenario.reading.schema import FORMATS, json_schema
 
 DOCS = Path(__file__).parent.parent / "docs"
 INTRODUCTION = """\

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from cosim.api import run
-from cosim.batch.execution import Execution, run_each
 from cosim.check.judging import judge
 from cosim.check.store import FOLDER, Store
 from cosim.check.verdict import Verdict
 from cosim.result import Result
 from cosim.scenario.loader import Source
+from cosim.workers.execution import Execution, run_each
 
 __all__ = ["Verdict", "check", "compare"]
 

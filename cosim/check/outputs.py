@@ -13,7 +13,7 @@ from cosim.report.messages import shortened
 from cosim.report.overview import MOST_MESSAGES, MOST_ROWS
 from cosim.report.page import Html
 from cosim.report.text import file_names
-from cosim.scenario.catalog import yaml_files
+from cosim.scenario.reading.catalog import yaml_files
 
 MOST_PICTURES = 30
 CHARTS_IN_PICTURE = 24

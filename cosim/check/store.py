@@ -9,7 +9,7 @@ from pathlib import Path
 from cosim.plan import Scenario
 from cosim.report.places import mark_of, own_place
 from cosim.report.text import file_names
-from cosim.scenario import catalog
+from cosim.scenario.reading import catalog
 
 FOLDER = Path("results/baselines")
 

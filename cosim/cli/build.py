@@ -39,9 +39,9 @@ def command(
     cosim build Plants               what Plants/build.toml lists
     cosim build                      what fmus/*/build.toml list
     """
-    from cosim import modelica
-    from cosim.modelica.archive import output_file
-    from cosim.modelica.target import MANIFEST
+    from cosim.fmi.export import modelica
+    from cosim.fmi.export.modelica.archive import output_file
+    from cosim.fmi.export.modelica.target import MANIFEST
 
     if source is not None and (model or not (source / MANIFEST).is_file()):
         targets = [modelica.own_target(source, model, libraries)]

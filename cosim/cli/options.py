@@ -11,9 +11,9 @@ import click
 from cosim.errors import InputError, Problems
 
 if TYPE_CHECKING:
-    from cosim.batch.execution import Execution
     from cosim.plan import Job, Scenario
     from cosim.result import Result, Run
+    from cosim.workers.execution import Execution
 
 RESULTS = Path("results")
 
@@ -61,7 +61,7 @@ class Request:
 
     def start_workers(self) -> None:
         """Let the first worker start while this process imports the rest."""
-        from cosim.isolation.crew import start_early
+        from cosim.workers.pool import start_early
 
         if not self.in_process:
             start_early()
@@ -70,7 +70,7 @@ class Request:
         """Load every scenario, so that all bad input is reported before anything runs."""
         self.start_workers()
         from cosim.api import load
-        from cosim.scenario.catalog import scenario_files, told_apart
+        from cosim.scenario.reading.catalog import scenario_files, told_apart
 
         problems, found = Problems(), []
         overrides = dict(map(_setting, self.settings))
@@ -112,20 +112,20 @@ class Request:
         journals: Mapping[str, Path] | None = None,
     ) -> Generator["Result", None, None]:
         """Each scenario's result, in their order. Later ones run meanwhile, so close this."""
-        from cosim.batch.execution import execute
+        from cosim.workers.execution import execute
 
         return execute(scenarios, self._execution(traces, half_step, journals or {}))
 
     def run_each(self, jobs: Sequence["Job"], keep_traces: bool) -> Iterator[tuple[int, "Run"]]:
         """Each job's position and its run, as they finish."""
-        from cosim.batch.execution import run_each
+        from cosim.workers.execution import run_each
 
         return run_each(jobs, keep_traces, self._execution(keep_traces, False, {}))
 
     def _execution(
         self, traces: bool | None, half_step: bool, journals: Mapping[str, Path]
     ) -> "Execution":
-        from cosim.batch.execution import Execution
+        from cosim.workers.execution import Execution
 
         where = self.jobs, self.cluster, self.in_process
         shown = not self.in_process  # a bar would get in a debugger's way
@@ -141,7 +141,7 @@ def print_json(text: str, position: int, count: int) -> None:
 
 
 def _setting(text: str) -> tuple[str, Any]:
-    from cosim.scenario.yaml import value_of
+    from cosim.scenario.reading.yaml import value_of
 
     key, equals, value = text.partition("=")
     if not (equals and value.strip()):

@@ -9,6 +9,6 @@ import click
 @click.argument("kind", type=click.Choice(["scenario", "plant", "interface"]), default="scenario")
 def command(kind: str) -> None:
     """Print the JSON Schema of a file format, for editors."""
-    from cosim.scenario.schema import json_schema
+    from cosim.scenario.reading.schema import json_schema
 
     click.echo(json.dumps(json_schema(kind), indent=1))

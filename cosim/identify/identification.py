@@ -28,7 +28,7 @@ from cosim.identify.report import report_page
 from cosim.identify.stable import fit_stable
 from cosim.report.summary import json_text
 from cosim.report.text import counted
-from cosim.scenario.interface import Interface
+from cosim.scenario.reading.interface import Interface
 from cosim.tables import Table, read_table
 from cosim.units import parse_time
 

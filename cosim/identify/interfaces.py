@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from cosim.errors import Problems, suggestion
 from cosim.identify.dataset import Dataset, Variable
-from cosim.scenario import catalog
-from cosim.scenario.document import from_python
-from cosim.scenario.interface import Interface, load_interface
+from cosim.scenario.reading import catalog
+from cosim.scenario.reading.document import from_python
+from cosim.scenario.reading.interface import Interface, load_interface
 from cosim.tables.headings import loosely, unit_in_name
 from cosim.units import conversion
 

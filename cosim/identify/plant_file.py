@@ -11,8 +11,8 @@ import numpy as np
 from cosim.files.ownership import SEAL
 from cosim.identify.dataset import Dataset, Variable
 from cosim.identify.interfaces import signal_of
-from cosim.scenario import catalog
-from cosim.scenario.interface import Interface
+from cosim.scenario.reading import catalog
+from cosim.scenario.reading.interface import Interface
 
 HEADER = "# Written by cosim identify."
 MARGIN = 0.02  # of a range: what a run may pass it by without a note

@@ -10,9 +10,9 @@ from cosim.inspection.draft import draft
 from cosim.inspection.matching import best_fit
 from cosim.inspection.problems import examine
 from cosim.inspection.summary import Summary
-from cosim.scenario import catalog, yaml
-from cosim.scenario.document import from_python
-from cosim.scenario.interface import load_interface
+from cosim.scenario.reading import catalog, yaml
+from cosim.scenario.reading.document import from_python
+from cosim.scenario.reading.interface import load_interface
 
 
 def find_fmu(name: str) -> Path:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from cosim.fmi import Description, Variable
 from cosim.inspection.words import likely_unit, name_words, prose_words
-from cosim.scenario.interface import Interface
+from cosim.scenario.reading.interface import Interface
 from cosim.units import Unit, conversion, parse_unit
 
 SAME_NAME = 3.0

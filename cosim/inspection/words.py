@@ -4,7 +4,7 @@ import functools
 import re
 
 from cosim.fmi import Variable
-from cosim.scenario.ports import unit_of
+from cosim.scenario.reading.ports import unit_of
 from cosim.units import Unit, is_known, parse_unit
 
 PURE = parse_unit("1")

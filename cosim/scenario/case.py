@@ -7,16 +7,17 @@ from typing import Any, TypeVar, cast
 
 from cosim.errors import InputError, Problems, SimulationError
 from cosim.plan import Code, Job
-from cosim.scenario import agreement, binding, catalog, controllers, plant, schema
-from cosim.scenario.analysis import Analysis, Owner
-from cosim.scenario.assembly import CLAMPED, assemble
-from cosim.scenario.declaration import check_function
-from cosim.scenario.document import Document, Place
-from cosim.scenario.instance import followed_renames, instances_of, with_spares_apart
-from cosim.scenario.presumptions import with_kinds
-from cosim.scenario.timing import check_timing, read_timing
-from cosim.scenario.validation import validate
-from cosim.scenario.wiring import Setup, Wiring
+from cosim.scenario.linking import binding, consistency
+from cosim.scenario.linking.analysis import Analysis, Owner
+from cosim.scenario.linking.instance import followed_renames, instances_of, with_spares_apart
+from cosim.scenario.linking.jobs import CLAMPED, assemble
+from cosim.scenario.linking.presumptions import with_kinds
+from cosim.scenario.linking.wiring import Setup, Wiring
+from cosim.scenario.reading import catalog, controllers, plant, schema
+from cosim.scenario.reading.declaration import check_function
+from cosim.scenario.reading.document import Document, Place
+from cosim.scenario.reading.timing import check_timing, read_timing
+from cosim.scenario.reading.validation import validate
 
 Shared = TypeVar("Shared")
 
@@ -83,7 +84,7 @@ class Resolver:
         jobs = [assemble(wiring) for wiring in wirings]
         analyses = [self._analysis(wiring, job) for wiring, job in zip(wirings, jobs, strict=True)]
         self._check_names(setup, wirings, analyses)
-        agreement.check_units(wirings, problems)
+        consistency.check_units(wirings, problems)
         jobs = [
             replace(job, units=one.units, series=tuple(one.series), metrics=one.metrics)
             for job, one in zip(jobs, analyses, strict=True)
@@ -92,7 +93,7 @@ class Resolver:
         for job in jobs:
             if job.failure is None:
                 check_timing(job, top, problems)
-                agreement.check_surroundings(job, top / "plant", problems)
+                consistency.check_surroundings(job, top / "plant", problems)
         return Case(setup, tuple(jobs), tuple(wirings), tuple(analyses))
 
     def sources(self, definition: schema.Scenario, top: Place) -> list[plant.PlantSource]:
@@ -210,14 +211,14 @@ class Resolver:
         self, setup: Setup, wirings: Sequence[Wiring], analyses: Sequence[Analysis]
     ) -> None:
         """Refuse what no run reads, and a sensor or a metric on a signal that none has."""
-        wrong = list(agreement.wrong_names(setup, wirings, analyses))
+        wrong = list(consistency.wrong_names(setup, wirings, analyses))
         if wrong and self.chosen:  # the controllers that were left out count too
             entries, place = setup.definition.controllers, setup.top / "controllers"
             wirings = [
                 self._wire(setup, one, Problems()) for one in self._controllers(entries, place, ())
             ]
             analyses = [self._analysis(wiring, assemble(wiring)) for wiring in wirings]
-            wrong = list(agreement.wrong_names(setup, wirings, analyses))
+            wrong = list(consistency.wrong_names(setup, wirings, analyses))
         for where, message in () if any(one.failure for one in wirings) else wrong:
             self.problems.add(where, message)
 

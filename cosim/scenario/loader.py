@@ -8,14 +8,15 @@ from typing import Any
 from cosim.controller import Limits
 from cosim.errors import MOST_PROBLEMS, InputError, Problems
 from cosim.plan import Metric, Scenario
-from cosim.scenario import catalog, overrides, plant, schema, sweep, verdict, yaml
-from cosim.scenario.analysis import Analysis, default_panels
 from cosim.scenario.case import Case, Resolver
-from cosim.scenario.controllers import Call, name_of
-from cosim.scenario.document import Document, Place, from_python
-from cosim.scenario.interface import limits_of
+from cosim.scenario.linking import verdict
+from cosim.scenario.linking.analysis import Analysis, default_panels
 from cosim.scenario.provenance import provenance_of
-from cosim.scenario.validation import validate
+from cosim.scenario.reading import catalog, overrides, plant, schema, sweep, yaml
+from cosim.scenario.reading.controllers import Call, name_of
+from cosim.scenario.reading.document import Document, Place, from_python
+from cosim.scenario.reading.interface import limits_of
+from cosim.scenario.reading.validation import validate
 from cosim.scenario.variation import resolve_all
 from cosim.units import any_unit
 

@@ -11,12 +11,12 @@ from typing import Any
 
 from cosim.errors import InputError, Problems, SimulationError
 from cosim.plan import Job, PythonLaw
-from cosim.scenario import controllers, overrides, plant, schema, sweep
 from cosim.scenario.case import Case, owner_of
-from cosim.scenario.declaration import declare_alike
-from cosim.scenario.document import Keys, Place
-from cosim.scenario.inputs import read_input
-from cosim.scenario.wiring import Wiring
+from cosim.scenario.linking.inputs import read_input
+from cosim.scenario.linking.wiring import Wiring
+from cosim.scenario.reading import controllers, overrides, plant, schema, sweep
+from cosim.scenario.reading.declaration import declare_alike
+from cosim.scenario.reading.document import Keys, Place
 from cosim.units import split_quantity
 
 EXAMINED_AT_ONCE = 100

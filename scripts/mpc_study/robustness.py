@@ -10,7 +10,7 @@ from cosim_controllers.weights_file import SHIPPED
 from ruamel.yaml import YAML
 
 from cosim.fmi import describe
-from cosim.scenario.catalog import shipped
+from cosim.scenario.reading.catalog import shipped
 from scripts.mpc_study.targets import PLANT, Outcome, measure, safety
 from scripts.paper.control import SENSORS
 from scripts.study.cases import Case

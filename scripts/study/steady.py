@@ -16,8 +16,8 @@ from cosim_controllers.signals import ACTUATORS
 from scipy.optimize import minimize
 
 import cosim
-from cosim.blocks import plants
 from cosim.plan import Link, Steps
+from cosim.simulation import plants
 from scripts.study.cases import Condition
 
 Point = Mapping[str, float]

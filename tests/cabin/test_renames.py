@@ -7,8 +7,8 @@ import pytest
 from specimens import specimen
 
 import cosim
-from cosim.scenario import catalog
-from cosim.scenario.interface import load_interface
+from cosim.scenario.reading import catalog
+from cosim.scenario.reading.interface import load_interface
 
 WINTER = {"ambient_temperature": "-20 degC", "supply_setpoint": 40, "airflow": "350 m3/h"}
 HEATED = {"ambient_temperature": "-10 degC", "supply_setpoint": "40 degC", "blower_speed": 0.6}

@@ -9,7 +9,7 @@ from cosim_controllers.signals import ACTUATORS
 from ruamel.yaml import YAML
 
 import cosim
-from cosim.scenario.catalog import shipped
+from cosim.scenario.reading.catalog import shipped
 
 READERS = ["fnn", "bfnn", "pi", "mpc"]
 PLANTS = ["co2_heat_pump", "co2_heat_pump_large"]

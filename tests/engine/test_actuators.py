@@ -10,7 +10,7 @@ from running import controller, refusal, run
 from specimens import specimen
 
 import cosim
-from cosim.scenario import catalog, yaml
+from cosim.scenario.reading import catalog, yaml
 
 LIMITS = {"min": 2000, "max": 7000, "off": "0 rpm", "start": 2000, "rate": 300}
 SPEED = {"compressor_speed": "rpm"}

@@ -7,7 +7,7 @@ from running import controller, run
 from specimens import specimen
 
 import cosim
-from cosim.scenario import catalog, yaml
+from cosim.scenario.reading import catalog, yaml
 
 
 def in_span(metric, span, scenario):

@@ -14,8 +14,8 @@ from fmpy.validation import validate_fmu
 from shell import cosim as command
 
 import cosim
-from cosim import modelica
-from cosim.modelica import archive, runtime
+from cosim.fmi.export import modelica
+from cosim.fmi.export.modelica import archive, runtime
 from scripts import compare_builds
 
 CHECKOUT = Path(__file__).parents[2]

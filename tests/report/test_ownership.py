@@ -24,7 +24,7 @@ from cosim import SEAL, OutputFile, OutputFolder
 from cosim.cli.run import command
 from cosim.files import moves
 from cosim.files.folder import RECORD
-from cosim.scenario import yaml
+from cosim.scenario.reading import yaml
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals and links")
 

@@ -10,7 +10,7 @@ from shell import cosim as cli
 from specimens import specimen
 
 import cosim
-from cosim.scenario import catalog, yaml
+from cosim.scenario.reading import catalog, yaml
 
 THERMOSTAT = """
 from pathlib import Path

@@ -8,7 +8,7 @@ from running import controller, refusal, run
 from specimens import specimen
 
 import cosim
-from cosim.scenario import catalog, yaml
+from cosim.scenario.reading import catalog, yaml
 
 MIXING = "ambient_temperature + recirculation * (front_feet_temperature - ambient_temperature)"
 

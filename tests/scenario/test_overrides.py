@@ -11,7 +11,7 @@ from shell import cosim as cli
 from specimens import specimen
 
 import cosim
-from cosim.scenario import catalog
+from cosim.scenario.reading import catalog
 
 
 def jobs(scenario=None, **arguments):

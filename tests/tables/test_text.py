@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cosim import InputError, read_table
-from cosim.scenario import yaml
+from cosim.scenario.reading import yaml
 from cosim.text import decode
 
 
@@ -44,7 +44,7 @@ def test_what_is_empty_or_no_text_is_named_and_nothing_else_is_said(tmp_path, ca
 
 def test_a_file_is_parsed_again_only_if_it_or_the_cache_has_changed(tmp_path):
     code = (
-        "import pathlib, sys; from cosim.scenario import yaml; "
+        "import pathlib, sys; from cosim.scenario.reading import yaml; "
         "print(yaml.read(pathlib.Path(sys.argv[1])).data['seed'], 'bs4' in sys.modules)"
     )
     file, cache = tmp_path / "a.yaml", tmp_path / "cache"

@@ -1,1 +1,0 @@
-"""Runs the jobs of a scenario, here or on a cluster."""

@@ -1,7 +1,0 @@
-"""Users' classes and functions, in forms that a worker can load and a hash can identify."""
-
-from cosim.code.modules import Installed, installed
-from cosim.code.objects import ByValue, of_object
-from cosim.code.scripts import InFile, in_file
-
-__all__ = ["ByValue", "InFile", "Installed", "in_file", "installed", "of_object"]

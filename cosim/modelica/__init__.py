@@ -1,7 +1,0 @@
-"""Modelica to FMU, with OpenModelica: what `cosim build` does."""
-
-from cosim.modelica.archive import built_from
-from cosim.modelica.export import export
-from cosim.modelica.target import Target, library_targets, own_target, shipped_targets
-
-__all__ = ["Target", "built_from", "export", "library_targets", "own_target", "shipped_targets"]

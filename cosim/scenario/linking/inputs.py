@@ -1,0 +1,169 @@
+"""A scenario's inputs: constants, schedules and columns of tables."""
+
+import functools
+import hashlib
+import itertools
+from fractions import Fraction
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cosim.errors import InputError, Problems
+from cosim.files import content_hash, replacing, scratch_folder
+from cosim.plan import Asset, Samples, Steps
+from cosim.scenario.linking.signals import SignalType
+from cosim.scenario.reading import schema
+from cosim.scenario.reading.document import Place
+from cosim.scenario.reading.logged_steps import steps_in
+from cosim.scenario.reading.quantities import period_of, time_of
+from cosim.table_settings import SETTINGS, TableSettings
+from cosim.trace import Array, Event
+from cosim.units import (
+    Unit,
+    any_unit,
+    contradicts,
+    conversion,
+    parse_quantity,
+    parse_unit,
+    split_quantity,
+)
+
+if TYPE_CHECKING:
+    from cosim.tables import Table
+
+
+def stated_unit(given: Any, signal: str, place: Place) -> Unit | None:
+    """The unit in which an input was written, for a signal that has no other."""
+    try:
+        if isinstance(given, schema.Column):
+            spelling = given.unit or _table(place.file(given.csv), given).unit(
+                given.column or signal
+            )
+        else:
+            first = next(iter(given.values())) if isinstance(given, dict) else given
+            spelling = split_quantity(first)[1]
+        in_file = isinstance(given, schema.Column) and not given.unit
+        return (any_unit if in_file else parse_unit)(spelling) if spelling else None
+    except (ValueError, InputError, StopIteration):
+        return None  # reported when the input is read
+
+
+def read_input(
+    signal: str, given: Any, kind: SignalType, duration: Fraction, place: Place, problems: Problems
+) -> Steps | Samples:
+    """An input, in the signal's unit. After a problem it is a constant that stands in for it."""
+    with problems.at(place):
+        if isinstance(given, schema.Column):
+            path = (place / "csv").file(given.csv)
+            return _samples(signal, given, kind, duration, path, content_hash(path))
+        if isinstance(given, dict):
+            return _schedule(signal, given, kind, place, problems)
+        return Steps(signal, _value(signal, given, kind))
+    return Steps(signal, 0.0)
+
+
+def _value(signal: str, given: Any, kind: SignalType) -> float:
+    if isinstance(given, bool) and kind.boolean:
+        return float(given)
+    if isinstance(given, list):
+        raise ValueError("an input is not a list; write a schedule such as {0 s: 1, 5 min: 2}")
+    value = parse_quantity(given, kind.unit, difference=kind.difference)
+    if not kind.plausible[0] <= value <= kind.plausible[1]:
+        raise ValueError(_implausible(signal, value, kind))
+    return value
+
+
+def _implausible(signal: str, value: float, kind: SignalType) -> str:
+    low, high = kind.plausible
+    return (
+        f"{value:g} {kind.unit} is not plausible for {signal}; "
+        f"check the unit, and stay within {low:g} to {high:g} {kind.unit}"
+    )
+
+
+def _schedule(
+    signal: str, given: dict[str, Any], kind: SignalType, place: Place, problems: Problems
+) -> Steps:
+    entries = []
+    for key, change in given.items():
+        with problems.at(place / key):
+            ramp = isinstance(change, schema.Ramp)
+            if ramp and change.start is not None and time_of(key):
+                raise ValueError("a later ramp starts from the value before it; remove `from`")
+            over = period_of(change.over, "a ramp's time") if ramp else 0
+            value = _value(signal, change.ramp_to if ramp else change, kind)
+            entries.append((time_of(key), over, value, key))
+    if len(entries) < len(given):
+        return Steps(signal, 0.0)
+    entries.sort(key=lambda entry: entry[0])
+    if not entries or entries[0][0] != 0:
+        raise ValueError("a schedule starts at 0 s; give the first value as in {0 s: ..., ...}")
+    if entries[0][1]:
+        if (start := given[entries[0][3]].start) is None:
+            raise ValueError("a ramp at 0 s has nothing to start from; add `from` with that value")
+        entries.insert(0, (Fraction(-1), 0, _value(signal, start, kind), ""))
+    changes = []
+    for (before, took, last, _), (time, over, value, key) in itertools.pairwise(entries):
+        if time == before or time < before + took:
+            cause = "is there twice" if time == before else "lies within the ramp before it"
+            problems.add(place / key, f"the time {key} {cause}; choose a later one")
+        elif value != last:
+            changes.append(Event(float(time + over), float(time), signal, value))
+    return Steps(signal, entries[0][2], tuple(changes))
+
+
+def _table(path: Path, given: schema.Column) -> "Table":
+    # Inputs that differ only in their column and its times share one reading of the file.
+    keys = {name: getattr(given, name) for name in SETTINGS if name != "time"}
+    return _read_table(path, TableSettings("key", **keys), content_hash(path))
+
+
+@functools.lru_cache(maxsize=2)
+def _read_table(path: Path, settings: TableSettings, _hash: str) -> "Table":
+    from cosim.tables import table_in
+
+    return table_in(path, settings)
+
+
+@functools.lru_cache(maxsize=256)
+def _samples(
+    signal: str, given: schema.Column, kind: SignalType, duration: Fraction, path: Path, _hash: str
+) -> Samples:
+    table, column = _table(path, given), given.column or signal
+    held = given.between == "hold"
+    times, values, rows = table.series(column, given.time, float(duration), held)
+    values = _converted(values, table, column, given.unit, kind)
+    low, high = kind.plausible
+    if (wrong := ((values < low) | (values > high)) & (times <= float(duration))).any():
+        row = wrong.argmax()
+        raise InputError(
+            f"{path}:{table.line(rows[row])}: {_implausible(signal, values[row], kind)}, or give "
+            "`missing_value` if it stands for no value"
+        )
+    times[0] = min(times[0], 0)
+    steps = steps_in(signal, times, values, not held, kind.unit)
+    return Samples(signal, _stored(np.stack([times, values])), not held, steps, str(path))
+
+
+def _converted(
+    values: Array, table: "Table", column: str, given: str | None, kind: SignalType
+) -> Array:
+    expected = kind.unit.name if kind.unit else None
+    in_file = table.declared_unit(column) if given else table.unit(column, expected)
+    unit = parse_unit(given) if given else any_unit(in_file) if in_file else None
+    if unit and given and in_file and contradicts(unit, any_unit(in_file)):
+        raise ValueError(f"the file gives this column in {in_file}, not {given}; remove `unit`")
+    if unit is None or kind.unit is None:
+        return values
+    return conversion(unit, kind.unit, difference=kind.difference)(values)
+
+
+def _stored(samples: Array) -> Asset:
+    """Workers map the samples from a file, so a long table is not parsed or sent again."""
+    digest = hashlib.sha256(samples.data).hexdigest()
+    path = scratch_folder() / f"{digest}.npy"
+    if not path.exists():
+        with replacing(path) as draft:
+            np.save(draft, samples)
+    return Asset(path, content_hash(path))

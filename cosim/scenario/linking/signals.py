@@ -1,0 +1,144 @@
+"""The signals of one run: who writes and reads each, and in which unit."""
+
+import difflib
+import math
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from cosim.errors import Problems, suggestion
+from cosim.plan import Link
+from cosim.scenario.linking.kinds import Kinds
+from cosim.scenario.reading.interface import Signal
+from cosim.scenario.reading.ports import Port, check_kind
+from cosim.units import SAME, Unit, as_difference, conversion
+
+
+@dataclass(frozen=True)
+class SignalType:
+    """What values a signal can take."""
+
+    unit: Unit | None = None
+    plausible: tuple[float, float] = (-math.inf, math.inf)
+    difference: bool = False
+    boolean: bool = False
+
+
+class Signals:
+    """Collects ports, and then links each to its signal.
+
+    A signal has its interface's unit, or else a plant's or a formula's, or else the one in which an
+    input was written. A controller's comes last, since all compared runs must agree on it.
+    It is a difference if any of them says so.
+    """
+
+    def __init__(
+        self, agreed: Mapping[str, Signal], stated: Callable[[str], Unit | None], problems: Problems
+    ) -> None:
+        self.agreed, self.problems = agreed, problems
+        self.writers: dict[str, tuple[str, Port]] = {}
+        self.readers: dict[str, list[tuple[str, Port]]] = defaultdict(list)
+        self.inferred: dict[str, Callable[[], Unit | None]] = {}
+        """For each signal that a formula writes, what finds the unit of its result."""
+        self.kinds = Kinds()
+        self._stated, self._controllers = stated, set[str]()
+        self._types: dict[str, SignalType] = {}
+
+    def add(self, block: str, reads: Iterable[Port] = (), writes: Iterable[Port] = ()) -> None:
+        """Note the ports of a block."""
+        for port in reads:
+            self.readers[port.signal].append((block, port))
+        for port in writes:
+            if port.signal == "time":
+                self.problems.add(port.place, "'time' is the clock; give this signal another name")
+            elif port.signal in self.writers:
+                other, first = self.writers[port.signal]
+                self.problems.add(
+                    port.place,
+                    f"{port.signal!r} has two writers, {block} and {other} ({first.place}); "
+                    "remove one (null removes what is inherited), or rename its signal",
+                )
+            else:
+                self.writers[port.signal] = block, port
+
+    def add_controller(self, name: str, reads: Iterable[Port], writes: Iterable[Port]) -> None:
+        """Note the ports of a controller."""
+        self._controllers.add(block := f"controller {name!r}")
+        self.add(block, reads, writes)
+
+    def type_of(self, signal: str) -> SignalType:
+        """The type of a signal, once all ports have been added."""
+        if signal not in self._types:
+            writer = [self.writers[signal]] if signal in self.writers else []
+            if writer and signal in self.inferred:
+                writer = [(writer[0][0], replace(writer[0][1], unit=self.inferred[signal]()))]
+            ports = writer + self.readers.get(signal, [])
+            variables = [port.variable for _, port in ports if port.variable]
+            boolean = any(variable.type == "Boolean" for variable in variables)
+            plausible, unit = SignalType.plausible, None
+            if agreed := self.agreed.get(signal):
+                unit, plausible = agreed.unit, agreed.plausible
+            else:
+                units = [(block, port.unit) for block, port in ports if port.unit]
+                lasting = (unit for block, unit in units if block not in self._controllers)
+                unit = (
+                    next(lasting, None) or self._stated(signal) or (units[0][1] if units else None)
+                )
+            said = [unit, *(port.unit for _, port in ports)]
+            said += [self._stated(signal)] if unit and unit.is_temperature and not agreed else []
+            differences = [one for one in said if one and one.difference]
+            difference = bool(differences) or any(variable.relative for variable in variables)
+            if unit and difference:
+                presumed = bool(differences) and all(one.presumed for one in differences)
+                unit = as_difference(unit, presumed=presumed)
+            elif unit and any(one and one.level for one in said):
+                unit = replace(unit, level=True)
+            self._types[signal] = SignalType(unit, plausible, difference, boolean)
+        return self._types[signal]
+
+    def link(self, port: Port) -> Link:
+        """How a port's numbers become its signal's."""
+        kind = self.type_of(port.signal)
+        name = repr(port.variable.name) if port.variable else "it"
+        way = SAME
+        if port.unit and kind.unit:
+            try:
+                way = conversion(port.unit, kind.unit, difference=kind.difference)
+            except ValueError:
+                self.problems.add(
+                    port.place,
+                    f"{port.signal} is in {kind.unit}, but here {name} is in {port.unit}, another "
+                    f"dimension; connect another signal, or convert with `unit` and `scale`",
+                )
+            if way.offset:
+                with self.problems.at(port.place):
+                    self.kinds.meet(port.signal, kind.unit, port.unit, port.place)
+                    is_written = self.writers.get(port.signal, ("", port))[1].place == port.place
+                    self.check_given(port.signal, port.unit if is_written else kind.unit)
+        elif port.needs_unit and port.signal in self.agreed and kind.unit and kind.unit.dimension:
+            self.problems.add(
+                port.place,
+                f"{port.signal} is in {kind.unit}, but {name} has no unit; "
+                f"state the one that it is in, as in `unit: {kind.unit}`",
+            )
+        return Link(port.signal, port.to_unit if way == SAME else port.to_unit.then(way))
+
+    def check_given(self, signal: str, unit: Unit) -> None:
+        """Refuse values in `unit` that would take an offset into an FMU's difference."""
+        settled = signal in self.agreed or self.type_of(signal).difference
+        for _, port in () if settled else self.readers.get(signal, ()):
+            if port.variable and port.to_unit == SAME:
+                check_kind(port.variable, port.unit, unit)
+
+
+def is_misspelt(signal: str, among: Collection[str]) -> bool:
+    """Whether a name is none of those, but so like one that this must have been meant."""
+    lowered = [name.lower() for name in among]
+    return signal not in among and bool(difflib.get_close_matches(signal.lower(), lowered, 1, 0.85))
+
+
+def known_signal(signal: str, among: Collection[str]) -> str:
+    """`signal`, if it is one of those; `ValueError` if not."""
+    if signal not in among:
+        raise ValueError(f"no signal {signal!r}; {suggestion(signal, among)}")
+    return signal

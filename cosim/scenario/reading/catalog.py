@@ -1,0 +1,155 @@
+"""Finds scenarios, plants, interfaces and controllers by name."""
+
+import functools
+import importlib.util
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal
+
+from cosim.errors import InputError, Problems, suggestion
+from cosim.plan import Code, Scenario
+from cosim.scenario.reading import schema, yaml
+from cosim.scenario.reading.document import Place, from_python
+from cosim.workers import code
+
+SUFFIXES = (".yaml", ".yml")
+PLUG_INS = "cosim.controllers"
+_HIDDEN = (".", "_")
+
+Kind = Literal["scenario", "plant", "interface"]
+_OPTION_FOR = {".fmu": "--plant {}", ".py": "--controller {}:Class"}
+_FOLDERS = {
+    "scenario": ("cosim_scenarios", "."),
+    "plant": ("cosim_fmus", "."),
+    "interface": ("cosim_fmus", "interfaces"),
+}
+
+
+@functools.cache
+def shipped(kind: Kind) -> Mapping[str, Path]:
+    """The files of a kind that come with cosim, by name."""
+    package, folder = _FOLDERS[kind]
+    spec = importlib.util.find_spec(package)
+    roots = spec.submodule_search_locations or () if spec else ()
+    return {file.stem: file for root in roots for file in sorted(Path(root, folder).glob("*.yaml"))}
+
+
+def find(kind: Kind, name: str, place: Place, *, other_than: Path | None = None) -> Path:
+    """The file that `name` means at `place`. A file nearby wins over a shipped one."""
+    if name.lower().endswith((*SUFFIXES, ".fmu")):
+        return place.file(name)
+    nearby = [place.path(name + suffix) for suffix in SUFFIXES]
+    ours = [shipped(kind)[name]] if name in shipped(kind) else []
+    nearby = [x for x in nearby if os.path.isfile(x)]  # noqa: PTH113 (as in Place.file)
+    if ours:  # as a scenario may be named after its plant, and a plant after its interface
+        nearby = [path for path in nearby if _kind_of(yaml.read(path).data) in (kind, None)]
+    for path in nearby + ours:
+        if path != other_than:
+            return path
+    raise ValueError(f"no {kind} {name!r}; {suggestion(name, shipped(kind))} (or name a file)")
+
+
+def scenario_files(names: Iterable[str | os.PathLike[str]]) -> list[Path]:
+    """The scenarios that files, folders and shipped names stand for."""
+    problems, files = Problems(), []
+    for name in (os.fspath(name) for name in names):
+        place = from_python({}, name).top
+        with problems.at(place):
+            if option := _OPTION_FOR.get(Path(name).suffix.lower()):
+                raise ValueError(f"this is no scenario; name one, and add {option.format(name)}")
+            if not (path := place.path(name)).is_dir():
+                files.append(path if path.is_file() else find("scenario", name, place))
+            elif found := _scenarios_in(path):
+                files += found
+            else:
+                raise InputError(f"{name}: the folder holds no scenario; add a .yaml file to it")
+    problems.raise_any()
+    return list({file.resolve(): file for file in files}.values())
+
+
+def told_apart(scenarios: Sequence[Scenario]) -> list[Scenario]:
+    """Namesakes get the folders in which they differ in front of their names: winter/step."""
+    namesakes: dict[str, list[Path]] = {}
+    for scenario in scenarios:
+        assert scenario.source
+        namesakes.setdefault(scenario.name.casefold(), []).append(scenario.source.absolute())
+    problems, named = Problems(), dict[str, Scenario]()
+    for scenario in scenarios:
+        assert scenario.source
+        common = os.path.commonpath([one.parent for one in namesakes[scenario.name.casefold()]])
+        folders = scenario.source.absolute().parent.relative_to(common).parts
+        one = replace(scenario, name="/".join([*folders, scenario.name]), folders=folders)
+        if (other := named.setdefault(one.name.casefold(), one)) is not one:
+            problems.add(one.source, f"{other.source} has the same name; give one of them a `name`")
+    problems.raise_any()
+    return list(named.values())
+
+
+def _scenarios_in(folder: Path) -> list[Path]:
+    """All but plant files and interfaces. What is in doubt is a scenario, and so gets checked."""
+    files = sorted(yaml_files(folder))
+    return [file for file in files if is_scenario(yaml.read(file).data)]
+
+
+def yaml_files(folder: Path) -> Iterator[Path]:
+    """Those below a folder, through links too, but for what a leading dot or underscore hides."""
+
+    def unreadable(error: OSError) -> None:
+        raise error
+
+    seen = set()
+    for root, folders, files in os.walk(folder, onerror=unreadable, followlinks=True):
+        if (real := Path(root).resolve()) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith(_HIDDEN))
+        for name in files:
+            if name.lower().endswith(SUFFIXES) and not name.startswith(_HIDDEN):
+                yield Path(root, name)
+
+
+def is_scenario(data: Mapping[str, Any]) -> bool:
+    """Whether a file's keys leave it open that it is one."""
+    return _kind_of(data) in ("scenario", None)
+
+
+def _kind_of(data: Mapping[str, Any]) -> Kind | None:
+    """By the keys that the others lack, so that a stray key cannot hide a scenario."""
+    keys = {kind: set(model.model_fields) for kind, model in schema.FORMATS.items()}
+    if data.keys() & keys["scenario"] - keys["plant"] - keys["interface"]:
+        return "scenario"
+    if "fmu" in data:
+        return "plant"
+    return "interface" if data.keys() & keys["interface"] - keys["scenario"] else None
+
+
+@functools.cache
+def installed_controllers() -> Mapping[str, str]:
+    """``module:Class`` for each controller that an installed package offers by name."""
+    from importlib.metadata import entry_points
+
+    return {entry.name: entry.value for entry in entry_points(group=PLUG_INS)}
+
+
+def find_code(use: Any, place: Place) -> Code:
+    """The code behind ``file.py:name``, ``module:name``, a controller's name or an object."""
+    if callable(use):
+        return code.of_object(use)
+    if not isinstance(use, str):
+        raise ValueError(f"{use!r:.60} names no code; write file.py:Name, or give the class itself")
+    where, _, name = installed_controllers().get(use, use).rpartition(":")
+    if not where or name.endswith(".py"):
+        if use.endswith(".py"):
+            raise ValueError(f"{use!r} lacks the name of a class or function; write {use}:Name")
+        raise ValueError(
+            f"no controller {use!r}; {suggestion(use, installed_controllers())} "
+            "(or write file.py:Name)"
+        )
+    return (
+        code.in_file(place.file(where), name)
+        if where.endswith(".py")
+        else code.installed(where, name)
+    )

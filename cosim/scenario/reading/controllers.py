@@ -1,0 +1,127 @@
+"""A scenario's controllers, in Python or in an FMU, before they are wired to anything."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from pathlib import PurePath
+from typing import Any
+
+from cosim.errors import Problems, SimulationError
+from cosim.plan import Code, FmuLaw, PythonLaw
+from cosim.scenario.reading import catalog, plant, schema
+from cosim.scenario.reading.declaration import Declaration, declare
+from cosim.scenario.reading.document import Place
+from cosim.scenario.reading.ports import Port
+from cosim.scenario.reading.quantities import period_of
+from cosim.units import any_unit, parse_unit
+from cosim.workers.code import of_object
+
+OPEN_LOOP = "open_loop"
+
+Call = Callable[..., Any]
+"""Calls a function of `declaration`, wherever users' code may run, within a `timeout`."""
+
+
+@dataclass(frozen=True)
+class Unwired:
+    """A controller with its options set and its ports known."""
+
+    name: str
+    law: PythonLaw | FmuLaw
+    period: Fraction
+    reads: tuple[Port, ...]
+    writes: tuple[Port, ...]
+    place: Place
+    records: tuple[Port, ...] = ()
+    source: plant.PlantSource | None = None
+    """The plant file of an FMU."""
+    protects: bool = False
+    failure: str | None = None
+    """Why its ports are unknown, if they are. That fails the runs that it is in, and no others."""
+
+
+def _is_fmu(use: object) -> bool:
+    return isinstance(use, str) and use.lower().endswith((*catalog.SUFFIXES, ".fmu"))
+
+
+def _is_plain(value: object) -> bool:
+    if isinstance(value, dict):
+        return all(map(_is_plain, value.items()))
+    if isinstance(value, list | tuple):
+        return all(map(_is_plain, value))
+    return isinstance(value, str | int | float | PurePath | None)
+
+
+def name_of(entry: object) -> str:
+    """The name in the results of a controller, as a scenario lists it."""
+    if isinstance(entry, dict):
+        return str(entry.get("name") or name_of(entry.get("use")))
+    if _is_fmu(entry):
+        return PurePath(str(entry)).stem
+    return str(getattr(entry, "__name__", entry)).rpartition(":")[2]
+
+
+def load_controller(
+    entry: schema.ControllerEntry, place: Place, find: Callable[[Any, Place], Code], call: Call
+) -> Unwired:
+    """The controller that an entry of `controllers` or `always` means."""
+    name = entry.name or name_of(entry.use)
+    if _is_fmu(entry.use):
+        return _from_fmu(name, entry, place)
+    code = find(entry.use, place / "use")
+    folders = {key: (place / "options" / key).origin.folder for key in ("", *entry.options)}
+    options = {key: x if _is_plain(x) else of_object(x) for key, x in entry.options.items()}
+    try:
+        declared: Declaration = call(declare, code, options, folders)
+    except SimulationError as error:
+        failure = f"controller {name!r} failed before t = 0 s, as it was imported or built: {error}"
+        return Unwired(name, PythonLaw(code, {}), Fraction(1), (), (), place, failure=failure)
+    period = period_of(declared.period if entry.period is None else entry.period, "the period")
+    reads, writes = (
+        tuple(_port(name, signal, unit, place) for signal, unit in side.items())
+        for side in (declared.reads, declared.writes)
+    )
+    reads = tuple(
+        replace(
+            port,
+            optional=port.signal in declared.optional,
+            fallback=declared.fallbacks.get(port.signal),
+        )
+        for port in reads
+    )
+    records = tuple(
+        Port(attribute, any_unit(unit) if unit else None, place)
+        for attribute, unit in declared.records.items()
+    )
+    return Unwired(name, PythonLaw(code, declared.options), period, reads, writes, place, records)
+
+
+def _port(controller: str, signal: str, unit: object, place: Place) -> Port:
+    try:
+        return Port(signal, parse_unit(str(unit)) if unit else None, place, needs_unit=True)
+    except ValueError as error:
+        raise ValueError(f"{controller} declares {signal!r} with {error}") from None
+
+
+def _from_fmu(name: str, entry: schema.ControllerEntry, place: Place) -> Unwired:
+    problems = Problems()
+    source = plant.load_source(name, entry.use, place / "use", problems)
+    settings = {
+        key: (schema.Parameter(value=value), place / "options" / key)
+        for key, value in entry.options.items()
+    }
+    ecu = plant.configure(source, settings, {}, problems)
+    for port in ecu.first_values:
+        problems.add(port.place, "a controller's parameter cannot take a signal; give it a value")
+    problems.raise_any()
+    definition = source.definition
+    choices = entry.period, definition.period, definition.step, source.description.step
+    if (period := next((one for one in choices if one is not None), None)) is None:
+        raise ValueError(f"{name} has no period; add one, as in `period: 10 s`")
+    inputs, outputs = (
+        tuple(port.variable for port in side if port.variable) for side in (ecu.inputs, ecu.outputs)
+    )
+    law = FmuLaw(ecu.fmu, inputs, outputs)
+    return Unwired(
+        name, law, period_of(period, "the period"), ecu.inputs, ecu.outputs, place, (), source
+    )

@@ -1,0 +1,144 @@
+"""Finds out what a user's code declares. That means running it, so this is done in a worker."""
+
+import contextlib
+import inspect
+import os
+import re
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from cosim.controller import Controller
+from cosim.errors import InputError, SimulationError, suggestion
+from cosim.files import content_hash
+from cosim.plan import Asset, Code
+from cosim.shortage import shortage
+from cosim.simulation.actors import arguments_of
+from cosim.simulation.failure import cause_of
+
+_VARIADIC = (inspect.Parameter.VAR_KEYWORD, inspect.Parameter.VAR_POSITIONAL)
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """What a controller says of itself, given its options."""
+
+    period: Any
+    reads: Mapping[str, str]
+    writes: Mapping[str, str]
+    records: Mapping[str, str]
+    options: Mapping[str, Any]
+    """The scenario's, with each path, and each default that is one, as an `Asset`."""
+    optional: frozenset[str] = frozenset()
+    fallbacks: Mapping[str, str] = field(default_factory=dict)
+
+
+def call_here(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call one of the functions below. Bad input is a `ValueError`, and a bug `SimulationError`."""
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            return function(*arguments)
+    except (InputError, ValueError) as error:
+        raise ValueError(str(error)) from error
+    except ModuleNotFoundError as error:
+        raise ValueError(f"{cause_of(error)}; install it, or put it beside that file") from error
+    except (ImportError, SyntaxError, TypeError, OSError) as error:
+        if shortage(error):
+            raise SimulationError(cause_of(error)) from error
+        raise ValueError(f"{cause_of(error)}; mend the code, or its options") from error
+    except (Exception, SystemExit) as error:
+        raise SimulationError(cause_of(error)) from error
+
+
+def check_function(code: Code) -> None:
+    """Make sure that a metric's function can be loaded."""
+    if not callable(code.load()):
+        raise ValueError("this is not a function; name one that takes the frame")
+
+
+def declare(code: Code, options: Mapping[str, Any], folders: Mapping[str, Path]) -> Declaration:
+    """Build a controller once. `folders` has each option's base folder, and a default at ''."""
+    kind = code.load()
+    if not (isinstance(kind, type) and issubclass(kind, Controller)):
+        name = getattr(kind, "__name__", f"{kind!r:.80}")
+        raise ValueError(f"{name} is not a controller class; derive one from cosim.Controller")
+    options = _options(kind, options, folders)
+    controller = kind(**arguments_of(options))
+    _check_members(controller)
+    records = controller.records
+    if not isinstance(records, Mapping):
+        records = dict.fromkeys([records] if isinstance(records, str) else records, "")
+    reads, writes = dict(controller.reads), dict(controller.writes)
+    listed = controller.optional
+    optional = frozenset([listed] if isinstance(listed, str) else listed)
+    fallbacks = dict(controller.fallbacks)
+    return Declaration(
+        controller.period, reads, writes, dict(records), options, optional, fallbacks
+    )
+
+
+def _check_members(controller: Controller) -> None:
+    name = type(controller).__name__
+    for side in ("reads", "writes"):
+        signals = getattr(controller, side)
+        if not isinstance(signals, Mapping) or not all(isinstance(x, str) for x in signals):
+            raise ValueError(f'{name}.{side} is not a mapping; write {side} = {{"signal": "unit"}}')
+    remedy = f"define step({', '.join(['self', 'time', *controller.reads])})"
+    try:
+        arguments = inspect.signature(controller.step).bind("time", *controller.reads).arguments
+    except (AttributeError, TypeError):
+        raise ValueError(f"{name} has no step that fits `reads`; {remedy}") from None
+    for argument, signal in arguments.items():
+        if argument in controller.reads and isinstance(signal, str) and signal != argument:
+            raise ValueError(
+                f"{name}.step would get {signal} as its argument {argument}, since values arrive "
+                f"in the order of `reads`; {remedy}"
+            )
+    try:
+        inspect.signature(controller.start).bind("context")
+    except TypeError:
+        raise ValueError(f"{name}.start is given a context; define start(self, context)") from None
+
+
+def declare_alike(code: Code, choices: Sequence[Mapping[str, Any]]) -> bool:
+    """Whether a controller says the same of itself with each choice of options."""
+    kind = code.load()
+    built = (kind(**arguments_of(options)) for options in choices)
+    said = (
+        (one.period, one.reads, one.optional, one.fallbacks, one.writes, one.records)
+        for one in built
+    )
+    return len(set(map(repr, said))) == 1
+
+
+def _options(kind: type, given: Mapping[str, Any], folders: Mapping[str, Path]) -> dict[str, Any]:
+    parameters = inspect.signature(kind).parameters
+    takes_any = any(one.kind is one.VAR_KEYWORD for one in parameters.values())
+    options = dict(given)
+    for name in () if takes_any else given.keys() - parameters.keys():
+        raise ValueError(f"{kind.__name__} has no option {name!r}; {suggestion(name, parameters)}")
+    for name, parameter in parameters.items():
+        value = given.get(name, parameter.default)
+        annotation = inspect.formatannotation(parameter.annotation).strip("'")
+        if value is parameter.empty and parameter.kind not in _VARIADIC:
+            raise ValueError(f"{kind.__name__} needs the option {name!r}; add it under `options`")
+        if name in given:
+            _check_type(name, value, annotation, parameter.default)
+        if "Path" in annotation and isinstance(value, str | os.PathLike):
+            path = Path(os.path.normpath(folders.get(name, folders[""]) / Path(value).expanduser()))
+            if not path.is_file():
+                raise ValueError(f"the option {name} names no file: {path}; mend the path")
+            options[name] = Asset(path, content_hash(path))
+    return options
+
+
+def _check_type(name: str, value: Any, annotation: str, default: Any) -> None:
+    """Refuse what a controller would misread: in YAML, `no` is text, and any text is true."""
+    types = set(re.findall(r"\w+", annotation)) - {"typing", "Optional", "Union", "None", "inspect"}
+    if types and types <= {"float", "int"} and isinstance(value, str | bool | list | dict):
+        raise ValueError(f"the option {name} cannot be {value!r}; write a bare number")
+    is_switch = types == {"bool"} or (types == {"_empty"} and isinstance(default, bool))
+    if is_switch and isinstance(value, str):
+        raise ValueError(f"the option {name} cannot be {value!r}; write true or false")

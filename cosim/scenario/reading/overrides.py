@@ -1,0 +1,128 @@
+"""Changes to a scenario: `extends`, and the paths that `--set` and sweeps take."""
+
+from pathlib import Path
+from typing import Any
+
+from cosim.errors import InputError, Problems, suggestion
+from cosim.scenario.reading import catalog, yaml
+from cosim.scenario.reading.controllers import name_of
+from cosim.scenario.reading.document import Document, Keys, Place
+
+LONGEST_CHAIN = 20
+_BY_ENTRY = frozenset(
+    ["inputs", "parameters", "signals", "derived", "metrics", "sensors", "expect"]
+)
+_DOTTED_NAMES = (("inputs",), ("parameters",), ("sweep",))
+_LISTS = ("controllers", "always")
+
+
+def lineage(document: Document, path: Path | None) -> list[Document]:
+    """A scenario, the one that it extends, and so on."""
+    documents, paths = [document], [path]
+    while isinstance(base := documents[-1].data.get("extends"), str):
+        place, problems = documents[-1].top / "extends", Problems()
+        with problems.at(place):
+            paths.append(catalog.find("scenario", base, place, other_than=paths[-1]))
+        problems.raise_any()
+        assert paths[-1]
+        if paths[-1] in paths[:-1] or len(paths) > LONGEST_CHAIN:
+            chain = " -> ".join(one.name for one in paths if one)
+            raise InputError(f"{place}: `extends` never ends ({chain}); remove one of them")
+        documents.append(yaml.read(paths[-1]))
+    return documents
+
+
+def flattened(documents: list[Document]) -> Document:
+    """One document from a lineage. A name and a description are not inherited."""
+    merged = documents[-1]
+    for child in reversed(documents[:-1]):
+        for key in ("name", "description"):
+            merged = merged.with_value((key,), None, child.top)
+        merged = merged.merged(child, _BY_ENTRY)
+    return merged
+
+
+def listed(value: Any) -> list[Any]:
+    """The entries of a key that takes a list, or one entry alone."""
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def with_setting(document: Document, path: str, value: Any, source: Place) -> Document:
+    """A copy with `value` at a dotted path. A list's entry goes by its name, or its position."""
+    document, keys = _located(document, path, source)
+    return document.with_value(keys, value, source)
+
+
+def with_controller(document: Document, entry: Any, source: Place) -> Document:
+    """A copy that lists `entry`, in place of a namesake. A listed name alone changes nothing."""
+    entries = listed(document.data.get("controllers"))
+    names = [name_of(one) for one in entries]
+    if entry in names:
+        return document
+    if name_of(entry) not in names:
+        entries, names = [*entries, entry], [*names, name_of(entry)]
+    document = document.with_value(("controllers",), entries, document.top / "controllers")
+    return document.with_value(("controllers", names.index(name_of(entry))), entry, source)
+
+
+def unswept(document: Document, path: str) -> Document:
+    """A copy that does not sweep `path`, as when the command line has fixed its value."""
+    sweep = document.data.get("sweep")
+    if not isinstance(sweep, dict):
+        return document
+    cases = [case for case in listed(sweep.get("cases")) if isinstance(case, dict)]
+    if any(path in case for case in cases):
+        rest = ({key: value for key, value in case.items() if key != path} for case in cases)
+        distinct = list({repr(case): case for case in rest}.values())
+        document = document.with_value(
+            ("sweep", "cases"), distinct, document.top / "sweep" / "cases"
+        )
+    if path in sweep:
+        document = document.with_value(("sweep", path), None, document.top)
+        if not sweep.keys() - {path, "samples", "cases"}:  # nothing is left to draw
+            document = document.with_value(("sweep", "samples"), None, document.top)
+    return document
+
+
+def keys_of(document: Document, path: str, source: Place) -> Keys:
+    """Where a dotted path leads."""
+    return _located(document, path, source)[1]
+
+
+def _located(document: Document, path: str, source: Place) -> tuple[Document, Keys]:
+    """The keys of a path, in a copy in which the short forms on its way are spelt out."""
+    keys: Keys = ()
+    node: Any = document.data
+    rest = path.split(".")
+    if not all(rest):
+        raise InputError(f"{source}: {path!r} is no path; write one such as inputs.airflow")
+    while rest:
+        if len(keys) == 1 and keys[0] in _LISTS and not isinstance(node, list):
+            node = listed(node)
+            document = document.with_value(keys, node, Place(document, keys))
+        elif isinstance(node, str | type) and keys[0] in (*_LISTS, "plant") and len(keys) < 3:
+            node = {"use": node}
+            document = document.with_value(keys, node, Place(document, keys))
+        key, rest = _next_key(node, keys, rest, source)
+        keys = (*keys, key)
+        found = isinstance(node, list) or (isinstance(node, dict) and key in node)
+        node = node[key] if found else None
+    return document, keys
+
+
+def _next_key(node: Any, keys: Keys, rest: list[str], source: Place) -> tuple[str | int, list[str]]:
+    """Names may hold dots themselves, so the longest one that exists wins."""
+    known: dict[str, str | int] = {}
+    if isinstance(node, list):
+        known = {str(position): position for position in range(len(node))}
+        known |= {name_of(entry): position for position, entry in enumerate(node)}
+    elif isinstance(node, dict):
+        known = {key: key for key in node}
+    for count in range(len(rest), 0, -1):
+        if (name := ".".join(rest[:count])) in known:
+            return known[name], rest[count:]
+    if isinstance(node, list):
+        names = [name for name in known if not name.isdigit()] or known
+        raise InputError(f"{source}: {keys[-1]} has no {rest[0]!r}; {suggestion(rest[0], names)}")
+    count = len(rest) if keys in _DOTTED_NAMES or keys[-1:] == ("parameters",) else 1
+    return ".".join(rest[:count]), rest[count:]

@@ -1,0 +1,78 @@
+"""The keys of metrics, derived signals and plots."""
+
+from typing import Annotated, Literal
+
+from pydantic import (
+    Field,
+)
+
+from cosim.scenario.reading.schema.base import Model, Names, Quantity, Range, Span, Text, Use, key
+from cosim.scenario.reading.schema.plants import Formula
+
+Pair = Annotated[list[str], Field(min_length=2, max_length=2)]
+
+
+class Metric(Span):
+    """A number about a run: one kind, from `mean` to `use`, and its settings."""
+
+    mean: str | None = key("A signal's time average.")
+    min: str | None = key("Its lowest value.")
+    max: str | None = key("Its highest value.")
+    final: str | None = key("Its last value.")
+    change: str | None = key("Its last value less its first.")
+    integral: str | None = key("Its integral over time.")
+    total_integral: list[str] | None = key(
+        "The sum, in `unit`, of the integrals of those of these signals that the run has."
+    )
+    travel: str | None = key("The sum of its moves, up and down.")
+    mean_ratio: Pair | None = key("The time average of one signal over another.")
+    integral_ratio: Pair | None = key("The integral of one signal over that of another.")
+    time_beyond: dict[str, Range] | None = key("The time in which any signal is out of its range.")
+    settling_time: str | None = key(
+        "How long it takes to stay within `band` of `setpoint`, at worst."
+    )
+    overshoot: str | None = key("How far it passes `setpoint`, after the worst event.")
+    largest_drop: str | None = key("How far it falls, after the worst event.")
+    mean_abs_error: str | None = key("Its mean distance from `setpoint`.")
+    rms_error: str | None = key("The root of its mean squared error.")
+    track: str | None = key(
+        "Settling time, overshoot, drop and mean error, named after this metric."
+    )
+    use: Use = key("`file.py:function`, a function of the frame.")
+    setpoint: Quantity = key("A signal or a quantity.")
+    band: Quantity = key("Half the width of the band around the setpoint.")
+    needs: Names = key("The signals without which a function is n/a.", [])
+    unit: Text | None = key("The unit of the result.")
+    better: Literal["lower", "higher"] | None = key("Which way is better.")
+    tolerance: Quantity = key("How far it may move from its baseline.")
+    description: Text = key("What it means.", "")
+
+
+class Derived(Model):
+    """A signal that is computed after the run, for metrics and plots."""
+
+    moving_ratio: Pair | None = key("The integral of one signal over another's, in `window`.")
+    window: Quantity = key("The time to look back.")
+    use: Use = key("`file.py:function`, a function of the frame that gives a value for each row.")
+    needs: Names = key("The signals without which a function is left out.", [])
+    unit: Text = key("The unit of a function's result.", "1")
+    tolerance: Quantity = key("How far it may move from its baseline.")
+
+
+class Plot(Model):
+    """A plot over time."""
+
+    title: Text = Field(description="Its heading.")
+    signals: Names = Field(description="Signals that share a unit.")
+    settling: str | None = key("A settling-time metric, whose band and marks are drawn.")
+    limits: list[Quantity] = key("Values at which to draw a line.", [])
+
+
+class Analysis(Model):
+    """What scenarios and interfaces can both define."""
+
+    description: Text = key("One line on what this is.", "")
+    signals: dict[str, Formula] = key("Signals that are computed from others in the run.", {})
+    derived: dict[str, Derived] = key("Signals that are computed after the run.", {})
+    metrics: dict[str, Metric] = key("Metrics, beside those of the plants' interfaces.", {})
+    plots: list[Plot] = key("Plots, beside those of the plants' interfaces.", [])

@@ -1,0 +1,38 @@
+"""The keys of an interface."""
+
+from typing import Annotated, Any
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+)
+
+from cosim.scenario.reading.schema.analysis import Analysis
+from cosim.scenario.reading.schema.base import Quantity, Range, Text, key, listed
+from cosim.scenario.reading.schema.plants import Actuator, Formula
+
+Alternatives = Annotated[list[Formula], BeforeValidator(listed, list[Formula] | Formula)]
+
+
+class Signal(Range):
+    """A signal of an interface. `min` and `max` bound what is plausible."""
+
+    unit: Text = Field(description="Its unit.")
+    default: Any = key("A quantity, or `{signal: name}`, for when nothing writes it.")
+    prefer: str | None = key("For an input: a signal that is taken instead, if a plant writes it.")
+    tolerance: Quantity = key("How far it may move from its baseline.")
+    description: Text = key("What it is.", "")
+
+
+class Interface(Analysis):
+    """The contract between a kind of plant and its scenarios."""
+
+    signals: dict[str, Alternatives] = key(  # type: ignore[assignment]
+        "Formulas for signals that nothing else writes; of a list, the first that the run can use.",
+        {},
+    )
+    inputs: dict[str, Signal] = key("Signals into the plant.", {})
+    outputs: dict[str, Signal] = key("Signals out of the plant.", {})
+    setpoints: dict[str, Signal] = key("Signals for controllers and metrics.", {})
+    actuators: dict[str, Actuator] = key("The inputs that controllers move.", {})
+    protection: str | None = key("A controller that acts last in every closed-loop run.")

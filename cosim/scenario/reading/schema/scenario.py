@@ -1,0 +1,73 @@
+"""The top-level keys of a scenario, and those that judge it."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    BeforeValidator,
+)
+
+from cosim.scenario.reading.schema.analysis import Analysis
+from cosim.scenario.reading.schema.base import (
+    Model,
+    Names,
+    Quantity,
+    Range,
+    Span,
+    Text,
+    key,
+    listed,
+)
+from cosim.scenario.reading.schema.inputs import Input, Sensor
+from cosim.scenario.reading.schema.plants import ControllerEntry, Parameter, PlantEntry
+
+
+class Expected(Span, Range):
+    """Bounds on a metric, over the whole run or from `from` to `to`."""
+
+    no_worse_than: str | None = key("Another controller of the scenario.")
+
+
+class Check(Model):
+    """What `cosim check` compares with the baseline."""
+
+    gate: Literal["curves", "metrics"] = key("With `metrics`, only a worse metric fails.", "curves")
+    time: Quantity = key("How much sooner or later a curve may come.", 0)
+    tolerances: dict[str, Quantity] = key("For signals and metrics, by name.", {})
+    ignore: list[str] = key("Signals and metrics that are not compared.", [])
+    ensemble: bool = key("Whether nudged runs tell chance from change.", True)
+
+
+def _named(plant: Any) -> Any:
+    several = isinstance(plant, dict) and not {"use", "fmu"} & plant.keys()
+    return plant if several else {"": plant}
+
+
+Plants = dict[str, PlantEntry]
+Controllers = Annotated[
+    list[ControllerEntry], BeforeValidator(listed, list[ControllerEntry] | ControllerEntry)
+]
+
+
+class Scenario(Analysis):
+    """A cosim scenario."""
+
+    name: Text | None = key("Its name in the results; by default the file's.")
+    extends: str | None = key("A scenario whose keys apply where this one has none.")
+    plant: Annotated[Plants, BeforeValidator(_named, Plants | PlantEntry)] = key(
+        "A shipped name, a plant file or an FMU; or several, each under a name. Required.", {}
+    )
+    controllers: Controllers = key("The controllers to compare, in one run each.", [])
+    always: Controllers = key("Controllers that are present in every run.", [])
+    duration: Quantity = key("The simulated time, without the warm-up. Required.")
+    warm_up: Quantity = key("Time before 0, with the first inputs; not recorded or scored.", 0)
+    sample_period: Quantity = key("The time between two rows of the trace.", 1)
+    step: Quantity = key("The longest step of the plants: 1 s, unless a period is shorter.")
+    timeout: Quantity = key("Wall time for a run. Without it, 60 s with no progress is too long.")
+    seed: int = key("For sensors, controllers and random sweeps.", 0, ge=0, lt=2**32)
+    inputs: dict[str, Input] = key("For each signal: a value, a schedule or a CSV column.", {})
+    parameters: dict[str, Parameter] = key("FMU parameters; `plant.name` with several.", {})
+    record: Names = key("More FMU variables to trace; `plant.name` with several plants.", [])
+    sensors: dict[str, Sensor] = key("Sensor models, by signal.", {})
+    expect: dict[str, dict[str, Expected]] = key("Bounds by controller (or `*`) and metric.", {})
+    check: Check | None = key("Settings for `cosim check`.")
+    sweep: dict[str, Any] = key("Keys as for `--set`, each with its values.", {})

@@ -1,0 +1,118 @@
+"""The cases of a sweep: a grid, a list, or seeded random samples."""
+
+import itertools
+import math
+import random
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from cosim.errors import InputError, Problems
+from cosim.scenario.reading.document import Place
+from cosim.units import parse_quantity, parse_unit, split_quantity
+
+MOST_RUNS = 200_000
+
+Case = dict[str, tuple[Any, Place]]
+"""For each swept path, its value and where that stands."""
+
+
+def cases_of(sweep: dict[str, Any], seed: int, runs_each: int, place: Place) -> Iterator[Case]:
+    """Every combination of the axes, or `samples` random ones, for each of `cases` if given."""
+    problems = Problems()
+    samples, listed = sweep.get("samples"), sweep.get("cases", [{}])
+    if samples is not None and (type(samples) is not int or samples < 1):
+        problems.add(place / "samples", f"samples cannot be {samples!r}; write a number above 0")
+    if not (isinstance(listed, list) and listed and all(isinstance(x, dict) for x in listed)):
+        problems.add(place / "cases", "cases is no list of settings; write [{path: value}, ...]")
+    axes = {}
+    for path in (key for key in sweep if key not in ("samples", "cases")):
+        with problems.at(place / path):
+            _check_path(path)
+            axes[path] = _axis(sweep[path], place / path, sampled=samples is not None)
+    if samples and not axes and not len(problems):
+        problems.add(
+            place / "samples", "there is nothing to draw; add a key with {min: .., max: ..}"
+        )
+    problems.raise_any()
+    for position, settings in enumerate(listed):
+        for path in settings:
+            with problems.at(place / "cases" / position / path):
+                _check_path(path)
+                if path in axes:
+                    raise ValueError(f"{path} is also swept beside `cases`; keep one of the two")
+    problems.raise_any()
+
+    count = len(listed) * (samples or math.prod(size for size, _ in axes.values()))
+    if count * runs_each > MOST_RUNS:
+        raise InputError(
+            f"{place}: the sweep has {count * runs_each:,} runs, and the limit is {MOST_RUNS:,}; "
+            "use fewer values, or draw some at random with `samples`"
+        )
+    for position, settings in enumerate(listed):
+        fixed = {path: (one, place / "cases" / position / path) for path, one in settings.items()}
+        for shares in _shares(axes, samples, seed):
+            drawn = zip(axes.items(), shares, strict=True)
+            yield fixed | {path: pick(share) for (path, (_, pick)), share in drawn}
+
+
+def _check_path(path: str) -> None:
+    if path.partition(".")[0] in ("sweep", "extends", "expect", "check", "name"):
+        raise ValueError(f"{path} is the same for all cases; sweep another key")
+
+
+Axis = tuple[int, Callable[[float], tuple[Any, Place]]]
+"""How many values it has in a grid, and its value at a share between 0 and 1."""
+
+
+def _shares(axes: dict[str, Axis], samples: int | None, seed: int) -> Iterator[tuple[float, ...]]:
+    if samples is None:
+        steps = [[n / max(size - 1, 1) for n in range(size)] for size, _ in axes.values()]
+        return itertools.product(*steps)
+    # A stream for each axis: more samples, or another axis, leave the earlier draws as they were.
+    streams = [random.Random(f"{seed} {path}") for path in axes]
+    return (tuple(stream.random() for stream in streams) for _ in range(samples))
+
+
+def _axis(values: Any, place: Place, *, sampled: bool) -> Axis:
+    if isinstance(values, list) and values:
+
+        def choose(share: float) -> tuple[Any, Place]:
+            position = int(share * len(values)) if sampled else round(share * (len(values) - 1))
+            return values[position], place / position
+
+        return len(values), choose
+    wanted = {"min", "max"} if sampled else {"min", "max", "count"}
+    if not isinstance(values, dict) or values.keys() - {"scale"} != wanted:
+        raise ValueError(
+            "these are no values to sweep; write a list, {min: .., max: .., count: ..}, "
+            "or {min: .., max: ..} with `samples`"
+        )
+    return _range(values, place, digits=6 if sampled else 12)
+
+
+def _range(values: dict[str, Any], place: Place, digits: int) -> Axis:
+    count, scale = values.get("count", 1), values.get("scale", "linear")
+    if type(count) is not int or count < 1:
+        raise ValueError(f"count cannot be {count!r}; write a number above 0")
+    spelling = split_quantity(values["min"])[1] or split_quantity(values["max"])[1]
+    unit = parse_unit(spelling) if spelling else None
+    low, high = (parse_quantity(values[end], unit) for end in ("min", "max"))
+
+    if scale not in ("linear", "log"):
+        raise ValueError(f"scale cannot be {scale!r}; write linear or log")
+    if scale == "log" and min(low, high) <= 0:
+        raise ValueError("a log scale cannot reach 0; choose min and max above it")
+
+    def between(share: float) -> tuple[Any, Place]:
+        number = low * (high / low) ** share if scale == "log" else low + share * (high - low)
+        if place.keys[-1] == "seed":
+            return round(number), place
+        # Rounded against the range, so that its middle is 0 and not 5e-17.
+        size = min(abs(high - low), number) if scale == "log" else abs(high - low)
+        number = round(number, digits - 1 - math.floor(math.log10(size))) + 0.0 if size else low
+        text = f"{number:.15g}"
+        if spelling:
+            return f"{text} {spelling}", place
+        return int(number) if number.is_integer() else float(text), place
+
+    return count, between

@@ -1,0 +1,190 @@
+"""Controllers, formulas and sensors as the engine's actors, in the order in which they act."""
+
+import copy
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any, NoReturn
+
+from cosim.controller import Context, Limits
+from cosim.engine.memory import RUNNING, Memory
+from cosim.engine.parts import Actor
+from cosim.errors import SimulationError
+from cosim.formula import compile_formula, parse_formula
+from cosim.plan import Asset, Control, FmuLaw, Formula, Link
+from cosim.simulation.layout import Layout
+from cosim.simulation.limiter import Clamping, bounds
+from cosim.simulation.ordering import in_order
+from cosim.simulation.plants import fmu_law
+from cosim.simulation.sensor import Reading
+from cosim.units import Affine
+from cosim.workers.code import ByValue, Installed
+
+Step = Callable[..., Sequence[float]]
+
+
+def actors(
+    layout: Layout, memory: Memory, rate: int, note: Callable[[str], None], stack: ExitStack
+) -> list[Actor]:
+    """Build and start everything that acts. `stack` takes what must be closed after the run."""
+    job = layout.job
+    formulas = [formula_actor(formula, layout) for formula in job.formulas]
+    sensors = [
+        Actor(
+            layout.writers[sensor.measured],
+            Reading(sensor, job.seed),
+            [layout.reading(Link(sensor.signal))],
+            [(layout.writing(Link(sensor.measured)), None)],
+        )
+        for sensor in job.sensors
+    ]
+    context = Context({}, job.seed, {one.name: one.fmu.file.hash for one in job.plants}, note)
+    clamping = _clamping(layout, memory, note, stack)
+    controllers: list[Actor] = []
+    protections: list[Actor] = []
+    for block, control in enumerate(job.controls, len(layout.blocks) - len(job.controls)):
+        memory.header[RUNNING] = block
+        actor = _controller(block, control, layout, context, clamping, stack)
+        actor = replace(actor, period=int(control.period * rate))
+        (protections if control.protects else controllers).append(actor)
+    return _sequence(formulas, sensors, controllers, protections)
+
+
+def formula_actor(formula: Formula, layout: Layout) -> Actor:
+    """A formula. Where it names the time, that is the scenario's."""
+    signals = parse_formula(formula.text).signals
+    reads = [layout.reading(link) for link in formula.operands]
+    writes = [(layout.writing(Link(formula.signal, formula.to_signal)), None)]
+    at = signals.index("time") if "time" in signals else None
+
+    def fail(error: Exception) -> NoReturn:
+        raise SimulationError(f"{formula.text}: {error}; guard it with min or max") from None
+
+    act = compile_formula(formula.code, [at, *(n for n in range(len(signals)) if n != at)], fail)
+    return Actor(layout.writers[formula.signal], act, reads, writes)
+
+
+def _controller(
+    block: int,
+    control: Control,
+    layout: Layout,
+    context: Context,
+    clamping: Clamping,
+    stack: ExitStack,
+) -> Actor:
+    job, law = layout.job, control.law
+    outputs = list(zip(control.writes, control.limits, strict=True))
+    records: list[tuple[int, Callable[[], float | None]]] = []
+    if isinstance(law, FmuLaw):
+        step = fmu_law(control, law, job, stack)
+    else:
+        controller = law.code.load()(**arguments_of(law.options))
+        seen = {
+            name: _seen(limits, link.to_signal.inverse())
+            for name, (link, limits) in zip(controller.writes, outputs, strict=True)
+        }
+        stand_ins = frozenset(name for n, name in enumerate(controller.reads) if n in law.stand_ins)
+        controller.start(replace(context, limits=seen, stand_ins=stand_ins))
+        step = _with_gaps(controller.step, law.absent)
+        records = [
+            (layout.slots[column], functools.partial(getattr, controller, attribute))
+            for attribute, column in law.records
+        ]
+    writes = [
+        (layout.writing(link), bounds(control, link.signal, limits, job, clamping))
+        for link, limits in outputs
+    ]
+    return Actor(block, step, [layout.reading(one) for one in control.reads], writes, None, records)
+
+
+def arguments_of(options: Mapping[str, Any]) -> dict[str, Any]:
+    """A controller's options as it gets them: copies that it may change, and paths for assets."""
+
+    def argument(value: Any) -> Any:
+        if isinstance(value, ByValue | Installed):
+            return value.load()
+        return value.path if isinstance(value, Asset) else copy.deepcopy(value)
+
+    return {name: argument(value) for name, value in options.items()}
+
+
+def _seen(limits: Limits, way: Affine) -> Limits:
+    """`limits` in a controller's own unit."""
+    rates = limits.rate * way.scale, limits.first_rate * way.scale
+    off = None if limits.off is None else way(limits.off)
+    return Limits(way(limits.min), way(limits.max), way(limits.start), *rates, off)
+
+
+def _with_gaps(step: Step, absent: Sequence[int]) -> Step:
+    """`step`, given None at the positions of the signals that the run lacks."""
+
+    def filled(time: float, *values: float) -> Sequence[float]:
+        arguments: list[float | None] = [*values]
+        for position in absent:
+            arguments.insert(position, None)
+        return step(time, *arguments)
+
+    return filled if absent else step
+
+
+def _clamping(
+    layout: Layout, memory: Memory, note: Callable[[str], None], stack: ExitStack
+) -> Clamping:
+    """The run's count of clamped time, which goes into its column, and at the end into notes."""
+
+    def store(*booking: float) -> None:
+        for slot, value in zip(layout.clamping, booking, strict=False):
+            memory.row[slot] = value
+
+    store(0.0, 0.0)
+    clamping = Clamping(layout.job, store)
+
+    @stack.callback
+    def tell() -> None:
+        for text in clamping.notes():
+            note(text)
+
+    return clamping
+
+
+def _sequence(
+    formulas: list[Actor], sensors: list[Actor], controllers: list[Actor], protections: list[Actor]
+) -> list[Actor]:
+    """Writers before readers, and protections last.
+
+    Controllers that read each other act in the scenario's order. A formula is computed before each
+    controller that needs it, and again if one of its operands changes after that.
+    """
+    passive = {actor.writes[0][0].slot: actor for actor in formulas + sensors}
+    order, _ = in_order({slot: [tap.slot for tap in one.reads] for slot, one in passive.items()})
+    sources: dict[int, set[int]] = {}
+
+    def upstream(actor: Actor) -> set[int]:
+        return {slot for tap in actor.reads for slot in (tap.slot, *sources.get(tap.slot, ()))}
+
+    for slot in order:
+        sources[slot] = upstream(passive[slot])
+    writers = {tap.slot: n for n, actor in enumerate(controllers) for tap, _ in actor.writes}
+    turns, _ = in_order(
+        {
+            n: sorted({writers[slot] for slot in upstream(actor) & writers.keys()} - {n})
+            for n, actor in enumerate(controllers)
+        }
+    )
+
+    sequence: list[Actor] = []
+    stale = set(passive)
+    recomputed = {actor.writes[0][0].slot for actor in formulas}
+
+    def refresh(slots: set[int]) -> None:
+        sequence.extend(passive[slot] for slot in order if slot in slots)
+        stale.difference_update(slots)
+
+    for actor in [controllers[turn] for turn in turns] + protections:
+        refresh(stale & upstream(actor))
+        sequence.append(actor)
+        written = {tap.slot for tap, _ in actor.writes}
+        stale.update(slot for slot in recomputed if sources[slot] & written)
+    refresh(set(stale))
+    return sequence

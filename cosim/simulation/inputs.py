@@ -1,0 +1,127 @@
+"""A scenario's inputs, as the engine's events and feed."""
+
+import heapq
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from cosim.engine.parts import Feed
+from cosim.plan import Job, Samples, Steps
+from cosim.simulation.layout import Layout, is_fed
+from cosim.trace import Array
+from cosim.units import parse_time
+
+TABLE_RESOLUTION = Fraction(1, 10**6)
+"""A table's row counts as being on a step if it is this close to it, in seconds."""
+_NEAR = float(TABLE_RESOLUTION)
+
+
+def event_times(job: Job) -> Iterator[Fraction]:
+    """The times that the ticks have to fit."""
+    for source in job.inputs:
+        if isinstance(source, Steps):
+            yield from (parse_time(t) for one in source.changes for t in (one.begins, one.time))
+        elif not source.linear:
+            yield TABLE_RESOLUTION
+
+
+def events(layout: Layout, rate: int) -> list[tuple[int, int, float]]:
+    """Every step, and both ends of every ramp. The feed overwrites what a ramp's ends write."""
+    changes = [
+        (int(parse_time(time) * rate), layout.slots[change.signal], change.value)
+        for source in layout.job.inputs
+        if isinstance(source, Steps)
+        for change in source.changes
+        for time in (change.begins, change.time)
+    ]
+    return sorted(changes, key=lambda change: change[0])
+
+
+def first_value(source: Steps | Samples) -> float:
+    """What an input holds at the start, and through the warm-up."""
+    if isinstance(source, Steps):
+        return source.first
+    row = np.empty((1, 1))
+    _grouped([source])[0].fill(row, np.zeros(1))
+    return float(row[0, 0])
+
+
+def feed(layout: Layout, rate: int, beat: Fraction) -> Feed | None:
+    """The inputs that are functions of time."""
+    sources = sorted(filter(is_fed, layout.job.inputs), key=lambda one: layout.slots[one.signal])
+    if not sources:
+        return None
+    groups = _grouped(sources)
+
+    def values(times: Array) -> Array:
+        rows = np.empty((len(times), len(sources)))
+        for curves in groups:
+            curves.fill(rows, np.maximum(times, 0))
+        return rows
+
+    steps = {plant.step for plant in layout.job.plants if plant.step and not plant.fixed_step}
+    jumps = heapq.merge(*(one.jumps(beat, steps, rate) for one in groups if not one.linear))
+    return Feed(layout.fed, values, jumps)
+
+
+@dataclass(frozen=True)
+class _Curves:
+    """Inputs with the same times, as the columns of one table have. They share their look-ups."""
+
+    times: Array
+    linear: bool
+    values: dict[int, Array]
+    """By their column in the feed."""
+
+    def fill(self, rows: Array, at: Array) -> None:
+        """Put their values at some ascending times into their columns of `rows`."""
+        # Only the rows in question, or a long table would be searched and copied for each call.
+        low, high = self.times.searchsorted([at[0], at[-1] + 2 * _NEAR], "right")
+        part = slice(max(low - 2, 0), high + 1)
+        times = self.times[part]
+        if self.linear:
+            for column, values in self.values.items():
+                rows[:, column] = np.interp(at, times, values[part])
+            return
+        # Interpolating the row number walks the table once, where a search would start anew.
+        latest = np.interp(at + _NEAR, times, np.arange(len(times), dtype=float)).astype(np.intp)
+        for column, values in self.values.items():
+            rows[:, column] = values[part].take(latest)
+
+    def jumps(self, beat: Fraction, steps: set[Fraction], rate: int) -> Iterator[int]:
+        """The ticks at which a held value changes between two beats, or within a plant's step."""
+        times = self.times[1:]
+        fitting = np.all([_on_grid(times, period) for period in {beat, *steps}], axis=0)
+        changed = np.any([values[1:] != values[:-1] for values in self.values.values()], axis=0)
+        times = times[changed & ~fitting & (times > 0)]
+        on_beat = _on_grid(times, beat)
+        counts = np.round(times / np.where(on_beat, float(beat), _NEAR))
+        coarse, fine = int(beat * rate), int(TABLE_RESOLUTION * rate)
+        return (int(n) * (coarse if on else fine) for n, on in zip(counts, on_beat, strict=True))
+
+
+def _on_grid(times: Array, period: Fraction) -> Array:
+    return np.asarray(np.abs(times - np.round(times / float(period)) * float(period)) <= _NEAR)
+
+
+def _grouped(sources: Sequence[Steps | Samples]) -> list[_Curves]:
+    groups: list[_Curves] = []
+    for column, source in enumerate(sources):
+        times, values = _points(source)
+        linear = isinstance(source, Steps) or source.linear
+        if not (groups and groups[-1].linear == linear and np.array_equal(groups[-1].times, times)):
+            groups.append(_Curves(times, linear, {}))
+        groups[-1].values[column] = values
+    return groups
+
+
+def _points(source: Steps | Samples) -> Array:
+    """The times and the values of an input, as two rows."""
+    if isinstance(source, Samples):
+        return np.asarray(np.load(source.table.path, mmap_mode="r"))
+    knots = [(0.0, source.first)]
+    for change in source.changes:
+        knots += [(change.begins, knots[-1][1]), (change.time, change.value)]
+    return np.array(knots).T.copy()

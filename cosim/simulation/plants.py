@@ -1,0 +1,106 @@
+"""FMUs as the engine's plants, and as control laws."""
+
+import itertools
+import math
+from array import array
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from ctypes import c_double
+from fractions import Fraction
+from typing import Literal
+
+from cosim import fmi
+from cosim.engine.parts import Call
+from cosim.errors import SimulationError
+from cosim.fmi.model import Instance, Value, Variable
+from cosim.plan import Control, Fmu, FmuLaw, Job, Plant
+from cosim.simulation.layout import Layout
+
+
+def instantiate(name: str, fmu: Fmu, stack: ExitStack) -> Instance:
+    """A fresh instance with its parameters set, which `stack` will close."""
+    instance = fmi.instantiate(fmu.file.path, name, fmu.kind)
+    stack.callback(instance.close)
+    instance.set(fmu.parameters)
+    return instance
+
+
+def enter_initialisation(instance: Instance, fmu: Fmu, stop: Fraction) -> None:
+    """Start initialising, with a stop time that no rounding of start + step can pass."""
+    instance.enter_initialisation(float(stop) + 4 * math.ulp(stop), fmu.tolerance)
+
+
+def exit_initialisation(instance: Instance, parameters: Mapping[Variable, Value]) -> None:
+    """Finish initialising, and make sure that the FMU took its parameters."""
+    instance.exit_initialisation()
+    wanted = {one: value for one, value in parameters.items() if one.causality == "parameter"}
+    for (variable, value), found in zip(wanted.items(), instance.get(list(wanted)), strict=True):
+        if isinstance(found, float) and isinstance(value, float):
+            taken = math.isclose(found, value, rel_tol=1e-6)  # it may be stored in single precision
+        else:
+            taken = found == value
+        if not taken:
+            raise SimulationError(
+                f"it ignored the parameter {variable.name}, which is {found!r} and not {value!r}; "
+                "export the FMU with this parameter tunable"
+            )
+
+
+def typed(variable: Variable, number: float) -> Value:
+    """`number` in the type of `variable`."""
+    if variable.type.startswith("Float"):
+        return number
+    return bool(number) if variable.type == "Boolean" else round(number)
+
+
+class PlantModel:
+    """A plant's instance, with its ports in the order of their slots."""
+
+    def __init__(self, plant: Plant, layout: Layout, stack: ExitStack) -> None:
+        self.plant = plant
+        self.instance = instantiate(plant.name, plant.fmu, stack)
+        self.stepper, self.check = self.instance.stepper, self.instance.check
+        self.stop_requested = self.instance.stop_requested
+        self.inputs = sorted(plant.inputs, key=lambda one: layout.slots[plant.inputs[one].signal])
+        by_slot = sorted(plant.outputs, key=lambda port: layout.slots[port[1].signal])
+        self.outputs = [variable for variable, _ in by_slot]
+
+    def writer(self, inputs: memoryview) -> Call:
+        """The call that sets the inputs."""
+        return self.instance.writer(self.inputs, inputs)
+
+    def reader(self, outputs: memoryview) -> Call:
+        """The call that gets the outputs."""
+        return self.instance.reader(self.outputs, outputs)
+
+
+def fmu_law(
+    control: Control, law: FmuLaw, job: Job, stack: ExitStack
+) -> Callable[..., Sequence[float]]:
+    """An FMU as a controller's `step`.
+
+    As on an ECU, one period's task reads the inputs, runs and applies its outputs at once: the FMU
+    is set, stepped by one period and read. It initialises on the first values that it reads.
+    """
+    instance = instantiate(control.name, law.fmu, stack)
+    inputs, outputs = array("d", [0] * len(law.inputs)), array("d", [0] * len(law.outputs))
+    start, size = c_double(), c_double(float(control.period))
+    calls: list[tuple[Call, Literal["set", "step", "get"]]] = []
+    periods = itertools.count()
+
+    def step(_time: float, *values: float) -> Sequence[float]:
+        if not calls:
+            enter_initialisation(instance, law.fmu, job.warm_up + job.duration + 2 * control.period)
+            instance.set({one: typed(one, x) for one, x in zip(law.inputs, values, strict=True)})
+            exit_initialisation(instance, law.fmu.parameters)
+            calls.append((instance.writer(law.inputs, memoryview(inputs)), "set"))
+            calls.append((instance.stepper(start, size), "step"))
+            calls.append((instance.reader(law.outputs, memoryview(outputs)), "get"))
+        memoryview(inputs)[:] = array("d", values)
+        start.value = next(periods) * control.period.numerator / control.period.denominator
+        for call, action in calls:
+            if (status := call()) or (action == "step" and instance.stop_requested):
+                instance.check(status, action)
+        return outputs
+
+    return step

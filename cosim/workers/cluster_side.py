@@ -1,0 +1,107 @@
+"""What runs inside dask's workers and its scheduler.
+
+dask retries a task that crashes and cannot stop one that hangs, so a task only hands its jobs to
+the same subprocesses that run them on a laptop.
+"""
+
+import socket
+import tempfile
+import threading
+import time
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+from distributed import SchedulerPlugin, WorkerPlugin, get_worker
+
+from cosim import fmi
+from cosim.errors import InputError, SimulationError
+from cosim.plan import Asset, Job
+from cosim.workers.code import Installed, installed
+from cosim.workers.code.modules import own_version
+from cosim.workers.job import Finished
+from cosim.workers.pool import Crew, StoppedError
+from cosim.workers.runner import Runner
+from cosim.workers.transfer import Shelf
+
+COMPILING_SECONDS = 3600
+
+
+class Depot(WorkerPlugin):
+    """One client's files and subprocesses on a worker.
+
+    The scheduler keeps a plug-in and gives it to each worker that joins, whereas scattered data
+    would be lost with the workers that hold it.
+    """
+
+    def __init__(self, name: str, contents: Mapping[str, bytes], needs: Collection[Installed]):
+        self.name, self.contents, self.needs = name, contents, needs
+        self.version = own_version()
+
+    def setup(self, worker: Any) -> None:
+        """Make a folder for everything, the unzipped FMUs included."""
+        folder = Path(tempfile.mkdtemp(prefix="cosim-"))
+        self.crew = Crew(folder, {"COSIM_CACHE": str(folder / "cache")})
+        self.shelf = Shelf(folder, self.contents)
+        self.lock = threading.Lock()
+        self.prepared: set[tuple[Asset, fmi.Kind]] = set()
+        self.checked = False
+
+    def teardown(self, worker: Any) -> None:
+        """End the subprocesses, and remove the folder."""
+        self.crew.close()
+
+    def unpack(self, packed: bytes, runner: Runner) -> list[Job]:
+        """Jobs that are ready to run here. Raises `ValueError` if they cannot."""
+        with self.lock:
+            if not self.checked:
+                self._check_versions()
+                self.checked = True
+            jobs = self.shelf.unpack(packed)
+            for file, kind in {(f.file, f.kind) for job in jobs for f in job.fmus} - self.prepared:
+                runner.call(fmi.prepare, file.path, kind, timeout=COMPILING_SECONDS)
+                self.prepared.add((file, kind))
+        return jobs
+
+    def _check_versions(self) -> None:
+        if own_version() != self.version:
+            raise ValueError(
+                f"it has cosim {own_version()}, and this machine {self.version}; "
+                "install the same on both, and restart the workers"
+            )
+        for code in self.needs:
+            if installed(code.module, code.name) != code:
+                raise ValueError(
+                    f"its {code.package} differs from this machine's; install "
+                    f"the same on both, or name the file as in file.py:{code.name}"
+                )
+
+
+def run_chunk(name: str, packed: bytes, keep_traces: bool) -> tuple[list[Finished], float] | None:
+    """The task: some jobs' runs and the seconds that they took, unless the depot closes."""
+    depot = get_worker().plugins.get(name)
+    if not isinstance(depot, Depot):
+        return None
+    try:
+        with Runner(depot.crew) as runner:
+            jobs = depot.unpack(packed, runner)
+            began = time.monotonic()
+            return list(runner.run(jobs, keep_traces)), time.monotonic() - began
+    except (ValueError, OSError, SimulationError, StoppedError) as error:
+        if depot.crew.closed:
+            return None
+        raise InputError(f"the cluster's worker on {socket.gethostname()}: {error}") from None
+
+
+class Warden(SchedulerPlugin):
+    """Takes a depot off all workers when its client leaves, even if that was killed."""
+
+    def __init__(self, name: str, client: str) -> None:
+        self.name, self.client = name, client
+
+    def remove_client(self, scheduler: Any, client: str) -> None:
+        """Called by the scheduler."""
+        if client == self.client:
+            scheduler.remove_plugin(self.name)
+            if self.name in scheduler.worker_plugins:
+                scheduler.loop.add_callback(scheduler.unregister_worker_plugin, None, self.name)
