@@ -14,10 +14,11 @@ from cosim.check.curve import Tube, simplified
 from cosim.check.ensemble import MEMBERS, Ensemble, Runner, run_members
 from cosim.check.items import Item, curves_of, metric_of, metric_values, own_signal
 from cosim.check.tolerances import metric_tolerance, signal_tolerance
+from cosim.outcome import Run
 from cosim.plan import Job, Scenario
 from cosim.report.summary import json_text
 from cosim.report.text import run_label
-from cosim.result import Result, Run
+from cosim.result import Result
 
 FINENESS = 4
 """A stored curve is this many times closer to its signal than the tolerance."""

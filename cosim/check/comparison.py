@@ -20,9 +20,9 @@ from cosim.check.items import (
 from cosim.check.tolerances import metric_tolerance, signal_tolerance
 from cosim.check.verdict import CurveCheck, Excursion, MetricCheck, RunCheck
 from cosim.metrics.expect import is_worse
+from cosim.outcome import Run
 from cosim.plan import Gate, Job, Metric, Scenario
 from cosim.report.messages import shortened
-from cosim.result import Run
 from cosim.trace import Trace
 from cosim.units import any_unit, difference_unit
 

@@ -8,8 +8,8 @@ import numpy as np
 from cosim.check import nudges
 from cosim.check.curve import Tube
 from cosim.check.items import Item, curve_of, curves_of, metric_values
+from cosim.outcome import Run
 from cosim.plan import Job
-from cosim.result import Run
 from cosim.trace import Array
 
 MEMBERS = 20

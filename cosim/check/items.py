@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
+from cosim.outcome import Run
 from cosim.plan import Metric, Scenario
-from cosim.result import Run
 from cosim.trace import Array, Trace
 from cosim.units import any_unit, difference_unit
 

@@ -16,10 +16,11 @@ from cosim.check.store import Store
 from cosim.check.verdict import RunCheck, Verdict
 from cosim.errors import InputError
 from cosim.files.ownership import backup_of
+from cosim.outcome import Run
 from cosim.plan import Scenario
 from cosim.report.messages import shortened
 from cosim.report.text import run_label
-from cosim.result import Result, Run
+from cosim.result import Result
 
 NOTHING = (
     "nothing but its inputs could be compared; give the scenario `metrics`, "

@@ -7,9 +7,10 @@ from typing import Literal
 
 from cosim.check.curve import Tube
 from cosim.metrics.expect import shown
+from cosim.outcome import Run
 from cosim.plan import Metric
 from cosim.report.text import plain_unit, run_label
-from cosim.result import Result, Run
+from cosim.result import Result
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,9 @@ from cosim.errors import InputError, Problems
 if TYPE_CHECKING:
     from cosim.check.store import Store
     from cosim.check.summaries import Summary
+    from cosim.outcome import Run
     from cosim.plan import Job, Scenario
-    from cosim.result import Result, Run
+    from cosim.result import Result
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 

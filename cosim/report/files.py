@@ -10,26 +10,26 @@ import numpy as np
 import orjson
 
 from cosim.files.folder import OutputFolder
+from cosim.outcome import Outcome, Run
 from cosim.plan import Scenario
 from cosim.report import overview, sweep
 from cosim.report.page import Html
 from cosim.report.places import inputs_of, mark_of
 from cosim.report.summary import as_json
 from cosim.report.text import file_names, heading, spreadsheet_text
-from cosim.result import Result, Run
 from cosim.trace import Trace
 
 CELLS_AT_ONCE = 100_000
 
 
-def write(result: Result, folder: Path) -> list[Path]:
+def write(result: Outcome, folder: Path) -> list[Path]:
     """Write all files of a result, and give their paths."""
     with OutputFolder(folder) as out:
         write_into(result, out)
     return [folder / name for name in out.written]
 
 
-def write_into(result: Result, out: OutputFolder, *first: Html) -> None:
+def write_into(result: Outcome, out: OutputFolder, *first: Html) -> None:
     """Write all files of a result, with other parts at the top of its page if there are any."""
     out.inputs = inputs_of(result.scenario)
     out.source = mark_of(result.scenario, out.path)
@@ -39,7 +39,7 @@ def write_into(result: Result, out: OutputFolder, *first: Html) -> None:
     out.write("report.html", overview.as_html(result, charts, *first))
 
 
-def _write_data(result: Result, out: OutputFolder) -> None:
+def _write_data(result: Outcome, out: OutputFolder) -> None:
     out.write("metrics.json", as_json(result))
     if result.scenario.swept:
         columns = sweep.tidy(result)
@@ -67,7 +67,7 @@ def planned_names(scenario: Scenario, *, traces: bool) -> list[str]:
     return names
 
 
-def stems(result: Result) -> Iterator[tuple[Run, str]]:
+def stems(result: Outcome) -> Iterator[tuple[Run, str]]:
     """Each run with the name of its files. In a sweep, that has its row in the table, from 0."""
     controllers = [run.controller for run in result.runs]
     return zip(result.runs, _stems(controllers, result.scenario), strict=True)

@@ -7,9 +7,9 @@ from typing import Literal
 
 from cosim.metrics.expect import no_value
 from cosim.metrics.responses import worst
+from cosim.outcome import Outcome, Run
 from cosim.plan import Metric
 from cosim.report.text import counted, number_format, plain_unit
-from cosim.result import Result, Run
 
 Tone = Literal["", "best", "good", "bad", "faint"]
 Score = Mapping[str, float | None]
@@ -61,7 +61,7 @@ def tally(controller: str, runs: Sequence[Run]) -> str:
     return f"{controller}: {counted(len(runs), 'run')}" + (f", {failed:,} failed" if failed else "")
 
 
-def comparison(result: Result) -> Grid:
+def comparison(result: Outcome) -> Grid:
     """A row for each metric and a column for each controller, with the best values marked."""
     missed = {(miss.run, miss.metric) for miss in result.misses}
     rows = [] if result.scenario.metrics else list(_final_values(result))
@@ -82,7 +82,7 @@ def comparison(result: Result) -> Grid:
     return Grid(["metric", "unit", *(run.controller for run in result.runs)], rows, labels=2)
 
 
-def listing(result: Result, most: int) -> Grid:
+def listing(result: Outcome, most: int) -> Grid:
     """A row for each of the first runs of a sweep, and a column for each metric that they have."""
     runs, swept = result.runs[:most], result.scenario.swept
     missed = {(miss.run, miss.metric) for miss in result.misses}
@@ -102,7 +102,7 @@ def listing(result: Result, most: int) -> Grid:
     return Grid([*labels, *(titles or ["status"])], rows, len(labels))
 
 
-def spread(result: Result, runs: Sequence[Run]) -> Grid:
+def spread(result: Outcome, runs: Sequence[Run]) -> Grid:
     """The range of each metric over some runs of a sweep."""
     rows: list[list[Cell | str]] = []
     for name, metric in measured(result).items():
@@ -118,7 +118,7 @@ def spread(result: Result, runs: Sequence[Run]) -> Grid:
     return Grid(["metric", "unit", "min", "median", "max"], rows, labels=2)
 
 
-def measured(result: Result) -> dict[str, Metric]:
+def measured(result: Outcome) -> dict[str, Metric]:
     """The metrics that at least one run of a sweep has. Those that are one number come last."""
 
     def is_constant(name: str) -> bool:
@@ -141,7 +141,7 @@ def _status(run: Run) -> Cell:
     return Cell(run.status, "" if run.error is None else "bad", run.error or "")
 
 
-def _final_values(result: Result) -> Iterator[list[Cell | str]]:
+def _final_values(result: Outcome) -> Iterator[list[Cell | str]]:
     """In place of metrics, which a bare FMU does not have: where the plotted signals end."""
     traces = [run.trace if run.error is None else None for run in result.runs]
     for signal in dict.fromkeys(name for panel in result.scenario.panels for name in panel.signals):

@@ -1,10 +1,10 @@
 """What a reader must know besides the numbers."""
 
+from cosim.outcome import Outcome, Run
 from cosim.report.text import counted, run_label
-from cosim.result import Result, Run
 
 
-def messages(result: Result, most: int) -> dict[str, list[str]]:
+def messages(result: Outcome, most: int) -> dict[str, list[str]]:
     """Notes, errors and misses, at most `most` of each. What several runs share stands once."""
     notes: dict[str, list[Run]] = {}
     errors: dict[str, list[Run]] = {}
@@ -26,7 +26,7 @@ def shortened(lines: list[str], most: int) -> list[str]:
     return lines if len(lines) <= most else [*lines[:most], f"... and {len(lines) - most:,} more"]
 
 
-def _who(runs: list[Run], result: Result) -> str:
+def _who(runs: list[Run], result: Outcome) -> str:
     if len(runs) == len(result.runs) > 1:
         return "every run: "
     if not result.scenario.swept:

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from cosim.metrics.expect import no_value
+from cosim.outcome import Outcome, Run
 from cosim.plan import Metric
 from cosim.report import grid, terminal
 from cosim.report.grid import Cell, Grid
 from cosim.report.text import number_format, plain_unit
-from cosim.result import Result, Run
 
 
-def show_moves(result: Result) -> None:
+def show_moves(result: Outcome) -> None:
     """Print the table of `moves`."""
     out = terminal.console()
     worst = ", in the case where it moves most" if result.scenario.swept else ""
@@ -18,7 +18,7 @@ def show_moves(result: Result) -> None:
     terminal.show_grid(out, moves(result))
 
 
-def moves(result: Result) -> Grid:
+def moves(result: Outcome) -> Grid:
     """A row for each controller and metric."""
     rows = [
         [controller, name, Cell(plain_unit(metric.unit), "faint"), *_cells(name, metric, runs)]

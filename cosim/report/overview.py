@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Sequence
 
+from cosim.outcome import Outcome
 from cosim.report import grid, page
 from cosim.report.charts import Chart
 from cosim.report.grid import Grid
@@ -11,7 +12,6 @@ from cosim.report.page import Html
 from cosim.report.panels import time_charts
 from cosim.report.sweep import sweep_charts
 from cosim.report.text import counted, run_label, typeset
-from cosim.result import Result
 
 MOST_ROWS = 200
 MOST_MESSAGES = 20
@@ -19,12 +19,12 @@ MOST_ON_PAGE, MOST_IN_PICTURE = 72, 12
 """Of a sweep's charts."""
 
 
-def charts_of(result: Result) -> list[Chart]:
+def charts_of(result: Outcome) -> list[Chart]:
     """Signals over time or, for a sweep, metrics against parameters."""
     return sweep_charts(result)[:MOST_ON_PAGE] if result.scenario.swept else time_charts(result)
 
 
-def as_png(result: Result, charts: Sequence[Chart]) -> bytes:
+def as_png(result: Outcome, charts: Sequence[Chart]) -> bytes:
     """The content of `plot.png`."""
     from cosim.report import picture
 
@@ -33,7 +33,7 @@ def as_png(result: Result, charts: Sequence[Chart]) -> bytes:
     return picture.as_png(scenario.name, scenario.description, shown)
 
 
-def as_html(result: Result, charts: Sequence[Chart], *first: Html) -> str:
+def as_html(result: Outcome, charts: Sequence[Chart], *first: Html) -> str:
     """The text of `report.html`, with other parts above its own if there are any."""
     logs = [run for run in result.runs if run.log and (run.error or not result.scenario.swept)]
     return page.document(
@@ -55,7 +55,7 @@ def as_html(result: Result, charts: Sequence[Chart], *first: Html) -> str:
     )
 
 
-def for_notebook(result: Result) -> str:
+def for_notebook(result: Outcome) -> str:
     """The tables and the picture. It has no scripts, so it shows wherever a notebook does."""
     parts = [f"<style>{page.asset('table.css')}</style>", *_notices(result), *_tables(result)]
     if charts := charts_of(result):
@@ -65,7 +65,7 @@ def for_notebook(result: Result) -> str:
     return "\n".join(parts)
 
 
-def _notices(result: Result) -> list[Html]:
+def _notices(result: Outcome) -> list[Html]:
     found = messages(result, MOST_MESSAGES)
     return [
         page.notice("Failed runs", found["failed"], "bad"),
@@ -74,7 +74,7 @@ def _notices(result: Result) -> list[Html]:
     ]
 
 
-def _tables(result: Result) -> list[Html]:
+def _tables(result: Outcome) -> list[Html]:
     if not result.scenario.swept:
         comparison = grid.comparison(result)
         key = "The best value of each row is green." if comparison.has("best") else ""
@@ -92,7 +92,7 @@ def _tables(result: Result) -> list[Html]:
     return [*parts, page.folded(title, listing)]
 
 
-def _events(result: Result) -> list[Html]:
+def _events(result: Outcome) -> list[Html]:
     if result.scenario.swept or not result.scenario.jobs:
         return []
     job = result.scenario.jobs[0]

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from cosim.outcome import Outcome, Run
 from cosim.plan import Metric
 from cosim.report.charts import DASHES, INK, MOST_EVENTS, Band, Chart, Line, color
 from cosim.report.text import typeset
-from cosim.result import Result, Run
 from cosim.trace import Trace
 from cosim.units import convert
 
@@ -18,7 +18,7 @@ def time_axis(duration: float) -> tuple[float, str]:
     return (3600.0, "time [h]") if duration > 3 * 3600 else (1.0, "time [s]")
 
 
-def time_charts(result: Result) -> list[Chart]:
+def time_charts(result: Outcome) -> list[Chart]:
     """The scenario's panels, with each controller in a colour of its own."""
     runs = [
         (run, run.trace, color(index))

@@ -4,17 +4,17 @@ from typing import Any
 
 import orjson
 
-from cosim.result import Result, Run
+from cosim.outcome import Outcome, Run
 
 FORMAT = 1
 
 
-def as_json(result: Result) -> str:
+def as_json(result: Outcome) -> str:
     """The text of `metrics.json`."""
     return json_text(as_data(result))
 
 
-def as_data(result: Result) -> dict[str, Any]:
+def as_data(result: Outcome) -> dict[str, Any]:
     """The content of `metrics.json`."""
     misses: dict[int, list[str]] = {}
     for miss in result.misses:

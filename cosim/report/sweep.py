@@ -11,11 +11,11 @@ import numpy as np
 import orjson
 
 from cosim.metrics.expect import no_value
+from cosim.outcome import Outcome
 from cosim.plan import Metric, Scenario, Steps
 from cosim.report.charts import DASHES, Band, Chart, Line, color
 from cosim.report.grid import measured, short_keys
 from cosim.report.text import heading, spreadsheet_text, typeset
-from cosim.result import Result
 from cosim.trace import Array
 from cosim.units import any_unit, parse_quantity, split_quantity
 
@@ -33,7 +33,7 @@ class Column:
     unit: str = ""
 
 
-def tidy(result: Result) -> dict[str, Column]:
+def tidy(result: Outcome) -> dict[str, Column]:
     """The controller, the case, the status and the metrics of each run, and any error."""
     runs = result.runs
     columns = {"controller": Column([run.controller for run in runs])}
@@ -145,7 +145,7 @@ class _Axis:
         return f"{level:g} {self.unit}" if self.unit else f"{self.name} {level:g}"
 
 
-def sweep_charts(result: Result) -> list[Chart]:
+def sweep_charts(result: Outcome) -> list[Chart]:
     """Each metric against each key."""
     axes = [_axis(result, key, name) for key, name in short_keys(result.scenario.swept).items()]
     axes = [axis for axis in axes if len(axis.levels) > 1] or axes[:1]
@@ -156,7 +156,7 @@ def sweep_charts(result: Result) -> list[Chart]:
     ]
 
 
-def _axis(result: Result, key: str, name: str) -> _Axis:
+def _axis(result: Outcome, key: str, name: str) -> _Axis:
     column = _swept(result.scenario, key, [run.case.get(key) for run in result.runs])
     if not isinstance(column.values, list):
         return _Axis(name, typeset(column.unit), column.values)
@@ -165,7 +165,9 @@ def _axis(result: Result, key: str, name: str) -> _Axis:
     return _Axis(name, "", x, [text or "default" for text in places])
 
 
-def _metric_charts(result: Result, name: str, metric: Metric, axes: list[_Axis]) -> Iterator[Chart]:
+def _metric_charts(
+    result: Outcome, name: str, metric: Metric, axes: list[_Axis]
+) -> Iterator[Chart]:
     y = np.array([run.metrics.get(name) for run in result.runs], dtype=float)
     controllers = np.array([run.controller for run in result.runs])
     lacking = {

@@ -8,11 +8,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from cosim.outcome import Outcome
 from cosim.report import grid
 from cosim.report.grid import Cell, Grid
 from cosim.report.messages import messages
 from cosim.report.text import counted, printable
-from cosim.result import Result
 
 MOST_MESSAGES = 10
 STYLES = {"": "", "best": "bold green", "good": "green", "bad": "bold red", "faint": "dim"}
@@ -23,7 +23,7 @@ def console(*, stderr: bool = False) -> Console:
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
-def show(result: Result) -> None:
+def show(result: Outcome) -> None:
     """Print a result's table, and then what went wrong."""
     out, scenario = console(), result.scenario
     title = Text(printable(scenario.name), "bold")
@@ -42,7 +42,7 @@ def show(result: Result) -> None:
     show_messages(result)
 
 
-def show_messages(result: Result) -> None:
+def show_messages(result: Outcome) -> None:
     """Print notes, errors and missed expectations on stderr."""
     for kind, lines in messages(result, MOST_MESSAGES).items():
         show_lines(kind, lines)
@@ -61,7 +61,7 @@ def show_grid(out: Console, table: Grid) -> None:
         out.print(part)
 
 
-def _show_listing(out: Console, result: Result) -> None:
+def _show_listing(out: Console, result: Outcome) -> None:
     listing = grid.listing(result, grid.MOST_LISTED)
     wrapped = [title.replace(" [", "\n[").replace("_", "_\n") for title in listing.header]
     first = next(_parts(Grid(wrapped, listing.rows, listing.labels), out.width))
