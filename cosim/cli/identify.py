@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from cosim.table_settings import table_options
+from cosim.tables.settings import table_options
 
 MOST_TRIPS = 30
 MOST_NOTES = 20

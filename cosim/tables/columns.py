@@ -12,7 +12,6 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from cosim.errors import InputError, suggestion
-from cosim.table_settings import TableSettings
 from cosim.tables.cells import CellError, refuse
 from cosim.tables.headings import (
     Heading,
@@ -24,6 +23,7 @@ from cosim.tables.headings import (
 from cosim.tables.layout import Layout
 from cosim.tables.numbers import parse_numbers
 from cosim.tables.series import sentinels, stand_for
+from cosim.tables.settings import TableSettings
 
 
 class Columns:

@@ -5,11 +5,11 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
-from cosim.table_settings import TableSettings
 from cosim.tables.cells import CellError, is_missing
 from cosim.tables.clocks import is_time_name, time_unit
 from cosim.tables.headings import is_unit
 from cosim.tables.numbers import is_number, proven_marks
+from cosim.tables.settings import TableSettings
 from cosim.tables.stamps import is_stamp
 
 SEPARATORS = "\t;|,"  # on a tie the earlier wins: a comma also occurs in names and numbers

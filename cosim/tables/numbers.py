@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from cosim.table_settings import TableSettings
 from cosim.tables.cells import MISSING, CellError, first, matching, refuse, to_numpy
+from cosim.tables.settings import TableSettings
 
 SPACES = " \u00a0\u202f'’"  # thousands marks that are never decimal marks
 OTHER_MARK = {".": ",", ",": "."}

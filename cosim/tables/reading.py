@@ -13,10 +13,10 @@ import pyarrow as pa
 import pyarrow.csv
 
 from cosim.errors import InputError
-from cosim.table_settings import TableSettings
 from cosim.tables import labview
 from cosim.tables.cells import CellError, matching, select
 from cosim.tables.layout import SEPARATORS, Layout, find_layout, single_column
+from cosim.tables.settings import TableSettings
 from cosim.tables.table import Table
 from cosim.text import decode
 
@@ -30,7 +30,7 @@ NOT_TEXT = {b"PK\x03\x04": "a workbook or an archive", b"\xd0\xcf\x11\xe0": "an 
 def read_table(path: Path | str, **settings: Any) -> Table:
     """Read a CSV file, whatever its separator, decimal mark, encoding and title rows.
 
-    The keywords settle what a file leaves open: see `cosim.table_settings.TableSettings`.
+    The keywords settle what a file leaves open: see `cosim.tables.settings.TableSettings`.
     """
     return table_in(Path(path), TableSettings.of(**settings))
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from cosim.table_settings import TableSettings
 from cosim.tables.cells import CellError, first
+from cosim.tables.settings import TableSettings
 
 Array = NDArray[np.float64]
 Rows = NDArray[np.intp]

@@ -14,8 +14,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from cosim.table_settings import TableSettings
 from cosim.tables.cells import MISSING, CellError, distinct, matching, refuse, to_numpy
+from cosim.tables.settings import TableSettings
 
 DAY = 86400.0
 

@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import itertools
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,7 +18,7 @@ from cosim.scenario.reading import schema
 from cosim.scenario.reading.document import Place
 from cosim.scenario.reading.logged_steps import steps_in
 from cosim.scenario.reading.quantities import period_of, time_of
-from cosim.table_settings import SETTINGS, TableSettings
+from cosim.tables.settings import SETTINGS, TableSettings
 from cosim.trace import Array, Event
 from cosim.units import (
     Unit,
@@ -111,6 +112,17 @@ def _schedule(
         elif value != last:
             changes.append(Event(float(time + over), float(time), signal, value))
     return Steps(signal, entries[0][2], tuple(changes))
+
+
+def unreached(inputs: Iterable[Steps | Samples], duration: Fraction) -> Iterator[str]:
+    """A note for each schedule with changes that come too late to act on the run."""
+    for one in inputs:
+        late = [change.begins for change in one.changes if change.begins >= duration]
+        if late and isinstance(one, Steps):
+            yield (
+                f"the run ends at {float(duration):g} s, so the schedule of {one.signal} has no "
+                f"effect from {late[0]:g} s on"
+            )
 
 
 def _table(path: Path, given: schema.Column) -> "Table":

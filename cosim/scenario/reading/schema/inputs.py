@@ -12,7 +12,7 @@ from pydantic import (
 )
 
 from cosim.scenario.reading.schema.base import Model, Quantity, Span, Text, key
-from cosim.table_settings import SETTINGS
+from cosim.tables.settings import SETTINGS
 
 
 class Ramp(Model):
@@ -23,7 +23,7 @@ class Ramp(Model):
     start: Quantity = key("For a ramp at 0 s, the value that it starts from.", alias="from")
 
 
-class _Column(Model):
+class _CsvInput(Model):
     csv: str = Field(description="The file.")
     column: Text | None = key("The column; by default the one with the signal's name.")
     unit: Text | None = key("Its unit, where the file gives none.")
@@ -45,11 +45,12 @@ def _table_keys() -> dict[str, Any]:
 
 
 if TYPE_CHECKING:
-    Column = _Column
+    CsvInput = _CsvInput
 else:
-    Column = create_model(
-        "Column", __base__=_Column, __doc__="An input from a CSV file.", **_table_keys()
+    CsvInput = create_model(
+        "CsvInput", __base__=_CsvInput, __doc__="An input from a CSV file.", **_table_keys()
     )
+Column = CsvInput
 
 
 def _shape(value: Any) -> str:
@@ -63,7 +64,7 @@ Change = Annotated[
     Discriminator(lambda value: f"<{isinstance(value, dict)}>"),
 ]
 Input = Annotated[
-    Annotated[Column, Tag("<column>")]
+    Annotated[CsvInput, Tag("<column>")]
     | Annotated[dict[str, Change], Tag("<mapping>")]
     | Annotated[Any, WithJsonSchema({"type": ["number", "string", "boolean"]}), Tag("<value>")],
     Discriminator(_shape),
