@@ -13,8 +13,7 @@ if TYPE_CHECKING:
     from cosim.files.ownership import SEAL, OutputFile
     from cosim.result import Result, Run
     from cosim.scenario.loader import describe_plant
-    from cosim.table_settings import table_options
-    from cosim.tables import Table, read_table
+    from cosim.tables import Table, read_table, table_options
     from cosim.trace import Trace
     from cosim.units import convert
 
@@ -51,8 +50,7 @@ _HOMES = {
     "files.ownership": ("SEAL", "OutputFile"),
     "result": ("Result", "Run"),
     "scenario.loader": ("describe_plant",),
-    "table_settings": ("table_options",),
-    "tables": ("Table", "read_table"),
+    "tables": ("Table", "read_table", "table_options"),
     "trace": ("Trace",),
     "units": ("convert",),
 }
