@@ -1,14 +1,13 @@
 """Charts as a PNG picture.
 
-Matplotlib spends its time on measuring text and on making ticks, so the layout is fixed in
-inches here, without pyplot or a layout engine, and the ticks are few.
+Matplotlib spends its time on measuring and making ticks, so the charts stand on a fixed grid in
+inches, without pyplot or a layout engine, and the ticks are few. It measures titles and legends.
 """
 
+import functools
 import io
-import math
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import matplotlib
@@ -18,7 +17,9 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import Affine2D, ScaledTranslation, Transform
 from PIL import Image
 
 from cosim.report.charts import ALARM, FAINT, INK, RULE, Chart, groups, thinned
@@ -26,7 +27,7 @@ from cosim.report.text import printable
 
 DPI = 110
 WIDTH, HEAD, ROW = 12.0, 0.8, 2.5
-LEFT, RIGHT, ABOVE, BELOW = 0.7, 0.25, 0.38, 0.47
+LEFT, RIGHT, ABOVE, BELOW, GAP = 0.7, 0.25, 0.38, 0.47, 0.2
 BAND_OPACITY = 0.14
 
 LOOK: dict[Any, Any] = {
@@ -72,19 +73,20 @@ STYLES: dict[str, dict[str, Any]] = {
 def as_png(title: str, subtitle: str, charts: Sequence[Chart]) -> bytes:
     """The charts in two columns, under a title and the legend that they share."""
     places = _places(charts)
-    shared = _Legend([(group, color, "solid") for group, color in groups(charts).items()], 10)
-    room = WIDTH - LEFT - RIGHT
-    head = HEAD + shared.height(room, _inches(title, 16))
-    height = head + ROW * (places[-1][0] + 1 if places else 0)
+    body = ROW * (places[-1][0] + 1 if places else 0)
     with matplotlib.rc_context(LOOK), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # A box in the picture says as much.
-        figure = Figure((WIDTH, height), DPI, facecolor="white")
-        _write(figure, LEFT, height - 0.38, title, size=14, weight="bold")
-        _write(figure, LEFT, height - 0.62, subtitle[:160], color=FAINT)
-        shared.draw(figure, LEFT, height - (0.38 if head == HEAD else 0.62), room, head == HEAD)
-        for chart, (row, left, width) in zip(charts, places, strict=True):
-            _draw(figure, chart, left, height - head - ROW * (row + 1), width)
+        figure = Figure((WIDTH, HEAD + body), DPI, facecolor="white")
         canvas = FigureCanvasAgg(figure)
+        heading = _write(figure, LEFT, 0.38, title, size=14, weight="bold")
+        _write(figure, LEFT, 0.62, subtitle[:160], color=FAINT)
+        shared = [(group, color, "solid") for group, color in groups(charts).items()]
+        head = HEAD + _legend(figure, shared, heading, WIDTH - LEFT - RIGHT, size=10, drop=0.31)
+        spots = [(left, head + ROW * row, width) for row, left, width in places]
+        taken = [_headed(figure, chart, *spot) for chart, spot in zip(charts, spots, strict=True)]
+        figure.set_figheight(head + body)
+        for chart, spot, above in zip(charts, spots, taken, strict=True):
+            _draw(figure, chart, *spot, above)
         pixels, size = canvas.print_to_buffer()  # type: ignore[no-untyped-call]
     file = io.BytesIO()
     Image.frombytes("RGB", size, pixels, "raw", "RGBX").save(file, "png", compress_level=2)
@@ -101,15 +103,22 @@ def _places(charts: Sequence[Chart]) -> list[tuple[int, float, float]]:
     return places
 
 
-def _draw(figure: Figure, chart: Chart, left: float, bottom: float, width: float) -> None:
-    across, up = figure.get_size_inches()
+def _headed(figure: Figure, chart: Chart, left: float, top: float, width: float) -> float:
+    """Write a chart's words, and give the height that they take above its axes."""
     title = f"{chart.title} [{chart.unit}]" if chart.unit else chart.title
-    legend, room = _Legend(chart.legend, 8), width - LEFT - RIGHT
-    taken = min(legend.height(room, _inches(title, 11.5)), ROW / 3)
-    inner = (room, ROW - ABOVE - BELOW - taken)
-    axes = figure.add_axes(
-        ((left + LEFT) / across, (bottom + BELOW) / up, inner[0] / across, inner[1] / up)
-    )
+    heading = _write(figure, left + LEFT, top + ABOVE - 0.1, title, size=10, weight="bold")
+    _write(figure, left + width - RIGHT, top + ROW - 0.08, chart.x_label, color=FAINT, ha="right")
+    legend = _legend(figure, chart.legend, heading, width - LEFT - RIGHT, size=8, drop=0.07)
+    return ABOVE + min(legend, ROW / 3)
+
+
+def _draw(
+    figure: Figure, chart: Chart, left: float, top: float, width: float, above: float
+) -> None:
+    across, up = figure.get_size_inches()
+    inner = (width - LEFT - RIGHT, ROW - above - BELOW)
+    corner = (left + LEFT) / across, 1 - (top + ROW - BELOW) / up
+    axes = figure.add_axes((*corner, inner[0] / across, inner[1] / up))
     _plot(axes, chart, buckets=int(inner[0] * DPI))
     axes.set_title("", y=1)  # A title that has a place is not measured against the ticks,
     for axis, ticks in ((axes.xaxis, 12 if chart.wide else 7), (axes.yaxis, 6)):
@@ -119,10 +128,6 @@ def _draw(figure: Figure, chart: Chart, left: float, bottom: float, width: float
         every = -(-len(chart.x_names) // 6)
         names = [printable(name)[-18:] for name in chart.x_names]
         axes.set_xticks(range(0, len(names), every), names[::every])
-    right, top = left + width - RIGHT, bottom + ROW - ABOVE + 0.1
-    _write(figure, left + LEFT, top, title, size=10, weight="bold")
-    _write(figure, right, bottom + 0.08, chart.x_label, color=FAINT, ha="right")
-    legend.draw(figure, left + LEFT, top, room, beside=not taken)
 
 
 def _plot(axes: Axes, chart: Chart, buckets: int) -> None:
@@ -152,51 +157,53 @@ def _plot(axes: Axes, chart: Chart, buckets: int) -> None:
         axes.set_xlim(min(ends), max(ends))
 
 
-def _write(figure: Figure, x: float, y: float, text: str, **look: Any) -> None:
-    figure.text(x, y, printable(text), transform=figure.dpi_scale_trans, **look)
+def _from_top(figure: Figure) -> Transform:
+    """Inches from the upper left corner, which stay right when the figure grows."""
+    return Affine2D().scale(DPI, -DPI) + ScaledTranslation(0, 1, figure.transFigure)
 
 
-def _inches(text: str, size: float) -> float:
-    """About how wide a text is."""
-    return 0.55 * len(text) * size / 72
+def _write(figure: Figure, x: float, y: float, text: str, **look: Any) -> Text:
+    return figure.text(x, y, printable(text), transform=_from_top(figure), **look)
 
 
-@dataclass(frozen=True)
-class _Legend:
-    """It stands at the right of a title if there is room, and else in rows below it."""
+def _legend(
+    figure: Figure,
+    entries: Sequence[tuple[str, str, str]],
+    title: Text,
+    room: float,
+    *,
+    size: float,
+    drop: float,
+) -> float:
+    """A legend at the right of a title if there is room, and else in rows `drop` below it.
 
-    entries: Sequence[tuple[str, str, str]]
-    size: float
+    Gives the height that it takes there.
+    """
+    if not entries:
+        return 0.0
+    handles: list[Artist] = [
+        Patch(color=color, alpha=BAND_OPACITY, linewidth=0)
+        if style == "band"
+        else Line2D([], [], color=color, **STYLES[style])
+        for _, color, style in entries
+    ]
+    labels = [printable(label) for label, _, _ in entries]
+    place = functools.partial(
+        figure.legend, handles, labels, fontsize=size, bbox_transform=_from_top(figure)
+    )
+    (x, y), columns = title.get_position(), len(entries)
+    legend = place(ncols=columns, loc="lower right", bbox_to_anchor=(x + room, y + 0.03))
+    if _size(title)[0] + GAP + _size(legend)[0] <= room:
+        return 0.0
+    while True:
+        legend.remove()
+        legend = place(ncols=columns, loc="upper left", bbox_to_anchor=(x, y + drop))
+        width, height = _size(legend)
+        if width <= room or columns == 1:
+            return height + 0.05
+        columns = max(1, int(columns * room / width))
 
-    def _width(self, label: str) -> float:
-        return _inches(label, self.size) + 3.3 * self.size / 72
 
-    def _columns(self, room: float) -> int:
-        widths = [self._width(label) for label, _, _ in self.entries]
-        return len(widths) if sum(widths) <= room else max(1, int(room / max(widths)))
-
-    def height(self, room: float, title: float) -> float:
-        """What it needs below a title of this width."""
-        if not self.entries or title + sum(self._width(entry[0]) for entry in self.entries) <= room:
-            return 0.0
-        return math.ceil(len(self.entries) / self._columns(room)) * 1.5 * self.size / 72
-
-    def draw(self, figure: Figure, left: float, line: float, room: float, beside: bool) -> None:
-        """Draw it beside or below the line of a title."""
-        if not self.entries:
-            return
-        handles: list[Artist] = [
-            Patch(color=color, alpha=BAND_OPACITY, linewidth=0)
-            if style == "band"
-            else Line2D([], [], color=color, **STYLES[style])
-            for _, color, style in self.entries
-        ]
-        figure.legend(
-            handles,
-            [printable(label) for label, _, _ in self.entries],
-            loc="lower right" if beside else "upper left",
-            ncols=self._columns(room),
-            fontsize=self.size,
-            bbox_to_anchor=(left + room, line - 0.03) if beside else (left, line - 0.07),
-            bbox_transform=figure.dpi_scale_trans,
-        )
+def _size(artist: Artist) -> tuple[float, float]:
+    box = artist.get_window_extent()
+    return box.width / DPI, box.height / DPI

@@ -26,34 +26,36 @@ TIMES = ("duration", "warm_up", "sample_period", "step", "timeout")
 
 
 @dataclass(frozen=True)
-class Column:
+class TidyColumn:
     """A value for each run: numbers, with NaN for none, or else text."""
 
     values: Array | list[str | None]
     unit: str = ""
 
 
-def tidy(result: Outcome) -> dict[str, Column]:
+def tidy(result: Outcome) -> dict[str, TidyColumn]:
     """The controller, the case, the status and the metrics of each run, and any error."""
     runs = result.runs
-    columns = {"controller": Column([run.controller for run in runs])}
+    columns = {"controller": TidyColumn([run.controller for run in runs])}
     for key in result.scenario.swept:
         columns[key] = _swept(result.scenario, key, [run.case.get(key) for run in runs])
-    columns["status"] = Column([run.status for run in runs])
+    columns["status"] = TidyColumn([run.status for run in runs])
     for name, metric in result.scenario.metrics.items():
         values = np.array([run.metrics.get(name) for run in runs], dtype=float)
-        columns[f"metrics.{name}" if name in columns else name] = Column(values, metric.unit)
+        columns[f"metrics.{name}" if name in columns else name] = TidyColumn(values, metric.unit)
     if result.failed:
-        columns["status.error" if "error" in columns else "error"] = Column([r.error for r in runs])
+        columns["status.error" if "error" in columns else "error"] = TidyColumn(
+            [r.error for r in runs]
+        )
     return columns
 
 
-def units(columns: dict[str, Column]) -> dict[str, str]:
+def units(columns: dict[str, TidyColumn]) -> dict[str, str]:
     """Of the columns that have one."""
     return {name: column.unit for name, column in columns.items() if column.unit}
 
 
-def write_csv(columns: dict[str, Column], path: Path) -> None:
+def write_csv(columns: dict[str, TidyColumn], path: Path) -> None:
     """Write the table with units in its header, and an empty cell where there is no value."""
     cells = [
         [spreadsheet_text(text or "") for text in column.values]
@@ -67,7 +69,7 @@ def write_csv(columns: dict[str, Column], path: Path) -> None:
         writer.writerows(zip(*cells, strict=True))
 
 
-def write_parquet(columns: dict[str, Column], path: Path) -> None:
+def write_parquet(columns: dict[str, TidyColumn], path: Path) -> None:
     """Write the table with plain names. Pandas reads the units into ``attrs``."""
     import pyarrow.json
     import pyarrow.parquet
@@ -88,10 +90,10 @@ def write_parquet(columns: dict[str, Column], path: Path) -> None:
     pyarrow.parquet.write_table(table.replace_schema_metadata(metadata), path)
 
 
-def _swept(scenario: Scenario, key: str, values: Sequence[Any]) -> Column:
+def _swept(scenario: Scenario, key: str, values: Sequence[Any]) -> TidyColumn:
     """As numbers in one unit, if all values can be read so."""
     if (constants := _constants(scenario, key)) and None not in values:
-        return Column(np.array(constants), _own_unit(scenario, key) or "")
+        return TidyColumn(np.array(constants), _own_unit(scenario, key) or "")
     given = [value for value in values if value is not None]
     try:
         spellings = list(dict.fromkeys(split_quantity(value)[1] for value in given))
@@ -104,8 +106,8 @@ def _swept(scenario: Scenario, key: str, values: Sequence[Any]) -> Column:
         target = any_unit(unit) if unit else None
         numbers = [None if value is None else parse_quantity(value, target) for value in values]
     except ValueError:
-        return Column([None if value is None else str(value) for value in values])
-    return Column(np.array(numbers, dtype=float), unit)
+        return TidyColumn([None if value is None else str(value) for value in values])
+    return TidyColumn(np.array(numbers, dtype=float), unit)
 
 
 def _constants(scenario: Scenario, key: str) -> list[float]:
