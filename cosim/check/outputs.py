@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cosim.check import findings
 from cosim.check.verdict import Verdict
-from cosim.files.folder import OutputFolder
+from cosim.files.folder import OutputFolder, source_of
 from cosim.report import files, page
 from cosim.report.charts import COLORS
 from cosim.report.messages import shortened
@@ -18,7 +18,7 @@ from cosim.scenario.reading.catalog import yaml_files
 MOST_PICTURES = 30
 CHARTS_IN_PICTURE = 24
 _GOOD_NOTICE = re.compile(rb'<div class="notice good"><strong>Check \w+</strong>')
-_OUTDATED = b'<div class="notice bad"><strong>Outdated: a later check had no verdict</strong>'
+_OUTDATED = b'<div class="notice bad"><strong>Outdated: a later check has given no verdict</strong>'
 
 
 def write(verdict: Verdict, folder: Path) -> list[Path]:
@@ -31,13 +31,15 @@ def write(verdict: Verdict, folder: Path) -> list[Path]:
 def retract(root: Path, asked: Iterable[str]) -> None:
     """Take the verdict off the earlier reports of the scenarios that were `asked` for."""
     paths = [Path(path) for path in asked]
-    stems = {file.stem for one in paths for file in (yaml_files(one) if one.is_dir() else [one])}
-    names = {*file_names(stems).values()}
+    files = {x.resolve() for one in paths for x in (yaml_files(one) if one.is_dir() else [one])}
+    unfound = {*file_names(file.stem for file in files if not file.is_file()).values()}
     for report in root.rglob("report.html"):
-        if report.parent == root or report.parent.name in names:
+        folder = report.parent
+        is_asked = (folder / (source_of(folder) or "")).resolve() in files
+        if is_asked or folder == root or folder.name in unfound:
             text, found = _GOOD_NOTICE.subn(_OUTDATED, report.read_bytes())
             if found:
-                OutputFolder(report.parent).add({report.name: text})
+                OutputFolder(folder).add({report.name: text})
 
 
 def _pictures(verdict: Verdict, out: OutputFolder) -> list[str]:

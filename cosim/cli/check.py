@@ -81,8 +81,8 @@ def command(
     request.start_workers()
     from cosim.check import store, summaries
 
+    _retract(click.get_current_context().params, "it is still running, or was killed")
     files = summaries.Files(request.out or RESULTS, junit, markdown)
-    files.retract("it is still running, or was killed")
     summary = summaries.Summary()
     status = _check(
         request, store.Store(baselines or store.FOLDER), summary, accept, traces or None

@@ -24,7 +24,8 @@ def lag(level=1, **keys):
 @pytest.fixture(autouse=True)
 def project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("cosim.check.outputs.write", lambda verdict, folder: [])  # to be quick
+    monkeypatch.setattr("cosim.report.picture.as_png", lambda *content: b"")  # to be quick
+    monkeypatch.setattr("cosim.report.page.plots", lambda charts: "")
     return tmp_path
 
 
@@ -165,7 +166,7 @@ def test_sweep_cases_are_matched_by_what_they_mean(before, now):
 @pytest.mark.parametrize("mistake", [("--set", "duration=soon"), ("--jobs", "0"), ("--bogus",)])
 def test_no_stale_verdict_stays(project, mistake):
     save(project, {"a.yaml": lag()})
-    cosim("check", "a.yaml", "--accept", "--out", "out", "--in-process", cwd=project)
+    checked("a.yaml", "--accept", "--out", "out")
     files = [project / "out" / name for name in ("check.md", "check.xml", "report.html")]
     assert "Check accepted" in files[2].read_text("utf-8")
     assert checked("a.yaml", "--out", "out", *mistake)[0] == 2
@@ -174,6 +175,29 @@ def test_no_stale_verdict_stays(project, mistake):
     assert "accepted" not in files[0].read_text("utf-8")
     assert ET.parse(files[1]).getroot().get("errors") == "1"
     assert checked("a.yaml", "--out", "out")[0] == 0
+
+
+KILLING = """
+import os, cosim
+class Law(cosim.Controller):
+    reads = {"y": ""}
+    def step(self, time, y):
+        if "KILL" in os.environ:
+            os._exit(9)
+"""
+
+
+def test_a_check_that_is_killed_leaves_no_verdict_and_spares_a_namesake(project, monkeypatch):
+    scenario = lag(controllers=["../law.py:Law"])
+    (project / "law.py").write_text(KILLING)
+    save(project, {"winter/step.yaml": scenario, "summer/step.yaml": scenario})
+    assert checked(".", "--accept", "--in-process")[0] == 0
+    reports = {path.parent.parent.name: path for path in project.rglob("report.html")}
+    monkeypatch.setenv("KILL", "1")
+    assert cosim("check", "winter/step.yaml", "--in-process", cwd=project).returncode != 0
+    assert "was killed" in (project / "results/check.md").read_text("utf-8")
+    assert "no verdict" in reports["winter"].read_text("utf-8")
+    assert "Check accepted" in reports["summer"].read_text("utf-8")
 
 
 def test_the_command_lets_chance_pass_in_any_of_its_scenarios(project):

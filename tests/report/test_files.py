@@ -34,7 +34,7 @@ def test_a_result_is_written_whole(tmp_path):
     paths = result.write(str(tmp_path))
     expected = {"metrics.json", "slow.csv", "slow.log", "quick.csv", "plot.png", "report.html"}
     assert names(tmp_path) == {path.name for path in paths} == expected
-    frame = pd.read_csv(tmp_path / "quick.csv", float_precision="round_trip")
+    frame = pd.read_csv(tmp_path / "quick.csv", dtype=str).astype(float)
     assert list(frame)[:3] == ["time [s]", "setpoint [degC]", "temperature [degC]"]
     assert np.array_equal(frame, result["quick"].frame)
     with Image.open(tmp_path / "plot.png") as picture:

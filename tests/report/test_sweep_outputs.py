@@ -38,7 +38,9 @@ def test_csv_parquet_and_pandas_hold_the_same_table(tmp_path):
     parquet = pd.read_parquet(tmp_path / "sweep.parquet")
     pd.testing.assert_frame_equal(parquet, result.table)
     assert parquet.attrs == result.table.attrs
-    text = pd.read_csv(tmp_path / "sweep.csv", float_precision="round_trip")
+    text = pd.read_csv(
+        tmp_path / "sweep.csv", converters={"energy [kWh]": lambda x: float(x or "nan")}
+    )
     assert text["inputs.setpoint [degC]"].tolist() == [-5, 5, 9]
     assert text["plant"][0] == "'=x"
     assert np.array_equal(text["energy [kWh]"], result.table["energy"], equal_nan=True)
