@@ -8,7 +8,7 @@ from typing import Any
 
 from cosim.scenario.reading.schema.analysis import Analysis, Derived, Metric, Plot
 from cosim.scenario.reading.schema.base import Model, Range, Span
-from cosim.scenario.reading.schema.inputs import Column, Fault, Ramp, Sensor
+from cosim.scenario.reading.schema.inputs import Column, CsvInput, Fault, Ramp, Sensor
 from cosim.scenario.reading.schema.interface import Interface, Signal
 from cosim.scenario.reading.schema.plants import (
     Actuator,
@@ -29,6 +29,7 @@ __all__ = [
     "Check",
     "Column",
     "ControllerEntry",
+    "CsvInput",
     "Derived",
     "Expected",
     "Fault",
