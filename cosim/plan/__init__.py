@@ -16,13 +16,14 @@ from cosim.plan.blocks import (
     PythonLaw,
     Sensor,
 )
-from cosim.plan.job import Job, Metric, Samples, Series, Steps, Tracking
+from cosim.plan.job import DerivedSignal, Job, Metric, Samples, Steps, Tracking
 from cosim.plan.scenario import Expectation, Gate, Panel, Scenario
 
 __all__ = [
     "Asset",
     "Code",
     "Control",
+    "DerivedSignal",
     "Expectation",
     "Fault",
     "Fmu",
@@ -38,7 +39,7 @@ __all__ = [
     "Samples",
     "Scenario",
     "Sensor",
-    "Series",
     "Steps",
     "Tracking",
 ]
+Series = DerivedSignal  # until its users have moved

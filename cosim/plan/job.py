@@ -92,7 +92,7 @@ class Metric:
 
 
 @dataclass(frozen=True)
-class Series:
+class DerivedSignal:
     """A column that is computed from others, and that no block of the run can read."""
 
     signal: str
@@ -139,7 +139,7 @@ class Job:
     sensors: tuple[Sensor, ...] = ()
     start_values: Mapping[str, float] = field(default_factory=dict)
     """Of signals that a controller writes, until it first does."""
-    series: tuple[Series, ...] = ()
+    series: tuple[DerivedSignal, ...] = ()
     metrics: Mapping[str, Metric] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     failure: str | None = None

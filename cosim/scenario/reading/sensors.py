@@ -10,7 +10,7 @@ from cosim.scenario.reading.quantities import amount_of, span_of
 from cosim.units import Affine, Unit, parse_quantity, parse_unit
 
 
-def read_sensor(signal: str, entry: schema.Sensor, unit: Unit | None, duration: Fraction) -> Sensor:
+def read_sensor(signal: str, entry: schema.SensorEntry, unit: Unit | None, duration: Fraction) -> Sensor:
     """A sensor, in the unit of its signal."""
     return Sensor(
         signal,
@@ -30,7 +30,7 @@ def converted(sensor: Sensor, way: Affine) -> Sensor:
     return replace(sensor, noise=noise, bias=bias, quantum=quantum, faults=tuple(faults))
 
 
-def _fault(fault: schema.Fault, unit: Unit | None, duration: Fraction) -> Fault:
+def _fault(fault: schema.FaultEntry, unit: Unit | None, duration: Fraction) -> Fault:
     start, stop = span_of(fault, duration)
     stop = math.inf if fault.to is None else stop
     if fault.kind == "dropout":

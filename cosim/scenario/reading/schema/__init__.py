@@ -6,56 +6,66 @@ Each key's description becomes its entry in the JSON Schema and in the reference
 
 from typing import Any
 
-from cosim.scenario.reading.schema.analysis import Analysis, Derived, Metric, Plot
-from cosim.scenario.reading.schema.base import Model, Range, Span
-from cosim.scenario.reading.schema.inputs import Column, CsvInput, Fault, Ramp, Sensor
-from cosim.scenario.reading.schema.interface import Interface, Signal
+from cosim.scenario.reading.schema.analysis import AnalysisKeys, Derived, MetricEntry, Plot
+from cosim.scenario.reading.schema.base import Range, Section, Span
+from cosim.scenario.reading.schema.inputs import CsvInput, Ramp
+from cosim.scenario.reading.schema.interface import InterfaceFile, SignalEntry
 from cosim.scenario.reading.schema.plants import (
     Actuator,
     ControllerEntry,
-    Formula,
+    FormulaEntry,
     Parameter,
     PlantEntry,
     PlantFile,
-    Port,
+    PortEntry,
     Scaled,
 )
-from cosim.scenario.reading.schema.scenario import Check, Expected, Scenario
+from cosim.scenario.reading.schema.scenario import Check, Expected, ScenarioFile
+from cosim.scenario.reading.schema.sensors import FaultEntry, SensorEntry
 
 __all__ = [
     "FORMATS",
     "Actuator",
-    "Analysis",
+    "AnalysisKeys",
     "Check",
-    "Column",
     "ControllerEntry",
     "CsvInput",
     "Derived",
     "Expected",
-    "Fault",
-    "Formula",
-    "Interface",
-    "Metric",
-    "Model",
+    "FaultEntry",
+    "FormulaEntry",
+    "InterfaceFile",
+    "MetricEntry",
     "Parameter",
     "PlantEntry",
     "PlantFile",
     "Plot",
-    "Port",
+    "PortEntry",
     "Ramp",
     "Range",
     "Scaled",
-    "Scenario",
-    "Sensor",
-    "Signal",
+    "ScenarioFile",
+    "Section",
+    "SensorEntry",
+    "SignalEntry",
     "Span",
     "json_schema",
 ]
 
-FORMATS: dict[str, type[Model]] = {"scenario": Scenario, "plant": PlantFile, "interface": Interface}
+FORMATS: dict[str, type[Section]] = {
+    "scenario": ScenarioFile,
+    "plant": PlantFile,
+    "interface": InterfaceFile,
+}
 
 
 def json_schema(kind: str) -> dict[str, Any]:
     """The JSON Schema of one of the `FORMATS`."""
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     return dialect | FORMATS[kind].model_json_schema()
+
+
+# Until their users have moved:
+Analysis, Column, Fault, Formula = AnalysisKeys, CsvInput, FaultEntry, FormulaEntry
+Interface, Metric, Model, Port = InterfaceFile, MetricEntry, Section, PortEntry
+Scenario, Sensor, Signal = ScenarioFile, SensorEntry, SignalEntry

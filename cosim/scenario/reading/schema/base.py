@@ -27,7 +27,7 @@ Names = Annotated[list[str], BeforeValidator(listed, json_schema_input_type=list
 Use = Annotated[Any, WithJsonSchema({"type": "string"})]
 
 
-class Model(BaseModel):
+class Section(BaseModel):
     """Refuses unknown keys, NaN, and values of another type. A key with no value is left out."""
 
     model_config = ConfigDict(
@@ -59,15 +59,18 @@ def key(description: str, default: Any = None, **more: Any) -> Any:
     return Field(default, description=description, **more)
 
 
-class Range(Model):
+class Range(Section):
     """A range; either end may be open."""
 
     min: Quantity = key("The lowest value.")
     max: Quantity = key("The highest value.")
 
 
-class Span(Model):
+class Span(Section):
     """A part of a run."""
 
     start: Quantity = key("Where it begins. A negative time counts from the end.", alias="from")
     to: Quantity = key("Where it ends.")
+
+
+Model = Section  # until its users have moved

@@ -7,14 +7,16 @@ from pydantic import (
     Field,
 )
 
-from cosim.scenario.reading.schema.analysis import Analysis
+from cosim.scenario.reading.schema.analysis import AnalysisKeys
 from cosim.scenario.reading.schema.base import Quantity, Range, Text, key, listed
-from cosim.scenario.reading.schema.plants import Actuator, Formula
+from cosim.scenario.reading.schema.plants import Actuator, FormulaEntry
 
-Alternatives = Annotated[list[Formula], BeforeValidator(listed, list[Formula] | Formula)]
+Alternatives = Annotated[
+    list[FormulaEntry], BeforeValidator(listed, list[FormulaEntry] | FormulaEntry)
+]
 
 
-class Signal(Range):
+class SignalEntry(Range):
     """A signal of an interface. `min` and `max` bound what is plausible."""
 
     unit: Text = Field(description="Its unit.")
@@ -24,15 +26,15 @@ class Signal(Range):
     description: Text = key("What it is.", "")
 
 
-class Interface(Analysis):
+class InterfaceFile(AnalysisKeys):
     """The contract between a kind of plant and its scenarios."""
 
     signals: dict[str, Alternatives] = key(  # type: ignore[assignment]
         "Formulas for signals that nothing else writes; of a list, the first that the run can use.",
         {},
     )
-    inputs: dict[str, Signal] = key("Signals into the plant.", {})
-    outputs: dict[str, Signal] = key("Signals out of the plant.", {})
-    setpoints: dict[str, Signal] = key("Signals for controllers and metrics.", {})
+    inputs: dict[str, SignalEntry] = key("Signals into the plant.", {})
+    outputs: dict[str, SignalEntry] = key("Signals out of the plant.", {})
+    setpoints: dict[str, SignalEntry] = key("Signals for controllers and metrics.", {})
     actuators: dict[str, Actuator] = key("The inputs that controllers move.", {})
     protection: str | None = key("A controller that acts last in every closed-loop run.")

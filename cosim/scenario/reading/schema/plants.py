@@ -8,10 +8,19 @@ from pydantic import (
     WithJsonSchema,
 )
 
-from cosim.scenario.reading.schema.base import Model, Names, Quantity, Range, Text, Use, key, listed
+from cosim.scenario.reading.schema.base import (
+    Names,
+    Quantity,
+    Range,
+    Section,
+    Text,
+    Use,
+    key,
+    listed,
+)
 
 
-class Scaled(Model):
+class Scaled(Section):
     """How an FMU's variable relates to a signal: signal = scale * variable + offset, in `unit`."""
 
     unit: Text | None = key("The unit, where the FMU declares none or `scale` changes it.")
@@ -20,7 +29,7 @@ class Scaled(Model):
     gauge: bool | None = key("Whether a pressure counts from the atmosphere's 101,325 Pa.")
 
 
-class Port(Scaled):
+class PortEntry(Scaled):
     """An FMU's variable as a signal. A name alone is short for `variable`."""
 
     short_for = "variable"
@@ -46,7 +55,7 @@ class Actuator(Range):
     first_rate: Quantity = key("The same, for the first update after the start or an input step.")
 
 
-class Formula(Model):
+class FormulaEntry(Section):
     """A signal that is computed at every instant. Text alone is short for `formula`."""
 
     short_for = "formula"
@@ -57,14 +66,14 @@ class Formula(Model):
     )
 
 
-class Validity(Range):
+class ValidityEntry(Range):
     """Where a model holds: a signal's range, or a condition under a name of its own."""
 
     never: Text | None = key("A condition under which it does not hold.")
     description: Text = key("Why it does not.", "")
 
 
-class PlantFile(Model):
+class PlantFile(Section):
     """Maps an FMU's variables to signals."""
 
     description: Text = key("What the plant is.", "")
@@ -74,14 +83,16 @@ class PlantFile(Model):
     step: Quantity = key("Its own step. Its outputs are held in between.")
     fixed_step: bool = key("Whether it takes no other step, whatever the FMU claims.", False)
     tolerance: float | None = key("The solver's relative tolerance.", gt=0, lt=1)
-    inputs: dict[str, Annotated[list[Port], BeforeValidator(listed, list[Port] | Port)]] = key(
-        "For each signal, the input or inputs that it drives.", {}
-    )
-    outputs: dict[str, Port] = key("For each signal, an output or a local variable.", {})
+    inputs: dict[
+        str, Annotated[list[PortEntry], BeforeValidator(listed, list[PortEntry] | PortEntry)]
+    ] = key("For each signal, the input or inputs that it drives.", {})
+    outputs: dict[str, PortEntry] = key("For each signal, an output or a local variable.", {})
     parameters: dict[str, Parameter] = key("Parameters, and inputs held at a constant.", {})
-    signals: dict[str, Formula] = key("Signals that need arithmetic.", {})
+    signals: dict[str, FormulaEntry] = key("Signals that need arithmetic.", {})
     actuators: dict[str, Actuator] = key("Limits that override the interface's.", {})
-    valid: dict[str, Validity] = key("Where the model holds. A run that leaves it says so.", {})
+    valid: dict[str, ValidityEntry] = key(
+        "Where the model holds. A run that leaves it says so.", {}
+    )
     environment: dict[str, Text] = key("Environment variables that the FMU needs.", {})
     library_path: Names = key("Folders with libraries that the FMU needs.", [])
     files: Names = key("Files that the FMU expects in its working folder.", [])
@@ -96,7 +107,7 @@ class PlantEntry(PlantFile):
     rename: dict[str, str] = key("Other names for its signals, as for a second instance.", {})
 
 
-class ControllerEntry(Model):
+class ControllerEntry(Section):
     """A controller in a scenario. A name alone is short for `use`."""
 
     short_for = "use"

@@ -6,19 +6,20 @@ from pydantic import (
     BeforeValidator,
 )
 
-from cosim.scenario.reading.schema.analysis import Analysis
+from cosim.scenario.reading.schema.analysis import AnalysisKeys
 from cosim.scenario.reading.schema.base import (
-    Model,
     Names,
     Quantity,
     Range,
+    Section,
     Span,
     Text,
     key,
     listed,
 )
-from cosim.scenario.reading.schema.inputs import Input, Sensor
+from cosim.scenario.reading.schema.inputs import Input
 from cosim.scenario.reading.schema.plants import ControllerEntry, Parameter, PlantEntry
+from cosim.scenario.reading.schema.sensors import SensorEntry
 
 
 class Expected(Span, Range):
@@ -27,7 +28,7 @@ class Expected(Span, Range):
     no_worse_than: str | None = key("Another controller of the scenario.")
 
 
-class Check(Model):
+class Check(Section):
     """What `cosim check` compares with the baseline."""
 
     gate: Literal["curves", "metrics"] = key("With `metrics`, only a worse metric fails.", "curves")
@@ -48,7 +49,7 @@ Controllers = Annotated[
 ]
 
 
-class Scenario(Analysis):
+class ScenarioFile(AnalysisKeys):
     """A cosim scenario."""
 
     name: Text | None = key("Its name in the results; by default the file's.")
@@ -67,7 +68,7 @@ class Scenario(Analysis):
     inputs: dict[str, Input] = key("For each signal: a value, a schedule or a CSV column.", {})
     parameters: dict[str, Parameter] = key("FMU parameters; `plant.name` with several.", {})
     record: Names = key("More FMU variables to trace; `plant.name` with several plants.", [])
-    sensors: dict[str, Sensor] = key("Sensor models, by signal.", {})
+    sensors: dict[str, SensorEntry] = key("Sensor models, by signal.", {})
     expect: dict[str, dict[str, Expected]] = key("Bounds by controller (or `*`) and metric.", {})
     check: Check | None = key("Settings for `cosim check`.")
     sweep: dict[str, Any] = key("Keys as for `--set`, each with its values.", {})

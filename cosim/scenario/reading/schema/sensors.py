@@ -1,0 +1,24 @@
+"""The keys of sensors."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from cosim.scenario.reading.schema.base import Quantity, Section, Span, key
+
+
+class FaultEntry(Span):
+    """A time in which a sensor fails."""
+
+    kind: Literal["stuck", "dropout"] = Field(description="Keeps its last reading, or loses it.")
+    value: Quantity = key("What it reads during a dropout; 0 by default.")
+
+
+class SensorEntry(Section):
+    """What stands between a signal and the controllers. Metrics see the truth."""
+
+    noise: Quantity = key("The standard deviation of seeded white noise.")
+    lag: Quantity = key("The time constant of a first-order lag.")
+    bias: Quantity = key("A constant error.")
+    quantum: Quantity = key("Readings are multiples of this.")
+    faults: list[FaultEntry] = key("Times in which it is stuck or drops out.", [])
