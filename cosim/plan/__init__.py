@@ -16,7 +16,7 @@ from cosim.plan.blocks import (
     PythonLaw,
     Sensor,
 )
-from cosim.plan.job import DerivedSignal, Job, Metric, Samples, Steps, Tracking
+from cosim.plan.job import DerivedSignal, Expression, Job, Metric, Samples, Steps, Tracking
 from cosim.plan.scenario import Expectation, Gate, Panel, Scenario
 
 __all__ = [
@@ -25,6 +25,7 @@ __all__ = [
     "Control",
     "DerivedSignal",
     "Expectation",
+    "Expression",
     "Fault",
     "Fmu",
     "FmuLaw",

@@ -108,6 +108,22 @@ class DerivedSignal:
 
 
 @dataclass(frozen=True)
+class Expression:
+    """A formula that is computed when it is asked for: a condition, or a reward."""
+
+    text: str
+    """As it was typed."""
+    code: str
+    """With its conversions, for `compile_formula`."""
+    unit: str
+    """Of its result; empty if that is unknown."""
+    reads: tuple[str, ...]
+    """The signals of the running blocks that it takes, in their own units, after the time."""
+    derived: tuple[DerivedSignal, ...] = ()
+    """What it computes from those first, in this order."""
+
+
+@dataclass(frozen=True)
 class Presumption:
     """That a value in K is a level, or a difference. A run whose numbers belie it fails."""
 

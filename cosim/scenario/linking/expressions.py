@@ -1,0 +1,85 @@
+"""Conditions and rewards: formulas on the signals of a job that is otherwise complete."""
+
+import ast
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from cosim.errors import suggestion
+from cosim.formula import parse_formula
+from cosim.plan import DerivedSignal, Expression, Job
+from cosim.units import Unit, any_unit, parse_unit
+
+
+def expression(text: str, job: Job) -> Expression:
+    """A formula, checked by dimension. `ValueError` says what is wrong, and how to mend it."""
+    return _resolved(text, job, None)
+
+
+def condition(text: str, job: Job) -> Expression:
+    """As `expression`, for a formula that is true or false."""
+    formula, units = parse_formula(text), units_of(job)
+    for part in _truths(formula.tree):
+        flag = isinstance(part, ast.Name) and part.id in formula.signals
+        unit = units.get(part.id) if isinstance(part, ast.Name) else None
+        if not flag or (unit and unit.dimension):
+            raise ValueError(
+                f"{text!r} is not a condition; compare two values, as in pressure > 9 MPa"
+            )
+    return replace(_resolved(text, job, parse_unit("1")), unit="1")
+
+
+def units_of(job: Job) -> dict[str, Unit | None]:
+    """The unit of each signal, marked if it is that of a difference."""
+    spelt = {**job.units, **job.headings}
+    return {signal: any_unit(unit) if unit else None for signal, unit in spelt.items()}
+
+
+def _truths(node: ast.expr) -> Iterator[ast.expr]:
+    """The parts that are taken for true or false, and are no comparison."""
+    match node:
+        case ast.BoolOp(_, [*parts]):
+            pass
+        case ast.UnaryOp(ast.Not(), part):
+            parts = [part]
+        case ast.IfExp():
+            parts = [node.body, node.orelse]
+        case ast.Compare():
+            return
+        case _:
+            yield node
+            return
+    for part in parts:
+        yield from _truths(part)
+
+
+def _resolved(text: str, job: Job, target: Unit | None) -> Expression:
+    from cosim.formula.resolving import resolve  # most runs have no formula
+
+    names, units = parse_formula(text).signals, units_of(job)
+    for name in names:
+        if name not in units:
+            raise ValueError(f"no signal {name!r}; {suggestion(name, units)}")
+    try:
+        resolved = resolve(text, {name: units[name] for name in (*names, "time")}, target)
+        if resolved.unfinished:
+            raise ValueError(resolved.unfinished)
+    except ValueError as error:
+        cause, _, remedy = str(error).partition("; ")
+        if "`convert" not in remedy and "`unit" not in remedy:
+            raise
+        raise ValueError(
+            f"{cause}; check the signals, and write each number with its unit"
+        ) from None
+    needed = _needed(names, {one.signal: one for one in job.series})
+    derived = tuple(one for one in job.series if one.signal in needed)
+    computed = {"time", *(one.signal for one in derived)}
+    reads = tuple(name for name in needed if name not in computed)
+    return Expression(text, resolved.code, str(resolved.unit or ""), reads, derived)
+
+
+def _needed(names: tuple[str, ...], derived: Mapping[str, DerivedSignal]) -> list[str]:
+    """`names`, and what the derived signals among them are computed from."""
+    needed = list(names)
+    for name in needed:  # it grows on the way
+        needed += [x for x in derived[name].needs if x not in needed] if name in derived else []
+    return needed
