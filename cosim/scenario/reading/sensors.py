@@ -10,7 +10,9 @@ from cosim.scenario.reading.quantities import amount_of, span_of
 from cosim.units import Affine, Unit, parse_quantity, parse_unit
 
 
-def read_sensor(signal: str, entry: schema.SensorEntry, unit: Unit | None, duration: Fraction) -> Sensor:
+def read_sensor(
+    signal: str, entry: schema.SensorEntry, unit: Unit | None, duration: Fraction
+) -> Sensor:
     """A sensor, in the unit of its signal."""
     return Sensor(
         signal,
