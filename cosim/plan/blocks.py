@@ -149,3 +149,6 @@ class Sensor:
     bias: float = 0.0
     quantum: float = 0.0
     faults: tuple[Fault, ...] = ()
+    period: Fraction | None = None
+    """The time between two samples. Without one, it is read at every instant."""
+    delay: Fraction = Fraction(0)

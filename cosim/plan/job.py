@@ -173,9 +173,20 @@ class Job:
 
     @property
     def periods(self) -> list[Fraction]:
-        """Of its rows, its instants, its controllers and its plants."""
+        """Of its rows, its instants, its controllers, its plants and its sensors."""
         own = [one.period for one in self.controls] + [x.step for x in self.plants if x.step]
+        own += [sensor.period for sensor in self.sensors if sensor.period]
         return [self.sample_period, self.step, *own]
+
+    def clocks_of(self, sensor: Sensor) -> list[tuple[Fraction, Fraction]]:
+        """The period and the phase of each clock by which a sensor takes samples, if it does.
+
+        With only a delay, it takes one that long before each step and each controller's update.
+        """
+        if sensor.period:
+            return [(sensor.period, Fraction(0))]
+        periods = {self.step, *(one.period for one in self.controls)} if sensor.delay else ()
+        return [(period, -sensor.delay % period) for period in sorted(periods)]
 
     @property
     def beat(self) -> Fraction:

@@ -1,38 +1,104 @@
-"""A sensor: lag, then bias and noise, then quantisation, then faults."""
+"""A sensor: lag, then bias and noise, then quantisation, then sampling and delay, then faults."""
 
 import math
 import random
+from collections import deque
+from collections.abc import Sequence
+from fractions import Fraction
 
-from cosim.plan import Sensor
+from cosim.engine.parts import tick_rate
+from cosim.plan import Job, Sensor
 
 
 class Reading:
     """The state of one sensor in one run."""
 
-    def __init__(self, sensor: Sensor, seed: int) -> None:
+    def __init__(self, sensor: Sensor, seed: int, job: Job | None = None) -> None:
         self.sensor = sensor
+        clocks = job.clocks_of(sensor) if job else ()
+        self.bus = _Bus(clocks, sensor.delay) if clocks else None
         # Its own stream, so that another sensor in the scenario leaves this one's noise alone.
-        self.gauss = random.Random(f"{seed} {sensor.signal}").gauss
+        self.stream = random.Random(f"{seed} {sensor.signal}")
+        self.noise = self.stream.gauss(0, sensor.noise)
+        """That of the next sample. It is drawn ahead, so that `peek` changes nothing."""
         self.time: float | None = None
         self.truth = self.lagged = self.shown = 0.0
 
+    @property
+    def draws_at_every_instant(self) -> bool:
+        """Whether one more instant would change its noise."""
+        return bool(self.sensor.noise) and self.bus is None
+
     def __call__(self, time: float, truth: float) -> tuple[float]:
         """What the sensor shows at `time`."""
-        sensor = self.sensor
+        self.lagged, sample, self.shown = self._stages(time, truth)
+        self.time, self.truth = time, truth
+        if (self.bus is None or self.bus.offer(time, sample)) and self.sensor.noise:
+            self.noise = self.stream.gauss(0, self.sensor.noise)
+        return (self.shown,)
+
+    def peek(self, time: float, truth: float) -> tuple[float]:
+        """What a call would give now."""
+        return (self._stages(time, truth)[-1],)
+
+    def _stages(self, time: float, truth: float) -> tuple[float, float, float]:
+        """The value after the lag, the sample of it, and what arrives."""
+        sensor, lagged = self.sensor, truth
         if sensor.lag and self.time is not None:
-            # Exact for a signal that is linear between two instants.
-            lags = (time - self.time) / sensor.lag
-            trailing = (truth - self.truth) / lags
-            left = self.lagged - self.truth + trailing
-            self.lagged = truth - trailing + left * math.exp(-lags)
-        else:
-            self.lagged = truth
-        shown = self.lagged + sensor.bias + (self.gauss(0, sensor.noise) if sensor.noise else 0)
-        if sensor.quantum and math.isfinite(shown):
-            shown = round(shown / sensor.quantum) * sensor.quantum
+            lagged = self.lagged
+            if lags := (time - self.time) / sensor.lag:
+                # Exact for a signal that is linear between two instants.
+                trailing = (truth - self.truth) / lags
+                lagged = truth - trailing + (lagged - self.truth + trailing) * math.exp(-lags)
+        sample = lagged + sensor.bias + self.noise
+        if sensor.quantum and math.isfinite(sample):
+            sample = round(sample / sensor.quantum) * sensor.quantum
+        shown = self.bus.delivers(time, sample) if self.bus else sample
         for fault in sensor.faults:
             if fault.start <= time < fault.stop:
                 stuck = shown if self.time is None else self.shown
                 shown = stuck if fault.value is None else fault.value
-        self.time, self.truth, self.shown = time, truth, shown
-        return (shown,)
+        return lagged, sample, shown
+
+
+class _Bus:
+    """Takes samples by some clocks, and delivers each after a delay.
+
+    The first sample arrives at once, as if the signal had been at that value for ever. Times are
+    whole ticks over a rate, as the engine's are, so that equal times are equal floats.
+    """
+
+    def __init__(self, clocks: Sequence[tuple[Fraction, Fraction]], delay: Fraction) -> None:
+        self.rate = rate = tick_rate([delay, *(time for clock in clocks for time in clock)])
+        self.clocks = [(int(period * rate), int(phase * rate)) for period, phase in clocks]
+        self.delay = int(delay * rate)
+        self.next: int | None = None
+        """The tick of the next sample."""
+        self.under_way = deque[tuple[float, float]]()
+        """When each sample arrives, and its value. The first has arrived."""
+
+    def delivers(self, time: float, sample: float) -> float:
+        """The latest value to have arrived, if `sample` is on offer now."""
+        if self.next is None or time >= (self.next + self.delay) / self.rate:
+            return sample
+        for arrival, value in self.under_way:
+            if arrival > time:
+                break
+            sample = value
+        return sample
+
+    def offer(self, time: float, sample: float) -> bool:
+        """Move on to `time`, and tell whether `sample` was taken."""
+        under_way, tick = self.under_way, self.next
+        is_due = tick is None or time >= tick / self.rate
+        if tick is None:
+            tick = round(time * self.rate)
+            tick -= tick / self.rate > time
+            under_way.append((time, sample))
+        elif is_due:
+            under_way.append(((tick + self.delay) / self.rate, sample))
+        if is_due:
+            self.next = min(tick + period - (tick - at) % period for period, at in self.clocks)
+        while len(under_way) > 1 and under_way[1][0] <= time:
+            under_way.popleft()
+        return is_due
