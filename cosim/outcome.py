@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from cosim.errors import suggestion
 from cosim.metrics.expect import Miss, missed
 from cosim.plan import Scenario
-from cosim.trace import Array, Trace
+from cosim.trace import Array, Firing, Trace
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,6 +36,13 @@ class Run:
     between_rows: Mapping[str, Array] = field(default_factory=dict, repr=False)
     """For each signal of the trace, what each row and the one before do not show: the range over
     all instants between them, less their difference. Empty unless rows are sparser than steps."""
+    firings: tuple[Firing, ...] = ()
+    """Of the scenario's triggers, in their order."""
+
+    @property
+    def stopped(self) -> Firing | None:
+        """The firing that ended the run, if one did."""
+        return next((firing for firing in self.firings if firing.stops), None)
 
     @property
     def moves(self) -> dict[str, float | None]:
@@ -49,7 +56,7 @@ class Run:
 
     @property
     def status(self) -> Literal["ok", "failed"]:
-        """Whether the run came to its end."""
+        """Whether the run came to its end, or to a trigger's `stop`."""
         return "ok" if self.error is None else "failed"
 
     @cached_property

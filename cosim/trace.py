@@ -41,6 +41,18 @@ class Event:
 
 
 @dataclass(frozen=True)
+class Firing:
+    """A trigger acted."""
+
+    time: float
+    trigger: str
+    """Its name, or else its condition."""
+    values: Mapping[str, float] = field(default_factory=dict)
+    """What it set each input to, in the input's unit."""
+    stops: bool = False
+
+
+@dataclass(frozen=True)
 class Trace:
     """One array for each signal, all of one length. The first is `time`, in seconds."""
 
@@ -54,6 +66,8 @@ class Trace:
     """Whether the run failed, so that the trace stops early."""
     ends_on_step: bool = False
     """Whether an input steps at the last row, which is too late to be among the `events`."""
+    names: Mapping[str, Mapping[float, str]] = field(default_factory=dict)
+    """For each column that records an `Enum`, the name of each number."""
 
     def __getitem__(self, signal: str) -> Array:
         if signal not in self.columns:

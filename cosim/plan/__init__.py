@@ -16,7 +16,7 @@ from cosim.plan.blocks import (
     PythonLaw,
     Sensor,
 )
-from cosim.plan.job import DerivedSignal, Expression, Job, Metric, Samples, Steps, Tracking
+from cosim.plan.job import DerivedSignal, Expression, Job, Metric, Samples, Steps, Tracking, Trigger
 from cosim.plan.scenario import Expectation, Gate, Panel, Scenario
 
 __all__ = [
@@ -42,5 +42,6 @@ __all__ = [
     "Sensor",
     "Steps",
     "Tracking",
+    "Trigger",
 ]
 Series = DerivedSignal  # until its users have moved

@@ -124,6 +124,19 @@ class Expression:
 
 
 @dataclass(frozen=True)
+class Trigger:
+    """Sets inputs or ends the run, once a condition has held for `dwell`."""
+
+    name: str
+    condition: Expression
+    values: Mapping[str, float]
+    """For inputs, in their units."""
+    stops: bool = False
+    dwell: Fraction = Fraction(0)
+    repeats: bool = False
+
+
+@dataclass(frozen=True)
 class Presumption:
     """That a value in K is a level, or a difference. A run whose numbers belie it fails."""
 
@@ -165,6 +178,9 @@ class Job:
     presumptions: tuple[Presumption, ...] = ()
     headings: Mapping[str, str] = field(default_factory=dict)
     """For a file that may be read back, the units that say more than `units`, as delta_K does."""
+    triggers: tuple[Trigger, ...] = ()
+    real_time: float | None = None
+    """The simulated seconds for each second of the wall clock, if the run is paced."""
 
     @property
     def step(self) -> Fraction:
