@@ -3,7 +3,8 @@
 import ast
 import functools
 import math
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from types import CodeType
 from typing import Any, NoReturn
 
@@ -47,6 +48,19 @@ def code_of(tree: ast.expr, signals: Sequence[str]) -> str:
         return node
 
     return ast.unparse(python(tree))
+
+
+def switches_of(code: str) -> Iterator[tuple[str, set[int]]]:
+    """The code of each part at whose change a formula may jump, with its signals' positions."""
+    for node in ast.walk(ast.parse(code)):
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mod):
+            switch: ast.expr = ast.BinOp(node.left, ast.FloorDiv(), node.right)
+        elif isinstance(node, ast.Compare):
+            switch = node
+        else:
+            continue
+        text = ast.unparse(switch)
+        yield text, {int(position) for position in re.findall(r"\bv(\d+)", text)}
 
 
 def compile_formula(

@@ -1,5 +1,6 @@
 """Holds runs to a scenario's `expect`."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -105,7 +106,7 @@ class _Judged:
             yield self._found()
         elif (own := self.job.metrics.get(self.name)) and own.compute and own.compute.span:
             stop, end = own.compute.span[1], float(self.job.duration)
-            if stop > end:
+            if end < stop < math.inf:
                 yield (
                     f"is to be taken up to {stop:g} s, but the run ends at {end:g} s; "
                     "move `to`, or lengthen the run"

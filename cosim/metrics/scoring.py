@@ -1,31 +1,28 @@
 """Reduces the instants of a run, block by block, to its derived signals, metrics and remarks."""
 
+import copy
 import math
-from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cosim.errors import SimulationError
 from cosim.metrics.between_rows import HiddenRange
+from cosim.metrics.jumps import Jumps
 from cosim.metrics.reduction import Moving, Reduction, Rowwise
 from cosim.metrics.responses import ByEvent, worst
-from cosim.metrics.spool import Spool, frame_of
+from cosim.metrics.spool import Spool
+from cosim.metrics.stage import Blame, Rows, Stage, loaded, placed
 from cosim.metrics.validity import Validity
-from cosim.plan import Code, Job, Series
+from cosim.plan import DerivedSignal, Job
 from cosim.plan.job import Measure
-from cosim.plan.view import viewed
-from cosim.trace import Array, Trace, joined
+from cosim.trace import Array, Event, Trace, joined
 
-LARGEST_FULL_FRAME = 2**23
-"""Of a run with more values than this, and with sparse rows, a function gets what it `needs`."""
-
-Rows = NDArray[np.bool_] | slice
-Blame = Callable[[str], None]
-"""Is told what is about to be computed."""
+MOST_WAITING = 8
+"""So many blocks are held back for the metrics that count from the run's end."""
 
 
 @dataclass
@@ -40,47 +37,70 @@ class Score:
     between_rows: dict[str, Array] = field(default_factory=dict)
     """As in `Run`."""
     remarks: list[str] = field(default_factory=list)
+    events: tuple[Event, ...] = ()
+    """Those of the last block, and the jumps of formulas."""
 
 
 class Scorer:
-    """Observes every instant of a run, and holds no more than two blocks of them.
+    """Observes every instant of a run, and holds only the last blocks of them.
 
     The exception is a user's function, which takes the whole run as one frame. Its signals are
     spooled to disk, and it is computed at the end, as is whatever depends on it.
+
+    The run ends wherever `finish` is called. Each block brings all events that are known so far.
     """
 
     def __init__(self, job: Job, blame: Blame, keep_trace: bool = True) -> None:
         self._job, self._blame = job, blame
         self._has_sparse_trace = keep_trace and job.beat < job.sample_period
         self._hidden: dict[str, HiddenRange] = defaultdict(HiddenRange)
-        self._waiting: tuple[Trace, Rows] | None = None
-        """The newest block. Only the next one tells that it is not the whole run."""
-        self._early: _Stage | None = None
-        self._late = _Stage(job, blame, (), {})
+        self._waiting: deque[tuple[Trace, Rows]] = deque()
+        """The newest blocks. What they count for depends on where the run ends."""
+        self._look_back = max(map(_look_back, _measures(job).values()), default=0.0)
+        self._early: Stage | None = None
+        self._late = Stage(job, blame, (), {})
         self._spool: Spool | None = None
         self._validity = Validity(job.plants)
+        self._jumps = Jumps(job)
 
     def observe(self, block: Trace, rows: Rows = slice(None)) -> None:
         """Take the next instants. `rows` picks those that are rows of the trace."""
-        if self._waiting:
+        if not len(block):
+            return
+        waiting = self._waiting
+        waiting.append((block := self._jumps.marked(block), rows))
+        recent = block.time[-1] - self._look_back
+        while len(waiting) > MOST_WAITING or (len(waiting) > 1 and waiting[1][0].time[0] <= recent):
             self._early = self._early or self._split()
-            self._digest(self._early, *self._waiting)
-        self._waiting = block, rows
+            oldest, its_rows = waiting.popleft()
+            self._digest(self._early, replace(oldest, events=block.events), its_rows)
+
+    def copy(self) -> "Scorer":
+        """One that goes on, or finishes, without disturbing this one."""
+        job = self._job
+        shared = [job, self._blame, *job.plants, *job.series, *_measures(job).values()]
+        shared += (stage.functions for stage in (self._early, self._late) if stage)
+        return copy.deepcopy(self, {id(one): one for one in shared})
 
     def finish(self) -> Score:
-        """The score of all that was observed."""
-        assert self._waiting
-        job = self._job
-        stage = self._early or _Stage(job, self._blame, job.series, _measures(job))
-        self._digest(stage, *self._waiting)
+        """The score of all that was observed. Nothing can be observed after it."""
+        job, (last, rows) = self._job, self._last_block()
+        stage = self._early or Stage(job, self._blame, job.series, _measures(job))
+        if not math.isclose(end := float(last.time[-1]), stage.end):
+            stage.end = self._late.end = end
+        self._digest(stage, last, rows)
         if self._spool:
-            whole, rows = self._spool.whole()
-            whole = self._late.add(whole, rows)
-            self._add_hidden(whole, rows, self._late.kept)
+            whole, kept = self._spool.whole()
+            whole = self._late.add(whole, kept)
+            self._add_hidden(whole, kept, self._late.kept)
             self._spool.discard()
-        score = Score()
-        for name in _measures(job):
-            found = (stage if name in stage.measures else self._late).result(name)
+        score = Score(events=last.events)
+        for name, measure in _measures(job).items():
+            found = None
+            if cut := self._cut_short(measure, float(last.time[0]), stage.end):
+                score.remarks.append(f"{name} has no value: the run ended at {end:g} s, {cut}")
+            else:
+                found = (stage if name in stage.measures else self._late).result(name)
             if isinstance(found, dict):
                 score.by_event[name], found = found, worst(found)[1]
             score.metrics[name] = found
@@ -94,13 +114,31 @@ class Scorer:
         score.series = {one.signal: score.series[one.signal] for one in job.series}
         score.between_rows = {name: hidden.by_row() for name, hidden in self._hidden.items()}
         score.remarks += _cold_starts(job, stage.first | self._late.first)
-        score.remarks += self._validity.remarks()
+        score.remarks += (*self._validity.remarks(), *self._jumps.remarks())
         score.remarks += (
             f"{name}: {one.caveat}" for name, one in _measures(job).items() if one.caveat
         )
         return score
 
-    def _digest(self, stage: "_Stage", block: Trace, rows: Rows) -> None:
+    def _last_block(self) -> tuple[Trace, Rows]:
+        """All that is waiting, as one block."""
+        if len(self._waiting) == 1:
+            return self._waiting[0]
+        masks = [np.isin(x.time, x.time[rows]) for x, rows in self._waiting]
+        return joined([block for block, _ in self._waiting]), np.concatenate(masks)
+
+    def _cut_short(self, measure: Measure, held_from: float, end: float) -> str:
+        """Why a run that ended early cannot give a metric, if it cannot."""
+        if not measure.span or end == float(self._job.duration):
+            return ""
+        start, stop = placed(measure.span, end)
+        if stop > end or start > stop:
+            return "before its span did"
+        if self._early and (back := _look_back(measure)) and end - back < held_from:
+            return f"and {back:g} s is too far to count back from an early end"
+        return ""
+
+    def _digest(self, stage: Stage, block: Trace, rows: Rows) -> None:
         block = stage.add(block, rows)
         self._validity.add(block)
         self._add_hidden(block, rows, block.columns)
@@ -116,124 +154,19 @@ class Scorer:
             for signal in (one for one in signals if one != "time"):
                 self._hidden[signal].add(block[signal], positions)
 
-    def _split(self) -> "_Stage":
+    def _split(self) -> Stage:
         """Set aside what needs the whole run, and give the stage for the rest."""
         job, late = self._job, set[str]()
 
-        def is_late(one: Series | Measure, *kinds: type) -> bool:
-            return not isinstance(_loaded(one.function), kinds) or not late.isdisjoint(one.needs)
+        def is_late(one: DerivedSignal | Measure, *kinds: type) -> bool:
+            return not isinstance(loaded(one.function), kinds) or not late.isdisjoint(one.needs)
 
         for one in job.series:
             late.update([one.signal] if is_late(one, Moving, Rowwise) else [])
         early = {name: one for name, one in _measures(job).items() if not is_late(one, Reduction)}
         rest = {name: one for name, one in _measures(job).items() if name not in early}
-        self._late = _Stage(job, self._blame, [x for x in job.series if x.signal in late], rest)
-        return _Stage(job, self._blame, [x for x in job.series if x.signal not in late], early)
-
-
-class _Stage:
-    """Some derived signals and metrics, and what they have made of the blocks so far."""
-
-    def __init__(
-        self, job: Job, blame: Blame, series: Sequence[Series], measures: Mapping[str, Measure]
-    ) -> None:
-        self.job, self.blame, self.series, self.measures = job, blame, series, measures
-        self.kept: dict[str, list[Array]] = {one.signal: [] for one in series}
-        self.first: dict[str, float] = {}
-        """The first row."""
-        self._previous: Trace | None = None
-        self._started: dict[str, Callable[[Trace], Array]] = {}
-        self._functions: dict[str, Any] = {}
-        self._keys: dict[str, Hashable] = {}
-        """Metrics that take the same summary share it, as settling time and overshoot do."""
-        for name, measure in measures.items():
-            blame(f"the metric {name!r}")
-            self._functions[name] = function = _loaded(measure.function)
-            summarise = function.summarise if isinstance(function, Reduction) else name
-            self._keys[name] = summarise, measure.arguments, measure.span, measure.aliases
-        self._summaries: dict[Hashable, Any] = {}
-        self._withheld: list[str] = []
-
-    def needs(self, signals: Collection[str]) -> list[str]:
-        """Those of `signals` that it reads. A function that does not say may read any."""
-        needs = [one.needs for one in self.series] + [one.needs for one in self.measures.values()]
-        job, named = self.job, {"time"}.union(*needs)
-        small = job.duration / job.beat * len(signals) <= LARGEST_FULL_FRAME
-        if small or job.beat == job.sample_period or not all(needs):
-            return list(signals)
-        self._withheld = [signal for signal in signals if signal not in named]
-        return [signal for signal in signals if signal in named]
-
-    def add(self, block: Trace, rows: Rows | NDArray[np.intp]) -> Trace:
-        """Take a block, and give it back with the derived signals."""
-        for series in self.series:
-            self.blame(f"the derived signal {series.signal!r}")
-            values = self._derived(series, viewed(block, series.aliases))
-            self.kept[series.signal].append(values[rows])
-            held = block.held | {series.signal} if series.copy_of in block.held else block.held
-            units = {**block.units, series.signal: self.job.units[series.signal]}
-            columns = {**block.columns, series.signal: values}
-            block = replace(block, columns=columns, units=units, held=held)
-        if self._previous is None:
-            self.first = {name: column[0] for name, column in block.columns.items()}
-        overlapping = block if self._previous is None else joined([self._previous, block])
-        self._previous = block.part(slice(-1, None))
-        added = set()
-        for name, measure in self.measures.items():
-            if (key := self._keys[name]) not in added:
-                self.blame(f"the metric {name!r}")
-                self._summarise(key, self._functions[name], measure, overlapping)
-                added.add(key)
-        return block
-
-    def _call(self, function: Callable[..., Any], trace: Trace) -> Any:
-        try:
-            return function(frame_of(trace))
-        except (KeyError, AttributeError) as error:
-            for signal in (one for one in self._withheld if repr(one) in str(error)):
-                raise SimulationError(
-                    f"it reads {signal}, and of a run this long it gets only the signals that it "
-                    "`needs`; add it there"
-                ) from None
-            raise
-
-    def _derived(self, series: Series, block: Trace) -> Array:
-        if series.signal not in self._started:
-            function = _loaded(series.function)
-            if not isinstance(function, Moving | Rowwise):
-                return np.broadcast_to(np.asarray(self._call(function, block), float), len(block))
-            self._started[series.signal] = function.start(*series.arguments)
-        return series.scale * self._started[series.signal](block)
-
-    def _summarise(self, key: Hashable, function: Any, measure: Measure, block: Trace) -> None:
-        part = block.between(*measure.span) if measure.span else block
-        part = viewed(part, measure.aliases)
-        begun = key in self._summaries
-        if len(part) <= begun:  # the row that two blocks share is nothing new
-            return
-        if isinstance(function, Reduction):
-            summary = function.summarise(part, *measure.arguments)
-            summary = function.merge(self._summaries[key], summary) if begun else summary
-        else:
-            summary = _as_number(self._call(function, part))
-        self._summaries[key] = summary
-
-    def result(self, name: str) -> float | ByEvent | None:
-        """A metric in its unit: one value, or one for each event."""
-        self.blame(f"the metric {name!r}")
-        measure, function, key = self.measures[name], self._functions[name], self._keys[name]
-        found = self._summaries.get(key)
-        if key in self._summaries and isinstance(function, Reduction):
-            found = function.finish(found)
-
-        def converted(value: float | None) -> float | None:
-            if value is not None and not math.isfinite(value):
-                raise SimulationError(f"it is {value}; a metric is a finite number, or None")
-            return None if value is None else measure.to_unit(value)
-
-        if isinstance(found, dict):
-            return {time: converted(value) for time, value in found.items()}
-        return converted(found)
+        self._late = Stage(job, self._blame, [x for x in job.series if x.signal in late], rest)
+        return Stage(job, self._blame, [x for x in job.series if x.signal not in late], early)
 
 
 def _measures(job: Job) -> dict[str, Measure]:
@@ -241,16 +174,9 @@ def _measures(job: Job) -> dict[str, Measure]:
     return metrics | {one.name: one.peak for one in job.presumptions if one.peak}
 
 
-def _loaded(function: Callable[..., Any] | Code) -> Any:
-    return function if callable(function) else function.load()
-
-
-def _as_number(value: Any) -> float | None:
-    try:
-        return None if value is None else float(value)
-    except (TypeError, ValueError):
-        kind = type(value).__name__
-        raise SimulationError(f"it gave a {kind}; a metric is a finite number, or None") from None
+def _look_back(measure: Measure) -> float:
+    """How far its span counts back from the run's end."""
+    return -min(0.0, *measure.span) if measure.span else 0.0
 
 
 def _cold_starts(job: Job, first: Mapping[str, float]) -> Iterator[str]:

@@ -11,7 +11,7 @@ from specimens import specimen
 
 import cosim
 from cosim.engine import instants
-from cosim.metrics import scoring
+from cosim.metrics import stage
 
 TRACKED = {"setpoint": "wanted", "band": 0.1}
 METRICS = {
@@ -151,7 +151,7 @@ def test_a_failed_run_keeps_its_rows(monkeypatch):
 
 def test_of_a_long_run_a_function_gets_what_it_needs(monkeypatch):
     monkeypatch.setattr(instants, "BLOCK_BYTES", 200)
-    monkeypatch.setattr(scoring, "LARGEST_FULL_FRAME", 100)
+    monkeypatch.setattr(stage, "LARGEST_FULL_FRAME", 100)
 
     def spoil(frame):
         frame.loc[:, "y"] = 0.0

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from cosim.errors import Problems, suggestion
 from cosim.metrics import measures, ratios, responses
 from cosim.metrics.reduction import Moving, Reduction, Rowwise
-from cosim.plan import Code, Metric, Panel, Series, Tracking
+from cosim.plan import Code, DerivedSignal, Metric, Panel, Tracking
 from cosim.plan.job import Measure
 from cosim.plan.view import Alias
 from cosim.scenario.linking.kinds import Kinds
@@ -68,7 +68,7 @@ class Owner(NamedTuple):
     """Whose definitions these are: a named interface's, or the nameless scenario's."""
 
     name: str
-    definition: schema.Analysis
+    definition: schema.AnalysisKeys
     top: Place
     aliases: tuple[Alias, ...] = ()
     """What its functions know under another name, or in another unit."""
@@ -81,7 +81,7 @@ class Analysis:
     units: dict[str, str]
     duration: Fraction
     load: Callable[[Any, Place], Code]
-    series: list[Series] = field(default_factory=list)
+    series: list[DerivedSignal] = field(default_factory=list)
     metrics: dict[str, Metric] = field(default_factory=dict)
     panels: list[Panel] = field(default_factory=list)
     lacking: dict[str, str] = field(default_factory=dict)
@@ -130,7 +130,9 @@ class Analysis:
                 place = owner.top / "plots" / position
                 self._try(owner, place, problems, self._plot, owner.name, plot)
 
-    def _judge(self, name: str, entry: schema.Metric, expected: schema.Range, place: Place) -> None:
+    def _judge(
+        self, name: str, entry: schema.MetricEntry, expected: schema.Range, place: Place
+    ) -> None:
         """The bounds on a metric are bounds on its signal, if it is of the same kind."""
         metric, kind = self.metrics[name], next(iter(_kinds(entry)), "")
         for bound in (expected.min, expected.max) if metric.compute and metric.unit else ():
@@ -149,7 +151,7 @@ class Analysis:
         return unit
 
     def _add_metric(
-        self, name: str, owner: Owner, entry: schema.Metric, place: Place, problems: Problems
+        self, name: str, owner: Owner, entry: schema.MetricEntry, place: Place, problems: Problems
     ) -> None:
         self.metrics[name] = Metric(entry.unit or "", None, entry.better)
         self._try(owner, place, problems, self._measure, name, entry)
@@ -182,13 +184,13 @@ class Analysis:
             window = float(period_of(entry.window, "the window"))
             unit, scale = self._ratio(*entry.moving_ratio)
             pair, moving = tuple(entry.moving_ratio), Moving(ratios.MovingRatio)
-            series = Series(name, moving, pair, (*pair, window), scale)
+            series = DerivedSignal(name, moving, pair, (*pair, window), scale)
             self.units[name] = str(unit or "")
         else:
             for signal in entry.needs:
                 self._unit(signal)
             function = self.load(entry.use, place / "use")
-            series = Series(name, function, tuple(entry.needs), aliases=self._aliases)
+            series = DerivedSignal(name, function, tuple(entry.needs), aliases=self._aliases)
             self.exact_units[name] = any_unit(entry.unit) if entry.unit else None
             self.units[name] = str(self.exact_units[name] or "")
         self.series.append(series)
@@ -207,7 +209,7 @@ class Analysis:
         ratio = product(above, below, -1)
         return (ratio, 1.0) if ratio.dimension else (parse_unit("1"), ratio.factor)
 
-    def _measure(self, name: str, entry: schema.Metric, place: Place) -> None:
+    def _measure(self, name: str, entry: schema.MetricEntry, place: Place) -> None:
         kinds = _kinds(entry)
         if len(kinds) != 1:
             found = f"has {' and '.join(kinds)}" if kinds else "has no kind"
@@ -232,7 +234,7 @@ class Analysis:
         lower = kind in (*_AGAINST_A_SETPOINT, "time_beyond", "travel")
         self.metrics[name] = Metric(
             str(unit or ""),
-            replace(measure, span=span, to_unit=to_unit),
+            replace(measure, span=span and _as_typed(entry), to_unit=to_unit),
             entry.better or ("lower" if lower else None),
             entry.description,
             difference,
@@ -240,7 +242,7 @@ class Analysis:
             measure.arguments[0] if kind == "settling_time" else None,
         )
 
-    def _span(self, kind: str, entry: schema.Metric) -> tuple[float, float] | None:
+    def _span(self, kind: str, entry: schema.MetricEntry) -> tuple[float, float] | None:
         if (entry.start, entry.to) == (None, None):
             return None
         start, stop = span_of(entry, self.duration)
@@ -252,7 +254,7 @@ class Analysis:
         return start, stop
 
     def _function(
-        self, kind: str, entry: schema.Metric, span: tuple[float, float] | None, place: Place
+        self, kind: str, entry: schema.MetricEntry, span: tuple[float, float] | None, place: Place
     ) -> tuple[Measure, Unit | None, float]:
         """How a metric is computed, the unit of its result, and a factor on that."""
         subject = getattr(entry, kind)
@@ -330,7 +332,7 @@ class Analysis:
         return Measure(measures.time_beyond, tuple(limits), tuple(limits.items()), caveat=caveat)
 
     def _tracking(
-        self, kind: str, signal: str, unit: Unit | None, entry: schema.Metric
+        self, kind: str, signal: str, unit: Unit | None, entry: schema.MetricEntry
     ) -> Tracking:
         if (entry.setpoint, entry.band) == (None, None) and kind == "largest_drop":
             # Its signal's settling time tells when an event is over.
@@ -360,7 +362,9 @@ class Analysis:
         if (name := f"{signal}_in_{unit}") not in self.units:
             self.units[name], self.exact_units[name] = str(unit), unit
             convert = Rowwise(measures.converted)
-            self.series.append(Series(name, convert, (signal,), (signal, way), copy_of=signal))
+            self.series.append(
+                DerivedSignal(name, convert, (signal,), (signal, way), copy_of=signal)
+            )
         return name
 
     def _plot(self, owner: str, plot: schema.Plot, _: Place) -> None:
@@ -383,6 +387,11 @@ class Analysis:
         self.panels.append(Panel(plot.title, tuple(signals), marked, limits))
 
 
+def _as_typed(span: Span) -> tuple[float, float]:
+    """Negative times stay so, since a run may end before its duration."""
+    return float(time_of(span.start or 0)), math.inf if span.to is None else float(time_of(span.to))
+
+
 def narrowed(name: str, span: Span) -> str:
     """The name of the metric that an entry of `expect` judges, with its `from` and `to`."""
     ends = ("from", span.start), ("to", span.to)
@@ -391,15 +400,15 @@ def narrowed(name: str, span: Span) -> str:
 
 
 def _in_expect(
-    definition: schema.Analysis, top: Place
+    definition: schema.AnalysisKeys, top: Place
 ) -> Iterator[tuple[str, schema.Expected, Place]]:
-    expect = definition.expect if isinstance(definition, schema.Scenario) else {}
+    expect = definition.expect if isinstance(definition, schema.ScenarioFile) else {}
     for controller, entries in expect.items():
         for name, entry in entries.items():
             yield name, entry, top / "expect" / controller / name
 
 
-def _kinds(entry: schema.Metric) -> list[str]:
+def _kinds(entry: schema.MetricEntry) -> list[str]:
     return [kind for kind in _KINDS if getattr(entry, kind) is not None]
 
 
@@ -415,7 +424,7 @@ def _is_quantity(text: str) -> bool:
     return True
 
 
-def _expanded(name: str, entry: schema.Metric) -> Iterator[tuple[str, schema.Metric]]:
+def _expanded(name: str, entry: schema.MetricEntry) -> Iterator[tuple[str, schema.MetricEntry]]:
     if entry.track is None:
         yield name, entry
     for kind in _TRACKED if entry.track else ():

@@ -11,7 +11,7 @@ from cosim.scenario.linking.wiring import Wiring
 from cosim.scenario.reading import schema
 from cosim.units import SAME
 
-Entry = TypeVar("Entry", schema.Metric, schema.Derived)
+Entry = TypeVar("Entry", schema.MetricEntry, schema.Derived)
 
 _ONE_SIGNAL = (
     *("mean", "min", "max", "final", "change", "integral", "travel", "setpoint", "track"),

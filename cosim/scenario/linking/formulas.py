@@ -31,7 +31,9 @@ class Computed:
     convert: bool | None = None
 
 
-def computed(name: str, entry: schema.Formula, place: Place, rename: Mapping[str, str]) -> Computed:
+def computed(
+    name: str, entry: schema.FormulaEntry, place: Place, rename: Mapping[str, str]
+) -> Computed:
     """An entry under a `signals` key."""
     names = (one for one in parse_formula(entry.formula).signals if one != "time")
     operands = {one: Port(rename.get(one, one), None, place) for one in names}

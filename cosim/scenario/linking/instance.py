@@ -60,7 +60,7 @@ def defaults_of(instances: Sequence[Instance]) -> dict[str, Signal]:
 
 
 def followed_renames(
-    plants: Sequence[plant.Unwired], definition: schema.Scenario
+    plants: Sequence[plant.Unwired], definition: schema.ScenarioFile
 ) -> dict[str, dict[str, str]]:
     """For each plant, its renames, less those that only make room for a block in between.
 

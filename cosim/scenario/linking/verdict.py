@@ -76,7 +76,7 @@ def gate_of(
             if signal.tolerance is not None and name in units:
                 with problems.at(instance.interface.place):
                     tolerances[name] = _tolerance(f"{signal.tolerance} {signal.unit}", units[name])
-    owners: list[tuple[schema.Analysis, Place, Callable[[str], str]]] = [
+    owners: list[tuple[schema.AnalysisKeys, Place, Callable[[str], str]]] = [
         *((x.interface.definition, x.interface.place, x.own) for x in reversed(setup.instances)),
         (setup.definition, setup.top, str),
     ]

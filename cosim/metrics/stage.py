@@ -1,0 +1,155 @@
+"""Computes some derived signals and metrics of a run, block by block."""
+
+import math
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cosim.errors import SimulationError
+from cosim.metrics.reduction import Moving, Reduction, Rowwise
+from cosim.metrics.responses import ByEvent
+from cosim.metrics.spool import frame_of
+from cosim.plan import Code, DerivedSignal, Job
+from cosim.plan.job import Measure
+from cosim.plan.view import viewed
+from cosim.trace import Array, Trace, joined
+
+LARGEST_FULL_FRAME = 2**23
+"""Of a run with more values than this, and with sparse rows, a function gets what it `needs`."""
+
+Rows = NDArray[np.bool_] | slice
+Blame = Callable[[str], None]
+"""Is told what is about to be computed."""
+
+
+class Stage:
+    """Some derived signals and metrics, and what they have made of the blocks so far."""
+
+    def __init__(
+        self,
+        job: Job,
+        blame: Blame,
+        series: Sequence[DerivedSignal],
+        measures: Mapping[str, Measure],
+    ) -> None:
+        self.job, self.blame, self.series, self.measures = job, blame, series, measures
+        self.end = float(job.duration)
+        """Where the run ends, as far as is known."""
+        self.kept: dict[str, list[Array]] = {one.signal: [] for one in series}
+        self.first: dict[str, float] = {}
+        """The first row."""
+        self._previous: Trace | None = None
+        self._started: dict[str, Callable[[Trace], Array]] = {}
+        self.functions: dict[str, Any] = {}
+        self._keys: dict[str, Hashable] = {}
+        """Metrics that take the same summary share it, as settling time and overshoot do."""
+        for name, measure in measures.items():
+            blame(f"the metric {name!r}")
+            self.functions[name] = function = loaded(measure.function)
+            summarise = function.summarise if isinstance(function, Reduction) else name
+            self._keys[name] = summarise, measure.arguments, measure.span, measure.aliases
+        self._summaries: dict[Hashable, Any] = {}
+        self._withheld: list[str] = []
+
+    def needs(self, signals: Collection[str]) -> list[str]:
+        """Those of `signals` that it reads. A function that does not say may read any."""
+        needs = [one.needs for one in self.series] + [one.needs for one in self.measures.values()]
+        job, named = self.job, {"time"}.union(*needs)
+        small = job.duration / job.beat * len(signals) <= LARGEST_FULL_FRAME
+        if small or job.beat == job.sample_period or not all(needs):
+            return list(signals)
+        self._withheld = [signal for signal in signals if signal not in named]
+        return [signal for signal in signals if signal in named]
+
+    def add(self, block: Trace, rows: Rows | NDArray[np.intp]) -> Trace:
+        """Take a block, and give it back with the derived signals."""
+        for series in self.series:
+            self.blame(f"the derived signal {series.signal!r}")
+            values = self._derived(series, viewed(block, series.aliases))
+            self.kept[series.signal].append(values[rows])
+            held = block.held | {series.signal} if series.copy_of in block.held else block.held
+            units = {**block.units, series.signal: self.job.units[series.signal]}
+            columns = {**block.columns, series.signal: values}
+            block = replace(block, columns=columns, units=units, held=held)
+        if self._previous is None:
+            self.first = {name: column[0] for name, column in block.columns.items()}
+        overlapping = block if self._previous is None else joined([self._previous, block])
+        self._previous = block.part(slice(-1, None))
+        added = set()
+        for name, measure in self.measures.items():
+            if (key := self._keys[name]) not in added:
+                self.blame(f"the metric {name!r}")
+                self._summarise(key, self.functions[name], measure, overlapping)
+                added.add(key)
+        return block
+
+    def _call(self, function: Callable[..., Any], trace: Trace) -> Any:
+        try:
+            return function(frame_of(trace))
+        except (KeyError, AttributeError) as error:
+            for signal in (one for one in self._withheld if repr(one) in str(error)):
+                raise SimulationError(
+                    f"it reads {signal}, and of a run this long it gets only the signals that it "
+                    "`needs`; add it there"
+                ) from None
+            raise
+
+    def _derived(self, series: DerivedSignal, block: Trace) -> Array:
+        if series.signal not in self._started:
+            function = loaded(series.function)
+            if not isinstance(function, Moving | Rowwise):
+                return np.broadcast_to(np.asarray(self._call(function, block), float), len(block))
+            self._started[series.signal] = function.start(*series.arguments)
+        return series.scale * self._started[series.signal](block)
+
+    def _summarise(self, key: Hashable, function: Any, measure: Measure, block: Trace) -> None:
+        part = block.between(*placed(measure.span, self.end)) if measure.span else block
+        part = viewed(part, measure.aliases)
+        begun = key in self._summaries
+        if len(part) <= begun:  # the row that two blocks share is nothing new
+            return
+        if isinstance(function, Reduction):
+            summary = function.summarise(part, *measure.arguments)
+            summary = function.merge(self._summaries[key], summary) if begun else summary
+        else:
+            summary = _as_number(self._call(function, part))
+        self._summaries[key] = summary
+
+    def result(self, name: str) -> float | ByEvent | None:
+        """A metric in its unit: one value, or one for each event."""
+        self.blame(f"the metric {name!r}")
+        measure, key = self.measures[name], self._keys[name]
+        function, found = self.functions[name], self._summaries.get(key)
+        if key in self._summaries and isinstance(function, Reduction):
+            found = function.finish(found)
+
+        def converted(value: float | None) -> float | None:
+            if value is not None and not math.isfinite(value):
+                raise SimulationError(f"it is {value}; a metric is a finite number, or None")
+            return None if value is None else measure.to_unit(value)
+
+        if isinstance(found, dict):
+            return {time: converted(value) for time, value in found.items()}
+        return converted(found)
+
+
+def placed(span: tuple[float, float], end: float) -> tuple[float, float]:
+    """A span in a run that stops at `end`, from which negative times count back."""
+    start, stop = (time + end if time < 0 else time for time in span)
+    return max(start, 0.0), end if stop == math.inf else stop
+
+
+def loaded(function: Callable[..., Any] | Code) -> Any:
+    """The function itself, be it cosim's or a user's."""
+    return function if callable(function) else function.load()
+
+
+def _as_number(value: Any) -> float | None:
+    try:
+        return None if value is None else float(value)
+    except (TypeError, ValueError):
+        kind = type(value).__name__
+        raise SimulationError(f"it gave a {kind}; a metric is a finite number, or None") from None
