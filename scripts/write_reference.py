@@ -1,12 +1,13 @@
 """Writes the JSON Schemas, and docs/reference.md from them."""
 
 import json
+import subprocess
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from cosim import write_text
-from cosim.scenario.reading.schema import FORMATS, json_schema
 
 DOCS = Path(__file__).parent.parent / "docs"
 INTRODUCTION = """\
@@ -19,6 +20,10 @@ For completion and checks in an editor, save the output of `cosim schema` (or `c
 `cosim schema interface`), or use the copies in [schema/](schema/), and start the file with
 `# yaml-language-server: $schema=scenario.json`.
 """
+
+
+def _schema(kind: str) -> Any:
+    return json.loads(subprocess.check_output([sys.executable, "-m", "cosim", "schema", kind]))
 
 
 def _referred(node: Any) -> Iterator[str]:
@@ -48,7 +53,7 @@ def _section(name: str, shape: dict[str, Any], inherited: dict[str, Any]) -> str
 
 def files() -> dict[Path, str]:
     """The text of each generated file."""
-    schemas = {kind: json_schema(kind) for kind in FORMATS}
+    schemas = {kind: _schema(kind) for kind in ("scenario", "plant", "interface")}
     shapes = {schema["title"]: schema for schema in schemas.values()}
     for schema in schemas.values():
         shapes |= schema["$defs"]
