@@ -6,9 +6,7 @@ Each key's description becomes its entry in the JSON Schema and in the reference
 
 from typing import Any
 
-from cosim.scenario.reading.schema.analysis import Analysis as AnalysisKeys
-from cosim.scenario.reading.schema.analysis import Derived, Plot
-from cosim.scenario.reading.schema.analysis import Metric as MetricEntry
+from cosim.scenario.reading.schema.analysis import AnalysisKeys, Derived, MetricEntry, Plot
 from cosim.scenario.reading.schema.base import Range, Section, Span
 from cosim.scenario.reading.schema.inputs import CsvInput, Ramp
 from cosim.scenario.reading.schema.interface import InterfaceFile, SignalEntry

@@ -6,13 +6,13 @@ from pydantic import (
     Field,
 )
 
-from cosim.scenario.reading.schema.base import Model, Names, Quantity, Range, Span, Text, Use, key
-from cosim.scenario.reading.schema.plants import Formula
+from cosim.scenario.reading.schema.base import Names, Quantity, Range, Section, Span, Text, Use, key
+from cosim.scenario.reading.schema.plants import FormulaEntry
 
 Pair = Annotated[list[str], Field(min_length=2, max_length=2)]
 
 
-class Metric(Span):
+class MetricEntry(Span):
     """A number about a run: one kind, from `mean` to `use`, and its settings."""
 
     mean: str | None = key("A signal's time average.")
@@ -48,7 +48,7 @@ class Metric(Span):
     description: Text = key("What it means.", "")
 
 
-class Derived(Model):
+class Derived(Section):
     """A signal that is computed after the run, for metrics and plots."""
 
     moving_ratio: Pair | None = key("The integral of one signal over another's, in `window`.")
@@ -59,7 +59,7 @@ class Derived(Model):
     tolerance: Quantity = key("How far it may move from its baseline.")
 
 
-class Plot(Model):
+class Plot(Section):
     """A plot over time."""
 
     title: Text = Field(description="Its heading.")
@@ -68,11 +68,11 @@ class Plot(Model):
     limits: list[Quantity] = key("Values at which to draw a line.", [])
 
 
-class Analysis(Model):
+class AnalysisKeys(Section):
     """What scenarios and interfaces can both define."""
 
     description: Text = key("One line on what this is.", "")
-    signals: dict[str, Formula] = key("Signals that are computed from others in the run.", {})
+    signals: dict[str, FormulaEntry] = key("Signals that are computed from others in the run.", {})
     derived: dict[str, Derived] = key("Signals that are computed after the run.", {})
-    metrics: dict[str, Metric] = key("Metrics, beside those of the plants' interfaces.", {})
+    metrics: dict[str, MetricEntry] = key("Metrics, beside those of the plants' interfaces.", {})
     plots: list[Plot] = key("Plots, beside those of the plants' interfaces.", [])

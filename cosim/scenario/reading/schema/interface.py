@@ -7,7 +7,7 @@ from pydantic import (
     Field,
 )
 
-from cosim.scenario.reading.schema.analysis import Analysis as AnalysisKeys
+from cosim.scenario.reading.schema.analysis import AnalysisKeys
 from cosim.scenario.reading.schema.base import Quantity, Range, Text, key, listed
 from cosim.scenario.reading.schema.plants import Actuator, FormulaEntry
 

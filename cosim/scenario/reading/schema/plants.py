@@ -115,6 +115,3 @@ class ControllerEntry(Section):
     name: Text | None = key("Its name in the results.")
     options: dict[str, Any] = key("The arguments of its class, or the parameters of its FMU.", {})
     period: Quantity = key("Overrides its own period.")
-
-
-Formula = FormulaEntry  # until its users have moved

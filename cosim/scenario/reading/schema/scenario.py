@@ -6,7 +6,7 @@ from pydantic import (
     BeforeValidator,
 )
 
-from cosim.scenario.reading.schema.analysis import Analysis as AnalysisKeys
+from cosim.scenario.reading.schema.analysis import AnalysisKeys
 from cosim.scenario.reading.schema.base import (
     Names,
     Quantity,
