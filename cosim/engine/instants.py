@@ -2,11 +2,12 @@
 
 import io
 from collections.abc import Callable
+from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cosim.engine.memory import CLOCK, DOUBLE, RUNNING, Memory
+from cosim.engine.memory import CLOCK, DOUBLE, ROWS, RUNNING, Memory
 
 BLOCK_BYTES = 2**21
 
@@ -17,37 +18,43 @@ Observer = Callable[[NDArray[np.float64], NDArray[np.bool_]], None]
 class Instants:
     """Collects the instants between rows, and merges them with the rows in the order of time.
 
-    If every instant is a row, the observer is never called: the memory then holds them all.
+    All blocks but the last have the same length, so sums over them do not depend on when they
+    were passed on. If every instant is a row, the observer is never called: the memory then holds
+    them all.
     """
 
-    def __init__(self, memory: Memory, observe: Observer) -> None:
-        self._memory, self._observe = memory, observe
-        self._between = io.BytesIO()
-        self.add = self._between.write
-        """Takes the bytes of an instant that is no row."""
+    def __init__(self, memory: Memory, observe: Observer, spool: IO[bytes] | None = None) -> None:
+        """With a `spool`, all instants wait in that file until the end."""
+        self._memory, self._observe, self._waits = memory, observe, spool is not None
+        self.between: IO[bytes] = spool or io.BytesIO()
+        """Takes the bytes of each instant that is no row."""
         self._passed = 0
 
     @property
     def is_full(self) -> bool:
         """Whether a block is due."""
-        return self._between.tell() >= BLOCK_BYTES
+        return not self._waits and self.between.tell() >= BLOCK_BYTES
 
-    def flush(self, rows: int) -> None:
-        """Pass on what has come since the last time. The memory has `rows` rows by now."""
-        if not (size := self._between.tell()) and not self._passed:
+    def flush(self, *, last: bool) -> None:
+        """Pass on the whole blocks that have come, and at the `last` call the remainder too."""
+        if not self.between.tell() and not self._passed:
             return
-        memory, width = self._memory, len(self._memory.row)
+        memory, width, taken = self._memory, len(self._memory.row), 0
         running, memory.header[RUNNING] = memory.header[RUNNING], 0
-        self._between.seek(0)
-        between = np.frombuffer(self._between.read(size)).reshape(-1, width)
-        self._between.seek(0)
         most = max(BLOCK_BYTES // (DOUBLE * width), 1)
-        while self._passed < rows or len(between):
-            some = memory.table[self._passed : min(self._passed + most, rows)]
-            self._passed += len(some)
-            until = some[-1, CLOCK] if self._passed < rows else np.inf
-            before, between = np.split(between, [between[:, CLOCK].searchsorted(until)])
-            both = np.concatenate([some, before])
-            order = both[:, CLOCK].argsort(kind="stable")
-            self._observe(both.T.take(order, axis=1), order < len(some))
+        while True:
+            self.between.seek(taken)
+            read = self.between.read(most * width * DOUBLE)
+            rows = memory.table[self._passed : memory.header[ROWS]][:most]
+            both = np.concatenate([rows, np.frombuffer(read).reshape(-1, width)])
+            if len(both) < (1 if last else most):
+                break
+            order = both[:, CLOCK].argsort(kind="stable")[:most]
+            is_row = order < len(rows)
+            self._passed += int(is_row.sum())
+            taken += int((~is_row).sum()) * width * DOUBLE
+            self._observe(both.T.take(order, axis=1), is_row)
+        self.between.seek(0)
+        self.between.write(read)
+        self.between.truncate()
         memory.header[RUNNING] = running

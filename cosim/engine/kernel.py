@@ -29,10 +29,16 @@ The tricks:
 - The header names the running block, for the report of a crash; it is written only when that
   changes.
 - Recorded rows are checked for NaN in bulk, by the scheduler.
-- The source holds only numbers and names made here, never a user's text.
+- The source holds only numbers and names made here, never a user's text. A debugger shows it.
+
+To pause at an instant, its two halves are written apart: the *arrival*, up to the feed, and the
+*rest*. Between them the instant is *open*. A kernel that watches conditions looks at them there,
+and returns the tick at which one has changed.
 """
 
 import functools
+import itertools
+import linecache
 import math
 import struct
 from array import array
@@ -42,12 +48,16 @@ from types import CodeType
 from typing import Any, NamedTuple
 
 from cosim.engine.memory import CLOCK, DOUBLE, RUNNING, Memory
-from cosim.engine.parts import Actor, Bounds, Stepped, System, Tap
+from cosim.engine.parts import Actor, Bounds, Probe, Stepped, System, Tap, Tick
 
-FILENAME = "<cosim kernel>"
+FILENAME = "<cosim kernel"
+"""How the name of each kernel's source begins."""
+_NUMBERS = itertools.count(1)
 _ANNOUNCE = f"header[{RUNNING}] = "
 
-Kernel = Callable[[range], None]
+Kernel = Callable[[Iterable[Tick]], int | None]
+Look = Callable[[float], tuple[float, ...]]
+"""Takes the time, and gives the results of a probe."""
 
 
 class NotFiniteError(ArithmeticError):
@@ -65,12 +75,17 @@ class Instant(NamedTuple):
     recorded: bool = False
     observed: bool = False
     """Whether it is past the warm-up, so that an observer sees it even if it is not recorded."""
+    prompted: bool = False
 
     def reaches(self, plant: Stepped) -> bool:
         """Whether one step of the plant ends here, and the next begins."""
         if plant.period is None or plant.period in self.periods or self.first:
             return True
         return self.event and not plant.fixed
+
+    def is_only_a_row(self, system: System) -> bool:
+        """Whether it would be no instant if the trace had fewer rows."""
+        return bool(self.periods) and not (self.event or self.periods & system.periods)
 
 
 class Kernels:
@@ -123,26 +138,102 @@ class Kernels:
         }
         self.names.update({f"{name}{number}": call for name, call in calls.items()})
 
-    def write(self, instant: Instant) -> Kernel:
-        """The function that does all that is due at `instant`, for each tick that it is given."""
-        names = dict(self.names)
-        exec(_compiled(tuple(self._lines(instant, names))), names)
-        kernel: Kernel = names.pop("kernel")
-        return kernel
+    def whole(self, instant: Instant, unchanged: Sequence[Callable[[float], bool]] = ()) -> Kernel:
+        """Does all that is due at `instant`, for each tick, while conditions are `unchanged`."""
+        names = self.names | {f"unchanged{n}": test for n, test in enumerate(unchanged)}
+        lines = [*self._arrival(self.arriving(instant), instant), *self._time(instant)]
+        lines += [f"{_ANNOUNCE}0"] if unchanged else []
+        lines += (f"if not unchanged{n}(time): return tick" for n in range(len(unchanged)))
+        return _loop([*lines, *self._rest(instant, names)], names)
 
-    def _lines(self, instant: Instant, names: dict[str, Any]) -> Iterator[str]:
+    def arrival(self, instant: Instant, plants: Sequence[int]) -> Kernel:
+        """Opens an instant, by stepping some plants to it."""
+        return _loop(self._arrival(plants, instant), dict(self.names))
+
+    def rest(self, instant: Instant) -> Kernel:
+        """Completes an open instant."""
+        names = dict(self.names)
+        return _loop([*self._time(instant, again=True), *self._rest(instant, names)], names)
+
+    def onwards(self, instant: Instant, beat: int) -> Kernel:
+        """Completes the open instant at each tick, and opens its like a beat later."""
+        names = dict(self.names)
+        check = "if not isfinite(sum(checked)): raise NotFiniteError"
+        lines = [*self._time(instant, again=True), *self._rest(instant, names)]
+        lines += [check] if instant.recorded else []
+        lines += [f"tick += {beat}", *self._arrival(self.arriving(instant), instant)]
+        return _loop(lines, names)
+
+    def look(self, probe: Probe, instant: Instant | None, *, commands: bool = False) -> Look:
+        """Gives what a probe shows in the row, or will show at an open `instant`, storing nothing.
+
+        Actors with a period are taken to have acted only if `commands` is asked for.
+        """
+        names, actors = dict(self.names), list[Actor]()
+        taps = [tap for one in probe for tap in (one.reads if isinstance(one, Actor) else [one])]
+        needed = {tap.slot for tap in taps}
+        for actor in reversed(self._acting(instant).values()) if instant else ():
+            slots = {tap.slot for tap, _ in actor.writes}
+            if actor.peek and slots & needed and (commands or actor.period is None):
+                actors.insert(0, actor.peek)
+                needed = needed - slots | {tap.slot for tap in actor.reads}
+        lines = list(_load(actors, [taps], names))
+        for number, actor in enumerate(actors):
+            lines += _act(number, actor, names, stored=False)
+        values = []
+        for number, one in enumerate(probe):
+            if isinstance(one, Tap):
+                values.append(_values([one]))
+            else:
+                names[f"result{number}"] = one.act
+                call = f"result{number}(time, {_values(one.reads)})[0]"
+                values.append(call)
+        lines.append(f"return ({''.join(f'{value}, ' for value in values)})")
+        look: Look = _defined(["def kernel(time):", *(f"    {line}" for line in lines)], names)
+        return look
+
+    def arriving(self, instant: Instant) -> list[int]:
+        """The plants whose step ends at an instant."""
+        plants = enumerate(() if instant.first else self.system.plants)
+        return [number for number, plant in plants if instant.reaches(plant)]
+
+    def _seconds(self, instant: Instant, ticks: str = "tick") -> str:
+        quotient = f"{ticks} / {self.system.rate}"
+        return f"float({quotient})" if instant.event else quotient  # which may lie between ticks
+
+    def _arrival(self, numbers: Sequence[int], instant: Instant) -> Iterator[str]:
+        system = self.system
+        for number in numbers:
+            yield from _arrive(number, system.plants[number])
+        clocks = "".join(f"start{n}.value = " for n in numbers if system.plants[n].period)
+        if system.warm_up:
+            yield f"{clocks}row[{CLOCK}] = {self._seconds(instant, f'(tick + {system.warm_up})')}"
+        else:
+            yield f"{clocks}row[{CLOCK}] = time = {self._seconds(instant)}"
+        if system.feed:
+            yield "feed(fed)"
+
+    def _time(self, instant: Instant, *, again: bool = False) -> Iterator[str]:
+        if again or self.system.warm_up:
+            yield f"time = {self._seconds(instant)}"
+
+    def _acting(self, instant: Instant) -> dict[int, Actor]:
+        return {
+            number: actor
+            for number, actor in enumerate(self.system.actors)
+            if actor.period in (None, *instant.periods)
+            or instant.first
+            or (actor.prompted and instant.prompted)
+            if not (actor.random and instant.is_only_a_row(self.system))
+        }
+
+    def _rest(self, instant: Instant, names: dict[str, Any]) -> Iterator[str]:
         system = self.system
         plants = {n: plant for n, plant in enumerate(system.plants) if instant.reaches(plant)}
-        only_a_row = instant.periods and not (instant.event or instant.periods & system.periods)
-        actors = {
-            n: actor
-            for n, actor in enumerate(system.actors)
-            if actor.period is None or actor.period in instant.periods or instant.first
-            if not (actor.random and only_a_row)
-        }
+        actors = self._acting(instant)
         written = {tap.slot for actor in actors.values() for tap, _ in actor.writes}
         written.update(*(plant.outputs for plant in plants.values()))
-        written.update(system.feed.slots if system.feed else ())
+        written.update(system.feed.slots if system.feed else (), system.driven)
         departing = {
             n: plant
             for n, plant in plants.items()
@@ -150,24 +241,12 @@ class Kernels:
             and not instant.last
             and (instant.event or plant.period or any(tap.slot in written for tap in plant.inputs))
         }
-
-        if not instant.first:
-            for number, plant in plants.items():
-                yield from _arrive(number, plant)
-        clocks = "".join(f"start{n}.value = " for n, plant in plants.items() if plant.period)
-        if system.warm_up:
-            yield f"{clocks}row[{CLOCK}] = (tick + {system.warm_up}) / {system.rate}"
-            yield f"time = tick / {system.rate}"
-        else:
-            yield f"{clocks}row[{CLOCK}] = time = tick / {system.rate}"
-        if system.feed:
-            yield "feed(fed)"
         staged = {
             self.staged[n]: plant.inputs for n, plant in departing.items() if n in self.staged
         }
         yield from _load(actors.values(), staged.values(), names)
         for number, actor in actors.items():
-            yield from _act(number, actor, names)
+            yield from _act(number, actor, names, actor.cedes if instant.observed else ())
         if instant.recorded:
             yield "append(memory)"
         else:
@@ -180,8 +259,8 @@ class Kernels:
             yield f'if status := set{number}(): check{number}(status, "set")'
 
 
-@functools.lru_cache(maxsize=256)
-def _compiled(lines: tuple[str, ...]) -> CodeType:
+def _loop(body: Iterable[str], names: dict[str, Any]) -> Kernel:
+    lines = list(body)
     announcements = [line for line in lines if line.startswith(_ANNOUNCE)]
     running = announcements[-1] if announcements else "pass"
     source = ["def kernel(ticks):", f"    {running}", "    for tick in ticks:"]
@@ -189,7 +268,20 @@ def _compiled(lines: tuple[str, ...]) -> CodeType:
         if line != running:
             source.append(f"        {line}")
         running = line if line.startswith(_ANNOUNCE) else running
-    return compile("\n".join(source), FILENAME, "exec")
+    kernel: Kernel = _defined(source, names)
+    return kernel
+
+
+def _defined(source: Sequence[str], names: dict[str, Any]) -> Any:
+    exec(_compiled(tuple(source)), names)
+    return names.pop("kernel")
+
+
+@functools.lru_cache(maxsize=1024)
+def _compiled(source: tuple[str, ...]) -> CodeType:
+    name, lines = f"{FILENAME} {next(_NUMBERS)}>", [f"{line}\n" for line in source]
+    linecache.cache[name] = (0, None, lines, name)  # without a date, it is never found outdated
+    return compile("".join(lines), name, "exec")
 
 
 def _side_by_side(taps: Sequence[Tap]) -> range | None:
@@ -229,13 +321,22 @@ def _load(
         yield f"{''.join(f's{slot}, ' for slot in slots)}= load(memory)"
 
 
-def _act(number: int, actor: Actor, names: dict[str, Any]) -> Iterator[str]:
+def _act(
+    number: int,
+    actor: Actor,
+    names: dict[str, Any],
+    ceded: Collection[int] = (),
+    *,
+    stored: bool = True,
+) -> Iterator[str]:
     names[f"act{number}"] = actor.act
     yield f"{_ANNOUNCE}{actor.block}"
     results = "".join(f"w{position}, " for position in range(len(actor.writes)))
     call = f"act{number}(time, {_values(actor.reads)})"
     yield f"{results}= {call}" if results else f'if {call}: raise ValueError("`writes` is empty")'
     for position, (tap, bounds) in enumerate(actor.writes):
+        if tap.slot in ceded:
+            continue
         new, old = f"w{position}", f"s{tap.slot}"
         if tap != Tap(tap.slot):
             yield f"{new} = {_converted(new, tap)}"
@@ -243,8 +344,8 @@ def _act(number: int, actor: Actor, names: dict[str, Any]) -> Iterator[str]:
             enforce = f"enforce{number}_{position}"
             names[enforce] = bounds.enforce
             yield f"if not ({_within(new, old, bounds)}): {new} = {enforce}(time, {new}, {old})"
-        yield f"row[{tap.slot}] = {old} = {new}"
-    for slot, fetch in actor.records:
+        yield f"row[{tap.slot}] = {old} = {new}" if stored else f"{old} = {new}"
+    for slot, fetch in actor.records if stored else ():
         names[f"fetch{slot}"] = fetch
         yield f"row[{slot}] = nan if (value := fetch{slot}()) is None else value"
 

@@ -1,15 +1,18 @@
 """What the engine runs. Times are in ticks, and signals are slots in the row."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from ctypes import c_bool, c_double
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+Tick = int | Fraction
+"""A whole number, unless a caller or a process has chosen a time between two ticks."""
 Call = Callable[[], int]
 """A call into a plant, with no arguments left to build. Any status but 0 needs a look."""
 
@@ -87,6 +90,16 @@ class Actor:
     """Slots to fill after acting, each with where its value comes from."""
     random: bool = False
     """Whether it draws numbers. It skips an instant that is only a row, so rows change no draw."""
+    prompted: bool = False
+    """Whether it also acts off its period, when the scheduler is told to `prompt`."""
+    cedes: Collection[int] = ()
+    """Slots of its `writes` that it leaves to another once the warm-up is over."""
+    peek: "Actor | None" = None
+    """Its twin, which gives what it would and changes no state. A look needs no other actors."""
+
+
+Probe = Sequence[Tap | Actor]
+"""What to look at: slots, and functions of slots that keep no state and give one value."""
 
 
 @dataclass(frozen=True)
@@ -115,8 +128,10 @@ class System:
     feed: Feed | None = None
     step: int | None = None
     """The longest time between two instants, if that is shorter than `sample`."""
+    driven: Collection[int] = ()
+    """The slots that a caller may write at any open instant."""
 
-    @property
+    @cached_property
     def periods(self) -> set[int]:
         """Those at which there is more to do than to record a row."""
         given = [plant.period for plant in self.plants] + [actor.period for actor in self.actors]

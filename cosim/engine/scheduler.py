@@ -4,48 +4,105 @@ The shortest period in a system is its *beat*. Every other period, and every lis
 SimPy process that marks itself due when its time comes. SimPy breaks ties by the order of creation,
 so those processes do no work: once all that share a tick have woken, one kernel does the work in
 the fixed order.
+
+The scheduler can pause at any tick. If something is due there, the instant is left *open*: plants
+have arrived and inputs have changed, but no actor has acted. That is also where conditions are
+looked at, and where other processes wake. If nothing is due, a pause leaves no mark on the run.
 """
 
 import io
-from collections.abc import Iterable
+import math
+from collections.abc import Callable, Iterable, Sequence
 from time import perf_counter
 
 import numpy as np
 import simpy
 from simpy.events import ProcessGenerator
 
-from cosim.engine.instants import Instants, Observer
-from cosim.engine.kernel import Instant, Kernel, Kernels, NotFiniteError
-from cosim.engine.memory import DOUBLE, ROWS, Memory
-from cosim.engine.parts import Feed, System
+from cosim.engine.feeder import Feeder
+from cosim.engine.instants import Instants
+from cosim.engine.kernel import Instant, Kernel, Kernels, Look, NotFiniteError
+from cosim.engine.memory import ROWS, Memory
+from cosim.engine.parts import Probe, System, Tick
 
 LONGEST_BURST = 4096
 CHECK_INTERVAL = 0.01
 """Seconds of wall time for which a NaN may go unnoticed; it is still traced to its origin."""
+MOST_ROUNDS = 1000
+"""Of processes that wake each other at one instant."""
 
 
-def run(system: System, memory: Memory, observe: Observer) -> None:
-    """Run an initialised system from the start of its warm-up to its end, both included."""
-    _Scheduler(system, memory, observe).run()
+class RestlessError(RuntimeError):
+    """Processes keep changing each other's conditions, and time does not pass."""
 
 
-class _Scheduler:
-    def __init__(self, system: System, memory: Memory, observe: Observer) -> None:
-        self.system = system
-        self.memory = memory
-        self.instants = Instants(memory, observe)
-        self.beat, *slower = sorted({system.sample, *system.periods})
+class Watch:
+    """A condition, which is looked at in every instant that is more than a row."""
+
+    def __init__(self, scheduler: "Scheduler", probe: Probe) -> None:
+        self._scheduler = scheduler
+        self._look = scheduler.kernels.look(probe, Instant(frozenset()))
+        self.holds = bool(scheduler.reader(probe)()[0])
+        self._changed = scheduler.agenda.event()
+
+    def until(self, holds: bool = True) -> simpy.Event:
+        """Happens as soon as the condition is so, which may be now."""
+        return self._scheduler.after(0) if holds == self.holds else self._changed
+
+    def cancel(self) -> None:
+        """Stop looking."""
+        self._scheduler.watches = tuple(one for one in self._scheduler.watches if one is not self)
+
+    def is_unchanged(self, time: float) -> bool:
+        """Look at an open instant."""
+        return bool(self._look(time)[0]) is self.holds
+
+    def flip(self) -> None:
+        """Take note of a change, and wake those that wait for it."""
+        self.holds = not self.holds
+        self._changed.succeed()
+        self._changed = self._scheduler.agenda.event()
+
+
+class Scheduler:
+    """Takes an initialised system from the start of its warm-up to its end, in any pieces."""
+
+    def __init__(
+        self,
+        system: System,
+        memory: Memory,
+        instants: Instants,
+        agenda: simpy.Environment | None = None,
+    ) -> None:
+        """An `agenda` counts ticks from the start of the warm-up, and may take its time."""
+        self.system, self.memory, self.instants = system, memory, instants
+        self.beat = min(system.sample, *system.periods)
         stream = io.BytesIO()
-        self.feeder = system.feed and _Feeder(system.feed, stream, system.rate, self.beat)
-        self.kernels = Kernels(system, memory, stream.readinto, self.instants.add)
-        self.written: dict[Instant, tuple[Kernel, list[int]]] = {}
-        self.reached = [-system.warm_up] * len(system.plants)
-        self.checked, self.checked_at, self.burst = 0, perf_counter(), 16
+        self.feeder = system.feed and Feeder(system.feed, stream, system.rate, self.beat)
+        self.kernels = Kernels(system, memory, stream.readinto, instants.between.write)
+        self._written: dict[object, tuple[Kernel, Sequence[int]]] = {}
+        self._checked, self._checked_at, self._burst = 0, perf_counter(), 16
 
-        self.due: set[int] = set()
-        self.event = False
-        self.agenda = simpy.Environment(initial_time=-system.warm_up)
-        for period in slower:
+        self.tick: Tick = -system.warm_up
+        """The present."""
+        self.end: Tick = system.duration
+        self.latest = self.tick
+        """The tick of the latest instant, open or not."""
+        self.off_ticks: list[Tick] = []
+        """The instants that lay between two ticks."""
+        self._reached = [self.tick] * len(system.plants)
+        self._due = {self.beat} if self.tick % self.beat == 0 else set()
+        self._event, self._prompted = True, False
+        self._open: Instant | None = None
+        """As what the present instant was opened, if it was."""
+        self.watches: tuple[Watch, ...] = ()
+        self._woken: list[simpy.Event] = []
+        self.agenda = agenda or simpy.Environment(initial_time=-system.warm_up)
+        self._start_processes()
+
+    def _start_processes(self) -> None:
+        system = self.system
+        for period in sorted({system.sample, *system.periods} - {self.beat}):
             self.agenda.process(self._clock(period))
         self.agenda.process(self._events(system.events))
         self.agenda.process(self._stops(system.feed.jumps if system.feed else (), events=True))
@@ -54,105 +111,212 @@ class _Scheduler:
     def _clock(self, period: int) -> ProcessGenerator:
         yield self.agenda.timeout(-self.agenda.now % period)
         while True:
-            self.due.add(period)
+            self._due.add(period)
             yield self.agenda.timeout(period)
 
     def _events(self, events: Iterable[tuple[int, int, float]]) -> ProcessGenerator:
         for tick, slot, value in events:
             yield self.agenda.timeout(tick - self.agenda.now)
-            self.memory.row[slot] = value
-            self.event = True
+            self.write(slot, value)
 
     def _stops(self, ticks: Iterable[int], *, events: bool) -> ProcessGenerator:
         for tick in ticks:
             yield self.agenda.timeout(tick - self.agenda.now)
-            self.event |= events
+            self._event |= events
 
-    def run(self) -> None:
-        agenda, beat, sample = self.agenda, self.beat, self.system.sample
-        first, last = -self.system.warm_up, self.system.duration
-        only_beat = frozenset([beat])
-        tick = first
-        while True:
-            while agenda.peek() == tick:
+    # For a caller during a pause, and for processes.
+
+    def write(self, slot: int, value: float) -> None:
+        """Change an input now. That makes an instant, and splits every step that can be split."""
+        self.memory.row[slot] = value
+        self._event = True
+
+    def prompt(self) -> None:
+        """Have the actors that can be `prompted` act now, as an event."""
+        self._event = self._prompted = True
+
+    def stop(self) -> None:
+        """Make the present the end."""
+        self.end = self.tick
+
+    def after(self, ticks: Tick) -> simpy.Event:
+        """Happens when so many ticks have passed, and conditions have been looked at there."""
+        woken = self.agenda.event()
+        timeout = self.agenda.timeout(self.tick + ticks - self.agenda.now)  # type: ignore[arg-type]
+        timeout.callbacks.append(lambda _: self._woken.append(woken))
+        return woken
+
+    def watch(self, probe: Probe) -> Watch:
+        """Begin to watch whether the one result of a probe is other than 0."""
+        watch = Watch(self, probe)
+        self.watches += (watch,)
+        return watch
+
+    def reader(self, probe: Probe, *, commands: bool = False) -> Callable[[], tuple[float, ...]]:
+        """Gives a probe's results at the open instant, or else at the latest one."""
+        looks: dict[Instant | None, Look] = {}
+
+        def read() -> tuple[float, ...]:
+            if (instant := self._open) not in looks:
+                looks[instant] = self.kernels.look(probe, instant, commands=commands)
+            return looks[instant](float(self.latest / self.system.rate))
+
+        return read
+
+    def advance(self, tick: Tick, until: Watch | None = None) -> None:
+        """Go on to `tick`, or to the end, or until a condition holds, and pause there."""
+        self._settle(pausing=False)
+        while self.tick < min(tick, self.end) and not (until and until.holds):
+            self._complete()
+            self._run_beats(tick)
+            self._settle(pausing=False)
+        self.settle()
+
+    def settle(self) -> None:
+        """Open the present instant, if it is one, and let processes answer what has changed."""
+        self._settle(pausing=True)
+        self._check()
+        if self.memory.first_not_finite(np.array([self.memory.row])):
+            raise NotFiniteError
+
+    def finish(self) -> None:
+        """End the run at the present, and pass on the last instants."""
+        self.stop()
+        self._settle(pausing=False)
+        self._complete()
+        self._open = None
+        self._check()
+        self.instants.flush(last=True)
+
+    # The work.
+
+    def _instant(self) -> Instant | None:
+        """What is due now, if anything is."""
+        tick, system = self.tick, self.system
+        last = tick == self.end
+        if not (self._due or self._event or last):
+            return None
+        recorded = last or (tick >= 0 and system.sample in self._due)
+        due, first = frozenset(self._due), tick == -system.warm_up
+        return Instant(due, self._event or last, first, last, recorded, tick >= 0, self._prompted)
+
+    def _settle(self, *, pausing: bool) -> None:
+        agenda = self.agenda
+        for _ in range(MOST_ROUNDS):
+            while agenda.peek() <= self.tick:
                 agenda.step()
-            if tick % beat == 0:
-                self.due.add(beat)
-            event = self.event or tick in (first, last)
-            recorded = tick == last or (tick >= 0 and sample in self.due)
-            due = frozenset(self.due)
-            instant = Instant(due, event, tick == first, tick == last, recorded, tick >= 0)
-            self._advance(range(tick, tick + 1), instant)
-            if tick == last:
-                return self._flush()
-            self.due.clear()
-            self.event = False
+            if not (pausing or self.watches or self._woken):
+                return
+            changed = []
+            if instant := self._instant():
+                self._arrive(instant)
+                if self.watches and not instant.is_only_a_row(self.system):
+                    time = float(self.tick / self.system.rate)
+                    changed = [watch for watch in self.watches if not watch.is_unchanged(time)]
+            if not (changed or self._woken):
+                return
+            agenda.timeout(self.tick - agenda.now)  # type: ignore[arg-type]
+            agenda.step()  # so that the agenda is at the present when they wake
+            for watch in changed:
+                watch.flip()
+            while self._woken:
+                self._woken.pop(0).succeed()
+        raise RestlessError
 
-            instant = Instant(only_beat, recorded=tick >= 0 and sample == beat, observed=tick >= 0)
-            beats = range(tick + beat - tick % beat, int(agenda.peek()), beat)
-            count = 1 if tick % beat else self.burst  # a short step first, back onto the beat
+    def _arrive(self, instant: Instant) -> None:
+        """Open the present instant; or, if it has become an event since, step the other plants."""
+        if instant == self._open:
+            return
+        plants = [n for n in self.kernels.arriving(instant) if self._reached[n] != self.tick]
+        if (key := (instant.event, *plants)) not in self._written:
+            self._written[key] = self.kernels.arrival(instant, plants), plants
+        self._run(*self._written[key], (self.tick,))
+        self._open = instant
+
+    def _complete(self) -> None:
+        """Do what is left of the present instant, if it is one."""
+        if instant := self._instant():
+            if self._open:
+                self._arrive(instant)
+                if (key := ("rest", instant)) not in self._written:
+                    self._written[key] = self.kernels.rest(instant), ()
+                self._written[key][0]((self.tick,))
+                self._count(instant, 1)
+            else:
+                self._whole(instant, (self.tick,), ())
+            if type(self.tick) is not int:
+                self.off_ticks.append(self.tick)
+        self._due.clear()
+        self._event = self._prompted = False
+        self._open = None
+
+    def _run_beats(self, limit: Tick) -> None:
+        """Move the present to the agenda's next entry, to `limit`, or to a change in a watch."""
+        tick, beat = self.tick, self.beat
+        stop: Tick = min(limit, self.agenda.peek())  # type: ignore[assignment]
+        if beats := range((tick // beat + 1) * beat, math.ceil(stop), beat):
+            recorded = tick >= 0 and self.system.sample == beat
+            instant = Instant(frozenset([beat]), recorded=recorded, observed=tick >= 0)
+            watches = () if instant.is_only_a_row(self.system) else self.watches
+            count = 1 if tick % beat else self._burst  # a short step first, back onto the beat
             while beats:
-                self._advance(beats[:count], instant)
-                beats, count = beats[count:], self.burst
-            tick = int(agenda.peek())
+                if (changed := self._whole(instant, beats[:count], watches)) is not None:
+                    stop, self._open = changed, instant
+                    break
+                beats, count = beats[count:], self._burst
+        self.tick = stop.numerator if stop.denominator == 1 else stop
+        if stop % beat == 0:
+            self._due.add(beat)
 
-    def _advance(self, ticks: range, instant: Instant) -> None:
-        """Do the same work at each of some evenly spaced ticks."""
-        if instant not in self.written:
-            plants = [n for n, plant in enumerate(self.system.plants) if instant.reaches(plant)]
-            self.written[instant] = self.kernels.write(instant), plants
-        kernel, plants = self.written[instant]
+    def _whole(
+        self, instant: Instant, ticks: Sequence[Tick], watches: tuple[Watch, ...]
+    ) -> int | None:
+        """Do the same work at some evenly spaced ticks. A change in a watch leaves one open."""
+        if (key := (instant, watches)) not in self._written:
+            kernel = self.kernels.whole(instant, [watch.is_unchanged for watch in watches])
+            self._written[key] = kernel, self.kernels.arriving(instant)
+        changed = self._run(*self._written[key], ticks)
+        self._count(instant, len(ticks) if changed is None else ticks.index(changed))
+        return changed
+
+    def _run(self, kernel: Kernel, plants: Sequence[int], ticks: Sequence[Tick]) -> int | None:
         for number in plants:
-            self.kernels.sizes[number].value = (ticks[0] - self.reached[number]) / self.system.rate
-            self.reached[number] = ticks[-1]
+            size = (ticks[0] - self._reached[number]) / self.system.rate
+            self.kernels.sizes[number].value = float(size)
         if self.feeder:
             self.feeder.load(ticks)
-        kernel(ticks)
-        if instant.recorded:
-            self.memory.header[ROWS] += len(ticks)
-            if self.memory.header[ROWS] - self.checked >= self.burst:
-                self._check()
-            return
-        if len(ticks) == self.burst < LONGEST_BURST:
-            self.burst *= 2
-        if self.instants.is_full:
-            self._flush()
+        changed = kernel(ticks)
+        self.latest = ticks[-1] if changed is None else changed
+        for number in plants:
+            self._reached[number] = self.latest
+        return changed
 
-    def _flush(self) -> None:
-        self._check()
-        self.instants.flush(self.checked)
+    def _count(self, instant: Instant, count: int) -> None:
+        """Take note of some instants that are complete."""
+        if instant.recorded:
+            self.memory.header[ROWS] += count
+            if self.memory.header[ROWS] - self._checked >= self._burst:
+                self._check()
+                self._pace()
+            return
+        if count == self._burst < LONGEST_BURST:
+            self._burst *= 2
+        if self.instants.is_full:
+            self._check()
+            self.instants.flush(last=False)
 
     def _check(self) -> None:
-        """Look for NaN in the new rows, and choose how many to record before the next look."""
+        """Look for NaN in the new rows."""
         rows = self.memory.header[ROWS]
-        if self.memory.first_not_finite(self.memory.table[self.checked : rows]):
+        if rows > self._checked and self.memory.first_not_finite(
+            self.memory.table[self._checked : rows]
+        ):
             raise NotFiniteError
+        self._checked = rows
+
+    def _pace(self) -> None:
+        """Choose how many rows to record before the next look for NaN."""
         now = perf_counter()
-        quick = now - self.checked_at < CHECK_INTERVAL
-        self.burst = min(self.burst * 4, LONGEST_BURST) if quick else max(self.burst // 2, 1)
-        self.checked, self.checked_at = rows, now
-
-
-class _Feeder:
-    """Computes a feed's rows ahead, many at a time, into a stream that the kernel reads."""
-
-    def __init__(self, feed: Feed, stream: io.BytesIO, rate: int, beat: int) -> None:
-        self.feed, self.stream, self.rate, self.beat = feed, stream, rate, beat
-        self.row_bytes = DOUBLE * len(feed.slots)
-        self.ahead = range(0)
-
-    def load(self, ticks: range) -> None:
-        """Position the stream at the row for the first of `ticks`."""
-        if ticks[0] % self.beat:  # between two beats: its row goes behind the others
-            self._compute(ticks, position=len(self.ahead))
-        elif ticks[0] in self.ahead and ticks[-1] in self.ahead:
-            self.stream.seek(self.row_bytes * self.ahead.index(ticks[0]))
-        else:
-            self.ahead = range(ticks[0], ticks[0] + max(len(ticks), 1024) * self.beat, self.beat)
-            self._compute(self.ahead, position=0)
-
-    def _compute(self, ticks: range, position: int) -> None:
-        times = (ticks.start + ticks.step * np.arange(len(ticks), dtype=float)) / self.rate
-        self.stream.seek(self.row_bytes * position)
-        self.stream.write(self.feed.values(times).data)
-        self.stream.seek(self.row_bytes * position)
+        quick = now - self._checked_at < CHECK_INTERVAL
+        self._burst = min(self._burst * 4, LONGEST_BURST) if quick else max(self._burst // 2, 1)
+        self._checked_at = now

@@ -12,9 +12,10 @@ from cosim.engine.memory import RUNNING, Memory
 from cosim.engine.parts import Actor
 from cosim.errors import SimulationError
 from cosim.formula import compile_formula, parse_formula
-from cosim.plan import Asset, Control, FmuLaw, Formula, Link
+from cosim.plan import Asset, Control, FmuLaw, Formula, Link, PythonLaw, Sensor
+from cosim.simulation.caller import caller_actor
 from cosim.simulation.layout import Layout
-from cosim.simulation.limiter import Clamping, bounds
+from cosim.simulation.limiter import Limiters
 from cosim.simulation.ordering import in_order
 from cosim.simulation.plants import fmu_law
 from cosim.simulation.sensor import Reading
@@ -25,30 +26,48 @@ Step = Callable[..., Sequence[float]]
 
 
 def actors(
-    layout: Layout, memory: Memory, rate: int, note: Callable[[str], None], stack: ExitStack
+    layout: Layout,
+    memory: Memory,
+    rate: int,
+    limiters: Limiters,
+    note: Callable[[str], None],
+    stack: ExitStack,
 ) -> list[Actor]:
     """Build and start everything that acts. `stack` takes what must be closed after the run."""
     job = layout.job
     formulas = [formula_actor(formula, layout) for formula in job.formulas]
-    sensors = [
-        Actor(
-            layout.writers[sensor.measured],
-            Reading(sensor, job.seed),
-            [layout.reading(Link(sensor.signal))],
-            [(layout.writing(Link(sensor.measured)), None)],
-        )
-        for sensor in job.sensors
-    ]
+    formulas = [replace(formula, peek=formula) for formula in formulas]
+    sensors = [_sensor(sensor, layout) for sensor in job.sensors]
     context = Context({}, job.seed, {one.name: one.fmu.file.hash for one in job.plants}, note)
-    clamping = _clamping(layout, memory, note, stack)
+    taken = {
+        layout.slots[link.signal]
+        for control in job.controls
+        if not isinstance(control.law, PythonLaw | FmuLaw)
+        for link in control.writes
+    }
     controllers: list[Actor] = []
     protections: list[Actor] = []
     for block, control in enumerate(job.controls, len(layout.blocks) - len(job.controls)):
         memory.header[RUNNING] = block
-        actor = _controller(block, control, layout, context, clamping, stack)
-        actor = replace(actor, period=int(control.period * rate))
-        (protections if control.protects else controllers).append(actor)
+        period = int(control.period * rate)
+        if not isinstance(control.law, PythonLaw | FmuLaw):
+            controllers.insert(0, caller_actor(block, control, period, layout, memory, limiters))
+            continue
+        actor = replace(
+            _controller(block, control, layout, context, limiters, stack), period=period
+        )
+        if control.protects:
+            protections.append(replace(actor, prompted=True))
+        else:
+            controllers.append(replace(actor, cedes=taken))
     return _sequence(formulas, sensors, controllers, protections)
+
+
+def _sensor(sensor: Sensor, layout: Layout) -> Actor:
+    reading = Reading(sensor, layout.job.seed, layout.job)
+    reads, writes = layout.reading(Link(sensor.signal)), layout.writing(Link(sensor.measured))
+    peek = Actor(layout.writers[sensor.measured], reading.peek, [reads], [(writes, None)])
+    return replace(peek, act=reading, random=reading.draws_at_every_instant, peek=peek)
 
 
 def formula_actor(formula: Formula, layout: Layout) -> Actor:
@@ -70,15 +89,17 @@ def _controller(
     control: Control,
     layout: Layout,
     context: Context,
-    clamping: Clamping,
+    limiters: Limiters,
     stack: ExitStack,
 ) -> Actor:
     job, law = layout.job, control.law
     outputs = list(zip(control.writes, control.limits, strict=True))
     records: list[tuple[int, Callable[[], float | None]]] = []
+    trial: Step | None = None
     if isinstance(law, FmuLaw):
         step = fmu_law(control, law, job, stack)
     else:
+        assert isinstance(law, PythonLaw)
         controller = law.code.load()(**arguments_of(law.options))
         seen = {
             name: _seen(limits, link.to_signal.inverse())
@@ -91,11 +112,15 @@ def _controller(
             (layout.slots[column], functools.partial(getattr, controller, attribute))
             for attribute, column in law.records
         ]
+        if control.protects:
+            trial = _with_gaps(lambda *given: copy.deepcopy(controller).step(*given), law.absent)
     writes = [
-        (layout.writing(link), bounds(control, link.signal, limits, job, clamping))
+        (layout.writing(link), limiters.of(control, link.signal, limits).bounds)
         for link, limits in outputs
     ]
-    return Actor(block, step, [layout.reading(one) for one in control.reads], writes, None, records)
+    reads = [layout.reading(one) for one in control.reads]
+    peek = Actor(block, trial, reads, writes) if trial else None
+    return Actor(block, step, reads, writes, records=records, peek=peek)
 
 
 def arguments_of(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -126,26 +151,6 @@ def _with_gaps(step: Step, absent: Sequence[int]) -> Step:
         return step(time, *arguments)
 
     return filled if absent else step
-
-
-def _clamping(
-    layout: Layout, memory: Memory, note: Callable[[str], None], stack: ExitStack
-) -> Clamping:
-    """The run's count of clamped time, which goes into its column, and at the end into notes."""
-
-    def store(*booking: float) -> None:
-        for slot, value in zip(layout.clamping, booking, strict=False):
-            memory.row[slot] = value
-
-    store(0.0, 0.0)
-    clamping = Clamping(layout.job, store)
-
-    @stack.callback
-    def tell() -> None:
-        for text in clamping.notes():
-            note(text)
-
-    return clamping
 
 
 def _sequence(

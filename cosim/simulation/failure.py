@@ -56,7 +56,7 @@ def calls_to(error: BaseException) -> list[traceback.FrameSummary]:
 def _bad_values(error: BaseException) -> str | None:
     """The cause, if the kernel, or its limiter, could not use what a controller gave it."""
     for frame, _ in list(traceback.walk_tb(error.__traceback__))[-2:]:
-        if frame.f_code.co_filename != kernel.FILENAME:
+        if not frame.f_code.co_filename.startswith(kernel.FILENAME):
             continue
         if isinstance(error, AttributeError):
             return f"{error}; set each attribute in `records` in __init__ or start"

@@ -1,6 +1,7 @@
 """Where each signal of a job lives in the engine's row, and the way from rows to a trace."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from mmap import mmap
@@ -103,13 +104,18 @@ class Layout:
             self._take_back_bookings(rows.T)
         return replace(self._trace_of(rows.T), partial=len(rows) < self.row_count)
 
-    def block(self, slots: Array, rate: int) -> Trace:
-        """Some instants as a trace, from an array for each slot, which it converts in place."""
+    def block(self, slots: Array, rate: int, off_ticks: Iterable[tuple[int, float]] = ()) -> Trace:
+        """Some instants as a trace, from an array for each slot, which it converts in place.
+
+        `off_ticks` gives the position and the time of those that lie between two ticks.
+        """
         for signal, way in self.stored.items():
             if way != SAME:
                 slots[self.slots[signal]] = slots[self.slots[signal]] * way.scale + way.offset
         if self.job.warm_up:
             slots[CLOCK] = (np.rint(slots[CLOCK] * rate) - int(self.job.warm_up * rate)) / rate
+        for position, time in off_ticks:
+            slots[CLOCK, position] = time
         self._take_back_bookings(slots)
         return self._trace_of(slots)
 

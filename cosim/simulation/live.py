@@ -1,0 +1,186 @@
+"""A job that is under way. A run takes it from start to end; a `Simulation`, piece by piece."""
+
+import tempfile
+from collections.abc import Callable, Collection, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cosim.engine.instants import Instants
+from cosim.engine.memory import CLOCK, RUNNING, Memory
+from cosim.engine.parts import Actor, Probe, Stepped, System, Tap, Tick, tick_rate
+from cosim.engine.scheduler import Scheduler, Watch
+from cosim.metrics.scoring import Score, Scorer
+from cosim.plan import Expression, Link
+from cosim.simulation import inputs
+from cosim.simulation.actors import actors
+from cosim.simulation.caller import Caller
+from cosim.simulation.expressions import function_of
+from cosim.simulation.initialisation import initialise
+from cosim.simulation.layout import Layout
+from cosim.simulation.limiter import Limiters
+from cosim.simulation.plants import PlantModel
+from cosim.simulation.steps import Step, StepLog, scheduled
+from cosim.trace import Array
+
+
+class Live:
+    """The blocks of a job, and the scheduler that moves them.
+
+    Call `start`, then anything, then `finish`; and `close` in any case. After an exception, the
+    memory says where the run stopped.
+    """
+
+    def __init__(
+        self, layout: Layout, memory: Memory, keep_trace: bool, driven: Collection[str] = ()
+    ) -> None:
+        """`driven` names the inputs that a caller may set."""
+        self.layout, self.memory, self.job = layout, memory, layout.job
+        job = layout.job
+        self.rate = tick_rate([job.warm_up, job.duration, *job.periods, *inputs.event_times(job)])
+        self.notes: list[str] = []
+        self.note = self.notes.append
+        self.culprit: str | None = None
+        """The metric or derived signal that was computed last."""
+        self.steps = StepLog(job)
+        self.caller: Caller | None = None
+        self._commanded: Tick | None = None
+        self._keep_trace, self._driven = keep_trace, driven
+        self._limiters = Limiters(layout, memory, self.steps)
+        self._stack = ExitStack()
+        self._has_instants_between_rows = False
+
+    def start(self, *, foreseen: bool = True) -> None:
+        """Build and initialise the blocks.
+
+        Unless its end and its events are `foreseen`, a run is scored only when they are known.
+        """
+        layout, memory, job, rate = self.layout, self.memory, self.job, self.rate
+        self._scorer = Scorer(job, self._blame, self._keep_trace)
+        self.models = []
+        for block, plant in enumerate(job.plants, 1):
+            memory.header[RUNNING] = block
+            self.models.append(PlantModel(plant, layout, self._stack))
+        initialise(layout, memory, self.models, self.note)
+        system = System(
+            rate,
+            warm_up=int(job.warm_up * rate),
+            duration=int(job.duration * rate),
+            sample=int(job.sample_period * rate),
+            plants=[_stepped(n, model, layout, rate) for n, model in enumerate(self.models, 1)],
+            actors=actors(layout, memory, rate, self._limiters, self.note, self._stack),
+            events=inputs.events(layout, rate),
+            feed=inputs.feed(layout, rate, job.beat),
+            step=int(job.step * rate),
+            driven=[layout.slots[signal] for signal in self._driven],
+        )
+        self.caller = next((x.act for x in system.actors if isinstance(x.act, Caller)), None)
+        waits = job.triggers or not foreseen
+        spool = self._stack.enter_context(tempfile.TemporaryFile()) if waits else None  # noqa: SIM115
+        self.scheduler = Scheduler(system, memory, Instants(memory, self._pass_on, spool))
+        self._start_processes()
+
+    def _start_processes(self) -> None:
+        """Those that watch the run, and may change it."""
+
+    def ticks(self, seconds: Fraction) -> Tick:
+        """A time in ticks."""
+        ticks = seconds * self.rate
+        return ticks.numerator if ticks.denominator == 1 else ticks
+
+    @property
+    def time(self) -> float:
+        """The present, in seconds."""
+        return float(self.scheduler.tick / self.rate)
+
+    def set_input(self, signal: str, value: float) -> None:
+        """Step an input now, as its schedule would."""
+        slot = self.layout.slots[signal]
+        if value != (old := self.memory.row[slot]):
+            self.steps.made.append(Step(self.time, signal, old, value))
+            self.scheduler.write(slot, value)
+
+    def command(self, signal: str, value: float) -> None:
+        """Give one of the caller's actuators a command, which applies from now on."""
+        assert self.caller
+        self.caller.commands[self.caller.signals.index(signal)] = value
+        self._commanded = self.scheduler.tick
+        if self._commanded % self.caller.ticks:
+            self.caller.prompted = self.time
+            self.scheduler.prompt()
+
+    def stop(self) -> None:
+        """Make the present instant the last."""
+        self.scheduler.stop()
+
+    def watch(self, condition: Expression) -> Watch:
+        """Begin to watch a condition."""
+        return self.scheduler.watch(self.probe([condition]))
+
+    def reader(self, wanted: Sequence[str | Expression]) -> Callable[[], tuple[float, ...]]:
+        """Gives some signals and formulas at the latest instant, with the caller's commands."""
+        scheduler, probe = self.scheduler, self.probe(wanted)
+        before, after = scheduler.reader(probe), scheduler.reader(probe, commands=True)
+        return lambda: after() if self._commanded == scheduler.tick else before()
+
+    def probe(self, wanted: Sequence[str | Expression]) -> Probe:
+        """What the engine looks at for some signals and formulas."""
+        return [self._probe(one) for one in wanted]
+
+    def _probe(self, wanted: str | Expression) -> Tap | Actor:
+        layout = self.layout
+        if isinstance(wanted, Expression):
+            reads = [layout.reading(Link(signal)) for signal in wanted.reads]
+            return Actor(0, function_of(wanted), reads, ())
+        if layout.slots[wanted] in layout.clamping:
+            return Actor(0, _passed, [Tap(slot) for slot in layout.clamping], ())
+        return layout.reading(Link(wanted))
+
+    def finish(self) -> Score:
+        """End the run at the present, close its blocks, and score it."""
+        job = scheduled(self.job, self.steps.made) if self.steps.made else self.job
+        if job is not self.job:
+            self._scorer = Scorer(job, self._blame, self._keep_trace)
+        if self.scheduler.tick != self.scheduler.system.duration:
+            job = replace(job, duration=Fraction(self.scheduler.tick) / self.rate)
+        if job is not self.job:
+            self.layout = Layout(job)
+        self.scheduler.finish()
+        self._limiters.take_back(self.time)
+        self.memory.header[RUNNING] = 1 if len(self.models) == 1 else 0  # for a failure in closing
+        self.close()
+        trace = self.layout.trace(self.memory)
+        if not self._has_instants_between_rows:
+            self._scorer.observe(trace, slice(None))
+        return self._scorer.finish()
+
+    def close(self) -> None:
+        """Release the FMUs, if that is still to do."""
+        self.notes += self._limiters.notes()
+        self._limiters.booked.clear()
+        self._stack.close()
+
+    def _blame(self, culprit: str) -> None:
+        self.culprit = culprit
+
+    def _pass_on(self, slots: Array, rows: NDArray[np.bool_]) -> None:
+        self._has_instants_between_rows = True
+        warm_up = self.scheduler.system.warm_up
+        ticks = self.scheduler.off_ticks if warm_up else ()
+        times = {float((tick + warm_up) / self.rate): float(tick / self.rate) for tick in ticks}
+        exact = [(n, times[x]) for n, x in enumerate(slots[CLOCK]) if x in times] if times else []
+        self._scorer.observe(self.layout.block(slots, self.rate, exact), rows)
+
+
+def _passed(time: float, booked: float, until: float) -> tuple[float]:
+    return (round(booked - max(until - time, 0), 9),)
+
+
+def _stepped(block: int, model: PlantModel, layout: Layout, rate: int) -> Stepped:
+    plant = model.plant
+    taps = [layout.reading(plant.inputs[variable]) for variable in model.inputs]
+    period = int(plant.step * rate) if plant.step else None
+    return Stepped(block, model, taps, layout.outputs[block - 1], period, plant.fixed_step)
