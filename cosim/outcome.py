@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from cosim.errors import suggestion
 from cosim.metrics.expect import Miss, missed
 from cosim.plan import Scenario
-from cosim.trace import Array, Firing, Trace
+from cosim.trace import Array, Firing, Overruns, Trace
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,7 +37,9 @@ class Run:
     """For each signal of the trace, what each row and the one before do not show: the range over
     all instants between them, less their difference. Empty unless rows are sparser than steps."""
     firings: tuple[Firing, ...] = ()
-    """Of the scenario's triggers, in their order."""
+    """Of the scenario's triggers, in the order of time."""
+    overruns: Overruns | None = None
+    """If it ran in real time."""
 
     @property
     def stopped(self) -> Firing | None:

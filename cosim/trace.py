@@ -53,6 +53,21 @@ class Firing:
 
 
 @dataclass(frozen=True)
+class Overruns:
+    """How a run in real time kept up with the wall clock."""
+
+    count: int = 0
+    """The steps that began late."""
+    worst: float = 0.0
+    """The longest delay, in seconds of wall time."""
+
+    def __str__(self) -> str:
+        if not self.count:
+            return "no overruns"
+        return f"{self.count:,} overrun{'s' * (self.count > 1)}, the worst by {self.worst:.3g} s"
+
+
+@dataclass(frozen=True)
 class Trace:
     """One array for each signal, all of one length. The first is `time`, in seconds."""
 
@@ -68,6 +83,9 @@ class Trace:
     """Whether an input steps at the last row, which is too late to be among the `events`."""
     names: Mapping[str, Mapping[float, str]] = field(default_factory=dict)
     """For each column that records an `Enum`, the name of each number."""
+    numbered: frozenset[str] = frozenset()
+    """Those of them whose members are numbers too, as an `IntEnum`'s are."""
+    firings: tuple[Firing, ...] = ()
 
     def __getitem__(self, signal: str) -> Array:
         if signal not in self.columns:
@@ -120,12 +138,27 @@ class Trace:
             for name, x in self.columns.items()
         } | {"time": [time]}
 
+    def spelt_out(self) -> "Trace":
+        """As a table shows it: the `numbered` columns stay numbers, and their names get a column."""
+        columns, units, names = dict(self.columns), dict(self.units), dict(self.names)
+        for signal in (one for one in self.columns if one in self.numbered):
+            title = f"{signal}_name"
+            while title in columns:
+                title += "_"
+            columns[title], units[title], names[title] = self[signal], "", names.pop(signal)
+        return replace(self, columns=columns, units=units, names=names, numbered=frozenset())
+
     def to_frame(self, *, copy: bool = True) -> "pd.DataFrame":
         """A DataFrame with a column for each signal. Time is its index and its first column."""
         import pandas as pd
 
-        frame = pd.DataFrame(dict(self.columns), index=self.time, copy=copy)
-        frame.attrs.update(units=dict(self.units), partial=self.partial)
+        shown = self.spelt_out()
+        frame = pd.DataFrame(dict(shown.columns), index=self.time, copy=copy)
+        for signal in shown.names.keys() & shown.columns.keys():
+            numbers = [*shown.names[signal], *np.unique(shown[signal][~np.isnan(shown[signal])])]
+            names = {x: f"{x:g}" for x in numbers} | dict(shown.names[signal])
+            frame[signal] = pd.Categorical(shown[signal], list(names)).rename_categories(names)
+        frame.attrs.update(units=dict(shown.units), partial=self.partial)
         return frame
 
 
