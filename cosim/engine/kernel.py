@@ -54,6 +54,7 @@ FILENAME = "<cosim kernel"
 """How the name of each kernel's source begins."""
 _NUMBERS = itertools.count(1)
 _ANNOUNCE = f"header[{RUNNING}] = "
+_CHECK = "if not isfinite(sum(checked)): raise NotFiniteError"
 
 Kernel = Callable[[Iterable[Tick]], int | None]
 Look = Callable[[float], tuple[float, ...]]
@@ -158,10 +159,8 @@ class Kernels:
     def onwards(self, instant: Instant, beat: int) -> Kernel:
         """Completes the open instant at each tick, and opens its like a beat later."""
         names = dict(self.names)
-        check = "if not isfinite(sum(checked)): raise NotFiniteError"
         lines = [*self._time(instant, again=True), *self._rest(instant, names)]
-        lines += [check] if instant.recorded else []
-        lines += [f"tick += {beat}", *self._arrival(self.arriving(instant), instant)]
+        lines += [f"tick += {beat}", *self._arrival(self.arriving(instant), instant), _CHECK]
         return _loop(lines, names)
 
     def look(self, probe: Probe, instant: Instant | None, *, commands: bool = False) -> Look:
@@ -250,7 +249,7 @@ class Kernels:
         if instant.recorded:
             yield "append(memory)"
         else:
-            yield "if not isfinite(sum(checked)): raise NotFiniteError"
+            yield _CHECK
             if instant.observed:
                 yield "keep(memory)"
         yield from _stage(staged, names)

@@ -95,6 +95,8 @@ class Scheduler:
         self._event, self._prompted = True, False
         self._open: Instant | None = None
         """As what the present instant was opened, if it was."""
+        self._calm: float = -math.inf
+        """Up to this tick, a `stepper` has nothing to do but to go from beat to beat."""
         self.watches: tuple[Watch, ...] = ()
         self._woken: list[simpy.Event] = []
         self.agenda = agenda or simpy.Environment(initial_time=-system.warm_up)
@@ -129,11 +131,13 @@ class Scheduler:
     def write(self, slot: int, value: float) -> None:
         """Change an input now. That makes an instant, and splits every step that can be split."""
         self.memory.row[slot] = value
-        self._event = True
+        if not (self.tick < self._calm and slot in self.system.driven):  # or all have arrived
+            self._event, self._calm = True, -math.inf
 
     def prompt(self) -> None:
         """Have the actors that can be `prompted` act now, as an event."""
         self._event = self._prompted = True
+        self._calm = -math.inf
 
     def stop(self) -> None:
         """Make the present the end."""
@@ -172,6 +176,33 @@ class Scheduler:
             self._settle(pausing=False)
         self.settle()
 
+    def stepper(self, ticks: Tick) -> Callable[[], None]:
+        """A quicker `advance` by so many ticks, for when that is done again and again."""
+        beat, header, system = self.beat, self.memory.header, self.system
+        plain = Instant(frozenset([beat]), recorded=system.sample == beat, observed=True)
+        plants = self.kernels.arriving(plain)
+        is_simple = ticks == beat and len(plants) == len(system.plants)
+        onwards, rows, feeder = self.kernels.onwards(plain, beat), int(plain.recorded), self.feeder
+
+        def step() -> None:
+            tick = self.tick
+            if (following := tick + ticks) < self._calm:
+                if feeder:
+                    feeder.load((following,))
+                onwards((tick,))
+                header[ROWS] += rows
+                self.tick = self.latest = following
+                for number in plants:
+                    self._reached[number] = following
+                return
+            self.advance(following)
+            if is_simple and self._open == plain and not self.watches:
+                self._calm = self.agenda.peek()
+                for size in self.kernels.sizes:
+                    size.value = beat / system.rate
+
+        return step
+
     def settle(self) -> None:
         """Open the present instant, if it is one, and let processes answer what has changed."""
         self._settle(pausing=True)
@@ -201,7 +232,7 @@ class Scheduler:
         return Instant(due, self._event or last, first, last, recorded, tick >= 0, self._prompted)
 
     def _settle(self, *, pausing: bool) -> None:
-        agenda = self.agenda
+        agenda, self._calm = self.agenda, -math.inf
         for _ in range(MOST_ROUNDS):
             while agenda.peek() <= self.tick:
                 agenda.step()
