@@ -229,6 +229,11 @@ class Job:
         return merged
 
     @property
+    def triggered(self) -> set[str]:
+        """The inputs that triggers set."""
+        return {signal for trigger in self.triggers for signal in trigger.values}
+
+    @property
     def events(self) -> tuple[Event, ...]:
         """The steps and ramps that are complete before the end, in the order of time."""
         events: list[Event] = []
@@ -239,7 +244,7 @@ class Job:
                 unit = self.units.get(source.signal)
                 events += sized(source.changes, source.first, any_unit(unit) if unit else None)
         end = float(self.duration)
-        return tuple(sorted(event for event in events if event.time < end))
+        return tuple(sorted(event for event in events if event.time < end and event.size))
 
 
 def _default_step(job: Job) -> Fraction:

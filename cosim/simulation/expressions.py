@@ -39,6 +39,11 @@ def function_of(expression: Expression) -> Callable[..., tuple[float]]:
     return with_derived if derived else compute
 
 
+def check_function(expression: Expression) -> None:
+    """Raise what `function_of` would. That may import a user's code."""
+    function_of(expression)
+
+
 def _rowwise(derived: DerivedSignal) -> Rowwise:
     function: Any = derived.function if callable(derived.function) else derived.function.load()
     if not isinstance(function, Rowwise):

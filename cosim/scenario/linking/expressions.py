@@ -1,23 +1,26 @@
 """Conditions and rewards: formulas on the signals of a job that is otherwise complete."""
 
 import ast
+import contextlib
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from cosim.errors import suggestion
 from cosim.formula import parse_formula
 from cosim.plan import DerivedSignal, Expression, Job
-from cosim.units import Unit, any_unit, parse_unit
+from cosim.units import Unit, any_unit, as_difference, parse_unit, unmarked
+
+Units = Mapping[str, Unit | None]
 
 
 def expression(text: str, job: Job) -> Expression:
     """A formula, checked by dimension. `ValueError` says what is wrong, and how to mend it."""
-    return _resolved(text, job, None)
+    return _resolved(text, job, _units(job, {}), None)
 
 
-def condition(text: str, job: Job) -> Expression:
-    """As `expression`, for a formula that is true or false."""
-    formula, units = parse_formula(text), units_of(job)
+def condition(text: str, job: Job, exact: Units | None = None) -> Expression:
+    """As `expression`, for a formula that is true or false. `exact` units override spellings."""
+    formula, units = parse_formula(text), _units(job, exact or {})
     for part in _truths(formula.tree):
         flag = isinstance(part, ast.Name) and part.id in formula.signals
         unit = units.get(part.id) if isinstance(part, ast.Name) else None
@@ -25,13 +28,29 @@ def condition(text: str, job: Job) -> Expression:
             raise ValueError(
                 f"{text!r} is not a condition; compare two values, as in pressure > 9 MPa"
             )
-    return replace(_resolved(text, job, parse_unit("1")), unit="1")
+    return replace(_resolved(text, job, units, parse_unit("1")), unit="1")
 
 
-def units_of(job: Job) -> dict[str, Unit | None]:
+def doubts(when: Expression, job: Job, exact: Units) -> Iterator[tuple[str, Unit]]:
+    """The signals that may be levels or differences, where that decides what a condition says."""
+    formula, units = parse_formula(when.text), _units(job, exact)
+    named = [
+        *(units[name] for name in formula.signals),
+        *(x.unit for x in formula.literals.values()),
+    ]
+    for name in formula.signals if any(unit and unit.offset for unit in named) else ():
+        if (unit := units[name]) and unit.in_doubt:
+            other = unmarked(unit) if unit.difference else as_difference(unit)
+            with contextlib.suppress(ValueError):
+                if condition(when.text, job, {**exact, name: other}).code == when.code:
+                    continue
+            yield name, unit
+
+
+def _units(job: Job, exact: Units) -> Units:
     """The unit of each signal, marked if it is that of a difference."""
     spelt = {**job.units, **job.headings}
-    return {signal: any_unit(unit) if unit else None for signal, unit in spelt.items()}
+    return {name: exact.get(name) or (any_unit(x) if x else None) for name, x in spelt.items()}
 
 
 def _truths(node: ast.expr) -> Iterator[ast.expr]:
@@ -52,10 +71,10 @@ def _truths(node: ast.expr) -> Iterator[ast.expr]:
         yield from _truths(part)
 
 
-def _resolved(text: str, job: Job, target: Unit | None) -> Expression:
+def _resolved(text: str, job: Job, units: Units, target: Unit | None) -> Expression:
     from cosim.formula.resolving import resolve  # most runs have no formula
 
-    names, units = parse_formula(text).signals, units_of(job)
+    names = parse_formula(text).signals
     for name in names:
         if name not in units:
             raise ValueError(f"no signal {name!r}; {suggestion(name, units)}")

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from cosim.plan import Fault, Sensor
 from cosim.scenario.reading import schema
-from cosim.scenario.reading.quantities import amount_of, span_of
+from cosim.scenario.reading.quantities import amount_of, period_of, span_of, time_of
 from cosim.units import Affine, Unit, parse_quantity, parse_unit
 
 
@@ -22,6 +22,8 @@ def read_sensor(
         bias=parse_quantity(entry.bias or 0, unit, difference=True),
         quantum=amount_of(entry.quantum or 0, unit),
         faults=tuple(_fault(fault, unit, duration) for fault in entry.faults),
+        period=None if entry.period is None else period_of(entry.period, "the period"),
+        delay=period_of(entry.delay, "the delay") if time_of(entry.delay or 0) else Fraction(0),
     )
 
 

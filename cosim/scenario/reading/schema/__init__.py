@@ -22,6 +22,7 @@ from cosim.scenario.reading.schema.plants import (
 )
 from cosim.scenario.reading.schema.scenario import Check, Expected, ScenarioFile
 from cosim.scenario.reading.schema.sensors import FaultEntry, SensorEntry
+from cosim.scenario.reading.schema.triggers import TriggerEntry
 
 __all__ = [
     "FORMATS",
@@ -49,6 +50,7 @@ __all__ = [
     "SensorEntry",
     "SignalEntry",
     "Span",
+    "TriggerEntry",
     "json_schema",
 ]
 

@@ -20,6 +20,7 @@ from cosim.scenario.reading.schema.base import (
 from cosim.scenario.reading.schema.inputs import Input
 from cosim.scenario.reading.schema.plants import ControllerEntry, Parameter, PlantEntry
 from cosim.scenario.reading.schema.sensors import SensorEntry
+from cosim.scenario.reading.schema.triggers import TriggerEntry
 
 
 class Expected(Span, Range):
@@ -69,6 +70,7 @@ class ScenarioFile(AnalysisKeys):
     parameters: dict[str, Parameter] = key("FMU parameters; `plant.name` with several.", {})
     record: Names = key("More FMU variables to trace; `plant.name` with several plants.", [])
     sensors: dict[str, SensorEntry] = key("Sensor models, by signal.", {})
+    triggers: list[TriggerEntry] = key("Conditions that set inputs or end the run.", [])
     expect: dict[str, dict[str, Expected]] = key("Bounds by controller (or `*`) and metric.", {})
     check: Check | None = key("Settings for `cosim check`.")
     sweep: dict[str, Any] = key("Keys as for `--set`, each with its values.", {})

@@ -21,4 +21,6 @@ class SensorEntry(Section):
     lag: Quantity = key("The time constant of a first-order lag.")
     bias: Quantity = key("A constant error.")
     quantum: Quantity = key("Readings are multiples of this.")
+    period: Quantity = key("The time between two samples; each is held until the next arrives.")
+    delay: Quantity = key("How long a reading takes to arrive.")
     faults: list[FaultEntry] = key("Times in which it is stuck or drops out.", [])
