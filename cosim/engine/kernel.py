@@ -53,6 +53,8 @@ from cosim.engine.parts import Actor, Bounds, Probe, Stepped, System, Tap, Tick
 FILENAME = "<cosim kernel"
 """How the name of each kernel's source begins."""
 _NUMBERS = itertools.count(1)
+OFF_PERIOD = 0
+"""Among an instant's periods, it stands for any clock that has a phase."""
 _ANNOUNCE = f"header[{RUNNING}] = "
 _CHECK = "if not isfinite(sum(checked)): raise NotFiniteError"
 
@@ -86,7 +88,8 @@ class Instant(NamedTuple):
 
     def is_only_a_row(self, system: System) -> bool:
         """Whether it would be no instant if the trace had fewer rows."""
-        return bool(self.periods) and not (self.event or self.periods & system.periods)
+        is_due = self.event or OFF_PERIOD in self.periods or self.periods & system.periods
+        return bool(self.periods) and not is_due
 
 
 class Kernels:

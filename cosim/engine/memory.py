@@ -18,26 +18,30 @@ CLOCK = 0
 """The slot that holds the seconds since the start of the warm-up."""
 
 
-def size_of(width: int, rows: int) -> int:
-    """The bytes for a trace of `rows` rows with `width` slots each."""
-    return DOUBLE * (HEADER + width * (rows + 1))
+def size_of(width: int, rows: int, spare: int = 0) -> int:
+    """The bytes for a trace of `rows` rows with `width` slots each, and some `spare` ones."""
+    return DOUBLE * (HEADER + width * (rows + 1)) + spare
 
 
 class Memory:
     """Views of a zeroed buffer. Only the first `checked` slots of a row have to be finite."""
 
-    def __init__(self, buffer: mmap | memoryview, width: int, checked: int) -> None:
+    def __init__(self, buffer: mmap | memoryview, width: int, checked: int, spare: int = 0) -> None:
         self.buffer, self.checked = buffer, checked
         self.header = memoryview(buffer)[: DOUBLE * HEADER].cast("q")
         self.row: memoryview[float] = memoryview(buffer)[DOUBLE * HEADER : size_of(width, 0)].cast(
             "d"
         )
-        self.table = np.frombuffer(buffer, offset=size_of(width, 0)).reshape(-1, width)
+        self._start = size_of(width, 0, spare)
+        self.spare = memoryview(buffer)[size_of(width, 0) : self._start]
+        """For whatever else has to outlast the run. The engine leaves it alone."""
+        numbers = np.frombuffer(memoryview(buffer)[self._start :])
+        self.table = numbers[: len(numbers) // width * width].reshape(-1, width)
 
     def recorder(self) -> Callable[[Any], int]:
         """The function that appends a row to an empty trace."""
         assert isinstance(self.buffer, mmap)
-        self.buffer.seek(size_of(len(self.row), 0))
+        self.buffer.seek(self._start)
         return self.buffer.write
 
     def rows(self) -> NDArray[np.float64]:

@@ -130,10 +130,13 @@ class System:
     """The longest time between two instants, if that is shorter than `sample`."""
     driven: Collection[int] = ()
     """The slots that a caller may write at any open instant."""
+    clocks: Collection[tuple[int, int]] = ()
+    """The period and the phase of further instants, at which actors without a period act."""
 
     @cached_property
     def periods(self) -> set[int]:
         """Those at which there is more to do than to record a row."""
         given = [plant.period for plant in self.plants] + [actor.period for actor in self.actors]
+        given += [period for period, phase in self.clocks if not phase]
         own, step = set(filter(None, given)), self.step or self.sample
         return own if any(step % period == 0 for period in own) else {step, *own}

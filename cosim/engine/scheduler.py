@@ -21,7 +21,7 @@ from simpy.events import ProcessGenerator
 
 from cosim.engine.feeder import Feeder
 from cosim.engine.instants import Instants
-from cosim.engine.kernel import Instant, Kernel, Kernels, Look, NotFiniteError
+from cosim.engine.kernel import OFF_PERIOD, Instant, Kernel, Kernels, Look, NotFiniteError
 from cosim.engine.memory import ROWS, Memory
 from cosim.engine.parts import Probe, System, Tick
 
@@ -106,14 +106,16 @@ class Scheduler:
         system = self.system
         for period in sorted({system.sample, *system.periods} - {self.beat}):
             self.agenda.process(self._clock(period))
+        for period, phase in (clock for clock in system.clocks if clock[1]):
+            self.agenda.process(self._clock(period, phase))
         self.agenda.process(self._events(system.events))
         self.agenda.process(self._stops(system.feed.jumps if system.feed else (), events=True))
         self.agenda.process(self._stops([0, system.duration], events=False))
 
-    def _clock(self, period: int) -> ProcessGenerator:
-        yield self.agenda.timeout(-self.agenda.now % period)
+    def _clock(self, period: int, phase: int = 0) -> ProcessGenerator:
+        yield self.agenda.timeout((phase - self.agenda.now) % period)
         while True:
-            self._due.add(period)
+            self._due.add(OFF_PERIOD if phase else period)
             yield self.agenda.timeout(period)
 
     def _events(self, events: Iterable[tuple[int, int, float]]) -> ProcessGenerator:
@@ -133,6 +135,10 @@ class Scheduler:
         self.memory.row[slot] = value
         if not (self.tick < self._calm and slot in self.system.driven):  # or all have arrived
             self._event, self._calm = True, -math.inf
+
+    def make_event(self) -> None:
+        """Make the present an instant, which splits every step that can be split."""
+        self._event = True
 
     def prompt(self) -> None:
         """Have the actors that can be `prompted` act now, as an event."""
@@ -252,7 +258,7 @@ class Scheduler:
                 watch.flip()
             while self._woken:
                 self._woken.pop(0).succeed()
-        raise RestlessError
+        raise RestlessError(f"over {MOST_ROUNDS} changes follow each other, and no time passes")
 
     def _arrive(self, instant: Instant) -> None:
         """Open the present instant; or, if it has become an event since, step the other plants."""

@@ -1,7 +1,6 @@
 """Controllers, formulas and sensors as the engine's actors, in the order in which they act."""
 
 import copy
-import functools
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -16,8 +15,10 @@ from cosim.plan import Asset, Control, FmuLaw, Formula, Link, PythonLaw, Sensor
 from cosim.simulation.caller import caller_actor
 from cosim.simulation.layout import Layout
 from cosim.simulation.limiter import Limiters
+from cosim.simulation.logbook import Logbook
 from cosim.simulation.ordering import in_order
 from cosim.simulation.plants import fmu_law
+from cosim.simulation.records import fetcher
 from cosim.simulation.sensor import Reading
 from cosim.units import Affine
 from cosim.workers.code import ByValue, Installed
@@ -30,6 +31,7 @@ def actors(
     memory: Memory,
     rate: int,
     limiters: Limiters,
+    logbook: Logbook,
     note: Callable[[str], None],
     stack: ExitStack,
 ) -> list[Actor]:
@@ -54,7 +56,7 @@ def actors(
             controllers.insert(0, caller_actor(block, control, period, layout, memory, limiters))
             continue
         actor = replace(
-            _controller(block, control, layout, context, limiters, stack), period=period
+            _controller(block, control, layout, context, limiters, logbook, stack), period=period
         )
         if control.protects:
             protections.append(replace(actor, prompted=True))
@@ -64,7 +66,7 @@ def actors(
 
 
 def _sensor(sensor: Sensor, layout: Layout) -> Actor:
-    reading = Reading(sensor, layout.job.seed, layout.job)
+    reading = Reading(sensor, layout.job)
     reads, writes = layout.reading(Link(sensor.signal)), layout.writing(Link(sensor.measured))
     peek = Actor(layout.writers[sensor.measured], reading.peek, [reads], [(writes, None)])
     return replace(peek, act=reading, random=reading.draws_at_every_instant, peek=peek)
@@ -90,6 +92,7 @@ def _controller(
     layout: Layout,
     context: Context,
     limiters: Limiters,
+    logbook: Logbook,
     stack: ExitStack,
 ) -> Actor:
     job, law = layout.job, control.law
@@ -109,7 +112,7 @@ def _controller(
         controller.start(replace(context, limits=seen, stand_ins=stand_ins))
         step = _with_gaps(controller.step, law.absent)
         records = [
-            (layout.slots[column], functools.partial(getattr, controller, attribute))
+            (layout.slots[column], fetcher(controller, attribute, column, logbook))
             for attribute, column in law.records
         ]
         if control.protects:

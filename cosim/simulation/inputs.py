@@ -25,15 +25,21 @@ def event_times(job: Job) -> Iterator[Fraction]:
             yield from (parse_time(t) for one in source.changes for t in (one.begins, one.time))
         elif not source.linear:
             yield TABLE_RESOLUTION
+    yield from (sensor.delay for sensor in job.sensors)
 
 
 def events(layout: Layout, rate: int) -> list[tuple[int, int, float]]:
-    """Every step, and both ends of every ramp. The feed overwrites what a ramp's ends write."""
+    """Every step, and both ends of every ramp. The feed overwrites what a ramp's ends write.
+
+    Whether a step changes an input that triggers set shows only in the run, so that is left out.
+    """
+    triggered = layout.job.triggered
     changes = [
         (int(parse_time(time) * rate), layout.slots[change.signal], change.value)
         for source in layout.job.inputs
         if isinstance(source, Steps)
         for change in source.changes
+        if not (change.is_step and source.signal in triggered)
         for time in (change.begins, change.time)
     ]
     return sorted(changes, key=lambda change: change[0])
@@ -48,22 +54,39 @@ def first_value(source: Steps | Samples) -> float:
     return float(row[0, 0])
 
 
-def feed(layout: Layout, rate: int, beat: Fraction) -> Feed | None:
+class FedInputs:
     """The inputs that are functions of time."""
-    sources = sorted(filter(is_fed, layout.job.inputs), key=lambda one: layout.slots[one.signal])
-    if not sources:
-        return None
-    groups = _grouped(sources)
 
-    def values(times: Array) -> Array:
-        rows = np.empty((len(times), len(sources)))
-        for curves in groups:
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        sources = sorted(filter(is_fed, layout.job.inputs), key=lambda x: layout.slots[x.signal])
+        self._sources = {source.signal: (column, source) for column, source in enumerate(sources)}
+        self._groups = _grouped(sources)
+        self._diverted: dict[str, _Curves] = {}
+
+    def __contains__(self, signal: str) -> bool:
+        return signal in self._sources
+
+    def feed(self, rate: int) -> Feed | None:
+        """As the engine takes them, if there are any."""
+        job = self._layout.job
+        steps = {plant.step for plant in job.plants if plant.step and not plant.fixed_step}
+        held = (one for one in self._groups if not one.linear)
+        jumps = heapq.merge(*(one.jumps(job.beat, steps, rate) for one in held))
+        return Feed(self._layout.fed, self._values, jumps) if self._sources else None
+
+    def divert(self, signal: str, time: float, value: float) -> None:
+        """Hold `value` from now on, until the next change of a schedule begins. A table is left."""
+        column, source = self._sources[signal]
+        later = (x for x in source.changes if x.begins > time) if isinstance(source, Steps) else ()
+        times, values = _points(Steps(signal, value, tuple(later)))
+        self._diverted[signal] = _Curves(times, True, {column: values})
+
+    def _values(self, times: Array) -> Array:
+        rows = np.empty((len(times), len(self._sources)))
+        for curves in (*self._groups, *self._diverted.values()):
             curves.fill(rows, np.maximum(times, 0))
         return rows
-
-    steps = {plant.step for plant in layout.job.plants if plant.step and not plant.fixed_step}
-    jumps = heapq.merge(*(one.jumps(beat, steps, rate) for one in groups if not one.linear))
-    return Feed(layout.fed, values, jumps)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Where each signal of a job lives in the engine's row, and the way from rows to a trace."""
 
+import copy
 import math
 from collections.abc import Iterable
 from dataclasses import replace
@@ -12,6 +13,7 @@ from cosim.engine.memory import CLOCK, FINISHED, Memory, size_of
 from cosim.engine.parts import Tap
 from cosim.formula import parse_formula
 from cosim.plan import Job, Link, PythonLaw, Samples, Steps
+from cosim.simulation.logbook import Logbook, logbook_size
 from cosim.trace import Array, Event, Trace
 from cosim.units import SAME, Affine
 
@@ -61,8 +63,24 @@ class Layout:
         self.clamping = self._place([clamped, f"the end of {clamped}"] if clamped else [])
         """The clamped time, which is booked a period ahead, and when that booking ends."""
 
-        self.row_count = math.ceil(job.duration / job.sample_period) + 1
-        self.size = size_of(len(self.slots), self.row_count)
+        self._spare = logbook_size(job)
+        self.size = self.size_with(self.row_count)
+
+    @property
+    def row_count(self) -> int:
+        """Of a run that comes to the job's end."""
+        return math.ceil(self.job.duration / self.job.sample_period) + 1
+
+    def size_with(self, rows: int) -> int:
+        """The bytes that a run's memory takes up to the end of some rows."""
+        return size_of(len(self.slots), rows, self._spare)
+
+    def with_job(self, job: Job) -> "Layout":
+        """The same slots for the job as it turned out, with other inputs or another end."""
+        layout = copy.copy(self)
+        layout.job = job
+        vars(layout).pop("_events", None)
+        return layout
 
     def _block(self, name: str, writes: list[str]) -> None:
         for signal in writes:
@@ -86,7 +104,7 @@ class Layout:
 
     def memory(self, buffer: mmap | memoryview) -> Memory:
         """The engine's view of a buffer of `size` bytes, or of its start."""
-        return Memory(buffer, len(self.slots), self.checked)
+        return Memory(buffer, len(self.slots), self.checked, self._spare)
 
     def trace(self, memory: Memory, count: int | None = None) -> Trace:
         """The first `count` rows, or all, as a trace that shares the memory."""
@@ -102,7 +120,8 @@ class Layout:
                 times = np.arange(len(rows), dtype=float) * period.numerator / period.denominator
                 rows[:, CLOCK] = np.minimum(times, float(job.duration))
             self._take_back_bookings(rows.T)
-        return replace(self._trace_of(rows.T), partial=len(rows) < self.row_count)
+        trace = Logbook(job, memory.spare).told(self._trace_of(rows.T))
+        return replace(trace, partial=len(rows) < self.row_count)
 
     def block(self, slots: Array, rate: int, off_ticks: Iterable[tuple[int, float]] = ()) -> Trace:
         """Some instants as a trace, from an array for each slot, which it converts in place.
@@ -141,6 +160,7 @@ class Layout:
 def _held(job: Job) -> frozenset[str]:
     """The signals that move in steps: commands, inputs without ramps, and formulas of those."""
     held = {link.signal for control in job.controls for link in control.writes}
+    held.update(sensor.measured for sensor in job.sensors if sensor.period)
     for source in job.inputs:
         if not (source.linear if isinstance(source, Samples) else is_fed(source)):
             held.add(source.signal)

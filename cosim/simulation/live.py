@@ -22,8 +22,10 @@ from cosim.simulation.expressions import function_of
 from cosim.simulation.initialisation import initialise
 from cosim.simulation.layout import Layout
 from cosim.simulation.limiter import Limiters
+from cosim.simulation.logbook import Logbook
 from cosim.simulation.plants import PlantModel
 from cosim.simulation.steps import Step, StepLog, scheduled
+from cosim.simulation.triggers import Triggers
 from cosim.trace import Array
 
 
@@ -46,6 +48,8 @@ class Live:
         self.culprit: str | None = None
         """The metric or derived signal that was computed last."""
         self.steps = StepLog(job)
+        self.logbook = Logbook(job, memory.spare)
+        self._fed = inputs.FedInputs(layout)
         self.caller: Caller | None = None
         self._commanded: Tick | None = None
         self._keep_trace, self._driven = keep_trace, driven
@@ -71,20 +75,24 @@ class Live:
             duration=int(job.duration * rate),
             sample=int(job.sample_period * rate),
             plants=[_stepped(n, model, layout, rate) for n, model in enumerate(self.models, 1)],
-            actors=actors(layout, memory, rate, self._limiters, self.note, self._stack),
+            actors=actors(
+                layout, memory, rate, self._limiters, self.logbook, self.note, self._stack
+            ),
             events=inputs.events(layout, rate),
-            feed=inputs.feed(layout, rate, job.beat),
+            feed=self._fed.feed(rate),
             step=int(job.step * rate),
             driven=[layout.slots[signal] for signal in self._driven],
+            clocks={
+                (int(period * rate), int(phase * rate))
+                for sensor in job.sensors
+                for period, phase in job.clocks_of(sensor)
+            },
         )
         self.caller = next((x.act for x in system.actors if isinstance(x.act, Caller)), None)
         waits = job.triggers or not foreseen
         spool = self._stack.enter_context(tempfile.TemporaryFile()) if waits else None  # noqa: SIM115
         self.scheduler = Scheduler(system, memory, Instants(memory, self._pass_on, spool))
-        self._start_processes()
-
-    def _start_processes(self) -> None:
-        """Those that watch the run, and may change it."""
+        self._triggers = Triggers(self)
 
     def ticks(self, seconds: Fraction) -> Tick:
         """A time in ticks."""
@@ -99,7 +107,10 @@ class Live:
     def set_input(self, signal: str, value: float) -> None:
         """Step an input now, as its schedule would."""
         slot = self.layout.slots[signal]
-        if value != (old := self.memory.row[slot]):
+        if feeder := signal in self._fed and self.scheduler.feeder:
+            self._fed.divert(signal, self.time, value)
+            feeder.ahead = range(0)
+        if value != (old := self.memory.row[slot]) or feeder:
             self.steps.made.append(Step(self.time, signal, old, value))
             self.scheduler.write(slot, value)
 
@@ -141,13 +152,16 @@ class Live:
 
     def finish(self) -> Score:
         """End the run at the present, close its blocks, and score it."""
+        self.scheduler.stop()
+        self.scheduler.settle()  # where triggers may still fire
+        self.notes += self._triggers.notes()
         job = scheduled(self.job, self.steps.made) if self.steps.made else self.job
         if job is not self.job:
             self._scorer = Scorer(job, self._blame, self._keep_trace)
         if self.scheduler.tick != self.scheduler.system.duration:
             job = replace(job, duration=Fraction(self.scheduler.tick) / self.rate)
         if job is not self.job:
-            self.layout = Layout(job)
+            self.layout = self.layout.with_job(job)
         self.scheduler.finish()
         self._limiters.take_back(self.time)
         self.memory.header[RUNNING] = 1 if len(self.models) == 1 else 0  # for a failure in closing
@@ -172,7 +186,7 @@ class Live:
         ticks = self.scheduler.off_ticks if warm_up else ()
         times = {float((tick + warm_up) / self.rate): float(tick / self.rate) for tick in ticks}
         exact = [(n, times[x]) for n, x in enumerate(slots[CLOCK]) if x in times] if times else []
-        self._scorer.observe(self.layout.block(slots, self.rate, exact), rows)
+        self._scorer.observe(self.logbook.told(self.layout.block(slots, self.rate, exact)), rows)
 
 
 def _passed(time: float, booked: float, until: float) -> tuple[float]:

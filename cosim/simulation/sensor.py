@@ -13,12 +13,12 @@ from cosim.plan import Job, Sensor
 class Reading:
     """The state of one sensor in one run."""
 
-    def __init__(self, sensor: Sensor, seed: int, job: Job | None = None) -> None:
+    def __init__(self, sensor: Sensor, job: Job) -> None:
         self.sensor = sensor
-        clocks = job.clocks_of(sensor) if job else ()
+        clocks = job.clocks_of(sensor)
         self.bus = _Bus(clocks, sensor.delay) if clocks else None
         # Its own stream, so that another sensor in the scenario leaves this one's noise alone.
-        self.stream = random.Random(f"{seed} {sensor.signal}")
+        self.stream = random.Random(f"{job.seed} {sensor.signal}")
         self.noise = self.stream.gauss(0, sensor.noise)
         """That of the next sample. It is drawn ahead, so that `peek` changes nothing."""
         self.time: float | None = None
