@@ -186,7 +186,7 @@ def identify(
         inputs = inputs or interfaces.columns_among(tables[0].names, contract.definition.inputs)
     data = load(tables, Columns(states, inputs, group, hold_out), seconds, smoothing or 0.0)
     if contract := contract or interfaces.recognised(data):
-        data = interfaces.under_interface(data, contract)
+        data = interfaces.under_interface(data, contract, tables)
     if split is None:
         split = "groups" if hold_out or len(data.groups) >= splits.FEWEST_GROUPS else "time"
     folds = splits.group_split(data) if split == "groups" else splits.time_series_group_split(data)

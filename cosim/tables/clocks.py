@@ -2,7 +2,8 @@
 
 import re
 
-from cosim.tables.headings import Heading, is_unit, loosely, meant
+from cosim.tables.headings import Heading, loosely
+from cosim.tables.unit_words import is_unit, meant
 
 _SECONDS = "se[ck]s?|seconds?|sekunden?"
 _TIME_UNITS = {

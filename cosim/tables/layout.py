@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 
 from cosim.tables.cells import CellError, is_missing
 from cosim.tables.clocks import is_time_name, time_unit
-from cosim.tables.headings import is_unit
 from cosim.tables.numbers import is_number, proven_marks
 from cosim.tables.settings import TableSettings
 from cosim.tables.stamps import is_stamp
+from cosim.tables.unit_words import is_unit
 
 SEPARATORS = "\t;|,"  # on a tie the earlier wins: a comma also occurs in names and numbers
 SAMPLE = 100  # cells that tell whether a row holds units; looking up an unknown one is slow
 _TYPE = re.compile(r"[fisu][1248]|u?int\d*|float\d*|double|single|string|bool(?:ean)?", re.I)
-_CHANNEL = re.compile(r"[A-Z]\d+")  # T2 is no square tesla
+_CHANNEL = re.compile(r"[A-Z]\d+|.* in .*")  # T2 is no square tesla, and "T in K" has no inch
 _UNITS_LABEL = re.compile(r"#? ?(?:units?|einheit(?:en)?):?", re.I)
 
 Row = list[str]
@@ -32,6 +32,8 @@ class Layout:
     data_line: int
     marks: set[str]
     """What the first rows prove about their numbers."""
+    notes: dict[int, str] = field(default_factory=dict)
+    """The other lines above the data."""
     other_headers: dict[int, Row] = field(default_factory=dict)
     """The lines above the data that might hold the names instead."""
 
@@ -80,7 +82,9 @@ def _layout(lines: list[str], separator: str, settings: TableSettings) -> Layout
     headings[0] = re.sub(r"^[#%]\s*(?=\w)", "", headings[0])  # as numpy and COMSOL write it
     marks = proven_marks(cell.strip() for line, row in rows.items() if line >= end for cell in row)
     others = {at: row for at, row in rows.items() if at != header and _is_heading(row, numeric)}
-    return Layout(separator, headings, list(map(_as_unit, units)), header, end, marks, others)
+    notes = {at: separator.join(rows[at]) for at in top if at != header and top[at] is not units}
+    units = list(map(_as_unit, units))
+    return Layout(separator, headings, units, header, end, marks, notes, others)
 
 
 def _rows(lines: list[str], separator: str) -> dict[int, Row]:

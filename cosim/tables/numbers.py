@@ -15,6 +15,14 @@ from cosim.tables.settings import TableSettings
 SPACES = " \u00a0\u202f'’"  # thousands marks that are never decimal marks
 OTHER_MARK = {".": ",", ",": "."}
 WORD = {".": "point", ",": "comma"}
+ANY = (-np.inf, np.inf)
+IN_THOUSANDS = (
+    "rpm",
+    "1/min",
+    "U/min",
+    "W",
+    "Pa",
+)  # nobody sets 2.500 rpm and means two and a half
 
 
 def _number(decimal: str) -> str:
@@ -42,41 +50,60 @@ def proven_marks(cells: Iterable[str]) -> set[str]:
 
 
 def parse_numbers(
-    cells: pa.Array, separator: str, marks_in_file: set[str], settings: TableSettings
+    cells: pa.Array,
+    separator: str,
+    marks_in_file: set[str],
+    settings: TableSettings,
+    unit: str | None,
+    plausible: tuple[float, float],
 ) -> NDArray[np.float64]:
-    """A column's numbers, with NaN for empty cells."""
+    """A column's numbers, with NaN for empty cells. The `plausible` range is in their `unit`."""
     in_file = marks_in_file - {GROUPED}
-    shown = _own_mark(cells) or settings.decimal_mark or (min(in_file) if len(in_file) == 1 else "")
+    own = _own_mark(cells)
+    shown = own or settings.decimal_mark or (min(in_file) if len(in_file) == 1 else "")
     # Semicolons come from countries with a decimal comma.
     decimal = shown or ("," if separator == ";" else ".")
     other = OTHER_MARK[decimal]
-    if not (
-        grouped := pc.any(pc.match_substring(cells, other)).as_py()
-    ):  # most columns need no cleaning
+    grouped = pc.any(pc.match_substring(cells, other)).as_py()
+    if not grouped:  # most columns need no cleaning
         with contextlib.suppress(pa.ArrowInvalid):
             plain = pc.replace_substring(cells, ",", ".") if decimal == "," else cells
             if np.isfinite(values := to_numpy(plain.cast(pa.float64()))).all():
                 return values
     if (row := first(~matching(cells, f"{NUMBER[decimal]}|{MISSING}"))) is not None:
         raise CellError(row, _why_not(cells[row].as_py(), decimal, settings))
-    plain = cells
-    if grouped:
-        # One file may mix decimal marks: a comma elsewhere does not make 8.125 eight thousand.
-        usual = GROUPED in marks_in_file or separator == other
-        hundreds = matching(cells, rf"[-+−]?\d{{3}}(?:[{decimal}]\d*)?|{GROUPED}").any()
-        if decimal != settings.decimal_mark and not (shown and (usual or hundreds)):
-            either = [settings.spelt("decimal_mark", WORD[mark]) for mark in (other, decimal)]
-            doubt = "may have a decimal mark or a thousands mark; give {} if it has decimals, or {}"
-            doubtful = matching(cells, rf"[-+−]?\d+[{other}]\d{{3}}(?:[eE].*)?")
-            mixed = f"is among numbers with a decimal {WORD[decimal]}; use one mark in all rows"
-            refuse(doubtful, cells, mixed if settings.decimal_mark else doubt.format(*either))
-        plain = pc.replace_substring(cells, other, "")
-    plain = pc.replace_substring_regex(plain, f"^{MISSING}$", "nan")
-    plain = pc.replace_substring_regex(plain, f"[{SPACES}]", "")
-    plain = pc.replace_substring(pc.replace_substring(plain, "−", "-"), ",", ".")
-    values = to_numpy(plain.cast(pa.float64()))
+    values = _floats(cells, other)
     refuse(np.isinf(values), cells, "is too large; correct or empty the cell")
+    if not grouped or decimal == settings.decimal_mark:
+        return values
+    # One file may mix decimal marks: a comma elsewhere does not make 8.125 eight thousand.
+    doubtful = matching(cells, rf"[-+−]?\d+[{other}]\d{{3}}(?:[eE].*)?")
+    fit, small_fit = (
+        bool(((one >= plausible[0]) & (one <= plausible[1])).all())
+        for one in (values[doubtful], values[doubtful] / 1000)
+    )
+    if not (own or settings.decimal_mark) and small_fit and not fit:
+        return _floats(cells, decimal)
+    usual = GROUPED in marks_in_file or separator == other
+    hundreds = matching(cells, rf"[-+−]?\d{{3}}(?:[{decimal}]\d*)?|{GROUPED}").any()
+    # Who writes 2.500 for two and a half does not write 0 for zero.
+    padded = values[doubtful] % 10 == 0
+    whole = padded.any() and matching(cells, r"[-+−]?\d+").any()
+    typed = whole or (padded.all() and unit in IN_THOUSANDS)
+    ranged = fit and np.isfinite(plausible).all()  # the other reading would hardly leave zero
+    if not ((shown and (usual or hundreds or typed or ranged)) or (fit and not small_fit)):
+        either = [settings.spelt("decimal_mark", WORD[mark]) for mark in (other, decimal)]
+        doubt = "may have a decimal mark or a thousands mark; give {} if it has decimals, or {}"
+        mixed = f"is among numbers with a decimal {WORD[decimal]}; use one mark in all rows"
+        refuse(doubtful, cells, mixed if settings.decimal_mark else doubt.format(*either))
     return values
+
+
+def _floats(cells: pa.Array, thousands_mark: str) -> NDArray[np.float64]:
+    plain = pc.replace_substring_regex(cells, f"^{MISSING}$", "nan")
+    plain = pc.replace_substring_regex(plain, f"[{thousands_mark}{SPACES}]", "")
+    plain = pc.replace_substring(pc.replace_substring(plain, "−", "-"), ",", ".")
+    return to_numpy(plain.cast(pa.float64()))
 
 
 def _own_mark(cells: pa.Array) -> str | None:

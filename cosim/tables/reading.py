@@ -45,7 +45,7 @@ def table_in(path: Path, settings: TableSettings) -> Table:
     if layout.separator != "\t":  # a quote counts only at the very start of a cell
         body = body.replace(f'{layout.separator} "', f'{layout.separator}"')
     data = body.encode()
-    cells, kept = _cells(path, data, layout, settings)
+    cells, kept, comments = _cells(path, data, layout, settings)
 
     @functools.cache
     def lines() -> list[int]:
@@ -53,7 +53,7 @@ def table_in(path: Path, settings: TableSettings) -> Table:
         starts = [line for line, row in _rows(path, data, layout) if len(row) == width]
         return [starts[row] for row in kept]
 
-    return Table(path, layout, cells, lambda row: lines()[row], settings)
+    return Table(path, layout, cells, comments, lambda row: lines()[row], settings)
 
 
 def _laid_out(path: Path, text: str, settings: TableSettings) -> tuple[str, Layout]:
@@ -123,11 +123,13 @@ def _tabbed(text: str, spaces: int) -> str:
 
 def _cells(
     path: Path, data: bytes, layout: Layout, settings: TableSettings
-) -> tuple[list[pa.Array], list[int] | range]:
-    """The columns without their empty rows, and the place of each row that is left."""
+) -> tuple[list[pa.Array], list[int] | range, list[str]]:
+    """The columns without their empty rows, the place of each row that is left, and comments."""
     names = [str(index) for index in range(len(layout.headings))]
+    comments: list[str] = []
 
     def is_filler(text: str) -> bool:
+        comments.append(text)
         return text.lstrip().startswith(("#", "```")) or not text.strip(f' "\t{layout.separator}')
 
     try:
@@ -160,9 +162,9 @@ def _cells(
     for column in columns[1:]:
         empty = empty[matching(select(column, empty), r"\s*")] if len(empty) else empty
     if not len(empty):
-        return columns, range(len(table))
+        return columns, range(len(table)), comments
     kept = np.delete(np.arange(len(table), dtype=np.int64), empty)
-    return [select(column, kept) for column in columns], kept.tolist()
+    return [select(column, kept) for column in columns], kept.tolist(), comments
 
 
 def _refuse_open_quote(path: Path, data: bytes, layout: Layout) -> None:

@@ -1,6 +1,5 @@
-"""What is wrong with a logged channel although every cell is a number: sentinels and gaps."""
+"""What is wrong with a logged channel although every cell is a number: its order and its gaps."""
 
-from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -16,13 +15,8 @@ Rows = NDArray[np.intp]
 
 FEW_ROWS = 20  # up to this size a table is a list of steps, whose last value lasts
 GAP = 10  # usual intervals without a value
-APART = 3  # times as far from the other values as any two neighbours among those are
-HUGE = 1e30  # as the 9.9e37 of an instrument's overload is
-
-_NINES = [10**digits - less for digits in range(3, 10) for less in (1, 0.1, 0.01, 0.001)]
-_ENDS = [top / scale for top in (32767, 32768, 65535) for scale in (1, 10, 100)]
-_ANY_SIGN = [*_NINES, *_ENDS, 6999, 7777, 7999, 8888, 9998, 2**31, 2**32, 1e10, 1e20]
-SENTINELS = [*_ANY_SIGN, *(-mark for mark in (*_ANY_SIGN, 99, 99.9, 99.99, 127, 273.15, 777, 888))]
+APART = 3  # times as far apart as one channel's values are: the values of two
+MOST_TYPED = 200  # rows of a schedule that somebody has typed
 
 
 class Series(NamedTuple):
@@ -31,32 +25,6 @@ class Series(NamedTuple):
     times: Array
     values: Array
     rows: Rows
-
-
-def stand_for(values: Array, marks: Sequence[float]) -> NDArray[np.bool_]:
-    """Which values are one of `marks`, to the single precision that loggers keep."""
-    with np.errstate(over="ignore"):
-        single, known = values.astype(np.float32), np.sort(np.array([*marks, np.nan], np.float32))
-    return np.asarray(known[np.searchsorted(known, single)] == single)
-
-
-def sentinels(values: Array) -> NDArray[np.bool_]:
-    """Which values are a usual mark for "no value" and also stand apart from the others."""
-    found = abs(values) >= 99
-    found[found] = stand_for(values[found], SENTINELS) | (abs(values[found]) >= HUGE)
-    if not found.any():
-        return found
-    rows = np.flatnonzero(~found & ~np.isnan(values))
-    others, marks = values[rows] if len(rows) else np.zeros(1), values[found]
-    ordered, before = np.sort(others), np.searchsorted(rows, np.flatnonzero(found)) - 1
-
-    def apart(among: Array, at: Rows) -> NDArray[np.bool_]:
-        nearest = abs(among.take([at, at + 1], mode="clip") - marks).min(axis=0)
-        return np.asarray(nearest > APART * abs(np.diff(among)).max(initial=0))
-
-    by_size = apart(ordered, np.searchsorted(ordered, marks) - 1)
-    found[found] = by_size | apart(others, before) | ((marks < 0) & (ordered[0] >= 0))
-    return found
 
 
 def check_order(series: Series, local_origin: float | None, settings: TableSettings) -> None:
@@ -134,6 +102,8 @@ def check_cover(
         last = np.inf if held else slack
         if stamped and _is_even(steps):  # a logger wrote it, however short it is
             limits = _limits(steps)
+    elif not stamped and _is_typed(series, table_rows):
+        last = slack
     else:
         limits, last = _limits(steps), slack * (GAP if held and len(times) <= FEW_ROWS else 1)
         if not stamped and len(times) == table_rows:  # a schedule may hold its first or last value
@@ -154,6 +124,22 @@ def check_cover(
             f"at {span[1] - span[0]:g} s; shorten the run, add a row for its end, or "
             f"{_allowing(early, settings)}",
         )
+
+
+def _is_typed(series: Series, table_rows: int) -> bool:
+    """Whether a longer table is a schedule, which may hold a value for any time, and no log.
+
+    Its times are whole seconds. They keep no beat, or most of its rows bring a new round value.
+    """
+    times, values, rows = series
+    if len(times) > MOST_TYPED or (times % 1 > 0).any():
+        return False
+    steps = np.diff(times)
+    round_values = all(
+        float(f"{value:.2g}") == value or float(f"{2 * value:.2g}") == 2 * value for value in values
+    )
+    changing = np.mean(np.diff(values) != 0) > 0.4 and np.median(steps) > 1
+    return bool(changing and (not _is_even(steps) or (round_values and len(rows) == table_rows)))
 
 
 def _has_beat(steps: Array, rows: Rows) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from cosim.errors import InputError, suggestion
-from cosim.tables.cells import MISSING, first, matching
+from cosim.tables.cells import MISSING, matching
 from cosim.tables.clocks import (
     clock_of,
     is_short,
@@ -20,10 +20,11 @@ from cosim.tables.clocks import (
     time_unit_in_name,
 )
 from cosim.tables.columns import Columns
-from cosim.tables.headings import Heading, is_unit
-from cosim.tables.numbers import is_number
+from cosim.tables.headings import Heading
+from cosim.tables.numbers import ANY, is_number
 from cosim.tables.series import Array, Series, check_cover, check_order, check_repeats
 from cosim.tables.stamps import Times, is_stamp, parse_stamps
+from cosim.tables.unit_words import differs, is_unit
 from cosim.units import convert
 
 CALENDAR = 1e8  # s: a time that starts later counts from 1970 or 1900, not from the test's start
@@ -41,13 +42,19 @@ class Table(Columns):
         return seconds + round((origin or 0) - min(filter(None, origins), default=0), 6)
 
     def series(
-        self, name: str, time: str | None = None, until: float | None = None, held: bool = True
+        self,
+        name: str,
+        time: str | None = None,
+        until: float | None = None,
+        held: bool = True,
+        unit: str | None = None,
+        plausible: tuple[float, float] = ANY,
     ) -> Series:
         """A column's values and their times, which must cover the table, or 0 s `until` then.
 
-        The last of a few values lasts if they are `held`.
+        The last of a few values lasts if they are `held`. For the rest, see `numbers`.
         """
-        column, values = self._column(name), self.numbers(name)
+        column, values = self._column(name), self.numbers(name, unit, plausible)
         clock = self._column(time or self.time_name(name))
         rows, seconds = np.flatnonzero(~np.isnan(values)), self.seconds(clock.name)
         if not len(rows):
@@ -66,7 +73,8 @@ class Table(Columns):
         return series
 
     def check_repeats(self, name: str, series: Series) -> None:
-        """Refuse some rows of a column if too many of them share their times."""
+        """Refuse some rows of a column if too many of them share their times, or their channels."""
+        self.check_one_channel(name, series.rows)
         with self._placing(self._column(name)):
             check_repeats(series, self.settings)
 
@@ -127,7 +135,7 @@ class Table(Columns):
 
     @cached_property
     def _stamped_columns(self) -> list[Heading]:
-        return [one for one in self._columns if is_stamp(self._first_cell(one))]
+        return [one for one in self._columns if is_stamp(self._first_cell(one.index))]
 
     def _agree(self, clocks: list[Heading]) -> bool:
         times = (self.seconds(clock.name) for clock in clocks[1:])
@@ -167,7 +175,7 @@ class Table(Columns):
 
     def _times(self, clock: Heading) -> Times:
         if clock.index not in self._read_times:
-            top = self._first_cell(clock)
+            top = self._first_cell(clock.index)
             stamped = top and (self.settings.time_format or is_stamp(top))
             self._read_times[clock.index] = (self._stamped if stamped else self._counted)(clock)
         return self._read_times[clock.index]
@@ -175,7 +183,7 @@ class Table(Columns):
     def _stamped(self, clock: Heading) -> Times:
         cells, dates = self._trimmed(clock), list(filter(self._is_date, self._stamped_columns))
         dates = [one for one in dates if one.index == clock.index - 1] or dates
-        if len(dates) == 1 and re.match(r"\d+:", self._first_cell(clock)):
+        if len(dates) == 1 and re.match(r"\d+:", self._first_cell(clock.index)):
             cells = pc.binary_join_element_wise(self._trimmed(dates[0]), cells, " ")
         with self._placing(clock):
             return parse_stamps(pc.utf8_trim_whitespace(cells), self.settings)
@@ -188,9 +196,13 @@ class Table(Columns):
         declared = None if clock.unit in ("-", "1") else time_unit(clock.unit) or clock.unit
         unit = stated or declared or time_unit_in_name(clock.title)
         asking = self.settings.spelt
-        if stated and is_unit(declared, "s") and convert(1.0, declared or "", stated) != 1:
+        if stated and is_unit(declared, "s") and differs(declared or "", stated):
             cause = f"is in {declared}, not {stated}; remove {asking('time_unit')}"
             raise InputError(f"{self._header}: the time column {clock.name!r} {cause}")
+        for place, hint in self._hints_beside(clock, "s") if unit is None else ():
+            if differs(hint, "s"):
+                either = f"{asking('time_unit', hint)} or {asking('time_unit', 's')}"
+                raise InputError(f"{place}: {clock.name!r} may be in {hint}; give {either}")
         if unit is None and len(known) and (doubt := _doubt_about_seconds(clock, known)):
             raise InputError(
                 f"{self.path}:{self.line(0)}: the time {known[0]:.15g} may be {doubt[0]}; "
@@ -207,13 +219,8 @@ class Table(Columns):
             return Times(np.round((values - known[0]) * scale, 3 if scale > 3600 else 6), origin)
         return Times(values * scale)
 
-    def _first_cell(self, column: Heading) -> str:
-        top = pc.utf8_trim_whitespace(self._cells[column.index][:1000])
-        row = first(~matching(top, MISSING))
-        return "" if row is None else str(top[row].as_py())
-
     def _is_date(self, column: Heading) -> bool:
-        cell = self._first_cell(column)
+        cell = self._first_cell(column.index)
         return is_stamp(cell) and ":" not in cell
 
 

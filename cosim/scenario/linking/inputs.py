@@ -21,6 +21,7 @@ from cosim.scenario.reading.quantities import period_of, time_of
 from cosim.tables.settings import SETTINGS, TableSettings
 from cosim.trace import Array, Event
 from cosim.units import (
+    Affine,
     Unit,
     any_unit,
     contradicts,
@@ -37,29 +38,39 @@ if TYPE_CHECKING:
 def stated_unit(given: Any, signal: str, place: Place) -> Unit | None:
     """The unit in which an input was written, for a signal that has no other."""
     try:
-        if isinstance(given, schema.Column):
+        if isinstance(given, schema.CsvInput):
             spelling = given.unit or _table(place.file(given.csv), given).unit(
                 given.column or signal
             )
         else:
             first = next(iter(given.values())) if isinstance(given, dict) else given
             spelling = split_quantity(first)[1]
-        in_file = isinstance(given, schema.Column) and not given.unit
+        in_file = isinstance(given, schema.CsvInput) and not given.unit
         return (any_unit if in_file else parse_unit)(spelling) if spelling else None
     except (ValueError, InputError, StopIteration):
         return None  # reported when the input is read
 
 
 def read_input(
-    signal: str, given: Any, kind: SignalType, duration: Fraction, place: Place, problems: Problems
+    signal: str,
+    given: Any,
+    kind: SignalType,
+    duration: Fraction,
+    place: Place,
+    problems: Problems,
+    *,
+    every_entry: bool = False,
 ) -> Steps | Samples:
-    """An input, in the signal's unit. After a problem it is a constant that stands in for it."""
+    """An input, in the signal's unit. After a problem it is a constant that stands in for it.
+
+    With `every_entry`, a schedule keeps an entry that repeats a value: a trigger may come between.
+    """
     with problems.at(place):
-        if isinstance(given, schema.Column):
+        if isinstance(given, schema.CsvInput):
             path = (place / "csv").file(given.csv)
             return _samples(signal, given, kind, duration, path, content_hash(path))
         if isinstance(given, dict):
-            return _schedule(signal, given, kind, place, problems)
+            return _schedule(signal, given, kind, place, problems, every_entry)
         return Steps(signal, _value(signal, given, kind))
     return Steps(signal, 0.0)
 
@@ -84,7 +95,12 @@ def _implausible(signal: str, value: float, kind: SignalType) -> str:
 
 
 def _schedule(
-    signal: str, given: dict[str, Any], kind: SignalType, place: Place, problems: Problems
+    signal: str,
+    given: dict[str, Any],
+    kind: SignalType,
+    place: Place,
+    problems: Problems,
+    every_entry: bool,
 ) -> Steps:
     entries = []
     for key, change in given.items():
@@ -109,7 +125,7 @@ def _schedule(
         if time == before or time < before + took:
             cause = "is there twice" if time == before else "lies within the ramp before it"
             problems.add(place / key, f"the time {key} {cause}; choose a later one")
-        elif value != last:
+        elif value != last or every_entry:
             changes.append(Event(float(time + over), float(time), signal, value))
     return Steps(signal, entries[0][2], tuple(changes))
 
@@ -125,7 +141,7 @@ def unreached(inputs: Iterable[Steps | Samples], duration: Fraction) -> Iterator
             )
 
 
-def _table(path: Path, given: schema.Column) -> "Table":
+def _table(path: Path, given: schema.CsvInput) -> "Table":
     # Inputs that differ only in their column and its times share one reading of the file.
     keys = {name: getattr(given, name) for name in SETTINGS if name != "time"}
     return _read_table(path, TableSettings("key", **keys), content_hash(path))
@@ -140,12 +156,21 @@ def _read_table(path: Path, settings: TableSettings, _hash: str) -> "Table":
 
 @functools.lru_cache(maxsize=256)
 def _samples(
-    signal: str, given: schema.Column, kind: SignalType, duration: Fraction, path: Path, _hash: str
+    signal: str,
+    given: schema.CsvInput,
+    kind: SignalType,
+    duration: Fraction,
+    path: Path,
+    _hash: str,
 ) -> Samples:
     table, column = _table(path, given), given.column or signal
     held = given.between == "hold"
-    times, values, rows = table.series(column, given.time, float(duration), held)
-    values = _converted(values, table, column, given.unit, kind)
+    unit, way = _conversion(table, column, given, kind)
+    least, most = sorted(map(way.inverse(), kind.plausible))
+    times, values, rows = table.series(
+        column, given.time, float(duration), held, unit, (least, most)
+    )
+    values = way(values)
     low, high = kind.plausible
     if (wrong := ((values < low) | (values > high)) & (times <= float(duration))).any():
         row = wrong.argmax()
@@ -158,17 +183,27 @@ def _samples(
     return Samples(signal, _stored(np.stack([times, values])), not held, steps, str(path))
 
 
-def _converted(
-    values: Array, table: "Table", column: str, given: str | None, kind: SignalType
-) -> Array:
+def _conversion(
+    table: "Table", column: str, given: schema.CsvInput, kind: SignalType
+) -> tuple[str | None, Affine]:
+    """The unit of a column's numbers, and the way from them to the signal's."""
     expected = kind.unit.name if kind.unit else None
-    in_file = table.declared_unit(column) if given else table.unit(column, expected)
-    unit = parse_unit(given) if given else any_unit(in_file) if in_file else None
-    if unit and given and in_file and contradicts(unit, any_unit(in_file)):
-        raise ValueError(f"the file gives this column in {in_file}, not {given}; remove `unit`")
-    if unit is None or kind.unit is None:
-        return values
-    return conversion(unit, kind.unit, difference=kind.difference)(values)
+    if given.scale == 0:
+        raise ValueError("a `scale` of 0 leaves nothing of the column; give its factor, or none")
+    way = Affine(given.scale or 1.0)
+    if given.unit:
+        unit, in_file = parse_unit(given.unit), table.declared_unit(column)
+        if in_file and contradicts(unit, any_unit(in_file)):
+            raise ValueError(
+                f"the file gives this column in {in_file}, not {given.unit}; remove `unit`"
+            )
+    elif in_file := table.unit(column, expected, scaled=given.scale is not None):
+        unit = any_unit(in_file)
+    else:
+        return expected, way
+    if kind.unit:
+        way = way.then(conversion(unit, kind.unit, difference=kind.difference))
+    return unit.name, way
 
 
 def _stored(samples: Array) -> Asset:

@@ -1,4 +1,4 @@
-"""The keys of inputs and sensors."""
+"""The keys of inputs."""
 
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -6,16 +6,17 @@ from pydantic import (
     AfterValidator,
     Discriminator,
     Field,
+    FiniteFloat,
     Tag,
     WithJsonSchema,
     create_model,
 )
 
-from cosim.scenario.reading.schema.base import Model, Quantity, Span, Text, key
+from cosim.scenario.reading.schema.base import Quantity, Section, Text, key
 from cosim.tables.settings import SETTINGS
 
 
-class Ramp(Model):
+class Ramp(Section):
     """A ramp in a schedule, which begins at the time of its key."""
 
     ramp_to: Quantity = Field(description="The value at its end.")
@@ -23,10 +24,13 @@ class Ramp(Model):
     start: Quantity = key("For a ramp at 0 s, the value that it starts from.", alias="from")
 
 
-class _CsvInput(Model):
+class _CsvInput(Section):
     csv: str = Field(description="The file.")
     column: Text | None = key("The column; by default the one with the signal's name.")
     unit: Text | None = key("Its unit, where the file gives none.")
+    scale: FiniteFloat | None = key(
+        "A factor on its numbers, before `unit` applies: 0.1 for tenths."
+    )
     between: Literal["hold", "linear"] = key("What applies between two rows.", "hold")
     if TYPE_CHECKING:
         time: str | None
@@ -50,7 +54,6 @@ else:
     CsvInput = create_model(
         "CsvInput", __base__=_CsvInput, __doc__="An input from a CSV file.", **_table_keys()
     )
-Column = CsvInput
 
 
 def _shape(value: Any) -> str:
@@ -69,20 +72,3 @@ Input = Annotated[
     | Annotated[Any, WithJsonSchema({"type": ["number", "string", "boolean"]}), Tag("<value>")],
     Discriminator(_shape),
 ]
-
-
-class Fault(Span):
-    """A time in which a sensor fails."""
-
-    kind: Literal["stuck", "dropout"] = Field(description="Keeps its last reading, or loses it.")
-    value: Quantity = key("What it reads during a dropout; 0 by default.")
-
-
-class Sensor(Model):
-    """What stands between a signal and the controllers. Metrics see the truth."""
-
-    noise: Quantity = key("The standard deviation of seeded white noise.")
-    lag: Quantity = key("The time constant of a first-order lag.")
-    bias: Quantity = key("A constant error.")
-    quantum: Quantity = key("Readings are multiples of this.")
-    faults: list[Fault] = key("Times in which it is stuck or drops out.", [])
