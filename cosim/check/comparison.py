@@ -131,7 +131,7 @@ def _curves(
         yield f"its rows are {period:g} s apart, and its baseline's {before.sample_period:g} s"
         return
     ends = {stored.points[-1][0] for stored in before.curves.values()} - {trace.time[-1]}
-    if ends:
+    if ends and not job.triggers:  # Where a trigger stops a run, its firing is compared.
         yield f"it lasts {trace.time[-1]:.10g} s, and its baseline {ends.pop():.10g} s"
     curves = _stored_curves(trace, before)
     for signal, stored in curves.items():

@@ -51,8 +51,9 @@ class Ensemble:
         return found
 
     def table(self, item: Item) -> Array:
-        """An item's features, with a row for each member so far."""
-        return np.array([self.members[number][item] for number in sorted(self.members)])
+        """An item's features, with a row for each member so far; NaN for a missing firing."""
+        members = (self.members[number] for number in sorted(self.members))
+        return np.array([member.get(item, [np.nan]) for member in members])
 
 
 def run_members(ensembles: Sequence[Ensemble], numbers: Iterable[int], runner: Runner) -> None:

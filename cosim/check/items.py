@@ -3,12 +3,13 @@
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
+from cosim.metrics.responses import worst
 from cosim.outcome import Run
 from cosim.plan import Metric, Scenario
 from cosim.trace import Array, Trace
 from cosim.units import any_unit, difference_unit
 
-MEASURED, BETWEEN = "_measured", " between rows"
+MEASURED, BETWEEN, FIRINGS = "_measured", " between rows", "firings of "
 
 
 class Item(NamedTuple):
@@ -19,12 +20,23 @@ class Item(NamedTuple):
 
 
 def metric_values(run: Run) -> dict[str, float | None]:
-    """A run's metrics, with a settling time for each event if there are several."""
-    values = {}
+    """A run's metrics, its settling time after each of several events, and its triggers' firings.
+
+    A firing may move a little, so no name holds its time.
+    """
+    values: dict[str, float | None] = {}
+    fired = {firing.time for firing in run.firings} - {0}
     for name, value in run.metrics.items():
         values[name] = value
         if len(by_event := run.settling.get(name, {})) > 1:
-            values |= {f"{name} after {event:.10g} s": x for event, x in by_event.items()}
+            values |= {f"{name} after {t:.10g} s": x for t, x in by_event.items() if t not in fired}
+            if triggered := {time: x for time, x in by_event.items() if time in fired}:
+                values[f"{name} after triggers"] = worst(triggered)[1]
+    for firing in run.firings:
+        count = f"{FIRINGS}{firing.trigger!r}"
+        values[count] = (values.get(count) or 0) + 1
+        values.setdefault(f"first firing of {firing.trigger!r}", firing.time)
+        values[f"last firing of {firing.trigger!r}"] = firing.time
     return values
 
 
@@ -35,7 +47,11 @@ def own_name(scenario: Scenario, name: str) -> str:
 
 def metric_of(scenario: Scenario, name: str) -> Metric:
     """The definition behind one of `metric_values`."""
-    return scenario.metrics[own_name(scenario, name)]
+    if metric := scenario.metrics.get(own_name(scenario, name)):
+        return metric
+    if name.startswith(FIRINGS):
+        return Metric("1", None, tolerance=0)
+    return Metric("s", None, tolerance=scenario.gate.time_tolerance + float(scenario.jobs[0].beat))
 
 
 def curves_of(run: Run) -> Trace | None:

@@ -1,7 +1,7 @@
 """What a plot shows, apart from how a picture or a page draws it."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from cosim.trace import Array
 
-Style = Literal["solid", "dashed", "dotted", "dashdot", "points", "marks", "crosses"]
+Style = Literal["solid", "dashed", "dotted", "dashdot", "points", "marks", "crosses", "triangles"]
 
 DASHES: tuple[Style, ...] = ("solid", "dashed", "dotted", "dashdot")
 COLORS = ("#2563eb", "#ea7a0c", "#0d9f6e", "#9b4dca", "#db2777", "#0aa5c2", "#8a6d1f", "#64748b")
@@ -62,6 +62,8 @@ class Chart:
     """Places of vertical lines."""
     x_names: Sequence[str] = ()
     """For an axis of names, those at 0, 1, 2 and so on."""
+    y_names: Mapping[float, str] = field(default_factory=dict)
+    """The ticks of a vertical axis of names."""
     y_range: tuple[float, float] | None = None
     """What the vertical axis shows; by default, everything."""
     link: str = ""

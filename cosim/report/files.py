@@ -93,5 +93,17 @@ def write_trace(trace: Trace, path: Path) -> None:
             # faster than pandas, NumPy or the csv module.
             text = orjson.dumps(np.ascontiguousarray(block), option=orjson.OPT_SERIALIZE_NUMPY)
             text = text[2:-2].replace(b"],[", b"\n")
-            file.write(text if np.isfinite(block).all() else text.replace(b"null", b""))
+            text = text if np.isfinite(block).all() else text.replace(b"null", b"")
+            file.write(_with_names(text, trace) if trace.names else text)
             file.write(b"\n")
+
+
+def _with_names(text: bytes, trace: Trace) -> bytes:
+    """Rows of numbers, with the names of a recorded `Enum` in place of its numbers."""
+    rows = [line.split(",") for line in text.decode().split("\n")]
+    for position, signal in enumerate(trace.columns):
+        if names := {x: spreadsheet_text(name) for x, name in trace.names.get(signal, {}).items()}:
+            for row in rows:
+                row[position] = names.get(float(row[position] or "nan"), row[position])
+    csv.writer(named := io.StringIO(), lineterminator="\n").writerows(rows)
+    return named.getvalue()[:-1].encode(errors="replace")

@@ -1,6 +1,7 @@
 """Tables of results, apart from how a terminal, a page or Markdown draws them."""
 
 import statistics
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -157,9 +158,22 @@ def _by_event(runs: Sequence[Run], name: str) -> Iterator[Score]:
     for run in runs:
         times = run.settling.get(name, {})
         if len(times) > MOST_EVENTS:
-            yield {f"  worst of {len(times):,} events": worst(times)[1]}
+            count = "all" if run.firings else f"{len(times):,}"
+            yield {f"  worst of {count} events": worst(times)[1]}
         else:
-            yield {f"  after {at:.10g} s": time for at, time in times.items() if len(times) > 1}
+            events = {at: f"{at:.10g} s" for at in times} | _firing_names(run)
+            yield {f"  after {events[at]}": time for at, time in times.items() if len(times) > 1}
+
+
+def _firing_names(run: Run) -> dict[float, str]:
+    """By their times, which differ from run to run."""
+    counts, names = Counter[str](), {}
+    for firing in run.firings:
+        counts[firing.trigger] += 1
+        again = f" ({counts[firing.trigger]})" * (counts[firing.trigger] > 1)
+        if firing.time > 0:
+            names[firing.time] = firing.trigger + again
+    return names
 
 
 def _ranked(
@@ -169,8 +183,10 @@ def _ranked(
     cells = [_cell(metric, key, run, score, spec) for run, score in zip(runs, scores, strict=True)]
     numbers = [value for value in values if value is not None]
     # Ranked as shown: digits that nobody sees decide nothing, and a tie of all has no winner.
+    # Nor have runs of different lengths.
     rivals = {cell.text for cell in cells if cell.tone != "faint"}
-    if metric.better is None or not numbers or len(rivals) < 2:
+    ends = {run.stopped and run.stopped.time for run in runs if run.error is None}
+    if metric.better is None or not numbers or len(rivals) < 2 or len(ends) > 1:
         return cells
     best = format(max(numbers) if metric.better == "higher" else min(numbers), spec)
     return [Cell(best, "best") if cell.text == best else cell for cell in cells]

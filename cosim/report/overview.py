@@ -1,7 +1,8 @@
 """A whole result at a glance: `report.html`, and its short form for notebooks."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from cosim.outcome import Outcome
 from cosim.report import grid, page
@@ -12,6 +13,7 @@ from cosim.report.page import Html
 from cosim.report.panels import time_charts
 from cosim.report.sweep import sweep_charts
 from cosim.report.text import counted, run_label, typeset
+from cosim.trace import Firing
 
 MOST_ROWS = 200
 MOST_MESSAGES = 20
@@ -43,7 +45,7 @@ def as_html(result: Outcome, charts: Sequence[Chart], *first: Html) -> str:
         *_notices(result),
         page.section("Metrics", *_tables(result)),
         page.section("Sweep" if result.scenario.swept else "Signals", page.plots(charts)),
-        page.section("Events", *_events(result)),
+        page.section("Events", *_events(result), *_firings(result)),
         page.section(
             "Logs",
             *(
@@ -105,8 +107,31 @@ def _events(result: Outcome) -> list[Html]:
         ]
         for event in job.events
     ]
-    hidden = len(rows) - MOST_ROWS
+    return _first_rows(Grid(["time", "input", "change", "to"], rows, labels=3), "more event")
+
+
+def _firings(result: Outcome) -> list[Html]:
+    def effects(firing: Firing, units: Mapping[str, str]) -> Iterator[str]:
+        for signal, value in firing.values.items():
+            yield f"{signal} = {value:.6g} {typeset(units.get(signal, ''))}".strip()
+        yield from ["stop"] * firing.stops
+
+    rows = [
+        [
+            run_label(run.controller, run.case),
+            f"{firing.time:.10g} s",
+            firing.trigger,
+            ", ".join(effects(firing, job.units)),
+        ]
+        for run, job in zip(result.runs, result.scenario.jobs, strict=True)
+        for firing in run.firings
+    ]
+    return _first_rows(Grid(["run", "time", "trigger", "effect"], rows, labels=4), "more firing")
+
+
+def _first_rows(table: Grid, noun: str) -> list[Html]:
+    hidden = len(table.rows) - MOST_ROWS
     return [
-        page.table(Grid(["time", "input", "change", "to"], rows[:MOST_ROWS], labels=3)),
-        page.paragraph(f"... and {counted(hidden, 'more event')}" if hidden > 0 else "", "faint"),
+        page.table(replace(table, rows=table.rows[:MOST_ROWS])),
+        page.paragraph(f"... and {counted(hidden, noun)}" if hidden > 0 else "", "faint"),
     ]

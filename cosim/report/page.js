@@ -24,6 +24,9 @@ function layout(plot) {
   const names = plot.xNames.length
     ? { tickvals: plot.xNames.map((_, index) => index), ticktext: plot.xNames }
     : {};
+  const levels = plot.yNames.length
+    ? { tickvals: plot.yNames.map(([y]) => y), ticktext: plot.yNames.map(([, name]) => name) }
+    : {};
   const axis = { zeroline: false, automargin: true, exponentformat: "e", minexponent: 6 };
   return {
     margin: { l: 52, r: 18, t: 6, b: 42 },
@@ -37,7 +40,7 @@ function layout(plot) {
       spikethickness: 1, spikecolor: FAINT,
     },
     yaxis: {
-      ...axis, gridcolor: RULE, hoverformat: ".5~g", ticklabelstandoff: 6, nticks: 7,
+      ...axis, ...levels, gridcolor: RULE, hoverformat: ".5~g", ticklabelstandoff: 6, nticks: 7,
       autorangeoptions: plot.yRange
         ? { minallowed: plot.yRange[0], maxallowed: plot.yRange[1] }
         : { include: include.length ? include : undefined },

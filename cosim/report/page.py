@@ -32,6 +32,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "points": {"size": 5},
     "marks": {"size": 9, "color": "white"},
     "crosses": {"size": 7, "symbol": "x-thin"},
+    "triangles": {"size": 10, "symbol": "triangle-down"},
 }
 
 
@@ -165,6 +166,7 @@ def _figure(chart: Chart, buckets: int) -> str:
         "traces": traces,
         "xLabel": _markup(chart.x_label),
         "xNames": [_markup(name) for name in chart.x_names],
+        "yNames": [[value, _markup(name)] for value, name in chart.y_names.items()],
         "limits": list(chart.limits),
         "limitColor": ALARM,
         "events": list(chart.events),
@@ -201,7 +203,7 @@ def _line(line: Line, buckets: int) -> dict[str, Any]:
     style = {"color": line.color, **_STYLES[line.style]}
     if line.style in DASHES:
         return trace | {"mode": "lines", "line": style | {"shape": "hv" if line.held else "linear"}}
-    outline = {"color": line.color, "width": 0 if line.style == "points" else 2}
+    outline = {"color": line.color, "width": 2 if line.style in ("marks", "crosses") else 0}
     return trace | {"mode": "markers", "marker": style | {"line": outline}}
 
 

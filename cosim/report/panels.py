@@ -29,7 +29,7 @@ def time_charts(result: Outcome) -> list[Chart]:
         return []
     traces = [trace for _, trace, _ in runs]
     seconds, x_label = time_axis(max(trace.time[-1] for trace in traces))
-    events = sorted({time for event in traces[0].events for time in (event.begins, event.time)})
+    events = sorted({t for one in result.scenario.jobs[0].events for t in (one.begins, one.time)})
     # An axis in seconds shares the trace's memory.
     times = [trace.time if seconds == 1 else trace.time / seconds for trace in traces]
     charts = []
@@ -45,13 +45,16 @@ def time_charts(result: Outcome) -> list[Chart]:
                 if signal in trace
             ]
             lines += _styled(found, signal if len(signals) > 1 else "", index, len(runs))
+        first = next(trace for trace in traces if signals[0] in trace)
+        lines += _firings(signals[0], runs, seconds)
         chart = Chart(
             panel.title,
-            typeset(next(trace.units[signals[0]] for trace in traces if signals[0] in trace)),
+            typeset(first.units[signals[0]]),
             x_label,
             lines,
             limits=panel.limits,
             events=[time / seconds for time in events] if len(events) <= MOST_EVENTS else (),
+            y_names=_names(signals, traces),
             link="time",
         )
         if panel.settling and panel.settling in result.scenario.metrics:
@@ -59,6 +62,21 @@ def time_charts(result: Outcome) -> list[Chart]:
             chart = _with_settling(chart, panel.settling, metric, runs, seconds)
         charts += [chart, *_close_up(chart)]
     return [replace(charts[0], wide=True), *charts[1:]] if len(charts) % 2 else charts
+
+
+def _names(signals: Sequence[str], traces: Sequence[Trace]) -> Mapping[float, str]:
+    """The names of a recorded `Enum`, if every curve of a chart has the same."""
+    found = [trace.names.get(one, {}) for trace in traces for one in signals if one in trace]
+    return found[0] if all(names == found[0] for names in found) else {}
+
+
+def _firings(signal: str, runs: Sequence[tuple[Run, Trace, str]], seconds: float) -> Iterator[Line]:
+    """A mark on each run's curve where a trigger fired."""
+    for run, trace, tint in runs:
+        times = np.array([firing.time for firing in run.firings if firing.time <= trace.time[-1]])
+        if signal in trace and 0 < len(times) <= MOST_EVENTS:
+            heights = np.array([trace.between(time, time)[signal][0] for time in times])
+            yield Line(times / seconds, heights, tint, _group(run), "trigger", "triangles")
 
 
 def _group(run: Run) -> str:

@@ -67,6 +67,7 @@ STYLES: dict[str, dict[str, Any]] = {
     "points": {"linestyle": "", "marker": "o", "markersize": 3.5, "markeredgewidth": 0},
     "marks": {"linestyle": "", "marker": "o", "markerfacecolor": "white", "markeredgewidth": 1.6},
     "crosses": {"linestyle": "", "marker": "x", "markeredgewidth": 1.4},
+    "triangles": {"linestyle": "", "marker": "v", "markersize": 7, "markeredgecolor": "white"},
 }
 
 
@@ -124,6 +125,11 @@ def _draw(
     for axis, ticks in ((axes.xaxis, 12 if chart.wide else 7), (axes.yaxis, 6)):
         axis.set_label_coords(0, 0)  # nor is a label.
         axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10]))
+    if chart.y_names:
+        axes.set_yticks([*chart.y_names], [printable(name) for name in chart.y_names.values()])
+        axes.tick_params("y", pad=-3)  # inside the axes, where a long name has room
+        for label in axes.get_yticklabels():
+            label.set(horizontalalignment="left", verticalalignment="bottom")
     if chart.x_names:
         every = -(-len(chart.x_names) // 6)
         names = [printable(name)[-18:] for name in chart.x_names]

@@ -47,6 +47,10 @@ def _run(run: Run, misses: list[str] | None) -> dict[str, Any]:
             name: [{"event": time, "value": value} for time, value in by_event.items()]
             for name, by_event in run.settling.items()
         },
+        "firings": [
+            {"time": one.time, "trigger": one.trigger, "set": dict(one.values), "stop": one.stops}
+            for one in run.firings
+        ],
         "half_step": (half := run.half_step)
         and {"status": half.status, "metrics": dict(half.metrics), "moves": run.moves},
         "misses": misses,
