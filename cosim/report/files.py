@@ -81,7 +81,7 @@ def _stems(controllers: Sequence[str], scenario: Scenario) -> Iterator[str]:
 
 def write_trace(trace: Trace, path: Path) -> None:
     """Write a trace as CSV, with the shortest digits that read back exactly, and NaN as nothing."""
-    header = io.StringIO()
+    header, trace = io.StringIO(), trace.spelt_out()
     titles = (spreadsheet_text(heading(name, trace.units[name])) for name in trace.columns)
     csv.writer(header, lineterminator="\n").writerow(titles)
     rows = max(1, CELLS_AT_ONCE // len(trace.columns))

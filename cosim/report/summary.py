@@ -51,6 +51,7 @@ def _run(run: Run, misses: list[str] | None) -> dict[str, Any]:
             {"time": one.time, "trigger": one.trigger, "set": dict(one.values), "stop": one.stops}
             for one in run.firings
         ],
+        "overruns": (late := run.overruns) and {"count": late.count, "worst": late.worst},
         "half_step": (half := run.half_step)
         and {"status": half.status, "metrics": dict(half.metrics), "moves": run.moves},
         "misses": misses,
