@@ -12,8 +12,9 @@ from filelock import FileLock
 from cosim.errors import InputError
 from cosim.files import write_text
 from cosim.fmi.archive import is_intact, mend, note_hash, note_size
+from cosim.fmi.build_description import cmake_project
 from cosim.fmi.description import read_outline
-from cosim.fmi.model import Implementation, Kind
+from cosim.fmi.model import Kind
 from cosim.fmi.platforms import PLATFORM, package_folder
 from cosim.shortage import raise_if_reported
 
@@ -31,7 +32,7 @@ def compile_sources(path: Path, folder: Path, kind: Kind, target: Path) -> None:
         print(f"Compiling {path.name} for {PLATFORM}; this happens once.", file=sys.stderr)
         shutil.rmtree(build, ignore_errors=True)
         try:
-            _cmake("-B", build, "-DCMAKE_BUILD_TYPE=Release", *_project(folder, kind))
+            _cmake("-B", build, "-DCMAKE_BUILD_TYPE=Release", *_project(folder, kind, build))
             _cmake("--build", build, "--config", "Release", "--parallel", os.cpu_count() or 1)
             made = next(build.rglob(f"*{target.suffix}"))
             note_hash(made, target)
@@ -60,53 +61,21 @@ def _cmake(*arguments: object) -> None:
     )
 
 
-def _project(folder: Path, kind: Kind) -> list[object]:
-    """CMake's arguments: OpenModelica's own project, or else FMPy's for a list of files."""
+def _project(folder: Path, kind: Kind, build: Path) -> list[object]:
+    """CMake's arguments: OpenModelica's own project, or else one that is written into `build`."""
     description = read_outline(folder)
     sources = folder / "sources"
-    generic = package_folder("fmpy") / "c-code"
+    headers = package_folder("fmpy") / "c-code"
     if description.from_openmodelica and (sources / "CMakeLists.txt").exists():
         if kind == "co_simulation" and any(folder.glob("resources/*_flags.json")):
             raise ValueError("they lack the solver that OpenModelica links into Co-Simulation")
         return [
             *("-S", sources, "-DNEED_CVODE=OFF", "-DRUNTIME_DEPENDENCIES_LEVEL=none"),
-            f"-DFMI_INTERFACE_HEADER_FILES_DIRECTORY={generic.as_posix()}",
+            f"-DFMI_INTERFACE_HEADER_FILES_DIRECTORY={headers.as_posix()}",
         ]
-    files, includes, definitions = _build_description(sources, description.implementations[kind])
-    if not files:
-        raise ValueError("the FMU does not list the files to compile")
-    return [
-        *("-S", generic, "-DFMI_MODEL_IDENTIFIER=model"),
-        *([] if os.name == "nt" else ["-DCMAKE_C_STANDARD_LIBRARIES=-lm"]),
-        "-DFMI_SOURCES=" + ";".join((sources / name).as_posix() for name in files),
-        "-DFMI_INCLUDE_DIRS=" + ";".join((sources / name).as_posix() for name in [".", *includes]),
-        "-DFMI_DEFINITIONS=" + ";".join(definitions),
-        "-DFMI_TARGET_DIR=unused",
-    ]
-
-
-def _build_description(
-    sources: Path, implementation: Implementation
-) -> tuple[list[str], list[str], list[str]]:
-    """Source files, include folders and definitions."""
-    file = sources / "buildDescription.xml"
-    configurations = [
-        configuration
-        for configuration in (ElementTree.parse(file).getroot() if file.exists() else ())
-        if configuration.get("modelIdentifier") == implementation.identifier
-        and configuration.get("platform", PLATFORM) == PLATFORM
-    ]
-    if not configurations:
-        return list(implementation.source_files), [], []
-    find = configurations[0].iterfind
-    return (
-        [entry.get("name", "") for entry in find("*/SourceFile")],
-        [entry.get("name", "") for entry in find("*/IncludeDirectory")],
-        [
-            "=".join(filter(None, (entry.get("name"), entry.get("value"))))
-            for entry in find("*/PreprocessorDefinition")
-        ],
-    )
+    project = cmake_project(sources, description.implementations[kind], headers)
+    write_text(build / "project" / "CMakeLists.txt", project)
+    return ["-S", build / "project"]
 
 
 def _failure(path: Path, output: str, log: Path) -> str:
