@@ -20,7 +20,7 @@ def prepare(path: Path, kind: Kind | None = None) -> Kind:
 
 
 def choose_kind(path: Path, wanted: Kind | None = None) -> Kind:
-    """Co-Simulation before Model Exchange, and a shipped binary before sources."""
+    """Co-Simulation unless its solver is unsound, and a shipped binary before sources."""
     description = describe(path)
     try:
         return _choose_kind(unpack(path), wanted)
@@ -33,10 +33,14 @@ def _choose_kind(folder: Path, wanted: Kind | None) -> Kind:
     description = read_description(folder)
     _refuse_unsupported(description, wanted)
     kinds = (wanted,) if wanted else description.kinds
+    if len(kinds) > 1 and _has_unsound_solver(description, folder):
+        kinds = ("model_exchange",)
     for kind in kinds:
         if shipped_binary(folder, kind):
             return kind
     missing = f"has no binary for this machine, {PLATFORM}"
+    if any(platform in description.platforms for platform in FOLDERS):
+        missing += f", that is named {description.implementations[kinds[0]].identifier}{SUFFIX}"
     if not description.has_sources:
         raise ValueError(f"{missing}; ask for an export with that binary, or with sources")
     if description.from_openmodelica and "model_exchange" in description.kinds:
@@ -45,6 +49,18 @@ def _choose_kind(folder: Path, wanted: Kind | None) -> Kind:
             raise ValueError(f"{missing}, and its sources have no solver; use kind: model_exchange")
         return "model_exchange"
     return kinds[0]
+
+
+def _has_unsound_solver(description: Description, folder: Path) -> bool:
+    """Whether its own solver would miss events, or take a whole step by Euler's method.
+
+    OpenModelica's looks for events only at the end of a step. A `delay` counts among its events.
+    """
+    if not description.from_openmodelica:
+        return False
+    flags = (file.read_bytes() for file in folder.glob("resources/*_flags.json"))
+    is_euler = description.states and not any(b'"cvode"' in text for text in flags)
+    return bool(description.indicators or is_euler)
 
 
 def _refuse_unsupported(description: Description, wanted: Kind | None) -> None:
@@ -72,13 +88,17 @@ def holdings(description: Description) -> str:
 
 @functools.lru_cache(maxsize=128)
 def shipped_binary(folder: Path, kind: Kind) -> Path | None:
-    """The FMU's own binary for this machine, if it has one."""
-    name = read_outline(folder).implementations[kind].identifier + SUFFIX
-    for platform in FOLDERS:
-        candidate = folder / "binaries" / platform / name
-        if candidate.is_file() and processor_of(candidate) in (PROCESSOR, None):
-            return candidate
-    return None
+    """The FMU's own binary for this machine: the one of the right name, or else its only one."""
+    names = {k: one.identifier + SUFFIX for k, one in read_outline(folder).implementations.items()}
+    found = [
+        file
+        for platform in FOLDERS
+        for file in sorted(folder.glob(f"binaries/{platform}/*{SUFFIX}"))
+        if file.is_file() and processor_of(file) in (PROCESSOR, None)
+    ]
+    named = [file for file in found if file.name == names[kind]]
+    only = found if len(found) == 1 and found[0].name not in names.values() else []
+    return next(iter(named + only), None)
 
 
 def binary(path: Path, folder: Path, kind: Kind) -> Path:

@@ -1,11 +1,11 @@
 """An FMU that brings only its equations: cosim integrates them and handles their events."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from ctypes import Array, byref, c_double, c_size_t, c_void_p
 
 from cosim.errors import SimulationError
-from cosim.fmi.component import DISCARD, WARNING, Component
+from cosim.fmi.component import DISCARD, ERROR, WARNING, Component
 from cosim.fmi.instance import BaseInstance
 from cosim.fmi.model import Call, Value, Variable
 from cosim.fmi.solvers import Equations, NoStates, Solver, create_solver
@@ -24,8 +24,9 @@ MOST_ROUNDS = 1000
 class ModelExchange(BaseInstance):
     """An `Instance` that steps like a Co-Simulation FMU.
 
-    The solver runs ahead as far as it likes, though never past a time event or the stop time, and
-    the FMU follows it by interpolation. An event, or a change of an input, restarts the solver.
+    The solver runs ahead, and the FMU follows it by interpolation. It never passes a time event,
+    the stop time, or a time at which the inputs may change: past that, it would try states that
+    the run does not reach. An event, or a change of an input, restarts the solver.
     """
 
     def __init__(self, component: Component) -> None:
@@ -40,7 +41,9 @@ class ModelExchange(BaseInstance):
         self._running = False
         self._time = 0.0
         self._solver_time = RESTART
-        self._next_event = self._limit = math.inf
+        self._next_event = self._limit = self._reach = math.inf
+        self.inputs_hold_until: Callable[[float], float] = lambda time: time
+        """For a time at which the inputs are set, the first at which they may change."""
         self._before: list[float] = []
         """The event indicators at the latest time at which none had changed sides."""
         self._last_event, self._crowded_events = -math.inf, 0
@@ -110,7 +113,7 @@ class ModelExchange(BaseInstance):
             while self._time < end - instant and self._time < stop_time:
                 # A time event that misses the end by rounding belongs to this step.
                 time = self._limit if self._limit <= end + instant else end
-                if self._solver_time <= self._time and self._solve(size.value) <= time:
+                if self._solver_time <= self._time and self._solve(end, size.value) <= time:
                     time = self._solver_time
                 else:
                     time = time if time < self._solver_time else self._solver_time
@@ -127,14 +130,19 @@ class ModelExchange(BaseInstance):
                     self._finish_event()
             yield 0
 
-    def _solve(self, size: float) -> float:
+    def _solve(self, end: float, size: float) -> float:
         """Let the solver take a step, which leaves the states at the time that it returns."""
-        if self._solver_time == RESTART:
-            if self._limit - self._time <= RESOLUTION * self._limit:  # too short to start on
-                self._solver_time = self._limit
-                return self._limit
-            self._component.check(self._get_nominals(), "GetNominalsOfContinuousStates")
-            self._solver.restart(self._time, self._limit, self._nominals[:])
+        if self._solver_time == RESTART or self._solver_time >= self._reach:
+            reach = max(end, self.inputs_hold_until(end - size))
+            self._reach = self._limit if self._limit <= reach * (1 + RESOLUTION) else reach
+            if self._reach - self._time <= RESOLUTION * self._reach:  # too short to start on
+                self._solver_time = self._reach
+                return self._reach
+            if self._solver_time != RESTART:
+                self._solver.extend(self._reach)
+            else:
+                self._component.check(self._get_nominals(), "GetNominalsOfContinuousStates")
+                self._solver.restart(self._time, self._reach, self._nominals[:])
         self._solver_time = self._solver.step(LONGEST_STEP * size)
         return self._solver_time
 
@@ -219,6 +227,8 @@ class ModelExchange(BaseInstance):
 
     def _recoverable(self, status: int, function: str) -> bool:
         """Whether to try a shorter step, or else to go on. Raises if neither can be done."""
-        if status != DISCARD:
+        # OpenModelica answers an assertion with Error, and can go on all the same.
+        is_assertion = status == ERROR and self._component.description.from_openmodelica
+        if status != DISCARD and not is_assertion:
             self._component.check(status, function)
         return status != WARNING

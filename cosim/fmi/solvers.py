@@ -56,6 +56,9 @@ class Solver(Protocol):
     def restart(self, time: float, limit: float, nominals: Sequence[float]) -> None:
         """Start from the states at `time`, never to pass `limit`."""
 
+    def extend(self, limit: float) -> None:
+        """Go on from the limit that it has reached, as far as a later one."""
+
     def step(self, longest: float) -> float:
         """Take one step; return the time that it reaches, and leave the states at that time."""
 
@@ -70,6 +73,9 @@ class NoStates:
     """For a model without continuous states."""
 
     def restart(self, time: float, limit: float, nominals: Sequence[float]) -> None:
+        self._limit = limit
+
+    def extend(self, limit: float) -> None:
         self._limit = limit
 
     def step(self, longest: float) -> float:
@@ -111,7 +117,7 @@ class Cvode:
 
     BDF, ONE_STEP = 2, 2
     RATES = CFUNCTYPE(c_int, c_double, c_void_p, c_void_p, c_void_p)
-    DISCARDS = "the FMU returns Discard even with the shortest step"
+    DISCARDS = "the FMU returns Discard, or fails an assertion, even with the shortest step"
     FAILURES = {
         -2: "the tolerance asks for too much accuracy",
         -3: "the error test fails even with the shortest step",
@@ -183,10 +189,14 @@ class Cvode:
     def restart(self, time: float, limit: float, nominals: Sequence[float]) -> None:
         cvode, memory = self._cvode, self._memory
         self._absolute[:] = _absolute_tolerances(self._tolerance, nominals)
-        self._reached.value, self._limit.value = time, limit
+        self._reached.value = time
         self._check(cvode.CVodeReInit(memory, self._reached, self._vector))
         cvode.CVodeSVtolerances(memory, c_double(self._tolerance), self._absolute_vector)
-        self._check(cvode.CVodeSetStopTime(memory, self._limit))
+        self.extend(limit)
+
+    def extend(self, limit: float) -> None:
+        self._limit.value = limit
+        self._check(self._cvode.CVodeSetStopTime(self._memory, self._limit))
 
     def step(self, longest: float) -> float:
         if longest != self._longest:
@@ -247,6 +257,9 @@ class Lsoda:
     def restart(self, time: float, limit: float, nominals: Sequence[float]) -> None:
         self._start, self._limit, self._solver = time, limit, None
         self._absolute = _absolute_tolerances(self._tolerance, nominals)
+
+    def extend(self, limit: float) -> None:
+        self._start, self._limit, self._solver = self._limit, limit, None
 
     def step(self, longest: float) -> float:
         if self._solver is None:

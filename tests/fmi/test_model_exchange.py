@@ -6,6 +6,7 @@ import pytest
 from scipy.integrate import solve_ivp
 from specimens import Fault, specimen
 
+import cosim
 from cosim import SimulationError
 from cosim.fmi import solvers
 
@@ -83,3 +84,15 @@ def test_endless_events_end_the_run(drive):
 def test_derivatives_that_are_no_numbers_end_the_run(drive):
     with pytest.raises(SimulationError, match="the solver failed at"):
         drive(equations("faulty"), ["y"], stop=8, parameters={"fault": Fault.NAN})
+
+
+def test_the_solver_does_not_look_past_a_change_of_the_inputs():
+    scenario = {
+        "plant": str(equations("faulty")),
+        "duration": 60,
+        "inputs": {"u": {0: 1, 40: 2}},
+        "parameters": {"fault": int(Fault.ERROR), "fault_time": 40},
+    }
+    [run] = cosim.run(scenario, in_process=True).runs
+    assert run.error
+    assert run.trace["y"][-1] == pytest.approx(40)

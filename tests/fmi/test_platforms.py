@@ -27,6 +27,54 @@ def test_co_simulation_is_the_default_kind():
         fmi.prepare(specimen("lag"), "model_exchange")
 
 
+@pytest.mark.parametrize(
+    ("model", "solver", "kind"),
+    [
+        ("lag", "cvode", "co_simulation"),
+        ("lag", "euler", "model_exchange"),
+        ("lag", None, "model_exchange"),
+        ("gain", None, "co_simulation"),
+        ("ball", "cvode", "model_exchange"),
+    ],
+)
+def test_openmodelicas_solver_is_left_no_events_and_no_eulers_method(model, solver, kind):
+    files = {"resources/specimen_flags.json": f'{{"s" : "{solver}"}}'} if solver else {}
+    path = specimen(model, kind="both", tool="OpenModelica Compiler v1.26", files=files)
+    assert fmi.prepare(path, None) == kind
+    assert fmi.prepare(path, "co_simulation") == "co_simulation"
+
+
+def test_the_only_binary_is_loaded_whatever_its_name(drive):
+    with zipfile.ZipFile(specimen("gain")) as content:
+        [name] = [name for name in content.namelist() if name.startswith("binaries/")]
+        files = {name.replace("specimen", other): content.read(name) for other in ("one", "two")}
+    renamed = specimen("gain", binary=False, files=dict([*files.items()][:1]))
+    assert drive(renamed, ["y"], inputs={"u": 2})["y"][-1] == 2
+    with pytest.raises(InputError, match=f"that is named specimen{SUFFIX}"):
+        fmi.prepare(specimen("gain", binary=False, files=files), None)
+
+
+def test_a_build_description_is_followed(drive, empty_cache):
+    def configuration(attributes, file, options):
+        return f"""<BuildConfiguration modelIdentifier="specimen" {attributes}>
+        <SourceFileSet><SourceFile name="fmi2.c"/></SourceFileSet>
+        <SourceFileSet {options}><SourceFile name="{file}"/>
+        <PreprocessorDefinition name="TEXT" value='"a; $b"'/></SourceFileSet></BuildConfiguration>"""
+
+    here = f'platform="{FOLDERS[0]}"'
+    configurations = [
+        configuration("", "fallback.c", ""),
+        configuration(here, "other.c", 'compiler="tcc" compilerOptions="/O2"'),
+        configuration(here, "needy one.c", 'compilerOptions="-DSIZE=6 -O1"'),
+    ]
+    files = {
+        "sources/buildDescription.xml": f"<root>{''.join(configurations)}</root>",
+        "sources/needy one.c": '_Static_assert(sizeof TEXT == SIZE, "");',
+    }
+    path = specimen("gain", binary=False, sources=True, files=files)
+    assert drive(path, ["y"], inputs={"u": 2})["y"][-1] == 2
+
+
 @pytest.mark.parametrize("version", [2, 3])
 def test_sources_are_compiled_once(drive, capfd, empty_cache, version):
     path = specimen("gain", version, binary="win64", sources=True)

@@ -155,3 +155,43 @@ def test_a_model_of_the_users_own(tmp_path):
     assert np.allclose(frame.temperature, 30 - 10 * np.exp(-np.arange(101) / 50), atol=1e-3)
     assert frame.ticks.iloc[-1] == 10
     assert "The tank boils" in heated(500).error
+
+
+SILO = """
+model Silo
+  function root
+    input Real x;
+    output Real y;
+  algorithm
+    assert(x >= 0, "below the floor");
+    y := sqrt(x);
+    annotation(Inline=false);
+  end root;
+  input Real flush(start=0);
+  output Real level(start=0, fixed=true);
+  output Real dumps(start=0, fixed=true);
+  output Real residue(start=1, fixed=true);
+equation
+  der(level) = 1;
+  der(residue) = -min(0.2, 100 * (root(residue) - 0.03));
+  when {level > 0.7, flush > 0.5} then
+    reinit(level, 0);
+    dumps = pre(dumps) + 1;
+  end when;
+  when time > 25.5 then terminate("closed"); end when;
+end Silo;
+"""
+
+
+@needs_omc
+def test_events_assertions_and_terminate_in_a_built_model(tmp_path):
+    (tmp_path / "Silo.mo").write_text(SILO)
+    assert command("build", "Silo.mo", cwd=tmp_path).returncode == 0
+    inputs = {"flush": {0: 0, 10: 1}}
+    scenario = {"plant": str(tmp_path / "Silo.fmu"), "duration": 30, "inputs": inputs}
+    [run] = cosim.run(scenario | {"step": 10, "sample_period": 10}).runs
+    assert run.trace["dumps"][:3].tolist() == [0, 14, 29]
+    assert run.trace["level"][2] == pytest.approx(10 - 14 * 0.7, abs=1e-4)
+    assert "asked to stop the simulation, at 25.5 s" in run.error
+    assert "closed" in run.log
+    assert "below the floor" in run.log  # at a trial point only

@@ -107,6 +107,60 @@ EDITS = (
         r"\2\n  threadData->mmc_jumper = threadData->simulationJumpBuffer;"
         r"\3  threadData->mmc_jumper = outer;\n\4 1;",
     ),
+    # The same in Model Exchange, where the importer's solver tries the points, and at events.
+    Edit(
+        "Returns Error, and does not crash, when an assertion fails in Model Exchange",
+        INTERFACE,
+        r"(?s)^(fmi2Status internal(?:EventUpdate|GetDerivatives|GetEventIndicators)\(.*?)"
+        r"(  MMC_TRY_INTERNAL\(simulationJumpBuffer\))"
+        r"(.*?  MMC_CATCH_INTERNAL\(simulationJumpBuffer\))",
+        r"\1  jmp_buf *outer = threadData->mmc_jumper;\n"
+        r"\2\n  threadData->mmc_jumper = threadData->simulationJumpBuffer;"
+        r"\3\n  threadData->mmc_jumper = outer;",
+        places=3,
+    ),
+    # terminate() would jump to a stale stack frame too. It is told no instance, so it leaves a
+    # mark, which the call that evaluated the model takes over before it returns.
+    Edit(
+        "Asks to stop after terminate(), and does not crash",
+        INTERFACE,
+        r"(?s)^(fmi2Status internalEventUpdate\(.*?)(    done=1;)"
+        r"(.*?^  omc_assert = omc_assert_fmi;)"
+        r"(.*?^fmi2Status internal_CompletedIntegratorStep\(.*?)(    done=1;)"
+        r"(.*?^fmi2Status fmi2DoStep\(.*?  while \(status == fmi2OK)(.*?^  return) status;",
+        r"""static int terminateCalled;
+static void noteTerminate(FILE_INFO info, const char *msg, ...)
+{
+  va_list args;
+  va_start(args, msg);
+  vfprintf(stderr, msg, args);
+  va_end(args);
+  fputc(10, stderr);
+  terminateCalled = 1;
+}
+
+static fmi2Boolean hasTerminated(ModelInstance *comp)
+{
+  if (terminateCalled) comp->eventInfo.terminateSimulation = fmi2True;
+  terminateCalled = 0;
+  return comp->eventInfo.terminateSimulation;
+}
+
+\1    eventInfo->terminateSimulation = hasTerminated(comp);
+\2\3
+  omc_terminate = noteTerminate;\4    *terminateSimulation = hasTerminated(comp);
+\5\6 && !hasTerminated(comp)\7 hasTerminated(comp) ? fmi2Discard : status;""",
+    ),
+    Edit(
+        "Tells whether and when it has stopped",
+        INTERFACE,
+        r"(?s)^(fmi2Status fmi2GetRealStatus\(.*?\{)(.*?^fmi2Status fmi2GetBooleanStatus\(.*?\{)",
+        r"""\1
+  *value = ((ModelInstance *)c)->fmuData->localData[0]->timeValue;
+  if (s == fmi2LastSuccessfulTime) return fmi2OK;\2
+  *value = hasTerminated((ModelInstance *)c);
+  if (s == fmi2Terminated) return fmi2OK;""",
+    ),
     # A communication step of minutes may well need more than 1000 steps of the solver.
     Edit(
         "Allows 1,000,000 steps of CVODE in a communication step, not 1000",
@@ -127,6 +181,13 @@ EDITS = (
         "sources/fmi-export/fmu_read_flags.c",
         r"(omc_useStream\[OMC_LOG_SOLVER\]) = 1",
         r"\1 = 0",
+    ),
+    # CVODE holds the inputs whatever their derivatives, and the outputs' derivatives are NaN.
+    Edit(
+        "Does not claim to interpolate inputs, or to give the derivatives of outputs",
+        DESCRIPTION,
+        r'canInterpolateInputs="true"(\s*)maxOutputDerivativeOrder="1"',
+        r'canInterpolateInputs="false"\1maxOutputDerivativeOrder="0"',
     ),
     # Importers that convert by BaseUnit would take degC for K, and rpm for a plain number.
     Edit(
