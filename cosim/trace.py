@@ -139,7 +139,7 @@ class Trace:
         } | {"time": [time]}
 
     def spelt_out(self) -> "Trace":
-        """As a table shows it: the `numbered` columns stay numbers, and their names get a column."""
+        """As a table shows it: a `numbered` column stays numbers, and its names get a column."""
         columns, units, names = dict(self.columns), dict(self.units), dict(self.names)
         for signal in (one for one in self.columns if one in self.numbered):
             title = f"{signal}_name"

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from cosim.errors import suggestion
 from cosim.formula import parse_formula
-from cosim.plan import Expression, Job, Steps, Trigger
+from cosim.plan import Expression, Job, Samples, Steps, Trigger
 from cosim.scenario.linking.analysis import Analysis, Owner
 from cosim.scenario.linking.expressions import condition, doubts
 from cosim.scenario.linking.inputs import read_input
@@ -28,11 +28,16 @@ STOP_TIME = "stop_time"
 def ports_of(setup: "Setup") -> Iterator[Port]:
     """The signals that triggers name, so that one which nothing writes gets its default."""
     for position, entry in enumerate(setup.definition.triggers):
-        names = list(entry.values)
+        names = [name for name in entry.values if name not in setup.definition.inputs]
         with contextlib.suppress(ValueError):  # which `with_triggers` reports
             names += parse_formula(entry.when).signals
         place = setup.top / "triggers" / position
         yield from (Port(name, None, place, optional=True) for name in names if name != "time")
+
+
+def is_triggered(signal: str, setup: "Setup") -> bool:
+    """Whether a trigger sets a signal."""
+    return any(signal in entry.values for entry in setup.definition.triggers)
 
 
 def stop_metric(setup: "Setup", job: Job) -> list[Owner]:
@@ -68,7 +73,19 @@ def with_triggers(job: Job, wiring: "Wiring", analysis: Analysis, call: Call) ->
                 call(check_function, when)
             name = entry.name or " ".join(entry.when.split())
             triggers.append(Trigger(name, when, values, entry.stop, dwell, entry.repeat))
-    return replace(job, triggers=tuple(triggers)) if triggers else job
+    if not triggers:
+        return job
+    inputs = tuple(_with_every_entry(source, job, wiring) for source in job.inputs)
+    return replace(job, triggers=tuple(triggers), inputs=inputs)
+
+
+def _with_every_entry(source: Steps | Samples, job: Job, wiring: "Wiring") -> Steps | Samples:
+    """An entry of a schedule that repeats the one before it may undo what a trigger has set."""
+    signal, (given, place) = source.signal, wiring.given[source.signal]
+    if not (isinstance(given, dict) and is_triggered(signal, wiring.setup)):
+        return source
+    kind = wiring.signals.type_of(signal)
+    return read_input(signal, given, kind, job.duration, place, wiring.problems, every_entry=True)
 
 
 def _check_entry(entry: schema.TriggerEntry, names: set[str]) -> None:
