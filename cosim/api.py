@@ -1,47 +1,110 @@
 """`cosim.run`."""
 
-import functools
 import os
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
+from cosim.errors import InputError
 from cosim.workers.pool import start_early
 
 if TYPE_CHECKING:  # The rest is imported late, while the first worker starts.
-    from cosim.plan import Scenario
     from cosim.result import Result
-    from cosim.scenario.loader import Name, Source
+    from cosim.scenario.loader import LoadedScenario, Name, Source
+    from cosim.scenario.request import Request
 
 
 def load(
-    scenario: "Source",
+    scenario: "Source | LoadedScenario",
     *,
     plant: "Name | Sequence[Name] | None" = None,
     controllers: Any = None,
     overrides: Mapping[str, Any] | None = None,
     in_process: bool = False,
-) -> "Scenario":
-    """Check a scenario without running it. The arguments are those of `run`."""
+) -> "LoadedScenario":
+    """Check a scenario without running it. The arguments are those of `run`.
+
+    What it returns can be run, and takes new values through its `bind`.
+    """
+    if _is_loaded(scenario) and plant is None and controllers is None and not overrides:
+        return scenario
+    return _loaded(_request(scenario, in_process), plant, controllers, overrides)
+
+
+def load_driven(
+    scenario: "Source | LoadedScenario",
+    *,
+    plant: "Name | Sequence[Name] | None" = None,
+    controller: Any = None,
+    overrides: Mapping[str, Any] | None = None,
+    writes: str | Sequence[str] = (),
+    period: Any = None,
+    protection: bool = True,
+    in_process: bool = False,
+) -> "LoadedScenario":
+    """A scenario for a `Simulation`: one run for each case, with one `controller` or none.
+
+    The caller drives the signals in `writes`, once in each `period` (by default, in each step).
+    One that was loaded with one controller, with `writes` or without `protection`, stays so.
+    """
+    writes = (writes,) if isinstance(writes, str) else tuple(writes)
+    if isinstance(controller, list | tuple):
+        raise InputError("controller: a simulation has one or none; name one, not a list")
+    if len(set(writes)) < len(writes) or not all(isinstance(name, str) for name in writes):
+        raise InputError(f"writes cannot be {writes!r}; list signals by name, each of them once")
+    before = _request(scenario, in_process)
+    period = before.period if period is None else period
+    request = replace(before, writes=writes or before.writes, period=period)
+    request = replace(request, protection=protection and before.protection)
+    if controller is None and len(request.chosen) > 1:
+        raise InputError(
+            f"controller: the scenario was loaded with {', '.join(request.chosen)}, and a "
+            "simulation has one controller; name it, or 'open_loop' for none"
+        )
+    if controller is None and not request.chosen:
+        controller = "open_loop"
+    is_same = request == before
+    if _is_loaded(scenario) and is_same and plant is None and controller is None and not overrides:
+        return scenario
+    return _loaded(request, plant, controller, overrides)
+
+
+def _is_loaded(scenario: object) -> TypeGuard["LoadedScenario"]:
+    return hasattr(scenario, "bind")  # its class is imported only once a worker is on its way
+
+
+def _request(scenario: "Source | LoadedScenario", in_process: bool) -> "Request":
     if not in_process:
         start_early()
     from cosim.scenario import loader
-    from cosim.scenario.reading.declaration import call_here
-    from cosim.workers.runner import Runner
+
+    call = _call_in_process if in_process else _call_in_worker
+    if isinstance(scenario, loader.LoadedScenario):
+        return replace(scenario.request, call=call)
+    return loader.read(scenario, call)
+
+
+def _loaded(
+    request: "Request",
+    plant: "Name | Sequence[Name] | None",
+    controllers: Any,
+    overrides: Mapping[str, Any] | None,
+) -> "LoadedScenario":
+    from cosim.scenario import loader
 
     plants = [plant] if isinstance(plant, str | os.PathLike) else plant or ()
     chosen = controllers if isinstance(controllers, list | tuple) else [controllers]
-    load_with = functools.partial(
-        loader.load,
-        scenario,
-        plants=plants,
-        controllers=() if controllers is None else chosen,
-        settings=overrides,
-    )
-    if in_process:
-        return load_with(call=_call_in_process)
+    chosen = () if controllers is None else chosen
+    return loader.load(request, plants=plants, controllers=chosen, settings=overrides)
+
+
+def _call_in_worker(function: Callable[..., Any], *arguments: Any, timeout: float | None) -> Any:
+    from cosim.scenario.reading.declaration import call_here
+    from cosim.workers.runner import Runner
+
     with Runner() as runner:
-        return load_with(call=functools.partial(runner.call, call_here))
+        return runner.call(call_here, function, *arguments, timeout=timeout)
 
 
 def _call_in_process(function: Callable[..., Any], *arguments: Any, timeout: float | None) -> Any:
@@ -53,7 +116,7 @@ def _call_in_process(function: Callable[..., Any], *arguments: Any, timeout: flo
 
 
 def run(
-    scenario: "Source",
+    scenario: "Source | LoadedScenario",
     *,
     plant: "Name | Sequence[Name] | None" = None,
     controllers: Any = None,
@@ -72,7 +135,7 @@ def run(
     status ``failed``, an `error` and a partial trace.
 
     Args:
-        scenario: A file, a shipped name, or a dict with a scenario's keys.
+        scenario: A file, a shipped name, a dict with a scenario's keys, or what `load` returned.
         plant: Replaces the plant that has the same interface, as ``--plant`` does.
         controllers: Runs only these: names, classes, or entries as in a scenario.
         overrides: Values by path, as for ``--set``: ``{"inputs.airflow": "400 m3/h"}``.
@@ -87,6 +150,7 @@ def run(
     loaded = load(
         scenario, plant=plant, controllers=controllers, overrides=overrides, in_process=in_process
     )
+    from cosim.plan import Scenario
     from cosim.workers.execution import Execution, execute
     from cosim.workers.progress import is_watched
 
@@ -94,5 +158,7 @@ def run(
         progress = bool(loaded.swept) and not in_process and is_watched()
     journals = {} if resume is None else {loaded.name: Path(resume)}
     execution = Execution(jobs, cluster, in_process, traces, half_step, progress, journals)
-    [result] = execute([loaded], execution)
+    # A result keeps the plan, and not all that was read on the way to it.
+    plan = Scenario(**{one.name: getattr(loaded, one.name) for one in fields(Scenario)})
+    [result] = execute([plan], execution)
     return result

@@ -9,15 +9,19 @@ from cosim.errors import InputError, Problems, SimulationError
 from cosim.plan import Code, Job
 from cosim.scenario.linking import binding, consistency
 from cosim.scenario.linking.analysis import Analysis, Owner
+from cosim.scenario.linking.caller import Caller
 from cosim.scenario.linking.instance import followed_renames, instances_of, with_spares_apart
 from cosim.scenario.linking.jobs import CLAMPED, assemble
 from cosim.scenario.linking.presumptions import with_kinds
+from cosim.scenario.linking.signals import SignalType
 from cosim.scenario.linking.wiring import Setup, Wiring
 from cosim.scenario.reading import catalog, controllers, plant, schema
 from cosim.scenario.reading.declaration import check_function
 from cosim.scenario.reading.document import Document, Place
+from cosim.scenario.reading.quantities import period_of
 from cosim.scenario.reading.timing import check_timing, read_timing
 from cosim.scenario.reading.validation import validate
+from cosim.scenario.request import Request
 
 Shared = TypeVar("Shared")
 
@@ -30,16 +34,23 @@ class Case:
     jobs: tuple[Job, ...]
     wirings: tuple[Wiring, ...]
     analyses: tuple[Analysis, ...]
+    signals: Mapping[str, SignalType]
 
 
 class Resolver:
     """Resolves the cases of one scenario, and notes their problems."""
 
-    def __init__(self, call: controllers.Call, chosen: Collection[str], problems: Problems) -> None:
-        self.chosen, self.problems = chosen, problems
-        self._call = call
+    def __init__(self, request: Request, problems: Problems) -> None:
+        self.request, self.chosen, self.problems = request, request.chosen, problems
+        self._call = request.call
         self._timeout: float | None = None
-        self._shared: dict[Hashable, Any] = {}
+        self._shared: dict[Hashable, Any] = dict(request.known_files)
+
+    @property
+    def known_files(self) -> dict[Hashable, Any]:
+        """The plant files that have been read."""
+        kept = self._shared.items()
+        return {key: one for key, one in kept if isinstance(one, plant.PlantSource)}
 
     def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """Examine users' code, within the timeout of the case that was resolved last."""
@@ -53,7 +64,7 @@ class Resolver:
     def resolve(self, document: Document, values: Mapping[str, Any]) -> Case:
         """The jobs of the scenario in `document`, which are those of the case `values`."""
         problems = self.problems
-        definition, top = validate(schema.Scenario, document, problems)
+        definition, top = validate(schema.ScenarioFile, document, problems)
         timing = replace(read_timing(definition, top, problems), case=values)
         self._timeout = timing.timeout
         plants = always = compared = None
@@ -69,16 +80,21 @@ class Resolver:
 
         used = dict.fromkeys(one.source.interface for one in plants)
         renames = followed_renames(plants, definition)
+        instances, period = instances_of(plants, renames), timing.step
+        if self.request.period is not None:
+            with problems.at("period"):
+                period = period_of(self.request.period, "the period")
         setup = Setup(
             definition,
             top,
             plants,
             [one for one in used if one],
-            instances_of(plants, renames),
+            instances,
             renames,
             [one for one in always if one],
             [one for one in compared if one],
             timing,
+            Caller(self.request.writes, period, definition, top, plants, instances),
         )
         wirings = [self._wire(setup, one, problems) for one in compared or [None]]
         jobs = [assemble(wiring) for wiring in wirings]
@@ -94,9 +110,10 @@ class Resolver:
             if job.failure is None:
                 check_timing(job, top, problems)
                 consistency.check_surroundings(job, top / "plant", problems)
-        return Case(setup, tuple(jobs), tuple(wirings), tuple(analyses))
+        types = {name: wirings[0].signals.type_of(name) for name in wirings[0].signals.writers}
+        return Case(setup, tuple(jobs), tuple(wirings), tuple(analyses), types)
 
-    def sources(self, definition: schema.Scenario, top: Place) -> list[plant.PlantSource]:
+    def sources(self, definition: schema.ScenarioFile, top: Place) -> list[plant.PlantSource]:
         """The scenario's plant files and FMUs."""
         if not definition.plant:
             raise InputError(f"{top}: the key 'plant' is missing; name a plant file or an FMU")
@@ -111,7 +128,7 @@ class Resolver:
         failures.raise_any()
         return sources
 
-    def _plants(self, definition: schema.Scenario, top: Place) -> list[plant.Unwired]:
+    def _plants(self, definition: schema.ScenarioFile, top: Place) -> list[plant.Unwired]:
         sources = self.sources(definition, top)
         settings: dict[str, dict[str, plant.Setting]] = {one.name: {} for one in sources}
         recorded: dict[str, dict[str, tuple[str, Place]]] = {one.name: {} for one in sources}
@@ -180,7 +197,8 @@ class Resolver:
         self, setup: Setup, compared: controllers.Unwired | None, problems: Problems
     ) -> Wiring:
         protections = {}
-        for interface in setup.interfaces if compared or setup.always else ():
+        is_commanded = compared or setup.always or setup.caller.controller.writes
+        for interface in setup.interfaces if is_commanded and self.request.protection else ():
             if use := interface.definition.protection:
                 place = interface.place / "protection"
                 with problems.at(place):
@@ -224,11 +242,11 @@ class Resolver:
 
 
 @functools.cache
-def _clamped_time(column: str) -> schema.Analysis:
+def _clamped_time(column: str) -> schema.AnalysisKeys:
     """The metric that every run with a limited actuator has."""
     about = "Time in which a command was outside its actuator's range"
-    metric = schema.Metric(change=column, better="lower", description=about)
-    return schema.Analysis(metrics={CLAMPED: metric})
+    metric = schema.MetricEntry(change=column, better="lower", description=about)
+    return schema.AnalysisKeys(metrics={CLAMPED: metric})
 
 
 def owner_of(key: str, sources: Sequence[plant.PlantSource]) -> tuple[str, str]:

@@ -2,21 +2,25 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from typing import Any
 
 from cosim.controller import Limits
 from cosim.errors import MOST_PROBLEMS, InputError, Problems
-from cosim.plan import Metric, Scenario
+from cosim.plan import Job, Metric, Scenario
 from cosim.scenario.case import Case, Resolver
 from cosim.scenario.linking import verdict
 from cosim.scenario.linking.analysis import Analysis, default_panels
+from cosim.scenario.linking.signals import SignalType
 from cosim.scenario.provenance import provenance_of
 from cosim.scenario.reading import catalog, overrides, plant, schema, sweep, yaml
 from cosim.scenario.reading.controllers import Call, name_of
 from cosim.scenario.reading.document import Document, Place, from_python
 from cosim.scenario.reading.interface import limits_of
+from cosim.scenario.reading.quantities import period_of
 from cosim.scenario.reading.validation import validate
+from cosim.scenario.request import Request
 from cosim.scenario.variation import resolve_all
 from cosim.units import any_unit
 
@@ -24,19 +28,45 @@ Name = str | os.PathLike[str]
 Source = Name | Mapping[str, Any]
 
 
-def load(
-    source: Source,
-    *,
-    plants: Sequence[Name] = (),
-    controllers: Sequence[Any] = (),
-    settings: Mapping[str, Any] | None = None,
-    call: Call,
-) -> Scenario:
-    """A scenario from a file, a shipped name or a dict; `InputError` lists all that is wrong.
+@dataclass(frozen=True, kw_only=True)
+class LoadedScenario(Scenario):
+    """A scenario that is ready to run, and that can take new values without being read again."""
 
-    `plants`, `controllers` and `settings` are those of ``--plant``, ``--controller`` and ``--set``.
-    `call` says where users' code runs while it is examined.
-    """
+    signals: Mapping[str, SignalType] = field(compare=False, repr=False)
+    """The unit and the plausible range of each signal of its first run."""
+    request: Request = field(compare=False, repr=False)
+
+    @property
+    def cases(self) -> list[Mapping[str, Any]]:
+        """The values of each case of its sweep, by path. Without a sweep there is one, empty."""
+        return [job.case for job in self.jobs[:: len(self.jobs) // len(self.request.cases)]]
+
+    @property
+    def writes(self) -> tuple[str, ...]:
+        """The signals that the caller of a `Simulation` drives, in the order given."""
+        return self.request.writes
+
+    @property
+    def period(self) -> Fraction:
+        """The time between two of the caller's commands."""
+        given = self.request.period
+        return self.jobs[0].step if given is None else period_of(given, "the period")
+
+    def case(self, position: int) -> "LoadedScenario":
+        """One of the `cases`, as a scenario without a sweep."""
+        document = self.request.document
+        document = document.with_value(("sweep",), None, document.top)
+        for path, (value, place) in self.request.cases[position].items():
+            document = overrides.with_setting(document, path, value, place)
+        return load(replace(self.request, document=document))
+
+    def bind(self, values: Mapping[str, Any]) -> "LoadedScenario":
+        """A copy with `values`, by paths as for ``--set``. `InputError` says what is wrong."""
+        return load(self.request, settings=values)
+
+
+def read(source: Source, call: Call) -> Request:
+    """A scenario from a file, a shipped name or a dict."""
     if isinstance(source, Mapping):
         path = None
         name, documents = "scenario", overrides.lineage(from_python(source, "scenario"), None)
@@ -45,12 +75,29 @@ def load(
         if more:
             raise InputError(f"{source}: the folder holds several scenarios; name one of them")
         name, documents = path.stem, overrides.lineage(yaml.read(path), path)
-    problems = Problems()
-    resolver = Resolver(call, [name_of(entry) for entry in controllers], problems)
     document = overrides.flattened(documents)
     if "fmu" in document.data and not catalog.is_scenario(document.data):
         raise InputError(f"{document.top}: this is a plant file; run a scenario with --plant")
-    document = _with_controllers(document, controllers)
+    lists = [overrides.listed(one.data.get("controllers")) for one in documents]
+    known = frozenset(name_of(entry) for entries in lists for entry in entries)
+    return Request(name, path, document, known, call)
+
+
+def load(
+    request: Request,
+    *,
+    plants: Sequence[Name] = (),
+    controllers: Sequence[Any] = (),
+    settings: Mapping[str, Any] | None = None,
+) -> LoadedScenario:
+    """The scenario, linked; `InputError` lists all that is wrong.
+
+    `plants`, `controllers` and `settings` are those of ``--plant``, ``--controller`` and ``--set``.
+    """
+    problems = Problems()
+    request = replace(request, chosen=tuple(map(name_of, controllers)) or request.chosen)
+    resolver = Resolver(request, problems)
+    document = _with_controllers(request.document, controllers)
     for entry in plants:
         document = _with_plant(document, os.fspath(entry), resolver)
     for key, value in (settings or {}).items():
@@ -60,13 +107,16 @@ def load(
             raise InputError(f"{given.top}: `extends` cannot be set; change it in the file")
         document = overrides.unswept(overrides.with_setting(document, key, value, given.top), key)
 
-    definition, top = validate(schema.Scenario, document, problems)
-    cases = _resolved(definition, top, resolver)
-    lists = [overrides.listed(one.data.get("controllers")) for one in (*documents, document)]
-    known = {name_of(entry) for entries in lists for entry in entries}
-    scenario = _scenario(definition.name or name, cases, known, top, problems)
+    definition, top = validate(schema.ScenarioFile, document, problems)
+    each = len(resolver.chosen or definition.controllers) or 1
+    values = list(sweep.cases_of(definition.sweep, definition.seed, each, top / "sweep"))
+    cases = _resolved(values, top, resolver)
+    known = {*request.known, *map(name_of, overrides.listed(document.data.get("controllers")))}
+    scenario = _scenario(definition.name or request.name, cases, known, top, problems)
     problems.raise_any()
-    return replace(scenario, source=path)
+    request = replace(request, document=document, cases=values, known_files=resolver.known_files)
+    fields = vars(scenario) | {"source": request.path}
+    return LoadedScenario(**fields, signals=cases[0].signals, request=request)
 
 
 def _with_controllers(document: Document, chosen: Sequence[Any]) -> Document:
@@ -89,7 +139,7 @@ def _with_plant(document: Document, use: str, resolver: Resolver) -> Document:
     place, problems = from_python({}, f"--plant {use}").top, resolver.problems
     new = _source(use, place)
     document = overrides.unswept(document, "plant")
-    definition, top = validate(schema.Scenario, document, problems)
+    definition, top = validate(schema.ScenarioFile, document, problems)
     several = len(definition.plant) > 1
     try:
         present = resolver.sources(definition, top)
@@ -151,8 +201,7 @@ def _source(use: str, place: Place) -> plant.PlantSource:
     return source
 
 
-def _resolved(definition: schema.Scenario, top: Place, resolver: Resolver) -> list[Case]:
-    each = len(resolver.chosen or definition.controllers) or 1
+def _resolved(cases: Sequence[sweep.Case], top: Place, resolver: Resolver) -> list[Case]:
     base = top.document.with_value(("sweep",), None, top)
 
     def resolve(case: sweep.Case) -> Case:
@@ -164,7 +213,6 @@ def _resolved(definition: schema.Scenario, top: Place, resolver: Resolver) -> li
         values = {path: _printable(value) for path, (value, _) in case.items()}
         return resolver.resolve(document, values)
 
-    cases = list(sweep.cases_of(definition.sweep, definition.seed, each, top / "sweep"))
     return resolve_all(cases, resolve, resolver.call)
 
 
@@ -202,8 +250,20 @@ def _scenario(
         default_panels(list(panels.values()), metrics, signals),
         expected,
         gate,
-        provenance_of([place.document.data for place in places], jobs),
+        provenance_of([place.document.data for place in places], _without_caller(setup, jobs)),
         tuple(dict.fromkeys(key for job in jobs for key in job.case)),
+    )
+
+
+def _without_caller(setup: Any, jobs: Sequence[Job]) -> Sequence[Job]:
+    law = setup.caller.controller.law
+    return (
+        [
+            replace(job, controls=tuple(one for one in job.controls if one.law != law))
+            for job in jobs
+        ]
+        if setup.caller.writes
+        else jobs
     )
 
 

@@ -75,7 +75,7 @@ def _varied(model: Case, cases: Sequence[sweep.Case], call: controllers.Call) ->
         changes = {path: _change(located[path], job, wiring) for path in varied}
         columns.append(jobs := [_copy(job, changes, case) for case in cases])
         _check_controllers(job, jobs, call)
-    return [Case(model.setup, jobs, (), model.analyses) for jobs in zip(*columns, strict=True)]
+    return [replace(model, jobs=jobs, wirings=()) for jobs in zip(*columns, strict=True)]
 
 
 def _copy(job: Job, changes: Mapping[str, Change], case: sweep.Case) -> Job:
@@ -104,12 +104,14 @@ def _change(keys: Keys, job: Job, wiring: Wiring) -> Change:
 
 
 def _set_seed(fields: dict[str, Any], seed: Any) -> None:
-    fields["seed"] = schema.Scenario(seed=seed).seed
+    fields["seed"] = schema.ScenarioFile(seed=seed).seed
 
 
 def _input(place: Place, job: Job, wiring: Wiring) -> Change:
     """It may also be the default of other inputs."""
     signals = {name for name, (_, at) in wiring.given.items() if at.keys == place.keys}
+    if wiring.setup.caller.writes:
+        raise ValueError("it may be a start value")
 
     def change(fields: dict[str, Any], value: Any) -> None:
         problems, types = Problems(), wiring.signals.type_of

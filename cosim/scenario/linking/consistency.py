@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from cosim.errors import Problems, suggestion
 from cosim.files import LIBRARY_PATH
 from cosim.plan import Job
+from cosim.plan.caller import CallerLaw
 from cosim.scenario.linking.analysis import Analysis
 from cosim.scenario.linking.signals import is_misspelt
 from cosim.scenario.linking.wiring import Setup, Wiring
@@ -52,6 +53,9 @@ def wrong_names(
     for name in definition.inputs:
         if name not in used:
             yield top / "inputs" / name, f"no signal {name!r}; {_remedy(name, read, setup)}"
+    for name in setup.caller.writes:
+        if name not in used:
+            yield setup.caller.place, f"no signal {name!r}; {_remedy(name, read, setup)}"
     for wiring in wirings if setup.interfaces else ():
         yield from _stray_commands(wiring, read)
     for name in definition.sensors:
@@ -66,6 +70,8 @@ def _stray_commands(wiring: Wiring, read: Collection[str]) -> Iterator[tuple[obj
     """Writes that reach nothing. An FMU may have spare outputs, unless they look like a slip."""
     idle = sorted(wiring.limits.keys() - wiring.commanded)
     for controller in (one for one in wiring.controllers if not one.protects):
+        if isinstance(controller.law, CallerLaw):
+            continue
         stray = [port for port in controller.writes if port.signal not in read]
         advice = "or trace it with `records`"
         if controller.source:

@@ -4,13 +4,16 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
+from typing import Any
 
 from cosim.controller import Limits
-from cosim.plan import Control, Job, Link, Plant, PythonLaw, Sensor
-from cosim.scenario.linking.inputs import read_input
+from cosim.plan import Control, Job, Link, Plant, PythonLaw, Samples, Sensor, Steps
+from cosim.scenario.linking.caller import held
+from cosim.scenario.linking.inputs import read_input, unreached
 from cosim.scenario.linking.signals import known_signal
 from cosim.scenario.linking.wiring import Wiring
 from cosim.scenario.reading import controllers, plant
+from cosim.scenario.reading.document import Place
 from cosim.scenario.reading.interface import RATE_PERIOD
 from cosim.scenario.reading.ports import Port
 from cosim.scenario.reading.quantities import bounds_of, period_of, time_of
@@ -25,12 +28,7 @@ def assemble(wiring: Wiring) -> Job:
     """The job, without its metrics. What is wrong goes to the wiring's problems."""
     signals, setup = wiring.signals, wiring.setup
     formulas = tuple(wiring.formulas.planned())
-    inputs = tuple(
-        read_input(
-            name, given, signals.type_of(name), setup.timing.duration, place, wiring.problems
-        )
-        for name, (given, place) in wiring.given.items()
-    )
+    inputs = tuple(_input(wiring, name, *given) for name, given in wiring.given.items())
     sensors = tuple(_sensors(wiring))
     measured = {sensor.signal: sensor.measured for sensor in sensors}
     columns = wiring.columns = {signal: signals.type_of(signal).unit for signal in signals.writers}
@@ -39,6 +37,8 @@ def assemble(wiring: Wiring) -> Job:
     written = [link.signal for control in controls for link in control.writes]
     order = [name for name in (*setup.definition.inputs, *signals.agreed) if name in columns]
     plants = tuple(_plant(wiring, one) for one in setup.plants)
+    start_values = {signal: _start_value(wiring, signal) for signal in written}
+    notes = *wiring.notes, *wiring.formulas.notes, *unreached(inputs, setup.timing.duration)
     return replace(
         setup.timing,
         controller=wiring.name,
@@ -48,10 +48,16 @@ def assemble(wiring: Wiring) -> Job:
         controls=controls,
         formulas=formulas,
         sensors=sensors,
-        start_values={signal: _start_value(wiring, signal) for signal in written},
-        notes=(*setup.timing.notes, *wiring.notes, *wiring.formulas.notes),
+        start_values=start_values,
+        notes=(*setup.timing.notes, *notes),
         failure=wiring.failure,
     )
+
+
+def _input(wiring: Wiring, signal: str, given: Any, place: Place) -> Steps | Samples:
+    kind, duration = wiring.signals.type_of(signal), wiring.setup.timing.duration
+    source = read_input(signal, given, kind, duration, place, wiring.problems)
+    return held(source) if signal in wiring.setup.caller.writes else source
 
 
 def _counting_clamps(
@@ -93,11 +99,14 @@ def _sensors(wiring: Wiring) -> Iterator[Sensor]:
 
 
 def _start_value(wiring: Wiring, signal: str) -> float:
-    """An actuator's start position, or else its default, or else its reader's start value."""
-    signals = wiring.signals
+    """The scenario's input, or an actuator's start, or a default, or its reader's start value."""
+    signals, caller = wiring.signals, wiring.setup.caller
+    if signal in caller.starts:
+        return held(_input(wiring, signal, *caller.starts[signal])).first
     if signal in wiring.limits:
         return wiring.limits[signal].start
-    if (agreed := wiring.defaults.get(signal)) and isinstance(agreed.default, float):
+    agreed = wiring.defaults.get(signal)
+    if agreed and isinstance(agreed.default, float):
         return signals.way(agreed.unit, signal)(agreed.default)
     for _, port in signals.readers.get(signal, ()):
         if port.variable and isinstance(port.variable.start, int | float):

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from cosim.errors import suggestion
-from cosim.scenario.reading import plant
+from cosim.scenario.reading import plant, schema
 
 if TYPE_CHECKING:
     from cosim.scenario.linking.wiring import Wiring
@@ -72,6 +72,8 @@ def note_what_is_left_out(wiring: "Wiring") -> None:
         if lacking:
             who = "the protection" if controller.protects else controller.name
             wiring.notes.append(f"{who} does without {', '.join(lacking)}, which this run lacks")
+    if wiring.setup.caller.writes:
+        _note_what_the_caller_changes(wiring)
     for one in wiring.setup.plants:
         own, taken = one.source.interface, {port.signal for port in one.inputs}
         others = (other for other in wiring.setup.instances if other.interface is not own)
@@ -79,6 +81,15 @@ def note_what_is_left_out(wiring: "Wiring") -> None:
         for signal in map(one.source.signal, own.definition.inputs if own else ()):
             if signal in offered & wiring.formulas.all.keys() and signal not in taken:
                 wiring.notes.append(f"plant {one.source.name!r} does not take the input {signal}")
+
+
+def _note_what_the_caller_changes(wiring: "Wiring") -> None:
+    definition = wiring.setup.definition
+    for signal, (given, _) in wiring.setup.caller.starts.items():
+        if isinstance(given, dict | schema.CsvInput):
+            wiring.notes.append(f"the caller writes {signal}, so only its first value is used")
+    if idle := sorted(wiring.limits.keys() - wiring.commanded - definition.inputs.keys()):
+        wiring.notes.append(f"nothing commands {', '.join(idle)}: left at the start position")
 
 
 def _how_to_map(source: plant.PlantSource, section: str) -> str:

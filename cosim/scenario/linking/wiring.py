@@ -10,6 +10,7 @@ from cosim.errors import Problems
 from cosim.plan import Job, Steps
 from cosim.scenario.linking import inputs
 from cosim.scenario.linking.bare_numbers import BareNumbers
+from cosim.scenario.linking.caller import Caller
 from cosim.scenario.linking.formulas import Computed, Formulas, computed, copy_of
 from cosim.scenario.linking.instance import Instance, defaults_of
 from cosim.scenario.linking.loose_ends import check_readers, note_what_is_left_out, report_missing
@@ -26,7 +27,7 @@ from cosim.units import COLDEST, Unit, parse_unit
 class Setup:
     """What the runs of one case share."""
 
-    definition: schema.Scenario
+    definition: schema.ScenarioFile
     top: Place
     plants: Sequence[plant.Unwired]
     interfaces: Sequence[Interface]
@@ -37,6 +38,7 @@ class Setup:
     compared: Sequence[controllers.Unwired]
     timing: Job
     """A job that holds only the times and the seed."""
+    caller: Caller
 
 
 def _spares_apart(
@@ -57,7 +59,7 @@ def _spares_apart(
     return replace(controller, writes=writes)
 
 
-def _needs(owner: schema.Analysis) -> list[str]:
+def _needs(owner: schema.AnalysisKeys) -> list[str]:
     needs = [one.needs for one in owner.derived.values()]
     needs += [one.needs for one in owner.metrics.values()]
     return [name for names in needs for name in names]
@@ -74,12 +76,14 @@ class Wiring:
         problems: Problems,
     ) -> None:
         acting = [*setup.always, *([compared] if compared else [])]
+        acting += [setup.caller.controller] if setup.caller.controller.writes else []
         self.controllers = [_spares_apart(one, setup, protections) for one in acting]
         self.failure = next((one.failure for one in self.controllers if one.failure), None)
         if self.failure:
             problems = Problems()  # they would only follow from its unknown ports
         self.setup, self.problems = setup, problems
-        self.name = compared.name if compared else controllers.OPEN_LOOP
+        named = compared or (setup.caller.controller if setup.caller.writes else None)
+        self.name = named.name if named else controllers.OPEN_LOOP
         definition, top = setup.definition, setup.top
         self.signals = signals = signals_of(setup, self._stated_unit, problems)
         self.defaults = defaults_of(setup.instances)
@@ -102,9 +106,12 @@ class Wiring:
         for one in setup.plants:
             signals.add(f"plant {one.source.name!r}", one.inputs + one.first_values, one.outputs)
         for controller in self.controllers:
-            signals.add_controller(controller.name, (), controller.writes)
+            if controller is not setup.caller.controller:
+                signals.add_controller(controller.name, (), controller.writes)
         for name, given in definition.inputs.items():
-            self._add_input(name, given, top / "inputs" / name)
+            if name not in setup.caller.writes:
+                self._add_input(name, given, top / "inputs" / name)
+        self._add_caller(setup.caller)
         self._add_formulas()
         for one in setup.plants:
             self._add_conditions(one.source)
@@ -123,10 +130,25 @@ class Wiring:
         note_what_is_left_out(self)
 
     def _stated_unit(self, signal: str) -> Unit | None:
-        if signal not in self.given:
-            return None
-        given, place = self.given[signal]
-        return inputs.stated_unit(given, signal, place)
+        found = self.given.get(signal) or self.setup.caller.starts.get(signal)
+        return found and inputs.stated_unit(found[0], signal, found[1])
+
+    def _add_caller(self, caller: Caller) -> None:
+        """It may take a command over from a controller, which then has it through the warm-up."""
+        commands = {port.signal: port for port in caller.controller.writes}
+        theirs = [one for one in self.controllers if one is not caller.controller]
+        shared = commands.keys() & {port.signal for one in theirs for port in one.writes}
+        for signal in caller.writes:
+            block = self.signals.writers.get(signal, [None])[0]
+            if signal in shared:
+                self.notes.append(f"the caller takes {signal} over from {block} at 0 s")
+            elif block:
+                remedy = "name only actuators and inputs"
+                self.problems.add(caller.place, f"{block} writes {signal!r}; {remedy}")
+            elif signal in commands:
+                self.signals.add_controller(caller.controller.name, (), [commands[signal]])
+            else:
+                self._add_input(signal, *caller.starts[signal])
 
     def _add_input(self, name: str, given: Any, place: Place) -> None:
         self.signals.add("the scenario's inputs", writes=[Port(name, None, place)])
@@ -138,7 +160,7 @@ class Wiring:
         if kind.unit != parse_unit("K") or kind.difference:
             return False
         given, place = self.given.get(signal, (None, self.setup.top))
-        if given is None or isinstance(given, schema.Column):
+        if given is None or isinstance(given, schema.CsvInput):
             return kind.plausible[1] < COLDEST
         steps = inputs.read_input(
             signal, given, kind, self.setup.timing.duration, place, Problems()
@@ -184,7 +206,10 @@ class Wiring:
                     continue
                 if (entry.min, entry.max) != (None, None):
                     raise ValueError("there is both a range and a `never`; keep one")
-                signal, condition = f"{source.name}.{name}", schema.Formula(formula=entry.never)
+                signal, condition = (
+                    f"{source.name}.{name}",
+                    schema.FormulaEntry(formula=entry.never),
+                )
                 formula = computed(signal, condition, place, source.definition.rename)
                 formula = replace(formula, text=f"1 if ({entry.never}) else 0")
                 if self._add_if_possible(formula):
@@ -286,7 +311,7 @@ class Wiring:
                 self._add_input(signal, self.limits[signal].start, place)
             elif isinstance(default, str) and self._is_input_like(default, signal):
                 given, place = self.given[default]
-                if isinstance(given, schema.Column):
+                if isinstance(given, schema.CsvInput):
                     given = given.model_copy(update={"column": given.column or default})
                 self._add_input(signal, given, place)
             elif isinstance(default, str):
@@ -300,4 +325,5 @@ class Wiring:
     def _is_input_like(self, given: str, signal: str) -> bool:
         """Whether `given` is an input whose numbers would mean the same for `signal`."""
         type_of = self.signals.type_of
-        return given in self.given and type_of(given).unit == type_of(signal).unit
+        is_input = given in self.given and given not in self.setup.caller.writes
+        return is_input and type_of(given).unit == type_of(signal).unit
