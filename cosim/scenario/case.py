@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 
 from cosim.errors import InputError, Problems, SimulationError
 from cosim.plan import Code, Job
-from cosim.scenario.linking import binding, consistency
+from cosim.scenario.linking import binding, consistency, triggers
 from cosim.scenario.linking.analysis import Analysis, Owner
 from cosim.scenario.linking.caller import Caller
 from cosim.scenario.linking.instance import followed_renames, instances_of, with_spares_apart
@@ -105,6 +105,7 @@ class Resolver:
             replace(job, units=one.units, series=tuple(one.series), metrics=one.metrics)
             for job, one in zip(jobs, analyses, strict=True)
         ]
+        jobs = list(map(triggers.with_triggers, jobs, wirings, analyses, [self.call] * len(jobs)))
         jobs = list(map(with_kinds, jobs, wirings, analyses))
         for job in jobs:
             if job.failure is None:
@@ -215,11 +216,13 @@ class Resolver:
             owners = [binding.bound_to(one, wiring, analysis) for one in setup.instances]
             if clamped := next((one.clamped for one in job.controls if one.clamped), None):
                 owners.append(Owner("limits", _clamped_time(clamped), setup.top))
+            owners += triggers.stop_metric(setup, job)
             analysis.add([*owners, Owner("", setup.definition, setup.top)], self.problems)
             return analysis
 
         keys = "derived", "metrics", "plots", "expect"
         own = repr([setup.top.document.data.get(key) for key in keys])
+        own += repr(any(one.stop for one in setup.definition.triggers) and job.step)
         kinds = map(repr, wiring.columns.values())
         names = repr([setup.renames, [one.prefix for one in setup.instances]])
         key = own, names, job.duration, *setup.interfaces, *job.units.items(), *kinds

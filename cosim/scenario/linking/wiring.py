@@ -8,7 +8,7 @@ from typing import Any
 from cosim.controller import Limits
 from cosim.errors import Problems
 from cosim.plan import Job, Steps
-from cosim.scenario.linking import inputs
+from cosim.scenario.linking import inputs, triggers
 from cosim.scenario.linking.bare_numbers import BareNumbers
 from cosim.scenario.linking.caller import Caller
 from cosim.scenario.linking.formulas import Computed, Formulas, computed, copy_of
@@ -125,6 +125,7 @@ class Wiring:
         for instance in setup.instances:
             if instance.interface in protections:
                 self._add_protection(instance, protections[instance.interface])
+        signals.add("a trigger", triggers.ports_of(setup))
         self._fill_gaps()
         check_readers(self)
         note_what_is_left_out(self)
@@ -324,6 +325,8 @@ class Wiring:
 
     def _is_input_like(self, given: str, signal: str) -> bool:
         """Whether `given` is an input whose numbers would mean the same for `signal`."""
+        if triggers.is_triggered(given, self.setup):
+            return False
         type_of = self.signals.type_of
         is_input = given in self.given and given not in self.setup.caller.writes
         return is_input and type_of(given).unit == type_of(signal).unit

@@ -57,6 +57,9 @@ def check_timing(job: Job, top: Place, problems: Problems) -> None:
     periods = {"sample_period": job.sample_period}
     periods |= {"step": job.step} if job.step < job.sample_period else {}
     periods |= {f"the period of {control.name}": control.period for control in job.controls}
+    periods |= {
+        f"the period of the sensor on {x.signal}": x.period for x in job.sensors if x.period
+    }
     steps = {f"the step of {plant.name}": plant.step for plant in job.plants if plant.step}
     what, shortest = min((periods | steps).items(), key=lambda item: item[1])
     count = (job.warm_up + job.duration) / shortest
@@ -100,9 +103,11 @@ def _check_grid(
             refuse(top / key, key, time)
     for what, period in periods.items():
         if period % step and (step % period or not plant.fixed_step):
-            refuse(
-                top / (what if what in ("sample_period", "step") else "controllers"), what, period
-            )
+            key = "sensors" if " the sensor on " in what else "controllers"
+            refuse(top / (what if what in ("sample_period", "step") else key), what, period)
+    for sensor in job.sensors:
+        if sensor.delay % step and not sensor.period:
+            refuse(top / "sensors" / sensor.signal / "delay", "the delay", sensor.delay)
     read = {link.signal for link in plant.inputs.values()}
     for formula in reversed(job.formulas):
         if formula.signal in read:
