@@ -1,4 +1,4 @@
-"""Runs jobs on a dask.distributed cluster."""
+"""Runs tasks on a dask.distributed cluster."""
 
 import contextlib
 import logging
@@ -13,10 +13,9 @@ from typing import Any
 
 from cosim import __version__
 from cosim.errors import InputError, Problems, SimulationError, require_extra
-from cosim.workers.job import Finished, never_run
-from cosim.workers.local import HEARTBEAT, Arrivals
-from cosim.workers.queue import LARGEST_CHUNK, Backlog, Task
-from cosim.workers.transfer import Parcels
+from cosim.workers.queue import LARGEST_CHUNK, TaskQueue
+from cosim.workers.task import HEARTBEAT, Arrivals, Report, T, Task
+from cosim.workers.transfer import Transfer
 
 CONNECT_SECONDS = 10.0
 CHUNK_SECONDS = 1.0
@@ -24,27 +23,27 @@ MOST_TRIES = 3
 """Each of which dask itself repeats on other workers."""
 
 
-def run_on_cluster(tasks: Sequence[Task], address: str, most: int | None) -> Arrivals:
+def run_on_cluster(tasks: Sequence[T], address: str, most: int | None) -> Arrivals[T]:
     """Run tasks, `most` at once or as many as the cluster has threads. Closing this ends them."""
     require_extra("cluster", "distributed", "--cluster")
-    from cosim.workers.cluster_side import Depot, Warden
+    from cosim.workers.cluster_side import CleanupPlugin, PoolPlugin
 
-    parcels, name = Parcels(), f"cosim-{uuid.uuid4().hex}"
+    transfer, name = Transfer(), f"cosim-{uuid.uuid4().hex}"
     for start in range(0, len(tasks), LARGEST_CHUNK):
-        parcels.pack([task.job for task in tasks[start : start + LARGEST_CHUNK]])
+        transfer.pack(tasks[start : start + LARGEST_CHUNK])
     with _connected(address) as client:
         try:
             _check_versions(client, address)
-            client.register_plugin(Warden(name, client.id))
-            client.register_plugin(Depot(name, parcels.contents, parcels.installed))
-            yield from _Dispatch(client, name, parcels, most).run(tasks)
+            client.register_plugin(CleanupPlugin(name, client.id))
+            client.register_plugin(PoolPlugin(name, transfer.contents, transfer.installed))
+            yield from _Dispatch(client, name, transfer, most).run(tasks)
         except (OSError, CancelledError):
             raise SimulationError(
                 f"--cluster {address}: the scheduler was lost; start it, and run again"
             ) from None
         finally:
             if client.status == "running":
-                with contextlib.suppress(OSError, ValueError):  # the warden does it too, but later
+                with contextlib.suppress(OSError, ValueError):  # or the scheduler does it, later
                     client.unregister_worker_plugin(name)
 
 
@@ -103,7 +102,7 @@ class _Dispatch:
 
     client: Any
     name: str
-    parcels: Parcels
+    transfer: Transfer
     most: int | None
 
     def __post_init__(self) -> None:
@@ -111,19 +110,19 @@ class _Dispatch:
         self.sent: dict[Any, tuple[list[Task], int]] = {}
         self.threads, self.counted_at = -1, -CHUNK_SECONDS
 
-    def run(self, tasks: Sequence[Task]) -> Arrivals:
-        backlog = Backlog(tasks, CHUNK_SECONDS)
-        while backlog or self.sent:
+    def run(self, tasks: Sequence[Task]) -> Arrivals[Any]:
+        waiting = TaskQueue(tasks, CHUNK_SECONDS)
+        while waiting or self.sent:
             self._count_threads()
             threads = max(self.threads, 1)
-            while backlog and len(self.sent) < min(self.most or 2 * threads, 2 * threads):
-                self._send(backlog.take(threads), tries=1)
+            while waiting and len(self.sent) < min(self.most or 2 * threads, 2 * threads):
+                self._send(waiting.take(threads), tries=1)
             try:
                 future = self.done.get(timeout=HEARTBEAT)
             except queue.Empty:
                 yield []
             else:
-                yield self._collect(future, backlog)
+                yield self._collect(future, waiting)
 
     def _count_threads(self) -> None:
         if self.client.status != "running":
@@ -137,12 +136,12 @@ class _Dispatch:
     def _send(self, chunk: list[Task], tries: int) -> None:
         from cosim.workers.cluster_side import run_chunk
 
-        packed = self.parcels.pack([task.job for task in chunk])
-        future = self.client.submit(run_chunk, self.name, packed, chunk[0].keep_trace, pure=False)
+        packed = self.transfer.pack(chunk)
+        future = self.client.submit(run_chunk, self.name, packed, pure=False)
         self.sent[future] = chunk, tries
         future.add_done_callback(self.done.put)
 
-    def _collect(self, future: Any, backlog: Backlog) -> list[tuple[Task, Finished]]:
+    def _collect(self, future: Any, waiting: TaskQueue[Task]) -> list[tuple[Task, Any]]:
         """A chunk counts when its result is here, and only then: none is lost or doubled."""
         from distributed import KilledWorker
 
@@ -154,11 +153,11 @@ class _Dispatch:
         future.release()
         if answer is not None:
             runs, seconds = answer
-            backlog.took(chunk, seconds)
+            waiting.took(chunk, seconds)
             return list(zip(chunk, runs, strict=True))
         if tries == MOST_TRIES:
             error = "every worker of the cluster that took this run died; see their logs"
-            return [(task, never_run(task.job, error)) for task in chunk]
-        for task in chunk:  # one by one, since a single job may be to blame
+            return [(task, task.conclude(Report(failure=error), None)) for task in chunk]
+        for task in chunk:  # one by one, since a single task may be to blame
             self._send([task], tries + 1)
         return []

@@ -1,6 +1,6 @@
 """What runs inside dask's workers and its scheduler.
 
-dask retries a task that crashes and cannot stop one that hangs, so a task only hands its jobs to
+dask retries a task that crashes and cannot stop one that hangs, so a task only hands its tasks to
 the same subprocesses that run them on a laptop.
 """
 
@@ -14,20 +14,18 @@ from typing import Any
 
 from distributed import SchedulerPlugin, WorkerPlugin, get_worker
 
-from cosim import fmi
 from cosim.errors import InputError, SimulationError
-from cosim.plan import Asset, Job
 from cosim.workers.code import Installed, installed
 from cosim.workers.code.modules import own_version
-from cosim.workers.job import Finished
-from cosim.workers.pool import Crew, StoppedError
-from cosim.workers.runner import Runner
-from cosim.workers.transfer import Shelf
+from cosim.workers.lease import Lease
+from cosim.workers.pool import Pool, StoppedError
+from cosim.workers.task import Task
+from cosim.workers.transfer import Received
 
 COMPILING_SECONDS = 3600
 
 
-class Depot(WorkerPlugin):
+class PoolPlugin(WorkerPlugin):
     """One client's files and subprocesses on a worker.
 
     The scheduler keeps a plug-in and gives it to each worker that joins, whereas scattered data
@@ -41,27 +39,27 @@ class Depot(WorkerPlugin):
     def setup(self, worker: Any) -> None:
         """Make a folder for everything, the unzipped FMUs included."""
         folder = Path(tempfile.mkdtemp(prefix="cosim-"))
-        self.crew = Crew(folder, {"COSIM_CACHE": str(folder / "cache")})
-        self.shelf = Shelf(folder, self.contents)
+        self.pool = Pool(folder, {"COSIM_CACHE": str(folder / "cache")})
+        self.received = Received(folder, self.contents)
         self.lock = threading.Lock()
-        self.prepared: set[tuple[Asset, fmi.Kind]] = set()
+        self.prepared: set[tuple[Any, ...]] = set()
         self.checked = False
 
     def teardown(self, worker: Any) -> None:
         """End the subprocesses, and remove the folder."""
-        self.crew.close()
+        self.pool.close()
 
-    def unpack(self, packed: bytes, runner: Runner) -> list[Job]:
-        """Jobs that are ready to run here. Raises `ValueError` if they cannot."""
+    def unpack(self, packed: bytes, lease: Lease) -> list[Task]:
+        """Tasks that are ready to run here. Raises `ValueError` if they cannot."""
         with self.lock:
             if not self.checked:
                 self._check_versions()
                 self.checked = True
-            jobs = self.shelf.unpack(packed)
-            for file, kind in {(f.file, f.kind) for job in jobs for f in job.fmus} - self.prepared:
-                runner.call(fmi.prepare, file.path, kind, timeout=COMPILING_SECONDS)
-                self.prepared.add((file, kind))
-        return jobs
+            tasks = self.received.unpack(packed)
+            for one in {one for task in tasks for one in task.preparations} - self.prepared:
+                lease.call(one[0], *one[1], timeout=COMPILING_SECONDS)
+                self.prepared.add(one)
+        return tasks
 
     def _check_versions(self) -> None:
         if own_version() != self.version:
@@ -77,24 +75,24 @@ class Depot(WorkerPlugin):
                 )
 
 
-def run_chunk(name: str, packed: bytes, keep_traces: bool) -> tuple[list[Finished], float] | None:
-    """The task: some jobs' runs and the seconds that they took, unless the depot closes."""
-    depot = get_worker().plugins.get(name)
-    if not isinstance(depot, Depot):
+def run_chunk(name: str, packed: bytes) -> tuple[list[Any], float] | None:
+    """The task: some tasks' runs and the seconds that they took, unless the pool closes."""
+    plugin = get_worker().plugins.get(name)
+    if not isinstance(plugin, PoolPlugin):
         return None
     try:
-        with Runner(depot.crew) as runner:
-            jobs = depot.unpack(packed, runner)
+        with Lease(plugin.pool) as lease:
+            tasks = plugin.unpack(packed, lease)
             began = time.monotonic()
-            return list(runner.run(jobs, keep_traces)), time.monotonic() - began
-    except (ValueError, OSError, SimulationError, StoppedError) as error:
-        if depot.crew.closed:
+            return list(lease.run(tasks)), time.monotonic() - began
+    except (ValueError, InputError, OSError, SimulationError, StoppedError) as error:
+        if plugin.pool.closed:
             return None
         raise InputError(f"the cluster's worker on {socket.gethostname()}: {error}") from None
 
 
-class Warden(SchedulerPlugin):
-    """Takes a depot off all workers when its client leaves, even if that was killed."""
+class CleanupPlugin(SchedulerPlugin):
+    """Takes a `PoolPlugin` off all workers when its client leaves, even if that was killed."""
 
     def __init__(self, name: str, client: str) -> None:
         self.name, self.client = name, client

@@ -1,20 +1,17 @@
-"""Runs jobs on this machine's cores."""
+"""Runs tasks on this machine's cores."""
 
 import os
 import queue
 import threading
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
+from typing import Any
 
-from cosim.workers.job import Finished
-from cosim.workers.queue import Backlog, Task
-from cosim.workers.runner import Runner
+from cosim.workers.lease import Lease
+from cosim.workers.queue import TaskQueue
+from cosim.workers.task import HEARTBEAT, Arrivals, T
 
 CHUNK_SECONDS = 0.2
-HEARTBEAT = 0.25
-
-Arrivals = Generator[list[tuple[Task, Finished]], None, None]
-"""The runs that have finished since the last item. An item comes at least every `HEARTBEAT`."""
 
 
 def core_count() -> int:
@@ -22,52 +19,47 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def run_locally(tasks: Sequence[Task], workers: int | None) -> Arrivals:
+def run_locally(tasks: Sequence[T], workers: int | None) -> Arrivals[T]:
     """Run tasks in workers, each with a thread that feeds it. Closing this ends them."""
-    backlog = Backlog(tasks, CHUNK_SECONDS)
-    runners = [Runner() for _ in range(min(workers or core_count(), len(tasks)))]
-    arrived: queue.SimpleQueue[tuple[Task, Finished] | BaseException] = queue.SimpleQueue()
+    waiting = TaskQueue(tasks, CHUNK_SECONDS)
+    leases = [Lease() for _ in range(min(workers or core_count(), len(tasks)))]
+    arrived: queue.SimpleQueue[tuple[T, Any] | BaseException] = queue.SimpleQueue()
 
-    def feed(runner: Runner) -> None:
+    def feed(lease: Lease) -> None:
         try:
-            with runner:
-                while upcoming := backlog.peek():
-                    # A few short runs are over sooner than a new worker is ready for one of them.
-                    if runner.is_ready(upcoming.job, 0.002) and (
-                        chunk := backlog.take(len(runners))
-                    ):
+            with lease:
+                while upcoming := waiting.peek():
+                    # A few short tasks are over sooner than a new worker is ready for one of them.
+                    if lease.is_ready(upcoming, 0.002) and (chunk := waiting.take(len(leases))):
                         began = time.monotonic()
-                        runs = runner.run([task.job for task in chunk], chunk[0].keep_trace)
-                        for arrival in zip(chunk, runs, strict=True):
+                        for arrival in zip(chunk, lease.run(chunk), strict=True):
                             arrived.put(arrival)
-                        backlog.took(chunk, time.monotonic() - began)
+                        waiting.took(chunk, time.monotonic() - began)
         except BaseException as error:
             arrived.put(error)
 
-    threads = [threading.Thread(target=feed, args=(one,), daemon=True) for one in runners]
+    threads = [threading.Thread(target=feed, args=(one,), daemon=True) for one in leases]
     left = len(tasks)
     try:
         for thread in threads:
             thread.start()
         while left:
-            if len(backlog) > 100:
-                time.sleep(0.02)  # waking for each of many short runs would slow them down
+            if len(waiting) > 100:
+                time.sleep(0.02)  # waking for each of many short tasks would slow them down
             found = _drained(arrived)
             left -= len(found)
             yield found
     finally:
         if left:
-            for runner in runners:
-                runner.stop()
+            for lease in leases:
+                lease.stop()
         for thread in threads:
             if thread.is_alive():
                 thread.join()
 
 
-def _drained(
-    arrived: queue.SimpleQueue[tuple[Task, Finished] | BaseException],
-) -> list[tuple[Task, Finished]]:
-    found: list[tuple[Task, Finished]] = []
+def _drained(arrived: queue.SimpleQueue[tuple[T, Any] | BaseException]) -> list[tuple[T, Any]]:
+    found: list[tuple[T, Any]] = []
     while True:
         try:
             item = arrived.get(block=not found, timeout=HEARTBEAT)

@@ -1,4 +1,4 @@
-"""Keeps workers between runs, and leaves none behind. Light enough to start one early."""
+"""Keeps workers between tasks, and leaves none behind. Light enough to start one early."""
 
 import atexit
 import contextlib
@@ -13,7 +13,7 @@ from pathlib import Path
 
 from cosim.files import LIBRARY_PATH, cache_folder, scratch_folder
 from cosim.workers import cleanup
-from cosim.workers.process import Surroundings, Worker
+from cosim.workers.process import Surroundings, Worker, WorkerLostError
 
 _DEFAULTS = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
@@ -24,6 +24,10 @@ _NOT_INHERITED = "PYTEST_CURRENT_TEST"
 """It changes with each test, and would cost each a new worker."""
 MOST_SPARE = 2
 """Idle workers with other surroundings that stay, for FMUs that take turns."""
+RECYCLE_TASKS, RECYCLE_SECONDS = 200, 10.0
+"""FMUs leak, so a worker retires after this many tasks, once its start has paid off."""
+WORN_TASKS, RECYCLE_BYTES = 20, 2**28
+"""After this many tasks it is worn. It then also retires when it has grown by this much."""
 
 
 class StoppedError(Exception):
@@ -38,16 +42,23 @@ def on_top_of(present: Mapping[str, str], needed: Mapping[str, str]) -> dict[str
     return merged
 
 
-class Crew:
-    """Workers that share a folder. Both go with `close`, or when this process dies."""
+def is_spent(worker: Worker) -> bool:
+    """Whether a worker should get no more work. One that died as it started gets it, to say why."""
+    old = worker.tasks >= RECYCLE_TASKS and worker.busy > RECYCLE_SECONDS
+    bloated = worker.tasks > WORN_TASKS and worker.growth > RECYCLE_BYTES
+    return old or bloated or (worker.used and not worker.usable)
+
+
+class Pool:
+    """Any number of workers, and their folder. Both go with `close`, or when this process dies."""
 
     def __init__(self, folder: Path, environment: Mapping[str, str] | None = None) -> None:
         self.folder, self._environment = folder, environment or {}
+        self.closed = False
         self._all: set[Worker] = set()
         self._idle: list[Worker] = []
-        self._lock = threading.Lock()
-        self.closed = False
-        self._janitor = subprocess.Popen(
+        self._lock = threading.RLock()  # the garbage collector may discard a worker at any time
+        self._cleanup = subprocess.Popen(
             [sys.executable, "-I", "-S", cleanup.__file__, str(folder)],
             bufsize=0,
             stdin=subprocess.PIPE,
@@ -55,43 +66,35 @@ class Crew:
             stderr=subprocess.DEVNULL,
             start_new_session=True,
         )
+        assert self._cleanup.stdin
+        self.lifeline = self._cleanup.stdin
+        """When this pipe closes, `cleanup` sets to work."""
 
-    def surroundings(self, needed: Mapping[str, str]) -> Surroundings:
-        """What a worker that started now would inherit, with some `needed` variables."""
-        path = tuple(os.path.abspath(entry) for entry in sys.path)  # noqa: PTH100 (much faster)
-        cache = {"COSIM_CACHE": str(cache_folder())}
-        environment = {**_DEFAULTS, **os.environ, **cache, **self._environment}
-        environment |= on_top_of(environment, needed)
-        environment.pop(_NOT_INHERITED, None)
-        return Surroundings(path, environment)
-
-    def hire(self, inherited: Surroundings) -> Worker:
-        """The readiest idle worker with these surroundings, or else a new one."""
-        with self._lock:
-            if fitting := [one for one in self._idle if one.inherited == inherited and one.usable]:
-                self._idle.remove(worker := max(fitting, key=lambda one: one.ready.is_set()))
-                return worker
-            spare = self._idle.pop(0) if len(self._idle) > MOST_SPARE else None
-        if spare:
-            self.dismiss(spare)
-        return self.recruit(inherited)
-
-    def recruit(self, inherited: Surroundings) -> Worker:
-        """A new worker."""
+    def acquire(self, needed: Mapping[str, str], *, fresh: bool = False) -> Worker:
+        """A worker that is as one started now would be, with some `needed` variables."""
+        inherited = self._surroundings(needed)
+        while not fresh and (worker := self._take_idle(inherited)):
+            with contextlib.suppress(WorkerLostError):
+                if not (worker.used and worker.call(("is_outdated",))):
+                    return worker
+            self.discard(worker)
         with self._lock:
             if self.closed:
                 raise StoppedError
             self.folder.mkdir(mode=0o700, exist_ok=True)  # a notebook outlives its old files
-            worker = Worker(Path(tempfile.mkdtemp(dir=self.folder)), inherited, self._report)
+            worker = Worker(Path(tempfile.mkdtemp(dir=self.folder)), inherited, self._announce)
             self._all.add(worker)
         return worker
 
     def release(self, worker: Worker) -> None:
-        """Keep a healthy worker for the next caller."""
-        with self._lock:
-            self._idle.append(worker)
+        """Keep a worker for the next caller, unless it is spent."""
+        if is_spent(worker):
+            self.discard(worker)
+        else:
+            with self._lock:
+                self._idle.append(worker)
 
-    def dismiss(self, worker: Worker) -> None:
+    def discard(self, worker: Worker) -> None:
         """End a worker."""
         worker.close()
         with self._lock:
@@ -105,39 +108,68 @@ class Crew:
         for worker in workers:
             worker.close()
         shutil.rmtree(self.folder, ignore_errors=True)
-        with self._janitor:
-            self._janitor.kill()
+        with self._cleanup:
+            self._cleanup.kill()
 
-    def _report(self, process: int) -> None:
-        assert self._janitor.stdin
+    def _surroundings(self, needed: Mapping[str, str]) -> Surroundings:
+        path = tuple(os.path.abspath(entry) for entry in sys.path)  # noqa: PTH100 (much faster)
+        cache = {"COSIM_CACHE": str(cache_folder())}
+        environment = {**_DEFAULTS, **os.environ, **cache, **self._environment}
+        environment |= on_top_of(environment, needed)
+        environment.pop(_NOT_INHERITED, None)
+        return Surroundings(path, environment)
+
+    def _take_idle(self, inherited: Surroundings) -> Worker | None:
+        """The readiest that fits. If none does, this makes room for a new one."""
+        with self._lock:
+            if fitting := [one for one in self._idle if one.inherited == inherited and one.usable]:
+                self._idle.remove(worker := max(fitting, key=lambda one: one.ready.is_set()))
+                return worker
+            spare = self._idle.pop(0) if len(self._idle) > MOST_SPARE else None
+        if spare:
+            self.discard(spare)
+        return None
+
+    def _announce(self, process: int) -> None:
         with contextlib.suppress(OSError, ValueError):
-            self._janitor.stdin.write(b"%d\n" % process)
+            self.lifeline.write(b"%d\n" % process)
 
 
-_crews: dict[int, Crew] = {}
+_pools: dict[int, Pool] = {}
 """By process, since a forked child must not talk to its parent's workers."""
 _FIRST_PROCESS = os.getpid()
 _lock = threading.Lock()
 
 
-def own_crew() -> Crew:
-    """The crew that serves this process until it ends."""
+def own_pool() -> Pool:
+    """The pool that serves this process until it ends."""
     with _lock:
-        if (process := os.getpid()) not in _crews:
+        if (process := os.getpid()) not in _pools:
             forked = process != _FIRST_PROCESS
             folder = Path(tempfile.mkdtemp(prefix="cosim-")) if forked else scratch_folder()
-            _crews[process] = Crew(folder)
+            _pools[process] = Pool(folder)
             atexit.register(_close_own)
-        return _crews[process]
-
-
-def _close_own() -> None:
-    if crew := _crews.get(os.getpid()):
-        crew.close()
+        return _pools[process]
 
 
 def start_early() -> None:
     """Have a worker load its libraries while this process loads its own."""
-    if os.getpid() not in _crews:
-        crew = own_crew()
-        crew.release(crew.hire(crew.surroundings({})))
+    if os.getpid() not in _pools:
+        pool = own_pool()
+        pool.release(pool.acquire({}))
+
+
+def _close_own() -> None:
+    if pool := _pools.get(os.getpid()):
+        pool.close()
+
+
+def _after_fork() -> None:
+    global _lock
+    _lock = threading.Lock()
+    for pool in _pools.values():
+        pool.lifeline.close()  # or the parent's workers would stay for as long as this child
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

@@ -1,36 +1,37 @@
-"""Jobs for another machine. The files and the code in them travel apart, once, by their hash."""
+"""Tasks for another machine. The files and the code in them travel apart, once, by their hash."""
 
 import copyreg
 import hashlib
 import io
 import pickle
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from cosim.errors import InputError
-from cosim.plan import Asset, Job, Samples
+from cosim.plan import Asset, Samples
 from cosim.workers.code import ByValue, InFile, Installed
+from cosim.workers.task import Task
 
 
-class Parcels:
-    """Packs jobs, and collects what they need."""
+class Transfer:
+    """Packs tasks, and collects what they need."""
 
     def __init__(self) -> None:
         self.contents: dict[str, bytes] = {}
         """Each file, and each pickled piece of code, by its hash."""
         self.installed: set[Installed] = set()
-        """What has to be installed where the jobs run."""
+        """What has to be installed where the tasks run."""
         self._keys: dict[int, str] = {}
 
-    def pack(self, jobs: Sequence[Job]) -> bytes:
-        """Pickled jobs, with references to `contents`."""
+    def pack(self, tasks: Sequence[Task]) -> bytes:
+        """Pickled tasks, with references to `contents`."""
         stream = io.BytesIO()
         pickler = pickle.Pickler(stream, pickle.HIGHEST_PROTOCOL)
         ours = {Asset: self._file, InFile: self._code, ByValue: self._code, Installed: self._name}
         ours[Samples] = _without_origin
         pickler.dispatch_table = {**copyreg.dispatch_table, **ours}  # type: ignore[dict-item]
-        pickler.dump(jobs)
+        pickler.dump(tasks)
         return stream.getvalue()
 
     def _file(self, asset: Asset) -> tuple[Any, ...]:
@@ -39,14 +40,14 @@ class Parcels:
             if hashlib.sha256(content).hexdigest() != asset.hash:
                 raise InputError(f"{asset.path}: changed after the scenario was loaded; run again")
             self.contents[asset.hash] = content
-        return Shelf.file, (asset.hash, asset.path.name)
+        return Received.file, (asset.hash, asset.path.name)
 
     def _code(self, code: InFile | ByValue) -> tuple[Any, ...]:
         if id(code) not in self._keys:
             content = pickle.dumps(code)
             self._keys[id(code)] = key = hashlib.sha256(content).hexdigest()
             self.contents[key] = content
-        return Shelf.code, (self._keys[id(code)],)
+        return Received.code, (self._keys[id(code)],)
 
     def _name(self, code: Installed) -> tuple[Any, ...]:
         self.installed.add(code)
@@ -58,15 +59,18 @@ def _without_origin(samples: Samples) -> tuple[Any, ...]:
     return Samples, (samples.signal, samples.table, samples.linear, samples.changes)
 
 
-class Shelf:
-    """Where `Parcels.contents` lie on the other machine."""
+class Received:
+    """Where `Transfer.contents` lie on the other machine."""
 
     def __init__(self, folder: Path, contents: Mapping[str, bytes]) -> None:
         self._folder, self._contents = folder, contents
 
-    def unpack(self, packed: bytes) -> list[Job]:
-        """The jobs, with paths on this machine."""
-        ours: dict[str, Callable[..., Any]] = {"Shelf.file": self.file, "Shelf.code": self.code}
+    def unpack(self, packed: bytes) -> list[Task]:
+        """The tasks, with paths on this machine."""
+        ours = {
+            "Received.file": self.file,
+            "Received.code": self.code,
+        }
 
         class Unpickler(pickle.Unpickler):
             def find_class(self, module: str, name: str) -> Any:

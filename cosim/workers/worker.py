@@ -1,5 +1,6 @@
-"""The worker process. It runs the generators that arrive on stdin, and answers on stdout."""
+"""The worker process. Requests arrive on its stdin, and it answers on its stdout."""
 
+import contextlib
 import gc
 import importlib
 import mmap
@@ -7,149 +8,210 @@ import os
 import pickle
 import shutil
 import sys
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from cosim.errors import InputError, SimulationError
+from cosim.errors import SimulationError
 from cosim.files import cache_folder, naming
-from cosim.plan import Job
 from cosim.shortage import require_space, shortage
-from cosim.simulation.layout import Layout
-from cosim.workers.code import modules, opened
-from cosim.workers.code.scripts import private_imports
-from cosim.workers.job import Outcome, execute
-from cosim.workers.process import LOG, READY, WORK, receive, send, take_log
+from cosim.workers.channel import LOG, READY, WAITING, WORK, encoded, read_log, receive, remove
+from cosim.workers.code import modules, opened, private_imports
+from cosim.workers.task import Report, Task
 
-LARGE_TRACE = 2**22
-NEEDED_LATER = (
+LARGE_MEMORY = 2**22
+PRELOADED = (
+    "cosim.execution.task",
     "cosim.fmi.instance",
     "cosim.fmi.versions",
     "cosim.scenario.reading.declaration",
     "numpy.random",
 )
-"""Modules to load while the parent is still busy with its own."""
+"""What requests are likely to need. It is loaded while the parent is still busy with its own."""
 
-_folder = Path()
-_work = ""
-_first_peak = 0
+_server: "Server | None" = None
+
+
+def shared_memory(size: int) -> mmap.mmap:
+    """Zeroed memory. In a worker, the parent watches its start for progress, and inherits it."""
+    return _server.memory(size) if _server else mmap.mmap(-1, size)
+
+
+@contextlib.contextmanager
+def waiting() -> Iterator[None]:
+    """A pause on purpose, which counts neither as a hang nor towards a timeout."""
+    flag = _server.waiting if _server else bytearray(1)
+    flag[0] = 1
+    try:
+        yield
+    finally:
+        flag[0] = 0
 
 
 def serve(folder: str) -> None:
     """Serve until the parent hangs up."""
-    global _folder, _work
-    _folder, _work = Path(folder), str(Path(folder, WORK))
-    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(os.open(_folder / LOG, os.O_WRONLY | os.O_APPEND), 1)
-    os.dup2(1, 2)
-    for module in NEEDED_LATER:
+    global _server
+    _server = server = Server(Path(folder))
+    for module in PRELOADED:
         importlib.import_module(module)
     sys.breakpointhook = _no_debugger
     sys.meta_path.insert(0, modules.CurrentSources())
-    opened.watch(str(_folder.parent), str(_folder.resolve().parent), str(cache_folder()))
+    opened.watch(str(Path(folder).parent), str(Path(folder).resolve().parent), str(cache_folder()))
     gc.freeze()
-    answers.write(READY)
-    answers.flush()
-    while request := receive(requests):
-        function, arguments = pickle.loads(request)
+    server.send(READY)
+    while request := receive(server.requests):
         try:
-            for answer in function(*arguments):
-                send(answers, answer)
-        except (OSError, MemoryError) as error:
-            if (found := shortage(error)) is None:
-                raise
-            send(answers, found)
+            name, *arguments = pickle.loads(request)
+            answer = encoded(getattr(server, name)(*arguments))
+        except Exception as error:
+            answer = _encoded_error(error)
+        server.send(answer)
     os._exit(0)
+
+
+class Server:
+    """Its public methods are the requests. What one returns or raises is the answer."""
+
+    def __init__(self, folder: Path) -> None:
+        self.requests, self._answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(os.open(folder / LOG, os.O_WRONLY | os.O_APPEND), 1)
+        os.dup2(1, 2)
+        self.waiting = _mapped(str(folder / WAITING), 1)
+        self._folder, self._work = folder, str(folder / WORK)
+        self._file = ""
+        self._memory: mmap.mmap | None = None
+        self._blank = False
+        self._held: Any = None
+        self._holding = contextlib.ExitStack()
+        self._first_peak = 0
+
+    def is_outdated(self) -> bool:
+        """Whether code or data that this worker has loaded was edited since."""
+        return modules.is_outdated()
+
+    def call(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+        """What a function gives."""
+        with self._afresh():
+            return function(*arguments)
+
+    def hold(self, memory: str, factory: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
+        """Make an object, and keep it until `release`."""
+        self._file = memory
+        self._holding.enter_context(self._afresh())
+        self._held = factory(*arguments)
+
+    def method(self, name: str, arguments: tuple[Any, ...]) -> Any:
+        """What a method of that object gives."""
+        return getattr(self._held, name)(*arguments)
+
+    def release(self) -> int:
+        """Close that object, if it can be closed. Gives `Report.growth`."""
+        held, self._held = self._held, None
+        with self._holding:
+            if hasattr(held, "close"):
+                held.close()
+        del held
+        self._drop_memory()
+        return self._growth()
+
+    def run(self, tasks: Sequence[Task], memories: Sequence[str]) -> None:
+        """Send a report of each task, up to the first failure. The parent removes the files.
+
+        Tasks that keep no output may share a file, since it is blank again before each report.
+        """
+        for task, self._file in zip(tasks, memories, strict=True):
+            with self._afresh() as read:
+                value, failure = task.run()
+            log = ""
+            if failure is not None:
+                require_space(self._folder)
+            if failure is not None or task.keeps_output:
+                log = read_log(self._folder) if os.lseek(1, 0, os.SEEK_END) else ""
+                self._drop_memory()
+            else:
+                self._clear_memory()
+            self.send(encoded(Report(value, failure, log, modules.imported | read, self._growth())))
+            if failure is not None:
+                break
+        self._drop_memory()
+
+    def send(self, message: bytes) -> None:
+        """Write to the parent."""
+        self._answers.write(message)
+        self._answers.flush()
+
+    def memory(self, size: int) -> mmap.mmap:
+        """The shared memory of the present task or object."""
+        if not (self._blank and self._memory and len(self._memory) == size):
+            remove(self._file)
+            self._memory = _mapped(self._file, size)
+        self._blank = False
+        return self._memory
+
+    def _clear_memory(self) -> None:
+        if self._memory and len(self._memory) <= LARGE_MEMORY:
+            self._memory[:], self._blank = bytes(len(self._memory)), True
+        else:
+            remove(self._file)
+            self._drop_memory()
+
+    def _drop_memory(self) -> None:
+        size, self._memory = len(self._memory or b""), None
+        if size > LARGE_MEMORY:
+            gc.collect()  # views in reference cycles would keep the mapping, and its pages, alive
+
+    @contextlib.contextmanager
+    def _afresh(self) -> Iterator[dict[str, str]]:
+        """An empty log and working folder, and no module that earlier work has imported."""
+        if os.lseek(1, 0, os.SEEK_END):
+            os.ftruncate(1, 0)
+        if not _enter_if_empty(self._work):
+            os.chdir(self._folder)
+            shutil.rmtree(self._work, ignore_errors=True)
+            Path(self._work).mkdir(exist_ok=True)
+            os.chdir(self._work)
+        with opened.noting() as read, private_imports():
+            yield read
+
+    def _growth(self) -> int:
+        if sys.platform == "win32":
+            return 0
+        import resource
+
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        self._first_peak = self._first_peak or peak
+        return (peak - self._first_peak) * (1 if sys.platform == "darwin" else 1024)
+
+
+def _encoded_error(error: Exception) -> bytes:
+    """A shortage as that, and other errors as they are, if the parent can rebuild them."""
+    if isinstance(error, OSError | MemoryError):
+        error = shortage(error) or error
+    if not isinstance(error, SimulationError):
+        error.add_note("In the worker:\n" + "".join(traceback.format_tb(error.__traceback__)))
+    try:
+        return encoded(pickle.loads(pickle.dumps(error)))
+    except Exception:  # each type refuses in its own way
+        return encoded(SimulationError(f"{type(error).__name__}: {error}"))
 
 
 def _no_debugger(*_: object, **__: object) -> None:
     raise SimulationError("it reached a breakpoint; to debug, use --in-process or in_process=True")
 
 
-def call(function: Callable[..., Any], *arguments: Any) -> Iterator[Any]:
-    """What a function gives, or its refusal. After any other failure, the log says more."""
-    _enter_empty_folder()
-    try:
-        with opened.noting(), private_imports():
-            answer = function(*arguments)
-    except SimulationError as error:
-        require_space(_folder)
-        yield SimulationError(str(error))
-        return
-    except (ValueError, InputError) as error:
-        answer = ValueError(str(error))
-    _printed()
-    yield answer
-
-
-def is_outdated() -> Iterator[bool]:
-    """Whether code that this worker has imported was edited since."""
-    yield modules.is_outdated()
-
-
-def run_jobs(jobs: Sequence[Job], files: Sequence[str], keep_traces: bool) -> Iterator[Outcome]:
-    """Run jobs up to the first failure, each into its file, which the parent watches and removes.
-
-    Without traces, all may share one file, since it is blank again before each answer.
-    """
-    buffer: mmap.mmap | None = None
-    for job, file in zip(jobs, files, strict=True):
-        _enter_empty_folder()
-        layout = Layout(job)
-        if buffer is None or len(buffer) != layout.size or keep_traces:
-            buffer = _mapped(file, layout.size)
-        outcome = execute(layout, layout.memory(buffer), keep_traces)
-        if outcome.cause is not None:
-            require_space(_folder)
-        outcome.growth = _growth()
-        log = _printed()
-        if outcome.cause is not None or keep_traces:
-            outcome.log = log
-        elif layout.size > LARGE_TRACE:
-            Path(file).unlink()
-        else:
-            buffer[:] = bytes(layout.size)
-        if layout.size > LARGE_TRACE:
-            buffer = None
-            gc.collect()  # views in reference cycles would keep the mapping, and its pages, alive
-        yield outcome
-        if outcome.cause is not None:
-            return
-
-
 def _mapped(file: str, size: int) -> mmap.mmap:
-    with naming(Path(file)), Path(file).open("a+b") as trace:
-        if trace.tell() < size:
-            trace.truncate(size)
-            if hasattr(os, "posix_fallocate"):  # or a full disk would be a SIGBUS in some block
-                os.posix_fallocate(trace.fileno(), 0, size)
-        return mmap.mmap(trace.fileno(), size)
+    with naming(Path(file)), Path(file).open("w+b") as shared:
+        shared.truncate(size)
+        if hasattr(os, "posix_fallocate"):  # or a full disk would be a SIGBUS in the midst of work
+            os.posix_fallocate(shared.fileno(), 0, size)
+        return mmap.mmap(shared.fileno(), size)
 
 
-def _growth() -> int:
-    global _first_peak
-    if sys.platform == "win32":
-        return 0
-    import resource
-
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    _first_peak = _first_peak or peak
-    return (peak - _first_peak) * (1 if sys.platform == "darwin" else 1024)
-
-
-def _printed() -> str:
-    return take_log(_folder) if os.lseek(1, 0, os.SEEK_END) else ""
-
-
-def _enter_empty_folder() -> None:
+def _enter_if_empty(folder: str) -> bool:
     try:
-        os.chdir(_work)
-        if not os.listdir():  # noqa: PTH208 (a list, not a generator)
-            return
+        os.chdir(folder)
+        return not os.listdir()  # noqa: PTH208 (a list, not a generator)
     except OSError:
-        pass
-    os.chdir(_folder)
-    shutil.rmtree(_work, ignore_errors=True)
-    Path(_work).mkdir(exist_ok=True)
-    os.chdir(_work)
+        return False

@@ -18,8 +18,8 @@ from watching import running, wait_for
 import cosim
 from cosim.report.summary import as_json
 from cosim.workers import cluster as client_side
-from cosim.workers import cluster_side as depot
-from cosim.workers.transfer import Parcels
+from cosim.workers import cluster_side
+from cosim.workers.transfer import Transfer
 
 LAW = """
 import os, time, cosim
@@ -126,10 +126,10 @@ def test_it_gives_the_same_results_without_the_clients_files(cluster, scenario, 
 def test_files_and_code_are_not_in_the_jobs_and_travel_once(scenario):
     shutil.copy("weights.txt", "same.txt")
     scenario["sweep"]["controllers.Law.options.weights"] = ["weights.txt", "same.txt"]
-    parcels = Parcels()
-    packed = [parcels.pack([job]) for job in cosim.load(scenario).jobs]
+    transfer = Transfer()
+    packed = [transfer.pack([job]) for job in cosim.load(scenario).jobs]
     assert not any(b"FACTOR" in job or bytes(Path.cwd()) in job for job in packed)
-    assert len(parcels.contents) == 6  # two FMUs, a file for one, the table, weights and code
+    assert len(transfer.contents) == 6  # two FMUs, a file for one, the table, weights and code
 
 
 def test_a_crash_or_a_hang_costs_one_run_and_no_worker(cluster):
@@ -157,7 +157,7 @@ def test_another_cosim_on_the_workers_is_refused(cluster, scenario, monkeypatch)
         patch.setattr(client_side, "__version__", "99.0")
         with pytest.raises(cosim.InputError, match=r"the worker tcp.* has cosim .* has 99\.0"):
             cosim.run(scenario, cluster=cluster.address)
-    monkeypatch.setattr(depot, "own_version", lambda: "another checkout")
+    monkeypatch.setattr(cluster_side, "own_version", lambda: "another checkout")
     with pytest.raises(cosim.InputError, match="this machine another checkout; install the same"):
         cosim.run(scenario, cluster=cluster.address)
     assert is_clean(cluster)

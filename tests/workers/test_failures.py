@@ -10,7 +10,7 @@ from shell import cosim as cli
 from specimens import Fault, specimen
 
 import cosim
-from cosim.workers import process, runner
+from cosim.workers import pool, process
 
 LAWS = """
 import ctypes, os, sys, time
@@ -201,7 +201,7 @@ def test_a_crash_from_wear_gets_a_fresh_worker_and_says_so(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "limits", [{"RECYCLE_RUNS": 2, "RECYCLE_SECONDS": -1}, {"WORN_RUNS": 1, "RECYCLE_BYTES": -1}]
+    "limits", [{"RECYCLE_TASKS": 2, "RECYCLE_SECONDS": -1}, {"WORN_TASKS": 1, "RECYCLE_BYTES": -1}]
 )
 def test_workers_retire_before_leaks_add_up(limits, monkeypatch):
     class Who(cosim.Controller):
@@ -214,7 +214,7 @@ def test_workers_retire_before_leaks_add_up(limits, monkeypatch):
     scenario = faulty(0, controllers=[Who], sweep={"seed": [0, 1, 2]})
     assert len({run.notes for run in cosim.run(scenario, jobs=1).runs}) == 1
     for name, limit in limits.items():
-        monkeypatch.setattr(runner, name, limit)
+        monkeypatch.setattr(pool, name, limit)
     assert len({run.notes for run in cosim.run(scenario, jobs=1).runs}) > 1
 
 

@@ -15,8 +15,8 @@ from specimens import Fault, specimen
 from watching import wait_for
 
 import cosim
+from cosim.execution import identity as fingerprint
 from cosim.report.summary import as_json
-from cosim.workers import identity as fingerprint
 
 FILES = {
     "law.py": """

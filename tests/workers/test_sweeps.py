@@ -10,9 +10,9 @@ from running import refusal
 from specimens import specimen
 
 import cosim
+from cosim.execution import progress
+from cosim.execution.batch import Execution, execute
 from cosim.report.summary import as_json
-from cosim.workers import progress
-from cosim.workers.execution import Execution, execute
 
 
 def scenario(sweep, **more):

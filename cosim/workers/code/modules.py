@@ -65,6 +65,8 @@ class Installed:
         """Whether this process found the package as it was when the hash was taken."""
         if self.hash not in _confirmed:
             _confirmed.add(installed(self.module, self.name).hash)
+        if self.hash not in _confirmed:
+            imported[self.package] = UNKNOWN
         return self.hash in _confirmed
 
 

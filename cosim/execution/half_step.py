@@ -4,8 +4,8 @@ import math
 from dataclasses import replace
 from fractions import Fraction
 
+from cosim.outcome import Run
 from cosim.plan import Job, Plant
-from cosim.result import Run
 
 
 def halved(job: Job) -> Job:

@@ -7,10 +7,9 @@ import random
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -19,14 +18,13 @@ from cosim.engine.memory import Memory
 from cosim.errors import SimulationError
 from cosim.files import content_hash
 from cosim.metrics.scoring import Score, Scorer
+from cosim.outcome import Run
 from cosim.plan import Asset, Job, PythonLaw
-from cosim.result import Run
 from cosim.simulation import failure
 from cosim.simulation.layout import Layout
 from cosim.simulation.simulation import simulate
 from cosim.trace import Trace
-from cosim.workers.code import Installed, modules, opened
-from cosim.workers.code.scripts import private_imports
+from cosim.workers.code import Installed, private_imports
 from cosim.workers.pool import on_top_of
 
 
@@ -41,17 +39,6 @@ class Outcome:
     """Why it failed, if it did."""
     culprit: str | None = None
     """The metric or derived signal that was computed last."""
-    imported: Mapping[str, str] | None = None
-    growth: int = 0
-    """By how many bytes the worker's peak memory has risen since its first run."""
-
-
-class Finished(NamedTuple):
-    """A run, and what else it would take to repeat it."""
-
-    run: Run
-    imported: Mapping[str, str] | None = None
-    """The hashes of users' files that its job does not name. None if it cannot be repeated."""
 
 
 def execute(layout: Layout, memory: Memory, keep_trace: bool) -> Outcome:
@@ -68,12 +55,10 @@ def execute(layout: Layout, memory: Memory, keep_trace: bool) -> Outcome:
             shutil.copy(file.path, file.path.name)
         random.seed(job.seed)
         np.random.seed(job.seed)  # noqa: NPY002 (for controllers that use the global generator)
-        with opened.noting() as read, private_imports():
-            scorer = Scorer(job, blame, keep_trace)
-            simulate(layout, memory, outcome.notes.append, scorer.observe)
-            score = scorer.finish()
+        scorer = Scorer(job, blame, keep_trace)
+        simulate(layout, memory, outcome.notes.append, scorer.observe)
+        score = scorer.finish()
         outcome.score = score if keep_trace else replace(score, series={})
-        outcome.imported = None if edited else modules.imported | read
     except (Exception, SystemExit) as error:
         if not isinstance(error, SimulationError | NotFiniteError):
             _print_calls(error)
@@ -98,7 +83,7 @@ def _check_files(job: Job) -> list[str]:
     return [code.package for code in codes if not code.is_current()]
 
 
-def conclude(job: Job, outcome: Outcome, kept: tuple[Layout, Memory] | None) -> Finished:
+def conclude(job: Job, outcome: Outcome, kept: tuple[Layout, Memory] | None) -> Run:
     """The run, with its trace if the memory was `kept`, as it must be after a failure."""
     score, log = outcome.score, outcome.log
     notes = tuple(dict.fromkeys([*job.notes, *outcome.notes, *score.remarks]))
@@ -108,29 +93,29 @@ def conclude(job: Job, outcome: Outcome, kept: tuple[Layout, Memory] | None) -> 
         job.controller, job.case, score.metrics, settling, notes=notes, log=log, swings=swings
     )
     if kept is None:
-        return Finished(run, outcome.imported)
+        return run
     layout, memory = kept
     if outcome.cause is not None:
         error, trace = failure.explain(layout, memory, outcome.cause, log, outcome.culprit)
-        return Finished(replace(run, metrics={}, error=error, trace=replace(trace, partial=True)))
+        return replace(run, metrics={}, error=error, trace=replace(trace, partial=True))
     trace = layout.trace(memory)
     columns = {**trace.columns, **score.series}
     units = {name: job.units[name] for name in columns}
     trace = replace(trace, columns=columns, units=units)
-    return Finished(replace(run, trace=trace, between_rows=score.between_rows), outcome.imported)
+    return replace(run, trace=trace, between_rows=score.between_rows)
 
 
-def never_run(job: Job, error: str) -> Finished:
+def never_run(job: Job, error: str) -> Run:
     """The run of a job that failed before its first row."""
     trace = Trace({name: np.empty(0) for name in job.units}, job.units, partial=True)
-    return Finished(Run(job.controller, job.case, trace=trace, error=error))
+    return Run(job.controller, job.case, trace=trace, error=error)
 
 
-def run_in_process(job: Job, keep_trace: bool) -> Finished:
+def run_in_process(job: Job, keep_trace: bool) -> Run:
     """Run a job where a debugger can follow it, with no protection from crashes or hangs."""
     layout = Layout(job)
     memory = layout.memory(mmap.mmap(-1, layout.size))
-    with _surroundings(job):
+    with _surroundings(job), private_imports():
         outcome = execute(layout, memory, keep_trace)
     kept = keep_trace or outcome.cause is not None
     return conclude(job, outcome, (layout, memory) if kept else None)

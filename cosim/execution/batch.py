@@ -1,0 +1,147 @@
+"""From scenarios to their results."""
+
+import contextlib
+import heapq
+import sys
+from collections import deque
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cosim.errors import InputError
+from cosim.execution.half_step import halved, paired
+from cosim.execution.progress import Progress
+from cosim.execution.task import Finished, JobTask
+from cosim.outcome import Run
+from cosim.plan import Job, Scenario
+from cosim.result import Result
+from cosim.simulation.job import never_run, run_in_process
+from cosim.workers.local import run_locally
+from cosim.workers.task import Arrivals
+
+if TYPE_CHECKING:
+    from cosim.execution.journal import Journal
+
+FEW_RUNS = 50
+"""Up to this many runs keep their traces without being asked to; of more, this many failed ones."""
+
+
+@dataclass(frozen=True)
+class Execution:
+    """Where and how jobs run."""
+
+    jobs: int | None = None
+    """How many at once; by default, one for each core."""
+    cluster: str | None = None
+    in_process: bool = False
+    traces: bool | None = None
+    half_step: bool = False
+    progress: bool = False
+    journals: Mapping[str, Path] = field(default_factory=dict)
+    """By a scenario's name, the file that it resumes from and adds its runs to."""
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None and not (hasattr(self.jobs, "__index__") and self.jobs > 0):
+            raise InputError(f"jobs cannot be {self.jobs!r}; give a whole number above 0, or None")
+        if self.in_process and self.cluster is not None:
+            raise InputError("a run cannot be both in this process and on a cluster; choose one")
+
+
+def execute(scenarios: Sequence[Scenario], execution: Execution) -> Generator[Result, None, None]:
+    """Each scenario's result, in their order. Later ones run meanwhile, until this is closed."""
+    batches = [_Batch(number, one, execution) for number, one in enumerate(scenarios)]
+    tasks = [task for batch in batches for task in batch.tasks]
+    total = sum(batch.size for batch in batches)
+    progress = Progress(total, total - len(tasks), shown=execution.progress)
+    waiting = deque(batches)
+    with contextlib.closing(_arrivals(tasks, execution)) as arrivals:
+        try:
+            while waiting:
+                if len(waiting[0].runs) == waiting[0].size:
+                    progress.clear()
+                    yield waiting.popleft().result()
+                    continue
+                for task, finished in (arrived := next(arrivals)):
+                    batches[task.group].add(task, finished.run)
+                    progress.done += 1
+                    progress.failed += finished.run.error is not None
+                for number in {task.group for task, _ in arrived}:
+                    if journal := batches[number].journal:
+                        journal.add(one for one in arrived if one[0].group == number)
+                progress.show()
+        finally:
+            progress.clear()
+
+
+def run_each(
+    jobs: Sequence[Job], keep_traces: bool, execution: Execution
+) -> Generator[tuple[int, Run], None, None]:
+    """Each job's position and its run, as they finish. None is kept here."""
+    tasks = [JobTask(0, position, job, keep_traces) for position, job in enumerate(jobs)]
+    progress = Progress(len(tasks), 0, shown=execution.progress)
+    with contextlib.closing(_arrivals(tasks, execution)) as arrivals:
+        try:
+            for arrived in arrivals:
+                yield from ((task.position, finished.run) for task, finished in arrived)
+                progress.done += len(arrived)
+                progress.show()
+        finally:
+            progress.clear()
+
+
+def _arrivals(tasks: Sequence[JobTask], execution: Execution) -> Arrivals[JobTask]:
+    if execution.in_process:
+        return ([(task, Finished(run_in_process(task.job, task.keeps_output)))] for task in tasks)
+    if execution.cluster is not None:
+        from cosim.workers.cluster import run_on_cluster
+
+        return run_on_cluster(tasks, execution.cluster, execution.jobs)
+    return run_locally(tasks, execution.jobs)
+
+
+class _Batch:
+    """The runs of one scenario as they come in. Those at half the step follow the others."""
+
+    def __init__(self, number: int, scenario: Scenario, execution: Execution) -> None:
+        self.scenario, self.half_step = scenario, execution.half_step
+        jobs = [*scenario.jobs, *map(halved, scenario.jobs if self.half_step else ())]
+        few = len(scenario.jobs) <= FEW_RUNS
+        keep = few if execution.traces is None else execution.traces
+        self.size = len(jobs)
+        self.runs: dict[int, Run] = {}
+        self._failed: list[int] = []
+        tasks = [JobTask(number, position, job, keep) for position, job in enumerate(jobs)]
+        for task in tasks:
+            if task.job.failure is not None:
+                self.add(task, never_run(task.job, task.job.failure))
+        self.journal: Journal | None = None
+        if (path := execution.journals.get(scenario.name)) and not execution.in_process:
+            self._resume(path, tasks, told=execution.progress)
+        self.tasks = [task for task in tasks if task.position not in self.runs]
+
+    def _resume(self, path: Path, tasks: list[JobTask], *, told: bool) -> None:
+        from cosim.execution.journal import Journal
+
+        self.journal = Journal(path, self.scenario)
+        recalled = {task.position: run for task, run in self.journal.recall(tasks)}
+        self.runs |= recalled
+        if recalled and told:
+            message = f"resuming, with {len(recalled):,} of {self.size:,} runs already finished"
+            print(f"{self.scenario.name}: {message}", file=sys.stderr)
+
+    def add(self, task: JobTask, run: Run) -> None:
+        """Keep a run. Without traces, only the first failures keep theirs, and their logs."""
+        self.runs[task.position] = run
+        if run.error is not None and not task.keeps_output:
+            heapq.heappush(self._failed, -task.position)
+            if len(self._failed) > FEW_RUNS:
+                last = -heapq.heappop(self._failed)
+                self.runs[last] = replace(self.runs[last], trace=None, log="")
+
+    def result(self) -> Result:
+        """Hand over the runs, once all are in."""
+        runs = [self.runs.pop(position) for position in range(self.size)]
+        if self.half_step:
+            runs = list(map(paired, runs, runs[len(self.scenario.jobs) :]))
+        return Result(self.scenario, tuple(runs))

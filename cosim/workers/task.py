@@ -1,0 +1,55 @@
+"""What the pool runs, and what comes back."""
+
+from collections.abc import Callable, Generator, Hashable, Iterable, Mapping
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+
+class Report(NamedTuple):
+    """What became of a task in its worker."""
+
+    value: Any = None
+    """As `Task.run` gave it, unless the worker was lost."""
+    failure: str | None = None
+    log: str = ""
+    dependencies: Mapping[str, str] = {}
+    """The state of all that users' code learned from outside the task."""
+    growth: int = 0
+    """By how many bytes the worker's peak memory has risen since its first task."""
+    first_failure: str | None = None
+    """Why the task had failed in a used worker, if this was its second try."""
+
+
+class Task(Protocol):
+    """Work that can be pickled. It starts in an empty folder, and may use `shared_memory`."""
+
+    @property
+    def group(self) -> Hashable:
+        """Tasks of one group take about equally long."""
+
+    @property
+    def environment(self) -> Mapping[str, str]:
+        """The variables that its worker has to start with."""
+
+    @property
+    def timeout(self) -> float | None:
+        """Seconds. Without one, it may take as long as its shared memory shows progress."""
+
+    @property
+    def keeps_output(self) -> bool:
+        """Whether its shared memory and its log are wanted even if it succeeds."""
+
+    @property
+    def preparations(self) -> Iterable[tuple[Callable[..., Any], tuple[Any, ...]]]:
+        """Functions and their arguments, to be called once on each other machine that runs it."""
+
+    def run(self) -> tuple[Any, str | None]:
+        """In a worker: do the work. Give a value, and the cause if it failed."""
+
+    def conclude(self, report: Report, memory: str | None) -> Any:
+        """In that worker's parent: the result. `memory` is the shared file, if that was kept."""
+
+
+T = TypeVar("T", bound=Task)
+HEARTBEAT = 0.25
+Arrivals = Generator[list[tuple[T, Any]], None, None]
+"""Tasks and results that came since the last item. An item comes at least every `HEARTBEAT`."""
