@@ -9,7 +9,7 @@ from importlib.metadata import version
 from typing import Any
 
 from cosim import __version__
-from cosim.plan import Asset, FmuLaw, Job, Samples
+from cosim.plan import Asset, FmuLaw, Job, PythonLaw, Samples
 
 _NO_EFFECT = ("name", "description", "extends", "expect", "check", "timeout", "plots")
 
@@ -35,6 +35,7 @@ def provenance_of(definitions: Iterable[dict[str, Any]], jobs: Sequence[Job]) ->
         for control in job.controls:
             if isinstance(control.law, FmuLaw):
                 note("fmus", control.name, control.law.fmu.file.hash)
+            if not isinstance(control.law, PythonLaw):
                 continue
             note("code", control.name, control.law.code.hash)
             for option, value in control.law.options.items():

@@ -2,8 +2,6 @@
 
 import contextlib
 import inspect
-import os
-import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,14 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from cosim.controller import Controller
-from cosim.errors import InputError, SimulationError, suggestion
-from cosim.files import content_hash
-from cosim.plan import Asset, Code
+from cosim.errors import InputError, SimulationError
+from cosim.plan import Code
+from cosim.scenario.reading.options import options_of
 from cosim.shortage import shortage
 from cosim.simulation.actors import arguments_of
 from cosim.simulation.failure import cause_of
-
-_VARIADIC = (inspect.Parameter.VAR_KEYWORD, inspect.Parameter.VAR_POSITIONAL)
 
 
 @dataclass(frozen=True)
@@ -64,7 +60,7 @@ def declare(code: Code, options: Mapping[str, Any], folders: Mapping[str, Path])
     if not (isinstance(kind, type) and issubclass(kind, Controller)):
         name = getattr(kind, "__name__", f"{kind!r:.80}")
         raise ValueError(f"{name} is not a controller class; derive one from cosim.Controller")
-    options = _options(kind, options, folders)
+    options = options_of(kind, options, folders)
     controller = kind(**arguments_of(options))
     _check_members(controller)
     records = controller.records
@@ -111,34 +107,3 @@ def declare_alike(code: Code, choices: Sequence[Mapping[str, Any]]) -> bool:
         for one in built
     )
     return len(set(map(repr, said))) == 1
-
-
-def _options(kind: type, given: Mapping[str, Any], folders: Mapping[str, Path]) -> dict[str, Any]:
-    parameters = inspect.signature(kind).parameters
-    takes_any = any(one.kind is one.VAR_KEYWORD for one in parameters.values())
-    options = dict(given)
-    for name in () if takes_any else given.keys() - parameters.keys():
-        raise ValueError(f"{kind.__name__} has no option {name!r}; {suggestion(name, parameters)}")
-    for name, parameter in parameters.items():
-        value = given.get(name, parameter.default)
-        annotation = inspect.formatannotation(parameter.annotation).strip("'")
-        if value is parameter.empty and parameter.kind not in _VARIADIC:
-            raise ValueError(f"{kind.__name__} needs the option {name!r}; add it under `options`")
-        if name in given:
-            _check_type(name, value, annotation, parameter.default)
-        if "Path" in annotation and isinstance(value, str | os.PathLike):
-            path = Path(os.path.normpath(folders.get(name, folders[""]) / Path(value).expanduser()))
-            if not path.is_file():
-                raise ValueError(f"the option {name} names no file: {path}; mend the path")
-            options[name] = Asset(path, content_hash(path))
-    return options
-
-
-def _check_type(name: str, value: Any, annotation: str, default: Any) -> None:
-    """Refuse what a controller would misread: in YAML, `no` is text, and any text is true."""
-    types = set(re.findall(r"\w+", annotation)) - {"typing", "Optional", "Union", "None", "inspect"}
-    if types and types <= {"float", "int"} and isinstance(value, str | bool | list | dict):
-        raise ValueError(f"the option {name} cannot be {value!r}; write a bare number")
-    is_switch = types == {"bool"} or (types == {"_empty"} and isinstance(default, bool))
-    if is_switch and isinstance(value, str):
-        raise ValueError(f"the option {name} cannot be {value!r}; write true or false")
