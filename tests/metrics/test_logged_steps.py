@@ -135,6 +135,34 @@ def test_ramps_and_steps_keep_their_own_clocks():
     assert spans(np.interp(TIME, *corners)) == [100, 100, 600, 620, 660, 680, 1500, 1800]
 
 
+@pytest.mark.parametrize("size", [0, 0.03])
+@pytest.mark.parametrize(
+    ("corners", "levels", "ends"),
+    [
+        ([15, 75], [35, 45], [15, 75]),
+        ([3520, 3585], [35, 45], [3520, 3585]),
+        ([0, 100], [35, 45], [0, 100]),
+        ([600, 660, 690, 750], [35, 45, 45, 35], [600, 660, 690, 750]),
+        ([600, 660, 720], [35, 45, 35], [600, 660, 660, 720]),
+        ([600, 630, 645, 675], [35, 38, 38, 41], [600, 630, 645, 675]),
+        (range(0, 3601, 30), 35 + 10 * (np.arange(121) // 2 % 2), range(30, 3601, 30)),
+    ],
+    ids=["early", "late", "from the start", "short stay", "no stay", "stairs", "repeated"],
+)
+def test_a_straight_ramp_needs_no_long_levels(corners, levels, ends, size):
+    values = np.interp(TIME, corners, levels) + noise(0, size)
+    assert spans(values.round(2), linear=True) == pytest.approx(list(ends), abs=2)
+
+
+def test_a_short_list_has_ramps_with_a_level_on_one_side():
+    assert spans([35, 35, 45, 35, 35], [0, 600, 700, 800, 1500], linear=True) == [
+        600,
+        700,
+        700,
+        800,
+    ]
+
+
 def test_a_ramp_is_found_however_its_rows_are_spaced():
     fast, on_change = np.arange(30000) / 20, np.array([0, *range(600, 631), 1500])
     for time in (fast, on_change, TIME[::10]):
@@ -179,6 +207,16 @@ def test_a_logged_ramp_gives_what_a_schedule_gives(tmp_path, takes):
     assert logged.trace["supply_setpoint"] == pytest.approx(wanted, abs=1e-12)
     assert logged.metrics == pytest.approx(scheduled.metrics, rel=1e-3)  # the plant grows rounding
     assert 0 < logged.metrics["settling_time"] < 200
+
+
+def test_a_ramp_with_a_short_stay_hides_no_miss(tmp_path):
+    schedule = {0: 40, 600: {"ramp_to": 34, "over": 30}, 650: {"ramp_to": 45, "over": 30}}
+    logged, scheduled = (
+        run_with(tmp_path, "supply_setpoint", given, "setpoint_step")
+        for given in (np.interp(TIME, [600, 630, 650, 680], [40, 34, 34, 45]), schedule)
+    )
+    assert logged.settling == scheduled.settling
+    assert logged.metrics == pytest.approx(scheduled.metrics, rel=1e-3)
 
 
 @pytest.mark.parametrize("begins", [100, 250, 700])
