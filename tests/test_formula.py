@@ -1,6 +1,5 @@
 """The language of formulas: its syntax, its units, and what it does with bare numbers."""
 
-import ast
 import math
 import random
 
@@ -48,15 +47,15 @@ def plainly(text):
     ("text", "unit", "expected"),
     [
         ("power", "kW", 1.5), ("power + heat", "W", 6000), ("power + 0.3 kW", "W", 1800),
-        ("(power + fan) / 2", "kW", 1), ("heat / power", "1", 3), ("fan / heat", "%", 100 / 9),
+        ("(power + fan) * 50 %", "kW", 1), ("heat / power", "1", 3), ("fan / heat", "%", 100 / 9),
         ("(1 - share) * power", "kW", 1.125), ("90 % * power", "kW", 1.35),
         ("max(power, 0)", "kW", 1.5), ("(T > 20) * power", "kW", 1.5), ("humidity", "1", 0.8),
         ("100 % - humidity", "1", 0.2), ("humidity * power", "W", 1200),
         ("T", "K", 313.15), ("T", "degF", 104), ("T + 5 K", "degF", 113), ("T + 5 degC", "K", 318.15),
-        ("T - 5 K", "degC", 35), ("T - 20 °C", "K", 20), ("T - -20 degC", "K", 60),
+        ("T - 5 K", "degC", 35), ("T - 20 °C", "delta_K", 20), ("T - -20 degC", "", 60),
         ("T + lift", "K", 318.15), ("T - margin", "K", 311.15), ("T - T2", "degF", 90),
         ("T - TK", "K", 13.15), ("T - TF", "K", 30), ("T - TK", "delta_degC", 13.15),
-        ("0.5 * (T + T2)", "K", 288.15), ("0.5 * (T + TK)", "degC", 33.425),
+        ("abs(T - 20 degC)", "K", 20), ("(T - 2 degC) * 2 W/K", "W", 76), ("5 bar", "barg", 3.98675),
         ("T2 + humidity * (T - T2)", "degC", 30), ("max(T2, 0 degC)", "K", 273.15),
         ("share * T + (100 % - share) * TK", "degC", 30.1375), ("abs(T2 - TK)", "K", 36.85),
         ("T > TK", "1", 1), ("T > 320 K", "", 0), ("TK > 20 degC", "", 1), ("T - T2 > 49 degC", "", 1),
@@ -83,7 +82,8 @@ def test_units_are_converted(text, unit, expected):
 @pytest.mark.parametrize(
     ("text", "unit"),
     [
-        ("power / 1000", "kW"), ("power * 1e-3 + heat", "kW"), ("0.00095 * power", "kW"),
+        ("power / 1000", "kW"), ("power * 1e-3 + heat", "kW"), ("0.95 * power / 1000", "kW"),
+        ("power / 1e6 + heat / 1000", "MW"), ("40 + 40 * (time > 60)", "%"),
         ("0.9 * power", "W"), ("power + 300", "W"), ("power / 1000", ""), ("100 * fan / power", "%"),
         ("torque * speed * pi / 30", "W"), ("torque * speed * pi / 30000", "kW"),
         ("torque * speed / 9550", "kW"), ("torque * turns * 2 * pi / 60", "W"),
@@ -114,7 +114,10 @@ def test_a_formula_that_sees_to_its_own_units_keeps_its_value(text, unit):
         ("0.9 * power", "kW", 1.35), ("power + 300", "kW", 1.8), ("x * power", "kW", 4.5),
         ("(heat + power) / 2000", "kW", 0.003), ("T + 5", "K", 318.15), ("max(T2, 0)", "K", 273.15),
         ("T / (T - T2)", "1", 6.263), ("pg / pg2", "1", 2.490), ("log(humidity)", "1", -0.2231),
-        ("heat / power > 2", "1", 1), ("TK - 5", "degC", 21.85), ("TK + band", "K", 573.65),
+        ("heat / power > 2", "1", 1), ("TK - 5", "degC", 21.85), ("0.00095 * power", "kW", 0.001425),
+        ("0.005 * power", "kW", 0.0075), ("power / 1000 + fan", "kW", 0.5015), ("T + 278.15", "K", 591.3),
+        ("(power + fan) / 2", "kW", 1), ("0.5 * (T + T2)", "K", 288.15), ("0.5 * (T + TK)", "degC", 33.425),
+        ("0.5 * T / (T - T2)", "1", 3.1315), ("0.5 * heat / power > 1", "1", 1),
     ],
 )  # fmt: skip
 def test_a_formula_with_two_readings_is_refused_with_both_spellings(text, unit, converted):
@@ -134,13 +137,14 @@ def test_a_formula_with_two_readings_is_refused_with_both_spellings(text, unit, 
         ("T + 273.15 K", "K", "by hand"), ("T + 273.15 > 300 K", "", "by hand"),
         ("T + T2 + 1 K", "degC", "neither a level"), ("abs(T) > 5 K", "", "its zero"),
         ("T - 5 degC > T2", "", "is a difference"), ("T - TK", "degC", "delta_degC"),
+        ("T - 2 degC", "K", "T - 2 K"), ("T - 2 degC + 1 K", "degF", "delta_degF"), ("TK + band", "K", "two ways"),
         ("x + 1 kW", "", "has no unit"),
         ("T + 5 degC * (time > 60 s)", "degC", "write it in K"), ("(T - T2) / 10 degC", "", "divisor"),
         ("100 W/K * -(5 degC if x else 9 degF)", "W", "divisor"), ("2 barg * 1 cm2", "N", "not gauge"),
         ("(1 - humidity) * 300 m3/h", "m3/h", "100 %"), ("1 - humidity", "%", "100 %"),
         ("humidity > 0.7 and T < 0 degC", "", "100 %"), ("turns * time", "rev", "1 rev"),
         ("pg + 1 atm", "bar", "by hand"), ("pg + 1 atm", "", "by hand"), ("p - 1.013 bar", "barg", "by hand"),
-        ("pg + p + 0 bar", "bar", "by hand"), ("TK - 273.15 K", "degC", "by hand"),
+        ("pg + p + 0 bar", "bar", "neither a level"), ("TK - 273.15 K", "degC", "by hand"),
         ("torque * speed / 60 * 2 * pi * 90 %", "W", "by hand"), ("power / 1000 * 90 %", "", "by hand"),
         ("flow / 3600 * 1.2 kg/m3 * 1 kJ/(kg.K) * lift", "W", "by hand"),
         ("power + heat", "", "without `unit`"), ("T > TK", "", "without `unit`"),
@@ -154,6 +158,11 @@ def test_a_formula_with_two_readings_is_refused_with_both_spellings(text, unit, 
 def test_mistakes_are_refused(text, unit, cause):
     with pytest.raises(ValueError, match=cause):
         resolved(text, unit)
+
+
+@pytest.mark.filterwarnings("error")
+def test_pythons_warnings_are_not_the_users():
+    assert value("1if time>1min else 2") == 1
 
 
 def test_a_long_sum_is_no_mistake():
@@ -189,31 +198,42 @@ def random_formula(draw, leaves, depth=3):
     return form.format(*(random_formula(draw, leaves, depth - 1) for _ in range(2)))
 
 
-def has_bare_factor(text):
-    """Whether a product anywhere holds a bare number that is not part of a condition."""
-    products = (
-        node
-        for node in ast.walk(ast.parse(text.replace("^", "**")))
-        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult | ast.Div)
-    )
-    return any(isinstance(x, ast.Constant) for node in products for x in (node.left, node.right))
-
-
-def test_a_formula_with_a_bare_factor_never_changes_its_value():
+def test_no_formula_leaves_plain_arithmetic_in_silence():
     draw, kept = random.Random(1), 0
     leaves = ["power", "heat", "T", "T2", "TK", "TF", "humidity", "share", "pg", "p", "x", "time"]
-    leaves += ["1000", "273.15", "1.8", "100", "0.37", "60"]
+    numbers = ["1000", "273.15", "1.8", "100", "0.37", "60"]
     for _ in range(1500):
-        text = random_formula(draw, leaves)
+        text = random_formula(draw, leaves + numbers)
         unit = draw.choice(["W", "kW", "K", "degC", "degF", "1", "%", "bar", "min", ""])
-        if has_bare_factor(text):
-            try:
-                found = value(text, unit)
-            except (ValueError, ArithmeticError):
-                continue
+        try:
+            converted, found = resolved(text, unit).converted, value(text, unit)
+        except (ValueError, ArithmeticError):
+            continue
+        if converted:  # which the run notes; only a condition may hold a number then
+            assert ">" in text or not any(number in text for number in numbers), (text, unit)
+        else:
             assert found == pytest.approx(plainly(text), rel=1e-12), (text, unit)
             kept += 1
     assert kept > 150
+
+
+def test_a_coefficient_is_never_taken_for_a_conversion():
+    """Where pint can read a formula, cosim gives pint's value, or refuses."""
+    draw, compared = random.Random(5), 0
+    spelt = {"power": "W", "fan": "W", "heat": "kW", "time": "s", "humidity": "percent", "p": "MPa"}
+    names = {x: PINT.Quantity(SIGNALS[x][0], unit) for x, unit in spelt.items()}
+    leaves = [*spelt, *(f"({n} * {x})" for n in (0.0047, 0.00093, 0.9, 370) for x in spelt)]
+    for _ in range(1500):
+        text, unit = random_formula(draw, leaves, 2), draw.choice(["W", "kW", "%", "1", "bar"])
+        try:
+            found = value(text, unit)
+            exact = eval(text.replace("^", "**"), names | {"sqrt": lambda x: x**0.5})
+            expected = PINT.Quantity(1.0 * exact).m_as(unit.replace("1", ""))
+        except (ValueError, ArithmeticError, TypeError):
+            continue
+        assert found == pytest.approx(expected, rel=1e-9), (text, unit)
+        compared += 1
+    assert compared > 60
 
 
 def test_converted_formulas_agree_with_pint():

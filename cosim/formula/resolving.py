@@ -1,17 +1,18 @@
 """Decides what a formula computes, given the units of its signals and of its result."""
 
-import ast
 import contextlib
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from cosim.formula.bare_numbers import MOST_FACTORS, Guarded, Survey, is_raised
+from cosim.formula.as_written import AsWritten
+from cosim.formula.by_units import ByUnits, Guarded, is_bare_ratio
 from cosim.formula.compiling import code_of
-from cosim.formula.dimensions import Converter, without_angle
+from cosim.formula.dimensions import Operands, Reading, without_angle
 from cosim.formula.syntax import parse_formula
-from cosim.formula.terms import PURE, Part, Term
+from cosim.formula.terms import PURE, Term
 from cosim.units import (
+    COLDEST,
     Unit,
     any_unit,
     as_difference,
@@ -24,8 +25,6 @@ from cosim.units.unit import in_base_units
 
 _EVERYDAY = "W kW J Wh kWh Pa bar kPa MPa N V kg/s m3/h m3/s m/s km/h"
 
-Operands = Mapping[str, Unit | Part | None]
-
 
 @dataclass(frozen=True)
 class Resolved:
@@ -35,18 +34,14 @@ class Resolved:
     """For `compile_formula`. It takes the signals as numbers in their own units."""
     unit: Unit | None
     """That of the result, if it is stated or follows; marked if the result is a difference."""
-    may_be_level: bool = False
-    """Whether what is marked as a difference may also be a level less a difference."""
     loose: bool = False
     """Whether it is a typed value such as 5 degC, which may be meant as a step."""
-    converted: bool = False
-    """Whether it was converted though no number in it has a unit, and nothing asked for that."""
-    within: str = ""
-    """What was so converted on the way, apart from the result."""
+    converted: str = ""
+    """What was converted though no number has a unit, and nothing asked for that."""
     by_hand: bool = False
     """Whether bare numbers in it count on the units that its signals come in."""
-    part: Part | None = None
-    """For the formulas that read it, if it has no unit or its bare numbers leave that open."""
+    term: Term | None = None
+    """If it has no unit: what it stands for in the formulas that read it."""
     unfinished: str = ""
     """Why its number means nothing to anything but a further formula, with the remedy."""
 
@@ -61,85 +56,72 @@ def resolve(
 ) -> Resolved:
     """Check a formula, and convert its result to `target`. `ValueError` if that cannot be done.
 
-    With `convert`, bare factors are pure numbers. Without, signals enter as plain numbers and
-    `target` is a label. By default, a formula in which that makes a difference is converted if it
-    has a `target` and no bare numbers, left as it is if they convert by hand or hide units, and
-    else refused.
+    With `convert` it is read by its units, and without as written. By default a unit on a number
+    asks for the first. Else it is taken as written if nothing is left to convert, by its units if
+    it has no bare numbers, and is refused if neither holds.
 
     `loose` names signals that were typed in degC or the like, and so may be meant as a step.
     """
     formula = parse_formula(text)
     if convert:  # nothing in it converts by hand, so what another formula gives is a pure number
-        units = {name: None if isinstance(x, Part) else x for name, x in units.items()}
+        units = {name: None if isinstance(x, Term) else x for name, x in units.items()}
     arguments = formula, units, target, loose
     try:
         if convert is False:
-            return _as_written(Survey(*arguments))
+            return _unchecked(AsWritten(*arguments))
         if convert or formula.literals:
-            return _converted((Converter if convert else Guarded)(*arguments))
-        return _surveyed(Survey(*arguments))
+            return _by_units((ByUnits if convert else Guarded)(*arguments))
+        return _as_written(AsWritten(*arguments))
     except RecursionError:
         raise ValueError("the formula is nested too deeply; split it into several") from None
 
 
-def _as_written(survey: Survey) -> Resolved:
+def _unchecked(reading: AsWritten) -> Resolved:
     """Nothing is checked, but the difference of two temperatures is still a difference."""
-    formula, unit = survey.formula, survey.target
+    formula, unit = reading.formula, reading.target
     if formula.literals:
         raise ValueError(
             f"{next(iter(formula.literals))} has a unit; "
             "remove `convert: false`, or write a bare number"
         )
     with contextlib.suppress(ValueError):
-        term = survey.walk(formula.tree)
+        term = reading.walk(formula.tree)
         if unit and unit.dimension == term.measure.dimension and not term.offset:
-            return _resolved(formula.tree, term, unit, survey)
+            unit = _with_kind(unit, term, reading)
     return Resolved(code_of(formula.tree, formula.signals), unit)
 
 
-def _surveyed(survey: Survey) -> Resolved:
-    """A formula in which no number has a unit."""
-    formula, target = survey.formula, survey.target
-    term = survey.walk(formula.tree)
-    within, by_hand = "".join(survey.conversions[:1]), term.has_bare or survey.bare
-    result = _finished(term, target, survey) if target else term
-    has_bare = term.has_bare or survey.bare
-    if has_bare and survey.conversions:
-        raise _two_readings(survey.conversions[0], survey)
-    if survey.doubts and not survey.empirical:
-        raise _two_readings(survey.doubts[0], survey)
+def _as_written(reading: AsWritten) -> Resolved:
+    formula, target = reading.formula, reading.target
+    term, code = reading.walk(formula.tree), code_of(formula.tree, formula.signals)
     if target is None:
-        if within:
-            raise ValueError(_needs_unit(within, _natural(term, survey)))
-        return _without_unit(term, survey, by_hand)
-    if survey.conversions:
-        converter = Converter(formula, survey.units, target, survey.loose)
-        return replace(_converted(converter), converted=True, within=within)
-    resolved = _resolved(formula.tree, term if result.unit else None, target, survey)
-    return replace(resolved, by_hand=has_bare, loose=term.loose or term.constant)
+        by_hand = term.has_bare or reading.by_hand
+        unit = None if by_hand else _natural(term, reading)
+        if finding := _left_to_convert(term, reading):
+            raise ValueError(_needs_unit(finding, unit))
+        if unit is None:
+            return Resolved(code, None, by_hand=by_hand, term=term)
+        _finished(term, unit, reading)
+        if findings := reading.doubts + reading.conversions:
+            why = _two_readings(findings[0]) if reading.doubts else _needs_unit(findings[0], unit)
+            return Resolved(code, None, term=term, unfinished=why)
+        return Resolved(code, _with_kind(unit, term, reading), term.loose)
+    result = _finished(term, target, reading)
+    if finding := _left_to_convert(term, reading):
+        return replace(
+            _by_units(ByUnits(formula, reading.units, target, reading.loose)), converted=finding
+        )
+    unit = _with_kind(target, result, reading)
+    return Resolved(code, unit, term.loose or term.constant, "", term.has_bare or reading.by_hand)
 
 
-def _without_unit(term: Term, survey: Survey, by_hand: bool) -> Resolved:
-    """It is computed as written, and has a unit only if that number is in an ordinary one."""
-    formula, unfinished = survey.formula, ""
-    if not by_hand and (unit := _natural(term, survey)):
-        _finished(term, unit, survey)
-        if survey.doubts:
-            unfinished = str(_two_readings(survey.doubts[0], survey))
-        elif survey.conversions:
-            unfinished = _needs_unit(survey.conversions[0], unit)
-        else:
-            return _resolved(formula.tree, term, unit, survey)
-    code, part = code_of(formula.tree, formula.signals), _part(term, survey, by_hand)
-    return Resolved(code, None, by_hand=by_hand, part=part, unfinished=unfinished)
-
-
-def _part(term: Term, converter: Converter, by_hand: bool) -> Part:
-    # What a chain passes on must not double with each link.
-    listed = ("factors", "addends", "sizes", "steps")
-    short = replace(term, **{name: getattr(term, name)[: 2 * MOST_FACTORS] for name in listed})
-    operands = {(str(unit), unit.difference): unit for unit in converter.operands}
-    return Part(short, tuple(operands.values()), by_hand)
+def _left_to_convert(term: Term, reading: AsWritten) -> str:
+    """What the formula does not convert by itself. Beside bare numbers, that is refused."""
+    if reading.conversions and (term.has_bare or reading.by_hand):
+        raise ValueError(_two_readings(reading.conversions[0]))
+    if reading.doubts and not reading.empirical:
+        raise ValueError(_two_readings(reading.doubts[0]))
+    return "".join(reading.conversions[:1])
 
 
 def _needs_unit(finding: str, unit: Unit | None) -> str:
@@ -149,78 +131,77 @@ def _needs_unit(finding: str, unit: Unit | None) -> str:
     )
 
 
-def _two_readings(finding: str, survey: Survey) -> ValueError:
-    return ValueError(
+def _two_readings(finding: str) -> str:
+    return (
         f"{finding}, so the formula can be read in two ways; add `convert: false` to keep each "
         "signal's plain number in its own unit, or have units converted: write each number with "
         "its unit, as in 0.3 kW or 90 %, or add `convert: true` if any factors are pure numbers"
-        + (" (it is judged with the formulas that it reads)" if survey.parts else "")
     )
 
 
-def _converted(converter: Converter) -> Resolved:
-    term = converter.walk(converter.formula.tree)
-    unit = converter.target or _natural(term, converter)
-    result = term if unit is None else _finished(term, unit, converter)
-    resolved = _resolved(result.node, term, unit, converter)
-    if isinstance(converter, Guarded) and unit and not converter.target and result.is_bare_ratio:
-        return replace(resolved, part=_part(result, converter, True))
-    return resolved
+def _by_units(reading: ByUnits) -> Resolved:
+    formula = reading.formula
+    term = reading.walk(formula.tree)
+    unit = reading.target or _natural(term, reading)
+    result = _finished(term, unit, reading) if unit else term
+    code = code_of(result.node, formula.signals)
+    if not reading.target and isinstance(reading, Guarded) and is_bare_ratio(result):
+        return Resolved(code, None, term=result)
+    return Resolved(code, unit and _with_kind(unit, result, reading), term.loose)
 
 
-def _finished(term: Term, unit: Unit, converter: Converter) -> Term:
+def _finished(term: Term, unit: Unit, reading: Reading) -> Term:
     """The whole formula, in `unit`."""
-    either = term.is_difference and term.offset > 0 and not term.has_bare
-    if either and unit.offset and not unit.difference:
-        raise ValueError(
-            f"{term} may be a level or a difference, which differ in {unit}; state "
-            f"`unit: delta_{unit}` for a difference, or mark the signal in it that is one"
-        )
-    lowered = term.is_difference and term.zero and not (term.offset or term.has_bare)
-    if lowered and unit.level and unit.is_temperature and not math.isclose(term.zero, unit.offset):
-        raise ValueError(
-            f"{term} is a difference, but {unit} is a level on another scale; write the step "
-            "that is subtracted in K, as in T - 2 K"
-        )
-    return converter.to_unit(term, unit)
+    if term.level == 0 and not term.has_bare and not unit.difference:
+        if term.offset > 0 and unit.offset:
+            raise ValueError(
+                f"{term} may be a level or a difference, which differ in {unit}; state "
+                f"`unit: delta_{unit}` for a difference, or mark the signal in it that is one"
+            )
+        zeros = {one.offset for one in reading.kin(unit) if one.offset and not one.difference}
+        lowered = term.loose and term.is_sum and unit is reading.target
+        if (lowered or (unit.level and unit.is_temperature)) and zeros - {unit.offset}:
+            raise ValueError(
+                f"{term} may be a difference, or a level less a step, which differ in {unit}; "
+                f"state `unit: delta_{unit}` for a difference, or write the step as in T - 2 K"
+            )
+    return reading.to_unit(term, unit)
 
 
-def _resolved(
-    node: ast.expr, term: Term | None, unit: Unit | None, converter: Converter
-) -> Resolved:
-    """With the result marked, if it is a difference."""
-    formula = converter.formula
-    plain = Resolved(code_of(node, formula.signals), unit, loose=bool(term and term.loose))
-    if not (unit and term) or unit.difference or unit.level or not converter.gives_difference(term):
-        return plain
-    shifted = any(term.addends)
-    if is_raised(term) or (shifted and unit.offset):
-        return plain  # such as 20 + gain * (T1 - T2)
-    if unit.offset and not (unit.is_temperature or term.zero):
-        return plain  # an absolute pressure less the ambient's is a gauge pressure
-    kind = [one for one in converter.operands if one.dimension == unit.dimension]
-    declared = bool(kind) and all(one.difference and not one.presumed for one in kind)
-    sure = not shifted and (declared or bool(term.zero and not unit.offset and not term.offset))
-    return Resolved(plain.code, as_difference(unit, presumed=not (sure or term.zero)), not sure)
+def _with_kind(unit: Unit, term: Term, reading: Reading) -> Unit:
+    """`unit`, marked if `term` is a difference. As ``a - b`` it may also be a level less a step."""
+    kin = reading.kin(unit)
+    if unit.difference or unit.level:
+        return unit
+    if isinstance(reading, AsWritten) and reading.empirical and unit.in_doubt:
+        return replace(unit, presumed=True)
+    if not reading.gives_difference(term):
+        return unit
+    has_scale = any(one.offset and not one.difference for one in kin)
+    if any(term.addends):
+        is_level = unit.offset or not all(abs(x) < COLDEST for x in term.addends)
+        return unit if is_level else as_difference(unit, presumed=True)  # 20 + gain * (T1 - T2)
+    if unit.offset and not (unit.is_temperature or has_scale):
+        return unit  # an absolute pressure less the ambient's is a gauge pressure
+    said = bool(kin) and all(one.level or (one.difference and not one.presumed) for one in kin)
+    return as_difference(unit, presumed=not (said or (has_scale and not unit.offset)))
 
 
-def _natural(term: Term, converter: Converter) -> Unit | None:
+def _natural(term: Term, reading: Reading) -> Unit | None:
     """The unit for a result that is given none, under a name that reads back as the same."""
     if term.unit is None:
         return None
-    unit = replace(term.unit, offset=term.zero if term.level and term.offset else 0.0)
+    kin = reading.kin(term.unit)
+    zero = next((x.offset for x in kin if x.offset and x.factor == term.unit.factor), 0.0)
+    unit = replace(term.unit, offset=zero if term.level and term.offset else 0.0)
     if not unit.dimension:
         return unit if unit.name in ("%", "ppm") else PURE
-    if converter.torque and unit.name not in map(str, converter.operands):
+    if reading.torque and unit.name not in map(str, reading.operands):
         unit = replace(without_angle(unit), factor=1.0)
     if not is_known(unit):
         return unit
-    own = [one for one in converter.operands if one == unit]
-    if term.is_difference:
-        sized = [one for one in converter.operands if replace(one, offset=0.0) == unit]
-        own = [difference_unit(one) for one in sized]
-    candidates = [*own, *map(parse_unit, _EVERYDAY.split()), any_unit(unit.name)]
-    for one in candidates:
+    own = [difference_unit(one) for one in kin] if term.level == 0 else kin
+    for one in [*own, *map(parse_unit, _EVERYDAY.split()), any_unit(unit.name)]:
         same = (one.dimension, one.offset * (not one.difference)) == (unit.dimension, unit.offset)
         if same and math.isclose(one.factor, unit.factor):
             return replace(unmarked(one), offset=unit.offset)

@@ -5,6 +5,7 @@ import functools
 import keyword
 import math
 import re
+import warnings
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
@@ -58,7 +59,9 @@ def parse_formula(text: str) -> Parsed:
     source, literals = _without_units(spaced.replace("℃", "°C").replace("º", "°"))
     reader = _Reader(literals)
     try:
-        tree = reader.read(ast.parse(source.replace("^", "**"), mode="eval").body)
+        with warnings.catch_warnings(action="ignore"):  # Python's opinion of `1if` is no concern
+            parsed = ast.parse(source.replace("^", "**"), mode="eval")
+        tree = reader.read(parsed.body)
     except (SyntaxError, RecursionError, MemoryError, OverflowError):
         raise ValueError(f"{text!r} is not a formula; write one such as (a - b) / 2") from None
     return Parsed(tuple(reader.signals), tree, reader.used)

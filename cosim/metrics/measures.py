@@ -89,6 +89,14 @@ def _highest(trace: Trace, signal: str) -> float:
     return float(np.fmax.reduce(trace[signal]))
 
 
+def _lowest_reading(trace: Trace, signal: str) -> float:
+    return float(np.fmin.reduce(trace[signal], where=trace[signal] != 0, initial=math.inf))
+
+
+def _or_zero(value: float) -> float:
+    return float(value) if value < math.inf else 0.0
+
+
 def _last(trace: Trace, signal: str) -> float:
     return float(trace[signal][-1])
 
@@ -128,6 +136,8 @@ integral = Reduction(total_of, np.add, _sum)
 mean = Reduction(total_of, np.add, average)
 minimum = Reduction(_lowest, np.fmin, _number)
 maximum = Reduction(_highest, np.fmax, _number)
+lowest_reading = Reduction(_lowest_reading, np.fmin, _or_zero)
+"""The lowest value, but for the 0 with which an output says that it has none yet."""
 final = Reduction(_last, _later, _number)
 change = Reduction(_path, _joined, _change)
 travel = Reduction(_path, _joined, _travel)

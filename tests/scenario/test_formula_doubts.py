@@ -35,7 +35,8 @@ def to(unit, formula, **keys):
         ({"z": to("ppm", "400 + 600 * (time > 1 s)")}, "be in ppm"),
         ({"z": to("%", "min(90, 50 + time / 1 min)")}, "be in %"),
         ({"z": "20 * (time > 1 s) + 5 %"}, "be in %"),
-        ({"u": WAVE}, "is read in %"),
+        ({"u": WAVE}, "may not be in %"),
+        ({"u": "0.9 * P / 4 kW"}, "may not be in %"),
         ({"a": WAVE, "z": to("%", "a")}, "two ways"),
         ({"z": to("degC", "45 degC - x * T2")}, "scales a level"),
         ({"z": to("degC", "45 degC - 200 % * T2")}, "scales a level"),
@@ -111,6 +112,53 @@ def test_its_kind_is_stated_or_does_not_matter(unit, wanted, expected):
 )
 def test_an_unknown_unit_labels_a_metric_of_a_pure_number(formula, metric, expected):
     assert run(**scenario(metric=metric, z=formula)).metrics["m"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("formula", "metric"),
+    [
+        (WAVE, {"max": "z", "unit": "%"}),
+        ("0.5 * P / 4 kW", {"mean": "z", "unit": "%"}),
+        ("0.9 * P", {"max": "z", "unit": "kW"}),
+        ("0.9 * P", {"travel": "z", "unit": "kW"}),
+        ("P / 1000", {"integral": "z", "unit": "kWh"}),
+        ("0.9 * M * n", {"total_integral": ["z"], "unit": "kWh"}),
+        ("0.9 * P", {"mean_ratio": ["z", "P"], "unit": "%"}),
+        ("(T + T2) / 2", {"max": "z", "unit": "K"}),
+        ("0.4 * (n / n)", {"mean_abs_error": "y", "setpoint": "z"}),
+    ],
+)
+def test_a_metric_gives_no_formula_a_unit_that_it_would_be_refused_in(formula, metric):
+    assert "state the formula's `unit`" in refusal(scenario(metric=metric, z=formula))
+
+
+@pytest.mark.parametrize(
+    ("formula", "metric", "expected"),
+    [
+        ("50 + 10 * sin(2 * pi * time / 8)", {"max": "z", "unit": "%"}, 60),
+        ("P / 1000", {"max": "z", "unit": "kW"}, 2),
+        ("P / 3.6e6", {"integral": "z", "unit": "kWh"}, 4000 / 3.6e6),
+        ("0.9 * P", {"integral": "z", "unit": "J"}, 3600),
+        ("(T + T2) / 2", {"max": "z", "unit": "degC"}, 15),
+    ],
+)
+def test_a_metric_labels_a_formula_that_is_in_its_unit(formula, metric, expected):
+    assert run(**scenario(metric=metric, z=formula)).metrics["m"] == pytest.approx(expected)
+
+
+def test_a_plot_and_a_port_are_held_to_the_same():
+    plots = {"plots": [{"title": "Power", "signals": ["y", "z"]}]}
+    assert "may not be in kW" in refusal(scenario("kW", z="0.9 * P") | plots)
+    assert "may not be in kW" in refusal(scenario("kW", u="0.9 * P"))
+    assert run(**scenario("kW", u="P / 1000")).trace["y"][-1] == 2
+    assert "T - 2 K" in refusal(scenario("K", u="T - 2 degC"))
+
+
+@pytest.mark.parametrize(
+    "metric", [{"integral": "x", "unit": "kWh"}, {"mean_ratio": ["x", "x"], "unit": "%"}]
+)
+def test_a_signal_without_a_unit_is_not_converted_by_a_label(metric):
+    assert "x has no unit" in refusal(scenario(metric=metric, z="x"))
 
 
 def test_an_unknown_unit_labels_no_power():

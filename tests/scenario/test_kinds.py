@@ -47,6 +47,12 @@ def test_an_unmarked_output_meets_celsius_only_if_it_is_a_temperature(use):
     run(**scenario, inputs={"u": 300})
 
 
+def test_a_difference_that_grows_large_is_still_no_temperature():
+    scenario = {"plant": gain("K"), "duration": 2} | peak("5 degC")
+    assert "`unit: delta_K`" in error_of(**scenario, inputs={"u": {0: 40, 1: 200}})
+    assert misses(**scenario, inputs={"u": {0: 0, 1: 300}})
+
+
 @pytest.mark.parametrize(("unit", "missed"), [("delta_K", True), ("K abs", False)])
 def test_the_plant_file_settles_it(unit, missed):
     plant = {"fmu": gain("K"), "inputs": {"u": "u"}}
@@ -57,7 +63,7 @@ def test_the_plant_file_settles_it(unit, missed):
 def test_a_formula_that_is_computed_as_written_may_be_a_difference():
     scenario = {"plant": gain("W"), "duration": 1, "inputs": {"u": 6000}} | peak("5 degC", "rise")
     rise = {"formula": "y / (0.335 * 300)", "unit": "K"}
-    assert "rise is taken for a temperature" in error_of(**scenario, signals={"rise": rise})
+    assert "rise may be a difference or a level" in refusal(**scenario, signals={"rise": rise})
     assert misses(**scenario, signals={"rise": rise | {"unit": "delta_K"}})
 
 
@@ -88,7 +94,7 @@ def test_a_written_difference_reads_back_as_one(tmp_path, unit):
 def test_a_low_column_in_kelvin_is_no_temperature(tmp_path):
     (tmp_path / "log.csv").write_text("time,u [K]\n0,50\n")
     scenario, column = {"plant": gain("degC"), "duration": 1}, {"csv": tmp_path / "log.csv"}
-    assert "stays below 150 K" in error_of(**scenario, inputs={"u": column})
+    assert "is below 150 K" in error_of(**scenario, inputs={"u": column})
     for unit, expected in ("delta_K", 50), ("K abs", -223.15):
         only = run(**scenario, inputs={"u": column | {"unit": unit}})
         assert only.trace["y"][0] == pytest.approx(expected)

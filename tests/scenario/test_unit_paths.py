@@ -92,11 +92,17 @@ def test_a_difference_reaches_a_plant_in_another_unit_as_one():
     assert run(plant=gain("degF"), duration=1, signals=signals, inputs=inputs).trace["y"][0] == 36
 
 
-@pytest.mark.parametrize("drop", ["5 K", "5 degC"])
-def test_a_temperature_less_a_step_stays_a_temperature(drop):
+@pytest.mark.parametrize(("drop", "unit"), [("5 K", "degC"), ("5 degC", "degC abs")])
+def test_a_temperature_less_a_step_stays_a_temperature(drop, unit):
     scenario = {"plant": gain("K"), "duration": 1, "inputs": {"base": "30 degC", "drop": drop}}
-    signals = {"u": {"formula": "base - drop", "unit": "degC"}}
+    signals = {"u": {"formula": "base - drop", "unit": unit}}
     assert run(**scenario, signals=signals).trace["y"][0] == pytest.approx(298.15)
+
+
+def test_an_interfaces_temperature_is_given_no_difference():
+    formula = {"formula": "40 degC - ambient_temperature", "unit": "K"}
+    with pytest.raises(cosim.InputError, match="is a level in degC"):
+        pump(signals={"supply_setpoint": formula}, **{"inputs.supply_setpoint": None})
 
 
 def test_what_may_be_either_is_refused_where_it_matters():

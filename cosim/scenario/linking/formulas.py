@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING
 
 from cosim.formula import parse_formula
 from cosim.plan import Formula, Link
-from cosim.scenario.linking.kinds import is_open
+from cosim.scenario.linking.kinds import is_open, open_kind
 from cosim.scenario.linking.signals import Signals
 from cosim.scenario.reading import schema
 from cosim.scenario.reading.document import Place
 from cosim.scenario.reading.ports import Port, starts_low
 from cosim.simulation.ordering import in_order
-from cosim.units import SAME, Unit, as_difference, conversion, parse_unit, unmarked
+from cosim.units import SAME, Unit, as_difference, conversion, is_known, parse_unit, unmarked
 
 if TYPE_CHECKING:
     from cosim.formula.resolving import Resolved
-    from cosim.formula.terms import Part
+    from cosim.formula.terms import Term
 
 
 @dataclass(frozen=True)
@@ -99,76 +99,88 @@ class Formulas:
                 self._resolved[signal] = self._of_one_kind(formula, self._judge(formula))
         return self._resolved[signal]
 
-    def _judge(self, formula: Computed) -> "Resolved":
+    def _reading(self, formula: Computed, target: Unit | None, **changes: Unit) -> "Resolved":
+        """The formula in `target`, with other units for some of its operands."""
         from cosim.formula.resolving import resolve
 
-        signal, place = formula.result.signal, formula.result.place
         read = {name: port.signal for name, port in formula.operands.items()}
-        units = {name: self._operand(one, formula.convert) for name, one in read.items()}
+        units = {name: self._operand(one) for name, one in read.items()} | changes
         loose = [name for name, one in read.items() if self._is_loose(one)]
+        units["time"] = parse_unit("s")
+        return resolve(formula.text, units, target, convert=formula.convert, loose=loose)
 
-        def resolved_with(changes: Mapping[str, Unit]) -> "Resolved":
-            given = units | {"time": parse_unit("s")} | dict(changes)
-            target = formula.result.unit
-            return resolve(formula.text, given, target, convert=formula.convert, loose=loose)
-
-        resolved = resolved_with({})
-        for name, unit in units.items():
-            if isinstance(unit, Unit) and unit.in_doubt and self._has_offsets(formula, units):
-                other = None
-                with contextlib.suppress(ValueError):
-                    kind = unmarked(unit) if unit.difference else as_difference(unit)
-                    other = resolved_with({name: kind})
-                if other and _outcome(other) == _outcome(resolved):
-                    continue
-                if not (other and other.code == resolved.code and is_open(unit)):
-                    self.signals.kinds.rely_on(read[name], unit, place)
-                elif resolved.unit and resolved.unit.offset:  # one number, whose kind stays open
-                    resolved = replace(resolved, unit=as_difference(resolved.unit, presumed=True))
-        changed = next((self._changed[x] for x in read.values() if x in self._changed), None)
+    def _judge(self, formula: Computed) -> "Resolved":
+        signal, target = formula.result.signal, formula.result.unit
+        resolved = self._reading(formula, target)
+        for name, port in formula.operands.items():
+            unit = self._operand(port.signal)
+            if not (isinstance(unit, Unit) and unit.in_doubt):
+                continue
+            other, kind = None, unmarked(unit) if unit.difference else as_difference(unit)
+            with contextlib.suppress(ValueError):
+                other = self._reading(formula, target, **{name: kind})
+            if other is None or other.code != resolved.code:
+                if self._has_offsets(formula):
+                    self.signals.kinds.rely_on(port.signal, unit, formula.result.place)
+            elif resolved.unit and _is_difference(other) != _is_difference(resolved):
+                if is_open(unit):  # one number, whose kind stays open
+                    resolved = replace(resolved, unit=replace(resolved.unit, presumed=True))
+                elif self._has_offsets(formula):
+                    self.signals.kinds.rely_on(port.signal, unit, formula.result.place)
+        read = (port.signal for port in formula.operands.values())
+        changed = next((self._changed[one] for one in read if one in self._changed), None)
         if changed and resolved.by_hand:
             raise _twice(changed, "the bare numbers here")
         if (changed or resolved.converted) and signal not in self.signals.agreed:
             self._changed[signal] = changed or signal
-        if resolved.within:
+        if resolved.converted:
             self.notes.append(
-                f"the formula for {signal} is converted, since {resolved.within}; "
+                f"the formula for {signal} is converted, since {resolved.converted}; "
                 "`convert: true` confirms this"
             )
         return resolved
 
-    def _has_offsets(self, formula: Computed, units: Mapping[str, "Unit | Part | None"]) -> bool:
+    def _has_offsets(self, formula: Computed) -> bool:
         """Whether a scale such as Celsius takes part, without which no kind matters."""
-        named = [
-            formula.result.unit,
-            *(x.unit for x in parse_formula(formula.text).literals.values()),
-        ]
-        for one in units.values():
-            named += [one] if one is None or isinstance(one, Unit) else one.operands
-        return any(unit and unit.offset for unit in named)
+        operands = (self._operand(port.signal) for port in formula.operands.values())
+        literals = (one.unit for one in parse_formula(formula.text).literals.values())
+        return any(one and one.offset for one in (formula.result.unit, *operands, *literals))
+
+    def check_label(self, signal: str, unit: Unit) -> None:
+        """A formula without a unit may be taken to be in `unit` only if it would run so."""
+        formula, own = self.all[signal], self._resolve(signal)
+        if own.term is None or not is_known(unit):
+            return
+        try:
+            fits = self._reading(formula, unit).code == own.code
+        except ValueError:
+            fits = False
+        if not fits:
+            raise ValueError(
+                f"the formula for {signal} has no unit, and its number may not be in {unit}, as it "
+                "is taken to be here; state the formula's `unit`"
+            )
 
     def _check_readers(self, formula: Computed, resolved: "Resolved") -> None:
         """No port gets another number than is written, unless the formula states its unit."""
         signal, own = formula.result.signal, resolved.unit
-        readers = self.signals.readers.get(signal, ())
+        readers, wanted = self.signals.readers.get(signal, ()), self._wanted(signal)
         only_formulas = readers and all(block == "a formula" for block, _ in readers)
-        if resolved.unfinished and (signal in self.signals.agreed or not only_formulas):
+        if resolved.unfinished and (wanted or not only_formulas):
             raise ValueError(resolved.unfinished)
         if signal in self._changed and any(port.to_unit != SAME for _, port in readers):
             raise _twice(self._changed[signal], "the `scale`, `offset` or `gauge` of a reader")
-        for wanted in self._wanted(signal) if own and resolved.part else ():
-            if wanted != own and not wanted.dimension:
-                raise ValueError(
-                    f"{signal} is read in {wanted}, and its bare numbers may be pure numbers or be "
-                    f"in {wanted}; give them their unit, or state `unit: '1'` if they are pure"
-                )
-        if formula.result.unit or formula.convert or parse_formula(formula.text).literals:
+        if formula.result.unit or formula.convert or not wanted:
             return
-        difference = self.signals.type_of(signal).difference
-        for wanted in self._wanted(signal):
-            if own and conversion(own, wanted, difference=difference) != SAME:
+        kind = self.signals.type_of(signal)
+        if own is None and kind.unit:
+            self.check_label(signal, kind.unit)
+        for unit in wanted if own and own.difference else ():
+            self._reading(formula, unit)  # which refuses `T - 2 degC` in K
+        for unit in wanted if own and not parse_formula(formula.text).literals else ():
+            if own and conversion(own, unit, difference=kind.difference) != SAME:
                 raise ValueError(
-                    f"{signal} comes out in {own} and is read in {wanted}, but a formula without "
+                    f"{signal} comes out in {own} and is read in {unit}, but a formula without "
                     f"`unit` is not converted; state `unit: '{own}'`, or add `convert: false` to "
                     "pass on its plain number"
                 )
@@ -179,57 +191,43 @@ class Formulas:
         wanted = [port.unit for _, port in signals.readers.get(signal, ()) if port.unit]
         return wanted + ([signals.agreed[signal].unit] if signal in signals.agreed else [])
 
-    def _operand(self, signal: str, convert: bool | None) -> "Unit | Part | None":
+    def _operand(self, signal: str) -> "Unit | Term | None":
         """A signal as a formula sees it. One in K that is far too low for a level is none."""
-        unit = self._unit(signal)
-        part = self._resolved[signal].part if signal in self._resolved else None
-        if unit is None or (part and self._resolved[signal].unit and not convert):
-            return part
-        if unit.in_doubt and not unit.difference:
-            _, writer = self.signals.writers.get(signal, (None, None))
-            variable = writer.variable if writer and writer.to_unit == SAME else None
-            low = variable and signal not in self.signals.agreed and starts_low(variable, unit)
-            if low or self._is_small(signal):
-                return as_difference(unit, presumed=True)
-        return unit
-
-    def _unit(self, signal: str) -> Unit | None:
-        kind = self.signals.type_of(signal)
-        return kind.unit or (parse_unit("1") if kind.boolean else None)
+        signals, kind = self.signals, self.signals.type_of(signal)
+        unit = kind.unit or (parse_unit("1") if kind.boolean else None)
+        if unit is None:
+            return self._resolved[signal].term if signal in self._resolved else None
+        if not unit.in_doubt:
+            return replace(unit, level=not unit.difference) if signal in signals.agreed else unit
+        _, writer = signals.writers.get(signal, (None, None))
+        variable = writer.variable if writer and writer.to_unit == SAME else None
+        low = variable and signal not in signals.agreed and starts_low(variable, unit)
+        is_step = not unit.difference and (low or self._is_small(signal))
+        return as_difference(unit, presumed=True) if is_step else unit
 
     def _of_one_kind(self, formula: Computed, resolved: "Resolved") -> "Resolved":
-        """Settle whether ``a - b`` is a difference, or a level that is lower by ``b``."""
-        signals, signal, unit = self.signals, formula.result.signal, resolved.unit
-        if unit is None or not resolved.may_be_level:
+        """What reads ``a - b`` may say whether it is a difference, or a level less a step."""
+        signal, unit = formula.result.signal, resolved.unit
+        if unit is None or not (unit.difference or unit.presumed):
             return resolved
-        wanted, read = self._wanted(signal), [port.signal for port in formula.operands.values()]
-        # An interface marks its differences of pressure, so its other pressures are levels.
-        agreed = not unit.is_temperature and all(one in signals.agreed for one in read)
-        if any(one.difference for one in wanted) or agreed:
-            resolved = replace(resolved, unit=as_difference(unit))
+        wanted, agreed = self._wanted(signal), self.signals.agreed.get(signal)
         if any(one.difference for one in wanted):
-            return resolved
-        matters = any(one.offset != unit.offset for one in wanted)
-        literals = parse_formula(formula.text).literals.values()
-        has_step = any(map(self._is_loose, read)) or any(one.unit.offset for one in literals)
-        if unit.offset and (matters or signal in signals.agreed) and has_step:
+            return replace(resolved, unit=as_difference(unit))
+        if agreed and agreed.unit.offset and (unit.presumed or unit.offset):
             return replace(resolved, unit=unmarked(unit))
-        if matters:
+        if agreed and agreed.unit.offset and agreed.unit.dimension == unit.dimension:
             raise ValueError(
-                f"{signal} may be a difference or a level, which differ for what reads it; state "
-                f"`unit: delta_{unit}` for a difference, or `unit: {unit} abs` for a level"
+                f"{signal} is a level in {agreed.unit}, but its formula gives a difference; add "
+                "that to a level, or subtract a step in K, as in T - 2 K"
             )
-        known = not has_step and all(one in signals.agreed for one in read)
-        if unit.is_temperature and unit.offset and not known:
-            return replace(resolved, unit=as_difference(unit, presumed=True))
+        if unit.presumed and any(one.offset != unit.offset for one in wanted):
+            raise open_kind(signal, unit)
         return resolved
 
     def _is_loose(self, signal: str) -> bool:
         """Whether a signal is typed in degC or the like, and so may be meant as a difference."""
-        unit = self._unit(signal)
-        if not unit or not unit.offset or unit.difference or unit.level:
-            return False
-        if signal in self.signals.agreed:
+        unit = self._operand(signal)
+        if not isinstance(unit, Unit) or not unit.offset or unit.difference or unit.level:
             return False
         if signal in self._resolved:
             return self._resolved[signal].loose
@@ -237,8 +235,8 @@ class Formulas:
         return not (writer.unit or writer.variable)
 
 
-def _outcome(resolved: "Resolved") -> tuple[str, bool]:
-    return resolved.code, bool(resolved.unit and resolved.unit.difference)
+def _is_difference(resolved: "Resolved") -> bool:
+    return bool(resolved.unit and resolved.unit.difference)
 
 
 def _twice(signal: str, what: str) -> ValueError:

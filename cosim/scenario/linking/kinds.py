@@ -1,4 +1,4 @@
-"""Levels and differences, where nobody has said which of the two a value is.
+"""What a run presumes where a signal meets a unit, and nobody has said all about it.
 
 A superheat of 8 K and an air temperature of 300 K have one unit, but only the second takes an
 offset on its way to degC. Where that matters, the run's own numbers have to bear out the reading.
@@ -14,7 +14,7 @@ from cosim.units import COLDEST, Unit, any_unit, split_quantity
 
 @dataclass
 class Kinds:
-    """Collects what a run presumes."""
+    """Collects which signals a run takes for levels, and which for differences."""
 
     presumed: dict[str, Presumption] = field(default_factory=dict)
 
@@ -32,33 +32,35 @@ class Kinds:
 
     def rely_on(self, name: str, unit: Unit, place: object, *, metric: bool = False) -> None:
         """A number depends on `name` being the level or the difference that `unit` makes it."""
-        if not unit.is_temperature:  # no size tells a pressure from a difference of two
-            raise ValueError(
-                f"{name} may be a difference or an absolute pressure, which differ beside a gauge "
-                f"pressure; state `unit: delta_{unit}` or `unit: {unit} abs` for it"
-            )
-        if is_open(unit):
-            raise ValueError(
-                f"{name} may be a difference or a temperature, which differ here; state "
-                f"`unit: delta_{unit}` or `unit: {unit} abs` for it"
-            )
+        if is_open(unit) or not unit.is_temperature:
+            raise open_kind(name, unit)
         boundary = (COLDEST - unit.offset * (not unit.difference)) / unit.factor
-        taken, found = (
-            ("difference", "rises above") if unit.difference else ("temperature", "stays below")
-        )
+        if unit.difference:
+            taken, found = "difference", "rises above"
+            extreme, plausible = measures.maximum, (-math.inf, boundary)
+        else:
+            taken, found = "temperature", "is below"
+            extreme, plausible = measures.lowest_reading, (boundary, math.inf)
         complaint = (
             f"{place}: {name} is taken for a {taken} here, but it {found} {COLDEST:g} K; where it "
             "comes from, state `unit: delta_K` for a difference, or `unit: K abs` for a temperature"
         )
-        plausible = (-math.inf, boundary) if unit.difference else (boundary, math.inf)
-        key = name if metric else f"the peak of {name}"
-        peak = None if metric else Measure(measures.maximum, (name,), (name,))
+        key = name if metric else f"the extreme of {name}"
+        peak = None if metric else Measure(extreme, (name,), (name,))
         self.presumed.setdefault(key, Presumption(key, peak, plausible, complaint))
 
 
 def is_open(unit: Unit) -> bool:
-    """Whether it is that of ``a - b`` in degC, whose size does not tell which kind it is."""
-    return unit.presumed and unit.is_temperature and bool(unit.offset)
+    """Whether a value's size would not tell its kind, as with ``a - b`` in degC."""
+    return unit.presumed and unit.is_temperature and bool(unit.offset or not unit.difference)
+
+
+def open_kind(name: str, unit: Unit) -> ValueError:
+    """The refusal of a value whose kind matters, and is not known."""
+    return ValueError(
+        f"{name} may be a difference or a level, which differ here; state "
+        f"`unit: delta_{unit}` or `unit: {unit} abs` for it"
+    )
 
 
 def unit_in(typed: object) -> Unit | None:
