@@ -81,8 +81,7 @@ class Course:
 
 
 def course_of(trace: Trace, tracking: Tracking, start: float = 0.0) -> Course:
-    """The rows of a block that matter. `start` is where the first is meant to begin."""
-    start = min(start, trace.time[0])  # a span that counts back from an early end begins sooner
+    """The rows of a block that matter. `start` is where the first block begins."""
     setpoint = values_of(trace, tracking.setpoint)
     if trace.ends_on_step and len(trace) > 1:  # that step belongs to what comes after
         setpoint = np.append(setpoint[:-1], setpoint[-2])

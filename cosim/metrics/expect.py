@@ -9,6 +9,7 @@ from typing import Any, Protocol
 
 from cosim.metrics.responses import worst
 from cosim.plan import Expectation, Job, Metric, Scenario
+from cosim.trace import Firing
 
 
 class Scored(Protocol):
@@ -24,6 +25,8 @@ class Scored(Protocol):
     def settling(self) -> Mapping[str, Mapping[float, float | None]]: ...
     @property
     def swings(self) -> Mapping[str, Mapping[float, float | None]]: ...
+    @property
+    def firings(self) -> Sequence[Firing]: ...
     @property
     def error(self) -> str | None: ...
 
@@ -43,7 +46,7 @@ def no_value(metric: Metric) -> str:
     """What a metric of None means."""
     if metric.tracking:
         return "not settled"
-    is_wait = metric.better == "lower" and metric.unit in ("s", "min", "h")
+    is_wait = metric.better != "higher" and metric.unit in ("s", "min", "h")
     return "not reached" if is_wait else "undefined"
 
 
@@ -141,7 +144,7 @@ class _Judged:
     def _found(self, time: float | None = None) -> str:
         """The value after an event, by default the worst. Where there are several, it is named."""
         by_event = self._by_event(self.run)
-        if not by_event or not self.job.events:
+        if not by_event or not self._events:
             return f"is {shown(self.run.metrics[self.name], self.metric)}"
         time = worst(by_event)[0] if time is None else time
         event = self._events.get(time) or _start(time)
@@ -153,6 +156,8 @@ class _Judged:
         for event in self.job.events:
             kind = "step" if event.is_step else "ramp's end"
             names[event.time].append(f"the {kind} in {event.signal}")
+        for firing in (one for one in self.run.firings if one.values and one.time):
+            names[firing.time].append(f"the trigger {firing.trigger!r}")
         return {time: f"{' and '.join(said)} at {time:.10g} s" for time, said in names.items()}
 
 

@@ -46,8 +46,8 @@ class _Switch(NamedTuple):
 class Jumps:
     """Watches the formulas that plants or controllers read, and those that are setpoints."""
 
-    def __init__(self, job: Job) -> None:
-        self._end = float(job.duration)
+    def __init__(self, job: Job, end: float) -> None:
+        self._end = end
         switches = _switches(job)
         self._watched = {x: switches[x] for x in _drivers(job) if switches.get(x)}
         self._found: list[Event] = []

@@ -1,8 +1,7 @@
 """Reduces the instants of a run, block by block, to its derived signals, metrics and remarks."""
 
-import copy
 import math
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -11,18 +10,16 @@ from numpy.typing import NDArray
 
 from cosim.errors import SimulationError
 from cosim.metrics.between_rows import HiddenRange
+from cosim.metrics.course import course_of
 from cosim.metrics.jumps import Jumps
 from cosim.metrics.reduction import Moving, Reduction, Rowwise
 from cosim.metrics.responses import ByEvent, worst
 from cosim.metrics.spool import Spool
-from cosim.metrics.stage import Blame, Rows, Stage, loaded, placed
+from cosim.metrics.stage import Blame, Rows, Stage, loaded
 from cosim.metrics.validity import Validity
 from cosim.plan import DerivedSignal, Job
 from cosim.plan.job import Measure
-from cosim.trace import Array, Event, Trace, joined
-
-MOST_WAITING = 8
-"""So many blocks are held back for the metrics that count from the run's end."""
+from cosim.trace import Array, Event, Trace
 
 
 @dataclass
@@ -42,52 +39,52 @@ class Score:
 
 
 class Scorer:
-    """Observes every instant of a run, and holds only the last blocks of them.
+    """Observes every instant of a run, and holds no more than two blocks of them.
 
     The exception is a user's function, which takes the whole run as one frame. Its signals are
     spooled to disk, and it is computed at the end, as is whatever depends on it.
 
-    The run ends wherever `finish` is called. Each block brings all events that are known so far.
+    A run that comes in several blocks, and stops before its duration, has to state its `end`.
     """
 
-    def __init__(self, job: Job, blame: Blame, keep_trace: bool = True) -> None:
+    def __init__(
+        self, job: Job, blame: Blame, keep_trace: bool = True, end: float | None = None
+    ) -> None:
         self._job, self._blame = job, blame
+        self._end_at(float(job.duration) if end is None else end)
         self._has_sparse_trace = keep_trace and job.beat < job.sample_period
         self._hidden: dict[str, HiddenRange] = defaultdict(HiddenRange)
-        self._waiting: deque[tuple[Trace, Rows]] = deque()
-        """The newest blocks. What they count for depends on where the run ends."""
-        self._look_back = max(map(_look_back, _measures(job).values()), default=0.0)
+        self._waiting: tuple[Trace, Rows] | None = None
+        """The newest block. Only the next one tells that it is not the whole run."""
         self._early: Stage | None = None
         self._late = Stage(job, blame, (), {})
         self._spool: Spool | None = None
         self._validity = Validity(job.plants)
-        self._jumps = Jumps(job)
+        self._jumps = Jumps(job, self._end)
+
+    def _end_at(self, end: float) -> None:
+        job, self._end = self._job, end
+        measures = {name: metric.compute for name, metric in job.metrics.items() if metric.compute}
+        measures |= {one.name: one.peak for one in job.presumptions if one.peak}
+        self._measures = {name: _placed(one, end) for name, one in measures.items()}
 
     def observe(self, block: Trace, rows: Rows = slice(None)) -> None:
         """Take the next instants. `rows` picks those that are rows of the trace."""
-        if not len(block):
-            return
-        waiting = self._waiting
-        waiting.append((block := self._jumps.marked(block), rows))
-        recent = block.time[-1] - self._look_back
-        while len(waiting) > MOST_WAITING or (len(waiting) > 1 and waiting[1][0].time[0] <= recent):
+        block = self._jumps.marked(block)
+        if self._waiting:
             self._early = self._early or self._split()
-            oldest, its_rows = waiting.popleft()
-            self._digest(self._early, replace(oldest, events=block.events), its_rows)
-
-    def copy(self) -> "Scorer":
-        """One that goes on, or finishes, without disturbing this one."""
-        job = self._job
-        shared = [job, self._blame, *job.plants, *job.series, *_measures(job).values()]
-        shared += (stage.functions for stage in (self._early, self._late) if stage)
-        return copy.deepcopy(self, {id(one): one for one in shared})
+            earlier, its_rows = self._waiting
+            self._digest(self._early, replace(earlier, events=block.events), its_rows)
+        self._waiting = block, rows
 
     def finish(self) -> Score:
-        """The score of all that was observed. Nothing can be observed after it."""
-        job, (last, rows) = self._job, self._last_block()
-        stage = self._early or Stage(job, self._blame, job.series, _measures(job))
-        if not math.isclose(end := float(last.time[-1]), stage.end):
-            stage.end = self._late.end = end
+        """The score of all that was observed."""
+        assert self._waiting
+        job, (last, rows) = self._job, self._waiting
+        if not math.isclose(last.time[-1], self._end):
+            assert not self._early, "the run's end was not stated"
+            self._end_at(float(last.time[-1]))
+        stage = self._early or Stage(job, self._blame, job.series, self._measures)
         self._digest(stage, last, rows)
         if self._spool:
             whole, kept = self._spool.whole()
@@ -95,12 +92,11 @@ class Scorer:
             self._add_hidden(whole, kept, self._late.kept)
             self._spool.discard()
         score = Score(events=last.events)
-        for name, measure in _measures(job).items():
-            found = None
-            if cut := self._cut_short(measure, float(last.time[0]), stage.end):
-                score.remarks.append(f"{name} has no value: the run ended at {end:g} s, {cut}")
-            else:
-                found = (stage if name in stage.measures else self._late).result(name)
+        for name, measure in self._measures.items():
+            found = (stage if name in stage.measures else self._late).result(name)
+            if measure.span and max(measure.span) > self._end and self._end < job.duration:
+                found = None
+                score.remarks.append(f"{name} has no value, since the run ended at {self._end:g} s")
             if isinstance(found, dict):
                 score.by_event[name], found = found, worst(found)[1]
             score.metrics[name] = found
@@ -116,27 +112,9 @@ class Scorer:
         score.remarks += _cold_starts(job, stage.first | self._late.first)
         score.remarks += (*self._validity.remarks(), *self._jumps.remarks())
         score.remarks += (
-            f"{name}: {one.caveat}" for name, one in _measures(job).items() if one.caveat
+            f"{name}: {one.caveat}" for name, one in self._measures.items() if one.caveat
         )
         return score
-
-    def _last_block(self) -> tuple[Trace, Rows]:
-        """All that is waiting, as one block."""
-        if len(self._waiting) == 1:
-            return self._waiting[0]
-        masks = [np.isin(x.time, x.time[rows]) for x, rows in self._waiting]
-        return joined([block for block, _ in self._waiting]), np.concatenate(masks)
-
-    def _cut_short(self, measure: Measure, held_from: float, end: float) -> str:
-        """Why a run that ended early cannot give a metric, if it cannot."""
-        if not measure.span or end == float(self._job.duration):
-            return ""
-        start, stop = placed(measure.span, end)
-        if stop > end or start > stop:
-            return "before its span did"
-        if self._early and (back := _look_back(measure)) and end - back < held_from:
-            return f"and {back:g} s is too far to count back from an early end"
-        return ""
 
     def _digest(self, stage: Stage, block: Trace, rows: Rows) -> None:
         block = stage.add(block, rows)
@@ -163,20 +141,21 @@ class Scorer:
 
         for one in job.series:
             late.update([one.signal] if is_late(one, Moving, Rowwise) else [])
-        early = {name: one for name, one in _measures(job).items() if not is_late(one, Reduction)}
-        rest = {name: one for name, one in _measures(job).items() if name not in early}
+        early = {name: one for name, one in self._measures.items() if not is_late(one, Reduction)}
+        rest = {name: one for name, one in self._measures.items() if name not in early}
         self._late = Stage(job, self._blame, [x for x in job.series if x.signal in late], rest)
         return Stage(job, self._blame, [x for x in job.series if x.signal not in late], early)
 
 
-def _measures(job: Job) -> dict[str, Measure]:
-    metrics = {name: metric.compute for name, metric in job.metrics.items() if metric.compute}
-    return metrics | {one.name: one.peak for one in job.presumptions if one.peak}
-
-
-def _look_back(measure: Measure) -> float:
-    """How far its span counts back from the run's end."""
-    return -min(0.0, *measure.span) if measure.span else 0.0
+def _placed(measure: Measure, end: float) -> Measure:
+    """With its span in a run that stops at `end`, from which negative times count back."""
+    if measure.span is None:
+        return measure
+    start, stop = (time + end if time < 0 else time for time in measure.span)
+    start, stop = max(start, 0.0), end if stop == math.inf else stop
+    by_event = isinstance(measure.function, Reduction) and measure.function.summarise is course_of
+    arguments = (*measure.arguments, start) if by_event else measure.arguments
+    return replace(measure, span=(start, stop), arguments=arguments)
 
 
 def _cold_starts(job: Job, first: Mapping[str, float]) -> Iterator[str]:

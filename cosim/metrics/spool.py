@@ -3,7 +3,6 @@
 import mmap
 import shutil
 import tempfile
-import weakref
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -28,14 +27,6 @@ class Spool:
         self._files = {signal: folder / str(number) for number, signal in enumerate(signals)}
         self._rows: list[NDArray[np.intp]] = []
         self._count = 0
-        self._last = Trace({}, {})
-        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-
-    def __deepcopy__(self, _: object) -> "Spool":
-        other = Spool(list(self._files))
-        shutil.copytree(self._folder, other._folder, dirs_exist_ok=True)
-        other._rows, other._count, other._last = list(self._rows), self._count, self._last
-        return other
 
     def add(self, block: Trace, rows: NDArray[np.bool_] | slice) -> None:
         """Append a block, of which `rows` are rows of the trace."""

@@ -36,19 +36,17 @@ class Stage:
         measures: Mapping[str, Measure],
     ) -> None:
         self.job, self.blame, self.series, self.measures = job, blame, series, measures
-        self.end = float(job.duration)
-        """Where the run ends, as far as is known."""
         self.kept: dict[str, list[Array]] = {one.signal: [] for one in series}
         self.first: dict[str, float] = {}
         """The first row."""
         self._previous: Trace | None = None
         self._started: dict[str, Callable[[Trace], Array]] = {}
-        self.functions: dict[str, Any] = {}
+        self._functions: dict[str, Any] = {}
         self._keys: dict[str, Hashable] = {}
         """Metrics that take the same summary share it, as settling time and overshoot do."""
         for name, measure in measures.items():
             blame(f"the metric {name!r}")
-            self.functions[name] = function = loaded(measure.function)
+            self._functions[name] = function = loaded(measure.function)
             summarise = function.summarise if isinstance(function, Reduction) else name
             self._keys[name] = summarise, measure.arguments, measure.span, measure.aliases
         self._summaries: dict[Hashable, Any] = {}
@@ -82,7 +80,7 @@ class Stage:
         for name, measure in self.measures.items():
             if (key := self._keys[name]) not in added:
                 self.blame(f"the metric {name!r}")
-                self._summarise(key, self.functions[name], measure, overlapping)
+                self._summarise(key, self._functions[name], measure, overlapping)
                 added.add(key)
         return block
 
@@ -106,7 +104,7 @@ class Stage:
         return series.scale * self._started[series.signal](block)
 
     def _summarise(self, key: Hashable, function: Any, measure: Measure, block: Trace) -> None:
-        part = block.between(*placed(measure.span, self.end)) if measure.span else block
+        part = block.between(*measure.span) if measure.span else block
         part = viewed(part, measure.aliases)
         begun = key in self._summaries
         if len(part) <= begun:  # the row that two blocks share is nothing new
@@ -122,7 +120,7 @@ class Stage:
         """A metric in its unit: one value, or one for each event."""
         self.blame(f"the metric {name!r}")
         measure, key = self.measures[name], self._keys[name]
-        function, found = self.functions[name], self._summaries.get(key)
+        function, found = self._functions[name], self._summaries.get(key)
         if key in self._summaries and isinstance(function, Reduction):
             found = function.finish(found)
 
@@ -134,12 +132,6 @@ class Stage:
         if isinstance(found, dict):
             return {time: converted(value) for time, value in found.items()}
         return converted(found)
-
-
-def placed(span: tuple[float, float], end: float) -> tuple[float, float]:
-    """A span in a run that stops at `end`, from which negative times count back."""
-    start, stop = (time + end if time < 0 else time for time in span)
-    return max(start, 0.0), end if stop == math.inf else stop
 
 
 def loaded(function: Callable[..., Any] | Code) -> Any:

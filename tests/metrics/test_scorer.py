@@ -1,4 +1,4 @@
-"""A run may be scored at any time, and may learn of its events as it goes."""
+"""A run may end early, and may learn of its events as it goes."""
 
 import numpy as np
 import pytest
@@ -26,43 +26,34 @@ def job_of(duration, metrics=METRICS):
     return cosim.load(scenario | {"metrics": metrics}, in_process=True).jobs[0]
 
 
-def observe(scorer, start, stop, size=10, step=STEP):
+def observe(scorer, start, stop, size):
     """A step comes to be known only when it happens."""
     for first in range(start, stop, size):
         time = np.arange(first, min(first + size, stop), dtype=float)
-        since = np.maximum(time - step.time, 0)
-        u = np.where(time < step.time, 1, step.value)
-        y = 1 - np.exp(-time) + (step.value - 1) * (1 - np.exp(-since / 3))
-        events = (step,) if time[-1] >= step.time else ()
+        since = np.maximum(time - STEP.time, 0)
+        u = np.where(time < STEP.time, 1, STEP.value)
+        y = 1 - np.exp(-time) + (STEP.value - 1) * (1 - np.exp(-since / 3))
+        events = (STEP,) if time[-1] >= STEP.time else ()
         columns = {"time": time, "u": u, "y": y}
         scorer.observe(Trace(columns, dict.fromkeys(columns, ""), events, frozenset("u")))
     return scorer
 
 
-def scorer_of(*arguments):
-    return scoring.Scorer(job_of(*arguments), lambda _: None)
+def score_of(duration, end, size, metrics=METRICS):
+    scorer = scoring.Scorer(job_of(duration, metrics), lambda _: None, end=end)
+    return observe(scorer, 0, end + 1, size).finish()
 
 
-def whole(end, **keys):
-    return observe(scorer_of(end), 0, end + 1, size=1000, **keys).finish()
-
-
-def test_a_copy_scores_up_to_now_and_goes_its_own_way(tmp_path, monkeypatch):
+def test_an_early_end_scores_as_a_shorter_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    scorer = observe(scorer_of(100), 0, 45)
-    mark, other = scorer.copy(), Event(60.0, 60.0, "u", 0.0, 1.0)
-    so_far = observe(scorer, 45, 71).copy().finish()
-    assert so_far.metrics == pytest.approx(whole(70).metrics)
-    assert so_far.by_event["y_settling_time"] == {0: 3, 50: 12}
-    assert observe(scorer, 71, 101).finish().metrics == pytest.approx(whole(100).metrics)
-    again = observe(mark, 45, 101, step=other).finish()
-    assert again.metrics == pytest.approx(whole(100, step=other).metrics)
-    assert again.events == (other,)
+    score = score_of(100, 70, size=10)
+    assert score.metrics == pytest.approx(score_of(70, 70, size=1000).metrics)
+    assert (score.by_event["y_settling_time"], score.events) == ({0: 3, 50: 12}, (STEP,))
 
 
-@pytest.mark.parametrize("span", [{"to": 80}, {"from": 80}, {"from": -50}])
+@pytest.mark.parametrize("span", [{"to": 80}, {"from": 80}])
 def test_a_span_that_an_early_end_cuts_has_no_value(span):
-    score = observe(scorer_of(100, {"m": {"mean": "y", **span}}), 0, 71, size=2).finish()
+    score = score_of(100, 70, 10, {"m": {"mean": "y", **span}})
     assert score.metrics == {"m": None}
     assert "the run ended at 70 s" in score.remarks[0]
 

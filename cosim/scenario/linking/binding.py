@@ -7,17 +7,15 @@ from typing import Any, TypeVar
 from cosim.plan.view import Alias
 from cosim.scenario.linking.analysis import Analysis, Owner
 from cosim.scenario.linking.instance import Instance, written_by
+from cosim.scenario.linking.metrics import OF_ONE_SIGNAL, RATIOS
 from cosim.scenario.linking.wiring import Wiring
 from cosim.scenario.reading import schema
 from cosim.units import SAME
 
 Entry = TypeVar("Entry", schema.MetricEntry, schema.Derived)
 
-_ONE_SIGNAL = (
-    *("mean", "min", "max", "final", "change", "integral", "travel", "setpoint", "track"),
-    *("settling_time", "overshoot", "largest_drop", "mean_abs_error", "rms_error"),
-)
-_SEVERAL = ("mean_ratio", "integral_ratio", "moving_ratio")
+_ONE_SIGNAL = (*OF_ONE_SIGNAL, "setpoint")
+_SEVERAL = (*RATIOS, "moving_ratio")
 
 
 def bound_to(instance: Instance, wiring: Wiring, analysis: Analysis) -> Owner:
@@ -56,7 +54,7 @@ def bound_to(instance: Instance, wiring: Wiring, analysis: Analysis) -> Owner:
         "plots": [*map(plotted, definition.plots)],
     }
     bound_definition = definition.model_copy(update=changes)
-    return Owner(interface.name, bound_definition, interface.place, tuple(aliases.values()))
+    return Owner(interface.name, bound_definition, interface.place, tuple(aliases.values()), prefix)
 
 
 def _aliases(

@@ -1,4 +1,4 @@
-"""Gives a job what its wiring and its analysis say of levels and differences."""
+"""Holds a job to what its wiring and its analysis presume of units."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -21,6 +21,12 @@ def with_kinds(job: Job, wiring: Wiring, analysis: Analysis) -> Job:
         with wiring.problems.at(place):
             if unit := unit_in(typed):
                 signals.check_given(signal, unit)
+    for label in analysis.labels:
+        with wiring.problems.at(label.place):
+            if label.signal in wiring.formulas.all:
+                wiring.formulas.check_label(label.signal, label.unit)
+            elif label.refusal:
+                raise ValueError(label.refusal)
     presumed = analysis.kinds.presumed | signals.kinds.presumed
     spelt = {name: heading_unit(unit) for name, unit in analysis.exact_units.items() if unit}
     return replace(

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from cosim.errors import Problems, suggestion
 from cosim.plan import Expectation, Gate, Metric
-from cosim.scenario.linking.analysis import narrowed
+from cosim.scenario.linking.analysis import judged_by, narrowed
 from cosim.scenario.linking.wiring import Setup
 from cosim.scenario.reading import schema
 from cosim.scenario.reading.controllers import name_of
@@ -23,6 +23,7 @@ def expectations(
 ) -> Iterator[Expectation]:
     """The entries of `expect`. A `known` controller that is not `running` is passed over."""
     listed = {*running, *(one.name or name_of(one.use) for one in setup.definition.controllers)}
+    prefixes = [instance.prefix for instance in setup.instances]
 
     def among(place: Place) -> Collection[str]:
         """An entry beside the list of controllers has to name one of that list."""
@@ -38,9 +39,11 @@ def expectations(
                     raise ValueError(f"no metric {name!r}; {suggestion(name, metrics)}")
                 if expected.no_worse_than == controller:
                     raise ValueError(f"{controller} is compared with itself; name another")
-                low, high = _bounds(name, expected, metrics[name], among(place))
-                judged = narrowed(name, expected)
-                yield Expectation(str(place), controller, judged, low, high, expected.no_worse_than)
+                for one in judged_by(name, bounds, setup.definition, prefixes, metrics):
+                    if one == name or metrics[one].compute:
+                        ends = _bounds(one, expected, metrics[one], among(place))
+                        judged, rival = narrowed(one, expected), expected.no_worse_than
+                        yield Expectation(str(place), controller, judged, *ends, rival)
 
 
 def _check_controller(name: str, known: Collection[str]) -> None:
