@@ -16,11 +16,13 @@ from cosim.plan.blocks import (
     PythonLaw,
     Sensor,
 )
+from cosim.plan.caller import CallerLaw
 from cosim.plan.job import DerivedSignal, Expression, Job, Metric, Samples, Steps, Tracking, Trigger
 from cosim.plan.scenario import Expectation, Gate, Panel, Scenario
 
 __all__ = [
     "Asset",
+    "CallerLaw",
     "Code",
     "Control",
     "DerivedSignal",

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from cosim.controller import Limits
 from cosim.fmi.model import Kind, Value, Variable
+from cosim.plan.caller import CallerLaw
 from cosim.units import SAME, Affine
 
 
@@ -104,7 +105,7 @@ class Control:
     """A controller in a run."""
 
     name: str
-    law: PythonLaw | FmuLaw
+    law: PythonLaw | FmuLaw | CallerLaw
     period: Fraction
     reads: tuple[Link, ...]
     writes: tuple[Link, ...]

@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import Any
 
 from cosim.errors import Problems, SimulationError
-from cosim.plan import Code, FmuLaw, PythonLaw
+from cosim.plan import CallerLaw, Code, FmuLaw, PythonLaw
 from cosim.scenario.reading import catalog, plant, schema
 from cosim.scenario.reading.declaration import Declaration, declare
 from cosim.scenario.reading.document import Place
@@ -27,7 +27,7 @@ class Unwired:
     """A controller with its options set and its ports known."""
 
     name: str
-    law: PythonLaw | FmuLaw
+    law: PythonLaw | FmuLaw | CallerLaw
     period: Fraction
     reads: tuple[Port, ...]
     writes: tuple[Port, ...]
