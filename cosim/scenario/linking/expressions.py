@@ -2,13 +2,23 @@
 
 import ast
 import contextlib
+import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from cosim.errors import suggestion
 from cosim.formula import parse_formula
+from cosim.formula.syntax import Parsed
 from cosim.plan import DerivedSignal, Expression, Job
-from cosim.units import Unit, any_unit, as_difference, parse_unit, unmarked
+from cosim.units import (
+    Unit,
+    any_unit,
+    as_difference,
+    difference_unit,
+    parse_quantity,
+    parse_unit,
+    unmarked,
+)
 
 Units = Mapping[str, Unit | None]
 
@@ -28,7 +38,11 @@ def condition(text: str, job: Job, exact: Units | None = None) -> Expression:
             raise ValueError(
                 f"{text!r} is not a condition; compare two values, as in pressure > 9 MPa"
             )
-    return replace(_resolved(text, job, units, parse_unit("1")), unit="1")
+    resolved = _resolved(text, job, units, parse_unit("1"))
+    for signal, typed in _thresholds(formula):
+        if (unit := units[signal]) and unit.is_temperature and not unit.difference:
+            parse_quantity(typed, unit)  # which refuses 5 K for a temperature in degC
+    return replace(resolved, unit="1")
 
 
 def doubts(when: Expression, job: Job, exact: Units) -> Iterator[tuple[str, Unit]]:
@@ -71,6 +85,15 @@ def _truths(node: ast.expr) -> Iterator[ast.expr]:
         yield from _truths(part)
 
 
+def _thresholds(formula: Parsed) -> Iterator[tuple[str, str]]:
+    """Each signal that is compared with a number that has a unit, and that number as typed."""
+    for node in (one for one in ast.walk(formula.tree) if isinstance(one, ast.Compare)):
+        names = [one.id for one in (node.left, *node.comparators) if isinstance(one, ast.Name)]
+        for signal, typed in itertools.permutations(names, 2):
+            if signal in formula.signals and (literal := formula.literals.get(typed)):
+                yield signal, f"{literal.number:g} {literal.unit}"
+
+
 def _resolved(text: str, job: Job, units: Units, target: Unit | None) -> Expression:
     from cosim.formula.resolving import resolve  # most runs have no formula
 
@@ -93,7 +116,10 @@ def _resolved(text: str, job: Job, units: Units, target: Unit | None) -> Express
     derived = tuple(one for one in job.series if one.signal in needed)
     computed = {"time", *(one.signal for one in derived)}
     reads = tuple(name for name in needed if name not in computed)
-    return Expression(text, resolved.code, str(resolved.unit or ""), reads, derived)
+    unit = resolved.unit
+    if unit and unit.difference and unit.is_temperature:
+        unit = difference_unit(unit)  # or it would be converted as a level
+    return Expression(text, resolved.code, str(unit or ""), reads, derived)
 
 
 def _needed(names: tuple[str, ...], derived: Mapping[str, DerivedSignal]) -> list[str]:
