@@ -39,7 +39,8 @@ class Context:
 class Controller:
     """Base class of controllers.
 
-    The arguments of `__init__` are the scenario's `options`. One that is annotated as a `Path` is
+    The arguments of `__init__` are the scenario's `options`. One that is annotated with a unit, as
+    in ``Annotated[float, "rpm"]``, is converted to it. One that is annotated as a `Path` is
     relative to the scenario file, is hashed into the results, and travels to cluster workers.
     `__init__` also runs once when the scenario is checked, so slow set-up belongs in `start`.
     """
@@ -58,7 +59,10 @@ class Controller:
     writes: Mapping[str, str] = {}
     """The signals that `step` returns, in this order and in these units."""
     records: Mapping[str, str] | Collection[str] = ()
-    """Attributes to trace after each step: their names, or a mapping from name to unit."""
+    """Attributes to trace after each step: their names, or a mapping from name to unit.
+
+    Each is a number, None, or a member of an `Enum`, which keeps its name.
+    """
 
     def start(self, context: Context) -> None:
         """Prepare for a run."""
