@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from cosim.files.ownership import SEAL, OutputFile
     from cosim.result import Result, Run
     from cosim.scenario.loader import describe_plant
+    from cosim.stepping.simulation import Simulation
     from cosim.tables import Table, read_table, table_options
     from cosim.trace import Trace
     from cosim.units import convert
@@ -28,6 +29,7 @@ __all__ = [
     "OutputFolder",
     "Result",
     "Run",
+    "Simulation",
     "SimulationError",
     "Table",
     "Trace",
@@ -50,6 +52,7 @@ _HOMES = {
     "files.ownership": ("SEAL", "OutputFile"),
     "result": ("Result", "Run"),
     "scenario.loader": ("describe_plant",),
+    "stepping.simulation": ("Simulation",),
     "tables": ("Table", "read_table", "table_options"),
     "trace": ("Trace",),
     "units": ("convert",),
@@ -58,6 +61,8 @@ _HOMES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
+        if name == "gym":
+            return importlib.import_module("cosim.gym")
         for module, names in _HOMES.items():
             if name in names:
                 globals()[name] = getattr(importlib.import_module(f"cosim.{module}"), name)

@@ -5,6 +5,7 @@ import errno
 import importlib.util
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 MOST_PROBLEMS = 30
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -25,6 +26,11 @@ class InputError(Exception):
 
 class SimulationError(Exception):
     """A plant or a controller failed while it ran (exit status 3)."""
+
+    def __init__(self, *message: object, run: Any = None) -> None:
+        super().__init__(*message)
+        self.run = run
+        """Where a `Simulation` raises it, the failed `Run`, with its trace up to the failure."""
 
 
 class Problems:

@@ -102,6 +102,11 @@ class Kernels:
         self.row = row = memory.row
         self.sizes = [c_double() for _ in system.plants]
         """The size of each plant's next step, which the caller keeps up to date."""
+        self.starts = [
+            c_double() if plant.period else c_double.from_buffer(row, CLOCK)
+            for plant in system.plants
+        ]
+        """The time at which it starts."""
         self.names: dict[str, Any] = {
             "header": memory.header,
             "row": row,
@@ -131,7 +136,7 @@ class Kernels:
         return self.row[slots.start : slots.stop]
 
     def _bind(self, number: int, plant: Stepped, inputs: memoryview) -> None:
-        start = c_double.from_buffer(self.row, CLOCK) if plant.period is None else c_double()
+        start = self.starts[number]
         calls = {
             "start": start,
             "step": plant.model.stepper(start, self.sizes[number]),

@@ -44,6 +44,14 @@ class Memory:
         self.buffer.seek(self._start)
         return self.buffer.write
 
+    def go_back(self, row: bytes, rows: int) -> None:
+        """Make `row` the present one, and drop all but so many recorded rows."""
+        assert isinstance(self.buffer, mmap)
+        self.row.cast("B")[:] = row
+        self.table[rows : self.header[ROWS]] = 0
+        self.header[ROWS] = rows
+        self.buffer.seek(self._start + rows * len(row))
+
     def rows(self) -> NDArray[np.float64]:
         """The rows recorded so far, those included that a dying run had no time to count."""
         counted = self.header[ROWS]

@@ -96,6 +96,8 @@ class Actor:
     """Slots of its `writes` that it leaves to another once the warm-up is over."""
     peek: "Actor | None" = None
     """Its twin, which gives what it would and changes no state. A look needs no other actors."""
+    owner: object = None
+    """The object whose attributes are its state, if it has any."""
 
 
 Probe = Sequence[Tap | Actor]
@@ -109,8 +111,8 @@ class Feed:
     slots: range
     values: Callable[[NDArray[np.float64]], NDArray[np.float64]]
     """Takes times in seconds, and gives a row for each."""
-    jumps: Iterable[int] = ()
-    """The ticks, ascending, at which it jumps between two beats, or within a plant's step."""
+    jumps: Callable[[], Iterable[int]] = tuple
+    """Gives the ticks, ascending, at which it jumps between two beats or within a plant's step."""
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,12 @@ have arrived and inputs have changed, but no actor has acted. That is also where
 looked at, and where other processes wake. If nothing is due, a pause leaves no mark on the run.
 """
 
+import copy
 import io
 import math
 from collections.abc import Callable, Iterable, Sequence
 from time import perf_counter
+from typing import NamedTuple
 
 import numpy as np
 import simpy
@@ -34,6 +36,18 @@ MOST_ROUNDS = 1000
 
 class RestlessError(RuntimeError):
     """Processes keep changing each other's conditions, and time does not pass."""
+
+
+class Position(NamedTuple):
+    """The state of a scheduler, and of its memory, at a pause."""
+
+    attributes: dict[str, object]
+    row: bytes
+    rows: int
+    between: int
+
+
+_MOVING = ("tick", "latest", "off_ticks", "_reached", "_due", "_event", "_prompted", "_open")
 
 
 class Watch:
@@ -100,33 +114,38 @@ class Scheduler:
         self.watches: tuple[Watch, ...] = ()
         self._woken: list[simpy.Event] = []
         self.agenda = agenda or simpy.Environment(initial_time=-system.warm_up)
-        self._start_processes()
+        self._start_processes(after=self.tick - 1)
 
-    def _start_processes(self) -> None:
+    def _start_processes(self, after: Tick) -> None:
+        """Put on the agenda all that is due `after` a tick."""
         system = self.system
-        for period in sorted({system.sample, *system.periods} - {self.beat}):
-            self.agenda.process(self._clock(period))
-        for period, phase in (clock for clock in system.clocks if clock[1]):
-            self.agenda.process(self._clock(period, phase))
-        self.agenda.process(self._events(system.events))
-        self.agenda.process(self._stops(system.feed.jumps if system.feed else (), events=True))
-        self.agenda.process(self._stops([0, system.duration], events=False))
+        clocks = [(period, 0) for period in {system.sample, *system.periods} - {self.beat}]
+        for period, phase in clocks + [clock for clock in system.clocks if clock[1]]:
+            first = after + period - (after - phase) % period
+            self.agenda.process(self._clock(first, period, OFF_PERIOD if phase else period))
+        self.agenda.process(self._events(event for event in system.events if event[0] > after))
+        jumps = system.feed.jumps() if system.feed else ()
+        for ticks, are_events in (jumps, True), ([0, system.duration], False):
+            self.agenda.process(self._stops((x for x in ticks if x > after), events=are_events))
 
-    def _clock(self, period: int, phase: int = 0) -> ProcessGenerator:
-        yield self.agenda.timeout((phase - self.agenda.now) % period)
+    def _clock(self, first: Tick, period: int, name: int) -> ProcessGenerator:
+        yield self._timeout(first)
         while True:
-            self._due.add(OFF_PERIOD if phase else period)
+            self._due.add(name)
             yield self.agenda.timeout(period)
 
     def _events(self, events: Iterable[tuple[int, int, float]]) -> ProcessGenerator:
         for tick, slot, value in events:
-            yield self.agenda.timeout(tick - self.agenda.now)
+            yield self._timeout(tick)
             self.write(slot, value)
 
     def _stops(self, ticks: Iterable[int], *, events: bool) -> ProcessGenerator:
         for tick in ticks:
-            yield self.agenda.timeout(tick - self.agenda.now)
+            yield self._timeout(tick)
             self._event |= events
+
+    def _timeout(self, tick: Tick) -> simpy.Timeout:
+        return self.agenda.timeout(tick - self.agenda.now)
 
     # For a caller during a pause, and for processes.
 
@@ -134,16 +153,16 @@ class Scheduler:
         """Change an input now. That makes an instant, and splits every step that can be split."""
         self.memory.row[slot] = value
         if not (self.tick < self._calm and slot in self.system.driven):  # or all have arrived
-            self._event, self._calm = True, -math.inf
+            self.make_event()
 
     def make_event(self) -> None:
         """Make the present an instant, which splits every step that can be split."""
-        self._event = True
+        self._event, self._calm = True, -math.inf
 
     def prompt(self) -> None:
         """Have the actors that can be `prompted` act now, as an event."""
-        self._event = self._prompted = True
-        self._calm = -math.inf
+        self.make_event()
+        self._prompted = True
 
     def stop(self) -> None:
         """Make the present the end."""
@@ -152,8 +171,7 @@ class Scheduler:
     def after(self, ticks: Tick) -> simpy.Event:
         """Happens when so many ticks have passed, and conditions have been looked at there."""
         woken = self.agenda.event()
-        timeout = self.agenda.timeout(self.tick + ticks - self.agenda.now)  # type: ignore[arg-type]
-        timeout.callbacks.append(lambda _: self._woken.append(woken))
+        self._timeout(self.tick + ticks).callbacks.append(lambda _: self._woken.append(woken))
         return woken
 
     def watch(self, probe: Probe) -> Watch:
@@ -176,6 +194,8 @@ class Scheduler:
     def advance(self, tick: Tick, until: Watch | None = None) -> None:
         """Go on to `tick`, or to the end, or until a condition holds, and pause there."""
         self._settle(pausing=False)
+        if until:
+            until.holds = False  # the present is for the caller to judge
         while self.tick < min(tick, self.end) and not (until and until.holds):
             self._complete()
             self._run_beats(tick)
@@ -225,6 +245,24 @@ class Scheduler:
         self._check()
         self.instants.flush(last=True)
 
+    def position(self) -> Position:
+        """Where it has paused."""
+        attributes = {name: copy.copy(getattr(self, name)) for name in _MOVING}
+        rows, between = self.memory.header[ROWS], self.instants.between.tell()
+        return Position(attributes, bytes(self.memory.row), rows, between)
+
+    def go_back(self, position: Position) -> None:
+        """Return to an earlier pause. Others see to the parts, and to their own processes."""
+        vars(self).update({name: copy.copy(value) for name, value in position.attributes.items()})
+        self.memory.go_back(position.row, position.rows)
+        self.instants.between.seek(position.between)
+        self.instants.between.truncate()
+        for start, reached in zip(self.kernels.starts, self._reached, strict=True):
+            start.value = float((reached + self.system.warm_up) / self.system.rate)
+        self._checked, self._calm = min(self._checked, position.rows), -math.inf
+        self.agenda = simpy.Environment(initial_time=self.tick)  # type: ignore[arg-type]
+        self._start_processes(after=self.tick)
+
     # The work.
 
     def _instant(self) -> Instant | None:
@@ -252,7 +290,7 @@ class Scheduler:
                     changed = [watch for watch in self.watches if not watch.is_unchanged(time)]
             if not (changed or self._woken):
                 return
-            agenda.timeout(self.tick - agenda.now)  # type: ignore[arg-type]
+            self._timeout(self.tick)
             agenda.step()  # so that the agenda is at the present when they wake
             for watch in changed:
                 watch.flip()

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cosim import fmi
-from cosim.engine.memory import ROWS, Memory, size_of
+from cosim.engine.memory import ROWS, Memory
 from cosim.engine.scheduler import LONGEST_BURST
 from cosim.outcome import Run
 from cosim.plan import Job
-from cosim.simulation.job import Outcome, conclude, execute, never_run
+from cosim.simulation.job import Ending, conclude, execute, never_run
 from cosim.simulation.layout import Layout
 from cosim.workers.task import Report
 from cosim.workers.worker import shared_memory
@@ -50,19 +50,19 @@ class JobTask(NamedTuple):
         """Its FMUs are unzipped, and compiled if they have to be."""
         return [(fmi.prepare, (fmu.file.path, fmu.kind)) for fmu in self.job.fmus]
 
-    def run(self) -> tuple[Outcome, str | None]:
+    def run(self) -> tuple[Ending, str | None]:
         """Simulate and score the job."""
         layout = Layout(self.job)
-        outcome = execute(layout, layout.memory(shared_memory(layout.size)), self.keeps_output)
-        return outcome, outcome.cause
+        ending = execute(layout, layout.memory(shared_memory(layout.size)), self.keeps_output)
+        return ending, ending.cause
 
     def conclude(self, report: Report, memory: str | None) -> Finished:
         """The run. If the worker was lost, the memory says where."""
         if report.failure and not memory:  # it was lost with a cluster's worker
             return Finished(never_run(self.job, report.failure))
-        outcome = report.value or Outcome(cause=report.failure)
-        outcome.log = report.log
-        run = conclude(self.job, outcome, _read(memory, Layout(self.job)) if memory else None)
+        ending = report.value or Ending(cause=report.failure)
+        ending.log = report.log
+        run = conclude(self.job, ending, _read(memory, Layout(self.job)) if memory else None)
         if report.first_failure and run.error is None:
             note = "it took a second try, in a fresh worker; in one that had served other runs, "
             run = replace(run, notes=(*run.notes, note + report.first_failure))
@@ -71,12 +71,11 @@ class JobTask(NamedTuple):
 
 def _read(file: str, layout: Layout) -> tuple[Layout, Memory]:
     """As much of a run's file as it can have filled; nothing if it died before making one."""
-    width = len(layout.slots)
-    buffer = np.zeros(size_of(width, 0), np.uint8).data
+    buffer = np.zeros(layout.size_with(0), np.uint8).data
     with contextlib.suppress(FileNotFoundError), Path(file).open("rb") as opened:
         opened.readinto(buffer)
         rows = layout.memory(buffer).header[ROWS] + LONGEST_BURST
-        buffer = np.zeros(min(layout.size, size_of(width, rows)), np.uint8).data  # huge pages
+        buffer = np.zeros(min(layout.size, layout.size_with(rows)), np.uint8).data  # huge pages
         opened.seek(0)
         opened.readinto(buffer)
     return layout, layout.memory(buffer)

@@ -50,6 +50,8 @@ class Component(ABC):
         self.description = description
         self.kind = kind
         self.stop_time = math.inf
+        self.may_go_back = False
+        """Whether steps have to leave earlier states valid."""
         self._library: Library | None = library
         self._functions = library.functions
         self._worst = OK
@@ -67,7 +69,12 @@ class Component(ABC):
         self._handle = c_void_p.from_param(address)
         if wanted := [name.encode() for name in LOGGED if name in description.log_categories]:
             categories = (c_char_p * len(wanted))(*wanted)
-            self._call_if_present("SetDebugLogging", 1, c_size_t(len(wanted)), categories)
+            self.call_if_present("SetDebugLogging", 1, c_size_t(len(wanted)), categories)
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether it has neither failed nor been closed."""
+        return self._worst < ERROR and self._library is not None
 
     def bind(self, function: str, *arguments: object) -> Call:
         """A call on this instance. With no `argtypes`, ctypes passes prebuilt arguments as is."""
@@ -75,7 +82,7 @@ class Component(ABC):
 
     def call(self, function: str, *arguments: object) -> None:
         """Call now, and raise unless the status is OK or Warning."""
-        if self._worst >= ERROR or self._library is None:
+        if not self.is_sound:
             raise SimulationError(f"{self.named(function)} cannot be called: the FMU has ended")
         self.check(self.bind(function, *arguments)(), function)
 
@@ -130,10 +137,10 @@ class Component(ABC):
         if library is None:
             return
         if self._initialised and self._worst < ERROR:
-            self._worst = self._call_if_present("Terminate")
+            self._worst = self.call_if_present("Terminate")
         if self._worst == FATAL:
             return
-        self._call_if_present("FreeInstance")
+        self.call_if_present("FreeInstance")
         if self.description.from_openmodelica:
             # Its state lies in its instances, and it crashes after some 1,020 loads.
             library.keep()
@@ -142,7 +149,7 @@ class Component(ABC):
 
     def stepper(self, start: c_double, size: c_double) -> Call:
         """Co-Simulation: the call that takes a step."""
-        return self.bind("DoStep", start, size, 1)
+        return self.bind("DoStep", start, size, int(not self.may_go_back))
 
     def stopped_at(self, status: int) -> float | None:
         """Co-Simulation: after a step with `status`, the time at which the FMU asks to stop."""
@@ -181,7 +188,8 @@ class Component(ABC):
             f"the FMU's binary lacks the function {self.named(function)}; export it again"
         )
 
-    def _call_if_present(self, function: str, *arguments: object) -> int:
+    def call_if_present(self, function: str, *arguments: object) -> int:
+        """Call now, and give the status, which is Error if the binary lacks the function."""
         try:
             return self.bind(function, *arguments)()
         except SimulationError:

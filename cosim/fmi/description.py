@@ -143,6 +143,7 @@ def _implementations(root: Element, version: int) -> dict[Kind, Implementation]:
             _identifier(element),
             is_true(element.get("needsExecutionTool")),
             tuple(file.get("name", "") for file in element.iterfind("SourceFiles/File")),
+            is_true(element.get("canGetAndSetFMUstate") or element.get("canGetAndSetFMUState")),
         )
         for kind, tag in TAGS.items()
         for element in root.iterfind(tag)

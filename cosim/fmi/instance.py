@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from cosim.fmi.component import WARNING, Component
 from cosim.fmi.model import Call, Value, Variable
+from cosim.fmi.states import SavedState
 from cosim.fmi.values import Batch, Verb, batches
 
 
@@ -35,6 +36,19 @@ class BaseInstance:
     def check(self, status: int, action: Literal["set", "step", "get"]) -> None:
         """Deal with a status other than 0: return if the run can go on."""
         self._component.check(status, "DoStep" if action == "step" else f"{action.title()}XXX")
+
+    def allow_saving(self) -> bool:
+        """Prepare for `save`, and tell whether that is worth trying."""
+        component, description = self._component, self._component.description
+        # Model Exchange has a part of its state in our solver, and OpenModelica's exports claim
+        # to save theirs, but leave out that of their own.
+        if component.kind == "co_simulation" and not description.from_openmodelica:
+            component.may_go_back = description.implementations[component.kind].saves_states
+        return component.may_go_back
+
+    def save(self) -> SavedState:
+        """Its state, between two steps."""
+        return SavedState(self._component)
 
     def close(self) -> None:
         """Terminate and free the instance, as far as its state allows."""

@@ -74,6 +74,8 @@ class Implementation:
     """The name of its binary."""
     needs_tool: bool = False
     source_files: tuple[str, ...] = ()
+    saves_states: bool = False
+    """Whether it says that it can get and set its whole state."""
 
 
 @dataclass(frozen=True)
@@ -107,6 +109,19 @@ class Description:
     def from_openmodelica(self) -> bool:
         """Whether OpenModelica exported it: its sources and its binaries need special care."""
         return self.tool.startswith("OpenModelica")
+
+
+class State(Protocol):
+    """What an instance was at some time."""
+
+    is_saved: bool
+    """False if the FMU would not give it."""
+
+    def load(self) -> None:
+        """Put the instance back."""
+
+    def free(self) -> None:
+        """Give its memory back."""
 
 
 class Instance(Protocol):
@@ -144,6 +159,12 @@ class Instance(Protocol):
 
     def check(self, status: int, action: Literal["set", "step", "get"]) -> None:
         """Deal with a status other than 0, or a request to stop: return if the run can go on."""
+
+    def allow_saving(self) -> bool:
+        """Before `stepper`: prepare for `save`, and tell whether that is worth trying."""
+
+    def save(self) -> State:
+        """Its state, between two steps."""
 
     def close(self) -> None:
         """Terminate and free the instance, as far as its state allows."""

@@ -94,11 +94,11 @@ class Fmi2(Component):
         if status != DISCARD:
             return None
         if (
-            self._call_if_present("GetBooleanStatus", self.TERMINATED, byref(stop)) != OK
+            self.call_if_present("GetBooleanStatus", self.TERMINATED, byref(stop)) != OK
             or not stop
         ):
             return None
-        self._call_if_present("GetRealStatus", self.LAST_SUCCESSFUL_TIME, byref(time))
+        self.call_if_present("GetRealStatus", self.LAST_SUCCESSFUL_TIME, byref(time))
         return time.value
 
     def update_discrete_states(self) -> EventOutcome:
@@ -122,7 +122,9 @@ class Fmi3(Component):
         name: (name, getattr(ctypes, f"c_{name.lower()}"))
         for name in (f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64))
     }
-    RENAMED = {"GetDerivatives": "GetContinuousStateDerivatives"}
+    RENAMED = {"GetDerivatives": "GetContinuousStateDerivatives"} | {
+        f"{verb}FMUstate": f"{verb}FMUState" for verb in ("Get", "Set", "Free")
+    }
 
     def _resources(self, folder: Path) -> str:
         return f"{folder / 'resources'}{os.sep}"
@@ -149,7 +151,7 @@ class Fmi3(Component):
     def stepper(self, start: c_double, size: c_double) -> Call:
         assert self.stop_requested is not None
         results: tuple[Any, ...] = (c_bool(), self.stop_requested, c_bool(), self._reached)
-        return self.bind("DoStep", start, size, 1, *map(byref, results))
+        return self.bind("DoStep", start, size, int(not self.may_go_back), *map(byref, results))
 
     def stopped_at(self, status: int) -> float | None:
         return self._reached.value if self.stop_requested and status <= DISCARD else None

@@ -12,6 +12,7 @@ from cosim.engine.parts import Actor
 from cosim.errors import SimulationError
 from cosim.formula import compile_formula, parse_formula
 from cosim.plan import Asset, Control, FmuLaw, Formula, Link, PythonLaw, Sensor
+from cosim.plan.caller import CallerLaw
 from cosim.simulation.caller import caller_actor
 from cosim.simulation.layout import Layout
 from cosim.simulation.limiter import Limiters
@@ -44,7 +45,7 @@ def actors(
     taken = {
         layout.slots[link.signal]
         for control in job.controls
-        if not isinstance(control.law, PythonLaw | FmuLaw)
+        if isinstance(control.law, CallerLaw)
         for link in control.writes
     }
     controllers: list[Actor] = []
@@ -52,7 +53,7 @@ def actors(
     for block, control in enumerate(job.controls, len(layout.blocks) - len(job.controls)):
         memory.header[RUNNING] = block
         period = int(control.period * rate)
-        if not isinstance(control.law, PythonLaw | FmuLaw):
+        if isinstance(control.law, CallerLaw):
             controllers.insert(0, caller_actor(block, control, period, layout, memory, limiters))
             continue
         actor = replace(
@@ -69,7 +70,9 @@ def _sensor(sensor: Sensor, layout: Layout) -> Actor:
     reading = Reading(sensor, layout.job)
     reads, writes = layout.reading(Link(sensor.signal)), layout.writing(Link(sensor.measured))
     peek = Actor(layout.writers[sensor.measured], reading.peek, [reads], [(writes, None)])
-    return replace(peek, act=reading, random=reading.draws_at_every_instant, peek=peek)
+    return replace(
+        peek, act=reading, random=reading.draws_at_every_instant, peek=peek, owner=reading
+    )
 
 
 def formula_actor(formula: Formula, layout: Layout) -> Actor:
@@ -99,6 +102,7 @@ def _controller(
     outputs = list(zip(control.writes, control.limits, strict=True))
     records: list[tuple[int, Callable[[], float | None]]] = []
     trial: Step | None = None
+    controller: Any = None
     if isinstance(law, FmuLaw):
         step = fmu_law(control, law, job, stack)
     else:
@@ -123,7 +127,7 @@ def _controller(
     ]
     reads = [layout.reading(one) for one in control.reads]
     peek = Actor(block, trial, reads, writes) if trial else None
-    return Actor(block, step, reads, writes, records=records, peek=peek)
+    return Actor(block, step, reads, writes, records=records, peek=peek, owner=controller)
 
 
 def arguments_of(options: Mapping[str, Any]) -> dict[str, Any]:

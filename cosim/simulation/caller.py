@@ -30,17 +30,22 @@ class Caller:
             limiters.of(control, *x) for x in zip(self.signals, control.limits, strict=True)
         ]
         others = (one for one in layout.job.controls if one is not control and not one.protects)
-        shared = {link.signal for one in others for link in one.writes}
-        self._shared = [n for n, signal in enumerate(self.signals) if signal in shared]
+        theirs = {link.signal for one in others for link in one.writes}
+        self._taken_over = [n for n, signal in enumerate(self.signals) if signal in theirs]
         """The positions of the actuators that a controller drives through the warm-up."""
         self.commands = [self._row[slot] for slot in self.slots]
         self.updated = -math.inf
         self.prompted: float | None = None
         """The time of an update off its period, until it is back on that."""
 
+    @property
+    def shared(self) -> list[object]:
+        """Its attributes that belong to the run, and are no part of its own state."""
+        return [self._row, self._limiters, self.each]
+
     def take_over(self) -> None:
         """Hold the actuators that a controller has driven where they are."""
-        for position in self._shared:
+        for position in self._taken_over:
             self.commands[position] = self._row[self.slots[position]]
 
     def __call__(self, time: float) -> Sequence[float]:
@@ -79,4 +84,4 @@ def caller_actor(
     taps = [Tap(slot) for slot in caller.slots]
     writes = [(tap, limiter.bounds) for tap, limiter in zip(taps, caller.each, strict=True)]
     peek = Actor(block, caller.peek, (), [(tap, None) for tap in taps])
-    return Actor(block, caller, (), writes, period, prompted=True, peek=peek)
+    return Actor(block, caller, (), writes, period, prompted=True, peek=peek, owner=caller)

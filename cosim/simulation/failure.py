@@ -14,9 +14,9 @@ from cosim.shortage import described, shortage
 from cosim.simulation.layout import Layout
 from cosim.trace import Trace
 from cosim.units import SAME
+from cosim.workers.channel import log_lines
 
 MOST_INPUTS = 12
-LOG_LINES = 10
 _OURS = (str(Path(__file__).parents[1]) + os.sep, kernel.FILENAME)
 _LIBRARIES = (*(str(Path(one).parent) + os.sep for one in (os.__file__, np.__path__[0])), "<")
 
@@ -98,12 +98,6 @@ def explain(
         shown = (f"{name} = {x:.6g} {job.units[name]}".strip() for name, x in values.items())
         lines.append(f"  last inputs: {', '.join(shown)}")
     return "\n".join(lines + log_lines(log)), layout.trace(memory, count)
-
-
-def log_lines(log: str) -> list[str]:
-    """The end of a log, as an error message ends."""
-    last = log.strip().splitlines()[-LOG_LINES:]
-    return ["  last log lines:", *(f"    {line[:300]}" for line in last)] if last else []
 
 
 def _read_by(layout: Layout, block: int) -> list[str]:

@@ -71,8 +71,11 @@ class FedInputs:
         """As the engine takes them, if there are any."""
         job = self._layout.job
         steps = {plant.step for plant in job.plants if plant.step and not plant.fixed_step}
-        held = (one for one in self._groups if not one.linear)
-        jumps = heapq.merge(*(one.jumps(job.beat, steps, rate) for one in held))
+        held = [one for one in self._groups if not one.linear]
+
+        def jumps() -> Iterator[int]:
+            return heapq.merge(*(one.jumps(job.beat, steps, rate) for one in held))
+
         return Feed(self._layout.fed, self._values, jumps) if self._sources else None
 
     def divert(self, signal: str, time: float, value: float) -> None:

@@ -2,15 +2,17 @@
 
 import copy
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from mmap import mmap
+from typing import Any
 
 import numpy as np
 
-from cosim.engine.memory import CLOCK, FINISHED, Memory, size_of
+from cosim.engine.memory import CLOCK, FINISHED, ROWS, Memory, size_of
 from cosim.engine.parts import Tap
+from cosim.engine.scheduler import LONGEST_BURST
 from cosim.formula import parse_formula
 from cosim.plan import Job, Link, PythonLaw, Samples, Steps
 from cosim.simulation.logbook import Logbook, logbook_size
@@ -75,10 +77,12 @@ class Layout:
         """The bytes that a run's memory takes up to the end of some rows."""
         return size_of(len(self.slots), rows, self._spare)
 
-    def with_job(self, job: Job) -> "Layout":
+    def changed(self, changes: Mapping[str, Any]) -> "Layout":
         """The same slots for the job as it turned out, with other inputs or another end."""
+        if not changes:
+            return self
         layout = copy.copy(self)
-        layout.job = job
+        layout.job = replace(self.job, **changes)
         vars(layout).pop("_events", None)
         return layout
 
@@ -105,6 +109,13 @@ class Layout:
     def memory(self, buffer: mmap | memoryview) -> Memory:
         """The engine's view of a buffer of `size` bytes, or of its start."""
         return Memory(buffer, len(self.slots), self.checked, self._spare)
+
+    def copied(self, buffer: mmap | None) -> Memory:
+        """A copy of as much of a run's memory as it can have filled; without one, a blank."""
+        if buffer is None:
+            return self.memory(memoryview(bytearray(self.size_with(0))))
+        size = min(self.size, self.size_with(self.memory(buffer).header[ROWS] + LONGEST_BURST))
+        return self.memory(np.frombuffer(buffer, np.uint8, size).copy().data)
 
     def trace(self, memory: Memory, count: int | None = None) -> Trace:
         """The first `count` rows, or all, as a trace that shares the memory."""

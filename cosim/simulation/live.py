@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,9 +25,12 @@ from cosim.simulation.layout import Layout
 from cosim.simulation.limiter import Limiters
 from cosim.simulation.logbook import Logbook
 from cosim.simulation.plants import PlantModel
+from cosim.simulation.real_time import PacedAgenda
 from cosim.simulation.steps import Step, StepLog, scheduled
 from cosim.simulation.triggers import Triggers
 from cosim.trace import Array
+
+Progress = tuple[int, int, dict[Any, tuple[float, float]], Tick | None]
 
 
 class Live:
@@ -51,7 +55,9 @@ class Live:
         self.logbook = Logbook(job, memory.spare)
         self._fed = inputs.FedInputs(layout)
         self.caller: Caller | None = None
+        self.pacing: PacedAgenda | None = None
         self._commanded: Tick | None = None
+        self._early_end: Fraction | None = None
         self._keep_trace, self._driven = keep_trace, driven
         self._limiters = Limiters(layout, memory, self.steps)
         self._stack = ExitStack()
@@ -67,7 +73,7 @@ class Live:
         self.models = []
         for block, plant in enumerate(job.plants, 1):
             memory.header[RUNNING] = block
-            self.models.append(PlantModel(plant, layout, self._stack))
+            self.models.append(PlantModel(plant, layout, self._stack, saving=not foreseen))
         initialise(layout, memory, self.models, self.note)
         system = System(
             rate,
@@ -91,7 +97,9 @@ class Live:
         self.caller = next((x.act for x in system.actors if isinstance(x.act, Caller)), None)
         waits = job.triggers or not foreseen
         spool = self._stack.enter_context(tempfile.TemporaryFile()) if waits else None  # noqa: SIM115
-        self.scheduler = Scheduler(system, memory, Instants(memory, self._pass_on, spool))
+        self.pacing = PacedAgenda(job, rate, job.real_time) if job.real_time else None
+        instants = Instants(memory, self._pass_on, spool)
+        self.scheduler = Scheduler(system, memory, instants, self.pacing)
         self._triggers = Triggers(self)
 
     def ticks(self, seconds: Fraction) -> Tick:
@@ -150,18 +158,38 @@ class Live:
             return Actor(0, _passed, [Tap(slot) for slot in layout.clamping], ())
         return layout.reading(Link(wanted))
 
+    def progress(self) -> Progress:
+        """What it has noted so far."""
+        return len(self.notes), len(self.steps.made), dict(self._limiters.booked), self._commanded
+
+    def go_back(self, progress: Progress) -> None:
+        """Forget what it has noted since."""
+        notes, steps, booked, self._commanded = progress
+        del self.notes[notes:]
+        self.steps.go_back(steps)
+        self._limiters.booked = dict(booked)
+
+    def changes(self) -> dict[str, Any]:
+        """The fields of its job that have turned out otherwise."""
+        changes: dict[str, Any] = (
+            {"duration": self._early_end} if self._early_end is not None else {}
+        )
+        if self.steps.made:
+            changes["inputs"] = scheduled(self.job, self.steps.made).inputs
+        return changes
+
     def finish(self) -> Score:
         """End the run at the present, close its blocks, and score it."""
         self.scheduler.stop()
         self.scheduler.settle()  # where triggers may still fire
         self.notes += self._triggers.notes()
-        job = scheduled(self.job, self.steps.made) if self.steps.made else self.job
-        if job is not self.job:
-            self._scorer = Scorer(job, self._blame, self._keep_trace)
+        self.notes += [self.pacing.note()] if self.pacing else []
         if self.scheduler.tick != self.scheduler.system.duration:
-            job = replace(job, duration=Fraction(self.scheduler.tick) / self.rate)
-        if job is not self.job:
-            self.layout = self.layout.with_job(job)
+            self._early_end = Fraction(self.scheduler.tick) / self.rate
+        if changes := self.changes():
+            self.layout = self.layout.changed(changes)
+            job = replace(self.job, inputs=self.layout.job.inputs)
+            self._scorer = Scorer(job, self._blame, self._keep_trace, end=self.time)
         self.scheduler.finish()
         self._limiters.take_back(self.time)
         self.memory.header[RUNNING] = 1 if len(self.models) == 1 else 0  # for a failure in closing
@@ -170,6 +198,10 @@ class Live:
         if not self._has_instants_between_rows:
             self._scorer.observe(trace, slice(None))
         return self._scorer.finish()
+
+    def on_closing(self, callback: Callable[[], object]) -> None:
+        """Have something done before the FMUs are released."""
+        self._stack.callback(callback)
 
     def close(self) -> None:
         """Release the FMUs, if that is still to do."""

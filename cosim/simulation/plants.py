@@ -56,9 +56,10 @@ def typed(variable: Variable, number: float) -> Value:
 class PlantModel:
     """A plant's instance, with its ports in the order of their slots."""
 
-    def __init__(self, plant: Plant, layout: Layout, stack: ExitStack) -> None:
+    def __init__(self, plant: Plant, layout: Layout, stack: ExitStack, saving: bool) -> None:
         self.plant = plant
         self.instance = instantiate(plant.name, plant.fmu, stack)
+        self.saves_states = saving and self.instance.allow_saving()
         self.stepper, self.check = self.instance.stepper, self.instance.check
         self.stop_requested = self.instance.stop_requested
         self.inputs = sorted(plant.inputs, key=lambda one: layout.slots[plant.inputs[one].signal])

@@ -27,10 +27,15 @@ class StepLog:
     def __init__(self, job: Job) -> None:
         self._job = job
         self.made: list[Step] = []
-        self._judged = 0
         made = job.triggered  # whose scheduled steps are made as the run goes on
         steps = (x for x in job.events if x.is_step and (x.logged or x.signal not in made))
         self._foreseen = [event for event in steps if not event.slight]
+        self.go_back(0)
+
+    def go_back(self, count: int) -> None:
+        """Forget all but so many of the steps that were made."""
+        del self.made[count:]
+        self._judged = 0
         self._times = [event.time for event in self._foreseen]
         self._left: set[str] = set()
 

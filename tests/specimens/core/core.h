@@ -26,7 +26,7 @@ typedef struct { int first, size, settable_in; } Slot;
 #include "variables.h"
 
 typedef struct Model {
-    double v[VALUES], time, stop_time, next_event, event_time;
+    double v[VALUES], time, stop_time, next_event, event_time, committed;
     char text[256], name[256], resources[1024];
     int mode;
     bool exchange, set_since_step, stop, iterate, states_changed;
@@ -240,3 +240,27 @@ static int enter_continuous_mode(Model *m) {
 }
 
 static bool wants_event(Model *m) { return equations.wants_event && equations.wants_event(m); }
+
+/* With SAVING, an instance can be copied. With SAVING=0 it pretends to: only its time goes back. */
+#ifdef SAVING
+static int get_state(Model *m, Model **state) {
+    ALLOW(STEPPING);
+    *state = memcpy(malloc(sizeof *m), m, sizeof *m);
+    return OK;
+}
+
+static int set_state(Model *m, const Model *state) {
+    ALLOW(STEPPING);
+    if (state->time < m->committed) REFUSE("illegal call: back before a step that ruled it out");
+    if (SAVING) *m = *state;
+    m->time = state->time;
+    return OK;
+}
+
+#define STATE_FUNCTIONS(get, set, release) \
+    int get(Model *m, Model **state) { return get_state(m, state); } \
+    int set(Model *m, const Model *state) { return set_state(m, state); } \
+    int release(Model *m, Model **state) { free(*state); *state = NULL; return OK; }
+#else
+#define STATE_FUNCTIONS(get, set, release) UNSUPPORTED(get) UNSUPPORTED(set) UNSUPPORTED(release)
+#endif

@@ -37,7 +37,10 @@ NUMBERS(Float64, double) NUMBERS(Int32, int) NUMBERS(Boolean, int)
 EXPORT(Real, Float64, double) EXPORT(Integer, Int32, int)
 EXPORT(Boolean, Boolean, int) EXPORT(String, String, const char *)
 
-int fmi2DoStep(Model *m, double time, double size, int no_rollback) { return do_step(m, time, size); }
+int fmi2DoStep(Model *m, double time, double size, int no_rollback) {
+    if (no_rollback) m->committed = time;
+    return do_step(m, time, size);
+}
 int fmi2GetBooleanStatus(Model *m, int kind, int *value) {
     ALLOW(STEPPING | DISCARDED | TERMINATED);
     *value = m->stop;
@@ -70,8 +73,8 @@ int fmi2CompletedIntegratorStep(Model *m, int no_rollback, int *event, int *stop
 }
 
 #ifndef OMIT_UNUSED
-UNSUPPORTED(fmi2Reset) UNSUPPORTED(fmi2GetFMUstate) UNSUPPORTED(fmi2SetFMUstate)
-UNSUPPORTED(fmi2FreeFMUstate) UNSUPPORTED(fmi2SerializedFMUstateSize) UNSUPPORTED(fmi2SerializeFMUstate)
+STATE_FUNCTIONS(fmi2GetFMUstate, fmi2SetFMUstate, fmi2FreeFMUstate)
+UNSUPPORTED(fmi2Reset) UNSUPPORTED(fmi2SerializedFMUstateSize) UNSUPPORTED(fmi2SerializeFMUstate)
 UNSUPPORTED(fmi2DeSerializeFMUstate) UNSUPPORTED(fmi2GetDirectionalDerivative)
 UNSUPPORTED(fmi2SetRealInputDerivatives) UNSUPPORTED(fmi2GetRealOutputDerivatives)
 UNSUPPORTED(fmi2CancelStep) UNSUPPORTED(fmi2GetStatus) UNSUPPORTED(fmi2GetIntegerStatus)

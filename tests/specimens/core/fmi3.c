@@ -74,7 +74,7 @@ int fmi3CompletedIntegratorStep(Model *m, bool no_rollback, bool *event, bool *s
 UNSUPPORTED(fmi3InstantiateScheduledExecution) UNSUPPORTED(fmi3Reset) UNSUPPORTED(fmi3GetBinary)
 UNSUPPORTED(fmi3SetBinary) UNSUPPORTED(fmi3GetClock) UNSUPPORTED(fmi3SetClock)
 UNSUPPORTED(fmi3GetNumberOfVariableDependencies) UNSUPPORTED(fmi3GetVariableDependencies)
-UNSUPPORTED(fmi3GetFMUState) UNSUPPORTED(fmi3SetFMUState) UNSUPPORTED(fmi3FreeFMUState)
+STATE_FUNCTIONS(fmi3GetFMUState, fmi3SetFMUState, fmi3FreeFMUState)
 UNSUPPORTED(fmi3SerializedFMUStateSize) UNSUPPORTED(fmi3SerializeFMUState) UNSUPPORTED(fmi3DeserializeFMUState)
 UNSUPPORTED(fmi3GetDirectionalDerivative) UNSUPPORTED(fmi3GetAdjointDerivative)
 UNSUPPORTED(fmi3EnterConfigurationMode) UNSUPPORTED(fmi3ExitConfigurationMode)

@@ -1,0 +1,191 @@
+"""A live job as a `Simulation` drives it: the part that may be in a worker."""
+
+import zlib
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from typing import Any
+
+from cosim.engine.memory import ROWS
+from cosim.engine.parts import Tick
+from cosim.errors import InputError, SimulationError
+from cosim.plan import Expression, Job
+from cosim.simulation.job import Ending, failed, finished, start
+from cosim.simulation.layout import Layout
+from cosim.simulation.live import Live
+from cosim.simulation.snapshot import Snapshot, can_be_copied
+from cosim.trace import Trace
+from cosim.workers.worker import shared_memory
+
+MOST_SNAPSHOTS = 100
+"""Older marks are restored by replay."""
+
+Wanted = tuple[str | Expression, ...]
+"""Signals and formulas to read."""
+Action = tuple[str, tuple[Any, ...]]
+"""A method of `Session` that changes the run, and its arguments."""
+Answer = tuple[Any, Tick, Tick]
+"""What a method gave, and then the present and the end, in ticks."""
+
+
+class BrokenError(Exception):
+    """The run has failed. The one argument is its `Ending`."""
+
+
+class Session:
+    """Everything here is reached through `call` or `step`. Arguments have been checked."""
+
+    def __init__(self, job: Job, writes: Sequence[str], period: Fraction) -> None:
+        layout = Layout(job)
+        inputs = {source.signal for source in job.inputs}.intersection(writes)
+        self.buffer = shared_memory(layout.size)
+        self._live = Live(layout, layout.memory(self.buffer), keep_trace=True, driven=inputs)
+        self._writes, self._inputs, self._period = writes, inputs, period
+        self._readers: list[Callable[[], tuple[float, ...]]] = []
+        self._summed = 0, 0
+        """How many rows are in the checksum, and that."""
+        self._snapshots: dict[int, tuple[Snapshot, tuple[int, int]]] = {}
+        """By the numbers of the latest marks, in the order of time."""
+
+    def call(self, method: str, *arguments: Any) -> Answer:
+        """Call another method. If the run fails in it, raise `BrokenError`."""
+        try:
+            value = getattr(self, method)(*arguments)
+        except InputError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise BrokenError(failed(self._live, error)) from error
+        return value, self._scheduler.tick, self._scheduler.end
+
+    def step(self, values: Sequence[float], reader: int) -> Answer:
+        """`call` for `move` and then `read`, with as little as can be in between."""
+        try:
+            self.move(values)
+            return self._readers[reader](), self._scheduler.tick, self._scheduler.end
+        except (Exception, SystemExit) as error:
+            raise BrokenError(failed(self._live, error)) from error
+
+    def close(self) -> None:
+        """Release the FMUs."""
+        self._live.close()
+
+    def start(self, readers: Sequence[Wanted], copying: bool) -> int:
+        """Go through the warm-up, and give the ticks in a second."""
+        live = self._live
+        start(live, foreseen=False)
+        self._scheduler = live.scheduler
+        self._scheduler.advance(0)
+        if live.caller and live.job.warm_up:
+            live.caller.take_over()
+        self._step = self._scheduler.stepper(live.ticks(self._period))
+        self._only_commands = live.caller and live.caller.signals == list(self._writes)
+        self._is_copying = copying and can_be_copied(live)
+        live.on_closing(lambda: self._keep_snapshots(slice(0)))
+        for wanted in readers:
+            self.prepare(wanted)
+        return live.rate
+
+    def write(self, signal: str, value: float) -> None:
+        """Step an input, or command an actuator."""
+        self._write(signal, value)
+        self._scheduler.settle()
+
+    def _write(self, signal: str, value: float) -> None:
+        (self._live.set_input if signal in self._inputs else self._live.command)(signal, value)
+
+    def advance(self, tick: Tick, until: Expression | None) -> bool:
+        """Go on to `tick`, and tell whether that was reached, or else whether `until` came."""
+        scheduler = self._scheduler
+        if until is None:
+            scheduler.advance(tick)
+            return scheduler.tick == tick
+        began = scheduler.tick
+        try:
+            holds, watch = self._live.reader([until])()[0], self._live.watch(until)
+        except ValueError as error:
+            raise InputError(f"until: {error}") from None
+        if not holds:
+            scheduler.advance(tick, watch)
+        watch.cancel()
+        return bool(holds) or (watch.holds and scheduler.tick > began)
+
+    def move(self, values: Sequence[float]) -> None:
+        """Write a value for each of the caller's signals, and go on by one period."""
+        caller = self._live.caller
+        if caller and self._only_commands and not self._scheduler.tick % caller.ticks:
+            caller.commands[:] = values
+        else:
+            for signal, value in zip(self._writes, values, strict=True):
+                self._write(signal, value)
+        self._step()
+
+    def prepare(self, wanted: Wanted) -> None:
+        """Add a reader. They are numbered from 0."""
+        try:
+            self._readers.append(self._live.reader(wanted))
+        except ValueError as error:
+            raise InputError(str(error)) from None
+
+    def read(self, reader: int) -> tuple[float, ...] | SimulationError:
+        """The values of a reader, or why one has none. That is no failure of the run."""
+        try:
+            return self._readers[reader]()
+        except SimulationError as error:
+            return error
+
+    def trace(self) -> Trace:
+        """A copy of the rows that are complete."""
+        layout = self._live.layout.changed(self._live.changes())
+        return layout.trace(layout.copied(self.buffer))
+
+    def save(self, number: int) -> int:
+        """Take a snapshot for a mark, if that can be done, and give the checksum."""
+        checksum = self._checksum()
+        if self._is_copying:
+            try:
+                self._snapshots[number] = Snapshot(self._live), self._summed
+                self._is_copying = self._snapshots[number][0].is_whole
+            except Exception:  # each type refuses to be copied in its own way
+                self._is_copying = False
+            self._keep_snapshots(slice(-MOST_SNAPSHOTS, None) if self._is_copying else slice(0))
+        return checksum
+
+    def rewind(self, number: int, since: Sequence[Action]) -> bool | None:
+        """Load the snapshot of a mark, if doing again what was done `since` shows that it works.
+
+        Gives None if there is none, or if a replay from the start is no more work than that proof.
+        """
+        if number not in self._snapshots:
+            return None
+        (snapshot, summed), scheduler = self._snapshots[number], self._scheduler
+        if scheduler.system.warm_up + snapshot.tick < scheduler.tick - snapshot.tick:
+            return None
+        self._keep_snapshots(slice(list(self._snapshots).index(number) + 1))
+        expected = self._checksum()
+        snapshot.load()
+        self._summed = summed
+        if self.replay([action for action in since if action[0] != "save"]) != expected:
+            return False
+        snapshot.load()
+        self._summed = summed
+        return True
+
+    def replay(self, actions: Sequence[Action]) -> int:
+        """Do again what was done before, and give the checksum."""
+        for method, arguments in actions:
+            getattr(self, method)(*arguments)
+        return self._checksum()
+
+    def _checksum(self) -> int:
+        """Of the rows so far, and of the present instant."""
+        memory, (count, checksum) = self._live.memory, self._summed
+        rows = memory.header[ROWS]
+        self._summed = rows, zlib.crc32(memory.table[count:rows].ravel().data, checksum)
+        return zlib.crc32(memory.row, self._summed[1])
+
+    def _keep_snapshots(self, kept: slice) -> None:
+        for number in self._snapshots.keys() - list(self._snapshots)[kept]:
+            self._snapshots.pop(number)[0].free()
+
+    def finish(self) -> Ending:
+        """End the run here, and score it."""
+        return finished(self._live)

@@ -1,0 +1,63 @@
+"""Lends this process to a run, with the surroundings that a worker would give it."""
+
+import contextlib
+import os
+import random
+import tempfile
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from cosim.plan import Job
+from cosim.workers.code import private_imports
+from cosim.workers.pool import on_top_of
+
+Given = TypeVar("Given")
+
+_one_at_a_time = threading.RLock()
+
+
+class Surroundings:
+    """A run's working folder, environment and global random generators."""
+
+    def __init__(self, job: Job) -> None:
+        self._environment = job.environment
+        self._folder = tempfile.TemporaryDirectory(prefix="cosim-")
+        self._generators: tuple[Any, Any] | None = None
+
+    def call(self, function: Callable[..., Given], *arguments: Any) -> Given:
+        """What a function gives in them. Afterwards, the process has its own again."""
+        with _one_at_a_time, contextlib.chdir(self._folder.name), private_imports():
+            before = {name: os.environ.get(name) for name in self._environment}
+            if before:
+                os.environ.update(on_top_of(os.environ, self._environment))
+            own = generators()
+            try:
+                if self._generators:
+                    set_generators(self._generators)
+                return function(*arguments)
+            finally:
+                self._generators = generators()
+                set_generators(own)
+                for name, value in before.items():
+                    if value is None:
+                        del os.environ[name]
+                    else:
+                        os.environ[name] = value
+
+    def close(self) -> None:
+        """Remove the folder."""
+        self._folder.cleanup()
+
+
+def generators() -> tuple[Any, Any]:
+    """The states of Python's and NumPy's global random generators."""
+    return random.getstate(), np.random.get_state()  # noqa: NPY002
+
+
+def set_generators(states: tuple[Any, Any]) -> None:
+    """Put back what `generators` gave."""
+    random.setstate(states[0])
+    np.random.set_state(states[1])  # noqa: NPY002

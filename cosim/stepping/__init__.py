@@ -1,0 +1,1 @@
+"""`cosim.Simulation`: a scenario that its caller steps."""

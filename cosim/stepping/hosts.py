@@ -1,0 +1,86 @@
+"""Where a simulation's session lives: in a worker, or in this process."""
+
+import functools
+import mmap
+import weakref
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from typing import Any, Protocol
+
+from cosim import fmi
+from cosim.plan import Job, PythonLaw
+from cosim.simulation.session import Answer, Session
+from cosim.simulation.surroundings import Surroundings
+from cosim.workers.remote import Remote
+
+
+class Host(Protocol):
+    """Passes calls on to a `Session`. One that is dropped releases all that it holds."""
+
+    step: Callable[[Sequence[float], int], Answer]
+
+    def call(self, method: str, *arguments: Any) -> Answer:
+        """`Session.call`."""
+
+    def memory(self) -> mmap.mmap | None:
+        """That of the run, whatever has become of it."""
+
+    def log(self) -> str:
+        """What the run has printed, unless that went to the terminal."""
+
+    def close(self) -> None:
+        """Release the FMUs, and the worker or the folder."""
+
+
+class InWorker:
+    """A session under the watchdog, which runs only during a call."""
+
+    def __init__(self, job: Job, writes: Sequence[str], period: Fraction) -> None:
+        for fmu in job.fmus:
+            fmi.prepare(fmu.file.path, fmu.kind)
+        remote = Remote(job.environment)
+        remote.create(Session, job, writes, period, timeout=job.timeout)
+        self.call = functools.partial(remote.call, "call", timeout=job.timeout)
+        self.step = functools.partial(remote.call, "step", timeout=job.timeout)
+        self.memory, self.log, self.close = remote.memory, remote.log, remote.close
+
+
+class InProcess:
+    """A session where a debugger can follow it. Between calls, the process is the caller's.
+
+    Entering the run's surroundings costs more than a cheap plant's step. So while it is under way,
+    that is done only for what may notice: controllers, and FMUs with files or an environment.
+    """
+
+    def __init__(self, job: Job, writes: Sequence[str], period: Fraction) -> None:
+        self._session = session = Session(job, writes, period)
+        self._surroundings = Surroundings(job)
+        self.close = weakref.finalize(self, _close, session, self._surroundings)
+        laws = (control.law for control in job.controls if not control.protects)
+        self._notices = any(isinstance(law, PythonLaw) for law in laws) or any(
+            fmu.files or fmu.environment for fmu in job.fmus
+        )
+        self.step = session.step
+        if self._notices:
+            self.step = functools.partial(self._surroundings.call, session.step)
+
+    def call(self, method: str, *arguments: Any) -> Answer:
+        """`Session.call`."""
+        if method in ("start", "finish") or (self._notices and method != "read"):
+            return self._surroundings.call(self._session.call, method, *arguments)
+        return self._session.call(method, *arguments)
+
+    def memory(self) -> mmap.mmap:
+        """That of the run."""
+        return self._session.buffer
+
+    def log(self) -> str:
+        """Nothing: it went to the terminal."""
+        return ""
+
+
+def _close(session: Session, surroundings: Surroundings) -> None:
+    try:
+        surroundings.call(session.close)
+    finally:
+        surroundings.close()
