@@ -9,7 +9,7 @@ from cosim.formula.as_written import AsWritten
 from cosim.formula.by_units import ByUnits, Guarded, is_bare_ratio
 from cosim.formula.compiling import code_of
 from cosim.formula.dimensions import Operands, Reading, without_angle
-from cosim.formula.syntax import parse_formula
+from cosim.formula.syntax import Parsed, parse_formula
 from cosim.formula.terms import PURE, Term
 from cosim.units import (
     COLDEST,
@@ -44,6 +44,8 @@ class Resolved:
     """If it has no unit: what it stands for in the formulas that read it."""
     unfinished: str = ""
     """Why its number means nothing to anything but a further formula, with the remedy."""
+    presumes: tuple[tuple[str, Unit], ...] = ()
+    """The signals that it counts on to be the levels or the differences that they seem."""
 
 
 def resolve(
@@ -63,6 +65,40 @@ def resolve(
     `loose` names signals that were typed in degC or the like, and so may be meant as a step.
     """
     formula = parse_formula(text)
+    resolved = _resolved(formula, units, target, convert, loose)
+    named = [
+        target,
+        *(units[x] for x in formula.signals),
+        *(x.unit for x in formula.literals.values()),
+    ]
+    has_scale = any(one and one.offset for one in named)  # without which no kind matters
+    for name in formula.signals:
+        if not (isinstance(unit := units[name], Unit) and unit.in_doubt):
+            continue
+        other, kind = None, unmarked(unit) if unit.difference else as_difference(unit)
+        with contextlib.suppress(ValueError):
+            other = _resolved(formula, {**units, name: kind}, target, convert, loose)
+        if other and other.code == resolved.code:
+            if (
+                not (resolved.unit and other.unit)
+                or other.unit.difference == resolved.unit.difference
+            ):
+                continue
+            if unit.is_open:  # one number, whose kind stays open
+                resolved = replace(resolved, unit=replace(resolved.unit, presumed=True))
+                continue
+        if has_scale:
+            resolved = replace(resolved, presumes=(*resolved.presumes, (name, unit)))
+    return resolved
+
+
+def _resolved(
+    formula: Parsed,
+    units: Operands,
+    target: Unit | None,
+    convert: bool | None,
+    loose: Collection[str],
+) -> Resolved:
     if convert:  # nothing in it converts by hand, so what another formula gives is a pure number
         units = {name: None if isinstance(x, Term) else x for name, x in units.items()}
     arguments = formula, units, target, loose

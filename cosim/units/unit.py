@@ -55,7 +55,7 @@ class Unit:
     difference: bool = field(default=False, compare=False)
     """Whether it measures a difference, to which no unit's offset applies."""
     presumed: bool = field(default=False, compare=False)
-    """Whether it is a difference only by the looks of it: ``a - b`` may be a level less a step."""
+    """Whether a formula leaves its kind in doubt: ``a - b`` may be a level less a step."""
     level: bool = field(default=False, compare=False)
     """Whether the user said that it measures no difference, as with ``K abs`` or ``bara``."""
     frequency: bool = field(default=False, compare=False)
@@ -74,6 +74,11 @@ class Unit:
         """Whether nobody has said if it measures a level or a difference, as of most in K."""
         plain = self.is_temperature and not (self.offset or self.difference or self.level)
         return plain or self.presumed
+
+    @property
+    def is_open(self) -> bool:
+        """Whether not even a value's size would tell, as with ``a - b`` in degC."""
+        return self.presumed and self.is_temperature and bool(self.offset or not self.difference)
 
 
 def dimension_of(powers: Mapping[str, int]) -> Dimension:

@@ -32,6 +32,27 @@ def misses(*arguments, **more):
     return [miss.message.partition(": mine")[2] for miss in result.misses]
 
 
+def test_an_entry_on_an_interfaces_metric_judges_each_plant_that_has_none_of_its_own(tmp_path):
+    (tmp_path / "tank.yaml").write_text(
+        "inputs: {u: {unit: '1'}}\noutputs: {y: {unit: '1'}}\nmetrics: {peak: {max: y}}"
+    )
+    plant = {"fmu": specimen("gain"), "interface": str(tmp_path / "tank.yaml")}
+    plant |= {
+        "inputs": {"u": {"variable": "u", "unit": "1"}},
+        "outputs": {"y": {"variable": "y", "unit": "1"}},
+    }
+    plants = {"front": plant, "rear": plant | {"rename": {"u": "u2", "y": "y2"}}}
+
+    def missed(**entries):
+        scenario = {"plant": plants, "duration": 2, "inputs": {"u": 1, "u2": 5}}
+        result = cosim.run(scenario | {"expect": {"*": entries}}, in_process=True)
+        return [miss.metric for miss in result.misses]
+
+    assert missed(peak={"max": 2}) == ["rear_peak"]
+    assert missed(peak={"max": 2, "from": 1}) == ["rear_peak from 1 s"]
+    assert missed(peak={"max": 2}, rear_peak={"max": 6}) == []
+
+
 def test_the_event_that_missed_is_named():
     expect = {"*": {"y_settling_time": {"max": 10}}}
     assert misses(expect) == [

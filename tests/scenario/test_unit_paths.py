@@ -185,6 +185,22 @@ def test_a_long_chain_of_formulas_passes_its_unit_on():
     assert (only.trace["s0"][0], only.trace.units["s0"]) == (300005, "W")
 
 
+@pytest.mark.parametrize(
+    ("formula", "metric"),
+    [({"formula": "y", "unit": "kW"}, {"max": "z"}), ("y", {"max": "z", "unit": "kW"})],
+)
+def test_a_conversion_of_a_formula_is_said(formula, metric):
+    only = run(
+        plant=gain("W"),
+        duration=1,
+        inputs={"u": 300},
+        signals={"z": formula},
+        metrics={"m": metric},
+    )
+    assert only.metrics["m"] == pytest.approx(0.3)
+    assert "confirms this" in only.notes[0]
+
+
 def test_a_conversion_within_a_formula_is_said():
     scenario = {"plant": gain("W"), "duration": 1, "inputs": {"u": 300, "fan": "2 kW"}}
     formula = {"formula": "y + fan", "unit": "W"}

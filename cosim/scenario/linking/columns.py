@@ -21,13 +21,13 @@ class LackingError(Exception):
 
 
 class Label(NamedTuple):
-    """A signal without a unit is taken to be in one. Its formula has to bear that out."""
+    """A signal is taken in a unit. A formula that states none has to bear that out."""
 
     signal: str
     unit: Unit
     place: Place
     refusal: str = ""
-    """For a signal that no formula gives, if that cannot be taken so."""
+    """For a signal that has neither a unit nor a formula, if it cannot be taken so."""
 
 
 @dataclass
@@ -57,13 +57,17 @@ class Columns:
         unit = self.unit(signal)
         for other in filter(None, map(unit_in, others)):
             self.kinds.meet(signal, unit, other, place)
-            self.labels += [] if unit else [Label(signal, other, place)]
+            self.labels.append(Label(signal, other, place))
         return unit
 
     def like(self, signal: str, other: str, place: Place) -> str:
         """The column that holds `signal` in the unit of `other`."""
-        own = self.beside(signal, place, self.unit(other))
-        return self.in_unit(signal, self.beside(other, place, own))
+        wanted = self.unit(other)
+        own = self.beside(signal, place, wanted)
+        self.kinds.meet(other, wanted, own, place)
+        if own and not wanted:
+            self.labels.append(Label(other, own, place))
+        return self.in_unit(signal, wanted)
 
     def in_unit(self, signal: str, unit: Unit | None) -> str:
         """The column that holds `signal` in `unit`. It is derived if need be."""

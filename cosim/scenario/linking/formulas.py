@@ -1,13 +1,12 @@
 """The formulas of a run: their ports, the units of their results, and their order."""
 
-import contextlib
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from cosim.formula import parse_formula
 from cosim.plan import Formula, Link
-from cosim.scenario.linking.kinds import is_open, open_kind
+from cosim.scenario.linking.kinds import open_kind
 from cosim.scenario.linking.signals import Signals
 from cosim.scenario.reading import schema
 from cosim.scenario.reading.document import Place
@@ -29,6 +28,11 @@ class Computed:
     """By the names in the text, without the time."""
     result: Port
     convert: bool | None = None
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether nothing in it speaks of units."""
+        return not (self.result.unit or self.convert or parse_formula(self.text).literals)
 
 
 def computed(
@@ -99,34 +103,20 @@ class Formulas:
                 self._resolved[signal] = self._of_one_kind(formula, self._judge(formula))
         return self._resolved[signal]
 
-    def _reading(self, formula: Computed, target: Unit | None, **changes: Unit) -> "Resolved":
-        """The formula in `target`, with other units for some of its operands."""
+    def _reading(self, formula: Computed, target: Unit | None) -> "Resolved":
+        """The formula in `target`."""
         from cosim.formula.resolving import resolve
 
         read = {name: port.signal for name, port in formula.operands.items()}
-        units = {name: self._operand(one) for name, one in read.items()} | changes
+        units = {name: self._operand(one) for name, one in read.items()}
         loose = [name for name, one in read.items() if self._is_loose(one)]
         units["time"] = parse_unit("s")
         return resolve(formula.text, units, target, convert=formula.convert, loose=loose)
 
     def _judge(self, formula: Computed) -> "Resolved":
-        signal, target = formula.result.signal, formula.result.unit
-        resolved = self._reading(formula, target)
-        for name, port in formula.operands.items():
-            unit = self._operand(port.signal)
-            if not (isinstance(unit, Unit) and unit.in_doubt):
-                continue
-            other, kind = None, unmarked(unit) if unit.difference else as_difference(unit)
-            with contextlib.suppress(ValueError):
-                other = self._reading(formula, target, **{name: kind})
-            if other is None or other.code != resolved.code:
-                if self._has_offsets(formula):
-                    self.signals.kinds.rely_on(port.signal, unit, formula.result.place)
-            elif resolved.unit and _is_difference(other) != _is_difference(resolved):
-                if is_open(unit):  # one number, whose kind stays open
-                    resolved = replace(resolved, unit=replace(resolved.unit, presumed=True))
-                elif self._has_offsets(formula):
-                    self.signals.kinds.rely_on(port.signal, unit, formula.result.place)
+        signal, resolved = formula.result.signal, self._reading(formula, formula.result.unit)
+        for name, unit in resolved.presumes:
+            self.signals.kinds.rely_on(formula.operands[name].signal, unit, formula.result.place)
         read = (port.signal for port in formula.operands.values())
         changed = next((self._changed[one] for one in read if one in self._changed), None)
         if changed and resolved.by_hand:
@@ -140,15 +130,17 @@ class Formulas:
             )
         return resolved
 
-    def _has_offsets(self, formula: Computed) -> bool:
-        """Whether a scale such as Celsius takes part, without which no kind matters."""
-        operands = (self._operand(port.signal) for port in formula.operands.values())
-        literals = (one.unit for one in parse_formula(formula.text).literals.values())
-        return any(one and one.offset for one in (formula.result.unit, *operands, *literals))
-
     def check_label(self, signal: str, unit: Unit) -> None:
-        """A formula without a unit may be taken to be in `unit` only if it would run so."""
+        """Hold a formula that states no `unit` to one in which something takes it.
+
+        If none follows from it, it would have to run in that unit as it does without.
+        """
         formula, own = self.all[signal], self._resolve(signal)
+        if own.unit and formula.is_plain and not _is_same(own.unit, unit):
+            self.notes.append(
+                f"{signal} comes out in {own.unit}, and is converted for a metric or a plot; "
+                f"`unit: '{own.unit}'` on its formula confirms this"
+            )
         if own.term is None or not is_known(unit):
             return
         try:
@@ -177,7 +169,7 @@ class Formulas:
             self.check_label(signal, kind.unit)
         for unit in wanted if own and own.difference else ():
             self._reading(formula, unit)  # which refuses `T - 2 degC` in K
-        for unit in wanted if own and not parse_formula(formula.text).literals else ():
+        for unit in wanted if formula.is_plain else ():
             if own and conversion(own, unit, difference=kind.difference) != SAME:
                 raise ValueError(
                     f"{signal} comes out in {own} and is read in {unit}, but a formula without "
@@ -235,8 +227,12 @@ class Formulas:
         return not (writer.unit or writer.variable)
 
 
-def _is_difference(resolved: "Resolved") -> bool:
-    return bool(resolved.unit and resolved.unit.difference)
+def _is_same(unit: Unit, other: Unit) -> bool:
+    """Whether numbers pass from one to the other as they are, if they pass at all."""
+    try:
+        return conversion(unit, other) == SAME
+    except ValueError:
+        return True
 
 
 def _twice(signal: str, what: str) -> ValueError:

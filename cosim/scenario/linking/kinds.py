@@ -32,7 +32,7 @@ class Kinds:
 
     def rely_on(self, name: str, unit: Unit, place: object, *, metric: bool = False) -> None:
         """A number depends on `name` being the level or the difference that `unit` makes it."""
-        if is_open(unit) or not unit.is_temperature:
+        if unit.is_open or not unit.is_temperature:
             raise open_kind(name, unit)
         boundary = (COLDEST - unit.offset * (not unit.difference)) / unit.factor
         if unit.difference:
@@ -48,11 +48,6 @@ class Kinds:
         key = name if metric else f"the extreme of {name}"
         peak = None if metric else Measure(extreme, (name,), (name,))
         self.presumed.setdefault(key, Presumption(key, peak, plausible, complaint))
-
-
-def is_open(unit: Unit) -> bool:
-    """Whether a value's size would not tell its kind, as with ``a - b`` in degC."""
-    return unit.presumed and unit.is_temperature and bool(unit.offset or not unit.difference)
 
 
 def open_kind(name: str, unit: Unit) -> ValueError:
@@ -75,7 +70,7 @@ def unit_in(typed: object) -> Unit | None:
 
 def heading_unit(unit: Unit) -> str:
     """The spelling that reads back as the same unit, and as a difference if it is one."""
-    difference = unit.difference and (not unit.presumed or is_open(unit))
+    difference = unit.difference and (not unit.presumed or unit.is_open)
     needs_mark = difference and (unit.is_temperature or unit.offset)
     marked = not needs_mark or any_unit(unit.name).difference
     return unit.name if marked else f"delta_{unit}"

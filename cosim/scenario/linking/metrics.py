@@ -99,9 +99,8 @@ class MetricLinker:
             if kind in LIKE_THE_SIGNAL:
                 self.columns.beside(getattr(entry, kind), self.place, unit)
             counted = self.columns.unit(entry.integral) if entry.integral else natural
-            if natural is None:
-                self.columns.labels += self._labels(kind, unit)
-            elif counted != _PURE or is_known(unit):  # or else it is a word, such as COP
+            self.columns.labels += self._labels(kind, unit)
+            if natural and (counted != _PURE or is_known(unit)):  # or else it is a word, as COP is
                 to_unit = conversion(natural, unit, difference=difference)
         if (entry.start, entry.to) != (None, None):  # a negative time counts from the real end
             stop = math.inf if entry.to is None else float(time_of(entry.to))
@@ -118,7 +117,7 @@ class MetricLinker:
         )
 
     def _labels(self, kind: str, unit: Unit) -> Iterator[Label]:
-        """What a signal without a unit has to be in, for the result to be in `unit`."""
+        """What a signal has to be in, for the result to be in `unit`."""
         subject, place = getattr(self.entry, kind), self.place
         state = "has no unit, so it cannot be converted; state its unit where it comes from"
         if kind == "integral":
@@ -131,7 +130,7 @@ class MetricLinker:
             signal = subject[1] if above else subject[0]
             own = product(above, unit, -1) if above else product(unit, below or _PURE, 1)
             refusal = f"{signal} {state}" if not unit.dimension and unit.factor != 1 else ""
-            if above or below or refusal:
+            if not (above and below) and (above or below or refusal):
                 yield Label(signal, own, place, refusal)
         elif kind in _DIFFERENCES and not (unit.is_temperature or unit.offset):
             yield Label(subject, unit, place)

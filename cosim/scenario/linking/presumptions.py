@@ -25,12 +25,13 @@ def with_kinds(job: Job, wiring: Wiring, analysis: Analysis) -> Job:
         with wiring.problems.at(label.place):
             if label.signal in wiring.formulas.all:
                 wiring.formulas.check_label(label.signal, label.unit)
-            elif label.refusal:
+            elif label.refusal and not analysis.units[label.signal]:
                 raise ValueError(label.refusal)
     presumed = analysis.kinds.presumed | signals.kinds.presumed
     spelt = {name: heading_unit(unit) for name, unit in analysis.exact_units.items() if unit}
     return replace(
         job,
+        notes=tuple(dict.fromkeys([*job.notes, *wiring.formulas.notes])),
         presumptions=tuple(
             one for one in presumed.values() if not one.peak or one.peak.needs[0] in job.units
         ),
