@@ -7,13 +7,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from cosim.trace import Array
 from cosim.units import Unit, any_unit
-
-Array = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
-class Variable:
+class Measurand:
     """A state or an input, under the name of its column."""
 
     name: str
@@ -49,8 +48,8 @@ class Trip:
 class Dataset:
     """What a model is learned from."""
 
-    states: tuple[Variable, ...]
-    inputs: tuple[Variable, ...]
+    states: tuple[Measurand, ...]
+    inputs: tuple[Measurand, ...]
     step: float
     trips: tuple[Trip, ...]
     notes: tuple[str, ...] = ()
@@ -70,24 +69,24 @@ class Dataset:
         share = samples / sum(map(len, trips))
         return self.only([trip.first(max(int(share * len(trip)), 50)) for trip in trips])
 
-    def state_range(self) -> "Range":
+    def state_range(self) -> "Extremes":
         """The least and the greatest value of each state."""
-        return Range.of([trip.states for trip in self.trips])
+        return Extremes.of([trip.states for trip in self.trips])
 
-    def input_range(self) -> "Range":
+    def input_range(self) -> "Extremes":
         """The least and the greatest value of each input."""
-        return Range.of([trip.inputs for trip in self.trips])
+        return Extremes.of([trip.inputs for trip in self.trips])
 
 
 @dataclass(frozen=True)
-class Range:
+class Extremes:
     """The extremes of some columns, and the min-max scaling that they define."""
 
     low: Array
     high: Array
 
     @classmethod
-    def of(cls, tables: Sequence[Array]) -> "Range":
+    def of(cls, tables: Sequence[Array]) -> "Extremes":
         """The range of each column over all `tables`."""
         rows = np.vstack(tables)
         return cls(rows.min(axis=0), rows.max(axis=0))

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from cosim.identify.dataset import Array, Dataset, Trip
+from cosim.identify.dataset import Dataset, Trip
 from cosim.identify.lags import LagModel
 from cosim.identify.layers import LayerModel
 from cosim.identify.splits import GIVEN, Fold
+from cosim.trace import Array
 from cosim.units import any_unit, difference_unit
 
-Model = LagModel | LayerModel
+LearnedModel = LagModel | LayerModel
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,9 @@ class Evaluation:
     free_runs: dict[str, Array]  # by trip; NaN where nothing was held out
 
     @classmethod
-    def of(cls, data: Dataset, models: Sequence[Model], folds: Sequence[Fold]) -> "Evaluation":
+    def of(
+        cls, data: Dataset, models: Sequence[LearnedModel], folds: Sequence[Fold]
+    ) -> "Evaluation":
         """Run each fold's model on the fold's trips."""
         free_runs = {trip.name: np.full_like(trip.states, np.nan) for trip in data.trips}
         for model, fold in zip(models, folds, strict=True):
@@ -95,7 +98,7 @@ class Evaluation:
         }
 
 
-def one_step_error(model: Model, fold: Fold) -> float:
+def one_step_error(model: LearnedModel, fold: Fold) -> float:
     """The paper's measure: the mean square error of the next sample, min-max scaled."""
     errors = [
         model.next_states(trip)[first - GIVEN :] - trip.states[first:] for trip, first in fold.tests

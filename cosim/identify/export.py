@@ -1,125 +1,137 @@
-"""A learned model as an FMI 2 Co-Simulation FMU in plain C: the same bytes from the same model."""
+"""A learned model as an FMU in plain C: the equations in sources/, and its numbers as a header."""
 
 import hashlib
-import tempfile
-import uuid
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from xml.etree import ElementTree
-from xml.etree.ElementTree import Element, SubElement
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
 
-from cosim import __version__
-from cosim.errors import InputError
-from cosim.files import naming, zipped
-from cosim.files.ownership import SEAL
-from cosim.fmi.archive import unpack
-from cosim.fmi.binaries import binary
-from cosim.fmi.platforms import FOLDERS, SUFFIX
-from cosim.identify.dataset import Array, Dataset
-from cosim.identify.evaluation import Model
-from cosim.identify.weights import equations_file, weights_header
+from cosim.fmi.export.c_sources import RealVariable, SourceModel, export
+from cosim.fmi.export.packaging import guid_of
+from cosim.identify.dataset import Dataset
+from cosim.identify.evaluation import LearnedModel
+from cosim.identify.lags import LEAK, LagModel
+from cosim.identify.layers import LayerModel
 from cosim.report.text import printable
-from cosim.units import BASE, parse_unit
+from cosim.trace import Array
 
-IDENTIFIER = "learned"
 SOURCES = Path(__file__).with_name("sources")
-FMI_BASE = BASE[:8]
 
 
-def fmu_of(model: Model, data: Dataset, description: str, path: Path) -> tuple[bytes, list[str]]:
+def fmu_of(
+    model: LearnedModel, data: Dataset, description: str, path: Path
+) -> tuple[bytes, list[str]]:
     """The content of the FMU at `path`, and why it has only sources and no binary, if so."""
     starts = np.median([[*trip.inputs[0], *trip.states[0]] for trip in data.trips], axis=0)
-    weights = weights_header(model, data, starts)
-    guid = f"{{{uuid.UUID(hashlib.sha256(weights.encode()).hexdigest()[:32])}}}"
-    members = {
-        "modelDescription.xml": _model_description(data, description, guid, starts),
-        "sources/model.c": (SOURCES / "model.c").read_bytes(),
-        "sources/equations.h": (SOURCES / equations_file(model)).read_bytes(),
-        "sources/weights.h": f'#define GUID "{guid}"\n{weights}'.encode(),
+    weights = _weights_header(model, data, starts)
+    guid = guid_of(hashlib.sha256(weights.encode()).hexdigest())
+    equations = "lags.h" if isinstance(model, LagModel) else "layers.h"
+    sources = {
+        "model.c": (SOURCES / "model.c").read_bytes(),
+        "equations.h": (SOURCES / equations).read_bytes(),
+        "weights.h": f'#define GUID "{guid}"\n{weights}'.encode(),
     }
-    with tempfile.TemporaryDirectory(prefix="cosim-") as folder:
-        draft = Path(folder, path.name)
-        try:
-            with naming(draft):
-                draft.write_bytes(zipped(members))
-            library = binary(draft, unpack(draft), "co_simulation").read_bytes()
-        except (InputError, OSError) as error:
-            return zipped(members, SEAL), [
-                str(error).replace(str(draft), str(path)),
-                f"{path.parent}: the fit is saved, and {path.name} holds its C sources; cosim "
-                "compiles them at the first run on a machine with a compiler",
-            ]
-    members[f"binaries/{FOLDERS[-1]}/{IDENTIFIER}{SUFFIX}"] = library
-    return zipped(members, SEAL), []
-
-
-def _model_description(data: Dataset, description: str, guid: str, starts: Array) -> bytes:
-    root = Element(
-        "fmiModelDescription",
-        fmiVersion="2.0",
-        modelName=IDENTIFIER,
-        guid=guid,
-        description=printable(description),
-        generationTool=f"cosim {__version__}",
-        variableNamingConvention="flat",
-    )
-    kind = SubElement(
-        root,
-        "CoSimulation",
-        modelIdentifier=IDENTIFIER,
-        canHandleVariableCommunicationStepSize="true",
-        canGetAndSetFMUstate="true",
-        canNotUseMemoryManagementFunctions="true",
-    )
-    SubElement(SubElement(kind, "SourceFiles"), "File", name="model.c")
-    if units := sorted({v.unit for v in (*data.states, *data.inputs) if v.unit}):
-        SubElement(root, "UnitDefinitions").extend(map(_unit, units))
-    SubElement(SubElement(root, "LogCategories"), "Category", name="logStatusError")
+    variables = list(_variables(data, iter(starts.tolist())))
     duration = (max(map(len, data.trips)) - 1) * data.step
-    times = {"startTime": "0", "stopTime": f"{duration:.12g}", "stepSize": f"{data.step:.12g}"}
-    SubElement(root, "DefaultExperiment", times)
-    root.extend([_variables(data, starts), _structure(len(data.states), len(data.inputs))])
-    ElementTree.indent(root)
-    return bytes(ElementTree.tostring(root, "UTF-8", xml_declaration=True))
+    content, problem = export(
+        SourceModel(
+            "learned", guid, printable(description), sources, variables, data.step, duration
+        ),
+        path,
+    )
+    saved = (
+        f"{path.parent}: the fit is saved, and {path.name} holds its C sources; cosim "
+        "compiles them at the first run on a machine with a compiler"
+    )
+    return content, [problem, saved] if problem else []
 
 
-def _unit(name: str) -> Element:
-    """A unit, in terms of SI if it is known."""
-    element = Element("Unit", name=printable(name))
-    try:
-        unit = parse_unit(name)
-    except ValueError:
-        return element
-    powers = {base: str(power) for base, power in unit.dimension if base in FMI_BASE}
-    SubElement(element, "BaseUnit", powers, factor=repr(unit.factor), offset=repr(unit.offset))
-    return element
-
-
-def _variables(data: Dataset, starts: Array) -> Element:
+def _variables(data: Dataset, starts: Iterator[float]) -> Iterator[RealVariable]:
     """In the order of their value references, as model.c expects them."""
-    roles = [
-        *((state, "", {"causality": "output"}) for state in data.states),
-        *((variable, "", {"causality": "input"}) for variable in data.inputs),
-        *((s, "_start", {"causality": "parameter", "variability": "fixed"}) for s in data.states),
-    ]
-    values = [None] * len(data.states) + starts.tolist()
-    element = Element("ModelVariables")
-    for reference, ((variable, suffix, role), start) in enumerate(zip(roles, values, strict=True)):
-        name = printable(variable.name + suffix)
-        scalar = SubElement(element, "ScalarVariable", role, name=name)
-        scalar.set("valueReference", str(reference))
-        real = SubElement(scalar, "Real", {} if start is None else {"start": repr(start)})
-        if variable.unit:
-            real.set("unit", printable(variable.unit))
-    return element
+    states, inputs = (
+        [(printable(one.name), printable(one.unit or "")) for one in variables]
+        for variables in (data.states, data.inputs)
+    )
+    for name, unit in states:
+        yield RealVariable(name, "output", unit, starts_from=f"{name}_start")
+    for name, unit in inputs:
+        yield RealVariable(name, "input", unit, next(starts))
+    for name, unit in states:
+        yield RealVariable(f"{name}_start", "parameter", unit, next(starts))
 
 
-def _structure(states: int, inputs: int) -> Element:
-    """No output follows an input at once, and each starts from its own parameter."""
-    element = Element("ModelStructure")
-    outputs, initial = SubElement(element, "Outputs"), SubElement(element, "InitialUnknowns")
-    for index in range(1, states + 1):
-        SubElement(outputs, "Unknown", index=str(index), dependencies="")
-        SubElement(initial, "Unknown", index=str(index), dependencies=str(states + inputs + index))
-    return element
+def _weights_header(model: LearnedModel, data: Dataset, defaults: Array) -> str:
+    """Scalars as macros and arrays as constants. No text of the user's enters the C code."""
+    states, inputs = data.state_range(), data.input_range()
+    values: dict[str, Any] = {
+        "STATES": len(data.states),
+        "INPUTS": len(data.inputs),
+        "STEP": float(data.step),
+        "state_low": states.low,
+        "state_span": states.span,
+        "input_low": inputs.low,
+        "input_span": inputs.span,
+        "defaults": defaults,
+        **(_lags(model) if isinstance(model, LagModel) else _layers(model)),
+    }
+    return "".join(
+        f"#define {name} {value!r}\n" if name.isupper() else _array(name, value)
+        for name, value in values.items()
+    )
+
+
+def _lags(model: LagModel) -> Mapping[str, Any]:
+    """Only the lags that have a weight, as sparse rows."""
+    bank = model.bank
+    used = np.nonzero(model.drive_weights.any(axis=2) | model.start_weights.any(axis=2))
+    drives = np.union1d([0], np.nonzero(model.drive_weights)[2])
+    return {
+        "LAGS": len(used[0]),
+        "DRIVES": len(drives),
+        "RATES": len(bank.rates),
+        "GATE": bank.gate,
+        "LEAK": LEAK,
+        "rate": bank.rates,
+        "gated": bank.gated,
+        "first_factor": bank.pairs[drives, 0],
+        "second_factor": bank.pairs[drives, 1],
+        "lag_state": used[0],
+        "lag_rate": used[1],
+        "start_offset": model.start_weights[used][:, 0],
+        **_sparse("start", model.start_weights[used][:, 1:]),
+        **_sparse("drive", model.drive_weights[used][:, drives]),
+    }
+
+
+def _sparse(name: str, matrix: Array) -> dict[str, ArrayLike]:
+    rows = sparse.csr_array(matrix)
+    return {
+        f"{name}_from": rows.indptr,
+        f"{name}_column": rows.indices,
+        f"{name}_weight": rows.data,
+    }
+
+
+def _layers(model: LayerModel) -> Mapping[str, Any]:
+    weights, biases = zip(*model.layers, strict=True)
+    widths = [len(weights[0]), *map(len, biases)]
+    return {
+        "LAYERS": len(weights),
+        "WIDEST": max(widths),
+        "TANH": int(model.activation == "tanh"),
+        "input_varies": model.scaling.inputs.varies,
+        "widths": widths,
+        "weights": np.concatenate([matrix.ravel() for matrix in weights]),
+        "biases": np.concatenate(biases),
+    }
+
+
+def _array(name: str, values: ArrayLike) -> str:
+    array = np.asarray(values)
+    kind, numbers = ("double", array) if array.dtype.kind == "f" else ("int", array.astype(int))
+    texts = list(map(repr, numbers.tolist())) or ["0"]  # C has no empty arrays
+    lines = (", ".join(texts[start : start + 8]) for start in range(0, len(texts), 8))
+    return f"static const {kind} {name}[] = {{\n    " + ",\n    ".join(lines) + "\n};\n"

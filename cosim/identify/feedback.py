@@ -10,9 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import lapack
 
-from cosim.identify.dataset import Array, Dataset
+from cosim.identify.dataset import Dataset
 from cosim.identify.layers import LayerModel, Scaling
 from cosim.identify.splits import inner_folds
+from cosim.trace import Array
 
 MOST_WEIGHTS = 200
 ITERATIONS = 25

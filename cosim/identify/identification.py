@@ -17,12 +17,12 @@ from cosim.files import content_hash
 from cosim.files.folder import OutputFolder
 from cosim.files.ownership import OutputFile, sealed
 from cosim.identify import interfaces, splits
-from cosim.identify.dataset import Array, Dataset
-from cosim.identify.evaluation import Candidate, Evaluation, Model, error_unit
+from cosim.identify.dataset import Dataset
+from cosim.identify.evaluation import Candidate, Evaluation, LearnedModel, error_unit
 from cosim.identify.export import fmu_of
 from cosim.identify.lags import LagModel
 from cosim.identify.layers import fit_linear
-from cosim.identify.loading import Columns, load
+from cosim.identify.loading import ColumnRoles, load
 from cosim.identify.plant_file import HEADER, plant_file
 from cosim.identify.report import report_page
 from cosim.identify.stable import fit_stable
@@ -30,6 +30,7 @@ from cosim.report.summary import json_text
 from cosim.report.text import counted
 from cosim.scenario.reading.interface import Interface
 from cosim.tables import Table, read_table
+from cosim.trace import Array
 from cosim.units import parse_time
 
 Kind = Literal["stable", "linear", "mlp"]
@@ -51,7 +52,7 @@ class Identification:
     """A model fitted on all data, and how its method did on held-out data."""
 
     kind: Kind
-    model: Model
+    model: LearnedModel
     evaluation: Evaluation
     split: Split
     search: Sequence[Candidate]
@@ -184,7 +185,7 @@ def identify(
     if contract:
         states = states or interfaces.columns_among(tables[0].names, contract.definition.outputs)
         inputs = inputs or interfaces.columns_among(tables[0].names, contract.definition.inputs)
-    data = load(tables, Columns(states, inputs, group, hold_out), seconds, smoothing or 0.0)
+    data = load(tables, ColumnRoles(states, inputs, group, hold_out), seconds, smoothing or 0.0)
     if contract := contract or interfaces.recognised(data):
         data = interfaces.under_interface(data, contract, tables)
     if split is None:
@@ -236,14 +237,14 @@ def _names(given: str | Sequence[str], table: Table) -> list[str]:
 
 def _fit(
     kind: Kind, datasets: list[Dataset], candidates: int, seed: int, progress: Callable[[str], None]
-) -> tuple[Sequence[Model], Sequence[Candidate]]:
+) -> tuple[Sequence[LearnedModel], Sequence[Candidate]]:
     """A model for each data set, and the best candidates if there was a search."""
     if kind == "mlp":
         from cosim.identify.search import fit_perceptrons, search
 
         best = search(datasets[0], candidates, seed, progress)
         return fit_perceptrons(datasets, best[0].design, seed), best
-    models: list[Model] = []
+    models: list[LearnedModel] = []
     for number, data in enumerate(datasets, 1):
         progress(f"Fit {number} of {len(datasets)}")
         models.append(fit_stable(data) if kind == "stable" else fit_linear(data))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from cosim.errors import Problems, suggestion
-from cosim.identify.dataset import Dataset, Variable
+from cosim.identify.dataset import Dataset, Measurand
 from cosim.scenario.reading import catalog
 from cosim.scenario.reading.document import from_python
 from cosim.scenario.reading.interface import Interface, load_interface
@@ -37,7 +37,7 @@ def columns_among(names: Sequence[str], signals: Iterable[str]) -> list[str]:
 def recognised(data: Dataset) -> Interface | None:
     """The one shipped interface that has every state as an output and every input as an input."""
 
-    def fits(variables: Sequence[Variable], signals: Iterable[str]) -> bool:
+    def fits(variables: Sequence[Measurand], signals: Iterable[str]) -> bool:
         return all(variable.unit and variable.name in signals for variable in variables)
 
     found = [
@@ -53,7 +53,7 @@ def under_interface(data: Dataset, interface: Interface, tables: Sequence[Table]
     """`data`, checked against the interface, which also gives the units that columns lack."""
     problems, notes = Problems(), list(data.notes)
 
-    def checked(variable: Variable) -> Variable:
+    def checked(variable: Measurand) -> Measurand:
         if (signal := signal_of(variable.name, interface.signals)) is None:
             notes.append(
                 f"{variable.name!r} is no signal of the interface {interface.name!r}, so it keeps "

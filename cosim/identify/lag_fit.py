@@ -12,10 +12,11 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from cosim.identify.dataset import Array, Dataset, Range, Trip
+from cosim.identify.dataset import Dataset, Extremes, Trip
 from cosim.identify.lags import Bank, LagModel
 from cosim.identify.selection import Blends, best_weights
 from cosim.identify.splits import inner_folds
+from cosim.trace import Array
 from cosim.units import conversion
 
 SPACING = 2.2  # from one time constant to the next
@@ -81,7 +82,7 @@ def _best_gate(data: Dataset) -> int:
     return min(np.flatnonzero(data.input_range().varies).tolist() or [0], key=error)
 
 
-def _responses(bank: Bank, state_range: Range, trips: Sequence[Trip]) -> tuple[Array, list[int]]:
+def _responses(bank: Bank, state_range: Extremes, trips: Sequence[Trip]) -> tuple[Array, list[int]]:
     """A row for each scored sample, with every term and then the states; and each row's trip."""
     stride = 1 + sum(map(len, trips)) // MOST_ROWS
     rows, trip_of_row = [], []
@@ -123,7 +124,7 @@ def _blends(data: Dataset, bank: Bank, state: int) -> Blends:
 def _sources(data: Dataset, state: int) -> list[Array]:
     """The inputs of a state's own kind, on its scale, as weights on 1 and the scaled inputs.
 
-    For a temperature these are the temperatures. Columns without a unit count as one kind,
+    For a temperature these are the temperatures. ColumnRoles without a unit count as one kind,
     which those with a unit only in their name may share: vent_degC can warm head.
     """
     inputs, states = data.input_range(), data.state_range()

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from cosim.identify.dataset import Array, Range, Trip
+from cosim.identify.dataset import Extremes, Trip
+from cosim.trace import Array
 
 LEAK = 0.25  # a gated lag's conductance with its gate shut, against 1 for the open gate
 BLOCK = 512  # steps whose drives are worked out at once
@@ -25,7 +26,7 @@ class Bank:
     the gated lags up, and its share is that of a conductance beside a constant leak.
     """
 
-    input_range: Range
+    input_range: Extremes
     gate: int
     rates: Array  # step over time constant
     gated: NDArray[np.bool_]
@@ -52,7 +53,7 @@ class LagModel:
     """A sum of lags for each state, in scaled units."""
 
     bank: Bank
-    state_range: Range
+    state_range: Extremes
     drive_weights: Array  # state, lag, drive
     start_weights: Array  # state, lag, and 1 followed by the states' start values
 

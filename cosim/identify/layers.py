@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cosim.identify.dataset import Array, Dataset, Range, Trip
+from cosim.identify.dataset import Dataset, Extremes, Trip
+from cosim.trace import Array
 
 ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
     "relu": lambda values: np.maximum(values, 0),
@@ -23,8 +24,8 @@ Layer = tuple[Array, Array]  # weights by input and output, and biases
 class Scaling:
     """Min-max scaling to 0..1, fitted on training data only."""
 
-    states: Range
-    inputs: Range
+    states: Extremes
+    inputs: Extremes
 
     @classmethod
     def of(cls, training: Dataset) -> "Scaling":

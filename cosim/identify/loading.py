@@ -9,11 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from cosim.errors import InputError, Problems
-from cosim.identify.dataset import Array, Dataset, Variable
+from cosim.identify.dataset import Dataset, Measurand
 from cosim.identify.resampling import Channel, Record, coarsest_interval, usual_step
 from cosim.report.text import counted
 from cosim.tables import Table
-from cosim.tables.series import Series
+from cosim.tables.series import TimeSeries
+from cosim.trace import Array
 from cosim.units import any_unit, conversion
 
 MOST_VARIABLES = 100  # states, and inputs
@@ -22,7 +23,7 @@ FEWEST_SAMPLES = 20
 
 
 @dataclass(frozen=True)
-class Columns:
+class ColumnRoles:
     """Which columns mean what."""
 
     states: Sequence[str]
@@ -32,7 +33,7 @@ class Columns:
 
 
 def load(
-    tables: Sequence[Table], columns: Columns, step: float | None, smoothing: float
+    tables: Sequence[Table], columns: ColumnRoles, step: float | None, smoothing: float
 ) -> Dataset:
     """The trips in `tables`, in the names and units of the first."""
     states, inputs = _variables(tables[0], columns)
@@ -74,9 +75,9 @@ def load(
     return replace(data, notes=(*notes, *_constant_columns(data)))
 
 
-def _variables(table: Table, columns: Columns) -> tuple[tuple[Variable, ...], ...]:
+def _variables(table: Table, columns: ColumnRoles) -> tuple[tuple[Measurand, ...], ...]:
     problems = Problems()
-    roles: list[list[Variable]] = []
+    roles: list[list[Measurand]] = []
     for option, names in (("--states", columns.states), ("--inputs", columns.inputs)):
         if not 0 < len(names) <= MOST_VARIABLES:
             problems.add(
@@ -88,7 +89,7 @@ def _variables(table: Table, columns: Columns) -> tuple[tuple[Variable, ...], ..
         for name in names[:MOST_VARIABLES]:
             with problems.at(option):
                 declared = table.declared_unit(name) is not None
-                roles[-1].append(Variable(table.name(name), table.unit(name), declared))
+                roles[-1].append(Measurand(table.name(name), table.unit(name), declared))
     states, inputs = roles
     used = [variable.name for variable in (*states, *inputs)]
     for name, count in Counter([*used, *{f"{state.name}_start" for state in states}]).items():
@@ -111,7 +112,7 @@ def _labels(tables: Sequence[Table]) -> list[str]:
     return [path.relative_to(common).as_posix() for path in paths]
 
 
-def _values(table: Table, variables: Sequence[Variable], notes: list[str]) -> list[Array]:
+def _values(table: Table, variables: Sequence[Measurand], notes: list[str]) -> list[Array]:
     problems, columns = Problems(), []
     for variable in variables:
         with problems.at(f"{table.path}: column {variable.name!r}"):
@@ -141,7 +142,7 @@ def _records(
     table: Table,
     label: str,
     values: Sequence[Array],
-    columns: Columns,
+    columns: ColumnRoles,
     notes: list[str],
     spellings: dict[str, str],
 ) -> Iterator[Record]:
@@ -162,7 +163,7 @@ def _records(
     for trip in pieces[clocks[0]]:
         for name, clock, column in zip(names, clocks, values, strict=True):
             rows = pieces[clock][trip][~np.isnan(column[pieces[clock][trip]])]
-            table.check_repeats(name, Series(times[clock][rows], column[rows], rows))
+            table.check_repeats(name, TimeSeries(times[clock][rows], column[rows], rows))
         channels = [
             Channel.of(times[clock][pieces[clock][trip]], column[pieces[clock][trip]])
             for clock, column in zip(clocks, values, strict=True)
@@ -174,7 +175,7 @@ def _pieces(
     table: Table,
     label: str,
     times: Array,
-    columns: Columns,
+    columns: ColumnRoles,
     notes: list[str],
     spellings: dict[str, str],
 ) -> Iterator[tuple[tuple[str, str], np.ndarray]]:

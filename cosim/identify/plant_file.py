@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from cosim.files.ownership import SEAL
-from cosim.identify.dataset import Dataset, Variable
+from cosim.identify.dataset import Dataset, Measurand
 from cosim.identify.interfaces import signal_of
 from cosim.scenario.reading import catalog
 from cosim.scenario.reading.interface import Interface
@@ -22,7 +22,7 @@ SOAKED = 0.05  # of a state's range: how closely its starts must follow an input
 def plant_file(data: Dataset, interface: Interface | None, description: str, fmu: Path) -> str:
     """The text of the plant file that lies beside `fmu`."""
 
-    def signal(variable: Variable) -> str:
+    def signal(variable: Measurand) -> str:
         known = signal_of(variable.name, interface.signals if interface else ())
         return _text(known or variable.name)
 
@@ -54,7 +54,7 @@ def plant_file(data: Dataset, interface: Interface | None, description: str, fmu
     return "\n".join(lines) + "\n"
 
 
-def _starts(data: Dataset) -> Iterator[tuple[Variable | None, float]]:
+def _starts(data: Dataset) -> Iterator[tuple[Measurand | None, float]]:
     """For each state, the input that it starts from and how far above; or None and its start.
 
     A soaked cabin starts at the ambient temperature, and so should its model in a colder scenario.
@@ -79,7 +79,7 @@ def _starts(data: Dataset) -> Iterator[tuple[Variable | None, float]]:
             yield None, float(np.median(starts))
 
 
-def _bound(value: float, variable: Variable) -> str:
+def _bound(value: float, variable: Measurand) -> str:
     return _text(f"{value:.6g} {variable.unit}") if variable.unit else f"{value:.6g}"
 
 

@@ -8,7 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from cosim.identify.dataset import Array, Trip
+from cosim.identify.dataset import Trip
+from cosim.trace import Array
 
 PAPER_STEP = 10.0  # s
 ENOUGH_SAMPLES = 500  # a shorter record gets a finer step

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg, optimize, sparse
 
-from cosim.identify.dataset import Array
+from cosim.trace import Array
 
 SIZES = (0, 0, 1, 2, 4, 8, 16, 32, 48)  # corrections for one state; the first has a plain blend
 PRIOR = 3000.0  # ridge over mean square error: errors last some 30 samples, weights are about 0.1

@@ -1,7 +1,7 @@
 """The default model: whichever of two stable forms runs better on its own held-out samples."""
 
 from cosim.identify.dataset import Dataset
-from cosim.identify.evaluation import Model
+from cosim.identify.evaluation import LearnedModel
 from cosim.identify.feedback import fit_feedback, is_small
 from cosim.identify.lag_fit import fit_lags
 from cosim.identify.layers import Scaling
@@ -12,9 +12,9 @@ CLEARLY = 0.7
 MOST_SAMPLES = 6_000
 
 
-def fit_stable(data: Dataset) -> Model:
+def fit_stable(data: Dataset) -> LearnedModel:
     """A sum of lags, unless a small linear system is clearly better."""
-    best: Model
+    best: LearnedModel
     best, least = fit_lags(data)
     for order in (1, 2) if is_small(data) and not _has_constant_source(data) else ():
         model, error = fit_feedback(data.about(MOST_SAMPLES), Scaling.of(data), order)

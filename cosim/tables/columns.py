@@ -15,7 +15,7 @@ from cosim.errors import InputError, suggestion
 from cosim.tables import unit_words
 from cosim.tables.cells import MISSING, CellError, first, matching, refuse, select
 from cosim.tables.headings import Heading, matches, name_columns
-from cosim.tables.layout import Layout
+from cosim.tables.layout import TableLayout
 from cosim.tables.numbers import ANY, is_number, parse_numbers
 from cosim.tables.sentinels import sentinels, stand_for
 from cosim.tables.settings import TableSettings
@@ -35,7 +35,7 @@ class Columns:
     def __init__(
         self,
         path: Path,
-        layout: Layout,
+        layout: TableLayout,
         cells: list[pa.Array],
         comments: list[str],
         line: Callable[[int], int],

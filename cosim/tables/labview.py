@@ -1,12 +1,12 @@
 """LabVIEW's measurement files (.lvm), which keep units and often the times apart from the rows."""
 
 from cosim.tables.cells import CellError
-from cosim.tables.layout import Layout
+from cosim.tables.layout import TableLayout
 
 FIRST_WORDS = "LabVIEW Measurement"
 
 
-def plain_table(text: str) -> tuple[str, Layout]:
+def plain_table(text: str) -> tuple[str, TableLayout]:
     """The same lines, with only whole rows of data left among them, and their layout."""
     separator = "," if text.startswith(f"{FIRST_WORDS},") else "\t"
     lines = text.split("\n")
@@ -20,7 +20,10 @@ def plain_table(text: str) -> tuple[str, Layout]:
             labels = ["", *details.get("Y_Unit_Label", []), *[""] * len(row)]
             units = [unit if name == first else labels[at] for at, name in enumerate(row)]
             marks = set(details.get("Decimal_Separator", [])[:1]) & {".", ","}
-            layout, count = layout or Layout(separator, row, units, number, number + 1, marks), 0
+            layout, count = (
+                layout or TableLayout(separator, row, units, number, number + 1, marks),
+                0,
+            )
             if (row, units) != (layout.headings, layout.units):
                 raise CellError(number, "this segment has other channels; save it by itself")
         elif layout is None or first[:1].isalpha() or first.startswith("*"):

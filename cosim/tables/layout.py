@@ -22,7 +22,7 @@ Row = list[str]
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     """How a table is laid out. Lines count from 0."""
 
     separator: str
@@ -38,7 +38,7 @@ class Layout:
     """The lines above the data that might hold the names instead."""
 
 
-def find_layout(lines: list[str], separators: str, settings: TableSettings) -> Layout | None:
+def find_layout(lines: list[str], separators: str, settings: TableSettings) -> TableLayout | None:
     """The layout under which `lines` hold a header with numbers below it, if there is one."""
     for mark in separators:
         layout = _layout(lines, mark, settings) if any(mark in line for line in lines) else None
@@ -47,13 +47,13 @@ def find_layout(lines: list[str], separators: str, settings: TableSettings) -> L
     return None
 
 
-def single_column(lines: list[str], settings: TableSettings) -> Layout | None:
+def single_column(lines: list[str], settings: TableSettings) -> TableLayout | None:
     """The layout of a table that needs no separator."""
     last = next((line for line in reversed(lines) if line.strip()), "")
     return _layout(lines, ";", settings) if _is_value(last) else None
 
 
-def _layout(lines: list[str], separator: str, settings: TableSettings) -> Layout | None:
+def _layout(lines: list[str], separator: str, settings: TableSettings) -> TableLayout | None:
     rows = _rows(lines, separator)
     stated, stated_units = (settings.header_row or 0) - 1, (settings.units_row or 0) - 1
     width, numeric = _shape([row for line, row in rows.items() if line > stated])
@@ -84,7 +84,7 @@ def _layout(lines: list[str], separator: str, settings: TableSettings) -> Layout
     others = {at: row for at, row in rows.items() if at != header and _is_heading(row, numeric)}
     notes = {at: separator.join(rows[at]) for at in top if at != header and top[at] is not units}
     units = list(map(_as_unit, units))
-    return Layout(separator, headings, units, header, end, marks, notes, others)
+    return TableLayout(separator, headings, units, header, end, marks, notes, others)
 
 
 def _rows(lines: list[str], separator: str) -> dict[int, Row]:

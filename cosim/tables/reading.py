@@ -15,7 +15,7 @@ import pyarrow.csv
 from cosim.errors import InputError
 from cosim.tables import labview
 from cosim.tables.cells import CellError, matching, select
-from cosim.tables.layout import SEPARATORS, Layout, find_layout, single_column
+from cosim.tables.layout import SEPARATORS, TableLayout, find_layout, single_column
 from cosim.tables.settings import TableSettings
 from cosim.tables.table import Table
 from cosim.text import decode
@@ -56,7 +56,7 @@ def table_in(path: Path, settings: TableSettings) -> Table:
     return Table(path, layout, cells, comments, lambda row: lines()[row], settings)
 
 
-def _laid_out(path: Path, text: str, settings: TableSettings) -> tuple[str, Layout]:
+def _laid_out(path: Path, text: str, settings: TableSettings) -> tuple[str, TableLayout]:
     if text.startswith(labview.FIRST_WORDS) and not settings.header_row:
         return labview.plain_table(text)
     count = TOP_LINES + (settings.header_row or 0)
@@ -122,7 +122,7 @@ def _tabbed(text: str, spaces: int) -> str:
 
 
 def _cells(
-    path: Path, data: bytes, layout: Layout, settings: TableSettings
+    path: Path, data: bytes, layout: TableLayout, settings: TableSettings
 ) -> tuple[list[pa.Array], list[int] | range, list[str]]:
     """The columns without their empty rows, the place of each row that is left, and comments."""
     names = [str(index) for index in range(len(layout.headings))]
@@ -167,7 +167,7 @@ def _cells(
     return [select(column, kept) for column in columns], kept.tolist(), comments
 
 
-def _refuse_open_quote(path: Path, data: bytes, layout: Layout) -> None:
+def _refuse_open_quote(path: Path, data: bytes, layout: TableLayout) -> None:
     """A quote that is never closed would swallow all the rows after it without an error."""
     if data.count(b'"') % 2:
         line, row = _rows(path, data, layout)[-1]
@@ -175,7 +175,7 @@ def _refuse_open_quote(path: Path, data: bytes, layout: Layout) -> None:
             raise InputError(f"{path}:{line}: a quote is never closed; close or delete it")
 
 
-def _rows(path: Path, data: bytes, layout: Layout) -> list[tuple[int, list[str]]]:
+def _rows(path: Path, data: bytes, layout: TableLayout) -> list[tuple[int, list[str]]]:
     """Each row with the line on which it starts. Slow, so only for messages."""
     reader = csv.reader(io.StringIO(data.decode()), delimiter=layout.separator)
     rows, line = [], layout.data_line + 1

@@ -19,7 +19,7 @@ APART = 3  # times as far apart as one channel's values are: the values of two
 MOST_TYPED = 200  # rows of a schedule that somebody has typed
 
 
-class Series(NamedTuple):
+class TimeSeries(NamedTuple):
     """The values that a column has, their times in seconds, and their rows."""
 
     times: Array
@@ -27,7 +27,7 @@ class Series(NamedTuple):
     rows: Rows
 
 
-def check_order(series: Series, local_origin: float | None, settings: TableSettings) -> None:
+def check_order(series: TimeSeries, local_origin: float | None, settings: TableSettings) -> None:
     """Refuse a time that is missing, runs backwards, or jumps as local clocks do twice a year."""
     times, _, rows = series
     if (at := first(np.isnan(times))) is not None:
@@ -52,7 +52,7 @@ def check_order(series: Series, local_origin: float | None, settings: TableSetti
         raise CellError(rows[at + 1], "the time runs backwards; keep one run, in order")
 
 
-def check_repeats(series: Series, settings: TableSettings) -> None:
+def check_repeats(series: TimeSeries, settings: TableSettings) -> None:
     """Refuse a channel that would lose much by the rule that the last row at a time counts.
 
     A step, or a solver's event, repeats a time too, but only now and then, or with a known value.
@@ -83,7 +83,7 @@ def _clocks_may_change(moment: datetime) -> bool:
 
 
 def check_cover(
-    series: Series,
+    series: TimeSeries,
     table_rows: int,
     span: tuple[float, float],
     held: bool,
@@ -126,7 +126,7 @@ def check_cover(
         )
 
 
-def _is_typed(series: Series, table_rows: int) -> bool:
+def _is_typed(series: TimeSeries, table_rows: int) -> bool:
     """Whether a longer table is a schedule, which may hold a value for any time, and no log.
 
     Its times are whole seconds. They keep no beat, or most of its rows bring a new round value.

@@ -22,7 +22,7 @@ from cosim.tables.clocks import (
 from cosim.tables.columns import Columns
 from cosim.tables.headings import Heading
 from cosim.tables.numbers import ANY, is_number
-from cosim.tables.series import Array, Series, check_cover, check_order, check_repeats
+from cosim.tables.series import Array, TimeSeries, check_cover, check_order, check_repeats
 from cosim.tables.stamps import Times, is_stamp, parse_stamps
 from cosim.tables.unit_words import differs, is_unit
 from cosim.units import convert
@@ -49,7 +49,7 @@ class Table(Columns):
         held: bool = True,
         unit: str | None = None,
         plausible: tuple[float, float] = ANY,
-    ) -> Series:
+    ) -> TimeSeries:
         """A column's values and their times, which must cover the table, or 0 s `until` then.
 
         The last of a few values lasts if they are `held`. For the rest, see `numbers`.
@@ -62,7 +62,7 @@ class Table(Columns):
         every = np.concatenate([self.seconds(one.name) for one in self._family(clock)])
         start, end = np.fmin.reduce(every), np.fmax.reduce(every)
         shift = start if start > CLOCK_TIME else 0.0
-        series = Series(seconds[rows] - shift, values[rows], rows)
+        series = TimeSeries(seconds[rows] - shift, values[rows], rows)
         own, origin, local = self._times(clock)
         with self._placing(None):
             check_order(series._replace(times=own[rows]), origin if local else None, self.settings)
@@ -72,7 +72,7 @@ class Table(Columns):
         self.check_repeats(name, series)
         return series
 
-    def check_repeats(self, name: str, series: Series) -> None:
+    def check_repeats(self, name: str, series: TimeSeries) -> None:
         """Refuse some rows of a column if too many of them share their times, or their channels."""
         self.check_one_channel(name, series.rows)
         with self._placing(self._column(name)):

@@ -2,14 +2,13 @@
 
 import io
 import re
-import uuid
 import zipfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from cosim.files import zipped
-from cosim.files.ownership import SEAL, OutputFile
-from cosim.fmi.export.modelica.runtime import DESCRIPTION, Edit, edit
+from cosim.files.ownership import OutputFile
+from cosim.fmi.export.modelica.runtime import Edit, edit
+from cosim.fmi.export.packaging import DESCRIPTION, guid_of, packed
 
 SOURCE_HASH = "documentation/modelica-sources.sha256"
 EDIT_LIST = "documentation/runtime-edits.txt"
@@ -22,7 +21,7 @@ GUID = r"\{[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\}"
 def make_reproducible(tree: Path, source_hash: str) -> None:
     """Derive the random GUID from the sources instead, and drop the time of the build."""
     for file in (tree / DESCRIPTION, *(tree / "sources").glob("*.[ch]")):
-        edit(file, GUID, f"{{{uuid.UUID(source_hash[:32])}}}")
+        edit(file, GUID, guid_of(source_hash))
     edit(tree / DESCRIPTION, r'\s+generationDateAndTime="[^"]*"', "")
 
 
@@ -54,7 +53,7 @@ def pack(tree: Path, source_hash: str, edits: Sequence[Edit]) -> bytes:
     members[EDIT_LIST] = ("\n".join(lines if edits else [STOCK]) + "\n").encode()
     members["documentation/licenses/license.txt"] = NOTICES.read_text(encoding="utf-8").encode()
     members[SOURCE_HASH] = source_hash.encode()
-    return zipped(members, SEAL)
+    return packed(members)
 
 
 def output_file(fmu: Path) -> OutputFile:
