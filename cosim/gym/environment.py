@@ -1,0 +1,227 @@
+"""A scenario as a Gymnasium environment: each episode is one `Simulation`."""
+
+import math
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NoReturn
+
+import gymnasium
+import numpy as np
+from gymnasium.envs.registration import EnvSpec
+from gymnasium.utils import EzPickle
+
+from cosim import InputError, Run, Simulation, SimulationError
+from cosim.api import load_driven
+from cosim.errors import Problems, suggestion
+from cosim.gym import rewards, spaces
+from cosim.trace import Array
+
+ID, ENTRY_POINT = "cosim/Env-v0", "cosim.gym:Env"
+SEEDS = 2**31
+UNPRICED_FAILURE = (
+    "an episode failed (see info['error']), and each lost step was charged its worst reward so "
+    "far. Going on might have cost more, so an agent may learn to fail; set failure_reward"
+)
+
+Transition = tuple[Array, float, bool, bool, dict[str, Any]]
+
+
+class Env(gymnasium.Env[Array, Array], EzPickle):
+    """An environment in which each step holds an action for one period.
+
+    Args:
+        scenario: As for `cosim.run`. Each episode is one case of its `sweep`.
+        actions: The actuators and inputs that the agent sets, in their own units. A mapping gives
+            each a range, such as ``("2000 rpm", "5000 rpm")``, or None for its own.
+        observations: The signals that the agent sees, through their sensors. A mapping gives each
+            a range or None; an episode that leaves such a range fails.
+        reward: A formula of the true signals at the end of a step, or a function of a dict of them.
+        period: The time from one action to the next; by default, the scenario's step.
+        failure_reward: The reward for each step that a failure cuts from an episode.
+        metrics: Whether the last `info` of an episode holds its metrics.
+        controller: Drives the warm-up, and the actuators that are not among the `actions`.
+        plant, overrides, in_process: As for `cosim.run`.
+    """
+
+    def __init__(
+        self,
+        scenario: Any,
+        *,
+        actions: spaces.Chosen,
+        observations: spaces.Chosen,
+        reward: rewards.Given,
+        period: float | str | None = None,
+        failure_reward: float | None = None,
+        metrics: bool = False,
+        controller: Any = None,
+        plant: Any = None,
+        overrides: Mapping[str, Any] | None = None,
+        in_process: bool = False,
+    ) -> None:
+        arguments = {name: value for name, value in locals().items() if name != "self"}
+        EzPickle.__init__(self, **arguments)
+        if type(self) is Env:  # a subclass may take other arguments
+            self.spec = EnvSpec(ID, ENTRY_POINT, kwargs=arguments)
+        written = spaces.by_name(actions, "actions")
+        observed = spaces.by_name(observations, "observations")
+        self.actions, self.observations = tuple(written), tuple(observed)
+        self.scenario = load_driven(
+            scenario,
+            plant=plant,
+            controller=controller,
+            overrides=overrides,
+            writes=self.actions,
+            period=period,
+            in_process=in_process,
+        )
+        self.period = float(self.scenario.period)
+        problems = Problems()
+        self.action_space = spaces.action_space(written, self.scenario, problems)
+        self.observation_space = box = spaces.observation_space(observed, self.scenario, problems)
+        with problems.at("reward"):
+            self._truths, self._reward = rewards.compiled(reward, self.scenario)
+        if failure_reward is not None and not math.isfinite(failure_reward):
+            problems.add("failure_reward", f"it is {failure_reward}; give a finite number")
+        problems.raise_any()
+
+        self._failure_reward, self._metrics, self._in_process = failure_reward, metrics, in_process
+        self._count = len(observed)
+        self._stated = [
+            (position, float(box.low[position]), float(box.high[position]))
+            for position, given in enumerate(observed.values())
+            if given is not None
+        ]
+        self._simulation: Simulation | None = None
+        self._advance: Callable[[Sequence[float]], tuple[float, ...]] = _refuse_step
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
+        """Draw a case and a seed for its noise, and run its warm-up.
+
+        `info` has both, as ``case`` and ``seed``; the same keys in `options` choose them. A failure
+        before the first action raises `SimulationError`, since there is nothing to observe.
+        """
+        super().reset(seed=seed)
+        self.close()
+        episode = self._drawn(options or {})
+        case = self.scenario.case(episode["case"]).bind({"seed": episode["seed"]})
+        self._simulation = simulation = Simulation(case, in_process=self._in_process)
+        reads = [*map(simulation.measured, self.observations), *self._truths]
+        self._last = simulation.reader(reads)()
+        self._check_ranges(self._last)
+        self._duration, self._worst = case.jobs[0].duration, 0.0
+        with suppress(ArithmeticError, ValueError, SimulationError):  # as for a COP at rest
+            self._worst = min(0.0, *self._reward(*self._last[self._count :]))
+        self._advance = simulation.stepper(reads)
+        return np.array(self._last[: self._count]), episode
+
+    def step(self, action: Array) -> Transition:
+        """Hold `action` for one period. The end of the scenario's duration truncates."""
+        try:
+            command = action.tolist()
+        except AttributeError:
+            command = action
+        try:
+            values = self._advance(command)
+            if self._stated:
+                self._check_ranges(values)
+        except Exception as error:
+            self._check_action(action)  # the agent's fault, which must not pass for the plant's
+            if isinstance(error, SimulationError):
+                return self._failed(error)
+            if isinstance(error, InputError) and ((held := self._held(action)) != action).any():
+                return self.step(held)
+            raise
+        count, self._last = self._count, values
+        try:
+            (reward,) = self._reward(*values[count:])
+        except SimulationError as error:
+            raise ValueError(f"the reward is undefined at {values[count]:g} s: {error}") from None
+        if not self._worst <= reward < math.inf:
+            self._note_worst(reward)
+        if self._simulation.ended:
+            stopped = bool(self._simulation.stopped)
+            return np.array(values[:count]), reward, stopped, not stopped, self._end({})
+        return np.array(values[:count]), reward, False, False, {}
+
+    def finish(self) -> Run:
+        """End the episode if it has not ended, and give its `Run`, with metrics and trace."""
+        if self._simulation is None:
+            raise gymnasium.error.ResetNeeded("there is no episode; call reset()")
+        self._advance = _refuse_step
+        return self._simulation.finish()
+
+    def close(self) -> None:
+        """Drop the episode, and free its FMUs."""
+        simulation, self._simulation, self._advance = self._simulation, None, _refuse_step
+        if simulation:
+            simulation.close()
+
+    def _drawn(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        """Both are always drawn, so that options leave the later episodes as they were."""
+        jobs = self.scenario.jobs
+        drawn = {
+            "case": int(self.np_random.integers(len(jobs))),
+            "seed": int(self.np_random.integers(SEEDS)),
+        }
+        for key in options.keys() - drawn.keys():
+            raise InputError(f"options: no key {key!r}; {suggestion(key, drawn)}")
+        if (case := options.get("case", drawn["case"])) not in range(len(jobs)):
+            raise InputError(f"options: no case {case!r}; they go from 0 to {len(jobs) - 1}")
+        seed = jobs[int(case)].seed if "seed" in self.scenario.swept else drawn["seed"]
+        return {"case": int(case), "seed": options.get("seed", seed)}
+
+    def _check_action(self, action: Array) -> None:
+        numbers = np.asarray(action)
+        is_numeric = numbers.shape == (len(self.actions),) and numbers.dtype.kind in "biuf"
+        if not (is_numeric and np.isfinite(numbers).all()):
+            raise ValueError(
+                f"the action is {action!r}; "
+                f"give one finite number for each of {', '.join(self.actions)}"
+            ) from None
+
+    def _held(self, action: Array) -> Array:
+        """With inputs inside their interface's range. A `Simulation` limits only actuators."""
+        ranges = (self.scenario.signals[name].plausible for name in self.actions)
+        return np.clip(action, *zip(*ranges, strict=True))
+
+    def _check_ranges(self, values: Sequence[float]) -> None:
+        for position, low, high in self._stated:
+            if not low <= values[position] <= high:
+                raise SimulationError(
+                    f"{self.observations[position]} is {values[position]:g} at "
+                    f"{values[self._count]:g} s, outside its stated range of {low:g} to {high:g}"
+                )
+
+    def _note_worst(self, reward: float) -> None:
+        if not math.isfinite(reward):
+            time = self._last[self._count]
+            raise ValueError(f"the reward is {reward} at {time:g} s; it has to be finite")
+        self._worst = reward
+
+    def _failed(self, error: SimulationError) -> Transition:
+        """The last step of an episode that failed. It is charged for all steps that are lost."""
+        each = self._failure_reward
+        if each is None:
+            each = self._worst
+            warnings.warn(UNPRICED_FAILURE, RuntimeWarning, stacklevel=3)
+        left = float(self._duration) - self._last[self._count]
+        lost = max(math.ceil(round(left / self.period, 6)), 1)
+        info = self._end({"error": str(error)})
+        return np.array(self._last[: self._count]), float(each * lost), True, False, info
+
+    def _end(self, info: dict[str, Any]) -> dict[str, Any]:
+        self._advance = _refuse_step
+        if self._metrics:
+            found = self.finish().metrics.items()
+            info["metrics"] = {name: math.nan if x is None else float(x) for name, x in found}
+        return info
+
+
+def _refuse_step(_command: Sequence[float]) -> NoReturn:
+    raise gymnasium.error.ResetNeeded("no episode is running; call reset()")
+
+
+gymnasium.register(ID, ENTRY_POINT)
