@@ -6,11 +6,12 @@ from pathlib import Path
 
 import click
 
-from benchmarks import heat_pump, side_by_side, size
+from benchmarks import environment, heat_pump, side_by_side, size
 from benchmarks.side_by_side import Arena
 
 PARTS = {
     "steps": side_by_side.steps,
+    "environment": environment.environment,
     "exchange": side_by_side.exchange,
     "sweep": side_by_side.sweep,
     "command": heat_pump.command,
@@ -29,15 +30,22 @@ PARTS = {
     help="Another Python in which peers are installed.",
 )  # fmt: skip
 @click.option(
+    "--earlier", type=click.Path(exists=True, path_type=Path),
+    help="A Python with another version of cosim, which `steps` then races in place of the peers.",
+)  # fmt: skip
+@click.option(
     "--repeats",
     type=click.IntRange(1),
     default=5,
     show_default=True,
     help="How many rounds to take the best of.",
 )
-def main(parts: tuple[str, ...], pythons: tuple[Path, ...], repeats: int) -> None:
+def main(
+    parts: tuple[str, ...], pythons: tuple[Path, ...], earlier: Path | None, repeats: int
+) -> None:
     """Time cosim beside its peers; all parts, unless some are named."""
-    arena = Arena([Path(sys.executable), *(python.absolute() for python in pythons)], repeats)
+    others = [python.absolute() for python in pythons]
+    arena = Arena([Path(sys.executable), *others], repeats, earlier and earlier.absolute())
     click.echo("| Work | Tool | Time | Over the first |\n|---|---|--:|--:|")
     for part in parts or PARTS:
         with tempfile.TemporaryDirectory() as folder:

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,17 +31,24 @@ class Arena:
 
     pythons: Sequence[Path]
     repeats: int
+    earlier: Path | None = None
+    """A Python with another version of cosim, to compare with."""
+
+    def python_with(self, package: str) -> Path | None:
+        """The first Python that has `package`."""
+        having = (
+            one for one in self.pythons if not _call(one, "-c", f"import {package}").returncode
+        )
+        return next(having, None)
 
     def peers(self) -> dict[str, Path]:
         """The Python to use for each peer that one of them has."""
-        found: dict[str, Path] = {}
-        for tool, package in PEERS.items():
-            for python in self.pythons:
-                if tool not in found and not _call(python, "-c", f"import {package}").returncode:
-                    found[tool] = python
-        return found
+        found = {tool: self.python_with(package) for tool, package in PEERS.items()}
+        return {tool: python for tool, python in found.items() if python}
 
-    def race(self, kind: str, entries: Mapping[str, Entry]) -> dict[str, float]:
+    def race(
+        self, kind: str, entries: Mapping[str, Entry], agreement: float = 1e-9
+    ) -> dict[str, float]:
         """The best time of each entry. They take turns, so that a busy moment hits all alike."""
         best = dict.fromkeys(entries, np.inf)
         expected = None
@@ -49,7 +57,7 @@ class Arena:
                 seconds, answer = _time(kind, entry)
                 best[name], expected = min(best[name], seconds), expected or answer
                 own_answer = kind == "exchange" or name == CONVERTING
-                if not (own_answer or np.allclose(answer, expected, rtol=1e-9, atol=1e-9)):
+                if not (own_answer or np.allclose(answer, expected, agreement, agreement)):
                     raise RuntimeError(f"{name} gives {answer[:10]}, and not {expected[:10]}")
         return best
 
@@ -68,10 +76,14 @@ def _call(python: Path, *arguments: object) -> subprocess.CompletedProcess[str]:
     if python != OURS:  # ecospy needs the TBB of its conda environment
         environment["LD_LIBRARY_PATH"] = str(python.parent.parent / "lib")
     command = [str(part) for part in (python, *arguments)]
-    return subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
+    # In the checkout, every Python would import this cosim instead of its own.
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "benchmarks").symlink_to(ROOT / "benchmarks")
+        return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
 
 
-def _costless(version: int = 2, units: tuple[str, str] = ("K", "K"), start: float = 0) -> Path:
+def costless(version: int = 2, units: tuple[str, str] = ("K", "K"), start: float = 0) -> Path:
+    """The FMU that costs nothing."""
     named = dict.fromkeys(work.INPUTS, units[0]) | dict.fromkeys(work.OUTPUTS, units[1])
     starts = {name: start * n for n, name in enumerate(work.OUTPUTS)}
     return specimen("costless", version, units=named, starts=starts, flags=["-DTOLERANT"])
@@ -84,20 +96,26 @@ def steps(arena: Arena, folder: Path) -> Iterator[Row]:
     np.savetxt(csv, work.table(), "%.12g", ",", header=header, comments="")
 
     def arguments(kind: str, version: int = 2, units: tuple[str, str] = ("K", "K")) -> list[Path]:
-        more = {"coupled": [_costless(version, units, start=3)], "table": [csv]}
-        return [_costless(version, units), *more.get(kind, [])]
+        more = {"coupled": [costless(version, units, start=3)], "table": [csv]}
+        return [costless(version, units), *more.get(kind, [])]
 
-    peers = arena.peers()
+    peers = {} if arena.earlier else arena.peers()
     for kind in ("controller", "coupled", "table"):
         entries: dict[str, Entry] = {"cosim": ("cosim", OURS, arguments(kind))}
-        entries |= {PEERS[tool]: (tool, python, arguments(kind)) for tool, python in peers.items()}
-        entries["cosim, FMI 3"] = "cosim", OURS, arguments(kind, version=3)
-        entries[CONVERTING] = "cosim", OURS, arguments(kind, units=("degC", "degF"))
+        if arena.earlier:
+            entries["cosim, earlier"] = "cosim", arena.earlier, arguments(kind)
+        else:
+            entries |= {
+                PEERS[tool]: (tool, python, arguments(kind)) for tool, python in peers.items()
+            }
+            entries["cosim, FMI 3"] = "cosim", OURS, arguments(kind, version=3)
+            entries[CONVERTING] = "cosim", OURS, arguments(kind, units=("degC", "degF"))
         times = arena.race(kind, entries)
-        yield from _rows(f"Step: {kind}", times, lambda time: f"{time / work.STEPS * 1e6:.2f} µs")
+        yield from rows(f"Step: {kind}", times, lambda time: f"{time / work.STEPS * 1e6:.2f} µs")
 
 
-def _rows(title: str, times: Mapping[str, float], shown: Callable[[float], str]) -> Iterator[Row]:
+def rows(title: str, times: Mapping[str, float], shown: Callable[[float], str]) -> Iterator[Row]:
+    """Each time beside the first."""
     (first, ours), *others = times.items()
     yield Row(title, first, shown(ours))
     yield from (Row("", who, shown(seconds), seconds / ours) for who, seconds in others)
@@ -105,9 +123,9 @@ def _rows(title: str, times: Mapping[str, float], shown: Callable[[float], str])
 
 def sweep(arena: Arena, _folder: Path) -> Iterator[Row]:
     """Runs per second."""
-    entries = {tool: (tool, OURS, [_costless()]) for tool in ("cosim", "fmpy")}
+    entries = {tool: (tool, OURS, [costless()]) for tool in ("cosim", "fmpy")}
     title = f"Sweep: {work.SWEEP_RUNS} runs of {work.SWEEP_STEPS} steps"
-    yield from _rows(title, arena.race("sweep", entries), lambda seconds: f"{seconds:.2f} s")
+    yield from rows(title, arena.race("sweep", entries), lambda seconds: f"{seconds:.2f} s")
 
 
 def _robertson(_time: float, state: Sequence[float]) -> list[float]:
@@ -136,4 +154,4 @@ def exchange(arena: Arena, _folder: Path) -> Iterator[Row]:
                     break
         named = {f"{tool}, error {errors[tool]:.0e}": entries[tool] for tool in sorted(tools)}
         times = arena.race("exchange", named)
-        yield from _rows(f"Model Exchange: {model}", times, lambda time: f"{time * 1e3:.1f} ms")
+        yield from rows(f"Model Exchange: {model}", times, lambda time: f"{time * 1e3:.1f} ms")

@@ -3,7 +3,8 @@
 from typing import Any
 
 import cosim
-from benchmarks import work
+from benchmarks import episodes, work
+from benchmarks.episodes import TASKS, Task
 from benchmarks.work import INPUTS, OUTPUTS, STEP, STEPS, Stopwatch, Timed
 
 
@@ -74,3 +75,33 @@ def exchange(fmu: str, tolerance: str, *outputs: str) -> Timed:
         plant["parameters"] = {"u": 0}
     step = work.EXCHANGE_STEP
     return _run(list(outputs), plant=plant, duration=work.EXCHANGE_STEPS * step, sample_period=step)
+
+
+def _env(way: str, task: Task, fmu: str, period: float, step: float) -> Any:
+    """On the heat pump, with its interface: limits, protection and all."""
+    first = dict(zip(task.actions, task.start, strict=True))
+    scenario = {
+        "plant": "co2_heat_pump" if task is episodes.HEAT_PUMP else fmu,
+        "duration": task.duration,
+        "sample_period": step,
+        "inputs": task.held | first,
+    }
+    return cosim.gym.Env(
+        scenario,
+        actions=task.actions,
+        observations=task.observations,
+        period=period,
+        reward=f"-abs({task.observations[0]} - {task.aim})",
+        in_process=way == "in_process",
+    )
+
+
+def env_step(way: str, task: str, fmu: str, period: str, step: str, kind: str) -> Timed:
+    """One step of an episode."""
+    env = _env(way, TASKS[task], fmu, float(period), float(step))
+    return episodes.steps(env, TASKS[task], float(period), kind)
+
+
+def env_reset(way: str, task: str, fmu: str) -> Timed:
+    """One reset."""
+    return episodes.resets(_env(way, TASKS[task], fmu, 1.0, 1.0), TASKS[task])
