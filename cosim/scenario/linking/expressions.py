@@ -1,7 +1,6 @@
 """Conditions and rewards: formulas on the signals of a job that is otherwise complete."""
 
 import ast
-import contextlib
 import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -10,14 +9,12 @@ from cosim.errors import suggestion
 from cosim.formula import parse_formula
 from cosim.formula.syntax import Parsed
 from cosim.plan import DerivedSignal, Expression, Job
+from cosim.scenario.linking.kinds import heading_unit
 from cosim.units import (
     Unit,
     any_unit,
-    as_difference,
-    difference_unit,
     parse_quantity,
     parse_unit,
-    unmarked,
 )
 
 Units = Mapping[str, Unit | None]
@@ -43,22 +40,6 @@ def condition(text: str, job: Job, exact: Units | None = None) -> Expression:
         if (unit := units[signal]) and unit.is_temperature and not unit.difference:
             parse_quantity(typed, unit)  # which refuses 5 K for a temperature in degC
     return replace(resolved, unit="1")
-
-
-def doubts(when: Expression, job: Job, exact: Units) -> Iterator[tuple[str, Unit]]:
-    """The signals that may be levels or differences, where that decides what a condition says."""
-    formula, units = parse_formula(when.text), _units(job, exact)
-    named = [
-        *(units[name] for name in formula.signals),
-        *(x.unit for x in formula.literals.values()),
-    ]
-    for name in formula.signals if any(unit and unit.offset for unit in named) else ():
-        if (unit := units[name]) and unit.in_doubt:
-            other = unmarked(unit) if unit.difference else as_difference(unit)
-            with contextlib.suppress(ValueError):
-                if condition(when.text, job, {**exact, name: other}).code == when.code:
-                    continue
-            yield name, unit
 
 
 def _units(job: Job, exact: Units) -> Units:
@@ -116,10 +97,8 @@ def _resolved(text: str, job: Job, units: Units, target: Unit | None) -> Express
     derived = tuple(one for one in job.series if one.signal in needed)
     computed = {"time", *(one.signal for one in derived)}
     reads = tuple(name for name in needed if name not in computed)
-    unit = resolved.unit
-    if unit and unit.difference and unit.is_temperature:
-        unit = difference_unit(unit)  # or it would be converted as a level
-    return Expression(text, resolved.code, str(unit or ""), reads, derived)
+    unit = heading_unit(resolved.unit) if resolved.unit else ""
+    return Expression(text, resolved.code, unit, reads, derived, resolved.presumes)
 
 
 def _needed(names: tuple[str, ...], derived: Mapping[str, DerivedSignal]) -> list[str]:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from cosim.errors import suggestion
 from cosim.formula import parse_formula
-from cosim.plan import Expression, Job, Samples, Steps, Trigger
+from cosim.plan import Job, Samples, Steps, Trigger
 from cosim.scenario.linking.analysis import Analysis, Owner
-from cosim.scenario.linking.expressions import condition, doubts
+from cosim.scenario.linking.expressions import condition
 from cosim.scenario.linking.inputs import read_input
 from cosim.scenario.reading import schema
 from cosim.scenario.reading.controllers import Call
@@ -68,7 +68,9 @@ def with_triggers(job: Job, wiring: "Wiring", analysis: Analysis, call: Call) ->
         with problems.at(place / "for"):
             dwell = _dwell(entry.dwell, job)
         with problems.at(place / "when"):
-            when = _condition(entry.when, job, wiring, analysis, place / "when")
+            when = condition(entry.when, job, analysis.exact_units)
+            for signal, unit in when.presumes:
+                wiring.signals.kinds.rely_on(signal, unit, place / "when")
             if when.derived:
                 call(check_function, when)
             name = entry.name or " ".join(entry.when.split())
@@ -96,16 +98,6 @@ def _check_entry(entry: schema.TriggerEntry, names: set[str]) -> None:
     if entry.name in names:
         raise ValueError(f"two triggers are called {entry.name!r}; give one another `name`")
     names.update([entry.name] if entry.name else [])
-
-
-def _condition(
-    text: str, job: Job, wiring: "Wiring", analysis: Analysis, place: Place
-) -> Expression:
-    units = analysis.exact_units
-    when = condition(text, job, units)
-    for signal, unit in doubts(when, job, units):
-        wiring.signals.kinds.rely_on(signal, unit, place)
-    return when
 
 
 def _value(signal: str, given: Any, job: Job, wiring: "Wiring", place: Place) -> float:
