@@ -33,7 +33,7 @@ MOST_NAMED = 5
 def compared(check: RunCheck, scenario: Scenario, job: Job, before: StoredRun) -> RunCheck:
     """`check` with each metric and curve beside its baseline, and what could not be compared."""
     run, trace = check.run, curves_of(check.run)
-    found = [*_metrics(scenario, run, before), *_curves(scenario.gate, job, trace, before)]
+    found = [*_metrics(scenario, run, before), *_curves(scenario.gate, job, run, before)]
     problems = [one for one in found if isinstance(one, str)]
     notes: list[str] = []
     if new := ", ".join(shortened(list(_new_names(scenario, run, trace, before)), MOST_NAMED)):
@@ -118,9 +118,8 @@ def _stored_curves(trace: Trace, before: StoredRun) -> dict[str, StoredCurve]:
     return {signal: curves[name] for signal, name in names.items() if name in curves}
 
 
-def _curves(
-    gate: Gate, job: Job, trace: Trace | None, before: StoredRun
-) -> Iterator[CurveCheck | str]:
+def _curves(gate: Gate, job: Job, run: Run, before: StoredRun) -> Iterator[CurveCheck | str]:
+    trace = curves_of(run)
     if gate.metrics_only or (trace is None and before.curves is None):
         return
     if trace is None or before.curves is None:
@@ -131,7 +130,7 @@ def _curves(
         yield f"its rows are {period:g} s apart, and its baseline's {before.sample_period:g} s"
         return
     ends = {stored.points[-1][0] for stored in before.curves.values()} - {trace.time[-1]}
-    if ends and not job.triggers:  # Where a trigger stops a run, its firing is compared.
+    if ends and not run.stopped:  # Of a stop, the firing is compared.
         yield f"it lasts {trace.time[-1]:.10g} s, and its baseline {ends.pop():.10g} s"
     curves = _stored_curves(trace, before)
     for signal, stored in curves.items():

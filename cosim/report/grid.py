@@ -155,14 +155,15 @@ def _final_values(result: Outcome) -> Iterator[list[Cell | str]]:
 
 def _by_event(runs: Sequence[Run], name: str) -> Iterator[Score]:
     """For each run, the rows under a settling time: each event's or, of many, the worst."""
+    several = any(len(run.settling.get(name, {})) > 1 for run in runs)
     for run in runs:
-        times = run.settling.get(name, {})
+        times = run.settling.get(name, {}) if several else {}
         if len(times) > MOST_EVENTS:
             count = "all" if run.firings else f"{len(times):,}"
             yield {f"  worst of {count} events": worst(times)[1]}
         else:
             events = {at: f"{at:.10g} s" for at in times} | _firing_names(run)
-            yield {f"  after {events[at]}": time for at, time in times.items() if len(times) > 1}
+            yield {f"  after {events[at]}": time for at, time in times.items()}
 
 
 def _firing_names(run: Run) -> dict[float, str]:

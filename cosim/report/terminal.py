@@ -1,5 +1,6 @@
 """Results in a terminal: tables on stdout, messages on stderr."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 
 from rich import box
@@ -80,6 +81,8 @@ def _parts(table: Grid, room: int) -> Iterator[Table]:
     ]
     labels, rest = columns[: table.labels], columns[table.labels :]
     if _width(columns) > room:
+        labels = [[_wrapped(text, room * 2 // 5) for text in column] for column in labels]
+    if _width(labels + rest) > room:
         narrow = [[_stacked(text) for text in column] for column in rest]
         rest = narrow if _width(labels + narrow) <= room else rest
     while True:
@@ -93,6 +96,13 @@ def _parts(table: Grid, room: int) -> Iterator[Table]:
 
 def _text(cell: Cell, mark: str) -> Text:
     return Text(printable(cell.text) + ("*" if cell.tone == "best" else mark), STYLES[cell.tone])
+
+
+def _wrapped(text: Text, width: int) -> Text:
+    if len(text) <= width:
+        return text
+    lines = textwrap.wrap(text.plain, width, subsequent_indent="    ", break_long_words=False)
+    return Text("\n".join(lines), style=text.style)
 
 
 def _stacked(text: Text) -> Text:
