@@ -3,17 +3,19 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from cosim.tables.cells import CellError, is_missing
-from cosim.tables.clocks import is_time_name, time_unit
 from cosim.tables.numbers import is_number, proven_marks
 from cosim.tables.settings import TableSettings
 from cosim.tables.stamps import is_stamp
+from cosim.tables.time_words import is_time_name, time_unit
 from cosim.tables.unit_words import is_unit
 
 SEPARATORS = "\t;|,"  # on a tie the earlier wins: a comma also occurs in names and numbers
 SAMPLE = 100  # cells that tell whether a row holds units; looking up an unknown one is slow
+OPEN_QUOTE = "a quote is never closed; close or delete it"
 _TYPE = re.compile(r"[fisu][1248]|u?int\d*|float\d*|double|single|string|bool(?:ean)?", re.I)
 _CHANNEL = re.compile(r"[A-Z]\d+|.* in .*")  # T2 is no square tesla, and "T in K" has no inch
 _UNITS_LABEL = re.compile(r"#? ?(?:units?|einheit(?:en)?):?", re.I)
@@ -54,7 +56,10 @@ def single_column(lines: list[str], settings: TableSettings) -> TableLayout | No
 
 
 def _layout(lines: list[str], separator: str, settings: TableSettings) -> TableLayout | None:
-    rows = _rows(lines, separator)
+    try:
+        rows = {at: row for at, row in rows_in(lines, separator, trim=True) if "".join(row).strip()}
+    except CellError:
+        return None
     stated, stated_units = (settings.header_row or 0) - 1, (settings.units_row or 0) - 1
     width, numeric = _shape([row for line, row in rows.items() if line > stated])
     if not numeric:
@@ -87,18 +92,18 @@ def _layout(lines: list[str], separator: str, settings: TableSettings) -> TableL
     return TableLayout(separator, headings, units, header, end, marks, notes, others)
 
 
-def _rows(lines: list[str], separator: str) -> dict[int, Row]:
-    """The rows that are not empty, by the line on which each starts."""
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    rows, start = {}, 0
+def rows_in(
+    lines: Iterable[str], separator: str, first: int = 0, trim: bool = False
+) -> Iterator[tuple[int, Row]]:
+    """Each row that has cells, after the line on which it starts."""
+    reader, start = csv.reader(lines, delimiter=separator, skipinitialspace=trim), first
     try:
         for row in reader:
-            if "".join(row).strip():
-                rows[start] = row
-            start = reader.line_num
+            if row:
+                yield start, row
+            start = first + reader.line_num
     except csv.Error:
-        return {}
-    return rows
+        raise CellError(start, OPEN_QUOTE) from None
 
 
 def _names_line(rows: dict[int, Row], worded: list[int]) -> int:

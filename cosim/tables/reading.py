@@ -1,6 +1,5 @@
 """From a file's bytes to a table of text cells."""
 
-import csv
 import functools
 import io
 import itertools
@@ -15,8 +14,17 @@ import pyarrow.csv
 from cosim.errors import InputError
 from cosim.tables import labview
 from cosim.tables.cells import CellError, matching, select
-from cosim.tables.layout import SEPARATORS, TableLayout, find_layout, single_column
+from cosim.tables.layout import (
+    OPEN_QUOTE,
+    SEPARATORS,
+    Row,
+    TableLayout,
+    find_layout,
+    rows_in,
+    single_column,
+)
 from cosim.tables.settings import TableSettings
+from cosim.tables.sheet import Sheet
 from cosim.tables.table import Table
 from cosim.text import decode
 
@@ -39,21 +47,20 @@ def table_in(path: Path, settings: TableSettings) -> Table:
     """`read_table`, with settings that have been checked."""
     try:
         text, layout = _laid_out(path, _text(path), settings)
+        body = text.split("\n", layout.data_line)[-1]
+        if layout.separator != "\t":  # a quote counts only at the very start of a cell
+            body = body.replace(f'{layout.separator} "', f'{layout.separator}"')
+        data = body.encode()
+        cells, kept, comments = _cells(data, layout, settings)
     except CellError as error:
         raise InputError(f"{path}:{error.row + 1}: {error}") from None
-    body = text.split("\n", layout.data_line)[-1]
-    if layout.separator != "\t":  # a quote counts only at the very start of a cell
-        body = body.replace(f'{layout.separator} "', f'{layout.separator}"')
-    data = body.encode()
-    cells, kept, comments = _cells(path, data, layout, settings)
 
     @functools.cache
     def lines() -> list[int]:
-        width = len(layout.headings)
-        starts = [line for line, row in _rows(path, data, layout) if len(row) == width]
+        starts = [at + 1 for at, row in _rows(data, layout) if len(row) == len(layout.headings)]
         return [starts[row] for row in kept]
 
-    return Table(path, layout, cells, comments, lambda row: lines()[row], settings)
+    return Table(Sheet(path, layout, cells, comments, lambda row: lines()[row], settings))
 
 
 def _laid_out(path: Path, text: str, settings: TableSettings) -> tuple[str, TableLayout]:
@@ -122,7 +129,7 @@ def _tabbed(text: str, spaces: int) -> str:
 
 
 def _cells(
-    path: Path, data: bytes, layout: TableLayout, settings: TableSettings
+    data: bytes, layout: TableLayout, settings: TableSettings
 ) -> tuple[list[pa.Array], list[int] | range, list[str]]:
     """The columns without their empty rows, the place of each row that is left, and comments."""
     names = [str(index) for index in range(len(layout.headings))]
@@ -148,16 +155,19 @@ def _cells(
             ),
         )
     except pa.ArrowInvalid as error:
-        for line, row in _rows(path, data, layout):
+        for line, row in _rows(data, layout):
             if len(row) != len(names) and not is_filler(layout.separator.join(row)):
-                raise InputError(
-                    f"{path}:{line}: this row has {len(row)} cells and the others have "
-                    f"{len(names)}; complete it, or delete it if it is a note or was cut off. If "
-                    f"the table starts further down, give {settings.spelt('header_row')}"
+                raise CellError(
+                    line,
+                    f"this row has {len(row)} cells and the others have {len(names)}; complete it, "
+                    "or delete it if it is a note or was cut off. If the table starts further "
+                    f"down, give {settings.spelt('header_row')}",
                 ) from None
-        raise InputError(f"{path}: {error}; save the file again as CSV") from None
+        raise CellError(layout.data_line, f"{error}; save the file again as CSV") from None
+    # A quote that is never closed would swallow all the rows after it without an error.
+    if data.count(b'"') % 2 and "\n" in (last := _rows(data, layout)[-1])[1][-1].strip():
+        raise CellError(last[0], OPEN_QUOTE)
     columns = [column.combine_chunks() for column in table.columns]
-    _refuse_open_quote(path, data, layout)
     empty = np.flatnonzero(matching(columns[0], r"\s*"))
     for column in columns[1:]:
         empty = empty[matching(select(column, empty), r"\s*")] if len(empty) else empty
@@ -167,23 +177,6 @@ def _cells(
     return [select(column, kept) for column in columns], kept.tolist(), comments
 
 
-def _refuse_open_quote(path: Path, data: bytes, layout: TableLayout) -> None:
-    """A quote that is never closed would swallow all the rows after it without an error."""
-    if data.count(b'"') % 2:
-        line, row = _rows(path, data, layout)[-1]
-        if "\n" in row[-1].strip():
-            raise InputError(f"{path}:{line}: a quote is never closed; close or delete it")
-
-
-def _rows(path: Path, data: bytes, layout: TableLayout) -> list[tuple[int, list[str]]]:
-    """Each row with the line on which it starts. Slow, so only for messages."""
-    reader = csv.reader(io.StringIO(data.decode()), delimiter=layout.separator)
-    rows, line = [], layout.data_line + 1
-    try:
-        for row in reader:
-            if row:
-                rows.append((line, row))
-            line = layout.data_line + reader.line_num + 1
-    except csv.Error:
-        raise InputError(f"{path}:{line}: a quote is never closed; close or delete it") from None
-    return rows
+def _rows(data: bytes, layout: TableLayout) -> list[tuple[int, Row]]:
+    """Each row of data with its line. Slow, so only for messages."""
+    return list(rows_in(io.StringIO(data.decode()), layout.separator, layout.data_line))

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from cosim.tables.cells import CellError, first
 from cosim.tables.settings import TableSettings
+from cosim.trace import Array
 
-Array = NDArray[np.float64]
 Rows = NDArray[np.intp]
 
 FEW_ROWS = 20  # up to this size a table is a list of steps, whose last value lasts

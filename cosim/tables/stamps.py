@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from cosim.tables.cells import MISSING, CellError, distinct, matching, refuse, to_numpy
 from cosim.tables.settings import TableSettings
+from cosim.trace import Array
 
 DAY = 86400.0
 
@@ -25,8 +26,6 @@ _CLOCK = r"(?P<hour>\d{1,3}):(?P<minute>[0-5]\d)(?::(?P<second>[0-6]\d(?:[.,]\d+
 # dateutil stumbles over foreign weekdays, and takes GMT+1 to be west of Greenwich.
 _MISLEADING = re.compile(r"^[A-Za-z]+,? (?=\d+[-./]|\d+ [A-Za-z])|(?:GMT|UTC)(?=[-+])|_")
 _NO_DATE = datetime(1970, 1, 1)
-
-Array = NDArray[np.float64]
 
 
 class Times(NamedTuple):

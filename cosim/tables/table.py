@@ -1,45 +1,108 @@
-"""A table's times: which column holds them, for which channels, and in which unit."""
+"""A table that has been read: its columns by name, as numbers, text or series in time."""
 
-import itertools
 import re
+import unicodedata
 from functools import cached_property
 
 import numpy as np
-import pyarrow.compute as pc
 
-from cosim.errors import InputError, suggestion
-from cosim.tables.cells import MISSING, matching
-from cosim.tables.clocks import (
-    clock_of,
-    is_short,
-    is_time_name,
-    mentions_time,
-    names_a_rate,
-    stems,
-    time_unit,
-    time_unit_in_name,
-)
-from cosim.tables.columns import Columns
-from cosim.tables.headings import Heading
-from cosim.tables.numbers import ANY, is_number
-from cosim.tables.series import Array, TimeSeries, check_cover, check_order, check_repeats
-from cosim.tables.stamps import Times, is_stamp, parse_stamps
-from cosim.tables.unit_words import differs, is_unit
-from cosim.units import convert
+from cosim.errors import InputError
+from cosim.tables import doubts
+from cosim.tables.cells import refuse
+from cosim.tables.clocks import Clocks
+from cosim.tables.headings import matches
+from cosim.tables.numbers import ANY
+from cosim.tables.sentinels import sentinels, stand_for
+from cosim.tables.series import TimeSeries, check_cover, check_order, check_repeats
+from cosim.tables.sheet import Sheet
+from cosim.tables.unit_words import unit_in_name
+from cosim.trace import Array
 
-CALENDAR = 1e8  # s: a time that starts later counts from 1970 or 1900, not from the test's start
 CLOCK_TIME = 1e6  # s: a series that starts later is taken to hold a clock's time
 
 
-class Table(Columns):
-    """The rows of a CSV file. A clock is a column of times; each channel may have its own."""
+class Table:
+    """The rows of a file. A column is converted, and checked, when it is asked for."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self._sheet, self.names = sheet, tuple(sheet.by_name)
+        self.path, self.settings = sheet.path, sheet.settings
+
+    def __len__(self) -> int:
+        return len(self._sheet.cells[0])
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._sheet.by_name or bool(matches(self._sheet.columns, name))
+
+    def line(self, row: int) -> int:
+        """The line of the file, from 1, on which `row`, from 0, stands."""
+        return self._sheet.line(row)
+
+    def name(self, name: str) -> str:
+        """The entry of `names` that `name` means."""
+        return self._sheet.column(name).name
+
+    def unit(self, name: str, expected: str | None = None, *, scaled: bool = False) -> str | None:
+        """A column's unit, known or not, from the header, the units row or the end of its name.
+
+        With the `expected` unit, a column is refused if anything in the file casts doubt on the
+        conversion. A caller that has `scaled` the numbers knows about their factor.
+        """
+        column = self._sheet.column(name)
+        unit = column.unit or unit_in_name(column.title.partition("\\")[0])[1]
+        if expected and not scaled:
+            doubts.check_scale(self._sheet, column)
+        if expected:
+            doubts.check_unit(self._sheet, column, unit, expected)
+        return unit
+
+    def declared_unit(self, name: str) -> str | None:
+        """A column's unit, unless only its name suggests one."""
+        return self._sheet.column(name).unit
+
+    def texts(self, name: str) -> list[str]:
+        """A column's cells, without the spaces around them."""
+        return list(self._sheet.trimmed(self._sheet.column(name)).to_pylist())
+
+    def labels(self, name: str, known: dict[str, str] | None = None) -> list[str]:
+        """A column's cells, with Monday and "monday " both spelt as the first of them is.
+
+        Tables that are given the same dict as `known` share their spellings.
+        """
+        cells, known = self.texts(name), {} if known is None else known
+        spelt = {cell: known.setdefault(_label(cell), cell) for cell in dict.fromkeys(cells)}
+        return [spelt[cell] for cell in cells]
+
+    def numbers(
+        self, name: str, unit: str | None = None, plausible: tuple[float, float] = ANY
+    ) -> Array:
+        """A column's numbers, with NaN for cells that are empty or marked as missing.
+
+        Their `unit`, and the `plausible` range in it, help to tell what a mark in them means.
+        """
+        column, marks = self._sheet.column(name), self.settings.missing_value or ()
+        unit = unit or self.unit(name)
+        values = self._sheet.parsed(column, marks, unit, plausible)
+        if numbers := _numbers_among(marks):
+            values[stand_for(values, numbers)] = np.nan
+        if "none" not in map(str.lower, marks) and (odd := sentinels(values, unit)).any():
+            mark = self.settings.spelt("missing_value", f"{values[odd.argmax()]:.10g}")
+            with self._sheet.placing(column):
+                refuse(
+                    odd,
+                    self._sheet.trimmed(column),
+                    f"looks like a logger's mark for no value; give {mark} if it is one, and "
+                    f"{self.settings.spelt('missing_value', 'none')} if it was measured",
+                )
+        return values
+
+    def time_name(self, of: str | None = None) -> str:
+        """The column that holds the time: `of` a channel, or of all."""
+        return self._clocks.of(self._sheet.column(of) if of else None).name
 
     def seconds(self, name: str | None = None) -> Array:
         """A column of times in seconds, with NaN for empty cells. Stamps count from the first."""
-        clock = self._column(name or self.time_name())
-        seconds, origin, _ = self._times(clock)
-        origins = (self._times(one).origin for one in self._family(clock)) if origin else ()
-        return seconds + round((origin or 0) - min(filter(None, origins), default=0), 6)
+        return self._clocks.seconds(self._sheet.column(name or self.time_name()))
 
     def series(
         self,
@@ -54,19 +117,21 @@ class Table(Columns):
 
         The last of a few values lasts if they are `held`. For the rest, see `numbers`.
         """
-        column, values = self._column(name), self.numbers(name, unit, plausible)
-        clock = self._column(time or self.time_name(name))
+        column, values = self._sheet.column(name), self.numbers(name, unit, plausible)
+        clock = self._sheet.column(time or self.time_name(name))
         rows, seconds = np.flatnonzero(~np.isnan(values)), self.seconds(clock.name)
         if not len(rows):
-            raise InputError(f"{self._header}: the column {column.name!r} is empty; name another")
-        every = np.concatenate([self.seconds(one.name) for one in self._family(clock)])
+            raise InputError(
+                f"{self._sheet.header}: the column {column.name!r} is empty; name another"
+            )
+        every = np.concatenate([self._clocks.seconds(one) for one in self._clocks.family(clock)])
         start, end = np.fmin.reduce(every), np.fmax.reduce(every)
         shift = start if start > CLOCK_TIME else 0.0
         series = TimeSeries(seconds[rows] - shift, values[rows], rows)
-        own, origin, local = self._times(clock)
-        with self._placing(None):
+        own, origin, local = self._clocks.times(clock)
+        with self._sheet.placing(None):
             check_order(series._replace(times=own[rows]), origin if local else None, self.settings)
-        with self._placing(column):
+        with self._sheet.placing(column):
             span = (start - shift, end - shift) if until is None else (0.0, until)
             check_cover(series, len(self), span, held, origin is not None, self.settings)
         self.check_repeats(name, series)
@@ -74,171 +139,22 @@ class Table(Columns):
 
     def check_repeats(self, name: str, series: TimeSeries) -> None:
         """Refuse some rows of a column if too many of them share their times, or their channels."""
-        self.check_one_channel(name, series.rows)
-        with self._placing(self._column(name)):
+        doubts.check_one_channel(self._sheet, self._sheet.column(name), series.rows)
+        with self._sheet.placing(self._sheet.column(name)):
             check_repeats(series, self.settings)
 
-    def time_name(self, of: str | None = None) -> str:
-        """The column that holds the time: `of` a channel, or of all."""
-        stated = self.settings.time
-        alike = [one for one in self._columns if stated in (one.title, one.text)]
-        if stated and len(alike) < 2:
-            return self.name(stated)
-        clocks = alike or self._clocks
-        if of is None:
-            if not self._agree(clocks):
-                raise self._which(clocks)
-            return clocks[0].name
-        column = self._column(of)
-        own = clock_of(column, self._columns, clocks) or self._column(self.time_name())
-        for other in self._columns:
-            between = own.index + 1 < other.index < column.index and other not in clocks
-            if between and mentions_time(other) and self._is_other_clock(other, own, column):
-                raise self._which([own, other])
-        return own.name
-
     @cached_property
-    def _stems(self) -> dict[Heading, str]:
-        return stems(self._columns)
-
-    def _family(self, clock: Heading) -> list[Heading]:
-        """The clocks that are named like this one, and so count from the same start."""
-        stem = self._stems.get(clock)
-        return [one for one, other in self._stems.items() if other == stem] or [clock]
-
-    @cached_property
-    def _clocks(self) -> list[Heading]:
-        """The time by its name, or else its stamps, or else its unit; and its family."""
-        named = [one for one, stem in self._stems.items() if is_time_name(stem)]
-        found = (
-            [one for one in named if not is_short(self._stems[one])]
-            or [one for one in named if self._stems[one][0] == "t" or one.unit]
-            or [one for one in self._stamped_columns if not self._is_date(one)]
-            or self._stamped_columns
-            or [one for one in self._columns[:1] if time_unit(one.unit)]
-            or named * (not any("time" in one.title.lower() for one in self._columns))
-        )
-        if not found:
-            elsewhere = self._other_header(lambda row: any(is_time_name(x.name) for x in row))
-            raise InputError(
-                f"{self._header}: no column is the time; call it 'time', or say which it is with "
-                f"{self.settings.spelt('time')}: {suggestion('time', self.names)}{elsewhere}"
-            )
-        if not {*found} <= {*(family := self._family(found[0]))}:
-            raise self._which(found)
-        # A timer is named like a clock, but stands still at times, or has no channel before it.
-        return family[:1] + [
-            one
-            for before, one in itertools.pairwise(family)
-            if one.title == before.title or (one.index > before.index + 1 and self._rises(one))
-        ]
-
-    @cached_property
-    def _stamped_columns(self) -> list[Heading]:
-        return [one for one in self._columns if is_stamp(self._first_cell(one.index))]
-
-    def _agree(self, clocks: list[Heading]) -> bool:
-        times = (self.seconds(clock.name) for clock in clocks[1:])
-        return all(
-            np.array_equal(self.seconds(clocks[0].name), one, equal_nan=True) for one in times
-        )
-
-    def _rises(self, column: Heading) -> bool:
-        try:
-            seconds = self._times(column).seconds
-        except InputError:
-            return False
-        return bool((np.diff(seconds[~np.isnan(seconds)]) > 0).all())
-
-    def _is_other_clock(self, other: Heading, clock: Heading, channel: Heading) -> bool:
-        """Whether a column such as t_slow [s] may be the channel's time, unlike run_time [s]."""
-        if not self._rises(other):
-            return False
-        its, own = (self._times(one).seconds for one in (other, clock))
-        if (np.isnan(its) != np.isnan(own)).any():  # it ends with the channel
-            return np.array_equal(np.isnan(its), matching(self._trimmed(channel), MISSING))
-        if is_short(other.title) and not other.unit and its[0] != own[0]:
-            return False  # a temperature that rises
-        named = not is_time_name(clock.title) or names_a_rate(other.title)
-        return named and not np.allclose(np.diff(its), np.diff(own), rtol=0.01, equal_nan=True)
-
-    def _which(self, clocks: list[Heading]) -> InputError:
-        names = " and ".join(repr(clock.name) for clock in clocks[:5])
-        return InputError(
-            f"{self._header}: {names} may each be the time; say "
-            f"which it is, as in {self.settings.spelt('time', clocks[0].name)}"
-        )
-
-    @cached_property
-    def _read_times(self) -> dict[int, Times]:
-        return {}
-
-    def _times(self, clock: Heading) -> Times:
-        if clock.index not in self._read_times:
-            top = self._first_cell(clock.index)
-            stamped = top and (self.settings.time_format or is_stamp(top))
-            self._read_times[clock.index] = (self._stamped if stamped else self._counted)(clock)
-        return self._read_times[clock.index]
-
-    def _stamped(self, clock: Heading) -> Times:
-        cells, dates = self._trimmed(clock), list(filter(self._is_date, self._stamped_columns))
-        dates = [one for one in dates if one.index == clock.index - 1] or dates
-        if len(dates) == 1 and re.match(r"\d+:", self._first_cell(clock.index)):
-            cells = pc.binary_join_element_wise(self._trimmed(dates[0]), cells, " ")
-        with self._placing(clock):
-            return parse_stamps(pc.utf8_trim_whitespace(cells), self.settings)
-
-    def _counted(self, clock: Heading) -> Times:
-        # A time of 9999 is a time, whatever that number stands for in the channels.
-        words = [mark for mark in self.settings.missing_value or () if not is_number(mark)]
-        values, stated = self._parsed(clock, words), self.settings.time_unit
-        known = values[~np.isnan(values)]
-        declared = None if clock.unit in ("-", "1") else time_unit(clock.unit) or clock.unit
-        unit = stated or declared or time_unit_in_name(clock.title)
-        asking = self.settings.spelt
-        if stated and is_unit(declared, "s") and differs(declared or "", stated):
-            cause = f"is in {declared}, not {stated}; remove {asking('time_unit')}"
-            raise InputError(f"{self._header}: the time column {clock.name!r} {cause}")
-        for place, hint in self._hints_beside(clock, "s") if unit is None else ():
-            if differs(hint, "s"):
-                either = f"{asking('time_unit', hint)} or {asking('time_unit', 's')}"
-                raise InputError(f"{place}: {clock.name!r} may be in {hint}; give {either}")
-        if unit is None and len(known) and (doubt := _doubt_about_seconds(clock, known)):
-            raise InputError(
-                f"{self.path}:{self.line(0)}: the time {known[0]:.15g} may be {doubt[0]}; "
-                f"if so, give {asking(*doubt[1:])}, or else {asking('time_unit')}"
-            )
-        if not is_unit(unit or "s", "s"):
-            raise InputError(
-                f"{self._header}: the time column {clock.name!r} is in {unit!r}, which is no "
-                f"unit of time; give s, ms, min, h or d, as in {asking('time_unit', 's')}"
-            )
-        scale = convert(1.0, unit or "s", "s")
-        if len(known) and (origin := float(known[0]) * scale) > CALENDAR:
-            # A float resolves a calendar's seconds to 0.2 µs, and a spreadsheet's days to 1 ms.
-            return Times(np.round((values - known[0]) * scale, 3 if scale > 3600 else 6), origin)
-        return Times(values * scale)
-
-    def _is_date(self, column: Heading) -> bool:
-        cell = self._first_cell(column.index)
-        return is_stamp(cell) and ":" not in cell
+    def _clocks(self) -> Clocks:
+        return Clocks(self._sheet)
 
 
-def _doubt_about_seconds(clock: Heading, times: Array) -> tuple[str, str, str] | None:
-    """What else a time without a unit may be, and the setting that would say so."""
-    digits = f"{times[0]:.15g}"
-    if re.fullmatch(r"(19|20)\d\d(0[1-9]|1[0-2])([0-2]\d|3[01])([0-5]\d){0,3}", digits):
-        return "a date", "time_format", "%Y%m%d%H%M%S"[: len(digits) - 2]
-    steps = np.diff(times)  # from 095959 to 100000, a clock skips 4040
-    clocklike = 1e4 <= times[0] < 24e4 and len(steps) and (times % 100 < 60).all()
-    if clocklike and steps.min() < 60 and np.isin(steps - steps.min(), (40, 4040)).any():
-        return "hours, minutes and seconds", "time_format", "%H%M%S"
-    if times[0] > 1e11:
-        unit = "ms" if times[0] < 1e14 else "us" if times[0] < 1e17 else "ns"
-        name = {"ms": "milli", "us": "micro", "ns": "nano"}[unit]
-        return f"{name}seconds since 1970", "time_unit", unit
-    if 30_000 < times[0] < 60_000:  # the years 1982 to 2064
-        named_date = re.search("dat[eu]|stamp", clock.name, re.IGNORECASE)
-        if named_date or (len(steps) and np.median(steps) < 0.05):
-            return "a spreadsheet's count of days", "time_unit", "d"
-    return None
+def _numbers_among(marks: tuple[str, ...]) -> list[float]:
+    """So that the mark -999 also stands for -999.0."""
+    plain = (mark.replace(",", ".").replace("−", "-") for mark in marks)
+    return [float(mark) for mark in plain if re.fullmatch(r"[-+]?\d+\.?\d*([eE][-+]?\d+)?", mark)]
+
+
+def _label(cell: str) -> str:
+    """Without case, invisible characters, the .0 of a whole number, and spaces beside a word."""
+    plain = " ".join(unicodedata.normalize("NFKC", cell).casefold().split())
+    return re.sub(r"[\0\u200b-\u200d\ufeff]|(?<=\D) | (?=\D)|(?<=\d)[.,]0+$", "", plain)

@@ -60,7 +60,7 @@ def test_the_times_unit_in_a_free_line(table, note):
     ["time,T,unit\n0,14,°F\n", "time,T,\n0,14,F\n", "UOM,time,T\ndegF,0,14\n", "time,T,x,T_unit\n0,14,1,F\n", "time,T,remark\n0,14,degF\n", "time,name,T,Einheit\n0,air,14,[°F]\n"],
 )  # fmt: skip
 def test_a_unit_in_its_own_column_is_not_dropped(table, content):
-    with pytest.raises(InputError, match=":2: 'T' may be in degF"):
+    with pytest.raises(InputError, match=":1: 'T' may be in degF"):
         table(content).unit("T", "degC")
     assert table(content).unit("T", "degF") is None
 

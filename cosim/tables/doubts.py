@@ -1,0 +1,113 @@
+"""Refuses a column if its name, another column or a line of text may change what it means."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from cosim.errors import InputError
+from cosim.tables import unit_words
+from cosim.tables.cells import select
+from cosim.tables.headings import Heading
+from cosim.tables.numbers import is_number
+from cosim.tables.sheet import Sheet
+from cosim.tables.unit_words import UNIT_LABEL, differs, hint_in, is_unit
+from cosim.units import parse_unit
+
+MOST_LABELS = 100  # different cells of a column of text that are looked at
+_CHANNELS = re.compile(
+    r"(?i)_?(?:channel|kanal|signal|sensor|variable|parameter|quantity|tag|field|metric|)"
+    r"[ _]?(?:name|id)?"
+)
+_VALUES = re.compile(r"(?i)_?(?:value|val|(?:mess)?wert|reading|measurement|data)")
+
+
+def check_unit(sheet: Sheet, column: Heading, unit: str | None, expected: str) -> None:
+    """Refuse a column that may be in another unit than its own, or else the `expected` one."""
+    taken = unit or expected
+    if hint := unit_words.gauge_hint(column.text, sheet.notes, taken):
+        hints = [(sheet.header, hint)]
+    elif unit:
+        return
+    else:
+        hints = [(sheet.header, one) for one in unit_words.hints_in_name(column.title, taken)]
+        hints += hints_beside(sheet, column, taken)
+    for place, hint in (found for found in hints if differs(found[1], taken)):
+        if sheet.settings.spelling != "key":
+            remedy = f"end its heading with its unit in brackets: [{hint}] or [{taken}]"
+        elif is_unit(hint, taken):
+            remedy = f"give `unit: {hint}` or `unit: {taken}`"
+        else:
+            remedy = f"give `unit: {taken}`, and a `scale` if its numbers need one"
+        raise InputError(f"{place}: {column.name!r} may be in {hint}; {remedy}")
+
+
+def check_scale(sheet: Sheet, column: Heading) -> None:
+    """Refuse a column whose numbers may lack a factor."""
+    found = [(sheet.header, unit_words.SCALED_NAME.search(column.title))]
+    found += ((at, unit_words.SCALED_NOTE.search(note)) for note, at in sheet.notes.items())
+    for place, words in ((place, words[0].strip(" _")) for place, words in found if words):
+        remedy = "save the true values, or delete those words if they do not apply"
+        if sheet.settings.spelling == "key":
+            remedy = "give the factor, as in `scale: 0.1`, or `scale: 1` if there is none"
+        raise InputError(f"{place}: {column.name!r} may be scaled ({words}); {remedy}")
+
+
+def check_one_channel(sheet: Sheet, column: Heading, rows: NDArray[np.intp]) -> None:
+    """Refuse rows in which a column holds values in several units, or of several channels."""
+    found = [
+        list(
+            {
+                parse_unit(cell): cell for cell in _labels(sheet, index, rows) if _is_unit(cell)
+            }.values()
+        )
+        for index in (() if column.unit else _unit_columns(sheet, column))
+    ]
+    if _VALUES.fullmatch(column.title):
+        naming = (one for one in sheet.columns if _CHANNELS.fullmatch(one.title))
+        found += (_labels(sheet, one.index, rows) for one in naming)
+    for one, other, *_ in (labels for labels in found if len(labels) > 1):
+        raise InputError(
+            f"{sheet.header}: {column.name!r} holds rows of {one!r} and of {other!r}; "
+            "give each channel a column of its own, in one unit"
+        )
+
+
+def hints_beside(sheet: Sheet, column: Heading, like: str) -> Iterator[tuple[str, str]]:
+    """The units that a column of units or a line of text may give a column, after their places."""
+    for index in _unit_columns(sheet, column):
+        found = (hint_in(cell, like) for cell in _labels(sheet, index))
+        yield from ((sheet.header, hint) for hint in found if hint)
+    if sheet.notes:
+        name, values = column.title.lower(), np.zeros(1)
+        with contextlib.suppress(InputError):  # reported when the numbers are asked for
+            values = sheet.parsed(column, sheet.settings.missing_value or ())
+        others = {one.title.lower() for one in sheet.columns} - {name}
+        for note, place in sheet.notes.items():
+            hints = unit_words.hints_in_note(note, like, name, others, values)
+            yield from ((place, hint) for hint in hints)
+
+
+def _unit_columns(sheet: Sheet, column: Heading) -> list[int]:
+    """The columns that may hold a column's unit: its own, or else all that are headed so."""
+    headed = (one for one in sheet.columns if UNIT_LABEL.search(one.title))
+    stems = {one.index: UNIT_LABEL.sub("", one.title).strip(" _.-") for one in headed}
+    own = [index for index, stem in stems.items() if stem == column.title]
+    if not own and (after := column.index + 1) < len(sheet.cells):
+        cell = sheet.first_cell(after).strip("[]() ")
+        # Under another heading, F or K may as well be a gear or a mode.
+        named = sheet.layout.headings[after].strip() and after not in stems
+        own = [after] * (_is_unit(cell) and (len(cell) > 1 or not named))
+    return own or [index for index, stem in stems.items() if stem not in sheet.by_name]
+
+
+def _labels(sheet: Sheet, index: int, rows: NDArray[np.intp] | None = None) -> list[str]:
+    cells = sheet.cells[index] if rows is None else select(sheet.cells[index], rows)
+    return [*filter(None, pc.unique(pc.utf8_trim(cells, "[]() "))[:MOST_LABELS].to_pylist())]
+
+
+def _is_unit(cell: str) -> bool:
+    return not is_number(cell) and is_unit(cell)
