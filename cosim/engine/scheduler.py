@@ -14,6 +14,7 @@ import copy
 import io
 import math
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache, cached_property
 from time import perf_counter
 from typing import NamedTuple
 
@@ -65,7 +66,7 @@ class Watch:
 
     def cancel(self) -> None:
         """Stop looking."""
-        self._scheduler.watches = tuple(one for one in self._scheduler.watches if one is not self)
+        self._scheduler.cancel(self)
 
     def is_unchanged(self, time: float) -> bool:
         """Look at an open instant."""
@@ -94,7 +95,9 @@ class Scheduler:
         stream = io.BytesIO()
         self.feeder = system.feed and Feeder(system.feed, stream, system.rate, self.beat)
         self.kernels = Kernels(system, memory, stream.readinto, instants.between.write)
-        self._written: dict[object, tuple[Kernel, Sequence[int]]] = {}
+        self._wholes: dict[tuple[Instant, tuple[Watch, ...]], tuple[Kernel, Sequence[int]]] = {}
+        self._arrivals: dict[tuple[bool, tuple[int, ...]], Kernel] = {}
+        self._rest = cache(self.kernels.rest)
         self._checked, self._checked_at, self._burst = 0, perf_counter(), 16
 
         self.tick: Tick = -system.warm_up
@@ -110,7 +113,10 @@ class Scheduler:
         self._open: Instant | None = None
         """As what the present instant was opened, if it was."""
         self._calm: float = -math.inf
-        """Up to this tick, a `stepper` has nothing to do but to go from beat to beat."""
+        """Up to this tick, there is nothing to do but to go from beat to beat."""
+        recorded = system.sample == self.beat
+        self._plain = Instant(frozenset([self.beat]), recorded=recorded, observed=True)
+        self._all_keep_the_beat = all(map(self._plain.reaches, system.plants))
         self.watches: tuple[Watch, ...] = ()
         self._woken: list[simpy.Event] = []
         self.agenda = agenda or simpy.Environment(initial_time=-system.warm_up)
@@ -166,7 +172,7 @@ class Scheduler:
 
     def stop(self) -> None:
         """Make the present the end."""
-        self.end = self.tick
+        self.end, self._calm = self.tick, -math.inf
 
     def after(self, ticks: Tick) -> simpy.Event:
         """Happens when so many ticks have passed, and conditions have been looked at there."""
@@ -177,8 +183,13 @@ class Scheduler:
     def watch(self, probe: Probe) -> Watch:
         """Begin to watch whether the one result of a probe is other than 0."""
         watch = Watch(self, probe)
-        self.watches += (watch,)
+        self.watches, self._calm = (*self.watches, watch), -math.inf
         return watch
+
+    def cancel(self, watch: Watch) -> None:
+        """Stop watching."""
+        self.watches = tuple(one for one in self.watches if one is not watch)
+        self._wholes = {key: one for key, one in self._wholes.items() if watch not in key[1]}
 
     def reader(self, probe: Probe, *, commands: bool = False) -> Callable[[], tuple[float, ...]]:
         """Gives a probe's results at the open instant, or else at the latest one."""
@@ -193,6 +204,16 @@ class Scheduler:
 
     def advance(self, tick: Tick, until: Watch | None = None) -> None:
         """Go on to `tick`, or to the end, or until a condition holds, and pause there."""
+        if tick == self.tick + self.beat and tick < self._calm:
+            onwards, plants = self._onwards
+            if self.feeder:
+                self.feeder.load((tick,))
+            onwards((self.tick,))
+            self.memory.header[ROWS] += self._plain.recorded
+            self.tick = self.latest = tick
+            for number in plants:
+                self._reached[number] = tick
+            return
         self._settle(pausing=False)
         if until:
             until.holds = False  # the present is for the caller to judge
@@ -202,39 +223,24 @@ class Scheduler:
             self._settle(pausing=False)
         self.settle()
 
-    def stepper(self, ticks: Tick) -> Callable[[], None]:
-        """A quicker `advance` by so many ticks, for when that is done again and again."""
-        beat, header, system = self.beat, self.memory.header, self.system
-        plain = Instant(frozenset([beat]), recorded=system.sample == beat, observed=True)
-        plants = self.kernels.arriving(plain)
-        is_simple = ticks == beat and len(plants) == len(system.plants)
-        onwards, rows, feeder = self.kernels.onwards(plain, beat), int(plain.recorded), self.feeder
-
-        def step() -> None:
-            tick = self.tick
-            if (following := tick + ticks) < self._calm:
-                if feeder:
-                    feeder.load((following,))
-                onwards((tick,))
-                header[ROWS] += rows
-                self.tick = self.latest = following
-                for number in plants:
-                    self._reached[number] = following
-                return
-            self.advance(following)
-            if is_simple and self._open == plain and not self.watches:
-                self._calm = self.agenda.peek()
-                for size in self.kernels.sizes:
-                    size.value = beat / system.rate
-
-        return step
-
     def settle(self) -> None:
         """Open the present instant, if it is one, and let processes answer what has changed."""
+        if self.tick < self._calm:
+            return
         self._settle(pausing=True)
         self._check()
-        if self.memory.first_not_finite(np.array([self.memory.row])):
+        memory = self.memory
+        is_doubtful = not math.isfinite(sum(memory.row[: memory.checked]))
+        if is_doubtful and memory.first_not_finite(np.array([memory.row])):
             raise NotFiniteError
+        if self._open == self._plain and not self.watches and self._all_keep_the_beat:
+            self._calm = self.agenda.peek()
+            for size in self.kernels.sizes:
+                size.value = self.beat / self.system.rate
+
+    @cached_property
+    def _onwards(self) -> tuple[Kernel, list[int]]:
+        return self.kernels.onwards(self._plain, self.beat), self.kernels.arriving(self._plain)
 
     def finish(self) -> None:
         """End the run at the present, and pass on the last instants."""
@@ -302,10 +308,10 @@ class Scheduler:
         """Open the present instant; or, if it has become an event since, step the other plants."""
         if instant == self._open:
             return
-        plants = [n for n in self.kernels.arriving(instant) if self._reached[n] != self.tick]
-        if (key := (instant.event, *plants)) not in self._written:
-            self._written[key] = self.kernels.arrival(instant, plants), plants
-        self._run(*self._written[key], (self.tick,))
+        plants = tuple(n for n in self.kernels.arriving(instant) if self._reached[n] != self.tick)
+        if (key := (instant.event, plants)) not in self._arrivals:
+            self._arrivals[key] = self.kernels.arrival(instant, plants)
+        self._run(self._arrivals[key], plants, (self.tick,))
         self._open = instant
 
     def _complete(self) -> None:
@@ -313,9 +319,7 @@ class Scheduler:
         if instant := self._instant():
             if self._open:
                 self._arrive(instant)
-                if (key := ("rest", instant)) not in self._written:
-                    self._written[key] = self.kernels.rest(instant), ()
-                self._written[key][0]((self.tick,))
+                self._rest(instant)((self.tick,))
                 self._count(instant, 1)
             else:
                 self._whole(instant, (self.tick,), ())
@@ -347,10 +351,10 @@ class Scheduler:
         self, instant: Instant, ticks: Sequence[Tick], watches: tuple[Watch, ...]
     ) -> int | None:
         """Do the same work at some evenly spaced ticks. A change in a watch leaves one open."""
-        if (key := (instant, watches)) not in self._written:
+        if (key := (instant, watches)) not in self._wholes:
             kernel = self.kernels.whole(instant, [watch.is_unchanged for watch in watches])
-            self._written[key] = kernel, self.kernels.arriving(instant)
-        changed = self._run(*self._written[key], ticks)
+            self._wholes[key] = kernel, self.kernels.arriving(instant)
+        changed = self._run(*self._wholes[key], ticks)
         self._count(instant, len(ticks) if changed is None else ticks.index(changed))
         return changed
 

@@ -154,6 +154,8 @@ class Live:
         if isinstance(wanted, Expression):
             reads = [layout.reading(Link(signal)) for signal in wanted.reads]
             return Actor(0, function_of(wanted), reads, ())
+        if wanted == "time":  # the clock in the row counts the warm-up too
+            return Actor(0, lambda time: (time,), (), ())
         if layout.slots[wanted] in layout.clamping:
             return Actor(0, _passed, [Tap(slot) for slot in layout.clamping], ())
         return layout.reading(Link(wanted))
@@ -171,9 +173,9 @@ class Live:
 
     def changes(self) -> dict[str, Any]:
         """The fields of its job that have turned out otherwise."""
-        changes: dict[str, Any] = (
-            {"duration": self._early_end} if self._early_end is not None else {}
-        )
+        changes: dict[str, Any] = {}
+        if self._early_end is not None:
+            changes["duration"] = self._early_end
         if self.steps.made:
             changes["inputs"] = scheduled(self.job, self.steps.made).inputs
         return changes

@@ -76,7 +76,7 @@ class Session:
         self._scheduler.advance(0)
         if live.caller and live.job.warm_up:
             live.caller.take_over()
-        self._step = self._scheduler.stepper(live.ticks(self._period))
+        self._ticks = live.ticks(self._period)
         self._only_commands = live.caller and live.caller.signals == list(self._writes)
         self._is_copying = copying and can_be_copied(live)
         live.on_closing(lambda: self._keep_snapshots(slice(0)))
@@ -110,13 +110,13 @@ class Session:
 
     def move(self, values: Sequence[float]) -> None:
         """Write a value for each of the caller's signals, and go on by one period."""
-        caller = self._live.caller
-        if caller and self._only_commands and not self._scheduler.tick % caller.ticks:
-            caller.commands[:] = values
+        caller, scheduler = self._live.caller, self._scheduler
+        if caller and self._only_commands and not scheduler.tick % self._ticks:
+            caller.commands = [*values]
         else:
             for signal, value in zip(self._writes, values, strict=True):
                 self._write(signal, value)
-        self._step()
+        scheduler.advance(scheduler.tick + self._ticks)
 
     def prepare(self, wanted: Wanted) -> None:
         """Add a reader. They are numbered from 0."""

@@ -1,6 +1,7 @@
 """Checks the names, values and formulas that a caller gives to a simulation."""
 
 import contextlib
+import functools
 from collections.abc import Iterator
 
 import numpy as np
@@ -24,6 +25,7 @@ class SignalTable:
     def __init__(self, loaded: LoadedScenario) -> None:
         self._job = job = loaded.jobs[0]
         self._writes, self._types = loaded.writes, loaded.signals
+        self._condition = functools.lru_cache(functools.partial(condition, job=job))
         self.limits = {
             link.signal: limits
             for control in job.controls
@@ -58,7 +60,7 @@ class SignalTable:
         if not isinstance(text, str):
             raise InputError(f"until: {text!r:.60} is not text; write it as in 'speed > 3000 rpm'")
         with refusing("until"):
-            return condition(text, self._job)
+            return self._condition(text)
 
     def conversion(self, text: str, unit: str) -> Affine:
         """From the unit of a signal or formula to another."""

@@ -147,7 +147,7 @@ def test_a_held_command_moves_at_the_rate_limit_whenever_it_is_written():
 def test_a_controller_drives_the_warm_up_and_then_the_caller_takes_over():
     scenario = integrator(warm_up=3, inputs={}, duration=3)
     with simulation(scenario, writes=["u"], controller=controller(lambda time: (2.0,))) as live:
-        assert (live.time, live["u"], live["y"]) == (0, 2, 6)
+        assert (live.time, live["time"], live["u"], live["y"]) == pytest.approx((0, 0, 2, 6))
         live.advance(1)
         live["u"] = 1.5
         live.advance()
