@@ -1,13 +1,15 @@
 """Reads a formula by its units, and writes the conversions that it needs into its tree."""
 
 import ast
+import contextlib
 import math
 from dataclasses import replace
 from functools import cached_property
 
 from cosim.formula.dimensions import Reading, share_in_doubt
-from cosim.formula.terms import PURE, ROUNDED, UNSCALED, Term, is_about, shared
-from cosim.units import ATMOSPHERE, Unit, parse_unit
+from cosim.formula.terms import PURE, ROUNDED, Term, is_about, shared
+from cosim.units import ATMOSPHERE, Unit, conversion, parse_unit
+from cosim.units.unit import as_turns
 
 WEATHER = 0.2
 """How far an ambient pressure may be from the standard atmosphere."""
@@ -83,11 +85,14 @@ class Guarded(ByUnits):
     @cached_property
     def _conversions(self) -> list[float]:
         """The factors that lead from a signal's unit to SI, to another unit, or to the result's."""
-        last = 1 / self.target.factor if self.target else 1e-3  # kilo is the likeliest
+        last = 1 / self.target.factor if self.target else 1.0
         found = [last]
         for unit in self.signals:
-            size = 2 * math.pi * unit.factor if unit.frequency and self.torque else unit.factor
-            found += [size, 1 / size, size * last, *(size / x.factor for x in self.kin(unit))]
+            size = as_turns(unit).factor if self.torque else unit.factor
+            found += [size, 1 / size, size * last]
+            for other in (*self.operands, self.target or unit):
+                with contextlib.suppress(ValueError):
+                    found.append(conversion(unit, other).scale)
         return [x for x in found if not is_about(x, 1, 2 * ROUNDED)]
 
     def walk(self, node: ast.expr) -> Term:
@@ -98,7 +103,9 @@ class Guarded(ByUnits):
                 f"{term} is computed as written and has no unit, since its bare numbers may "
                 "convert it by hand; state the `unit` of its formula"
             )
-        if term.unit and shared(term.scales - UNSCALED, self._conversions):
+        # Without a `unit` it is open to what the user converts, and kilo is the likeliest.
+        is_open = node is self.formula.tree and term.measure.dimension and not self.target
+        if term.unit and shared(term.scales, self._conversions + ([1e-3] if is_open else [])):
             raise _twice(term)
         return term
 

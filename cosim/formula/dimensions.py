@@ -113,6 +113,8 @@ class Reading(ABC):
         minus = isinstance(sign, ast.Sub)
         left, right = self._commensurate([self._reduced(left), self._reduced(right)])
         left, right = self._summand(left, right, minus), self._summand(right, left, minus)
+        if minus and left.constant and right.level == 1 and not left.measure.is_temperature:
+            left = replace(left, weight=right.weight)  # a typed pressure less a level is no step
         if right.constant and (not minus if left.level else minus and left.level == 0):
             right = right.as_step()
         elif left.constant and right.level and not minus:
@@ -196,9 +198,11 @@ class Reading(ABC):
                 return replace(self._adopting(term, model), weight=model.weight)
             if term.constant and model.level == 0:
                 return term.as_step()
-            if term.offset != model.offset and (0, False) in [
-                (one.level, one.constant) for one in (term, model)
-            ]:
+            # A typed pressure may be a level, but 5 K is no temperature.
+            steps = [x for x in (term, model) if x.level == 0]
+            if term.offset != model.offset and any(
+                x.measure.is_temperature or not x.constant for x in steps
+            ):
                 return self.unlike(term, model)
             return self.shifted(term, model.offset, model)
 
@@ -265,7 +269,7 @@ class Reading(ABC):
         difference, level = (term, other) if term.level == 0 else (other, term)
         raise ValueError(
             f"{difference} is a difference, but {level} is a level in {level.unit}; "
-            "compare like with like, and give a signal that is a difference in K"
+            "compare like with like: write a temperature in degC, and a difference in K"
         )
 
     def argument(self, term: Term, unit: Unit) -> Term:
