@@ -21,7 +21,7 @@ from cosim.plan.blocks import (
 from cosim.plan.events import sized
 from cosim.plan.view import Alias
 from cosim.trace import Event
-from cosim.units import SAME, Affine, Unit, any_unit
+from cosim.units import SAME, Affine, any_unit
 
 DEFAULT_STEP = Fraction(1)
 
@@ -121,8 +121,8 @@ class Expression:
     """The signals of the running blocks that it takes, in their own units, after the time."""
     derived: tuple[DerivedSignal, ...] = ()
     """What it computes from those first, in this order."""
-    presumes: tuple[tuple[str, Unit], ...] = ()
-    """The signals that it counts on to be the levels or the differences that they seem."""
+    presumptions: tuple["Presumption", ...] = ()
+    """Of the signals in K whose kind decides what it says."""
 
 
 @dataclass(frozen=True)

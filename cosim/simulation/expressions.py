@@ -27,7 +27,16 @@ def function_of(expression: Expression) -> Callable[..., tuple[float]]:
         raise SimulationError(f"{expression.text}: {error}; guard it with min or max") from None
 
     positions = [named.index(name) if name in named else None for name in arguments]
-    compute = compile_formula(expression.code, positions, fail)
+    unchecked = compile_formula(expression.code, positions, fail)
+    presumed = [(arguments.index(one.name), one) for one in expression.presumptions]
+
+    def checked(*values: float) -> tuple[float]:
+        for position, one in presumed:
+            if values[position] and not one.plausible[0] <= values[position] <= one.plausible[1]:
+                raise SimulationError(one.complaint)
+        return unchecked(*values)
+
+    compute = checked if presumed else unchecked
 
     def with_derived(*values: float) -> tuple[float]:
         columns = dict(zip(given, np.array(values)[:, np.newaxis], strict=True))

@@ -9,7 +9,7 @@ from cosim.errors import suggestion
 from cosim.formula import parse_formula
 from cosim.formula.syntax import Parsed
 from cosim.plan import DerivedSignal, Expression, Job
-from cosim.scenario.linking.kinds import heading_unit
+from cosim.scenario.linking.kinds import Kinds, heading_unit
 from cosim.units import (
     Unit,
     any_unit,
@@ -98,7 +98,10 @@ def _resolved(text: str, job: Job, units: Units, target: Unit | None) -> Express
     computed = {"time", *(one.signal for one in derived)}
     reads = tuple(name for name in needed if name not in computed)
     unit = heading_unit(resolved.unit) if resolved.unit else ""
-    return Expression(text, resolved.code, unit, reads, derived, resolved.presumes)
+    kinds = Kinds()
+    for name, presumed in resolved.presumes:
+        kinds.rely_on(name, presumed, text, metric=True)
+    return Expression(text, resolved.code, unit, reads, derived, tuple(kinds.presumed.values()))
 
 
 def _needed(names: tuple[str, ...], derived: Mapping[str, DerivedSignal]) -> list[str]:

@@ -69,8 +69,6 @@ def with_triggers(job: Job, wiring: "Wiring", analysis: Analysis, call: Call) ->
             dwell = _dwell(entry.dwell, job)
         with problems.at(place / "when"):
             when = condition(entry.when, job, analysis.exact_units)
-            for signal, unit in when.presumes:
-                wiring.signals.kinds.rely_on(signal, unit, place / "when")
             if when.derived:
                 call(check_function, when)
             name = entry.name or " ".join(entry.when.split())
