@@ -16,6 +16,8 @@ RUNNING, ROWS, FINISHED, HEADER = 0, 1, 2, 3
 """Positions in the header, and its length."""
 CLOCK = 0
 """The slot that holds the seconds since the start of the warm-up."""
+LONGEST_BURST = 4096
+"""The most rows that are recorded before the header counts them."""
 
 
 def size_of(width: int, rows: int, spare: int = 0) -> int:
@@ -55,7 +57,8 @@ class Memory:
     def rows(self) -> NDArray[np.float64]:
         """The rows recorded so far, those included that a dying run had no time to count."""
         counted = self.header[ROWS]
-        return self.table[: counted + np.count_nonzero(self.table[counted:, CLOCK])]
+        clocks = self.table[counted : counted + LONGEST_BURST, CLOCK]
+        return self.table[: counted + np.count_nonzero(clocks)]
 
     def first_not_finite(self, rows: NDArray[np.float64]) -> tuple[int, int] | None:
         """The row and the slot of the first NaN or infinity in `rows`."""

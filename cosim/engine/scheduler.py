@@ -25,10 +25,9 @@ from simpy.events import ProcessGenerator
 from cosim.engine.feeder import Feeder
 from cosim.engine.instants import Instants
 from cosim.engine.kernel import OFF_PERIOD, Instant, Kernel, Kernels, Look, NotFiniteError
-from cosim.engine.memory import ROWS, Memory
+from cosim.engine.memory import LONGEST_BURST, ROWS, Memory
 from cosim.engine.parts import Probe, System, Tick
 
-LONGEST_BURST = 4096
 CHECK_INTERVAL = 0.01
 """Seconds of wall time for which a NaN may go unnoticed; it is still traced to its origin."""
 MOST_ROUNDS = 1000

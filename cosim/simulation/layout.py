@@ -10,9 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from cosim.engine.memory import CLOCK, FINISHED, ROWS, Memory, size_of
+from cosim.engine.memory import CLOCK, FINISHED, LONGEST_BURST, ROWS, Memory, size_of
 from cosim.engine.parts import Tap
-from cosim.engine.scheduler import LONGEST_BURST
 from cosim.formula import parse_formula
 from cosim.plan import Job, Link, PythonLaw, Samples, Steps
 from cosim.simulation.logbook import Logbook, logbook_size

@@ -12,19 +12,19 @@ from numpy.typing import NDArray
 
 from cosim.engine.instants import Instants
 from cosim.engine.memory import CLOCK, RUNNING, Memory
-from cosim.engine.parts import Actor, Probe, Stepped, System, Tap, Tick, tick_rate
+from cosim.engine.parts import Stepped, System, Tick, tick_rate
 from cosim.engine.scheduler import Scheduler, Watch
 from cosim.metrics.scoring import Score, Scorer
-from cosim.plan import Expression, Link
+from cosim.plan import Expression
 from cosim.simulation import inputs
 from cosim.simulation.actors import actors
 from cosim.simulation.caller import Caller
-from cosim.simulation.expressions import function_of
 from cosim.simulation.initialisation import initialise
 from cosim.simulation.layout import Layout
 from cosim.simulation.limiter import Limiters
 from cosim.simulation.logbook import Logbook
 from cosim.simulation.plants import PlantModel
+from cosim.simulation.probes import probe
 from cosim.simulation.real_time import PacedAgenda
 from cosim.simulation.steps import Step, StepLog, scheduled
 from cosim.simulation.triggers import Triggers
@@ -137,28 +137,13 @@ class Live:
 
     def watch(self, condition: Expression) -> Watch:
         """Begin to watch a condition."""
-        return self.scheduler.watch(self.probe([condition]))
+        return self.scheduler.watch(probe(self.layout, [condition]))
 
     def reader(self, wanted: Sequence[str | Expression]) -> Callable[[], tuple[float, ...]]:
         """Gives some signals and formulas at the latest instant, with the caller's commands."""
-        scheduler, probe = self.scheduler, self.probe(wanted)
-        before, after = scheduler.reader(probe), scheduler.reader(probe, commands=True)
+        scheduler, looked_at = self.scheduler, probe(self.layout, wanted)
+        before, after = scheduler.reader(looked_at), scheduler.reader(looked_at, commands=True)
         return lambda: after() if self._commanded == scheduler.tick else before()
-
-    def probe(self, wanted: Sequence[str | Expression]) -> Probe:
-        """What the engine looks at for some signals and formulas."""
-        return [self._probe(one) for one in wanted]
-
-    def _probe(self, wanted: str | Expression) -> Tap | Actor:
-        layout = self.layout
-        if isinstance(wanted, Expression):
-            reads = [layout.reading(Link(signal)) for signal in wanted.reads]
-            return Actor(0, function_of(wanted), reads, ())
-        if wanted == "time":  # the clock in the row counts the warm-up too
-            return Actor(0, lambda time: (time,), (), ())
-        if layout.slots[wanted] in layout.clamping:
-            return Actor(0, _passed, [Tap(slot) for slot in layout.clamping], ())
-        return layout.reading(Link(wanted))
 
     def progress(self) -> Progress:
         """What it has noted so far."""
@@ -221,10 +206,6 @@ class Live:
         times = {float((tick + warm_up) / self.rate): float(tick / self.rate) for tick in ticks}
         exact = [(n, times[x]) for n, x in enumerate(slots[CLOCK]) if x in times] if times else []
         self._scorer.observe(self.logbook.told(self.layout.block(slots, self.rate, exact)), rows)
-
-
-def _passed(time: float, booked: float, until: float) -> tuple[float]:
-    return (round(booked - max(until - time, 0), 9),)
 
 
 def _stepped(block: int, model: PlantModel, layout: Layout, rate: int) -> Stepped:

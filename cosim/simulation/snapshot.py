@@ -5,7 +5,7 @@ from typing import Any
 
 from cosim.plan import FmuLaw
 from cosim.simulation.live import Live
-from cosim.simulation.surroundings import generators, set_generators
+from cosim.simulation.surroundings import generators, has_own_code, set_generators
 
 
 def can_be_copied(live: Live) -> bool:
@@ -29,7 +29,7 @@ class Snapshot:
         actors = live.scheduler.system.actors
         self._owners = list({id(x.owner): x.owner for x in actors if x.owner is not None}.values())
         self._attributes = self._copied([vars(owner) for owner in self._owners])
-        self._generators = generators()
+        self._generators = generators() if has_own_code(live.job) else None
         self._position, self._progress = live.scheduler.position(), live.progress()
         self._plants = [model.instance.save() for model in live.models]
 
@@ -45,7 +45,8 @@ class Snapshot:
         for owner, attributes in zip(self._owners, self._copied(self._attributes), strict=True):
             vars(owner).clear()
             vars(owner).update(attributes)
-        set_generators(self._generators)
+        if self._generators:
+            set_generators(self._generators)
         self._live.scheduler.go_back(self._position)
         self._live.go_back(self._progress)
 

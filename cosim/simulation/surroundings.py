@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from cosim.plan import Job
+from cosim.plan import Job, PythonLaw
 from cosim.workers.code import private_imports
 from cosim.workers.pool import on_top_of
 
@@ -47,9 +47,19 @@ class Surroundings:
                     else:
                         os.environ[name] = value
 
+    def call_in_folder(self, function: Callable[..., Given], *arguments: Any) -> Given:
+        """A much quicker `call`, for work in which none of a user's Python takes part."""
+        with _one_at_a_time, contextlib.chdir(self._folder.name):
+            return function(*arguments)
+
     def close(self) -> None:
         """Remove the folder."""
         self._folder.cleanup()
+
+
+def has_own_code(job: Job) -> bool:
+    """Whether a controller in Python takes part, which may draw random numbers or import code."""
+    return any(isinstance(one.law, PythonLaw) and not one.protects for one in job.controls)
 
 
 def generators() -> tuple[Any, Any]:

@@ -8,9 +8,9 @@ from fractions import Fraction
 from typing import Any, Protocol
 
 from cosim import fmi
-from cosim.plan import Job, PythonLaw
+from cosim.plan import Job
 from cosim.simulation.session import Answer, Session
-from cosim.simulation.surroundings import Surroundings
+from cosim.simulation.surroundings import Surroundings, has_own_code
 from cosim.workers.remote import Remote
 
 
@@ -49,26 +49,25 @@ class InProcess:
     """A session where a debugger can follow it. Between calls, the process is the caller's.
 
     Entering the run's surroundings costs more than a cheap plant's step. So while it is under way,
-    that is done only for what may notice: controllers, and FMUs with files or an environment.
+    it gets only those that it may notice; and a `step` without files does not even get the folder.
     """
 
     def __init__(self, job: Job, writes: Sequence[str], period: Fraction) -> None:
         self._session = session = Session(job, writes, period)
-        self._surroundings = Surroundings(job)
-        self.close = weakref.finalize(self, _close, session, self._surroundings)
-        laws = (control.law for control in job.controls if not control.protects)
-        self._notices = any(isinstance(law, PythonLaw) for law in laws) or any(
-            fmu.files or fmu.environment for fmu in job.fmus
-        )
+        self._surroundings = surroundings = Surroundings(job)
+        self.close = weakref.finalize(self, _close, session, surroundings)
+        needs_all = has_own_code(job) or job.environment
+        self._enter = surroundings.call if needs_all else surroundings.call_in_folder
         self.step = session.step
-        if self._notices:
-            self.step = functools.partial(self._surroundings.call, session.step)
+        if needs_all or any(fmu.files for fmu in job.fmus):
+            self.step = functools.partial(self._enter, session.step)
 
     def call(self, method: str, *arguments: Any) -> Answer:
         """`Session.call`."""
-        if method in ("start", "finish") or (self._notices and method != "read"):
-            return self._surroundings.call(self._session.call, method, *arguments)
-        return self._session.call(method, *arguments)
+        if method == "read":
+            return self._session.call(method, *arguments)
+        enter = self._surroundings.call if method in ("start", "finish") else self._enter
+        return enter(self._session.call, method, *arguments)
 
     def memory(self) -> mmap.mmap:
         """That of the run."""
@@ -81,6 +80,6 @@ class InProcess:
 
 def _close(session: Session, surroundings: Surroundings) -> None:
     try:
-        surroundings.call(session.close)
+        surroundings.call_in_folder(session.close)
     finally:
         surroundings.close()

@@ -242,3 +242,28 @@ def test_the_caller_and_a_controller_keep_their_own_random_numbers():
             own.append(live.advance(0.25) and np.random.random())  # noqa: NPY002
         assert_same(live.finish(), run_of(scenario))
     assert own == list(np.random.RandomState(5).random(33))
+
+
+def test_an_fmu_writes_its_files_into_the_runs_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with simulation(faulty(Fault.FILE)) as live:
+        live.advance()
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("in_process", [True, False])
+def test_a_controller_in_a_file_keeps_its_neighbour_between_calls(tmp_path, in_process):
+    (tmp_path / "counting.py").write_text("import itertools\nnumbers = itertools.count()\n")
+    (tmp_path / "law.py").write_text(
+        "import cosim\n"
+        "class Law(cosim.Controller):\n"
+        "    writes = {'n': '1'}\n"
+        "    def step(self, time):\n"
+        "        import counting\n"
+        "        return (next(counting.numbers),)\n"
+    )
+    use = f"{tmp_path / 'law.py'}:Law"
+    with cosim.Simulation(integrator(), controller=use, in_process=in_process) as live:
+        for _ in range(3):
+            live.advance(1)
+        assert list(live.finish().trace["n"]) == [0, 1, 2, 3]
