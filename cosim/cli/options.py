@@ -11,9 +11,9 @@ import click
 from cosim.errors import InputError, Problems
 
 if TYPE_CHECKING:
+    from cosim.execution.batch import Execution
     from cosim.plan import Job, Scenario
     from cosim.result import Result, Run
-    from cosim.workers.execution import Execution
 
 RESULTS = Path("results")
 
@@ -109,27 +109,32 @@ class Request:
         *,
         traces: bool | None = None,
         half_step: bool = False,
+        real_time: float | None = None,
         journals: Mapping[str, Path] | None = None,
     ) -> Generator["Result", None, None]:
         """Each scenario's result, in their order. Later ones run meanwhile, so close this."""
-        from cosim.workers.execution import execute
+        from cosim.execution.batch import execute
 
-        return execute(scenarios, self._execution(traces, half_step, journals or {}))
+        return execute(scenarios, self._execution(traces, half_step, journals or {}, real_time))
 
     def run_each(self, jobs: Sequence["Job"], keep_traces: bool) -> Iterator[tuple[int, "Run"]]:
         """Each job's position and its run, as they finish."""
-        from cosim.workers.execution import run_each
+        from cosim.execution.batch import run_each
 
-        return run_each(jobs, keep_traces, self._execution(keep_traces, False, {}))
+        return run_each(jobs, keep_traces, self._execution(keep_traces, False, {}, None))
 
     def _execution(
-        self, traces: bool | None, half_step: bool, journals: Mapping[str, Path]
+        self,
+        traces: bool | None,
+        half_step: bool,
+        journals: Mapping[str, Path],
+        real_time: float | None,
     ) -> "Execution":
-        from cosim.workers.execution import Execution
+        from cosim.execution.batch import Execution
 
         where = self.jobs, self.cluster, self.in_process
         shown = not self.in_process  # a bar would get in a debugger's way
-        return Execution(*where, traces, half_step, shown, journals)
+        return Execution(*where, traces, half_step, shown, journals, real_time)
 
 
 def print_json(text: str, position: int, count: int) -> None:

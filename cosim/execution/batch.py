@@ -2,6 +2,7 @@
 
 import contextlib
 import heapq
+import math
 import sys
 from collections import deque
 from collections.abc import Generator, Mapping, Sequence
@@ -40,10 +41,14 @@ class Execution:
     progress: bool = False
     journals: Mapping[str, Path] = field(default_factory=dict)
     """By a scenario's name, the file that it resumes from and adds its runs to."""
+    real_time: float | None = None
+    """Simulated seconds for each of the wall clock. Such runs take turns, and never resume."""
 
     def __post_init__(self) -> None:
         if self.jobs is not None and not (hasattr(self.jobs, "__index__") and self.jobs > 0):
             raise InputError(f"jobs cannot be {self.jobs!r}; give a whole number above 0, or None")
+        if self.real_time is not None and not 0 < self.real_time < math.inf:
+            raise InputError(f"the real-time factor cannot be {self.real_time}; give one above 0")
         if self.in_process and self.cluster is not None:
             raise InputError("a run cannot be both in this process and on a cluster; choose one")
 
@@ -93,11 +98,12 @@ def run_each(
 def _arrivals(tasks: Sequence[JobTask], execution: Execution) -> Arrivals[JobTask]:
     if execution.in_process:
         return ([(task, Finished(run_in_process(task.job, task.keeps_output)))] for task in tasks)
+    at_once = execution.jobs or (1 if execution.real_time else None)
     if execution.cluster is not None:
         from cosim.workers.cluster import run_on_cluster
 
-        return run_on_cluster(tasks, execution.cluster, execution.jobs)
-    return run_locally(tasks, execution.jobs)
+        return run_on_cluster(tasks, execution.cluster, at_once)
+    return run_locally(tasks, at_once)
 
 
 class _Batch:
@@ -106,6 +112,8 @@ class _Batch:
     def __init__(self, number: int, scenario: Scenario, execution: Execution) -> None:
         self.scenario, self.half_step = scenario, execution.half_step
         jobs = [*scenario.jobs, *map(halved, scenario.jobs if self.half_step else ())]
+        if execution.real_time:
+            jobs = [replace(job, real_time=execution.real_time) for job in jobs]
         few = len(scenario.jobs) <= FEW_RUNS
         keep = few if execution.traces is None else execution.traces
         self.size = len(jobs)
@@ -116,17 +124,23 @@ class _Batch:
             if task.job.failure is not None:
                 self.add(task, never_run(task.job, task.job.failure))
         self.journal: Journal | None = None
-        if (path := execution.journals.get(scenario.name)) and not execution.in_process:
-            self._resume(path, tasks, told=execution.progress)
+        path = execution.journals.get(scenario.name)
+        if path and not (execution.in_process or execution.real_time):
+            self._resume(path, tasks, execution)
         self.tasks = [task for task in tasks if task.position not in self.runs]
 
-    def _resume(self, path: Path, tasks: list[JobTask], *, told: bool) -> None:
+    def _resume(self, path: Path, tasks: list[JobTask], execution: Execution) -> None:
         from cosim.execution.journal import Journal
 
+        def repeat(some: Sequence[JobTask]) -> list[tuple[JobTask, Finished]]:
+            with contextlib.closing(_arrivals(some, execution)) as arrivals:
+                return [one for arrived in arrivals for one in arrived]
+
         self.journal = Journal(path, self.scenario)
-        recalled = {task.position: run for task, run in self.journal.recall(tasks)}
-        self.runs |= recalled
-        if recalled and told:
+        recalled = self.journal.recall(tasks, repeat)
+        for task, run in recalled:
+            self.add(task, run)
+        if recalled and execution.progress:
             message = f"resuming, with {len(recalled):,} of {self.size:,} runs already finished"
             print(f"{self.scenario.name}: {message}", file=sys.stderr)
 

@@ -1,85 +1,123 @@
 """The finished runs of a sweep, in a file from which it can resume.
 
-After a header, each line holds a job's fingerprint, the tag of its sweep, and its run as JSON.
-Lines are appended, so an interruption can damage the last one at most, and that run is repeated.
+After a header, each line holds the key of a job, the tag of its sweep, the key of its programs, and
+its run. Lines are appended, so an interruption can damage the last one at most.
 """
 
 import base64
-import json
+import dataclasses
+import functools
+import io
 import os
-import re
-from collections.abc import Iterable, Iterator, Mapping
+import pickle
+import sys
+import zlib
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from cosim.errors import InputError
-from cosim.execution.identity import Fingerprints
+from cosim.execution.resuming import Keys
 from cosim.execution.task import Finished, JobTask
 from cosim.files import naming, replacing
 from cosim.outcome import Run
-from cosim.plan import Job, Scenario
-from cosim.trace import Array, Trace
-from cosim.workers.code.modules import combined, has_changed
+from cosim.plan import Scenario
+from cosim.workers.code.states import UNKNOWN, combined, has_changed
 
 HEADER = b"cosim: finished runs of a sweep. Deleting this file only means that they run again.\n"
+_TAG, _PROGRAMS = 1, 2
+"""Positions among the words of a line."""
+
+Arrival = tuple[JobTask, Finished]
 
 
 class Journal:
     """One file. Failed runs are not in it, so they get another chance."""
 
     def __init__(self, path: Path, scenario: Scenario) -> None:
-        self._path, self._tag = path.absolute(), _tag(scenario)
-        self._fingerprints = Fingerprints(scenario.provenance["versions"])
+        self._path, self._tag, self._keys = path.absolute(), _tag(scenario), Keys()
         self._opened = False
         if os.path.lexists(path) and not _is_journal(path):
             raise InputError(
                 f"{path}: this is no file of finished runs; move it away, or name another"
             )
 
-    def _key(self, task: JobTask) -> bytes:
-        return f"{self._fingerprints.of(task.job)}{'+' * task.keeps_output}".encode()
+    def recall(
+        self, tasks: Iterable[JobTask], repeat: Callable[[Sequence[JobTask]], list[Arrival]]
+    ) -> list[tuple[JobTask, Run]]:
+        """The runs of those tasks that have finished before, with nothing changed since.
 
-    def recall(self, tasks: Iterable[JobTask]) -> Iterator[tuple[JobTask, Run]]:
-        """The runs of those tasks that have finished before, with nothing changed since."""
-        if not self._path.exists():
-            return
-        wanted: dict[bytes, list[JobTask]] = {}
-        for task in tasks:
-            wanted.setdefault(self._key(task), []).append(task)
-        with self._path.open("rb") as file:
-            for line in file:
-                key, _, text = line.partition(b" ")
-                if key in wanted and (entry := _valid(text.partition(b" ")[2])):
-                    yield from ((task, _run(task.job, entry)) for task in wanted.pop(key))
+        Not every change can be seen. So of the runs that share their programs, the oldest and the
+        newest are given to `repeat`, and all are forgotten unless both come out exactly as before.
+        """
+        found = self._found(tasks)
+        samples = {
+            task.position: (task, programs, finished)
+            for programs, arrivals in found.items()
+            for task, finished in (arrivals[0], arrivals[-1])
+        }
+        for task, again in repeat([one[0] for one in samples.values()]) if samples else ():
+            _, programs, before = samples[task.position]
+            if _essence(again) != _essence(before) and found.pop(programs, None):
+                cause = "something that it reads has changed, or it does not repeat exactly"
+                message = f"a run of {task.job.controller} now gives another result, so all of its"
+                print(f"{self._path}: {message} runs are repeated ({cause})", file=sys.stderr)
+                _remove_lines(self._path, _PROGRAMS, programs)
+        return [
+            (task, dataclasses.replace(finished.run, case=task.job.case))
+            for arrivals in found.values()
+            for task, finished in arrivals
+        ]
 
-    def add(self, arrivals: Iterable[tuple[JobTask, Finished]]) -> None:
+    def add(self, arrivals: Iterable[Arrival]) -> None:
         """Append runs."""
         lines = [
-            b"%s %s %s\n" % (self._key(task), self._tag, json.dumps(_entry(run, imported)).encode())
-            for task, (run, imported) in arrivals
-            if run.error is None
+            b"%s %s\n" % (self._words(task), _encoded(finished))
+            for task, finished in arrivals
+            if finished.run.error is None and UNKNOWN not in finished.dependencies.values()
         ]
         if not lines:
             return
         self._path.parent.mkdir(parents=True, exist_ok=True)
         with naming(self._path), self._path.open("ab") as file:
             if not self._opened or not file.tell():
-                lines.insert(
-                    0, HEADER[file.tell() :] or b"\n"
-                )  # which ends a line that was cut off
+                lines.insert(0, HEADER[file.tell() :] or b"\n")  # which ends a cut-off line
             file.write(b"".join(lines))  # at once, since another command may append too
         self._opened = True
+
+    def _words(self, task: JobTask) -> bytes:
+        key = self._keys.of(task.job)
+        return f"{key.run}{'+' * task.keeps_output} {self._tag} {key.programs}".encode()
+
+    def _found(self, tasks: Iterable[JobTask]) -> dict[bytes, list[Arrival]]:
+        """By their programs, oldest first."""
+        found: dict[bytes, list[Arrival]] = {}
+        if not self._path.exists():
+            return found
+        wanted: dict[bytes, list[JobTask]] = {}
+        for task in tasks:
+            wanted.setdefault(self._words(task).split()[0], []).append(task)
+        changed = functools.cache(has_changed)
+        with self._path.open("rb") as file:
+            for words in map(bytes.split, file):
+                finished = len(words) == 4 and words[0] in wanted and _decoded(words[3])
+                if finished and not any(changed(*one) for one in finished.dependencies.items()):
+                    arrivals = ((task, finished) for task in wanted.pop(words[0]))
+                    found.setdefault(words[_PROGRAMS], []).extend(arrivals)
+        return found
 
 
 def discard(path: Path, scenario: Scenario) -> None:
     """Take out the runs of a sweep that is complete. The journal goes if no other sweep has any."""
-    if not (scenario.swept and _is_journal(path) and path.stat().st_size):
-        return
-    others = re.compile(rb"[0-9a-f]{32}\+? (?!%s)[0-9a-f]{12} " % _tag(scenario))
+    if scenario.swept and _is_journal(path) and path.stat().st_size:
+        _remove_lines(path, _TAG, _tag(scenario).encode())
+
+
+def _remove_lines(path: Path, position: int, word: bytes) -> None:
     with path.open("rb") as file:
-        kept = list(filter(others.match, file))
+        kept = [line for line in file if len(x := line.split()) == 4 and x[position] != word]
     if kept:
         with replacing(path) as draft:
             draft.write_bytes(b"".join([HEADER, *kept]))
@@ -87,10 +125,10 @@ def discard(path: Path, scenario: Scenario) -> None:
         path.unlink(missing_ok=True)
 
 
-def _tag(scenario: Scenario) -> bytes:
+def _tag(scenario: Scenario) -> str:
     """It tells a sweep from a trial of it, and stays when only code or data are edited."""
     controllers = sorted({job.controller for job in scenario.jobs})
-    return combined([scenario.provenance["scenario"], *controllers])[:12].encode()
+    return combined([scenario.provenance["scenario"], *controllers])[:12]
 
 
 def _is_journal(path: Path) -> bool:
@@ -100,55 +138,42 @@ def _is_journal(path: Path) -> bool:
         return HEADER.startswith(file.read(len(HEADER)))
 
 
-def _valid(text: bytes) -> dict[str, Any] | None:
+def _essence(finished: Finished) -> tuple[Any, ...]:
+    """What a run computed. Its log and its notes may tell of other things, such as the date."""
+    run = finished.run
+    columns = run.trace.columns.values() if run.trace else ()
+    checksums = [finished.checksum, *(zlib.crc32(column.tobytes()) for column in columns)]
+    return run.error, repr({name: x and float(x) for name, x in run.metrics.items()}), checksums
+
+
+def _encoded(finished: Finished) -> bytes:
+    """Every field of a run, whichever it has, as a pickle of values only."""
+    pickler = pickle.Pickler(stream := io.BytesIO())
+    pickler.dispatch_table = {
+        np.ndarray: lambda array: (_array, (array.astype("<f8").tobytes(),)),
+        np.float64: lambda number: (float, (float(number),)),
+    }
+    pickler.dump((dataclasses.replace(finished.run, case={}), *finished[1:]))
+    return base64.b64encode(stream.getbuffer())
+
+
+def _decoded(text: bytes) -> Finished | None:
     try:
-        entry: dict[str, Any] = json.loads(text)
-    except ValueError:
+        return Finished(*_ValuesOnly(io.BytesIO(base64.b64decode(text))).load())
+    except (pickle.UnpicklingError, EOFError, ValueError):
         return None
-    return None if any(has_changed(*file) for file in entry["imported"].items()) else entry
 
 
-def _entry(run: Run, imported: Mapping[str, str]) -> dict[str, Any]:
-    entry = {
-        "metrics": run.metrics,
-        "settling": {name: list(by_event.items()) for name, by_event in run.settling.items()},
-        "swings": {name: list(by_event.items()) for name, by_event in run.swings.items()},
-        "between_rows": _encoded(run.between_rows),
-        "notes": run.notes,
-        "log": run.log,
-        "imported": imported,
-    }
-    if run.trace is not None:
-        entry["held"] = sorted(run.trace.held)
-        entry["columns"] = _encoded(run.trace.columns)
-    return entry
+def _array(content: bytes) -> Any:
+    return np.frombuffer(content, "<f8").astype(float)
 
 
-def _run(job: Job, entry: dict[str, Any]) -> Run:
-    trace = None
-    if "columns" in entry:
-        columns = _decoded(entry["columns"])
-        units = {name: job.units[name] for name in columns}
-        trace = Trace(columns, units, job.events, frozenset(entry["held"]))
-    return Run(
-        job.controller,
-        job.case,
-        entry["metrics"],
-        settling={name: dict(pairs) for name, pairs in entry["settling"].items()},
-        trace=trace,
-        notes=tuple(entry["notes"]),
-        log=entry["log"],
-        swings={name: dict(pairs) for name, pairs in entry["swings"].items()},
-        between_rows=_decoded(entry["between_rows"]),
-    )
+class _ValuesOnly(pickle.Unpickler):
+    """A results folder may come from anywhere, so reading one must not run code."""
 
-
-def _encoded(columns: Mapping[str, Array]) -> dict[str, str]:
-    return {name: base64.b64encode(x.astype("<f8").data).decode() for name, x in columns.items()}
-
-
-def _decoded(texts: Mapping[str, str]) -> dict[str, Array]:
-    return {
-        name: np.frombuffer(base64.b64decode(text), "<f8").astype(float)
-        for name, text in texts.items()
-    }
+    def find_class(self, module: str, name: str) -> Any:
+        found = getattr(sys.modules.get(module), name, None)
+        is_ours = module in ("cosim.outcome", "cosim.trace") and dataclasses.is_dataclass(found)
+        if is_ours or found is float or found is _array:
+            return found
+        raise pickle.UnpicklingError(name)

@@ -24,6 +24,8 @@ class Finished(NamedTuple):
 
     run: Run
     dependencies: Mapping[str, str] = {}
+    checksum: int = 0
+    """Of its trace, unless that was kept."""
 
 
 class JobTask(NamedTuple):
@@ -39,6 +41,11 @@ class JobTask(NamedTuple):
     def environment(self) -> Mapping[str, str]:
         """That of its FMUs."""
         return self.job.environment
+
+    @property
+    def is_repeatable(self) -> bool:
+        """A run in real time may have acted on the world."""
+        return self.job.real_time is None
 
     @property
     def timeout(self) -> float | None:
@@ -66,7 +73,7 @@ class JobTask(NamedTuple):
         if report.first_failure and run.error is None:
             note = "it took a second try, in a fresh worker; in one that had served other runs, "
             run = replace(run, notes=(*run.notes, note + report.first_failure))
-        return Finished(run, report.dependencies)
+        return Finished(run, report.dependencies, report.checksum)
 
 
 def _read(file: str, layout: Layout) -> tuple[Layout, Memory]:

@@ -15,8 +15,8 @@ from typing import Any
 from distributed import SchedulerPlugin, WorkerPlugin, get_worker
 
 from cosim.errors import InputError, SimulationError
-from cosim.workers.code import Installed, installed
-from cosim.workers.code.modules import own_version
+from cosim.workers.code import ByName, installed
+from cosim.workers.code.by_name import own_version
 from cosim.workers.lease import Lease
 from cosim.workers.pool import Pool, StoppedError
 from cosim.workers.task import Task
@@ -32,7 +32,7 @@ class PoolPlugin(WorkerPlugin):
     would be lost with the workers that hold it.
     """
 
-    def __init__(self, name: str, contents: Mapping[str, bytes], needs: Collection[Installed]):
+    def __init__(self, name: str, contents: Mapping[str, bytes], needs: Collection[ByName]):
         self.name, self.contents, self.needs = name, contents, needs
         self.version = own_version()
 

@@ -62,7 +62,8 @@ class Lease:
                 for report, memory in reports:
                     self._raise_if_stopped()
                     cause = report.failure
-                    if cause and first_failure is None and self._may_be_wear(worker, cause):
+                    may_retry = first_failure is None and tasks[done].is_repeatable
+                    if cause and may_retry and self._may_be_wear(worker, cause):
                         first_failure = cause
                         continue
                     if first_failure:

@@ -13,6 +13,8 @@ class Report(NamedTuple):
     log: str = ""
     dependencies: Mapping[str, str] = {}
     """The state of all that users' code learned from outside the task."""
+    checksum: int = 0
+    """Of its shared memory, unless that was kept."""
     growth: int = 0
     """By how many bytes the worker's peak memory has risen since its first task."""
     first_failure: str | None = None
@@ -37,6 +39,10 @@ class Task(Protocol):
     @property
     def keeps_output(self) -> bool:
         """Whether its shared memory and its log are wanted even if it succeeds."""
+
+    @property
+    def is_repeatable(self) -> bool:
+        """Whether it may get a second try, if a used worker may be to blame for its failure."""
 
     @property
     def preparations(self) -> Iterable[tuple[Callable[..., Any], tuple[Any, ...]]]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from cosim.errors import InputError
 from cosim.plan import Asset, Samples
-from cosim.workers.code import ByValue, InFile, Installed
+from cosim.workers.code import ByName, ByValue
 from cosim.workers.task import Task
 
 
@@ -20,7 +20,7 @@ class Transfer:
     def __init__(self) -> None:
         self.contents: dict[str, bytes] = {}
         """Each file, and each pickled piece of code, by its hash."""
-        self.installed: set[Installed] = set()
+        self.installed: set[ByName] = set()
         """What has to be installed where the tasks run."""
         self._keys: dict[int, str] = {}
 
@@ -28,7 +28,7 @@ class Transfer:
         """Pickled tasks, with references to `contents`."""
         stream = io.BytesIO()
         pickler = pickle.Pickler(stream, pickle.HIGHEST_PROTOCOL)
-        ours = {Asset: self._file, InFile: self._code, ByValue: self._code, Installed: self._name}
+        ours = {Asset: self._file, ByValue: self._code, ByName: self._name}
         ours[Samples] = _without_origin
         pickler.dispatch_table = {**copyreg.dispatch_table, **ours}  # type: ignore[dict-item]
         pickler.dump(tasks)
@@ -42,16 +42,16 @@ class Transfer:
             self.contents[asset.hash] = content
         return Received.file, (asset.hash, asset.path.name)
 
-    def _code(self, code: InFile | ByValue) -> tuple[Any, ...]:
+    def _code(self, code: ByValue) -> tuple[Any, ...]:
         if id(code) not in self._keys:
             content = pickle.dumps(code)
             self._keys[id(code)] = key = hashlib.sha256(content).hexdigest()
             self.contents[key] = content
         return Received.code, (self._keys[id(code)],)
 
-    def _name(self, code: Installed) -> tuple[Any, ...]:
+    def _name(self, code: ByName) -> tuple[Any, ...]:
         self.installed.add(code)
-        return Installed, (code.module, code.name, code.hash)
+        return ByName, (code.module, code.name, code.hash)
 
 
 def _without_origin(samples: Samples) -> tuple[Any, ...]:

@@ -9,6 +9,7 @@ import pickle
 import shutil
 import sys
 import traceback
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from cosim.errors import SimulationError
 from cosim.files import cache_folder, naming
 from cosim.shortage import require_space, shortage
 from cosim.workers.channel import LOG, READY, WAITING, WORK, encoded, read_log, receive, remove
-from cosim.workers.code import modules, opened, private_imports
+from cosim.workers.code import by_name, dependencies, private_imports
 from cosim.workers.task import Report, Task
 
 LARGE_MEMORY = 2**22
@@ -56,8 +57,9 @@ def serve(folder: str) -> None:
     for module in PRELOADED:
         importlib.import_module(module)
     sys.breakpointhook = _no_debugger
-    sys.meta_path.insert(0, modules.CurrentSources())
-    opened.watch(str(Path(folder).parent), str(Path(folder).resolve().parent), str(cache_folder()))
+    dependencies.watch(
+        str(Path(folder).parent), str(Path(folder).resolve().parent), str(cache_folder())
+    )
     gc.freeze()
     server.send(READY)
     while request := receive(server.requests):
@@ -89,7 +91,7 @@ class Server:
 
     def is_outdated(self) -> bool:
         """Whether code or data that this worker has loaded was edited since."""
-        return modules.is_outdated()
+        return by_name.is_outdated()
 
     def call(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
         """What a function gives."""
@@ -124,15 +126,17 @@ class Server:
         for task, self._file in zip(tasks, memories, strict=True):
             with self._afresh() as read:
                 value, failure = task.run()
-            log = ""
+            log, checksum = "", 0
             if failure is not None:
                 require_space(self._folder)
             if failure is not None or task.keeps_output:
                 log = read_log(self._folder) if os.lseek(1, 0, os.SEEK_END) else ""
                 self._drop_memory()
             else:
+                checksum = zlib.crc32(self._memory or b"")
                 self._clear_memory()
-            self.send(encoded(Report(value, failure, log, modules.imported | read, self._growth())))
+            learned = by_name.remembered | read
+            self.send(encoded(Report(value, failure, log, learned, checksum, self._growth())))
             if failure is not None:
                 break
         self._drop_memory()
@@ -172,7 +176,7 @@ class Server:
             shutil.rmtree(self._work, ignore_errors=True)
             Path(self._work).mkdir(exist_ok=True)
             os.chdir(self._work)
-        with opened.noting() as read, private_imports():
+        with dependencies.noting() as read, private_imports():
             yield read
 
     def _growth(self) -> int:

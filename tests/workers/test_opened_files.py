@@ -4,6 +4,7 @@ import os
 import py_compile
 import queue
 import sys
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +13,17 @@ import pytest
 from specimens import specimen
 
 import cosim
+from cosim.execution.resuming import Keys
 
 LAW = """
-import functools, json, os, pathlib, subprocess, sys, runpy, cosim, numpy as np
+import ctypes, functools, json, os, pathlib, subprocess, sys, runpy, cosim, numpy as np
 from concurrent.futures import ThreadPoolExecutor
 here = pathlib.Path(__file__).parent
 def read(name="gain.json"): return json.loads((here / name).read_text())
+def read_in_c(path):
+    libc, text = ctypes.CDLL(None), ctypes.create_string_buffer(9)
+    libc.read(file := libc.open(str(path).encode(), 0), text, 9), libc.close(file)
+    return float(text.value)
 {top}
 class Law(cosim.Controller):
     reads, writes = {{}}, {{"u": "1"}}
@@ -25,10 +31,14 @@ class Law(cosim.Controller):
         with (here / "started").open("a") as file:
             print(context.seed, file=file)
         (here / "scratch").write_text(str(context.seed))
-        self.gain = {gain} + 0 * read("scratch")
+        self.gain = ({gain} + 0 * read("scratch")) * ({heeded})
     def step(self, time):
         return (self.gain,)
 """
+
+
+def law(gain, top="", heeded="context.seed == 2"):
+    return LAW.format(top=top, gain=gain, heeded=heeded)
 
 
 @pytest.fixture(autouse=True)
@@ -43,14 +53,17 @@ def set_gain(gain):
     np.save("gain.npy", gain)
 
 
-def resumed(use="law.py:Law", metric=None):
-    """The ends of two runs, and the seeds of those that began."""
+def resumed(use="law.py:Law", metric=None, **options):
+    """The end of the second of three runs, and whether it ran. The others are the samples.
+
+    They do not depend on the gain, so that repeating them cannot be what notices an edit.
+    """
     Path("started").write_text("")
     scenario = {"plant": specimen("integrator"), "duration": 1, "controllers": [use]}
-    scenario |= {"metrics": {"end": metric or {"final": "y"}}, "sweep": {"seed": [1, 2]}}
-    result = cosim.run(scenario, resume="journal", jobs=1)
+    scenario |= {"metrics": {"end": metric or {"final": "y"}}, "sweep": {"seed": [1, 2, 3]}}
+    result = cosim.run(scenario, resume="journal", jobs=1, **options)
     assert not result.failed
-    return list(result.table["end"]), Path("started").read_text().split()
+    return result.runs[1].metrics["end"], "2" in Path("started").read_text()
 
 
 @pytest.mark.parametrize(
@@ -65,12 +78,12 @@ def resumed(use="law.py:Law", metric=None):
     ],
 )
 def test_runs_are_repeated_after_an_edit_and_only_then(top, gain):
-    Path("law.py").write_text(LAW.format(top=top, gain=gain))
+    Path("law.py").write_text(law(top=top, gain=gain))
     set_gain(1)
-    assert resumed() == ([1, 1], ["1", "2"])
-    assert resumed() == ([1, 1], [])
+    assert resumed() == (1, True)
+    assert resumed() == (1, False)
     set_gain(2)
-    assert resumed() == ([2, 2], ["1", "2"])
+    assert resumed() == (2, True)
 
 
 @pytest.mark.parametrize(
@@ -81,68 +94,109 @@ def test_runs_are_repeated_after_an_edit_and_only_then(top, gain):
         "len(list(far.glob('*.json')))",
         "float(os.environ['GAIN'])",
         "float(__import__('pandas').read_parquet(far / 'gain.parquet').gain[0])",
-        "float(pq.read_table(str(here / 'data' / 'gain.parquet'))['gain'][0].as_py())",
+        "float(pq.read_table(str(far / 'gain.parquet'))['gain'][0].as_py())",
+        "read_in_c(here / 'data' / 'gain.bin')",
     ],
 )
 def test_what_is_learned_without_opening_a_file_counts(tmp_path_factory, monkeypatch, gain):
     far = tmp_path_factory.mktemp("far")
     top = f"far = pathlib.Path({str(far)!r})" + "; import pyarrow.parquet as pq" * ("pq" in gain)
-    Path("law.py").write_text(LAW.format(top=top, gain=gain))
+    Path("law.py").write_text(law(top=top, gain=gain))
     Path("data").mkdir()
     for value in (1, 2):
         (far / f"{value}.json").touch()
         if "GAIN" in gain:
             monkeypatch.setenv("GAIN", str(value))
         if "parquet" in gain:
-            folder = Path("data") if "pq" in gain else far
-            pd.DataFrame({"gain": [value]}).to_parquet(folder / "gain.parquet")
-        assert resumed() == ([value, value], ["1", "2"])
+            pd.DataFrame({"gain": [value]}).to_parquet(far / "gain.parquet")
+        if "gain.bin" in gain:
+            Path("data/gain.bin").write_text(str(value))
+        assert resumed() == (value, True)
         Path("sweep.log").write_text(str(value))
-        assert resumed() == ([value, value], [])
+        assert resumed() == (value, False)
+
+
+@pytest.mark.parametrize("traces", [False, True])
+def test_a_change_that_nothing_can_see_shows_in_the_samples(tmp_path_factory, traces, capsys):
+    file = tmp_path_factory.mktemp("far") / "gain.txt"
+    Path("law.py").write_text(law(f"read_in_c({str(file)!r})", heeded=1))
+    blind = {"min": "y"}  # 0 for any gain, so that only the trace tells
+    for value in (1, 2):
+        file.write_text(str(value))
+        assert resumed(metric=blind, traces=traces) == (0, True)
+        assert ("now gives another result" in capsys.readouterr().err) == (value == 2)
+        assert resumed(metric=blind, traces=traces) == (0, False)
+
+
+@pytest.mark.parametrize("by_default", [False, True])
+def test_a_file_that_a_parameter_of_an_fmu_names_counts(tmp_path_factory, by_default):
+    table = tmp_path_factory.mktemp("far") / "table.txt"
+    table.write_text("1")
+    fmu = specimen("integrator")
+    with zipfile.ZipFile(fmu) as old, zipfile.ZipFile("rig.fmu", "w") as new:
+        named = f"""<ScalarVariable name="fileName" valueReference="99" causality="parameter"
+            variability="fixed"><String start="{table if by_default else ""}"/></ScalarVariable>"""
+        for name in old.namelist():
+            end = b"</ModelVariables>"
+            content = old.read(name)
+            new.writestr(
+                name, content.replace(end, named.encode() + end) if ".xml" in name else content
+            )
+    scenario = {"plant": "rig.fmu", "duration": 1, "inputs": {"u": 1}}
+    scenario["parameters"] = {} if by_default else {"fileName": str(table)}
+    [job] = cosim.load(scenario, in_process=True).jobs
+    before = Keys().of(job)
+    assert Keys().of(job) == before
+    table.write_text("22")
+    assert Keys().of(job).run != before.run
 
 
 def test_a_run_that_starts_a_program_is_never_reused():
     gain = "float(subprocess.check_output([sys.executable, '-S', '-c', 'print(1)']))"
-    Path("law.py").write_text(LAW.format(top="", gain=gain))
-    assert resumed() == resumed() == ([1, 1], ["1", "2"])
+    Path("law.py").write_text(law(gain=gain))
+    assert resumed() == resumed() == (1, True)
 
 
 def test_only_the_run_that_looked_for_a_file_is_repeated_when_it_appears():
     top = "def optional(name):\n try: return read(name)\n except OSError: return 1"
-    Path("law.py").write_text(LAW.format(top=top, gain="optional(f'{context.seed}.json')"))
+    Path("law.py").write_text(law(top=top, gain="optional(f'{context.seed}.json')"))
     resumed()
     Path("1.json").write_text("5")
-    assert resumed() == ([5, 1], ["1"])
+    assert resumed() == (1, False)
+    Path("2.json").write_text("5")
+    assert resumed() == (5, True)
 
 
 def test_a_metrics_file_counts():
-    Path("law.py").write_text(LAW.format(top="def score(frame): return read()", gain=1))
+    Path("law.py").write_text(
+        law(top="def score(frame): return read() if frame.u.any() else 0", gain=1)
+    )
     for gain in (1, 2):
         set_gain(gain)
-        assert resumed(metric={"use": "law.py:score"})[0] == [gain, gain]
+        assert resumed(metric={"use": "law.py:score"})[0] == gain
 
 
 @pytest.mark.parametrize(
     ("top", "gain"), [("GAIN = read()", "GAIN"), ("gain = functools.cache(read)", "gain()")]
 )
 def test_a_module_that_reads_once_for_many_runs(tmp_path, monkeypatch, top, gain):
-    Path("remembers.py").write_text(LAW.format(top=top, gain=gain))
+    Path("remembers.py").write_text(law(top=top, gain=gain))
     monkeypatch.syspath_prepend(tmp_path)
     for value in (1, 2):
         set_gain(value)
-        assert resumed("remembers:Law") == ([value, value], ["1", "2"])
+        assert resumed("remembers:Law") == (value, True)
 
 
 def test_a_stale_pyc_is_neither_used_nor_deleted(tmp_path, monkeypatch):
     source = tmp_path / "compiled.py"
-    source.write_text(LAW.format(top="", gain=1))
+    source.write_text(law(gain=1))
     dated, pyc = source.stat(), Path(py_compile.compile(source))
     compiled = pyc.read_bytes()
     monkeypatch.syspath_prepend(tmp_path)
-    assert resumed("compiled:Law")[0] == [1, 1]
-    source.write_text(LAW.format(top="", gain=2))
+    assert resumed("compiled:Law")[0] == 1
+    source.write_text(law(gain=2))
     os.utime(source, ns=(dated.st_atime_ns, dated.st_mtime_ns))
-    assert resumed("compiled:Law")[0] == [2, 2]
+    assert resumed("compiled:Law")[0] == 2
     assert pyc.read_bytes() == compiled and "compiled" not in sys.modules
 
 

@@ -1,11 +1,14 @@
 """A sweep resumes, and reuses only what it would compute again."""
 
+import base64
 import json
 import os
+import pickle
 import shutil
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,12 +18,13 @@ from specimens import Fault, specimen
 from watching import wait_for
 
 import cosim
-from cosim.execution import identity as fingerprint
+from cosim.execution import resuming
 from cosim.report.summary import as_json
 
 FILES = {
     "law.py": """
 import sys, time, cosim, helper
+from dataclasses import replace
 from pathlib import Path
 here = Path(__file__).parent
 sys.path.append(str(here / "elsewhere"))
@@ -78,14 +82,16 @@ def resumed(**options):
     return result, started()
 
 
-def test_reused_runs_are_whole_and_only_new_cases_run():
+def test_reused_runs_are_whole_and_only_new_cases_and_two_samples_run():
     first, seeds = resumed()
     assert seeds == [1, 2, 3, 4]
     again, seeds = resumed()
-    assert seeds == [] and as_json(again) == as_json(first)
+    assert seeds == [1, 4] and as_json(again) == as_json(first)
     for old, new in zip(first.runs, again.runs, strict=True):
-        assert new.frame.equals(old.frame) and new.trace.held == old.trace.held
-    assert resumed(overrides={"sweep.seed": [5, 4, 1], "timeout": 50})[1] == [5]
+        assert new.frame.equals(old.frame) and replace(new.trace, columns={}) == replace(
+            old.trace, columns={}
+        )
+    assert resumed(overrides={"sweep.seed": [5, 4, 2, 1], "timeout": 50})[1] == [1, 4, 5]
 
 
 @pytest.mark.parametrize(
@@ -116,7 +122,7 @@ def test_nothing_is_reused_after_a_change(file, old, new):
 
 def test_nothing_is_reused_from_another_version(monkeypatch):
     resumed()
-    monkeypatch.setattr(fingerprint, "own_version", lambda: "99")
+    monkeypatch.setattr(resuming, "own_version", lambda: "99")
     assert resumed()[1] == [1, 2, 3, 4]
 
 
@@ -135,12 +141,12 @@ def test_an_object_among_the_options_counts_by_its_content():
     assert (ends(1), ends(2)) == ([4] * 4, [8] * 4)
 
 
-def test_a_line_that_was_cut_off_costs_one_run():
+def test_a_line_that_was_cut_off_costs_only_its_run():
     first, _ = resumed()
     os.truncate("journal", Path("journal").stat().st_size - 20)
     again, seeds = resumed()
-    assert seeds == [4] and as_json(again) == as_json(first)
-    assert resumed()[1] == []
+    assert seeds == [1, 3, 4] and as_json(again) == as_json(first)
+    assert resumed()[1] == [1, 4]
 
 
 def test_failed_runs_are_tried_again():
@@ -155,6 +161,19 @@ def test_another_file_is_never_written_to():
     with pytest.raises(cosim.InputError, match="no file of finished runs"):
         cosim.run("s.yaml", resume="weights.txt")
     assert Path("weights.txt").read_text() == "1"
+
+
+def test_a_journal_cannot_call_a_function():
+    class Touches:
+        def __reduce__(self):
+            return open, ("touched", "w")
+
+    resumed()
+    header, *lines = Path("journal").read_bytes().splitlines()
+    payload = base64.b64encode(pickle.dumps(Touches()))
+    lines = [b" ".join([*line.split()[:-1], payload]) for line in lines]
+    Path("journal").write_bytes(b"\n".join([header, *lines]))
+    assert resumed()[1] == [1, 2, 3, 4] and not Path("touched").exists()
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")
@@ -175,6 +194,6 @@ def test_the_command_resumes_after_it_was_killed(tmp_path):
     assert started() == [1, 2, 3, 4, 9]
     done = cli(*arguments, cwd=tmp_path)
     assert done.returncode == 0 and "2 of 4 runs already finished" in done.stderr
-    assert started() == [3, 4]
+    assert started() == [1, 2, 3, 4]  # the first two as samples
     assert [run["metrics"]["end"] for run in json.loads(done.stdout)["runs"]] == [4] * 4
     assert not journal.exists() and (journal.parent / "sweep.parquet").exists()

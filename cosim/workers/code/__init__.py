@@ -1,7 +1,9 @@
-"""Users' classes and functions, in forms that a worker can load and a hash can identify."""
+"""Users' classes and functions in a form that a worker can load: by name, or by value."""
 
-from cosim.workers.code.modules import Installed, installed
-from cosim.workers.code.objects import ByValue, of_object
-from cosim.workers.code.scripts import InFile, in_file, private_imports
+from cosim.workers.code.by_name import ByName, installed
+from cosim.workers.code.by_value import ByValue, in_file, of_object
+from cosim.workers.code.importing import private_imports
 
-__all__ = ["ByValue", "InFile", "Installed", "in_file", "installed", "of_object", "private_imports"]
+Installed = ByName
+
+__all__ = ["ByName", "ByValue", "Installed", "in_file", "installed", "of_object", "private_imports"]

@@ -5,7 +5,7 @@ import os
 import stat
 import sys
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -32,6 +32,16 @@ def state_of(key: str) -> str:
         return ABSENT
 
 
+def has_changed(key: str, state: str) -> bool:
+    """Whether what a key stands for is no longer in this state."""
+    return state == UNKNOWN or state_of(key) != state
+
+
+def combined(parts: Iterable[str]) -> str:
+    """One hash for several texts."""
+    return hashlib.sha256("".join(parts).encode(errors="backslashreplace")).hexdigest()
+
+
 def data_below(folder: str, since: float) -> str:
     """The state of the data files below a folder. It equals no other if one is newer than `since`.
 
@@ -43,7 +53,7 @@ def data_below(folder: str, since: float) -> str:
             cause = f"holds over {MOST_ENTRIES:,} files, so runs of the code in it cannot resume"
             print(f"{folder}: {cause}; give that code a folder of its own", file=sys.stderr)
             return uuid.uuid4().hex
-        if _is_data(entry):
+        if is_data(entry.path):
             with suppress(OSError):
                 if entry.stat().st_ctime > since:
                     return uuid.uuid4().hex
@@ -63,10 +73,11 @@ def _entries(folder: str, ours: set[str]) -> Iterator[os.DirEntry[str]]:
                 yield from _entries(entry.path, ours)
 
 
-def _is_data(entry: os.DirEntry[str]) -> bool:
+def is_data(path: str) -> bool:
+    """Whether there is a file that C code may read."""
     with suppress(OSError):
-        if Path(entry.name).suffix.lower() not in _NOT_DATA and entry.is_file():
-            with Path(entry).open("rb") as file:
+        if os.path.splitext(path)[1].lower() not in _NOT_DATA and Path(path).is_file():  # noqa: PTH122
+            with Path(path).open("rb") as file:
                 return file.read(7) != b"cosim: "  # as a file of finished runs begins
     return False
 
@@ -79,11 +90,11 @@ def _status(path: str) -> str:
 def _names(folder: str) -> str:
     """With the status of the data files, since a listing is often made for C code to read."""
     entries = os.scandir(folder)
-    return _digest(sorted((x.name, _is_data(x) and state_of(STATUS + x.path)) for x in entries))
+    return _digest(sorted((x.name, is_data(x.path) and state_of(STATUS + x.path)) for x in entries))
 
 
 def _digest(value: object) -> str:
-    return hashlib.sha256(ascii(value).encode()).hexdigest()[:32]
+    return combined([repr(value)])[:32]
 
 
 _STATES: dict[str, Callable[[str], str]] = {

@@ -15,11 +15,13 @@ from contextlib import contextmanager, suppress
 from types import FrameType
 from typing import Any
 
-from cosim.workers.code import modules
-from cosim.workers.code.states import CONTENT, NAMES, STATUS, UNKNOWN, VARIABLE, state_of
+from cosim.workers.code import by_name
+from cosim.workers.code.states import CONTENT, NAMES, STATUS, UNKNOWN, VARIABLE, is_data, state_of
 
 _UNSEEN = "unseen"
 """The run asked something whose answer cannot be compared, so it is never reused."""
+_FOR_C = "path"
+"""A path was turned into text, as PyArrow and h5py do before their C code opens it."""
 _KINDS = {
     **dict.fromkeys(("open", "sqlite3.connect", "ctypes.dlopen"), CONTENT),
     **dict.fromkeys(("os.listdir", "os.scandir"), NAMES),
@@ -30,6 +32,7 @@ _KINDS = {
 _SILENT = (
     (os, ("stat", "lstat", "access", "readlink"), STATUS),
     (os.path, ("exists", "lexists", "isfile", "isdir"), STATUS),  # in C on Windows
+    (os, ("fspath",), _FOR_C),
     (type(os.environ), ("__getitem__",), VARIABLE),
     (type(os.environ), ("__iter__",), _UNSEEN),
     (sys.modules.get("_posixsubprocess"), ("fork_exec",), _UNSEEN),  # for multiprocessing
@@ -78,7 +81,7 @@ def watch(*private_folders: str) -> None:
 def noting() -> Iterator[dict[str, str]]:
     """Yield a dict, which afterwards has the state of all that was asked for inside the block.
 
-    A module that stays loaded may remember what it learned. That goes to `modules.imported`
+    A module that stays loaded may remember what it learned. That goes to `by_name.remembered`
     instead, and so counts for all later runs in this process.
     """
     global _reading
@@ -90,8 +93,8 @@ def noting() -> Iterator[dict[str, str]]:
         for key, readers in reading.readers.items():
             if not readers or any(map(_stays_loaded, readers.values())):
                 state = reading.states.pop(key)
-                if modules.imported.setdefault(key, state) != state:
-                    modules.imported[key] = UNKNOWN
+                if by_name.remembered.setdefault(key, state) != state:
+                    by_name.remembered[key] = UNKNOWN
 
 
 def _hear(event: str, arguments: tuple[Any, ...]) -> None:
@@ -119,7 +122,9 @@ def _note(kind: str, arguments: tuple[Any, ...], flags: int) -> None:
         # An error here would pass for the caller's own. A descriptor is a TypeError.
         with suppress(TypeError, ValueError, IndexError, OSError):
             name = "" if kind == _UNSEEN else os.fsdecode(arguments[0])
-            if kind in (_UNSEEN, VARIABLE) or (name := _users_path(name)):
+            if kind == _FOR_C:
+                kind, name = STATUS, name if is_data(name) else ""
+            if kind in (_UNSEEN, VARIABLE) or (name := name and _users_path(name)):
                 readers = _readers(sys._getframe(2), importing_too=kind == CONTENT)
                 if readers is not None:
                     _reading.note(kind, name, flags, readers)
@@ -147,14 +152,14 @@ def _readers(frame: FrameType | None, *, importing_too: bool) -> dict[int, Globa
 
 def _is_importing(frame: FrameType, package: str, *, first: bool) -> bool:
     if frame.f_code.co_name == "<module>":
-        return modules.is_of_a_library(frame.f_code.co_filename)
+        return by_name.is_of_a_library(frame.f_code.co_filename)
     return first and package in ("importlib", "_frozen_importlib_external", "zipimport")
 
 
 def _users_path(name: str) -> str:
     """Empty if it is not the user's."""
     path = os.path.abspath(name)  # noqa: PTH100 (much faster)
-    if f"{path}{os.sep}".startswith(_ignored) or modules.is_of_a_library(path):
+    if f"{path}{os.sep}".startswith(_ignored) or by_name.is_of_a_library(path):
         return ""
     if f"__pycache__{os.sep}" in path:
         return importlib.util.source_from_cache(path)
