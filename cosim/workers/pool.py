@@ -112,7 +112,7 @@ class Pool:
             self._cleanup.kill()
 
     def _surroundings(self, needed: Mapping[str, str]) -> Surroundings:
-        path = tuple(os.path.abspath(entry) for entry in sys.path)  # noqa: PTH100 (much faster)
+        path = tuple(map(_absolute, sys.path))
         cache = {"COSIM_CACHE": str(cache_folder())}
         environment = {**_DEFAULTS, **os.environ, **cache, **self._environment}
         environment |= on_top_of(environment, needed)
@@ -133,6 +133,11 @@ class Pool:
     def _announce(self, process: int) -> None:
         with contextlib.suppress(OSError, ValueError):
             self.lifeline.write(b"%d\n" % process)
+
+
+def _absolute(entry: str) -> str:
+    """An entry of the module path. One that names nothing, as an editable install's, stays."""
+    return os.path.abspath(entry) if os.path.lexists(entry or ".") else entry  # noqa: PTH100 (fast)
 
 
 _pools: dict[int, Pool] = {}

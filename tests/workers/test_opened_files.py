@@ -54,16 +54,16 @@ def set_gain(gain):
 
 
 def resumed(use="law.py:Law", metric=None, **options):
-    """The end of the second of three runs, and whether it ran. The others are the samples.
+    """The end of the run with seed 2, and whether it ran. The first and the last are samples.
 
     They do not depend on the gain, so that repeating them cannot be what notices an edit.
     """
     Path("started").write_text("")
     scenario = {"plant": specimen("integrator"), "duration": 1, "controllers": [use]}
-    scenario |= {"metrics": {"end": metric or {"final": "y"}}, "sweep": {"seed": [1, 2, 3]}}
+    scenario |= {"metrics": {"end": metric or {"final": "y"}}, "sweep": {"seed": [0, 1, 2, 3]}}
     result = cosim.run(scenario, resume="journal", jobs=1, **options)
     assert not result.failed
-    return result.runs[1].metrics["end"], "2" in Path("started").read_text()
+    return result.runs[2].metrics["end"], "2" in Path("started").read_text()
 
 
 @pytest.mark.parametrize(
