@@ -25,7 +25,11 @@ from simpy.events import ProcessGenerator
 from cosim.engine.feeder import Feeder
 from cosim.engine.instants import Instants
 from cosim.engine.kernel import OFF_PERIOD, Instant, Kernel, Kernels, Look, NotFiniteError
+<<<<<<< ours
 from cosim.engine.memory import LONGEST_BURST, ROWS, Memory
+=======
+from cosim.engine.memory import ROWS, RUNNING, Memory
+>>>>>>> theirs
 from cosim.engine.parts import Probe, System, Tick
 
 CHECK_INTERVAL = 0.01
@@ -290,6 +294,7 @@ class Scheduler:
             changed = []
             if instant := self._instant():
                 self._arrive(instant)
+                self.memory.header[RUNNING] = 0  # what fails from here on is no plant
                 if self.watches and not instant.is_only_a_row(self.system):
                     time = float(self.tick / self.system.rate)
                     changed = [watch for watch in self.watches if not watch.is_unchanged(time)]
