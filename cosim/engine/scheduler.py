@@ -25,11 +25,7 @@ from simpy.events import ProcessGenerator
 from cosim.engine.feeder import Feeder
 from cosim.engine.instants import Instants
 from cosim.engine.kernel import OFF_PERIOD, Instant, Kernel, Kernels, Look, NotFiniteError
-<<<<<<< ours
-from cosim.engine.memory import LONGEST_BURST, ROWS, Memory
-=======
-from cosim.engine.memory import ROWS, RUNNING, Memory
->>>>>>> theirs
+from cosim.engine.memory import LONGEST_BURST, ROWS, RUNNING, Memory
 from cosim.engine.parts import Probe, System, Tick
 
 CHECK_INTERVAL = 0.01
