@@ -22,7 +22,7 @@ from cosim.simulation.plants import fmu_law
 from cosim.simulation.records import fetcher
 from cosim.simulation.sensor import Reading
 from cosim.units import Affine
-from cosim.workers.code import ByValue, Installed
+from cosim.workers.code import ByName, ByValue
 
 Step = Callable[..., Sequence[float]]
 
@@ -134,7 +134,7 @@ def arguments_of(options: Mapping[str, Any]) -> dict[str, Any]:
     """A controller's options as it gets them: copies that it may change, and paths for assets."""
 
     def argument(value: Any) -> Any:
-        if isinstance(value, ByValue | Installed):
+        if isinstance(value, ByValue | ByName):
             return value.load()
         return value.path if isinstance(value, Asset) else copy.deepcopy(value)
 

@@ -23,7 +23,7 @@ from cosim.simulation.layout import Layout
 from cosim.simulation.live import Live
 from cosim.simulation.surroundings import Surroundings
 from cosim.trace import Firing, Overruns, Trace
-from cosim.workers.code import Installed
+from cosim.workers.code import ByName
 
 
 @dataclass
@@ -97,7 +97,7 @@ def _edited(job: Job) -> list[str]:
     for asset in assets + [one for fmu in job.fmus for one in (fmu.file, *fmu.files)]:
         if not asset.path.exists() or content_hash(asset.path) != asset.hash:
             raise SimulationError(f"{asset.path} changed after the scenario was loaded; run again")
-    codes = (law.code for law in laws if isinstance(law.code, Installed))
+    codes = (law.code for law in laws if isinstance(law.code, ByName))
     return [code.package for code in codes if not code.is_current()]
 
 
