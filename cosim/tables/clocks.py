@@ -162,8 +162,8 @@ class Clocks:
                 raise InputError(f"{place}: {clock.name!r} may be in {hint}; give {either}")
         if unit is None and len(known) and (doubt := _doubt_about_seconds(clock, known)):
             raise InputError(
-                f"{self.sheet.path}:{self.sheet.line(0)}: the time {known[0]:.15g} may be {doubt[0]}; "
-                f"if so, give {asking(*doubt[1:])}, or else {asking('time_unit')}"
+                f"{self.sheet.path}:{self.sheet.line(0)}: the time {known[0]:.15g} may be "
+                f"{doubt[0]}; if so, give {asking(*doubt[1:])}, or else {asking('time_unit')}"
             )
         if not is_unit(unit or "s", "s"):
             raise InputError(

@@ -1,8 +1,9 @@
 """Refuses a column if its name, another column or a line of text may change what it means."""
 
 import contextlib
+import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pyarrow.compute as pc
@@ -10,11 +11,13 @@ from numpy.typing import NDArray
 
 from cosim.errors import InputError
 from cosim.tables import unit_words
-from cosim.tables.cells import select
+from cosim.tables.cells import distinct, matching, refuse, select
 from cosim.tables.headings import Heading
 from cosim.tables.numbers import is_number
+from cosim.tables.sentinels import sentinels, stand_for
 from cosim.tables.sheet import Sheet
 from cosim.tables.unit_words import UNIT_LABEL, differs, hint_in, is_unit
+from cosim.trace import Array
 from cosim.units import parse_unit
 
 MOST_LABELS = 100  # different cells of a column of text that are looked at
@@ -22,6 +25,7 @@ _CHANNELS = re.compile(
     r"(?i)_?(?:channel|kanal|signal|sensor|variable|parameter|quantity|tag|field|metric|)"
     r"[ _]?(?:name|id)?"
 )
+_FLAGS = {"valid": "(?i:0|false|no)", "quality": "(?i:bad.*|invalid)"}
 _VALUES = re.compile(r"(?i)_?(?:value|val|(?:mess)?wert|reading|measurement|data)")
 
 
@@ -34,7 +38,7 @@ def check_unit(sheet: Sheet, column: Heading, unit: str | None, expected: str) -
         return
     else:
         hints = [(sheet.header, one) for one in unit_words.hints_in_name(column.title, taken)]
-        hints += hints_beside(sheet, column, taken)
+        hints += hints_beside(sheet, column, taken, _remarks(sheet, column))
     for place, hint in (found for found in hints if differs(found[1], taken)):
         if sheet.settings.spelling != "key":
             remedy = f"end its heading with its unit in brackets: [{hint}] or [{taken}]"
@@ -49,11 +53,43 @@ def check_scale(sheet: Sheet, column: Heading) -> None:
     """Refuse a column whose numbers may lack a factor."""
     found = [(sheet.header, unit_words.SCALED_NAME.search(column.title))]
     found += ((at, unit_words.SCALED_NOTE.search(note)) for note, at in sheet.notes.items())
+    factors = (one for one in sheet.columns if one.title.lower() in ("scale", "factor"))
+    found += (
+        (sheet.header, unit_words.SCALED_NOTE.search(f"{one.title} {sheet.first_cell(one.index)}"))
+        for one in factors
+        if one != column
+    )
     for place, words in ((place, words[0].strip(" _")) for place, words in found if words):
         remedy = "save the true values, or delete those words if they do not apply"
         if sheet.settings.spelling == "key":
             remedy = "give the factor, as in `scale: 0.1`, or `scale: 1` if there is none"
         raise InputError(f"{place}: {column.name!r} may be scaled ({words}); {remedy}")
+
+
+def check_measured(sheet: Sheet, column: Heading, values: Array, unit: str | None) -> None:
+    """Refuse a number that stands for no value: by its place, a line of text or a flag."""
+    named = (found[1] for note in sheet.notes for found in unit_words.NAMED_MARK.finditer(note))
+    odd = sentinels(values, unit) | stand_for(values, [one for one in named if one != "0"])
+    spelt, cells = sheet.settings.spelt, sheet.trimmed(column)
+    measured = f"{spelt('missing_value', 'none')} if it was measured"
+    with sheet.placing(column):
+        if odd.any():
+            cause = "looks like a logger's mark for no value"
+            mark = spelt("missing_value", f"{values[odd.argmax()]:.10g}")
+            refuse(
+                odd,
+                cells,
+                f"{cause}; give {mark} if it is one, and {measured}",
+            )
+        for stem, (flag, bad) in itertools.product(("", f"{column.title}_"), _FLAGS.items()):
+            flags = sheet.by_name.get(stem + flag) or sheet.by_name.get(stem + flag.title())
+            if flags and flags != column:
+                flagged = matching(sheet.trimmed(flags), bad) & ~np.isnan(values)
+                refuse(
+                    flagged,
+                    cells,
+                    f"is flagged in {flags.name!r}; empty the cell, or give {measured}",
+                )
 
 
 def check_one_channel(sheet: Sheet, column: Heading, rows: NDArray[np.intp]) -> None:
@@ -66,9 +102,11 @@ def check_one_channel(sheet: Sheet, column: Heading, rows: NDArray[np.intp]) -> 
         )
         for index in (() if column.unit else _unit_columns(sheet, column))
     ]
-    if _VALUES.fullmatch(column.title):
-        naming = (one for one in sheet.columns if _CHANNELS.fullmatch(one.title))
-        found += (_labels(sheet, one.index, rows) for one in naming)
+    for naming in (one for one in sheet.columns if _CHANNELS.fullmatch(one.title)):
+        sensors = naming.index in sheet.worded and re.match("(?i)sensor|channel", naming.title)
+        turns = np.diff(distinct(sheet.cells[naming.index])[1][rows]) != 0
+        if (sensors and 2 * turns.sum() > len(rows)) or _VALUES.fullmatch(column.title):
+            found.append(_labels(sheet, naming.index, rows))
     for one, other, *_ in (labels for labels in found if len(labels) > 1):
         raise InputError(
             f"{sheet.header}: {column.name!r} holds rows of {one!r} and of {other!r}; "
@@ -76,19 +114,32 @@ def check_one_channel(sheet: Sheet, column: Heading, rows: NDArray[np.intp]) -> 
         )
 
 
-def hints_beside(sheet: Sheet, column: Heading, like: str) -> Iterator[tuple[str, str]]:
+def hints_beside(
+    sheet: Sheet, column: Heading, like: str, remarks: Iterable[str] = ()
+) -> Iterator[tuple[str, str]]:
     """The units that a column of units or a line of text may give a column, after their places."""
     for index in _unit_columns(sheet, column):
-        found = (hint_in(cell, like) for cell in _labels(sheet, index))
-        yield from ((sheet.header, hint) for hint in found if hint)
-    if sheet.notes:
+        for cell in _labels(sheet, index):
+            is_own = index == column.index + 1 and len(cell) > 1 and _is_unit(cell)
+            if hint := hint_in(cell, like) or (is_own and cell):
+                yield sheet.header, hint
+    if notes := dict.fromkeys(remarks, sheet.header) | sheet.notes:
         name, values = column.title.lower(), np.zeros(1)
         with contextlib.suppress(InputError):  # reported when the numbers are asked for
             values = sheet.parsed(column, sheet.settings.missing_value or ())
         others = {one.title.lower() for one in sheet.columns} - {name}
-        for note, place in sheet.notes.items():
+        for note, place in notes.items():
             hints = unit_words.hints_in_note(note, like, name, others, values)
             yield from ((place, hint) for hint in hints)
+
+
+def _remarks(sheet: Sheet, column: Heading) -> Iterator[str]:
+    """The cells of text and the headings of empty columns, unless a column gives the unit."""
+    if not any(_labels(sheet, index) for index in _unit_columns(sheet, column)):
+        for index in sheet.worded:
+            heading, labels = sheet.layout.headings[index], _labels(sheet, index)
+            if not (labels and UNIT_LABEL.search(heading)):
+                yield from (cell for cell in labels or [heading] if len(cell) > 1)
 
 
 def _unit_columns(sheet: Sheet, column: Heading) -> list[int]:

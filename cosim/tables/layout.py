@@ -182,7 +182,7 @@ def _is_types(row: Row) -> bool:
 def _as_unit(cell: str) -> str:
     """A cell of a units row, without the brackets around it."""
     unit = re.sub(r"^[\[(](.*)[\])]$", r"\1", cell.strip().removeprefix("#").strip()).strip()
-    return "" if _UNITS_LABEL.fullmatch(unit) else unit
+    return re.sub(f"(?i)^{_UNITS_LABEL.pattern}(?: +|$)", "", unit)
 
 
 def _is_labelled_units(row: Row) -> bool:

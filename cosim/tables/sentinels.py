@@ -1,6 +1,7 @@
 """Finds the numbers that a logger writes for "no value", by how they sit among the others."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,8 +22,15 @@ _ANY_SIGN = [*_NINES, *_ENDS, 6999, 7777, 7999, 8888, 9998, 2**31, 2**32, 1e10, 
 USUAL = [*_ANY_SIGN, *(-mark for mark in (*_ANY_SIGN, 99, 99.9, 99.99, 127, 273.15, 777, 888))]
 
 
-def stand_for(values: Array, marks: Sequence[float]) -> Mask:
-    """Which values are one of `marks`, to the single precision that loggers keep."""
+def stand_for(values: Array, marks: Iterable[str]) -> Mask:
+    """Which values are one of the `marks` that are numbers, so that -999 also stands for -999.0."""
+    plain = (mark.replace(",", ".").replace("−", "-") for mark in marks)
+    numbers = [float(one) for one in plain if re.fullmatch(r"[-+]?\d+\.?\d*([eE][-+]?\d+)?", one)]
+    return _among(values, numbers) if numbers else np.zeros(len(values), bool)
+
+
+def _among(values: Array, marks: Sequence[float]) -> Mask:
+    """To the single precision that loggers keep."""
     with np.errstate(over="ignore"):
         single, known = values.astype(np.float32), np.sort(np.array([*marks, np.nan], np.float32))
     return np.asarray(known[np.searchsorted(known, single)] == single)
@@ -43,7 +51,7 @@ def sentinels(values: Array, unit: str | None) -> Mask:
 def _usual_marks(values: Array) -> Mask:
     """Those that stand apart in size, in time or by their sign."""
     found = abs(values) >= 99
-    found[found] = stand_for(values[found], USUAL) | (abs(values[found]) >= HUGE)
+    found[found] = _among(values[found], USUAL) | (abs(values[found]) >= HUGE)
     if not found.any():
         return found
     rows = np.flatnonzero(~found & ~np.isnan(values))

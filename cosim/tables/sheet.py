@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
 import pyarrow as pa
@@ -36,6 +37,12 @@ class Sheet:
         self.notes |= {note: f"{path}:{at + 1}" for at, note in layout.notes.items()}
         self.columns = name_columns(layout.headings, layout.units)
         self.by_name = {column.name: column for column in self.columns}
+
+    @cached_property
+    def worded(self) -> list[int]:
+        """The first few columns that begin with text, or with an empty cell."""
+        tops = (cells[0].as_py() if len(cells) else "" for cells in self.cells)
+        return [at for at, top in enumerate(tops) if not re.match(r"\s*[-+−.,]?\d", top)][:20]
 
     def column(self, name: str) -> Heading:
         """The one column that `name` means."""

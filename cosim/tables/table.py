@@ -8,11 +8,10 @@ import numpy as np
 
 from cosim.errors import InputError
 from cosim.tables import doubts
-from cosim.tables.cells import refuse
 from cosim.tables.clocks import Clocks
 from cosim.tables.headings import matches
 from cosim.tables.numbers import ANY
-from cosim.tables.sentinels import sentinels, stand_for
+from cosim.tables.sentinels import stand_for
 from cosim.tables.series import TimeSeries, check_cover, check_order, check_repeats
 from cosim.tables.sheet import Sheet
 from cosim.tables.unit_words import unit_in_name
@@ -83,17 +82,9 @@ class Table:
         column, marks = self._sheet.column(name), self.settings.missing_value or ()
         unit = unit or self.unit(name)
         values = self._sheet.parsed(column, marks, unit, plausible)
-        if numbers := _numbers_among(marks):
-            values[stand_for(values, numbers)] = np.nan
-        if "none" not in map(str.lower, marks) and (odd := sentinels(values, unit)).any():
-            mark = self.settings.spelt("missing_value", f"{values[odd.argmax()]:.10g}")
-            with self._sheet.placing(column):
-                refuse(
-                    odd,
-                    self._sheet.trimmed(column),
-                    f"looks like a logger's mark for no value; give {mark} if it is one, and "
-                    f"{self.settings.spelt('missing_value', 'none')} if it was measured",
-                )
+        values[stand_for(values, marks)] = np.nan
+        if "none" not in map(str.lower, marks):
+            doubts.check_measured(self._sheet, column, values, unit)
         return values
 
     def time_name(self, of: str | None = None) -> str:
@@ -146,12 +137,6 @@ class Table:
     @cached_property
     def _clocks(self) -> Clocks:
         return Clocks(self._sheet)
-
-
-def _numbers_among(marks: tuple[str, ...]) -> list[float]:
-    """So that the mark -999 also stands for -999.0."""
-    plain = (mark.replace(",", ".").replace("−", "-") for mark in marks)
-    return [float(mark) for mark in plain if re.fullmatch(r"[-+]?\d+\.?\d*([eE][-+]?\d+)?", mark)]
 
 
 def _label(cell: str) -> str:

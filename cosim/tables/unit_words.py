@@ -91,9 +91,17 @@ _LAST_WORD = re.compile(
 )
 
 _WORD = re.compile(rf"(?i)(?<![^\W\d])(?:(?P<plain>{_PLAIN})(?![\w/])|[^\W\d][\w/]*)")
-_UNIT = r"units?|uom|einheit(?:en)?|unités?"
+_UNIT = r"units?|uom|einheit(?:en)?|unités?|单位"
 UNIT_LABEL = re.compile(rf"(?i)(?<![a-z])(?:{_UNIT})(?![a-z])|(?-i:Units?\b)")
-_INTRODUCES = re.compile(rf"(?i)(?:\b(?:in|en|as|are|scale|(?:{_KINDS})s?)\W+|[\[(])$")
+_INTRODUCES = re.compile(
+    rf"(?i)(?:\b(?:in|en|as|are|scale|{_UNIT}|readings?|values?|(?:{_KINDS})s?)\W+|[\[(])$"
+)
+_LISTS_UNITS = re.compile(
+    rf"(?i)^\W*(?:units\b|(?:{_UNIT})\W?[,;\t])|(?:{_UNIT})\w*\W?(?:[:=]| in | are )"
+)
+_NO_CHANNELS = re.compile(  # what else a header gives the unit of
+    r"(?:difference|delta|tolerance|thermocouple|type|interval|period|duration)s?|superheat|rate"
+)
 _NUMBER = r"[-−]?\d+(?:[.,]\d+)?"
 _OTHER_SYSTEM = re.compile(r"(?i)\b(?:imperial|(?:english|us|ip) units|customary)\b")
 _SAYS_GAUGE = re.compile(r"(?i)(?:\b(?:are|is|in|as) |\()gauge|gauge pressure|überdruck|\bbarg\b")
@@ -104,10 +112,15 @@ SCALED_NAME = re.compile(
     r"(?:0[.,p]0*1(?!\d| ?[sm]\b)|(?:10+x|tenths?|deci|centi|scaled|adc|lsb)(?![a-z\d])))"
 )
 SCALED_NOTE = re.compile(
-    rf"(?i)(?:(?<!full.)\bscal(?:e|ed|ing)|fa[ck]tor|multipl\w+|divided?)(?: by| with)?"
-    rf"[\W1]{{1,20}}?(?<![\d.]){_TENS}|(?<![\w.])(?<!\d )(?:[x×]|times )10+\b(?! ?[a-z])"
+    r"(?i)(?:(?<!full.)\bscal(?:e|ed|ing)|(?:^\W*|scal\w+.|conversion.)fa[ck]tor|multipl\w+"
+    r"|divided?|\braw|\blsb|\bgain(?=\W+0))(?: by| with)?(?:\W{1,3}1(?=[,;\t]))*\W{1,9}"
+    rf"{_TENS}|(?<![\w.])(?<!\d )(?:[x×] ?|times )10+\b(?! ?[a-z])"
     rf"|\b(?:in|{_UNIT})(?: of)?\W+(?:tenths|hundredths|(?:0[.,]0*1|1/10+) ?(?!m?s\b|sec)[°%a-z])"
     r"(?!.*(?:step|increment|resolution))"
+)
+NAMED_MARK = re.compile(
+    rf"(?i)(?:missing|no.?data|fill.?value|invalid|\bnan|error.?value|fehlwert)(?:.?(?:value|code|data)s?)?"
+    rf"(?: are| is| as| marked)*[\s:=,;]+({_NUMBER})(?! ?[%\w])"
 )
 
 
@@ -181,22 +194,29 @@ def hints_in_note(
         yield system[0]
     if re.search(r"\bSI\b", note) and not (unit.is_temperature and (values < COLDEST).any()):
         yield in_base_units(unit)
-    lists_units = UNIT_LABEL.search(note) or not re.search(r"\w\W+\w", note)
+    note = re.sub(rf"(?i)(?<!\w)({re.escape(name)})/", r"\1 in ", note)
+    lists_units = _LISTS_UNITS.search(note) or not re.search(r"\w\W+\w", note)
     for found in _WORD.finditer(note):
         before, after = note[max(start, found.start() - 80) : found.start()], note[found.end() :]
         words = [word for word in re.findall(r"\w+", before.lower()) if word not in ("in", "is")]
         quantity = re.search(rf"({_NUMBER}) ?$", before) or re.match(
-            rf"[\])]?\W{{1,3}}?({_NUMBER})(?![\w.])(?! ?[a-zA-Z])", after[:40]
+            rf"[\])]?\W{{1,3}}?({_NUMBER})(?![\w.:/-])(?! ?[a-zA-Z])", after[:40]
         )
         introduced = lists_units or _INTRODUCES.search(before) or words[-1:] == [name]
         counts = found["plain"] or "/" in found[0] or introduced or quantity
-        is_prose = found[0] == "HP" or (found[0] == "in" and after.strip())  # a heat pump
+        is_prose = (
+            found[0] == "HP" or re.match(r"-\w", after) or (found[0] == "in" and after.strip())
+        )  # a heat pump
         if not counts or is_prose or not (hint := hint_in(found[0], like)):
             continue
         start = found.end()
-        if name not in words and words and words[-1] in others:
+        if (
+            name not in words
+            and words
+            and (words[-1] in others or _NO_CHANNELS.fullmatch(words[-1]))
+        ):
             continue
-        if not quantity or _is_among(quantity[1], hint, like, values):
+        if lists_units or not quantity or _is_among(quantity[1], hint, like, values):
             yield hint
 
 

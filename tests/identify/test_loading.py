@@ -176,3 +176,10 @@ def test_a_sentinel_is_named_in_the_callers_spelling(load, tmp_path):
     assert "--missing-value -999" in str(CliRunner().invoke(command, arguments).exception)
     arguments += ["--missing-value", "-999", "--model", "linear", "--json"]
     assert "1 empty cell in x" in CliRunner().invoke(command, arguments).stdout
+
+
+def test_an_interface_does_not_overrule_a_unit_that_the_file_hints_at(tmp_path):
+    log = ramp().set_axis(["time", "cabin_temperature", "ambient_temperature"], axis=1)
+    (tmp_path / "log.csv").write_text("Units: °F\n" + log.to_csv(index=False), encoding="utf-8")
+    with pytest.raises(InputError, match="'cabin_temperature' may be in degF"):
+        identify(tmp_path / "log.csv", interface="cabin", model="linear")

@@ -5,6 +5,8 @@ import pytest
 from running import refusal, run
 from specimens import specimen
 
+import cosim
+
 
 def scenario(tmp_path, text, duration=4, **column):
     (tmp_path / "log.csv").write_bytes(text.encode("latin-1"))
@@ -102,6 +104,10 @@ def test_names_give_units_and_each_channel_its_time(tmp_path, text, keys):
         ("time,T_F\n0,50\n", {"column": "T_F"}, "`unit: degF`", {"unit": "degF"}, [10] * 4),
         ("time,u_bar\n0,10\n", {}, "bar does not convert", {"unit": "degC"}, [10] * 4),
         ("time,u\n0,10\n1,-999\n2,11\n", {}, "`missing_value: -999`", {"missing_value": -999}, [10, 10, 11, 11]),
+        ("Units: °F\ntime,u\n0,14\n", {}, "`unit: degF`", {"unit": "degF"}, [-10] * 4),
+        ("time,u,unit\n0,283.15,K\n", {}, "`unit: K`", {"unit": "K"}, [10] * 4),
+        ("time,u_x10 [degF]\n0,140\n", {"column": "u_x10"}, "`scale: 0.1`", {"scale": 0.1}, [-10] * 4),
+        ("time,u\n0,10\n1,850\n2,11\n", {}, "`missing_value: 850`", {"missing_value": 850}, [10, 10, 11, 11]),
         (LOG, {}, "`longest_gap: 3 s`", {"longest_gap": "3 s"}, [10] * 4),
         ("time,u\n00:00,10\n00:02,20\n", {}, "`time_format: '%M:%S'`", {"time_format": "%M:%S"}, [10, 10, 20, 20]),
         ("time,u\nclock,supply\n0,10\n", {}, "`header_row: 1`", {"header_row": 1, "units_row": 0}, [10] * 4),
@@ -116,3 +122,20 @@ def test_a_key_settles_what_a_table_leaves_open(tmp_path, text, keys, offer, set
 def test_a_wrong_key_is_placed(tmp_path):
     message = refusal(supply(tmp_path, "time,u\n0,1\n", decimal_mark="dot"))
     assert "inputs.u.decimal_mark: " in message and "give point or comma" in message
+
+
+def test_a_signals_range_settles_the_thousands_mark(tmp_path):
+    (tmp_path / "log.csv").write_text("time;airflow [l/min];face_velocity\n0,0;6.125;2.125\n")
+    given = {"csv": tmp_path / "log.csv"}
+    overrides = {"inputs.airflow": given, "inputs.face_velocity": given, "duration": 1}
+    only = cosim.run("cold_start_-20", controllers="pi", overrides=overrides, in_process=True)["pi"]
+    assert only.trace["airflow"][0] == pytest.approx(367.5)
+    assert only.trace["face_velocity"][0] == 2.125
+
+
+def test_a_step_after_the_end_of_the_run_gets_a_note():
+    def notes(schedule):
+        return run(plant=specimen("integrator"), duration=4, inputs={"u": schedule}).notes
+
+    assert not notes({0: 1, 3: 2})
+    assert "the schedule of u has no effect from 60 s on" in notes({0: 1, "1 min": 2})[0]

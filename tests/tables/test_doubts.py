@@ -15,8 +15,8 @@ def logged(values, step=1):
 @pytest.mark.parametrize(
     ("note", "expected", "hint"),
     [
-        *((note, "degC", "degF") for note in ("Units: °F", "# unit = F", "Rig 3; all values in deg F", "T: F", "Temperatures (Fahrenheit)", "Outdoor air (F)", "Units: s, F", "°F", "Soak at 14 °F", "Time series in degrees F")),
-        *((note, "degC", "K") for note in ("# all temperatures in K", "Temperature: K", "Alle Temperaturen in Kelvin", "T and T2 in K", "# T [K]", "Einheit;K")),
+        *((note, "degC", "degF") for note in ("Units: °F", "# unit = F", "Rig 3; all values in deg F", "T: F", "Temperatures (Fahrenheit)", "Outdoor air (F)", "Units: s, F", "°F", "Soak at 14 °F", "Time series in degrees F", "Units: °F,1", "All readings F")),
+        *((note, "degC", "K") for note in ("# all temperatures in K", "Temperature: K", "Alle Temperaturen in Kelvin", "T and T2 in K", "# T [K]", "Einheit;K", "T/K")),
         ("# imperial units", "degC", "imperial"), ("SI units", "km/h", "m.s-1"), ("speeds: km/h", "m/s", "km/h"), ("Speed in knots", "m/s", "knots"),
         ("# power in hp", "W", "hp"), ("# kW", "W", "kW"), ("Pressures are gauge", "bar", "bar gauge"), ("in percent", "1", "%"),
     ],
@@ -26,7 +26,7 @@ def test_a_unit_in_a_free_line_is_not_dropped(table, note, expected, hint):
     comment = f"# {note.lstrip('# ').replace(',', ' and')}\n"
     for content in (f"{note}\n{ROWS}", header + comment + first + last, ROWS + comment):
         try:
-            assert table(content).unit("T", expected) in ("°F", "K", "kW")  # a row of units
+            assert table(content).unit("T", expected) in ("°F", "F", "K", "kW")  # a row of units
         except InputError as refusal:
             assert f"may be in {hint}" in str(refusal)
 
@@ -34,7 +34,7 @@ def test_a_unit_in_a_free_line_is_not_dropped(table, note, expected, hint):
 @pytest.mark.parametrize(
     ("note", "expected"),
     [
-        *((note, "degC") for note in ("Cold start, second try", "Units: °C", "Type K thermocouples", "Sensor type: K", "Test F, rig K", "Step of 15 K", "Soak at -4 °F", "Speed in km/h", "SI units", "T in degC, dT in K", "dT: K", "Resolution: 0.1 °C", "Scale factor: 1", "Full scale 100", "CR10X logger", "3 x 100 min", "Sampled in 0.1 s", "Power factor 0.9", "Set in 0.1 K steps")),
+        *((note, "degC") for note in ("Cold start, second try", "Units: °C", "Type K thermocouples", "Sensor type: K", "Test F, rig K", "Step of 15 K", "Soak at -4 °F", "Speed in km/h", "SI units", "T in degC, dT in K", "dT: K", "Resolution: 0.1 °C", "Scale factor: 1", "Full scale 100", "CR10X logger", "3 x 100 min", "Sampled in 0.1 s", "Power factor 0.9", "Set in 0.1 K steps", "Device unit 3, type K", "Thermocouple (K)", "All in °C, differences in K", "Scale: 1:10", "Missing values: 0")),
         ("Heat pump (HP) at 5 kW", "W"), ("Drive at 50 km/h", "m/s"), ("Top speed (km/h): 120", "m/s"), ("Rate: 10 Hz", "rpm"), ("Cold start at -20 °C", "K"), ("Made in Ulm", "m"), ("Recirculation 80 %", "1"),
     ],
 )  # fmt: skip
@@ -57,7 +57,7 @@ def test_the_times_unit_in_a_free_line(table, note):
 
 @pytest.mark.parametrize(
     "content",
-    ["time,T,unit\n0,14,°F\n", "time,T,\n0,14,F\n", "UOM,time,T\ndegF,0,14\n", "time,T,x,T_unit\n0,14,1,F\n", "time,T,remark\n0,14,degF\n", "time,name,T,Einheit\n0,air,14,[°F]\n"],
+    ["time,T,unit\n0,14,°F\n", "time,T,\n0,14,F\n", "UOM,time,T\ndegF,0,14\n", "time,T,x,T_unit\n0,14,1,F\n", "time,T,remark\n0,14,degF\n", "time,T,x,\n0,14,1,°F\n", "time,T,Units: °F\n0,14,\n", "time,T,comment\n0,14,\n1,14,all in °F\n", "time,name,T,Einheit\n0,air,14,[°F]\n"],
 )  # fmt: skip
 def test_a_unit_in_its_own_column_is_not_dropped(table, content):
     with pytest.raises(InputError, match=":1: 'T' may be in degF"):
@@ -112,7 +112,7 @@ def test_other_names_cast_no_doubt(table, names, expected):
     "top",
     [
         *(f"time,{name}" for name in ("T_x10", "Tx100", "T*10", "T/10", "T_10x", "T_tenths", "T x10 [degC]", "T (x10)", "T_0.1degC", "T_div10")),
-        *(f"{note}\ntime,T" for note in ("Scale factor: 0.1", "values x10", "# in tenths of a degree", "Units: 0.1 °C", "Multiply by 0.01", "Scale,1,0.1")),
+        *(f"{note}\ntime,T" for note in ("Scale factor: 0.1", "values x10", "# in tenths of a degree", "Units: 0.1 °C", "Multiply by 0.01", "Scale,1,0.1", "T = raw/10", "LSB = 0.1 degC")),
     ],
 )  # fmt: skip
 def test_a_factor_is_not_dropped(table, top):
@@ -122,6 +122,22 @@ def test_a_factor_is_not_dropped(table, top):
     except InputError as refusal:
         assert "may be scaled" in str(refusal)
         read.unit(read.names[1], "degC", scaled=True)
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["Missing value: 7\ntime,T\n0,4\n1,7\n2,9\n", "x\ntime,T,valid\n0,4,1\n1,7,0\n2,9,1\n", "x\ntime,T,T_Quality\n0,4,Good\n1,7,Bad\n2,9,Good\n"],
+)  # fmt: skip
+def test_a_value_that_the_file_disowns_is_refused(table, content):
+    with pytest.raises(InputError, match=r":4: in column 'T', '7' .*missing_value='none'"):
+        table(content).numbers("T")
+    assert table(content, missing_value="none").numbers("T").tolist() == [4, 7, 9]
+
+
+def test_sensors_that_take_turns_are_refused_and_a_replaced_one_is_not(table):
+    with pytest.raises(InputError, match="rows of 'a' and of 'b'"):
+        table("time,sensor,T\n0,a,14\n1,b,40\n2,a,14\n3,b,41\n").series("T")
+    assert len(table("time,sensor,T\n0,a,14\n1,a,15\n2,b,14\n3,b,15\n").series("T").times) == 4
 
 
 NOISE = np.random.default_rng(0).normal(0, 1, 200)
