@@ -103,9 +103,11 @@ class Guarded(ByUnits):
                 f"{term} is computed as written and has no unit, since its bare numbers may "
                 "convert it by hand; state the `unit` of its formula"
             )
+        if not (term.unit and term.factored):
+            return term
         # Without a `unit` it is open to what the user converts, and kilo is the likeliest.
         is_open = node is self.formula.tree and term.measure.dimension and not self.target
-        if term.unit and shared(term.scales, self._conversions + ([1e-3] if is_open else [])):
+        if shared(term.scales, self._conversions + ([1e-3] if is_open else [])):
             raise _twice(term)
         return term
 

@@ -43,7 +43,8 @@ class Reading(ABC):
 
     def walk(self, node: ast.expr) -> Term:
         """The term that `node` stands for."""
-        return replace(self._term(node), typed=node)
+        term = self._term(node)
+        return term if term.typed is node else replace(term, typed=node)
 
     def _term(self, node: ast.expr) -> Term:
         match node:

@@ -1,6 +1,7 @@
 """What is known of a part of a formula before it runs, and how that passes through arithmetic."""
 
 import ast
+import functools
 import math
 import operator
 import random
@@ -261,6 +262,7 @@ def _cancelled(first: float, second: float) -> float:
     return 0.0 if math.isclose(first, -second, rel_tol=1e-9) else first + second
 
 
+@functools.lru_cache(maxsize=1024)
 def arbitrary(seed: str) -> float:
     """A sample for something that varies."""
     return random.Random(seed).uniform(1, 2)

@@ -144,10 +144,10 @@ class _Judged:
     def _found(self, time: float | None = None) -> str:
         """The value after an event, by default the worst. Where there are several, it is named."""
         by_event = self._by_event(self.run)
-        if not by_event or not self._events:
+        if not by_event or not (self._events or len(by_event) > 1):
             return f"is {shown(self.run.metrics[self.name], self.metric)}"
         time = worst(by_event)[0] if time is None else time
-        event = self._events.get(time) or _start(time)
+        event = self._events.get(time) or _unnamed(time, min(by_event))
         return f"is {shown(by_event[time], self.metric)} after {event}"
 
     @cached_property
@@ -161,5 +161,7 @@ class _Judged:
         return {time: f"{' and '.join(said)} at {time:.10g} s" for time, said in names.items()}
 
 
-def _start(time: float) -> str:
+def _unnamed(time: float, start: float) -> str:
+    if time > start:
+        return f"a formula's jump at {time:.10g} s"
     return f"the start of its span at {time:.10g} s" if time else "the start"

@@ -80,6 +80,20 @@ def test_a_jump_in_a_formula_of_time_is_an_event_as_in_a_schedule(signals, input
     assert only.metrics == pytest.approx(scheduled.metrics)
 
 
+def test_a_miss_names_the_jump():
+    scenario = {
+        "plant": specimen("lag"),
+        "duration": 99,
+        "signals": {"u": "9 if time >= 50 else 1"},
+    }
+    scenario |= {
+        "metrics": {"s": {"settling_time": "y", **TRACKED}},
+        "expect": {"*": {"s": {"max": 4}}},
+    }
+    (miss,) = cosim.run(scenario, in_process=True).misses
+    assert "is 6 s after a formula's jump at 50 s" in miss.message
+
+
 def test_a_formula_that_drives_nothing_makes_no_event():
     assert list(settling({"late": "time > 50 s"}, {"u": 1}).settling["s"]) == [0]
 

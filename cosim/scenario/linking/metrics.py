@@ -154,9 +154,9 @@ class MetricLinker:
         unit = columns.unit(subject)
         result = difference_unit(unit) if unit and kind in _DIFFERENCES else unit
         if kind in _OF_A_SIGNAL:
-            function = _OF_A_SIGNAL["final" if kind == "mean" and start == stop else kind]
+            reduction = _OF_A_SIGNAL["final" if kind == "mean" and start == stop else kind]
             result = product(unit, _SECOND, 1) if unit and kind == "integral" else result
-            return Measure(function, (subject,), (subject,)), result, 1.0
+            return Measure(reduction, (subject,), (subject,)), result, 1.0
         tracking = self._tracking(kind, subject, unit)
         needs = tuple(one for one in (subject, tracking.setpoint) if isinstance(one, str))
         measure = Measure(
