@@ -1,7 +1,10 @@
 """`cosim run`."""
 
 import contextlib
+import itertools
+import re
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -13,8 +16,23 @@ from cosim.cli.saving import JOURNAL, Saver, claim_folders
 if TYPE_CHECKING:
     from cosim.result import Result
 
+REAL_TIME = "--real-time"
 
-@click.command("run")
+
+class _Command(click.Command):
+    """Takes what follows ``--real-time`` for its factor only if that is a number, and no path."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        pairs = itertools.zip_longest(args, args[1:], fillvalue="")
+        spelt = [f"{one}=1" if one == REAL_TIME and not _is_factor(x) else one for one, x in pairs]
+        return super().parse_args(ctx, spelt)
+
+
+def _is_factor(word: str) -> bool:
+    return bool(re.fullmatch(r"-?[\d.,]+(e[+-]?\d+)?x?", word)) and not Path(word).exists()
+
+
+@click.command("run", cls=_Command)
 @scenario_options
 @click.option(
     "--traces/--no-traces", default=None, help="Keep traces.  [default: unless in a large sweep]"
@@ -22,13 +40,23 @@ if TYPE_CHECKING:
 @click.option(
     "--half-step", is_flag=True, help="Run again at half the step, and show how the metrics move."
 )
-def command(request: Request, traces: bool | None, half_step: bool) -> None:
+@click.option(
+    REAL_TIME,
+    type=float,
+    metavar="[FACTOR]",
+    help="Pace each run by the wall clock; with 10, ten times as fast.",
+)
+def command(
+    request: Request, traces: bool | None, half_step: bool, real_time: float | None
+) -> None:
     """Run scenario files, folders or shipped names. An interrupted sweep resumes."""
     scenarios = request.scenarios()
     folders = {one.name: request.folder(one, several=len(scenarios) > 1) for one in scenarios}
     claim_folders(scenarios, folders, traces=traces)
     journals = {one.name: folders[one.name] / JOURNAL for one in scenarios if one.swept}
-    results = request.execute_all(scenarios, traces=traces, half_step=half_step, journals=journals)
+    results = request.execute_all(
+        scenarios, traces=traces, half_step=half_step, journals=journals, real_time=real_time
+    )
     status = 0
     with contextlib.closing(results), Saver() as saver:
         for position, result in enumerate(results):
