@@ -1,21 +1,14 @@
 """Conditions and rewards: formulas on the signals of a job that is otherwise complete."""
 
 import ast
-import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from cosim.errors import suggestion
 from cosim.formula import parse_formula
-from cosim.formula.syntax import Parsed
 from cosim.plan import DerivedSignal, Expression, Job
 from cosim.scenario.linking.kinds import Kinds, heading_unit
-from cosim.units import (
-    Unit,
-    any_unit,
-    parse_quantity,
-    parse_unit,
-)
+from cosim.units import Unit, any_unit, parse_unit
 
 Units = Mapping[str, Unit | None]
 
@@ -35,11 +28,7 @@ def condition(text: str, job: Job, exact: Units | None = None) -> Expression:
             raise ValueError(
                 f"{text!r} is not a condition; compare two values, as in pressure > 9 MPa"
             )
-    resolved = _resolved(text, job, units, parse_unit("1"))
-    for signal, typed in _thresholds(formula):
-        if (unit := units[signal]) and unit.is_temperature and not unit.difference:
-            parse_quantity(typed, unit)  # which refuses 5 K for a temperature in degC
-    return replace(resolved, unit="1")
+    return replace(_resolved(text, job, units, parse_unit("1")), unit="1")
 
 
 def _units(job: Job, exact: Units) -> Units:
@@ -64,15 +53,6 @@ def _truths(node: ast.expr) -> Iterator[ast.expr]:
             return
     for part in parts:
         yield from _truths(part)
-
-
-def _thresholds(formula: Parsed) -> Iterator[tuple[str, str]]:
-    """Each signal that is compared with a number that has a unit, and that number as typed."""
-    for node in (one for one in ast.walk(formula.tree) if isinstance(one, ast.Compare)):
-        names = [one.id for one in (node.left, *node.comparators) if isinstance(one, ast.Name)]
-        for signal, typed in itertools.permutations(names, 2):
-            if signal in formula.signals and (literal := formula.literals.get(typed)):
-                yield signal, f"{literal.number:g} {literal.unit}"
 
 
 def _resolved(text: str, job: Job, units: Units, target: Unit | None) -> Expression:
