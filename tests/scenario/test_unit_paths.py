@@ -52,7 +52,9 @@ def test_a_difference_of_an_interfaces_temperatures_is_one_in_celsius_too():
 
 def test_the_windshields_margin_is_a_difference():
     expect = {"*": {"least_windshield_margin": {"min": "-100 degC", "max": "-99 degC"}}}
-    loaded = cosim.load("cabin_cold_start_-20", controllers="pi", overrides={"expect": expect})
+    loaded = cosim.load(
+        "cabin_cold_start_-20", controllers="pi", overrides={"expect": expect}, in_process=True
+    )
     assert loaded.expectations[-1].max == -99
 
 
@@ -155,7 +157,9 @@ def test_a_definition_that_lacks_its_factor_is_settled_in_the_plant_file():
 
 def test_a_plot_has_one_unit_and_a_ratio_needs_absolute_ones():
     scenario = {"plant": gain("kW", u="W"), "duration": 1, "inputs": {"u": 2}}
-    loaded = cosim.load(scenario | {"plots": [{"title": "Power", "signals": ["u", "y"]}]})
+    loaded = cosim.load(
+        scenario | {"plots": [{"title": "Power", "signals": ["u", "y"]}]}, in_process=True
+    )
     assert loaded.panels[0].signals == ("u", "y_in_W")
     ratio = {"plant": gain("barg"), "metrics": {"ratio": {"mean_ratio": ["y", "u"]}}}
     assert "zero is not absolute" in refusal(scenario | ratio)
