@@ -2,17 +2,17 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeGuard
+from typing import TYPE_CHECKING, Any
 
 from cosim.errors import InputError
 from cosim.workers.pool import start_early
 
 if TYPE_CHECKING:  # The rest is imported late, while the first worker starts.
     from cosim.result import Result
-    from cosim.scenario.loader import LoadedScenario, Name, Source
-    from cosim.scenario.request import Request
+    from cosim.scenario.loader import LoadedScenario
+    from cosim.scenario.reading.request import Name, Request, Source
 
 
 def load(
@@ -27,9 +27,8 @@ def load(
 
     What it returns can be run, and takes new values through its `bind`.
     """
-    if _is_loaded(scenario) and plant is None and controllers is None and not overrides:
-        return scenario
-    return _loaded(_request(scenario, in_process), plant, controllers, overrides)
+    request = _request(scenario, in_process)
+    return _loaded(scenario, _changed(request, plant, controllers, overrides))
 
 
 def load_driven(
@@ -40,12 +39,14 @@ def load_driven(
     overrides: Mapping[str, Any] | None = None,
     writes: str | Sequence[str] = (),
     period: Any = None,
+    as_controller: bool = False,
     protection: bool = True,
     in_process: bool = False,
 ) -> "LoadedScenario":
     """A scenario for a `Simulation`: one run for each case, with one `controller` or none.
 
     The caller drives the signals in `writes`, once in each `period` (by default, in each step).
+    With `as_controller`, what it writes to inputs makes no events.
     One that was loaded with one controller, with `writes` or without `protection`, stays so.
     """
     writes = (writes,) if isinstance(writes, str) else tuple(writes)
@@ -53,63 +54,74 @@ def load_driven(
         raise InputError("controller: a simulation has one or none; name one, not a list")
     if len(set(writes)) < len(writes) or not all(isinstance(name, str) for name in writes):
         raise InputError(f"writes cannot be {writes!r}; list signals by name, each of them once")
-    before = _request(scenario, in_process)
-    period = before.period if period is None else period
-    request = replace(before, writes=writes or before.writes, period=period)
-    request = replace(request, protection=protection and before.protection)
-    if controller is None and len(request.chosen) > 1:
+    request = _request(scenario, in_process)
+    roles = request.roles
+    if controller is None and len(roles.chosen) > 1:
         raise InputError(
-            f"controller: the scenario was loaded with {', '.join(request.chosen)}, and a "
+            f"controller: the scenario was loaded with {', '.join(roles.chosen)}, and a "
             "simulation has one controller; name it, or 'open_loop' for none"
         )
-    if controller is None and not request.chosen:
+    if controller is None and not roles.chosen:
         controller = "open_loop"
-    is_same = request == before
-    if _is_loaded(scenario) and is_same and plant is None and controller is None and not overrides:
-        return scenario
-    return _loaded(request, plant, controller, overrides)
-
-
-def _is_loaded(scenario: object) -> TypeGuard["LoadedScenario"]:
-    return hasattr(scenario, "bind")  # its class is imported only once a worker is on its way
+    roles = replace(
+        roles,
+        writes=writes or roles.writes,
+        period=roles.period if period is None else period,
+        as_controller=as_controller or roles.as_controller,
+        protection=protection and roles.protection,
+    )
+    loaded = _loaded(
+        scenario, _changed(replace(request, roles=roles), plant, controller, overrides)
+    )
+    loaded.check_files()
+    return loaded
 
 
 def _request(scenario: "Source | LoadedScenario", in_process: bool) -> "Request":
     if not in_process:
         start_early()
-    from cosim.scenario import loader
+    from cosim.scenario.loader import LoadedScenario
+    from cosim.scenario.reading.request import read
 
     call = _call_in_process if in_process else _call_in_worker
-    if isinstance(scenario, loader.LoadedScenario):
+    if isinstance(scenario, LoadedScenario):
         return replace(scenario.request, call=call)
-    return loader.read(scenario, call)
+    return read(scenario, call)
 
 
-def _loaded(
+def _changed(
     request: "Request",
     plant: "Name | Sequence[Name] | None",
     controllers: Any,
     overrides: Mapping[str, Any] | None,
-) -> "LoadedScenario":
+) -> "Request":
+    if controllers is not None:
+        chosen = controllers if isinstance(controllers, list | tuple) else [controllers]
+        request = request.with_controllers(chosen)
+    for use in [plant] if isinstance(plant, str | os.PathLike) else plant or ():
+        request = request.with_plant(use)
+    return request.with_values(overrides) if overrides else request
+
+
+def _loaded(scenario: "Source | LoadedScenario", request: "Request") -> "LoadedScenario":
     from cosim.scenario import loader
 
-    plants = [plant] if isinstance(plant, str | os.PathLike) else plant or ()
-    chosen = controllers if isinstance(controllers, list | tuple) else [controllers]
-    chosen = () if controllers is None else chosen
-    return loader.load(request, plants=plants, controllers=chosen, settings=overrides)
+    if isinstance(scenario, loader.LoadedScenario) and request == scenario.request:
+        return scenario
+    return loader.load(request)
 
 
 def _call_in_worker(function: Callable[..., Any], *arguments: Any, timeout: float | None) -> Any:
     from cosim.scenario.reading.declaration import call_here
-    from cosim.workers.runner import Runner
+    from cosim.workers.lease import Lease
 
-    with Runner() as runner:
-        return runner.call(call_here, function, *arguments, timeout=timeout)
+    with Lease() as lease:
+        return lease.call(call_here, function, *arguments, timeout=timeout)
 
 
 def _call_in_process(function: Callable[..., Any], *arguments: Any, timeout: float | None) -> Any:
     from cosim.scenario.reading.declaration import call_here
-    from cosim.workers.code.scripts import private_imports
+    from cosim.workers.code import private_imports
 
     with private_imports():
         return call_here(function, *arguments)
@@ -126,6 +138,7 @@ def run(
     traces: bool | None = None,
     resume: str | os.PathLike[str] | None = None,
     half_step: bool = False,
+    real_time: float | None = None,
     progress: bool | None = None,
     in_process: bool = False,
 ) -> "Result":
@@ -144,21 +157,21 @@ def run(
         traces: Whether to keep traces; by default, unless it is a large sweep.
         resume: A file that keeps finished runs. Those that nothing has changed for are reused.
         half_step: Repeats each run at half the step: see `Run.moves` and `Run.half_step`.
+        real_time: Paces each run by the wall clock, at this many times its speed.
         progress: Whether to show it; by default, for a sweep in a terminal or a notebook.
         in_process: Runs in this process, for a debugger, with no protection from crashes.
     """
     loaded = load(
         scenario, plant=plant, controllers=controllers, overrides=overrides, in_process=in_process
     )
-    from cosim.plan import Scenario
-    from cosim.workers.execution import Execution, execute
-    from cosim.workers.progress import is_watched
+    from cosim.execution.batch import Execution, execute
+    from cosim.execution.progress import is_watched
 
     if progress is None:
         progress = bool(loaded.swept) and not in_process and is_watched()
     journals = {} if resume is None else {loaded.name: Path(resume)}
-    execution = Execution(jobs, cluster, in_process, traces, half_step, progress, journals)
-    # A result keeps the plan, and not all that was read on the way to it.
-    plan = Scenario(**{one.name: getattr(loaded, one.name) for one in fields(Scenario)})
-    [result] = execute([plan], execution)
+    pace = None if real_time is False else real_time
+    execution = Execution(jobs, cluster, in_process, traces, half_step, progress, journals, pace)
+    loaded.check_files()
+    [result] = execute([loaded.plan()], execution)
     return result

@@ -1,11 +1,11 @@
 """The program that drives a `Simulation`, as a part of the run.
 
 Of the signals that it writes, an input stays an input, held at its first value. The rest, actuators
-above all, are the ports of a controller, so that limits and protection apply to them.
+above all, are the ports of a controller, so that limits and protection apply to them. With
+`as_controller` its inputs are such ports too: like an outer loop, it then makes no events.
 """
 
 from collections.abc import Sequence
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,9 @@ import numpy as np
 from cosim.plan import Samples, Steps
 from cosim.plan.caller import CallerLaw
 from cosim.scenario.linking.instance import Instance, defaults_of
-from cosim.scenario.reading import controllers, plant, schema
-from cosim.scenario.reading.document import Place, from_python
+from cosim.scenario.reading import controllers, schema
+from cosim.scenario.reading.document import Place, named
+from cosim.scenario.reading.parts import Parts
 from cosim.scenario.reading.ports import Port
 
 NAME = "caller"
@@ -23,24 +24,16 @@ NAME = "caller"
 class Caller:
     """What the caller writes, sorted into inputs and commands."""
 
-    def __init__(
-        self,
-        writes: Sequence[str],
-        period: Fraction,
-        definition: schema.ScenarioFile,
-        top: Place,
-        plants: Sequence[plant.Unwired],
-        instances: Sequence[Instance],
-    ) -> None:
-        self.writes, self.place = writes, from_python({}, "writes").top
+    def __init__(self, parts: Parts, instances: Sequence[Instance]) -> None:
+        writes, definition, self.place = parts.writes, parts.definition, named("writes")
         actuators = {name for one in instances for name in one.actuators}
-        for source in (one.source for one in plants):
+        for source in (one.source for one in parts.plants):
             actuators.update(map(source.signal, source.definition.actuators))
         defaults = defaults_of(instances)
 
         def start(signal: str) -> tuple[Any, Place] | None:
             if signal in definition.inputs:
-                return definition.inputs[signal], top / "inputs" / signal
+                return definition.inputs[signal], parts.top / "inputs" / signal
             if signal in actuators or not (agreed := defaults.get(signal)):
                 return None
             if not isinstance(agreed.default, str):
@@ -54,9 +47,11 @@ class Caller:
 
         self.starts = {signal: found for signal in writes if (found := start(signal))}
         """For each signal that has one, the input that gives its first value."""
-        self.inputs = [signal for signal in self.starts if signal not in actuators]
-        ports = tuple(Port(name, None, self.place) for name in writes if name not in self.inputs)
-        self.controller = controllers.Unwired(NAME, CallerLaw(), period, (), ports, self.place)
+        inputs = () if parts.roles.as_controller else self.starts.keys() - actuators
+        ports = tuple(Port(name, None, self.place) for name in writes if name not in inputs)
+        self.controller = controllers.Unwired(
+            NAME, CallerLaw(), parts.period, (), ports, self.place
+        )
 
 
 def held(source: Steps | Samples) -> Steps:

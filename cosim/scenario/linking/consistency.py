@@ -53,7 +53,7 @@ def wrong_names(
     for name in definition.inputs:
         if name not in used:
             yield top / "inputs" / name, f"no signal {name!r}; {_remedy(name, read, setup)}"
-    for name in setup.caller.writes:
+    for name in setup.writes:
         if name not in used:
             yield setup.caller.place, f"no signal {name!r}; {_remedy(name, read, setup)}"
     for wiring in wirings if setup.interfaces else ():

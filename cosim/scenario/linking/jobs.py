@@ -4,21 +4,19 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
 
 from cosim.controller import Limits
-from cosim.plan import Control, Job, Link, Plant, PythonLaw, Samples, Sensor, Steps
+from cosim.plan import Control, Job, Link, Plant, PythonLaw, Sensor
 from cosim.scenario.linking.caller import held
-from cosim.scenario.linking.inputs import read_input, unreached
+from cosim.scenario.linking.inputs import unreached
 from cosim.scenario.linking.signals import known_signal
+from cosim.scenario.linking.timing import unstated_step
 from cosim.scenario.linking.wiring import Wiring
 from cosim.scenario.reading import controllers, plant
-from cosim.scenario.reading.document import Place
 from cosim.scenario.reading.interface import RATE_PERIOD
 from cosim.scenario.reading.ports import Port
 from cosim.scenario.reading.quantities import bounds_of, period_of, time_of
 from cosim.scenario.reading.sensors import converted, read_sensor
-from cosim.scenario.reading.timing import unstated_step
 from cosim.units import Unit, conversion, parse_unit
 
 CLAMPED = "time_clamped"
@@ -28,7 +26,9 @@ def assemble(wiring: Wiring) -> Job:
     """The job, without its metrics. What is wrong goes to the wiring's problems."""
     signals, setup = wiring.signals, wiring.setup
     formulas = tuple(wiring.formulas.planned())
-    inputs = tuple(_input(wiring, name, *given) for name, given in wiring.given.items())
+    inputs = tuple(
+        wiring.input(name, *given, wiring.problems) for name, given in wiring.given.items()
+    )
     sensors = tuple(_sensors(wiring))
     measured = {sensor.signal: sensor.measured for sensor in sensors}
     columns = wiring.columns = {signal: signals.type_of(signal).unit for signal in signals.writers}
@@ -52,12 +52,6 @@ def assemble(wiring: Wiring) -> Job:
         notes=(*setup.timing.notes, *notes),
         failure=wiring.failure,
     )
-
-
-def _input(wiring: Wiring, signal: str, given: Any, place: Place) -> Steps | Samples:
-    kind, duration = wiring.signals.type_of(signal), wiring.setup.timing.duration
-    source = read_input(signal, given, kind, duration, place, wiring.problems)
-    return held(source) if signal in wiring.setup.caller.writes else source
 
 
 def _counting_clamps(
@@ -102,7 +96,7 @@ def _start_value(wiring: Wiring, signal: str) -> float:
     """The scenario's input, or an actuator's start, or a default, or its reader's start value."""
     signals, caller = wiring.signals, wiring.setup.caller
     if signal in caller.starts:
-        return held(_input(wiring, signal, *caller.starts[signal])).first
+        return held(wiring.input(signal, *caller.starts[signal], wiring.problems)).first
     if signal in wiring.limits:
         return wiring.limits[signal].start
     agreed = wiring.defaults.get(signal)
@@ -112,6 +106,13 @@ def _start_value(wiring: Wiring, signal: str) -> float:
         if port.variable and isinstance(port.variable.start, int | float):
             return signals.link(port).to_signal(float(port.variable.start))
     return 0.0
+
+
+def _range(wiring: Wiring, signal: str) -> Limits:
+    """An actuator's limits. The caller's inputs are held to what a scenario could ask for."""
+    if signal in wiring.limits or signal not in wiring.setup.writes:
+        return wiring.limits.get(signal, Limits())
+    return Limits(*wiring.signals.type_of(signal).plausible, _start_value(wiring, signal))
 
 
 def _control(
@@ -135,7 +136,7 @@ def _control(
         if position not in absent
     )
     writes = tuple(map(wiring.signals.link, controller.writes))
-    limits = tuple(_limits(wiring.limits.get(link.signal, Limits()), controller) for link in writes)
+    limits = tuple(_limits(_range(wiring, link.signal), controller) for link in writes)
     law, records = controller.law, []
     # An interface's metrics count on the names that its protection records.
     named = wiring.record_columns if controller.protects else {}

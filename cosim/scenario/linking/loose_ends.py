@@ -1,15 +1,13 @@
 """What the wiring of a run leaves unconnected, as problems and as notes."""
 
-from typing import TYPE_CHECKING
-
 from cosim.errors import suggestion
+from cosim.scenario.linking.instance import Instance
+from cosim.scenario.linking.triggers import is_triggered
+from cosim.scenario.linking.wiring import Wiring
 from cosim.scenario.reading import plant, schema
 
-if TYPE_CHECKING:
-    from cosim.scenario.linking.wiring import Wiring
 
-
-def report_missing(wiring: "Wiring", signal: str) -> None:
+def report_missing(wiring: Wiring, signal: str) -> None:
     """Refuse a signal that is read and has no writer, at the place where it can be mended."""
     block, port = next(one for one in wiring.signals.readers[signal] if not one[1].optional)
     setup = wiring.setup
@@ -42,7 +40,7 @@ def report_missing(wiring: "Wiring", signal: str) -> None:
     wiring.problems.add(place, f"{block} reads {signal!r}, which nothing writes; {remedy}")
 
 
-def check_readers(wiring: "Wiring") -> None:
+def check_readers(wiring: Wiring) -> None:
     """A command that reaches no plant is a mistake, and an input that reaches none is news."""
     setup = wiring.setup
     driving = {port.signal for one in setup.plants for port in one.inputs + one.first_values}
@@ -59,11 +57,48 @@ def check_readers(wiring: "Wiring") -> None:
                     f"a controller writes {signal!r}, which the plant does not take; "
                     + _how_to_map(one.source, "inputs"),
                 )
-            elif signal in setup.definition.inputs and signal not in driving:
+            elif signal not in driving and (
+                signal in setup.definition.inputs or is_triggered(signal, setup)
+            ):
                 wiring.notes.append(f"plant {one.source.name!r} does not take the input {signal}")
 
 
-def note_what_is_left_out(wiring: "Wiring") -> None:
+def check_renames(wiring: Wiring, instance: Instance) -> None:
+    """Refuse a rename that cuts a connection, where a default would take its place unseen."""
+    signals, source = wiring.signals, instance.source
+    siblings = [x for x in wiring.setup.instances if x.interface is instance.interface]
+    for old, new in instance.names.items():
+        if old in instance.interface.definition.outputs or old not in instance.interface.signals:
+            continue
+        if any(one.signal(old) == old or old in one.names.values() for one in siblings):
+            continue
+        place, cause = source.place / "rename" / old, f"plant {source.name!r} calls {old} {new!r}"
+        taking = [block for block, port in signals.readers.get(old, ()) if port.variable]
+        if old in signals.writers and new not in signals.writers:
+            wiring.problems.add(
+                place,
+                f"{cause}, which nothing writes, while {signals.writers[old][0]} writes {old!r}; "
+                f"write {new!r} too, or remove the rename",
+            )
+        elif old in wiring.commanded and not taking and old in instance.interface.actuators:
+            wiring.problems.add(
+                place,
+                f"{cause}, but {signals.writers[old][0]} writes {old!r}; "
+                f"connect them under `signals`, as in `{new}: {old}`, or remove the rename",
+            )
+        elif taking and old not in signals.writers and new in wiring.offered:
+            wiring.problems.add(
+                place,
+                f"{cause}, so its interface no longer makes {old!r} for {taking[0]}; "
+                f"rename it there too, or add `{old}` under `inputs`",
+            )
+        elif taking and old not in signals.writers and new in signals.writers:
+            wiring.notes.append(f"{cause}, so {taking[0]} gets the default of {old}")
+        elif old in wiring.setup.definition.inputs and not taking:
+            wiring.notes.append(f"{cause}, so it does not take the input {old}")
+
+
+def note_what_is_left_out(wiring: Wiring) -> None:
     """Optional reads that find no signal, and what an interface computes in vain."""
     for controller in wiring.controllers:
         lacking = [
@@ -72,7 +107,7 @@ def note_what_is_left_out(wiring: "Wiring") -> None:
         if lacking:
             who = "the protection" if controller.protects else controller.name
             wiring.notes.append(f"{who} does without {', '.join(lacking)}, which this run lacks")
-    if wiring.setup.caller.writes:
+    if wiring.setup.writes:
         _note_what_the_caller_changes(wiring)
     for one in wiring.setup.plants:
         own, taken = one.source.interface, {port.signal for port in one.inputs}
@@ -83,7 +118,7 @@ def note_what_is_left_out(wiring: "Wiring") -> None:
                 wiring.notes.append(f"plant {one.source.name!r} does not take the input {signal}")
 
 
-def _note_what_the_caller_changes(wiring: "Wiring") -> None:
+def _note_what_the_caller_changes(wiring: Wiring) -> None:
     definition = wiring.setup.definition
     for signal, (given, _) in wiring.setup.caller.starts.items():
         if isinstance(given, dict | schema.CsvInput):

@@ -1,19 +1,16 @@
 """Signals that a plant's `rename` has taken away from the names that its interface knows."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from cosim.errors import Problems
 from cosim.plan import Link
 from cosim.scenario.linking.instance import Instance
 from cosim.scenario.linking.signals import Signals, SignalType
 from cosim.scenario.reading.interface import Signal, agreed_signals
+from cosim.scenario.reading.parts import Parts
 from cosim.scenario.reading.ports import Port
 from cosim.units import SAME, Affine, Unit, conversion
-
-if TYPE_CHECKING:
-    from cosim.scenario.linking.wiring import Setup, Wiring
 
 
 class RenamedSignals(Signals):
@@ -59,48 +56,16 @@ class RenamedSignals(Signals):
 
 
 def signals_of(
-    setup: "Setup", stated: Callable[[str], Unit | None], problems: Problems
+    parts: Parts,
+    instances: Sequence[Instance],
+    stated: Callable[[str], Unit | None],
+    problems: Problems,
 ) -> RenamedSignals:
     """A run's signals. A renamed setpoint that is no plant's port has its interface's unit."""
-    agreed, renamed = agreed_signals(setup.interfaces), dict[str, Signal]()
-    ports = {x.signal for one in setup.plants for x in one.inputs + one.outputs + one.first_values}
-    for one in setup.instances:
+    agreed, renamed = agreed_signals(parts.interfaces), dict[str, Signal]()
+    ports = {x.signal for one in parts.plants for x in one.inputs + one.outputs + one.first_values}
+    for one in instances:
         setpoints = set(map(one.signal, one.interface.definition.setpoints)) - ports
         for signal, said in one.signals():
             (agreed if signal in setpoints else renamed).setdefault(signal, said)
     return RenamedSignals(agreed, renamed, stated, problems)
-
-
-def check_renames(wiring: "Wiring", instance: Instance) -> None:
-    """Refuse a rename that cuts a connection, where a default would take its place unseen."""
-    signals, source = wiring.signals, instance.source
-    siblings = [x for x in wiring.setup.instances if x.interface is instance.interface]
-    for old, new in instance.names.items():
-        if old in instance.interface.definition.outputs or old not in instance.interface.signals:
-            continue
-        if any(one.signal(old) == old or old in one.names.values() for one in siblings):
-            continue
-        place, cause = source.place / "rename" / old, f"plant {source.name!r} calls {old} {new!r}"
-        taking = [block for block, port in signals.readers.get(old, ()) if port.variable]
-        if old in signals.writers and new not in signals.writers:
-            wiring.problems.add(
-                place,
-                f"{cause}, which nothing writes, while {signals.writers[old][0]} writes {old!r}; "
-                f"write {new!r} too, or remove the rename",
-            )
-        elif old in wiring.commanded and not taking and old in instance.interface.actuators:
-            wiring.problems.add(
-                place,
-                f"{cause}, but {signals.writers[old][0]} writes {old!r}; "
-                f"connect them under `signals`, as in `{new}: {old}`, or remove the rename",
-            )
-        elif taking and old not in signals.writers and new in wiring.offered:
-            wiring.problems.add(
-                place,
-                f"{cause}, so its interface no longer makes {old!r} for {taking[0]}; "
-                f"rename it there too, or add `{old}` under `inputs`",
-            )
-        elif taking and old not in signals.writers and new in signals.writers:
-            wiring.notes.append(f"{cause}, so {taking[0]} gets the default of {old}")
-        elif old in wiring.setup.definition.inputs and not taking:
-            wiring.notes.append(f"{cause}, so it does not take the input {old}")

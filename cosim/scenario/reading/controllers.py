@@ -10,7 +10,8 @@ from cosim.errors import Problems, SimulationError
 from cosim.plan import CallerLaw, Code, FmuLaw, PythonLaw
 from cosim.scenario.reading import catalog, plant, schema
 from cosim.scenario.reading.declaration import Declaration, declare
-from cosim.scenario.reading.document import Place
+from cosim.scenario.reading.document import Place, is_plain
+from cosim.scenario.reading.library import Library
 from cosim.scenario.reading.ports import Port
 from cosim.scenario.reading.quantities import period_of
 from cosim.units import any_unit, parse_unit
@@ -44,14 +45,6 @@ def _is_fmu(use: object) -> bool:
     return isinstance(use, str) and use.lower().endswith((*catalog.SUFFIXES, ".fmu"))
 
 
-def _is_plain(value: object) -> bool:
-    if isinstance(value, dict):
-        return all(map(_is_plain, value.items()))
-    if isinstance(value, list | tuple):
-        return all(map(_is_plain, value))
-    return isinstance(value, str | int | float | PurePath | None)
-
-
 def name_of(entry: object) -> str:
     """The name in the results of a controller, as a scenario lists it."""
     if isinstance(entry, dict):
@@ -62,15 +55,19 @@ def name_of(entry: object) -> str:
 
 
 def load_controller(
-    entry: schema.ControllerEntry, place: Place, find: Callable[[Any, Place], Code], call: Call
+    entry: schema.ControllerEntry,
+    place: Place,
+    find: Callable[[Any, Place], Code],
+    call: Call,
+    library: Library,
 ) -> Unwired:
     """The controller that an entry of `controllers` or `always` means."""
     name = entry.name or name_of(entry.use)
     if _is_fmu(entry.use):
-        return _from_fmu(name, entry, place)
+        return _from_fmu(name, entry, place, library)
     code = find(entry.use, place / "use")
     folders = {key: (place / "options" / key).origin.folder for key in ("", *entry.options)}
-    options = {key: x if _is_plain(x) else of_object(x) for key, x in entry.options.items()}
+    options = {key: x if is_plain(x) else of_object(x) for key, x in entry.options.items()}
     try:
         declared: Declaration = call(declare, code, options, folders)
     except SimulationError as error:
@@ -103,14 +100,14 @@ def _port(controller: str, signal: str, unit: object, place: Place) -> Port:
         raise ValueError(f"{controller} declares {signal!r} with {error}") from None
 
 
-def _from_fmu(name: str, entry: schema.ControllerEntry, place: Place) -> Unwired:
+def _from_fmu(name: str, entry: schema.ControllerEntry, place: Place, library: Library) -> Unwired:
     problems = Problems()
-    source = plant.load_source(name, entry.use, place / "use", problems)
+    source = plant.load_source(name, (place / "use").part.holding(entry.use), library, problems)
     settings = {
         key: (schema.Parameter(value=value), place / "options" / key)
         for key, value in entry.options.items()
     }
-    ecu = plant.configure(source, settings, {}, problems)
+    ecu = plant.configure(source, settings, {}, library, problems)
     for port in ecu.first_values:
         problems.add(port.place, "a controller's parameter cannot take a signal; give it a value")
     problems.raise_any()

@@ -1,10 +1,12 @@
 """Plain data that remembers where each piece came from."""
 
+import copy
+import hashlib
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from cosim.errors import InputError, suggestion
@@ -14,79 +16,112 @@ DEEPEST = 20
 Keys = tuple[str | int, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, slots=True)
 class Origin:
-    """A line of a file, a command-line option or a dict, and the folder that paths start from."""
+    """A line of a file, a command-line option or a dict, and the folder that paths start from.
+
+    Each reading of them makes new ones, so that what they name can be told from an earlier one.
+    """
 
     label: str
     folder: Path
     line: int | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, slots=True)
 class Document:
-    """Nested dicts and lists. What has no origin of its own has that of its parent."""
+    """A value and its origin, and the same for each entry of it. None is ever changed."""
 
-    data: dict[str, Any]
-    origins: Mapping[Keys, Origin]
+    data: Any
+    origin: Origin
+    parts: Mapping[str | int, "Document"]
+    """By key, or by position. A key that was removed stays here, to say where that was done."""
+    _fingerprint: str = ""
 
     @property
     def top(self) -> "Place":
         """The place of the whole."""
         return Place(self, ())
 
+    @property
+    def keys(self) -> Iterable[Any]:
+        """Those of its entries, if it is a dict or a list."""
+        return _keys(self.data)
+
+    @property
+    def fingerprint(self) -> str:
+        """Equal only for the same data from the same places. An object counts by its identity."""
+        if not self._fingerprint:
+            if isinstance(self.data, dict | list):
+                content = repr([(key, self.parts[key].fingerprint) for key in self.keys])
+            else:
+                content = repr(self.data) if is_plain(self.data) else f"at {id(self.data)}"
+            text = f"{self.origin} {type(self.data)} {content}"
+            self._fingerprint = hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
+        return self._fingerprint
+
     def with_value(self, keys: Keys, value: Any, source: "Place") -> "Document":
         """A copy in which `keys` hold `value`, which stands at `source`; None removes the key."""
-        origins = {at: origin for at, origin in self.origins.items() if at[: len(keys)] != keys}
-        origins[keys[: _existing(self.data, keys[:-1]) + 1]] = origins[keys] = source.origin
-        if isinstance(value, dict | list):
-            origins.update({keys + at: origin for at, origin in source.below().items()})
-        return Document(_replaced(self.data, keys, value), origins)
+        return self._with(keys, source.part.holding(value), keeps_none="options" in keys[:-1])
 
-    def merged(self, other: "Document", by_entry: frozenset[str]) -> "Document":
+    def holding(self, value: Any) -> "Document":
+        """`value` in place of this one. Its entries stand where this one's namesakes do."""
+        if value is self.data:
+            return self
+        if not isinstance(value, dict | list):
+            return Document(value, self.origin, {})
+        parts = {key: self.at((key,)).holding(value[key]) for key in _keys(value)}
+        return Document(value, self.origin, parts)
+
+    def at(self, keys: Keys) -> "Document":
+        """What `keys` lead to. If that is nothing, it has the origin of its nearest parent."""
+        found = self
+        for key in keys:
+            if key not in found.parts:
+                return Document(None, found.origin, {})
+            found = found.parts[key]
+        return found
+
+    def merged(self, other: "Document", by_entry: Collection[str] = ()) -> "Document":
         """A copy with the keys of `other`. Those in `by_entry` keep the entries that it lacks."""
-        result = Document(self.data, {**self.origins, (): other.origins[()]})
-        for key, value in other.data.items():
-            if key in by_entry and isinstance(value, dict) and isinstance(self.data.get(key), dict):
-                inherited = {name: one for name, one in self.data[key].items() if name not in value}
-                entries = self.data[key] | value
-                kept = {
-                    name: x for name, x in entries.items() if x is not None or name in inherited
-                }
-                origins = {
-                    (key, *at): origin
-                    for at, origin in (self.top / key).below().items()
-                    if at and at[0] in inherited
-                }
-                origins |= {(key, name): (self.top / key / name).origin for name in inherited}
-                result = result.with_value((key,), kept, other.top / key)
-                result = Document(result.data, {**result.origins, **origins})
-            else:
-                result = result.with_value((key,), value, other.top / key)
+        result = Document(self.data, other.origin, self.parts)
+        for key in other.data:
+            old, new = self.at((key,)), other.parts[key]
+            if key in by_entry and isinstance(old.data, dict) and isinstance(new.data, dict):
+                new = old.merged(new)
+            result = result._with((key,), new)
         return result
 
-
-def _existing(data: Any, keys: Keys) -> int:
-    """How many of `keys` lead to something."""
-    if keys and (isinstance(data, list) or (isinstance(data, dict) and keys[0] in data)):
-        return 1 + _existing(data[keys[0]], keys[1:])  # type: ignore[index]
-    return 0
-
-
-def _replaced(data: Any, keys: Keys, value: Any) -> Any:
-    key = keys[0]
-    if isinstance(data, list) and isinstance(key, int):
-        copy: Any = list(data)
-    else:
-        copy = dict(data) if isinstance(data, dict) else {}
-        copy.setdefault(key, None)
-    copy[key] = _replaced(copy[key], keys[1:], value) if keys[1:] else value
-    if copy[key] is None and "options" not in keys[:-1]:
-        del copy[key]
-    return copy
+    def _with(self, keys: Keys, new: "Document", *, keeps_none: bool = False) -> "Document":
+        key = keys[0]
+        in_list = isinstance(self.data, list) and isinstance(key, int)
+        data: Any = self.data.copy() if in_list or isinstance(self.data, dict) else {}
+        if len(keys) > 1:
+            inner = self.parts[key] if in_list or key in data else Document(None, new.origin, {})
+            new = inner._with(keys[1:], new, keeps_none=keeps_none)
+        parts = {**self.parts, key: new}
+        data[key] = new.data
+        if new.data is None and not keeps_none:
+            del data[key]
+            if in_list:
+                parts = dict(enumerate(one for at, one in parts.items() if at != key))
+        return Document(data, self.origin, parts)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+def _keys(data: dict[str, Any] | list[Any]) -> Iterable[Any]:
+    return data if isinstance(data, dict) else range(len(data))
+
+
+def is_plain(value: object) -> bool:
+    """Whether a value is nothing but names, numbers and paths, in dicts and lists."""
+    if isinstance(value, dict):
+        return all(map(is_plain, value.items()))
+    if isinstance(value, list | tuple):
+        return all(map(is_plain, value))
+    return isinstance(value, str | int | float | PurePath | None)
+
+
+@dataclass(eq=False, slots=True)
 class Place:
     """A position in a document. As text, it is what an error message starts with."""
 
@@ -97,18 +132,14 @@ class Place:
         return self if key == "" else Place(self.document, (*self.keys, key))
 
     @property
+    def part(self) -> Document:
+        """What stands here."""
+        return self.document.at(self.keys)
+
+    @property
     def origin(self) -> Origin:
         """Its own, or its nearest parent's."""
-        keys = self.keys
-        while keys not in self.document.origins:
-            keys = keys[:-1]
-        return self.document.origins[keys]
-
-    def below(self) -> dict[Keys, Origin]:
-        """The origins of what it holds, relative to it."""
-        depth = len(self.keys)
-        found = self.document.origins.items()
-        return {at[depth:]: origin for at, origin in found if at[:depth] == self.keys}
+        return self.part.origin
 
     def __str__(self) -> str:
         origin = self.origin
@@ -136,16 +167,21 @@ class Place:
 
 def from_python(data: Mapping[Any, Any], label: str) -> Document:
     """A document from a dict. Its paths start from the working folder."""
-    return Document(_plain(data, label, DEEPEST), {(): Origin(label, Path.cwd())})
+    return named(label).part.holding(_plain(data, label, DEEPEST))
+
+
+def named(label: str) -> Place:
+    """The place of something that was given outside any file, such as an option."""
+    return Document(None, Origin(label, Path.cwd()), {}).top
 
 
 def _plain(value: Any, label: str, depth: int) -> Any:
-    """`value` as YAML would have given it. A controller's options stay as they are."""
+    """`value` as YAML would have given it."""
     if not depth:
         raise InputError(f"{label}: nested more than {DEEPEST} deep; flatten it")
     if isinstance(value, Mapping):
         return {
-            str(key): entry if key == "options" else _plain(entry, label, depth - 1)
+            str(key): (_options if key == "options" else _plain)(entry, label, depth - 1)
             for key, entry in value.items()
         }
     if isinstance(value, list | tuple | range):
@@ -155,3 +191,14 @@ def _plain(value: Any, label: str, depth: int) -> Any:
     if isinstance(value, timedelta):
         return f"{value.total_seconds()} s"
     return value.tolist() if type(value).__module__ == "numpy" else value
+
+
+def _options(value: Any, label: str, depth: int) -> Any:
+    """A controller's options keep their types. Dicts and lists may change, so are copied."""
+    if not depth:
+        raise InputError(f"{label}: nested more than {DEEPEST} deep; flatten it")
+    if isinstance(value, dict | list):
+        value = copy.copy(value)
+        for key in _keys(value):
+            value[key] = _options(value[key], label, depth - 1)
+    return value

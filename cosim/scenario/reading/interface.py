@@ -36,7 +36,7 @@ class Interface:
     path: Path
     signals: Mapping[str, Signal]
     actuators: Mapping[str, Limits]
-    definition: schema.Interface
+    definition: schema.InterfaceFile
     place: Place
 
     @property
@@ -59,7 +59,7 @@ def load_interface(path: Path) -> Interface:
     if path in _loaded and _loaded[path].place.document is document:
         return _loaded[path]
     problems = Problems()
-    definition, top = validate(schema.Interface, document, problems)
+    definition, top = validate(schema.InterfaceFile, document, problems)
     definition = _migrated(definition)
     signals, actuators = {}, {}
     for section in ("inputs", "outputs", "setpoints"):
@@ -76,7 +76,7 @@ def load_interface(path: Path) -> Interface:
     return _loaded[path]
 
 
-def _migrated(definition: schema.Interface) -> schema.Interface:
+def _migrated(definition: schema.InterfaceFile) -> schema.InterfaceFile:
     """Copies of the cabin's interface of 0.1.0 name a function that listed the consumers."""
     consumers = ["blower_power", "fan_power", "compressor_power", "ptc_power"]
     changes = {"use": None, "total_integral": consumers, "unit": "kWh"}
@@ -98,7 +98,7 @@ def agreed_signals(interfaces: Sequence[Interface]) -> dict[str, Signal]:
     return agreed
 
 
-def _signal(signal: schema.Signal) -> Signal:
+def _signal(signal: schema.SignalEntry) -> Signal:
     unit = parse_unit(signal.unit)
     low, high = bounds_of(signal, unit)
     default = signal.default

@@ -1,50 +1,14 @@
-"""Changes to a scenario: `extends`, and the paths that `--set` and sweeps take."""
+"""Changes to a scenario by the paths that `--set` and sweeps take."""
 
-from pathlib import Path
 from typing import Any
 
-from cosim.errors import InputError, Problems, suggestion
-from cosim.scenario.reading import catalog, yaml
+from cosim.errors import InputError, suggestion
 from cosim.scenario.reading.controllers import name_of
 from cosim.scenario.reading.document import Document, Keys, Place
+from cosim.scenario.reading.schema.base import listed
 
-LONGEST_CHAIN = 20
-_BY_ENTRY = frozenset(
-    ["inputs", "parameters", "signals", "derived", "metrics", "sensors", "expect"]
-)
 _DOTTED_NAMES = (("inputs",), ("parameters",), ("sweep",))
 _LISTS = ("controllers", "always")
-
-
-def lineage(document: Document, path: Path | None) -> list[Document]:
-    """A scenario, the one that it extends, and so on."""
-    documents, paths = [document], [path]
-    while isinstance(base := documents[-1].data.get("extends"), str):
-        place, problems = documents[-1].top / "extends", Problems()
-        with problems.at(place):
-            paths.append(catalog.find("scenario", base, place, other_than=paths[-1]))
-        problems.raise_any()
-        assert paths[-1]
-        if paths[-1] in paths[:-1] or len(paths) > LONGEST_CHAIN:
-            chain = " -> ".join(one.name for one in paths if one)
-            raise InputError(f"{place}: `extends` never ends ({chain}); remove one of them")
-        documents.append(yaml.read(paths[-1]))
-    return documents
-
-
-def flattened(documents: list[Document]) -> Document:
-    """One document from a lineage. A name and a description are not inherited."""
-    merged = documents[-1]
-    for child in reversed(documents[:-1]):
-        for key in ("name", "description"):
-            merged = merged.with_value((key,), None, child.top)
-        merged = merged.merged(child, _BY_ENTRY)
-    return merged
-
-
-def listed(value: Any) -> list[Any]:
-    """The entries of a key that takes a list, or one entry alone."""
-    return value if isinstance(value, list) else [] if value is None else [value]
 
 
 def with_setting(document: Document, path: str, value: Any, source: Place) -> Document:
@@ -82,11 +46,6 @@ def unswept(document: Document, path: str) -> Document:
         if not sweep.keys() - {path, "samples", "cases"}:  # nothing is left to draw
             document = document.with_value(("sweep", "samples"), None, document.top)
     return document
-
-
-def keys_of(document: Document, path: str, source: Place) -> Keys:
-    """Where a dotted path leads."""
-    return _located(document, path, source)[1]
 
 
 def _located(document: Document, path: str, source: Place) -> tuple[Document, Keys]:

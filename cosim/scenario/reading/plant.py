@@ -1,19 +1,19 @@
 """Plant files, and bare FMUs: an FMU with its ports, before it is wired to anything."""
 
+import functools
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass
 
 from cosim import fmi
-from cosim.errors import Problems, suggestion
-from cosim.files import LIBRARY_PATH, content_hash
+from cosim.errors import InputError, Problems, suggestion
+from cosim.files import LIBRARY_PATH
 from cosim.fmi.model import Description, Value, Variable
 from cosim.plan import Asset, Fmu
-from cosim.scenario.reading import catalog, ports, schema, yaml
+from cosim.scenario.reading import ports, schema
 from cosim.scenario.reading.document import Document, Place
-from cosim.scenario.reading.interface import Interface, load_interface
+from cosim.scenario.reading.interface import Interface
+from cosim.scenario.reading.library import Library, check_unchanged
 from cosim.scenario.reading.ports import Port
 from cosim.scenario.reading.validation import validate
 
@@ -66,30 +66,51 @@ class Unwired:
     first_values: tuple[Port, ...]
 
 
-def load_source(name: str, entry: object, place: Place, problems: Problems) -> PlantSource:
+def sources_of(
+    definition: schema.ScenarioFile, top: Place, library: Library, problems: Problems
+) -> list[PlantSource]:
+    """A scenario's plant files and FMUs."""
+    if not definition.plant:
+        raise InputError(f"{top}: the key 'plant' is missing; name a plant file or an FMU")
+    failures, sources = Problems(), []
+    for name in definition.plant:
+        with failures.at(place := top / "plant" / name):
+            load = functools.partial(load_source, name, place.part, library, problems)
+            sources.append(library.derived(("source", name, place.part.fingerprint), load))
+    failures.raise_any()
+    return sources
+
+
+def named_source(use: str, place: Place, library: Library) -> PlantSource:
+    """The plant that a shipped name, a plant file or an FMU means by itself."""
+    problems = Problems()
+    with problems.at(place):
+        source = load_source("", place.part.holding(use), library, problems)
+    problems.raise_any()
+    return source
+
+
+def load_source(name: str, entry: Document, library: Library, problems: Problems) -> PlantSource:
     """The plant that a scenario's `entry` means. Without a `name`, it gets its interface's."""
-    data: dict[str, Any] = dict(entry) if isinstance(entry, dict) else {"use": entry}
-    document = Document(data, {**place.below(), (): place.origin})
-    stem = None
-    if use := data.get("use"):
-        path = catalog.find("plant", use, place / "use")
+    document = entry if isinstance(entry.data, dict) else entry.holding({"use": entry.data})
+    stem, place = None, document.top / "use"
+    if use := document.data.get("use"):
+        path, plant_file = library.plant_file(use, place)
         stem = path.stem
-        if path.suffix.lower() == ".fmu":
-            document = document.with_value(("fmu",), use, place / "use")
+        if plant_file is None:
+            document = document.with_value(("fmu",), use, place)
         else:
-            base = yaml.read(path)
-            document = _overridden(validate(schema.PlantFile, base, problems)[1].document, document)
-            document = Document(document.data, {**document.origins, (): base.origins[()]})
+            base = validate(schema.PlantFile, plant_file, problems)[1].document
+            document = _overridden(base, document)
     definition, top = validate(schema.PlantEntry, document, problems)
     interface = file = None
     if definition.interface:
         with problems.at(top / "interface"):
-            path = catalog.find("interface", definition.interface, top / "interface")
-            interface = load_interface(path)
+            interface = library.interface(definition.interface, top / "interface")
     with problems.at(top / "fmu"):
         if definition.fmu is None:
             raise ValueError("the plant names no FMU; add `fmu: Model.fmu`")
-        file = asset((top / "fmu").file(definition.fmu))
+        file = library.asset(definition.fmu, top / "fmu")
     if file is None or (definition.interface and interface is None):
         problems.raise_any()
     assert file
@@ -107,18 +128,52 @@ def _overridden(file: Document, entry: Document) -> Document:
                 for key in (one for one in inherited if one not in given):
                     place = file.top / section / name / key
                     merged = merged.with_value((section, name, key), inherited[key], place)
-    return merged
+    return Document(merged.data, file.origin, merged.parts)
 
 
-def asset(path: Path) -> Asset:
-    """A file with its hash."""
-    return Asset(path, content_hash(path))
+def plants_of(
+    definition: schema.ScenarioFile, top: Place, library: Library, problems: Problems
+) -> list[Unwired]:
+    """A scenario's plants, with its parameters and the variables that it records."""
+    sources = sources_of(definition, top, library, problems)
+    settings: dict[str, dict[str, Setting]] = {one.name: {} for one in sources}
+    recorded: dict[str, dict[str, tuple[str, Place]]] = {one.name: {} for one in sources}
+    for key, parameter in definition.parameters.items():
+        with problems.at(place := top / "parameters" / key):
+            source, name = owner_of(key, sources)
+            settings[source.name][name] = parameter, place
+    for position, key in enumerate(definition.record):
+        with problems.at(place := top / "record" / position):
+            source, name = owner_of(key, sources)
+            recorded[source.name][key] = name, place
+
+    def configured() -> list[Unwired]:
+        return [
+            configure(x, settings[x.name], recorded[x.name], library, problems) for x in sources
+        ]
+
+    written = [(top / key).part.fingerprint for key in ("plant", "parameters", "record")]
+    return library.derived(tuple(written), configured)
+
+
+def owner_of(key: str, sources: Sequence[PlantSource]) -> tuple[PlantSource, str]:
+    """The plant and the variable that ``plant.variable`` names. One plant needs no prefix."""
+    if len(sources) == 1 and key in sources[0].description.variables:
+        return sources[0], key
+    for source in sources:
+        if key.startswith(f"{source.name}."):
+            return source, key.removeprefix(f"{source.name}.")
+    if len(sources) == 1:
+        return sources[0], key
+    names = ", ".join(source.name for source in sources)
+    raise ValueError(f"{key!r} names no plant; start it with one of {names}, and a dot")
 
 
 def configure(
     source: PlantSource,
     settings: Mapping[str, Setting],
     recorded: Mapping[str, tuple[str, Place]],
+    library: Library,
     problems: Problems,
 ) -> Unwired:
     """Apply the plant file, then a scenario's parameters, and add the variables to record."""
@@ -146,38 +201,15 @@ def configure(
         environment[LIBRARY_PATH] = os.pathsep.join(folders)
     for position, name in enumerate(definition.files):
         with problems.at(top / "files" / position):
-            files.append(asset((top / "files").file(name)))
+            files.append(library.asset(name, top / "files"))
     for name, value in environment.items():
         if not name or "=" in name or "\0" in name + value:
             cause = f"{name!r} cannot be set in an environment; remove any = or NUL from it"
             problems.add(top / "environment" / name, cause)
+    check_unchanged(source.file)
     kind = fmi.prepare(source.file.path, definition.kind)
     fmu = Fmu(source.file, kind, values, definition.tolerance, environment, tuple(files))
     return Unwired(source, fmu, tuple(inputs), tuple(outputs), tuple(first_values))
-
-
-def with_preferred_inputs(plants: Sequence[Unwired]) -> list[Unwired]:
-    """Where a plant turns a signal into the one that another's interface prefers, connect that."""
-
-    def preferred(port: Port, reader: Unwired) -> Port:
-        interface = reader.source.interface
-        inputs = interface.definition.inputs if interface else {}
-        wanted = [
-            agreed.prefer
-            for name, agreed in inputs.items()
-            if agreed.prefer and reader.source.signal(name) == port.signal
-        ]
-        offered = [
-            (other, other.source.signal(name))
-            for name in wanted
-            for other in plants
-            if other is not reader and any(x.signal == port.signal for x in other.inputs)
-        ]
-        found = [name for other, name in offered if any(x.signal == name for x in other.outputs)]
-        found.sort(key=lambda name: name not in wanted)
-        return replace(port, signal=found[0]) if found else port
-
-    return [replace(one, inputs=tuple(preferred(x, one) for x in one.inputs)) for one in plants]
 
 
 def parameters_of(
@@ -188,12 +220,7 @@ def parameters_of(
     own = source.definition.parameters
     merged = {name: (one, source.place / "parameters" / name) for name, one in own.items()}
     for name, (parameter, place) in settings.items():
-        if name in own and not parameter.model_fields_set - {"value", "signal"}:
-            # The plant file still knows the variable's unit.
-            parameter = own[name].model_copy(
-                update={"value": parameter.value, "signal": parameter.signal}
-            )
-        merged[name] = parameter, place
+        merged[name] = with_own_unit(source, name, parameter), place
     values: dict[Variable, Value] = {}
     first_values = []
     for name, (parameter, place) in merged.items():
@@ -208,6 +235,14 @@ def parameters_of(
             signal = source.signal(parameter.signal)
             first_values.append(ports.mapped_port(variable, signal, parameter, description, place))
     return values, first_values
+
+
+def with_own_unit(source: PlantSource, name: str, parameter: schema.Parameter) -> schema.Parameter:
+    """A scenario's parameter, with what the plant file knows of the variable's unit."""
+    own = source.definition.parameters.get(name)
+    if own is None or parameter.model_fields_set - {"value", "signal"}:
+        return parameter
+    return own.model_copy(update={"value": parameter.value, "signal": parameter.signal})
 
 
 def _ports(

@@ -1,10 +1,27 @@
 """Times, sizes and ranges, from what was typed. Each raises `ValueError` with a remedy."""
 
+import functools
 import math
 from fractions import Fraction
 
 from cosim.scenario.reading import schema
-from cosim.units import Unit, parse_quantity, parse_time, split_quantity
+from cosim.units import Unit, parse_quantity, parse_time, parse_unit, split_quantity
+
+
+def unit_typed(value: object) -> str | None:
+    """The spelling of a quantity's unit, empty for a number. What is no quantity has None."""
+    if isinstance(value, str):
+        return _unit_in_text(value)
+    return "" if type(value) in (int, float) else None
+
+
+@functools.lru_cache(maxsize=1024)
+def _unit_in_text(text: str) -> str | None:
+    try:
+        parse_unit((spelling := split_quantity(text)[1]) or "1")
+    except ValueError:
+        return None
+    return spelling
 
 
 def time_of(quantity: object) -> Fraction:

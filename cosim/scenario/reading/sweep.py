@@ -3,20 +3,70 @@
 import itertools
 import math
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from cosim.errors import InputError, Problems
-from cosim.scenario.reading.document import Place
+from cosim.scenario.reading import overrides, schema
+from cosim.scenario.reading.controllers import name_of
+from cosim.scenario.reading.document import Document, Place
+from cosim.scenario.reading.validation import validate
 from cosim.units import parse_quantity, parse_unit, split_quantity
 
 MOST_RUNS = 200_000
 
-Case = dict[str, tuple[Any, Place]]
+Settings = dict[str, tuple[Any, Place]]
 """For each swept path, its value and where that stands."""
 
 
-def cases_of(sweep: dict[str, Any], seed: int, runs_each: int, place: Place) -> Iterator[Case]:
+@dataclass(frozen=True)
+class Sweep:
+    """The cases of a scenario. One that sweeps nothing has a single case."""
+
+    base: Document
+    """The scenario without its `sweep`."""
+    cases: Sequence[Settings]
+
+    def __len__(self) -> int:
+        return len(self.cases)
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """Those that any case sets."""
+        return tuple(dict.fromkeys(path for case in self.cases for path in case))
+
+    def document(self, position: int) -> Document:
+        """The scenario of one case."""
+        document = self.base
+        for path, (value, place) in self.cases[position].items():
+            document = overrides.with_setting(document, path, value, place)
+        return document
+
+    def values(self, position: int) -> dict[str, Any]:
+        """What one case sets, as JSON can hold it."""
+        return {path: _printable(value) for path, (value, _) in self.cases[position].items()}
+
+
+def _printable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _printable(entry) for key, entry in value.items()}
+    if isinstance(value, list):
+        return [_printable(entry) for entry in value]
+    return value if isinstance(value, str | int | float | None) else name_of(value)
+
+
+def read_sweep(document: Document, chosen: int, problems: Problems) -> Sweep:
+    """A scenario's cases. Each has a run for every controller, or for as many as were `chosen`."""
+    if "sweep" not in document.data:
+        return Sweep(document, [{}])
+    definition, top = validate(schema.ScenarioFile, document, problems)
+    runs_each = chosen or len(definition.controllers) or 1
+    cases = [*_cases(definition.sweep, definition.seed, runs_each, top / "sweep")]
+    return Sweep(top.document.with_value(("sweep",), None, top), cases)
+
+
+def _cases(sweep: dict[str, Any], seed: int, runs_each: int, place: Place) -> Iterator[Settings]:
     """Every combination of the axes, or `samples` random ones, for each of `cases` if given."""
     problems = Problems()
     samples, listed = sweep.get("samples"), sweep.get("cases", [{}])

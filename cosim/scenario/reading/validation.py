@@ -9,9 +9,9 @@ from pydantic_core import ErrorDetails
 
 from cosim.errors import Problems, suggestion
 from cosim.scenario.reading.document import Document, Keys, Place
-from cosim.scenario.reading.schema import Model
+from cosim.scenario.reading.schema import Section
 
-Shape = TypeVar("Shape", bound=Model)
+Shape = TypeVar("Shape", bound=Section)
 
 _WANTED = {
     "model_type": "keys with values, as in {key: value}",
@@ -69,7 +69,7 @@ def _parent(data: Any, keys: Keys) -> Any:
     return data
 
 
-def _known_keys(shape: type[Model], location: Keys) -> list[str]:
+def _known_keys(shape: type[Section], location: Keys) -> list[str]:
     fields = {field.alias or name: field for name, field in shape.model_fields.items()}
     for position, key in enumerate(location[:-1]):
         if key in fields and (inner := list(_shapes(fields[str(key)].annotation))):
@@ -80,8 +80,8 @@ def _known_keys(shape: type[Model], location: Keys) -> list[str]:
     return list(fields)
 
 
-def _shapes(annotation: Any) -> Iterator[type[Model]]:
-    if isinstance(annotation, type) and issubclass(annotation, Model):
+def _shapes(annotation: Any) -> Iterator[type[Section]]:
+    if isinstance(annotation, type) and issubclass(annotation, Section):
         yield annotation
     for argument in get_args(annotation):
         yield from _shapes(argument)

@@ -1,0 +1,82 @@
+"""What stands in for a signal that nothing writes: a default, a start position or a fallback."""
+
+from dataclasses import replace
+
+from cosim.scenario.linking import triggers
+from cosim.scenario.linking.formulas import copy_of
+from cosim.scenario.linking.loose_ends import report_missing
+from cosim.scenario.linking.wiring import Wiring
+from cosim.scenario.reading import controllers, schema
+from cosim.scenario.reading.ports import Port
+
+
+def is_obtainable(wiring: Wiring, signal: str, *followers: str) -> bool:
+    """Whether a signal is written, or can be given a default. `followers` default to it."""
+    actuator = any(signal in one.actuators for one in wiring.setup.instances)
+    if actuator or signal in wiring.signals.writers:
+        return True
+    default = wiring.defaults[signal].default if signal in wiring.defaults else None
+    if isinstance(default, str):
+        return default not in followers and is_obtainable(wiring, default, signal, *followers)
+    return default is not None
+
+
+def with_fallbacks(wiring: Wiring, controller: controllers.Unwired) -> controllers.Unwired:
+    """`controller`, reading a fallback where it has one and the run lacks the signal."""
+
+    def connected(port: Port) -> Port:
+        if port.signal in wiring.signals.writers:
+            return port
+        if port.fallback and not is_obtainable(wiring, port.signal):
+            port = replace(port, signal=port.fallback, fallback=None)
+        return replace(port, stands_in=True)
+
+    return replace(controller, reads=tuple(map(connected, controller.reads)))
+
+
+def fill_gaps(wiring: Wiring) -> None:
+    """Give each signal that is read but not written its default, or its start position."""
+    signals = wiring.signals
+    wanted = list(signals.readers)
+    wanted += _needs(wiring.setup.definition)
+    for one in wiring.setup.instances:
+        wanted += map(one.signal, _needs(one.interface.definition))
+    for one in wiring.setup.instances:
+        wanted += map(one.signal, one.interface.definition.setpoints)
+    for signal in wanted:  # it grows on the way
+        agreed = wiring.defaults.get(signal)
+        default = agreed.default if agreed else None
+        readers = signals.readers.get(signal, [])
+        spared = readers and all(port.optional for _, port in readers)
+        if signal in signals.writers or (spared and not is_obtainable(wiring, signal)):
+            continue
+        place = wiring.setup.top / "inputs"
+        if signal in wiring.limits:
+            wiring.add_input(signal, wiring.limits[signal].start, place)
+        elif isinstance(default, str) and _is_input_like(wiring, default, signal):
+            given, place = wiring.given[default]
+            if isinstance(given, schema.CsvInput):
+                given = given.model_copy(update={"column": given.column or default})
+            wiring.add_input(signal, given, place)
+        elif isinstance(default, str):
+            wiring.formulas.add(copy_of(default, signal, signals.type_of(default).unit, place))
+            wanted.append(default)
+        elif agreed and default is not None:
+            wiring.add_input(signal, signals.way(agreed.unit, signal)(default), place)
+        elif signal in signals.readers:
+            report_missing(wiring, signal)
+
+
+def _is_input_like(wiring: Wiring, given: str, signal: str) -> bool:
+    """Whether `given` is an input whose numbers would mean the same for `signal`."""
+    if triggers.is_triggered(given, wiring.setup):
+        return False
+    type_of = wiring.signals.type_of
+    is_input = given in wiring.given and given not in wiring.setup.writes
+    return is_input and type_of(given).unit == type_of(signal).unit
+
+
+def _needs(owner: schema.AnalysisKeys) -> list[str]:
+    needs = [one.needs for one in owner.derived.values()]
+    needs += [one.needs for one in owner.metrics.values()]
+    return [name for names in needs for name in names]

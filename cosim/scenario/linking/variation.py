@@ -1,0 +1,221 @@
+"""Gives a case that is linked other numbers: its seed, inputs, parameters and options.
+
+Linking a case costs as much as a short run. So a document is split into such numbers and its form,
+which is all the rest. The first document of each form is linked, and for the others only the
+numbers are read, into copies of its jobs. Any doubt raises `ValueError` or `InputError`: the case
+is then linked in full, which also words the error.
+"""
+
+import functools
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from cosim.errors import Problems
+from cosim.plan import Control, Job, PythonLaw, Steps
+from cosim.scenario.linking.case import LinkedCase
+from cosim.scenario.linking.inputs import unreached
+from cosim.scenario.linking.timing import check_timing
+from cosim.scenario.linking.wiring import Wiring, stays_small
+from cosim.scenario.reading import controllers, plant, ports, schema
+from cosim.scenario.reading.document import Document, Keys
+from cosim.scenario.reading.quantities import unit_typed
+from cosim.scenario.reading.redeclaration import options_alike
+
+EXAMINED_AT_ONCE = 200
+
+Numbers = dict[Keys, Any]
+"""The values that may vary within one form, as they were typed."""
+Fields = dict[str, Any]
+"""Those of a job in the making."""
+
+
+def split(document: Document) -> tuple[Hashable, Numbers]:
+    """The form of a case's document, and its numbers."""
+    form, numbers = [], {("seed",): document.data.get("seed", 0)}
+    for key in document.data:
+        if key != "seed":
+            own_form, own_numbers = _split_section(key, document.parts[key])
+            form.append(own_form)
+            numbers.update(own_numbers)
+    return tuple(form), numbers
+
+
+@functools.lru_cache(maxsize=64)  # the cases of a sweep share most sections
+def _split_section(key: str, section: Document) -> tuple[str, Numbers]:
+    numbers: Numbers = {}
+
+    def form(part: Document, keys: Keys) -> str:
+        match keys:
+            case ("inputs" | "parameters", _) | ("controllers" | "always", int(), "options", _):
+                if (units := _units(part.data, is_schedule=keys[0] == "inputs")) is not None:
+                    numbers[keys] = part.data
+                    return f"{part.origin.label}:{part.origin.line} in {units}"
+            case (
+                ("inputs" | "parameters" | "controllers" | "always",)
+                | ("controllers" | "always", int())
+                | ("controllers" | "always", int(), "options")
+            ) if isinstance(part.data, dict | list):
+                inner = [(at, form(part.parts[at], (*keys, at))) for at in part.keys]
+                return f"{part.origin.label}:{part.origin.line} {inner}"
+        return part.fingerprint
+
+    return f"{key} {form(section, (key,))}", numbers
+
+
+def _units(value: Any, *, is_schedule: bool) -> str | None:
+    """The unit of a quantity, or those in a schedule of them. Anything else has None."""
+    if not (is_schedule and isinstance(value, dict)) or {"csv", "column"} & value.keys():
+        return unit_typed(value)
+    units = [_units(one, is_schedule=True) for one in value.values()]
+    return None if None in units else repr(units)
+
+
+class Template:
+    """A linked case, from which others of its form are copied."""
+
+    def __init__(self, case: LinkedCase, numbers: Numbers) -> None:
+        self.outline, self._wirings = case.outline, case.wirings
+        self._jobs, self._numbers = case.jobs, numbers
+
+    def varied(
+        self,
+        variants: Sequence[Numbers],
+        cases: Sequence[Mapping[str, Any]],
+        call: controllers.Call,
+    ) -> list[tuple[Job, ...]]:
+        """The jobs for each of `variants`, which have that one of `cases` as their `case`."""
+        changed = {
+            keys: [variant[keys] for variant in variants]
+            for keys, own in self._numbers.items()
+            if any(variant[keys] is not own for variant in variants)
+        }
+        runs = []
+        for job, wiring in zip(self._jobs, self._wirings, strict=True):
+            copies = [{**vars(job), "case": case} for case in cases]
+            _vary(copies, changed, job, wiring, call)
+            runs.append([Job(**fields) for fields in copies])
+        found = list(zip(*runs, strict=True))
+        self._jobs, self._numbers = found[-1], variants[-1]  # the next is likely to be near it
+        return found
+
+
+def _vary(
+    copies: Sequence[Fields],
+    changed: Mapping[Keys, Sequence[Any]],
+    job: Job,
+    wiring: Wiring,
+    call: controllers.Call,
+) -> None:
+    """Give each of the `copies` of a job its own of the `changed` values."""
+    setup = wiring.setup
+    options: dict[str, dict[str, Sequence[Any]]] = {}
+    if job.failure and changed:
+        raise ValueError("other options may mend it")
+    for keys, values in changed.items():
+        match keys:
+            case ("seed",):
+                for fields, seed in zip(copies, values, strict=True):
+                    fields["seed"] = _seed(seed)
+            case ("inputs", str(name)):
+                _vary_input(copies, name, values, job, wiring)
+            case ("parameters", str(name)):
+                _vary_parameter(copies, name, values, wiring)
+            case (str(role), int(position), "options", str(option)):
+                entry = getattr(setup.definition, role)[position]
+                name = entry.name or controllers.name_of(entry.use)
+                options.setdefault(name, {})[option] = values
+    for name, its in options.items():
+        _vary_options(copies, name, its, job, functools.partial(call, timeout=job.timeout))
+
+
+def _seed(given: Any) -> int:
+    is_usual = type(given) is int and 0 <= given < 2**16  # the schema takes far longer
+    return given if is_usual else schema.ScenarioFile(seed=given).seed
+
+
+def _each_once(values: Sequence[Any], read: Callable[[Any, Problems], Any]) -> Iterator[Any]:
+    """What `read` makes of each value. In a grid, few of them differ."""
+    problems, known = Problems(), dict[str, Any]()
+    for value in values:
+        if (key := repr(value)) not in known:
+            known[key] = read(value, problems)
+            problems.raise_any()
+        yield known[key]
+
+
+def _vary_input(
+    copies: Sequence[Fields], name: str, values: Sequence[Any], job: Job, wiring: Wiring
+) -> None:
+    """It may be the default of other inputs too."""
+    keys, starts = ("inputs", name), wiring.setup.caller.starts
+    if any(place.keys == keys and one not in wiring.given for one, (_, place) in starts.items()):
+        raise ValueError("it is the start of one of the caller's commands")
+    for position, old in enumerate(job.inputs):
+        if wiring.given[old.signal][1].keys == keys:
+            read = functools.partial(_input, old, job, wiring)
+            for fields, new in zip(copies, _each_once(values, read), strict=True):
+                fields["inputs"] = _with(fields["inputs"], position, new)
+
+
+def _input(old: Steps, job: Job, wiring: Wiring, value: Any, problems: Problems) -> Any:
+    signal, top = old.signal, wiring.setup.top
+    if isinstance(value, dict):
+        value = schema.ScenarioFile(inputs={signal: value}).inputs[signal]
+    new = wiring.input(signal, value, wiring.given[signal][1], problems)
+    if signal in wiring.judged_by_size and stays_small(new) != stays_small(old):
+        raise ValueError("formulas may now take it for a difference, or no longer")
+    if old.changes or new.changes:
+        check_timing(replace(job, inputs=(new,)), top, problems)
+        if [*unreached([new], job.duration)] != [*unreached([old], job.duration)]:
+            raise ValueError("the run has other notes")
+    return new
+
+
+def _vary_parameter(
+    copies: Sequence[Fields], key: str, values: Sequence[Any], wiring: Wiring
+) -> None:
+    sources = [one.source for one in wiring.setup.plants]
+    source, name = plant.owner_of(key, sources)
+    position = [one.name for one in sources].index(source.name)
+    names = [plant.owner_of(one, sources) for one in wiring.setup.definition.parameters]
+    if names.count((source, name)) > 1 or (source, name.rpartition("[")[0]) in names:
+        raise ValueError("another entry sets it too")
+
+    def read(value: Any, _: Problems) -> Any:
+        parameter = plant.with_own_unit(source, name, schema.Parameter(value=value))
+        return dict(ports.parameter_values(name, parameter, source.description))
+
+    for fields, new in zip(copies, _each_once(values, read), strict=True):
+        old = fields["plants"][position]
+        fmu = replace(old.fmu, parameters={**old.fmu.parameters, **new})
+        fields["plants"] = _with(fields["plants"], position, replace(old, fmu=fmu))
+
+
+def _vary_options(
+    copies: Sequence[Fields],
+    name: str,
+    options: Mapping[str, Sequence[Any]],
+    job: Job,
+    call: Callable[..., Any],
+) -> None:
+    """Options may be refused, or change a controller's period or signals, so it is examined."""
+    found = [(n, one) for n, one in enumerate(job.controls) if one.name == name]
+    if not found:  # it is another run's
+        return
+    [(position, control)] = found  # with a namesake, this raises
+    if not isinstance(law := control.law, PythonLaw):
+        raise ValueError("these are the parameters of an FMU")
+    changes = [dict(zip(options, row, strict=True)) for row in zip(*options.values(), strict=True)]
+    distinct = list({repr(change): change for change in changes}.values())
+    controls: dict[str, Control] = {}
+    for start in range(0, len(distinct), EXAMINED_AT_ONCE):
+        some = distinct[start : start + EXAMINED_AT_ONCE]
+        for change, its in zip(some, call(options_alike, law, some), strict=True):
+            controls[repr(change)] = replace(control, law=replace(law, options=its))
+    for fields, change in zip(copies, changes, strict=True):
+        fields["controls"] = _with(fields["controls"], position, controls[repr(change)])
+
+
+def _with(items: tuple[Any, ...], position: int, new: Any) -> tuple[Any, ...]:
+    return *items[:position], new, *items[position + 1 :]

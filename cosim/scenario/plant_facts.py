@@ -1,0 +1,58 @@
+"""`cosim.describe_plant`."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from cosim.controller import Limits
+from cosim.errors import Problems
+from cosim.fmi import Value
+from cosim.scenario.reading import plant
+from cosim.scenario.reading.document import named
+from cosim.scenario.reading.interface import limits_of
+from cosim.scenario.reading.library import Library
+
+
+@dataclass(frozen=True)
+class PlantFacts:
+    """What a tool that works on a plant, such as a trainer, may know of it."""
+
+    name: str
+    hash: str
+    """The SHA-256 of its FMU."""
+    interface: str | None
+    limits: Mapping[str, Limits]
+    """Of each actuator, in the interface's units, with rates for 10 s."""
+    inputs: Mapping[str, str]
+    """The unit of each signal that it takes, which is its interface's if that has the signal."""
+    outputs: Mapping[str, str]
+    """The same for those that it gives, less its formulas."""
+    parameters: Mapping[str, Value]
+    """In the FMU's units: the plant file's value, or else the FMU's own."""
+
+
+def describe_plant(use: str | os.PathLike[str]) -> PlantFacts:
+    """The facts of a shipped plant, a plant file or an FMU."""
+    library, problems = Library(), Problems()
+    source = plant.named_source(os.fspath(use), named(os.fspath(use)), library)
+    interface = source.interface
+    agreed = {name: one.unit for name, one in interface.signals.items()} if interface else {}
+    limits = dict(interface.actuators) if interface else {}
+    for name, actuator in source.definition.actuators.items():
+        with problems.at(source.place / "actuators" / name):
+            limits[name] = limits_of(actuator, agreed.get(name), limits.get(name, Limits()))
+    configured = plant.configure(source, {}, {}, library, problems)
+    problems.raise_any()
+    inputs, outputs = (
+        {port.signal: str(agreed.get(port.signal) or port.unit or "") for port in side}
+        for side in (configured.inputs, configured.outputs)
+    )
+    following = {port.variable for port in configured.first_values}
+    parameters = {
+        variable.name: configured.fmu.parameters.get(variable, variable.start)
+        for variable in source.description.variables.values()
+        if variable.causality == "parameter" and variable.start is not None
+        if variable.settable and variable not in following
+    }
+    name, file = interface.name if interface else None, source.file
+    return PlantFacts(file.path.stem, file.hash, name, limits, inputs, outputs, parameters)

@@ -1,0 +1,38 @@
+"""A scenario with the keys of those that it extends."""
+
+from pathlib import Path
+
+from cosim.errors import InputError, Problems
+from cosim.scenario.reading import catalog, yaml
+from cosim.scenario.reading.document import Document
+
+LONGEST_CHAIN = 20
+_BY_ENTRY = frozenset(
+    ["inputs", "parameters", "signals", "derived", "metrics", "sensors", "expect"]
+)
+
+
+def lineage(document: Document, path: Path | None) -> list[Document]:
+    """A scenario, the one that it extends, and so on."""
+    documents, paths = [document], [path]
+    while isinstance(base := documents[-1].data.get("extends"), str):
+        place, problems = documents[-1].top / "extends", Problems()
+        with problems.at(place):
+            paths.append(catalog.find("scenario", base, place, other_than=paths[-1]))
+        problems.raise_any()
+        assert paths[-1]
+        if paths[-1] in paths[:-1] or len(paths) > LONGEST_CHAIN:
+            chain = " -> ".join(one.name for one in paths if one)
+            raise InputError(f"{place}: `extends` never ends ({chain}); remove one of them")
+        documents.append(yaml.read(paths[-1]))
+    return documents
+
+
+def flattened(documents: list[Document]) -> Document:
+    """One document from a lineage. A name and a description are not inherited."""
+    merged = documents[-1]
+    for child in reversed(documents[:-1]):
+        for key in ("name", "description"):
+            merged = merged.with_value((key,), None, child.top)
+        merged = merged.merged(child, _BY_ENTRY)
+    return merged
