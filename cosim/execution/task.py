@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cosim import fmi
-from cosim.engine.memory import ROWS, Memory
-from cosim.engine.scheduler import LONGEST_BURST
+from cosim.engine.memory import LONGEST_BURST, ROWS, Memory
 from cosim.outcome import Run
 from cosim.plan import Job
 from cosim.simulation.job import Ending, conclude, execute, never_run
