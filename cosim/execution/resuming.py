@@ -32,7 +32,7 @@ class Keys:
     """Of jobs, with each file as it was when first asked for."""
 
     def __init__(self) -> None:
-        self._identities = Identities()
+        self._identities, self._versions = Identities(), f"{own_version()} {versions()}"
         self._data_below = functools.cache(functools.partial(data_below, since=time.time()))
         self._files_behind = functools.cache(_files_behind)
         self._folders_of = functools.cache(_folders_of)
@@ -40,7 +40,7 @@ class Keys:
 
     def of(self, job: Job) -> Key:
         """Those of one job."""
-        states, programs = [own_version(), str(versions()), self._identities.digest(job)], []
+        states, programs = [self._versions, self._identities.digest(job)], []
         for kind, name, digest, thing in self._identities.ingredients(job):
             match thing:
                 case Fmu():

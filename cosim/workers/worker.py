@@ -18,7 +18,7 @@ from cosim.errors import SimulationError
 from cosim.files import cache_folder, naming
 from cosim.shortage import require_space, shortage
 from cosim.workers.channel import LOG, READY, WAITING, WORK, encoded, read_log, receive, remove
-from cosim.workers.code import by_name, dependencies, private_imports
+from cosim.workers.code import PrivateImports, by_name, dependencies
 from cosim.workers.task import Report, Task
 
 LARGE_MEMORY = 2**22
@@ -176,7 +176,7 @@ class Server:
             shutil.rmtree(self._work, ignore_errors=True)
             Path(self._work).mkdir(exist_ok=True)
             os.chdir(self._work)
-        with dependencies.noting() as read, private_imports():
+        with dependencies.noting() as read, PrivateImports():
             yield read
 
     def _growth(self) -> int:

@@ -106,6 +106,7 @@ def is_clean(cluster):
 
 
 def test_it_gives_the_same_results_without_the_clients_files(cluster, scenario, monkeypatch):
+    scenario["triggers"] = [{"when": "y > 300", "stop": True}]
     here = cosim.run(scenario)
     connect = client_side._connected
 
@@ -117,7 +118,8 @@ def test_it_gives_the_same_results_without_the_clients_files(cluster, scenario, 
     monkeypatch.setattr(client_side, "_connected", without_files)
     there = cosim.run(scenario, cluster=cluster.address)
     assert as_json(there) == as_json(here)
-    assert there.runs[9].metrics == {"end": 9 * 18, "found": 7}
+    assert there.runs[9].metrics == {"stop_time": None, "end": 9 * 18, "found": 7}
+    assert there.runs[39].stopped.time == there.runs[39].trace.time[-1] == 2
     assert there.runs[9].frame.equals(here.runs[9].frame)
     assert there.runs[9].log.startswith(str(cluster.folder))
     assert is_clean(cluster)

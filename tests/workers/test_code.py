@@ -1,5 +1,7 @@
 """A run uses the code as it is when the scenario is loaded, wherever that code lives."""
 
+import os
+import py_compile
 import subprocess
 import sys
 import threading
@@ -60,14 +62,22 @@ def test_an_edit_between_two_calls_counts(imports, helper, in_process, tmp_path)
     assert not list(tmp_path.rglob("__pycache__"))
 
 
-@pytest.mark.parametrize("use", ["team_law:Law", "law.py:Law"])
-def test_an_edit_to_a_module_on_the_path_counts(use, monkeypatch, tmp_path):
-    write("library/team_law.py", LAW.format(imports="", value=1))
+@pytest.mark.parametrize(
+    ("use", "in_process"), [("team_law:Law", False), ("law.py:Law", False), ("team_law:Law", True)]
+)
+def test_an_edit_to_a_module_on_the_path_counts(use, in_process, monkeypatch, tmp_path):
+    source = tmp_path / "library/team_law.py"
+    write(source, LAW.format(imports="", value=1))
+    dated, pyc = source.stat(), Path(py_compile.compile(source))
+    compiled = pyc.read_bytes()
     write("law.py", "from team_law import Law")
     monkeypatch.syspath_prepend(tmp_path / "library")
-    assert commands(use) == [1]
-    write("library/team_law.py", LAW.format(imports="", value=2))
-    assert commands(use) == [2]
+    assert commands(use, in_process=in_process) == [1]
+    write(source, LAW.format(imports="", value=2))
+    os.utime(source, ns=(dated.st_atime_ns, dated.st_mtime_ns))  # so Python trusts the .pyc file
+    assert commands(use, in_process=in_process) == [2]
+    assert pyc.read_bytes() == compiled
+    assert bool(sys.modules.pop("team_law", None)) == in_process
 
 
 def test_an_edit_during_a_sweep_does_not_count():
@@ -102,6 +112,23 @@ def test_a_class_travels_with_the_helpers_as_its_caller_has_them(monkeypatch, tm
 
     tuning.VALUE = 5
     assert commands(Law) == [5]
+
+
+def test_only_a_module_that_cannot_be_copied_is_imported_by_the_worker(monkeypatch, tmp_path):
+    write("driver.py", "import threading\nLOCK, OFFSET = threading.Lock(), 10")
+    write("gains.py", "VALUE = 1")
+    monkeypatch.syspath_prepend(tmp_path)
+    import driver
+    import gains
+
+    class Law(cosim.Controller):
+        writes = {"u": "1"}
+
+        def step(self, time):
+            return (driver.OFFSET + gains.VALUE,)
+
+    gains.VALUE = 5
+    assert commands(Law) == [15]
 
 
 def test_what_cannot_travel_is_refused_with_a_remedy():

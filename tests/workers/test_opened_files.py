@@ -1,9 +1,6 @@
 """A run is reused only while the files that its code has read stay as they were."""
 
-import os
-import py_compile
 import queue
-import sys
 import zipfile
 from pathlib import Path
 
@@ -185,19 +182,6 @@ def test_a_module_that_reads_once_for_many_runs(tmp_path, monkeypatch, top, gain
     for value in (1, 2):
         set_gain(value)
         assert resumed("remembers:Law") == (value, True)
-
-
-def test_a_stale_pyc_is_neither_used_nor_deleted(tmp_path, monkeypatch):
-    source = tmp_path / "compiled.py"
-    source.write_text(law(gain=1))
-    dated, pyc = source.stat(), Path(py_compile.compile(source))
-    compiled = pyc.read_bytes()
-    monkeypatch.syspath_prepend(tmp_path)
-    assert resumed("compiled:Law")[0] == 1
-    source.write_text(law(gain=2))
-    os.utime(source, ns=(dated.st_atime_ns, dated.st_mtime_ns))
-    assert resumed("compiled:Law")[0] == 2
-    assert pyc.read_bytes() == compiled and "compiled" not in sys.modules
 
 
 def test_what_cannot_be_pickled_runs_in_process():

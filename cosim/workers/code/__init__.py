@@ -2,8 +2,17 @@
 
 from cosim.workers.code.by_name import ByName, installed
 from cosim.workers.code.by_value import ByValue, in_file, of_object
-from cosim.workers.code.importing import private_imports
+from cosim.workers.code.importing import PrivateImports
 
-Installed = ByName
+Installed, private_imports = ByName, PrivateImports
 
-__all__ = ["ByName", "ByValue", "Installed", "in_file", "installed", "of_object", "private_imports"]
+__all__ = [
+    "ByName",
+    "ByValue",
+    "Installed",
+    "PrivateImports",
+    "in_file",
+    "installed",
+    "of_object",
+    "private_imports",
+]

@@ -46,7 +46,7 @@ class ByValue:
         return ByValue, (self.pickled, self.name, self.hash, self.folder)
 
     def load(self) -> Any:
-        """A copy, or the original in the process that has it. Call it in `private_imports`."""
+        """A copy, or the original in the process that has it. Call it in `PrivateImports`."""
         return pickle.loads(self.pickled) if self.original is None else self.original
 
 

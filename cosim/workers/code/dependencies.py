@@ -121,13 +121,14 @@ def _note(kind: str, arguments: tuple[Any, ...], flags: int) -> None:
     try:
         # An error here would pass for the caller's own. A descriptor is a TypeError.
         with suppress(TypeError, ValueError, IndexError, OSError):
+            readers = _readers(sys._getframe(2), importing_too=kind == CONTENT)
+            if readers is None:
+                return
             name = "" if kind == _UNSEEN else os.fsdecode(arguments[0])
-            if kind == _FOR_C:
-                kind, name = STATUS, name if is_data(name) else ""
-            if kind in (_UNSEEN, VARIABLE) or (name := name and _users_path(name)):
-                readers = _readers(sys._getframe(2), importing_too=kind == CONTENT)
-                if readers is not None:
-                    _reading.note(kind, name, flags, readers)
+            if kind == _FOR_C and not is_data(name):
+                return
+            if kind in (_UNSEEN, VARIABLE) or (name := _users_path(name)):
+                _reading.note(STATUS if kind == _FOR_C else kind, name, flags, readers)
     finally:
         _thread.busy = False
 
@@ -137,17 +138,26 @@ def _readers(frame: FrameType | None, *, importing_too: bool) -> dict[int, Globa
 
     Looking for a module, and what a library looks at as it is imported, count only if asked for.
     """
+    calls, main = [], vars(sys.modules["__main__"])
+    while frame and frame.f_globals is not main:
+        calls.append((frame, _package_of(frame.f_globals.get("__name__"))))
+        frame = frame.f_back
+    packages = {package for _, package in calls}
+    if packages <= _FORGETFUL and "cosim" in packages:
+        return None
     readers: dict[int, Globals] = {}
-    ours = False
-    while frame and frame.f_globals is not vars(sys.modules["__main__"]):
-        package = str(frame.f_globals.get("__name__")).partition(".")[0]
+    for frame, package in calls:
         if not importing_too and _is_importing(frame, package, first=not readers):
             return None
-        ours |= package == "cosim" and frame.f_globals is not globals()
         if package not in _FORGETFUL:
             readers[id(frame.f_globals)] = frame.f_globals
-        frame = frame.f_back
-    return None if ours and not readers else readers
+    return readers
+
+
+@functools.lru_cache(maxsize=1024)
+def _package_of(module: object) -> str:
+    """This module's own wrappers stand for the functions of `os`."""
+    return "os" if module == __name__ else str(module).partition(".")[0]
 
 
 def _is_importing(frame: FrameType, package: str, *, first: bool) -> bool:

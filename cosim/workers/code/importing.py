@@ -5,8 +5,8 @@ import importlib.util
 import itertools
 import sys
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
@@ -34,29 +34,12 @@ class Script(NamedTuple):
     """What its relative imports start from."""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _execute, tuple(self)
+        return _execute, (tuple(self),)
 
 
-def _execute(
-    source: Source, name: str, folder: str, neighbours: Mapping[str, Source], package: str
-) -> Any:
-    offered = {package: Source(f"{folder}/__init__.py", b""), **neighbours}
-    offered |= {f"{package}.{inner}": text for inner, text in neighbours.items()}
-    for inner, text in offered.items():
-        if _finder.sources.get(inner) != text:
-            _finder.sources[inner] = text
-            _finder.claim(inner)
-    if folder not in sys.path:
-        sys.path.append(folder)  # for compiled modules, and names that are computed
-    module = ModuleType(f"{package}_main")
-    module.__file__, module.__package__ = source.path, package
-    _finder.claim(module.__name__)
-    sys.modules[module.__name__] = module
-    try:
-        exec(_compiled(source), vars(module))
-    except SyntaxError as error:
-        raise ValueError(f"{error.filename}:{error.lineno}: {error.msg}; mend that line") from None
-    return member(module, name, source.path)
+def _execute(fields: tuple[Any, ...]) -> Any:
+    innermost = next(one for one in sys.meta_path if isinstance(one, PrivateImports))
+    return innermost.execute(Script(*fields))
 
 
 @functools.lru_cache(maxsize=256)
@@ -75,22 +58,66 @@ class _Loader(SourceFileLoader):
         return _compiled(self._source)
 
 
-class _Finder:
-    """First on `sys.meta_path` for as long as any `private_imports` lasts."""
+class PrivateImports:
+    """Inside `with`, users' code has a module path and modules of its own.
+
+    They are put away on leaving, and come back if the same object is entered again.
+    """
 
     def __init__(self) -> None:
-        self.sources: dict[str, Source] = {}
-        self.displaced: dict[str, ModuleType | None] = {}
+        self._sources: dict[str, Source] = {}
+        self._modules: dict[str, ModuleType] = {}
+        self._displaced: dict[str, ModuleType | None] = {}
+        self._path: list[str] | None = None
 
-    def claim(self, name: str) -> None:
-        self.displaced.setdefault(name, sys.modules.pop(name, None))
+    def __enter__(self) -> None:
+        self._outer_path, self._count, self._began = sys.path[:], len(sys.modules), time.time()
+        sys.path[:] = self._path or sys.path
+        sys.meta_path.insert(0, self)
+        for name in (*self._sources, *self._modules):
+            self._claim(name)
+        sys.modules.update(self._modules)
+
+    def __exit__(self, *_: object) -> None:
+        sys.meta_path.remove(self)
+        self._modules = {x: sys.modules.pop(x) for x in self._displaced if x in sys.modules}
+        displaced = {name: module for name, module in self._displaced.items() if module}
+        if (added := len(sys.modules) + len(displaced) - self._count) > 0:
+            self._put_away(list(itertools.islice(reversed(sys.modules), added)))
+        sys.modules.update(displaced)
+        self._displaced, self._path = {}, sys.path[:]
+        sys.path[:] = self._outer_path
+
+    def execute(self, script: Script) -> Any:
+        """Run a file, and give the thing that the script names."""
+        source, name, folder, neighbours, package = script
+        offered = {package: Source(f"{folder}/__init__.py", b""), **neighbours}
+        offered |= {f"{package}.{inner}": text for inner, text in neighbours.items()}
+        for inner, text in offered.items():
+            if self._sources.get(inner) != text:
+                self._sources[inner] = text
+                self._claim(inner)
+        if folder not in sys.path:
+            sys.path.append(folder)  # for compiled modules, and names that are computed
+        module = ModuleType(f"{package}_main")
+        module.__file__, module.__package__ = source.path, package
+        self._claim(module.__name__)
+        sys.modules[module.__name__] = module
+        try:
+            exec(_compiled(source), vars(module))
+        except SyntaxError as error:
+            place = f"{error.filename}:{error.lineno}"
+            raise ValueError(f"{place}: {error.msg}; mend that line") from None
+        return member(module, name, source.path)
 
     def find_spec(self, name: str, *where: Any) -> ModuleSpec | None:
-        if source := self.sources.get(name):
+        """As a finder of `sys.meta_path`: a script's neighbour, or what the later finders find."""
+        if source := self._sources.get(name):
             loader = _Loader(name, source)
             return importlib.util.spec_from_file_location(name, source.path, loader=loader)
-        others = (one for one in sys.meta_path if one is not self and hasattr(one, "find_spec"))
-        spec = next(filter(None, (one.find_spec(name, *where) for one in others)), None)
+        later = sys.meta_path[sys.meta_path.index(self) + 1 :]
+        found = (one.find_spec(name, *where) for one in later if hasattr(one, "find_spec"))
+        spec = next(filter(None, found), None)
         if spec and type(spec.loader) is SourceFileLoader and spec.origin and spec.cached:
             # Python's own test of a .pyc file misses an edit within a second that keeps the size.
             with suppress(OSError):
@@ -99,35 +126,15 @@ class _Finder:
                     spec.loader = _Loader(name, Source(spec.origin, file.read_bytes()))
         return spec
 
-    def clear(self) -> dict[str, ModuleType]:
-        """Remove its modules, and give those that had their names before."""
-        for name in self.displaced:
-            sys.modules.pop(name, None)
-        displaced = {name: module for name, module in self.displaced.items() if module}
-        self.sources, self.displaced = {}, {}
-        return displaced
+    def _claim(self, name: str) -> None:
+        self._displaced.setdefault(name, sys.modules.pop(name, None))
 
-
-_finder = _Finder()
-
-
-@contextmanager
-def private_imports() -> Iterator[None]:
-    """Undo afterwards what users' code does to the module path, and what it imports that way."""
-    path, count, began = sys.path[:], len(sys.modules), time.time()
-    sys.meta_path.insert(0, _finder)
-    try:
-        yield
-    finally:
-        sys.meta_path.remove(_finder)
-        displaced = _finder.clear()
-        if (added := len(sys.modules) + len(displaced) - count) > 0:
-            folders = [Path(entry).absolute() for entry in sys.path if entry not in path]
-            for name in list(itertools.islice(reversed(sys.modules), added)):
-                if file := users_file(name):
-                    note_import(name, file, began)
-                    homes = tuple(str(one / name.partition(".")[0]) for one in folders)
-                    if file.endswith(".py") and file.startswith(homes):
-                        del sys.modules[name]
-        sys.modules.update(displaced)
-        sys.path[:] = path
+    def _put_away(self, imported: list[str]) -> None:
+        """Those modules that only its own additions to the path have made importable."""
+        folders = [Path(entry).absolute() for entry in sys.path if entry not in self._outer_path]
+        for name in imported:
+            if file := users_file(name):
+                note_import(name, file, self._began)
+                homes = tuple(str(folder / name.partition(".")[0]) for folder in folders)
+                if file.endswith(".py") and file.startswith(homes):
+                    self._modules[name] = sys.modules.pop(name)

@@ -1,5 +1,5 @@
 """Moved."""
 
-from cosim.workers.code.importing import private_imports
+from cosim.workers.code import private_imports
 
 __all__ = ["private_imports"]
