@@ -10,6 +10,7 @@ import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils import EzPickle
+from numpy import fromiter
 
 from cosim import InputError, Run, Simulation, SimulationError
 from cosim.api import load_driven
@@ -19,6 +20,7 @@ from cosim.trace import Array
 
 ID, ENTRY_POINT = "cosim/Env-v0", "cosim.gym:Env"
 SEEDS = 2**31
+FLOAT = np.dtype(np.float64)
 UNPRICED_FAILURE = (
     "an episode failed (see info['error']), and each lost step was charged its worst reward so "
     "far. Going on might have cost more, so an agent may learn to fail; set failure_reward"
@@ -73,12 +75,14 @@ class Env(gymnasium.Env[Array, Array], EzPickle):
             overrides=overrides,
             writes=self.actions,
             period=period,
+            as_controller=True,
             in_process=in_process,
         )
         self.period = float(self.scenario.period)
         problems = Problems()
-        self.action_space = spaces.action_space(written, self.scenario, problems)
-        self.observation_space = box = spaces.observation_space(observed, self.scenario, problems)
+        self.action_space = spaces.box(spaces.action_ranges(written, self.scenario, problems))
+        ranges = spaces.observation_ranges(observed, self.scenario, problems)
+        self.observation_space = spaces.box(ranges)
         with problems.at("reward"):
             self._truths, self._reward = rewards.compiled(reward, self.scenario)
         if failure_reward is not None and not math.isfinite(failure_reward):
@@ -88,7 +92,7 @@ class Env(gymnasium.Env[Array, Array], EzPickle):
         self._failure_reward, self._metrics, self._in_process = failure_reward, metrics, in_process
         self._count = len(observed)
         self._stated = [
-            (position, float(box.low[position]), float(box.high[position]))
+            (position, *ranges[position])
             for position, given in enumerate(observed.values())
             if given is not None
         ]
@@ -129,11 +133,9 @@ class Env(gymnasium.Env[Array, Array], EzPickle):
                 self._check_ranges(values)
         except Exception as error:
             self._check_action(action)  # the agent's fault, which must not pass for the plant's
-            if isinstance(error, SimulationError):
-                return self._failed(error)
-            if isinstance(error, InputError) and ((held := self._held(action)) != action).any():
-                return self.step(held)
-            raise
+            if not isinstance(error, SimulationError):
+                raise
+            return self._failed(error)
         count, self._last = self._count, values
         try:
             (reward,) = self._reward(*values[count:])
@@ -141,10 +143,12 @@ class Env(gymnasium.Env[Array, Array], EzPickle):
             raise ValueError(f"the reward is undefined at {values[count]:g} s: {error}") from None
         if not self._worst <= reward < math.inf:
             self._note_worst(reward)
-        if self._simulation.ended:
-            stopped = bool(self._simulation.stopped)
-            return np.array(values[:count]), reward, stopped, not stopped, self._end({})
-        return np.array(values[:count]), reward, False, False, {}
+        observation = fromiter(values, FLOAT, count)
+        simulation: Simulation = self._simulation  # type: ignore[assignment]  # it has stepped
+        if simulation.ended:
+            stopped = simulation.stopped
+            return observation, reward, stopped, not stopped, self._end({})
+        return observation, reward, False, False, {}
 
     def finish(self) -> Run:
         """End the episode if it has not ended, and give its `Run`, with metrics and trace."""
@@ -181,11 +185,6 @@ class Env(gymnasium.Env[Array, Array], EzPickle):
                 f"the action is {action!r}; "
                 f"give one finite number for each of {', '.join(self.actions)}"
             ) from None
-
-    def _held(self, action: Array) -> Array:
-        """With inputs inside their interface's range. A `Simulation` limits only actuators."""
-        ranges = (self.scenario.signals[name].plausible for name in self.actions)
-        return np.clip(action, *zip(*ranges, strict=True))
 
     def _check_ranges(self, values: Sequence[float]) -> None:
         for position, low, high in self._stated:

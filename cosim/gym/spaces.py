@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Box
+from gymnasium.spaces import Box, Space
 
 from cosim.controller import Limits
 from cosim.errors import InputError, Problems, suggestion
 from cosim.plan import Job
 from cosim.scenario.loader import LoadedScenario
+from cosim.trace import Array
 from cosim.units.quantities import parse_quantity, parse_time
 
 Range = tuple[float, float]
@@ -28,26 +29,26 @@ def by_name(chosen: Chosen, argument: str) -> dict[str, Any]:
     return dict(chosen) if isinstance(chosen, Mapping) else dict.fromkeys(names)
 
 
-def action_space(stated: Mapping[str, Any], scenario: LoadedScenario, problems: Problems) -> Box:
+def action_ranges(
+    stated: Mapping[str, Any], scenario: LoadedScenario, problems: Problems
+) -> list[Range]:
     """For each action, the range in which its actuator runs, or that its interface allows."""
     ranges = []
     for name, given in stated.items():
         with problems.at(f"actions: {name}"):
             known = _hull((one.min, one.max) for job in scenario.jobs for one in _limits(job, name))
-            if known == UNBOUNDED:
-                known = scenario.signals[name].plausible
             ranges.append(known if given is None else _parsed(given, name, scenario))
             if not all(map(math.isfinite, ranges[-1])):
                 raise ValueError(
                     "nothing gives its range; state it, as in "
                     f"actions={{{name!r}: (low, high)}}, or give the plant an actuator with limits"
                 )
-    return _box(ranges)
+    return ranges
 
 
-def observation_space(
+def observation_ranges(
     stated: Mapping[str, Any], scenario: LoadedScenario, problems: Problems
-) -> Box:
+) -> list[Range]:
     """For each observation, the range that it cannot leave, unless the user states one."""
     ranges = []
     for name, given in stated.items():
@@ -58,7 +59,7 @@ def observation_space(
                 ranges.append(_hull(_reach(job, name, scenario) for job in scenario.jobs))
             else:
                 ranges.append(_parsed(given, name, scenario))
-    return _box(ranges)
+    return ranges
 
 
 def _reach(job: Job, name: str, scenario: LoadedScenario) -> Range:
@@ -103,6 +104,8 @@ def _hull(ranges: Iterable[Range]) -> Range:
     return min(lows), max(highs)
 
 
-def _box(ranges: Sequence[Range]) -> Box:
+def box(ranges: Sequence[Range]) -> Space[Array]:
+    """In doubles, so that a policy sees here exactly what it would see as a controller."""
     low, high = np.array(ranges, dtype=float).reshape(-1, 2).T
-    return Box(low, high, dtype=np.float64)
+    space: Space[Any] = Box(low, high, dtype=np.float64)
+    return space

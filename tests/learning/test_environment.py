@@ -181,6 +181,7 @@ def test_an_input_is_held_to_its_interface_s_range():
     with heat_pump(actions="supply_setpoint", observations="supply_setpoint") as env:
         assert env.reset()[0] == 40
         assert [env.step([x])[0][0] for x in (45.0, 90.001, -99.0)] == [45, 90, -30]
+        assert list(env.finish().settling["settling_time"]) == [0]  # its actions are no events
 
 
 @pytest.mark.parametrize(
