@@ -8,9 +8,9 @@ from cosim.api import run
 from cosim.check.judging import judge
 from cosim.check.store import FOLDER, Store
 from cosim.check.verdict import Verdict
+from cosim.execution.batch import Execution, run_each
 from cosim.result import Result
 from cosim.scenario.loader import Source
-from cosim.workers.execution import Execution, run_each
 
 __all__ = ["Verdict", "check", "compare"]
 

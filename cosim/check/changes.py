@@ -10,6 +10,7 @@ HASHED = {
     "weights": "the weights of",
     "code": "the code of",
     "tables": "the table of",
+    "others": "the file or code",
     "scenario": "the scenario",
 }
 
@@ -21,6 +22,8 @@ def changes(before: Mapping[str, Any], now: Mapping[str, Any], some: bool) -> It
         if old.get(key) == new.get(key) or (some and key not in new):
             continue
         kind, _, name = key.partition(".")
+        if kind == "others" and kind not in before:  # an earlier cosim did not note them
+            continue
         subject = (
             f"{HASHED[kind]} {name}".removesuffix(".weights").strip()
             if kind in HASHED

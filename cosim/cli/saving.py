@@ -24,10 +24,10 @@ def claim_folders(
     scenarios: Sequence["Scenario"], folders: Mapping[str, Path], *, traces: bool | None
 ) -> None:
     """Refuse, before anything runs, to replace a file of the user's. `folders` is by name."""
+    from cosim.execution.batch import FEW_RUNS
     from cosim.files.folder import OutputFolder
     from cosim.report.files import planned_names
     from cosim.report.places import inputs_of
-    from cosim.workers.execution import FEW_RUNS
 
     problems = Problems()
     for scenario in scenarios:
@@ -50,8 +50,8 @@ class Saver:
 
     def save(self, write: Callable[[Path], T], folder: Path, scenario: "Scenario") -> T | None:
         """What `write` gives for the folder; None if the folder stays as it was."""
+        from cosim.execution import journal
         from cosim.files.ownership import rescuing
-        from cosim.workers import journal
 
         try:
             written = rescuing(write, folder)

@@ -5,6 +5,7 @@ import functools
 import hashlib
 import io
 import os
+import shutil
 import sys
 import tempfile
 import uuid
@@ -80,9 +81,13 @@ def cache_folder() -> Path:
     return Path(os.environ.get("COSIM_CACHE") or platformdirs.user_cache_dir("cosim")).absolute()
 
 
-@functools.cache
 def scratch_folder() -> Path:
-    """A private folder that goes when this process ends."""
-    folder = tempfile.TemporaryDirectory(prefix="cosim-", ignore_cleanup_errors=True)
-    atexit.register(folder.cleanup)
-    return Path(folder.name)
+    """A private folder that goes when this process ends. A forked child has its own."""
+    return _scratch_folder(os.getpid())
+
+
+@functools.cache
+def _scratch_folder(process: int) -> Path:
+    folder = Path(tempfile.mkdtemp(prefix="cosim-"))
+    atexit.register(lambda: os.getpid() == process and shutil.rmtree(folder, ignore_errors=True))
+    return folder
