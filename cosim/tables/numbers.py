@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from cosim.tables.cells import MISSING, CellError, first, matching, refuse, to_numpy
+from cosim.tables.cells import MISSING, CellError, first, matching, refuse, select, to_numpy
 from cosim.tables.settings import TableSettings
 
 SPACES = " \u00a0\u202f'’"  # thousands marks that are never decimal marks
@@ -67,8 +67,12 @@ def parse_numbers(
     grouped = pc.any(pc.match_substring(cells, other)).as_py()
     if not grouped:  # most columns need no cleaning
         with contextlib.suppress(pa.ArrowInvalid):
-            plain = pc.replace_substring(cells, ",", ".") if decimal == "," else cells
-            if np.isfinite(values := to_numpy(plain.cast(pa.float64()))).all():
+            filled = np.flatnonzero(to_numpy(pc.binary_length(cells)))
+            plain = cells if len(filled) == len(cells) else select(cells, filled)
+            plain = pc.replace_substring(plain, ",", ".") if decimal == "," else plain
+            values = np.full(len(cells), np.nan)
+            values[filled] = read = to_numpy(plain.cast(pa.float64()))
+            if np.isfinite(read).all():
                 return values
     if (row := first(~matching(cells, f"{NUMBER[decimal]}|{MISSING}"))) is not None:
         raise CellError(row, _why_not(cells[row].as_py(), decimal, settings))

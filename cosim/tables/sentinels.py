@@ -95,5 +95,6 @@ def _is_off_the_curve(mark: float, other: float, values: Array, is_temperature: 
     unround = sum(float(f"{value:.2g}") != value for value in some)
     measured = (noisy and len(values) > 20) or (unround >= 2 and 3 * unround >= len(some))
     far = jump > 10 * abs(rest[rest != other]).max(initial=abs(other))
-    exact = at.sum() > 1 or mark % 1 == 0 or far or is_temperature  # and so no true spike
+    # A true spike comes once, with decimals of its own.
+    exact = at.sum() > 1 or mark % 1 == 0 or far or (is_temperature and jump > FURNACE / 2)
     return bool(measured and exact and (noisy or brief or far))

@@ -1,17 +1,18 @@
 """The command, and what it writes: an FMU that matches the model, and a plant like any other."""
 
 import json
-import os
 import zipfile
 
 import fmpy
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from fmpy.validation import validate_fmu
 from identify.rooms import OPTIONS, saved, schedule, trips
 from shell import cosim as shell
 
 import cosim
+from cosim.cli.identify import command
 from cosim.identify import identify, search
 
 ARGUMENTS = [f"--{name}={value}" for name, value in OPTIONS.items()]
@@ -105,13 +106,14 @@ def test_names_stay_text_and_the_fit_survives_a_missing_compiler(tmp_path):
     name = '<b>air</b> */ "x": #1, ä'
     log = trips(1).rename(columns={"air [degC]": f"{name} [°C]", "flow [m3/h]": "true [knots]"})
     saved(log, tmp_path / "log.csv")
-    done = shell(
-        *("identify", "log.csv", "--states", name, "--inputs", "supply,true"),
-        *("--model", "linear", "--json", "--out", "out"),
-        cwd=tmp_path,
-        env=os.environ | {"CC": "no-such-compiler", "COSIM_CACHE": str(tmp_path / "cache")},
+    arguments = [f"{tmp_path}/log.csv", "--states", name, "--inputs", "supply,true", "--json"]
+    done = CliRunner().invoke(
+        command,
+        [*arguments, "--model=linear", f"--out={tmp_path}/out"],
+        env={"CC": "no-such-compiler", "COSIM_CACHE": str(tmp_path / "cache")},
     )
-    assert done.returncode == 2 and "the fit is saved" in done.stderr
+    assert isinstance(done.exception, cosim.InputError)
+    assert "the fit is saved" in str(done.exception)
     assert json.loads(done.stdout)["states"] == [name]
     assert "<b>air</b>" not in (tmp_path / "out" / "report.html").read_text("utf-8")
     assert "sources/weights.h" in zipfile.ZipFile(tmp_path / "out" / "plant.fmu").namelist()
@@ -128,7 +130,9 @@ def test_other_results_are_not_replaced(result, tmp_path):
 
 
 def test_a_cabin_learned_from_results_has_the_interface(tmp_path):
-    cosim.run(COUPLED, controllers="rule", overrides={"duration": 600}).write(tmp_path)
+    cosim.run(COUPLED, controllers="rule", overrides={"duration": 600}, in_process=True).write(
+        tmp_path
+    )
     states = "cabin_temperature,front_feet_temperature"
     found = identify(
         tmp_path / "rule.csv", states=states, inputs="ambient_temperature,supply_temperature"
@@ -139,6 +143,7 @@ def test_a_cabin_learned_from_results_has_the_interface(tmp_path):
         controllers="rule",
         plant=tmp_path / "out" / "plant.yaml",
         overrides={"duration": 600, "expect": None},
+        in_process=True,
     )["rule"]
     assert run.frame["cabin_temperature"].iloc[-1] == pytest.approx(
         found.data.trips[0].states[-1, 0], abs=0.5
@@ -147,7 +152,7 @@ def test_a_cabin_learned_from_results_has_the_interface(tmp_path):
 
 def test_the_shipped_learned_cabin_stands_in_for_the_physical_one():
     physical, learned = (
-        cosim.run(COUPLED, controllers="rule", plant=plant)["rule"]
+        cosim.run(COUPLED, controllers="rule", plant=plant, in_process=True)["rule"]
         for plant in ("cabin", "cabin_learned")
     )
     errors = learned.frame["cabin_temperature"] - physical.frame["cabin_temperature"]

@@ -182,6 +182,7 @@ def test_a_mark_among_few_or_smooth_values(table, values, unit):
         (with_mark(20 + NOISE, 100, slice(60, 90)), "%"),
         (with_mark(np.linspace(20, 22, 200), 45, slice(100, 150)), "degC"),
         (with_mark(35 + 0.02 * NOISE, 43, [70]), "degC"),
+        (with_mark(35 + 0.02 * NOISE, 60.03, [70]), "degC"),
         (with_mark(5 + 0.1 * NOISE, 43.27, [70]), "A"),
         ((20 + NOISE + 3000 * (SLOW > 0)).round(1), "W"),
     ],

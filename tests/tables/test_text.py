@@ -15,8 +15,13 @@ from cosim.text import decode
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)
-@given(st.text(st.characters(codec="utf-8", exclude_characters="\0\ufeff"), max_size=12))
-def test_unicode_is_read_as_typed(text):
+@given(
+    st.lists(
+        st.integers(1, 0xFF) | st.integers(1, 0xD7FF) | st.integers(0xE000, 0x10FFFF), max_size=12
+    )
+)
+def test_unicode_is_read_as_typed(codes):
+    text = "".join(map(chr, codes)).replace("\ufeff", "")
     for encoding in ("utf-8", "utf-8-sig", "utf-16"):
         assert decode(f"x: {text}".encode(encoding)) == f"x: {text}"
 
