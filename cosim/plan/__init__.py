@@ -46,4 +46,3 @@ __all__ = [
     "Tracking",
     "Trigger",
 ]
-Series = DerivedSignal  # until its users have moved

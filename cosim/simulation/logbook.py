@@ -58,7 +58,7 @@ class Logbook:
         if not (self.firings or self._names):
             return trace
         firings, numbered = tuple(self.firings), frozenset(self._numbered)
-        held = trace.held | self._names.keys()
+        held = trace.held | (self._names.keys() - numbered)  # a number's metrics stay a number's
         return replace(trace, firings=firings, names=self._names, numbered=numbered, held=held)
 
     def _add(self, entry: list[Any]) -> None:

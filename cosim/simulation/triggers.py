@@ -2,26 +2,41 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from fractions import Fraction
+from typing import Protocol
 
 from simpy.events import ProcessGenerator
 
-from cosim.engine.scheduler import Watch
+from cosim.engine.parts import Tick
+from cosim.engine.scheduler import Scheduler, Watch
 from cosim.errors import SimulationError
-from cosim.plan import Steps, Trigger
+from cosim.plan import Expression, Job, Steps, Trigger
+from cosim.simulation.logbook import Logbook
 from cosim.units import parse_time
-
-if TYPE_CHECKING:
-    from cosim.simulation.live import Live
 
 MOST_AT_ONCE = 10
 """A trigger that fires more often at one instant is caught in a loop with others."""
 
 
+class Triggered(Protocol):
+    """A run under way, as far as its triggers go."""
+
+    job: Job
+    scheduler: Scheduler
+    logbook: Logbook
+
+    @property
+    def time(self) -> float: ...
+    def ticks(self, seconds: Fraction) -> Tick: ...
+    def watch(self, condition: Expression) -> Watch: ...
+    def set_input(self, signal: str, value: float) -> None: ...
+    def stop(self) -> None: ...
+
+
 class Triggers:
     """Starts the processes. Those that are due at one instant fire together, in their order."""
 
-    def __init__(self, live: "Live") -> None:
+    def __init__(self, live: Triggered) -> None:
         self._live, self._scheduler, self._triggers = live, live.scheduler, live.job.triggers
         self._held: set[int] = set()
         """Those whose condition was true at some time."""
@@ -66,7 +81,7 @@ class Triggers:
         """Wait for the dwell or for the condition to end. At the dwell's end, it is looked at."""
         scheduler = self._scheduler
         ticks = scheduler.tick + self._live.ticks(trigger.dwell) - scheduler.agenda.now
-        yield scheduler.agenda.timeout(ticks) | watch.until(False)  # type: ignore[arg-type]
+        yield scheduler.agenda.timeout(ticks) | watch.until(False)
         if watch.holds:
             scheduler.make_event()
             yield scheduler.after(0)

@@ -60,7 +60,10 @@ def test_the_trace_has_numbers_and_the_frame_their_names(states, numbers, names)
 
 
 def test_an_int_enum_stays_a_number_with_its_names_beside_it():
-    frame = run(**recording(Stage.LOW, Stage.HIGH, 15)).frame
+    metrics = {"mean": {"mean": "state"}}
+    found = run(**recording(Stage.LOW, Stage.HIGH, 15), metrics=metrics)
+    assert found.metrics == run(**recording(10, 20, 15), metrics=metrics).metrics
+    frame = found.frame
     assert list(frame["state"]) == [10, 20, 15]
     assert list(frame["state_name"]) == ["LOW", "HIGH", "15"]
 

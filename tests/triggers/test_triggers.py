@@ -48,6 +48,13 @@ def test_a_firing_gives_exactly_what_a_step_of_the_schedule_gives(sample_period)
         np.testing.assert_array_equal(fired.trace[signal], scheduled.trace[signal], signal)
 
 
+def test_a_firing_splits_the_steps_of_all_plants_as_a_schedule_does():
+    second = {"use": specimen("lag"), "step": 3, "rename": {"y": "z"}}
+    keys = {"plant": {"first": INTEGRATOR, "second": second}, "sensors": {"z": {"noise": 1}}}
+    fired = run(**scenario({"when": "y > 3.5", "for": 0.3, "set": {"u": -2}}, **keys)).frame
+    assert fired.equals(run(**scenario(inputs={"u": {0: 1, 4.3: -2}}, **keys)).frame)
+
+
 def test_the_first_rate_applies_after_each_step_that_changes_something():
     plant = {"use": INTEGRATOR, "actuators": {"u": {"rate": 10, "first_rate": 50}}}
     law = controller(lambda *_: (1000,), reads={"load": "1"})
@@ -242,6 +249,7 @@ HOT = "supply_temperature > 30 degC"
         ({"when": "supply_temperature > 3 kW", "stop": True}, "when", "another dimension"),
         ({"when": "supply_temperature", "stop": True}, "when", "not a condition"),
         ({"when": "supply_temperature > 5 K", "stop": True}, "when", "is a difference"),
+        ({"when": "max(airflow", "0) > 1": None, "stop": True}, "", "put it in quotes"),
         ({"when": "moving_cop > 2", "stop": True}, "when", "known only after the run"),
         ({"when": HOT, "for": "-1 s", "stop": True}, "for", "no condition can hold"),
         ({"when": HOT, "for": "1 h", "stop": True}, "for", "no condition can hold"),
