@@ -14,7 +14,7 @@ import copy
 import io
 import math
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from time import perf_counter
 from typing import NamedTuple
 
@@ -32,6 +32,8 @@ CHECK_INTERVAL = 0.01
 """Seconds of wall time for which a NaN may go unnoticed; it is still traced to its origin."""
 MOST_ROUNDS = 1000
 """Of processes that wake each other at one instant."""
+
+_instant = lru_cache(1024)(Instant)
 
 
 class RestlessError(RuntimeError):
@@ -102,11 +104,11 @@ class Scheduler:
         self.tick: Tick = -system.warm_up
         """The present."""
         self.end: Tick = system.duration
-        self.latest = self.tick
+        self.latest: Tick = self.tick
         """The tick of the latest instant, open or not."""
         self.off_ticks: list[Tick] = []
         """The instants that lay between two ticks."""
-        self._reached = [self.tick] * len(system.plants)
+        self._reached: list[Tick] = [self.tick] * len(system.plants)
         self._due = {self.beat} if self.tick % self.beat == 0 else set()
         self._event, self._prompted = True, False
         self._open: Instant | None = None
@@ -115,6 +117,7 @@ class Scheduler:
         """Up to this tick, there is nothing to do but to go from beat to beat."""
         recorded = system.sample == self.beat
         self._plain = Instant(frozenset([self.beat]), recorded=recorded, observed=True)
+        self._warming = Instant(frozenset([self.beat]))
         self._all_keep_the_beat = all(map(self._plain.reaches, system.plants))
         self.watches: tuple[Watch, ...] = ()
         self._woken: list[simpy.Event] = []
@@ -216,7 +219,7 @@ class Scheduler:
         self._settle(pausing=False)
         if until:
             until.holds = False  # the present is for the caller to judge
-        while self.tick < min(tick, self.end) and not (until and until.holds):
+        while self.tick < tick and self.tick < self.end and not (until and until.holds):
             self._complete()
             self._run_beats(tick)
             self._settle(pausing=False)
@@ -278,7 +281,7 @@ class Scheduler:
             return None
         recorded = last or (tick >= 0 and system.sample in self._due)
         due, first = frozenset(self._due), tick == -system.warm_up
-        return Instant(due, self._event or last, first, last, recorded, tick >= 0, self._prompted)
+        return _instant(due, self._event or last, first, last, recorded, tick >= 0, self._prompted)
 
     def _settle(self, *, pausing: bool) -> None:
         agenda, self._calm = self.agenda, -math.inf
@@ -332,11 +335,10 @@ class Scheduler:
     def _run_beats(self, limit: Tick) -> None:
         """Move the present to the agenda's next entry, to `limit`, or to a change in a watch."""
         tick, beat = self.tick, self.beat
-        stop: Tick = min(limit, self.agenda.peek())  # type: ignore[assignment]
+        entry: Tick = self.agenda.peek()  # type: ignore[assignment]
+        stop = limit if limit < entry else entry
         if beats := range((tick // beat + 1) * beat, math.ceil(stop), beat):
-            recorded = tick >= 0 and self.system.sample == beat
-            instant = Instant(frozenset([beat]), recorded=recorded, observed=tick >= 0)
-            watches = () if instant.is_only_a_row(self.system) else self.watches
+            instant, watches = self._plain if tick >= 0 else self._warming, self.watches
             count = 1 if tick % beat else self._burst  # a short step first, back onto the beat
             while beats:
                 if (changed := self._whole(instant, beats[:count], watches)) is not None:

@@ -3,7 +3,7 @@
 import functools
 import mmap
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any, Protocol
 
@@ -17,9 +17,10 @@ from cosim.workers.remote import Remote
 class Host(Protocol):
     """Passes calls on to a `Session`. One that is dropped releases all that it holds."""
 
-    step: Callable[[Sequence[float], int], Answer]
+    def step(self, values: Sequence[float], reader: int, /) -> Answer:
+        """`Session.step`."""
 
-    def call(self, method: str, *arguments: Any) -> Answer:
+    def call(self, method: str, /, *arguments: Any) -> Answer:
         """`Session.call`."""
 
     def memory(self) -> mmap.mmap | None:
@@ -28,7 +29,7 @@ class Host(Protocol):
     def log(self) -> str:
         """What the run has printed, unless that went to the terminal."""
 
-    def close(self) -> None:
+    def close(self) -> object:
         """Release the FMUs, and the worker or the folder."""
 
 

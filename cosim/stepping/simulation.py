@@ -81,7 +81,7 @@ class Simulation:
                 "run; choose one, as in cosim.Simulation(cosim.load(scenario).case(0))"
             )
         self._job, self._signals = loaded.jobs[0], SignalTable(loaded)
-        self._host_type: Callable[..., Host] = InProcess if in_process else InWorker
+        self._host_type = InProcess if in_process else InWorker
         self._identity, self._numbers = object(), itertools.count()
         self._trusts_states = True
         self._readers: dict[tuple[str, ...], tuple[int, Wanted]] = {}
@@ -136,7 +136,8 @@ class Simulation:
     @property
     def trace(self) -> Trace:
         """A copy of the rows before the present; after `finish` or a failure, the run's trace."""
-        trace: Trace = self._run.trace if self._run else self._call("trace")
+        trace = self._run.trace if self._run else self._call("trace")
+        assert trace is not None
         return trace
 
     def __contains__(self, signal: object) -> bool:
@@ -210,7 +211,7 @@ class Simulation:
                 is_fit = len(numbers) == len(writes) and isfinite(sum(numbers))
             except (TypeError, ValueError):
                 is_fit = False
-            is_fit = is_fit and type(values) is not str
+            is_fit = is_fit and not isinstance(values, str)
             for position, low, high in ranges:
                 is_fit = is_fit and low <= numbers[position] <= high
             if not is_fit:
@@ -273,11 +274,11 @@ class Simulation:
         job = self._job
         if job.failure:
             raise SimulationError(job.failure, run=never_run(job, job.failure))
-        self._host = self._host_type(job, self.scenario.writes, self.scenario.period)
+        self._host: Host = self._host_type(job, self.scenario.writes, self.scenario.period)
         self._run = self._history = None
         readers = [wanted for _, wanted in self._readers.values()]
         self._rate = self._call("start", readers, self._trusts_states)
-        self._full = job.duration * self._rate
+        self._full: Tick = job.duration * self._rate
 
     def _call(self, method: str, *arguments: Any) -> Any:
         if self._run or self._is_closed:
