@@ -50,10 +50,14 @@ class Table:
         column = self._sheet.column(name)
         unit = column.unit or unit_in_name(column.title.partition("\\")[0])[1]
         if expected and not scaled:
-            doubts.check_scale(self._sheet, column)
+            self.check_scale(name)
         if expected:
             doubts.check_unit(self._sheet, column, unit, expected)
         return unit
+
+    def check_scale(self, name: str) -> None:
+        """Refuse a column if the file says that its numbers may lack a factor."""
+        doubts.check_scale(self._sheet, self._sheet.column(name))
 
     def declared_unit(self, name: str) -> str | None:
         """A column's unit, unless only its name suggests one."""

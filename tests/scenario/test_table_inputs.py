@@ -105,6 +105,7 @@ def test_names_give_units_and_each_channel_its_time(tmp_path, text, keys):
         ("time,u_bar\n0,10\n", {}, "bar does not convert", {"unit": "degC"}, [10] * 4),
         ("time,u\n0,10\n1,-999\n2,11\n", {}, "`missing_value: -999`", {"missing_value": -999}, [10, 10, 11, 11]),
         ("Units: °F\ntime,u\n0,14\n", {}, "`unit: degF`", {"unit": "degF"}, [-10] * 4),
+        ("Scale: 0.1\ntime,u\n0,140\n", {"unit": "degF"}, "`scale: 0.1`", {"scale": 0.1}, [-10] * 4),
         ("time,u,unit\n0,283.15,K\n", {}, "`unit: K`", {"unit": "K"}, [10] * 4),
         ("time,u_x10 [degF]\n0,140\n", {"column": "u_x10"}, "`scale: 0.1`", {"scale": 0.1}, [-10] * 4),
         ("time,u\n0,10\n1,850\n2,11\n", {}, "`missing_value: 850`", {"missing_value": 850}, [10, 10, 11, 11]),

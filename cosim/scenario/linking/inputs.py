@@ -190,6 +190,8 @@ def _conversion(
     expected = kind.unit.name if kind.unit else None
     if given.scale == 0:
         raise ValueError("a `scale` of 0 leaves nothing of the column; give its factor, or none")
+    if given.scale is None:
+        table.check_scale(column)
     way = Affine(given.scale or 1.0)
     if given.unit:
         unit, in_file = parse_unit(given.unit), table.declared_unit(column)
@@ -197,7 +199,7 @@ def _conversion(
             raise ValueError(
                 f"the file gives this column in {in_file}, not {given.unit}; remove `unit`"
             )
-    elif in_file := table.unit(column, expected, scaled=given.scale is not None):
+    elif in_file := table.unit(column, expected, scaled=True):
         unit = any_unit(in_file)
     else:
         return expected, way
