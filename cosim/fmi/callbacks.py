@@ -1,7 +1,9 @@
 """The functions that FMUs call back. They live as long as the process, and serve every instance."""
 
+import functools
 import os
 import platform
+import re
 import sys
 from contextlib import suppress
 from ctypes import (
@@ -15,7 +17,10 @@ from ctypes import (
     cast,
     create_string_buffer,
 )
+from pathlib import Path
 from typing import Any
+
+from cosim.fmi.description import read_description
 
 STATUS_NAMES = dict(enumerate(["OK", "Warning", "Discard", "Error", "Fatal", "Pending"]))
 LONGEST_MESSAGE = 8192
@@ -33,6 +38,29 @@ _UNUSED = [c_void_p] * (3 if _APPLE_ARM else 0)
 _DOUBLES = 0 if _APPLE_ARM or sys.platform == "win32" else 8
 _FURTHER: list[Any] = [c_void_p] * 24 + [c_double] * _DOUBLES
 MOST_CONVERSIONS = 8
+
+
+SPEAKERS: dict[bytes, Path] = {}
+"""For the name of an instance of FMI 1 or 2, the folder of its FMU."""
+_REFERENCE = re.compile(rb"##|#([ribs])(\d{1,10})#")
+_TYPE_LETTERS = {"Float64": b"r", "Boolean": b"b", "String": b"s"}
+
+
+@functools.lru_cache(maxsize=16)
+def _variable_names(folder: Path) -> dict[tuple[bytes, int], bytes]:
+    variables = reversed([*read_description(folder).variables.values()])  # aliases come later
+    return {(_TYPE_LETTERS.get(x.type, b"i"), x.reference): x.name.encode() for x in variables}
+
+
+def _spelt_out(message: bytes, folder: Path) -> bytes:
+    """With a variable's name for each reference such as #r12# (FMI 2.0, section 2.1.5)."""
+
+    def name(match: re.Match[bytes]) -> bytes:
+        return (
+            _variable_names(folder).get((match[1], int(match[2])), match[0]) if match[1] else b"#"
+        )
+
+    return _REFERENCE.sub(name, message)
 
 
 def _write(name: bytes | None, status: int, message: bytes | None) -> None:
@@ -53,6 +81,8 @@ def _log_formatted(
         values = zip(_FURTHER, further[len(_UNUSED) :], strict=True)
         _snprintf(text, len(text) - 1, message, *(ctype(value) for ctype, value in values))
         message = text.value
+    if message and name in SPEAKERS:
+        message = _spelt_out(message, SPEAKERS[name])
     _write(name, status, message)
 
 

@@ -37,6 +37,9 @@ class BaseInstance:
         """Deal with a status other than 0: return if the run can go on."""
         self._component.check(status, "DoStep" if action == "step" else f"{action.title()}XXX")
 
+    def look_ahead(self, inputs_hold_until: Callable[[float], float]) -> None:
+        """An FMU's own solver is not told."""
+
     def allow_saving(self) -> bool:
         """Prepare for `save`, and tell whether that is worth trying."""
         component, description = self._component, self._component.description

@@ -160,6 +160,9 @@ class Instance(Protocol):
     def check(self, status: int, action: Literal["set", "step", "get"]) -> None:
         """Deal with a status other than 0, or a request to stop: return if the run can go on."""
 
+    def look_ahead(self, inputs_hold_until: Callable[[float], float]) -> None:
+        """Let a solver of cosim's run ahead: from any time, as far as the function says."""
+
     def allow_saving(self) -> bool:
         """Before `stepper`: prepare for `save`, and tell whether that is worth trying."""
 

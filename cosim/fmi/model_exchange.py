@@ -42,11 +42,14 @@ class ModelExchange(BaseInstance):
         self._time = 0.0
         self._solver_time = RESTART
         self._next_event = self._limit = self._reach = math.inf
-        self.inputs_hold_until: Callable[[float], float] = lambda time: time
-        """For a time at which the inputs are set, the first at which they may change."""
+        self._inputs_hold_until: Callable[[float], float] = lambda time: time
         self._before: list[float] = []
         """The event indicators at the latest time at which none had changed sides."""
         self._last_event, self._crowded_events = -math.inf, 0
+
+    def look_ahead(self, inputs_hold_until: Callable[[float], float]) -> None:
+        """Let the solver run ahead: from any time, as far as the function says."""
+        self._inputs_hold_until = inputs_hold_until
 
     def enter_initialisation(self, stop_time: float, tolerance: float | None) -> None:
         """Set up an experiment from time 0 and start initialising."""
@@ -133,7 +136,7 @@ class ModelExchange(BaseInstance):
     def _solve(self, end: float, size: float) -> float:
         """Let the solver take a step, which leaves the states at the time that it returns."""
         if self._solver_time == RESTART or self._solver_time >= self._reach:
-            reach = max(end, self.inputs_hold_until(end - size))
+            reach = max(end, self._inputs_hold_until(end - size / 2))
             self._reach = self._limit if self._limit <= reach * (1 + RESOLUTION) else reach
             if self._reach - self._time <= RESOLUTION * self._reach:  # too short to start on
                 self._solver_time = self._reach

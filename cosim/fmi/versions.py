@@ -23,7 +23,7 @@ from cosim.errors import SimulationError
 from cosim.fmi import library
 from cosim.fmi.archive import unpack
 from cosim.fmi.binaries import binary, holdings
-from cosim.fmi.callbacks import ALLOCATE, FREE, LOGGER, PLAIN_LOGGER
+from cosim.fmi.callbacks import ALLOCATE, FREE, LOGGER, PLAIN_LOGGER, SPEAKERS
 from cosim.fmi.component import DISCARD, OK, Component, EventOutcome
 from cosim.fmi.description import read_outline
 from cosim.fmi.model import Call, Kind
@@ -48,6 +48,7 @@ def create(path: Path, name: str, kind: Kind) -> Component:
         raise SimulationError(
             f"the binary of {path.name} {cause} (the FMU holds {holdings(description)})"
         ) from None
+    SPEAKERS[name.encode()] = folder
     fmi1 = Fmi1CoSimulation if kind == "co_simulation" else Fmi1ModelExchange
     version: type[Component] = (fmi1, Fmi2, Fmi3)[description.fmi_version - 1]
     return version(loaded, description, folder, name, kind)
@@ -93,10 +94,7 @@ class Fmi2(Component):
         stop, time = c_int(), c_double(math.nan)
         if status != DISCARD:
             return None
-        if (
-            self.call_if_present("GetBooleanStatus", self.TERMINATED, byref(stop)) != OK
-            or not stop
-        ):
+        if self.call_if_present("GetBooleanStatus", self.TERMINATED, byref(stop)) != OK or not stop:
             return None
         self.call_if_present("GetRealStatus", self.LAST_SUCCESSFUL_TIME, byref(time))
         return time.value
