@@ -8,7 +8,7 @@ import numpy as np
 import orjson
 
 from cosim.check.baseline import FORMAT, Baseline, StoredCurve, StoredEnsemble, StoredRun, packed
-from cosim.check.cases import Identities
+from cosim.check.cases import CaseKeys
 from cosim.check.comparison import stored_value
 from cosim.check.curve import Tube, simplified
 from cosim.check.ensemble import MEMBERS, Ensemble, Runner, run_members
@@ -44,7 +44,7 @@ def baseline_of(
                 label = run_label(ensemble.run.controller, ensemble.run.case)
                 notes.append(f"{label}: chance will count as change, because {ensemble.obstacle}")
     if others:
-        runs = _merged(others, runs, Identities(scenario.jobs[0]))
+        runs = _merged(others, runs, CaseKeys(scenario.jobs[0]))
     baseline = Baseline(
         format=FORMAT,
         scenario=scenario.own_name,
@@ -55,16 +55,16 @@ def baseline_of(
     return baseline, notes
 
 
-def _merged(others: Baseline, runs: list[StoredRun], identities: Identities) -> list[StoredRun]:
+def _merged(others: Baseline, runs: list[StoredRun], case_keys: CaseKeys) -> list[StoredRun]:
     ran = {run.controller for run in runs}
     kept = [
         run.model_copy(update={"provenance": run.provenance or others.provenance})
         for run in others.runs
         if run.controller not in ran
     ]
-    order = dict.fromkeys(identities.of(run.controller, run.case) for run in [*others.runs, *runs])
+    order = dict.fromkeys(case_keys.of(run.controller, run.case) for run in [*others.runs, *runs])
     places = {identity: place for place, identity in enumerate(order)}
-    return sorted(runs + kept, key=lambda run: places[identities.of(run.controller, run.case)])
+    return sorted(runs + kept, key=lambda run: places[case_keys.of(run.controller, run.case)])
 
 
 def plain(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from cosim.units import any_unit, split_quantity
 _TIMES = ("duration", "warm_up", "sample_period", "timeout", "step", "period", "lag")
 
 
-class Identities:
+class CaseKeys:
     """What a run and its baseline share. 300, 300.0 and ``5 m3/min`` can be the same value."""
 
     def __init__(self, job: Job) -> None:

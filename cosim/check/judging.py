@@ -7,7 +7,7 @@ from pathlib import Path
 from cosim.check import acceptance, doubts
 from cosim.check import baseline as files
 from cosim.check.baseline import Baseline, StoredRun
-from cosim.check.cases import Identities
+from cosim.check.cases import CaseKeys
 from cosim.check.changes import changes
 from cosim.check.comparison import ACCEPT, MOST_NAMED, compared
 from cosim.check.ensemble import Runner
@@ -54,14 +54,14 @@ def judge(
         return replace(verdict, notes=("the baseline was not written, because a run failed",))
     if not all(_is_comparable(scenario, run) for run in result.runs):
         return verdict
-    others, identities = baseline if some else None, Identities(scenario.jobs[0])
+    others, case_keys = baseline if some else None, CaseKeys(scenario.jobs[0])
     new, notes = acceptance.baseline_of(result, store.source_of(scenario), others, runner)
     if baseline and baseline.format == 1:  # It may be edited, or a namesake's: nobody can tell.
         shutil.copy(path, backup_of(path))
     files.write(new, path)
     if baseline:
-        kept = {identities.of(run.controller, run.case) for run in new.runs}
-        gone = [run for run in baseline.runs if identities.of(run.controller, run.case) not in kept]
+        kept = {case_keys.of(run.controller, run.case) for run in new.runs}
+        gone = [run for run in baseline.runs if case_keys.of(run.controller, run.case) not in kept]
         notes += [f"dropped from the baseline: {run_label(x.controller, x.case)}" for x in gone]
     return replace(verdict, accepted=True, notes=tuple(shortened(notes, MOST_NAMED)))
 
@@ -90,9 +90,9 @@ def _verdict(
         problem = f"{scenario.name}: {NOTHING}" if blind else f"{path}: {missing}"
         return Verdict(result, path, tuple(checks), (problem,))
 
-    identities = Identities(scenario.jobs[0])
-    stored = {identities.of(run.controller, run.case): run for run in baseline.runs}
-    keys = [identities.of(run.controller, acceptance.plain(run.case)) for run in result.runs]
+    case_keys = CaseKeys(scenario.jobs[0])
+    stored = {case_keys.of(run.controller, run.case): run for run in baseline.runs}
+    keys = [case_keys.of(run.controller, acceptance.plain(run.case)) for run in result.runs]
     doubtful: dict[int, tuple[RunCheck, StoredRun]] = {}
     provenances = {}
     for at, (job, key) in enumerate(zip(scenario.jobs, keys, strict=True)):

@@ -20,7 +20,7 @@ LONGEST_MARKDOWN = 60_000
 """GitHub refuses a comment of more than 65,536 characters."""
 
 
-class Summary:
+class Summaries:
     """Collects verdicts, and keeps only their text, so that their traces can be freed."""
 
     def __init__(self) -> None:
@@ -79,7 +79,7 @@ class Files:
         if self._junit.path.absolute() == self._markdown.path.absolute():
             raise InputError(f"{self._junit.path}: both summaries would go there; name two files")
 
-    def write(self, summary: Summary) -> None:
+    def write(self, summary: Summaries) -> None:
         """Write both."""
         self._junit.write(f"{summary.as_junit()}<!-- {SEAL} -->\n")
         self._markdown.write(f"{summary.as_markdown()}\n<!-- {SEAL} -->\n")

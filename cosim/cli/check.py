@@ -17,7 +17,7 @@ from cosim.errors import InputError, Problems
 
 if TYPE_CHECKING:
     from cosim.check.store import Store
-    from cosim.check.summaries import Summary
+    from cosim.check.summaries import Summaries
     from cosim.outcome import Run
     from cosim.plan import Job, Scenario
     from cosim.result import Result
@@ -83,7 +83,7 @@ def command(
 
     _retract(click.get_current_context().params, "it is still running, or was killed")
     files = summaries.Files(request.out or RESULTS, junit, markdown)
-    summary = summaries.Summary()
+    summary = summaries.Summaries()
     status = _check(
         request, store.Store(baselines or store.FOLDER), summary, accept, traces or None
     )
@@ -93,7 +93,7 @@ def command(
 
 
 def _check(
-    request: Request, store: "Store", summary: "Summary", accept: bool, traces: bool | None
+    request: Request, store: "Store", summary: "Summaries", accept: bool, traces: bool | None
 ) -> int:
     from cosim.check import judging, outputs, summaries, terminal
 

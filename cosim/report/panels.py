@@ -40,7 +40,9 @@ def time_charts(result: Outcome) -> list[Chart]:
         lines = []
         for index, signal in enumerate(signals):
             found = [
-                Line(x, trace[signal], tint, _group(run), held=signal in trace.held)
+                Line(
+                    x, trace[signal], tint, _group(run), held=signal in {*trace.held, *trace.names}
+                )
                 for (run, trace, tint), x in zip(runs, times, strict=True)
                 if signal in trace
             ]

@@ -9,7 +9,7 @@ from made_results import METRICS, made_run, made_trace
 
 from cosim import InputError
 from cosim.check import compare, outputs, terminal
-from cosim.check.summaries import Summary
+from cosim.check.summaries import Summaries
 from cosim.plan import Expectation, Gate
 
 METRICS_ONLY = Gate(metrics_only=True)
@@ -225,7 +225,7 @@ def test_every_output_tells_what_moved_and_keeps_names_as_text(tmp_path, capsys)
     verdict = compare(made_result(*runs, provenance=provenance), tmp_path)
     (picture,) = outputs.write(verdict, tmp_path / "out")
     assert picture.read_bytes().startswith(b"\x89PNG")
-    summary = Summary()
+    summary = Summaries()
     summary.add(verdict, [picture])
 
     suites = ET.fromstring(summary.as_junit())
