@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from cosim.errors import suggestion
 from cosim.formula import parse_formula
@@ -12,6 +12,7 @@ from cosim.plan import Job, Samples, Steps, Trigger
 from cosim.scenario.linking.analysis import Analysis, Owner
 from cosim.scenario.linking.expressions import condition
 from cosim.scenario.linking.inputs import read_input
+from cosim.scenario.linking.wiring import Setup, Wiring
 from cosim.scenario.reading import schema
 from cosim.scenario.reading.controllers import Call
 from cosim.scenario.reading.document import Place
@@ -19,13 +20,10 @@ from cosim.scenario.reading.ports import Port
 from cosim.scenario.reading.quantities import time_of
 from cosim.simulation.expressions import check_function
 
-if TYPE_CHECKING:
-    from cosim.scenario.linking.wiring import Setup, Wiring
-
 STOP_TIME = "stop_time"
 
 
-def ports_of(setup: "Setup") -> Iterator[Port]:
+def ports_of(setup: Setup) -> Iterator[Port]:
     """The signals that triggers name, so that one which nothing writes gets its default."""
     for position, entry in enumerate(setup.definition.triggers):
         names = [name for name in entry.values if name not in setup.definition.inputs]
@@ -35,12 +33,12 @@ def ports_of(setup: "Setup") -> Iterator[Port]:
         yield from (Port(name, None, place, optional=True) for name in names if name != "time")
 
 
-def is_triggered(signal: str, setup: "Setup") -> bool:
+def is_triggered(signal: str, setup: Setup) -> bool:
     """Whether a trigger sets a signal."""
     return any(signal in entry.values for entry in setup.definition.triggers)
 
 
-def stop_metric(setup: "Setup", job: Job) -> list[Owner]:
+def stop_metric(setup: Setup, job: Job) -> list[Owner]:
     """The metric that a scenario has if a trigger may end its runs."""
     if not any(entry.stop for entry in setup.definition.triggers):
         return []
@@ -54,7 +52,7 @@ def stop_metric(setup: "Setup", job: Job) -> list[Owner]:
     return [Owner("triggers", schema.AnalysisKeys(metrics={STOP_TIME: metric}), setup.top)]
 
 
-def with_triggers(job: Job, wiring: "Wiring", analysis: Analysis, call: Call) -> Job:
+def with_triggers(job: Job, wiring: Wiring, analysis: Analysis, call: Call) -> Job:
     """`job`, which has its derived signals, with its triggers."""
     triggers, names = [], set[str]()
     for position, entry in enumerate(wiring.setup.definition.triggers):
@@ -79,7 +77,7 @@ def with_triggers(job: Job, wiring: "Wiring", analysis: Analysis, call: Call) ->
     return replace(job, triggers=tuple(triggers), inputs=inputs)
 
 
-def _with_every_entry(source: Steps | Samples, job: Job, wiring: "Wiring") -> Steps | Samples:
+def _with_every_entry(source: Steps | Samples, job: Job, wiring: Wiring) -> Steps | Samples:
     """An entry of a schedule that repeats the one before it may undo what a trigger has set."""
     signal, (given, place) = source.signal, wiring.given[source.signal]
     if not (isinstance(given, dict) and is_triggered(signal, wiring.setup)):
@@ -98,7 +96,7 @@ def _check_entry(entry: schema.TriggerEntry, names: set[str]) -> None:
     names.update([entry.name] if entry.name else [])
 
 
-def _value(signal: str, given: Any, job: Job, wiring: "Wiring", place: Place) -> float:
+def _value(signal: str, given: Any, job: Job, wiring: Wiring, place: Place) -> float:
     signals = wiring.signals
     if signal not in wiring.given:
         raise ValueError(_why_no_input(signal, job, wiring))
@@ -111,7 +109,7 @@ def _value(signal: str, given: Any, job: Job, wiring: "Wiring", place: Place) ->
     return source.first
 
 
-def _why_no_input(signal: str, job: Job, wiring: "Wiring") -> str:
+def _why_no_input(signal: str, job: Job, wiring: Wiring) -> str:
     if signal in wiring.signals.writers:
         writer = wiring.signals.writers[signal][0]
         if signal in wiring.formulas.all and signal not in wiring.setup.definition.signals:

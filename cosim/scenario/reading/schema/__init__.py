@@ -65,9 +65,3 @@ def json_schema(kind: str) -> dict[str, Any]:
     """The JSON Schema of one of the `FORMATS`."""
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     return dialect | FORMATS[kind].model_json_schema()
-
-
-# Until their users have moved:
-Analysis, Column, Fault, Formula = AnalysisKeys, CsvInput, FaultEntry, FormulaEntry
-Interface, Metric, Model, Port = InterfaceFile, MetricEntry, Section, PortEntry
-Scenario, Sensor, Signal = ScenarioFile, SensorEntry, SignalEntry

@@ -71,6 +71,3 @@ class Span(Section):
 
     start: Quantity = key("Where it begins. A negative time counts from the end.", alias="from")
     to: Quantity = key("Where it ends.")
-
-
-Model = Section  # until its users have moved
