@@ -7,12 +7,14 @@ from cosim.controller import Context, Controller, Limits
 from cosim.errors import InputError, SimulationError, require_extra
 
 if TYPE_CHECKING:
+    from cosim import gym as gym
     from cosim.api import load, run
     from cosim.files import replacing, write_text
     from cosim.files.folder import OutputFolder
     from cosim.files.ownership import SEAL, OutputFile
     from cosim.result import Result, Run
-    from cosim.scenario.loader import describe_plant
+    from cosim.scenario.loader import LoadedScenario
+    from cosim.scenario.plant_facts import describe_plant
     from cosim.stepping.simulation import Simulation
     from cosim.tables import Table, read_table, table_options
     from cosim.trace import Trace
@@ -25,6 +27,7 @@ __all__ = [
     "Controller",
     "InputError",
     "Limits",
+    "LoadedScenario",
     "OutputFile",
     "OutputFolder",
     "Result",
@@ -51,7 +54,8 @@ _HOMES = {
     "files.folder": ("OutputFolder",),
     "files.ownership": ("SEAL", "OutputFile"),
     "result": ("Result", "Run"),
-    "scenario.loader": ("describe_plant",),
+    "scenario.loader": ("LoadedScenario",),
+    "scenario.plant_facts": ("describe_plant",),
     "stepping.simulation": ("Simulation",),
     "tables": ("Table", "read_table", "table_options"),
     "trace": ("Trace",),

@@ -207,14 +207,7 @@ class Scheduler:
     def advance(self, tick: Tick, until: Watch | None = None) -> None:
         """Go on to `tick`, or to the end, or until a condition holds, and pause there."""
         if tick == self.tick + self.beat and tick < self._calm:
-            onwards, plants = self._onwards
-            if self.feeder:
-                self.feeder.load((tick,))
-            onwards((self.tick,))
-            self.memory.header[ROWS] += self._plain.recorded
-            self.tick = self.latest = tick
-            for number in plants:
-                self._reached[number] = tick
+            self._next_beat()
             return
         self._settle(pausing=False)
         if until:
@@ -240,9 +233,38 @@ class Scheduler:
             for size in self.kernels.sizes:
                 size.value = self.beat / self.system.rate
 
+    def stepper(self, ticks: Tick, probe: Probe) -> Callable[[], tuple[float, ...]]:
+        """A quicker `advance` by so many ticks, up to the end, and then a `reader`."""
+        read, look = self.reader(probe), self.kernels.look(probe, self._plain)
+        is_beat, next_beat, rate = ticks == self.beat, self._next_beat, self.system.rate
+
+        def step() -> tuple[float, ...]:
+            if (tick := self.tick + ticks) < self._calm and is_beat:
+                next_beat()
+                return look(tick / rate)  # type: ignore[arg-type]
+            self.advance(tick)
+            return read()
+
+        return step
+
     @cached_property
-    def _onwards(self) -> tuple[Kernel, list[int]]:
-        return self.kernels.onwards(self._plain, self.beat), self.kernels.arriving(self._plain)
+    def _next_beat(self) -> Callable[[], None]:
+        """All that has to be done to go on by one beat while it is calm."""
+        beat, feeder, header = self.beat, self.feeder, self.memory.header
+        onwards, rows = self.kernels.onwards(self._plain, beat), int(self._plain.recorded)
+        plants = self.kernels.arriving(self._plain)
+
+        def next_beat() -> None:
+            tick = self.tick + beat
+            if feeder:
+                feeder.load((tick,))
+            onwards((self.tick,))
+            header[ROWS] += rows
+            self.tick = self.latest = tick
+            for number in plants:
+                self._reached[number] = tick
+
+        return next_beat
 
     def finish(self) -> None:
         """End the run at the present, and pass on the last instants."""

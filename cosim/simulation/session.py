@@ -1,5 +1,6 @@
 """A live job as a `Simulation` drives it: the part that may be in a worker."""
 
+import functools
 import zlib
 from collections.abc import Callable, Sequence
 from fractions import Fraction
@@ -12,6 +13,7 @@ from cosim.plan import Expression, Job
 from cosim.simulation.job import Ending, failed, finished, start
 from cosim.simulation.layout import Layout
 from cosim.simulation.live import Live
+from cosim.simulation.probes import probe
 from cosim.simulation.snapshot import Snapshot, can_be_copied
 from cosim.trace import Trace
 from cosim.workers.worker import shared_memory
@@ -41,6 +43,8 @@ class Session:
         self._live = Live(layout, layout.memory(self.buffer), keep_trace=True, driven=inputs)
         self._writes, self._inputs, self._period = writes, inputs, period
         self._readers: list[Callable[[], tuple[float, ...]]] = []
+        self._wanted: list[Wanted] = []
+        self._stepper = functools.cache(self._new_stepper)
         self._summed = 0, 0
         """How many rows are in the checksum, and that."""
         self._snapshots: dict[int, tuple[Snapshot, tuple[int, int]]] = {}
@@ -58,9 +62,13 @@ class Session:
 
     def step(self, values: Sequence[float], reader: int) -> Answer:
         """`call` for `move` and then `read`, with as little as can be in between."""
+        scheduler = self._scheduler
         try:
-            self.move(values)
-            return self._readers[reader](), self._scheduler.tick, self._scheduler.end
+            if self._sole_caller and not scheduler.tick % self._ticks:
+                self._sole_caller.commands = [*values]
+            else:
+                self._write_all(values)
+            return self._stepper(reader)(), scheduler.tick, scheduler.end
         except (Exception, SystemExit) as error:
             raise BrokenError(failed(self._live, error)) from error
 
@@ -77,7 +85,8 @@ class Session:
         if live.caller and live.job.warm_up:
             live.caller.take_over()
         self._ticks = live.ticks(self._period)
-        self._only_commands = live.caller and live.caller.signals == list(self._writes)
+        only_commands = live.caller and live.caller.signals == list(self._writes)
+        self._sole_caller = live.caller if only_commands else None
         self._is_copying = copying and can_be_copied(live)
         live.on_closing(lambda: self._keep_snapshots(slice(0)))
         for wanted in readers:
@@ -110,13 +119,12 @@ class Session:
 
     def move(self, values: Sequence[float]) -> None:
         """Write a value for each of the caller's signals, and go on by one period."""
-        caller, scheduler = self._live.caller, self._scheduler
-        if caller and self._only_commands and not scheduler.tick % self._ticks:
-            caller.commands = [*values]
-        else:
-            for signal, value in zip(self._writes, values, strict=True):
-                self._write(signal, value)
-        scheduler.advance(scheduler.tick + self._ticks)
+        self._write_all(values)
+        self._scheduler.advance(self._scheduler.tick + self._ticks)
+
+    def _write_all(self, values: Sequence[float]) -> None:
+        for signal, value in zip(self._writes, values, strict=True):
+            self._write(signal, value)
 
     def prepare(self, wanted: Wanted) -> None:
         """Add a reader. They are numbered from 0."""
@@ -124,6 +132,10 @@ class Session:
             self._readers.append(self._live.reader(wanted))
         except ValueError as error:
             raise InputError(str(error)) from None
+        self._wanted.append(wanted)
+
+    def _new_stepper(self, reader: int) -> Callable[[], tuple[float, ...]]:
+        return self._scheduler.stepper(self._ticks, probe(self._live.layout, self._wanted[reader]))
 
     def read(self, reader: int) -> tuple[float, ...] | SimulationError:
         """The values of a reader, or why one has none. That is no failure of the run."""

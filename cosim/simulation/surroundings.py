@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from cosim.plan import Job, PythonLaw
-from cosim.workers.code import private_imports
+from cosim.workers.code import PrivateImports
 from cosim.workers.pool import on_top_of
 
 Given = TypeVar("Given")
@@ -25,11 +25,12 @@ class Surroundings:
     def __init__(self, job: Job) -> None:
         self._environment = job.environment
         self._folder = tempfile.TemporaryDirectory(prefix="cosim-")
+        self._imports = PrivateImports()
         self._generators: tuple[Any, Any] | None = None
 
     def call(self, function: Callable[..., Given], *arguments: Any) -> Given:
         """What a function gives in them. Afterwards, the process has its own again."""
-        with _one_at_a_time, contextlib.chdir(self._folder.name), private_imports():
+        with _one_at_a_time, contextlib.chdir(self._folder.name), self._imports:
             before = {name: os.environ.get(name) for name in self._environment}
             if before:
                 os.environ.update(on_top_of(os.environ, self._environment))

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import struct
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
@@ -14,7 +15,8 @@ from cosim.controller import Limits
 from cosim.engine.parts import Tick
 from cosim.errors import InputError, SimulationError
 from cosim.outcome import Run
-from cosim.scenario.loader import LoadedScenario, Name, Source
+from cosim.scenario.loader import LoadedScenario
+from cosim.scenario.reading.request import Name, Source
 from cosim.simulation.job import Ending, conclude, never_run
 from cosim.simulation.layout import Layout
 from cosim.simulation.session import BrokenError, Wanted
@@ -151,7 +153,10 @@ class Simulation:
 
     def __setitem__(self, signal: str, value: float | str) -> None:
         self._require_time_left(f"write {signal}")
-        self._act("write", signal, self._signals.value(signal, value))
+        number = self._signals.value(signal, value)
+        if self._tick % self._period:
+            self._require_whole_steps(f"write {signal}")
+        self._act("write", signal, number)
 
     def read(self, signal: str, unit: str | None = None) -> float:
         """A signal or a formula, in its own unit or in another."""
@@ -202,16 +207,17 @@ class Simulation:
             for position, limits in enumerate(map(self._signals.inputs.get, writes))
             if limits and (isfinite(limits.min) or isfinite(limits.max))
         ]
+        doubles = struct.Struct(f"{len(writes)}d")
+        pack, unpack = doubles.pack, doubles.unpack
 
         def step(values: Sequence[float]) -> tuple[float, ...]:
             if self._run or self._is_closed or self._tick >= self._end:
                 self._require_time_left("step")
             try:
-                numbers = (*map(float, values),)
-                is_fit = len(numbers) == len(writes) and isfinite(sum(numbers))
-            except (TypeError, ValueError):
+                numbers = unpack(pack(*values))  # the quickest check of their count and types
+                is_fit = isfinite(sum(numbers))
+            except (TypeError, struct.error):
                 is_fit = False
-            is_fit = is_fit and not isinstance(values, str)
             for position, low, high in ranges:
                 is_fit = is_fit and low <= numbers[position] <= high
             if not is_fit:
@@ -261,6 +267,8 @@ class Simulation:
     def finish(self) -> Run:
         """End the run at the present, and score it. After a failure, this gives the failed run."""
         if not self._run:
+            if self._tick < self._end and not self._is_closed:
+                self._require_whole_steps("finish")
             self._conclude(self._call("finish"))
         assert self._run
         return self._run
@@ -278,7 +286,8 @@ class Simulation:
         self._run = self._history = None
         readers = [wanted for _, wanted in self._readers.values()]
         self._rate = self._call("start", readers, self._trusts_states)
-        self._full: Tick = job.duration * self._rate
+        self._full = int(job.duration * self._rate)
+        self._period = self._ticks(self.scenario.period)
 
     def _call(self, method: str, *arguments: Any) -> Any:
         if self._run or self._is_closed:
@@ -332,6 +341,16 @@ class Simulation:
                 "`ended` tells that, and `finish` gives the run"
             )
 
+    def _require_whole_steps(self, action: str) -> None:
+        """Refuse an instant now if a plant could not be stepped to it."""
+        for plant in self._job.plants:
+            step = plant.step if plant.fixed_step else plant.grain
+            if step and (rest := -Fraction(self._tick, self._rate) % step):
+                raise InputError(
+                    f"cannot {action} at {self.time:g} s: plant {plant.name!r} has a fixed step of "
+                    f"{float(step):g} s; advance by another {float(rest):.10g} s first"
+                )
+
     def _ticks(self, time: Time) -> Tick:
         with refusing("advance"):
             if not isinstance(time, Real | str):
@@ -339,10 +358,10 @@ class Simulation:
             if isinstance(time, str) and set(time) & set("<>="):
                 raise ValueError(f"{time!r} is not a time; give a condition as until={time!r}")
             seconds = time if isinstance(time, Fraction) else parse_time(time)
-            if seconds < 0:
+            if seconds.numerator < 0:
                 raise ValueError(f"{time} is negative; to go back, use save and restore")
-        ticks = seconds * self._rate
-        return ticks.numerator if ticks.denominator == 1 else ticks
+        ticks, rest = divmod(seconds.numerator * self._rate, seconds.denominator)
+        return seconds * self._rate if rest else ticks
 
     def _converted(self, values: Any) -> tuple[float, ...]:
         """What is wrong with the values for a step; or, if they have units, their numbers."""

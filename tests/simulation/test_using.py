@@ -267,3 +267,17 @@ def test_a_controller_in_a_file_keeps_its_neighbour_between_calls(tmp_path, in_p
         for _ in range(3):
             live.advance(1)
         assert list(live.finish().trace["n"]) == [0, 1, 2, 3]
+
+
+def test_a_fixed_step_is_not_split_in_silence():
+    plant = {"use": specimen("fixed_step"), "step": 0.5, "fixed_step": True}
+    with simulation(integrator(plant=plant), writes=["u"]) as live:
+        live.advance(1.2)
+        for use in (lambda: live.__setitem__("u", 2), live.finish):
+            with pytest.raises(
+                cosim.InputError, match=r"step of 0.5 s; advance by another 0.3"
+            ):
+                use()
+        live.advance(0.3)
+        live["u"] = 2
+        assert live.advance(1) and live.finish().trace.time[-1] == 2.5
