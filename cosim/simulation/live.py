@@ -14,11 +14,13 @@ from cosim.engine.instants import Instants
 from cosim.engine.memory import CLOCK, RUNNING, Memory
 from cosim.engine.parts import Stepped, System, Tick, tick_rate
 from cosim.engine.scheduler import Scheduler, Watch
+from cosim.fmi import misnamed_binary
 from cosim.metrics.scoring import Score, Scorer
 from cosim.plan import Expression
 from cosim.simulation import inputs
 from cosim.simulation.actors import actors
 from cosim.simulation.caller import Caller
+from cosim.simulation.foresight import inputs_hold_until
 from cosim.simulation.initialisation import initialise
 from cosim.simulation.layout import Layout
 from cosim.simulation.limiter import Limiters
@@ -73,7 +75,10 @@ class Live:
         self.models = []
         for block, plant in enumerate(job.plants, 1):
             memory.header[RUNNING] = block
-            self.models.append(PlantModel(plant, layout, self._stack, saving=not foreseen))
+            self.models.append(model := PlantModel(plant, layout, self._stack, saving=not foreseen))
+            model.instance.look_ahead(inputs_hold_until(job, plant, self._driven))
+            if name := misnamed_binary(plant.fmu.file.path, plant.fmu.kind):
+                self.note(f"plant {plant.name!r} lacks a binary of its own name; {name} is loaded")
         initialise(layout, memory, self.models, self.note)
         system = System(
             rate,
