@@ -1,6 +1,8 @@
 """Fetches the attributes that a controller records. A member of an `Enum` becomes a number."""
 
 import functools
+import inspect
+import math
 from collections.abc import Callable
 from enum import Enum
 from numbers import Real
@@ -12,7 +14,7 @@ from cosim.simulation.logbook import Logbook
 
 def fetcher(owner: object, attribute: str, column: str, logbook: Logbook) -> Callable[[], Any]:
     """What gives an attribute after each step. One that starts as a number takes the quick way."""
-    first = vars(owner).get(attribute) if hasattr(owner, "__dict__") else None
+    first = inspect.getattr_static(owner, attribute, None)
     if isinstance(first, Real) and not isinstance(first, Enum):
         return functools.partial(getattr, owner, attribute)
     numbers: dict[Enum, float] = {}
@@ -30,6 +32,12 @@ def fetcher(owner: object, attribute: str, column: str, logbook: Logbook) -> Cal
         return numbers[value]
 
     return fetch
+
+
+def first_record(owner: object, attribute: str, fetch: Callable[[], Any]) -> float:
+    """What a condition sees of an attribute before the first step. No property is computed."""
+    is_set = isinstance(inspect.getattr_static(owner, attribute, None), Real | Enum)
+    return float(fetch()) if is_set else math.nan
 
 
 def _numbers(member: Enum) -> dict[Enum, float]:
