@@ -25,7 +25,7 @@ def limits(wiring: Wiring) -> dict[str, Limits]:
                 signal = known_signal(source.signal(name), wiring.signals.readers)
                 if signal not in wiring.commanded:  # a block in between may pass commands on
                     signal = wiring.setup.renames[source.name].get(name, name)
-                actuator = wiring.bare_numbers.with_units(source, name, actuator, place)
+                actuator = wiring.interface_units.with_units(source, name, actuator, place)
                 unit = wiring.signals.type_of(signal).unit
                 limits[signal] = limits_of(actuator, unit, limits.get(signal, Limits()))
     return limits

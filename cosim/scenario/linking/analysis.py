@@ -16,7 +16,6 @@ from cosim.scenario.linking.metrics import (
     kind_of,
     stretch_of,
 )
-from cosim.scenario.linking.plots import default_panels as default_panels
 from cosim.scenario.linking.plots import panel_of
 from cosim.scenario.reading import schema
 from cosim.scenario.reading.document import Place

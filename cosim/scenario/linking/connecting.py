@@ -49,7 +49,7 @@ def connect(
     wiring.controllers = [defaults.with_fallbacks(wiring, one) for one in wiring.controllers]
     for controller in wiring.controllers:
         signals.add_controller(controller.name, controller.reads, ())
-    wiring.bare_numbers.convert_operands()
+    wiring.interface_units.convert_operands()
     for instance in setup.instances:
         loose_ends.check_renames(wiring, instance)
     wiring.limits = actuators.limits(wiring)
@@ -129,7 +129,7 @@ def _add_formulas(wiring: Wiring) -> None:
         for name, entry in source.definition.signals.items():
             with wiring.problems.at(place := source.place / "signals" / name):
                 wiring.formulas.add(computed(name, entry, place, source.definition.rename))
-                wiring.bare_numbers.of_plant_file(source, source.signal(name), place)
+                wiring.interface_units.of_plant_file(source, source.signal(name), place)
     for name, entry in setup.definition.signals.items():
         with wiring.problems.at(place := setup.top / "signals" / name):
             wiring.formulas.add(computed(name, entry, place, {}))
@@ -141,7 +141,7 @@ def _add_formulas(wiring: Wiring) -> None:
                 for entry in alternatives:
                     if _add_if_possible(wiring, computed(name, entry, place, names)):
                         wiring.offered.add(names[name])
-                        wiring.bare_numbers.of_interface(interface, names[name])
+                        wiring.interface_units.of_interface(interface, names[name])
 
 
 def _add_if_possible(wiring: Wiring, formula: Computed) -> bool:
@@ -170,7 +170,7 @@ def _add_conditions(wiring: Wiring, source: plant.PlantSource) -> None:
             formula = computed(signal, condition, place, source.definition.rename)
             formula = replace(formula, text=f"1 if ({entry.never}) else 0")
             if _add_if_possible(wiring, formula):
-                wiring.bare_numbers.of_plant_file(source, signal, place)
+                wiring.interface_units.of_plant_file(source, signal, place)
                 wiring.conditions[source.name][signal] = entry.description or entry.never
                 continue
             known = {*wiring.signals.agreed, *wiring.signals.writers}

@@ -185,7 +185,7 @@ def _plant(wiring: Wiring, unwired: plant.Unwired) -> Plant:
             continue
         with wiring.problems.at(place := source.place / "valid" / name):
             known_signal(signal, signals.writers)
-            bounds = wiring.bare_numbers.with_units(source, name, bounds, place)
+            bounds = wiring.interface_units.with_units(source, name, bounds, place)
             valid[signal] = bounds_of(bounds, signals.type_of(signal).unit)
     stepping = _stepping(wiring, unwired)
     return Plant(

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from cosim.errors import Problems
 from cosim.plan import Expectation, Gate, Job, Metric, Panel
 from cosim.scenario.linking import verdict
-from cosim.scenario.linking.analysis import Analysis, default_panels
+from cosim.scenario.linking.analysis import Analysis
 from cosim.scenario.linking.case import Outline
+from cosim.scenario.linking.plots import default_panels
 from cosim.scenario.reading.controllers import name_of
 from cosim.scenario.reading.document import Place
 from cosim.units import any_unit

@@ -9,10 +9,10 @@ from cosim.controller import Limits
 from cosim.errors import Problems
 from cosim.plan import Samples, Steps
 from cosim.scenario.linking import inputs
-from cosim.scenario.linking.bare_numbers import BareNumbers
 from cosim.scenario.linking.caller import Caller, held
 from cosim.scenario.linking.formulas import Formulas
 from cosim.scenario.linking.instance import Instance, defaults_of
+from cosim.scenario.linking.interface_units import InterfaceUnits
 from cosim.scenario.linking.renamed import signals_of
 from cosim.scenario.reading import controllers, schema
 from cosim.scenario.reading.document import Place
@@ -60,7 +60,7 @@ class Wiring:
         """For each plant, what its interface's protection records."""
         self.record_columns: dict[tuple[str, str], str] = {}
         """The column for each protection and attribute."""
-        self.bare_numbers = BareNumbers(self.signals, self.formulas, self.notes)
+        self.interface_units = InterfaceUnits(self.signals, self.formulas, self.notes)
         self.commanded = {port.signal for one in acting for port in one.writes}
 
     def add_input(self, name: str, given: Any, place: Place) -> None:

@@ -22,7 +22,7 @@ Ranged = TypeVar("Ranged", bound=schema.Range)
 _NUMBER = re.compile(r"\b\d")
 
 
-class BareNumbers:
+class InterfaceUnits:
     """Converts for the formulas and ranges of one run. What it does to a plant file is noted."""
 
     def __init__(self, signals: RenamedSignals, formulas: Formulas, notes: list[str]) -> None:
