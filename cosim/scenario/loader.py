@@ -1,6 +1,6 @@
 """Loads a scenario: reads each case of its sweep, links it, and gathers the jobs."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
 from functools import partial
@@ -12,7 +12,7 @@ from cosim.plan import Asset, Job, PythonLaw, Scenario
 from cosim.scenario.linking.case import Outline, link_case
 from cosim.scenario.linking.judging import how_to_judge
 from cosim.scenario.linking.signals import SignalType
-from cosim.scenario.linking.variation import Numbers, Template, split
+from cosim.scenario.linking.variation import Numbers, Template, by_form
 from cosim.scenario.plant_facts import describe_plant as describe_plant
 from cosim.scenario.reading.library import check_unchanged
 from cosim.scenario.reading.parts import read_parts
@@ -92,20 +92,23 @@ def _load(request: Request) -> LoadedScenario:
     sweep = read_sweep(request.document, len(request.roles.chosen), problems)
     cases = _linked(sweep, request, problems)
     jobs = tuple(job for _, its in cases for job in its)
-    outlines = tuple(dict.fromkeys(outline for outline, _ in cases))
+    examples = dict(cases)  # numbers change neither how runs are judged, nor the files they need
+    outlines, some = tuple(examples), [job for its in examples.values() for job in its]
     setup = outlines[0].setup
-    judging = request.library.derived(
-        outlines, lambda: how_to_judge(outlines, jobs, request.known, problems)
+    judging, ingredients = request.library.derived(
+        outlines,
+        lambda: (how_to_judge(outlines, some, request.known, problems), provenance_of([], some)),
     )
     problems.raise_any()
     sources = {one.source.place.document: None for x in outlines for one in x.setup.plants}
     documents = [request.document, *sources, *(one.place.document for one in setup.interfaces)]
+    digest = provenance_of([one.data for one in documents], [])["scenario"]
     return LoadedScenario(
         name=setup.definition.name or request.name,
         description=setup.definition.description,
         jobs=jobs,
         **judging._asdict(),
-        provenance=provenance_of([one.data for one in documents], jobs),
+        provenance=ingredients | {"seeds": sorted({job.seed for job in jobs}), "scenario": digest},
         swept=sweep.paths,
         source=request.path,
         signals=outlines[0].signals,
@@ -117,10 +120,6 @@ def _load(request: Request) -> LoadedScenario:
 
 def _linked(sweep: Sweep, request: Request, problems: Problems) -> list[Linked]:
     """Each case. Of all that ever have one form, only the first is linked in full."""
-    by_form: dict[Hashable, dict[int, Numbers]] = {}
-    for position in range(len(sweep)):
-        form, numbers = split(sweep.document(position))
-        by_form.setdefault(form, {})[position] = numbers
 
     def in_full(position: int, numbers: Numbers) -> Template:
         if len(problems) > MOST_PROBLEMS:
@@ -129,7 +128,7 @@ def _linked(sweep: Sweep, request: Request, problems: Problems) -> list[Linked]:
         return Template(link_case(parts, problems), numbers)
 
     found: dict[int, Linked] = {}
-    for form, cases in by_form.items():
+    for form, cases in by_form(sweep).items():
         first = next(iter(cases.items()))
         template = request.library.derived((form, request.roles), partial(in_full, *first))
         labels = [*map(sweep.values, cases)]

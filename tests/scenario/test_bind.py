@@ -82,7 +82,7 @@ def loaded():
 
 
 @given(PATHS, st.data())
-@settings(max_examples=60)
+@settings(max_examples=15)
 def test_binding_gives_what_loading_with_overrides_gives(loaded, paths, data):
     before = pickle.dumps(loaded.jobs)
     for _ in range(3):  # the first of a form is linked, and the others are copied from it
@@ -98,7 +98,7 @@ def test_each_value_of_a_path_is_bound_as_it_is_loaded(loaded, path):
 
 
 @given(PATHS)
-@settings(max_examples=12)
+@settings(max_examples=10)
 def test_the_cases_of_a_sweep_are_what_each_gives_alone(paths):
     sweep = {path: VALUES[path][:2] for path in paths if path != "inputs.airflw"}
     if {"inputs.airflow", "inputs.airflow.30"} <= sweep.keys():

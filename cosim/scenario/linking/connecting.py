@@ -1,7 +1,7 @@
 """Connects the plants, controllers, inputs and formulas of one run by signal name."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 
 from cosim.errors import Problems
 from cosim.scenario.linking import actuators, defaults, loose_ends, triggers
@@ -23,7 +23,7 @@ def setup_of(parts: Parts) -> Setup:
     plants = _with_preferred_inputs(with_spares_apart(parts.plants))
     renames = followed_renames(plants, parts.definition)
     instances = instances_of(plants, renames)
-    shared = vars(parts) | {"plants": plants}
+    shared = {one.name: getattr(parts, one.name) for one in fields(parts)} | {"plants": plants}
     return Setup(**shared, instances=instances, renames=renames, caller=Caller(parts, instances))
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from cosim.scenario.linking import triggers
 from cosim.scenario.linking.formulas import copy_of
 from cosim.scenario.linking.loose_ends import report_missing
 from cosim.scenario.linking.wiring import Wiring
@@ -69,7 +68,7 @@ def fill_gaps(wiring: Wiring) -> None:
 
 def _is_input_like(wiring: Wiring, given: str, signal: str) -> bool:
     """Whether `given` is an input whose numbers would mean the same for `signal`."""
-    if triggers.is_triggered(given, wiring.setup):
+    if given in wiring.setup.triggered:
         return False
     type_of = wiring.signals.type_of
     is_input = given in wiring.given and given not in wiring.setup.writes

@@ -2,7 +2,6 @@
 
 from cosim.errors import suggestion
 from cosim.scenario.linking.instance import Instance
-from cosim.scenario.linking.triggers import is_triggered
 from cosim.scenario.linking.wiring import Wiring
 from cosim.scenario.reading import plant, schema
 
@@ -58,7 +57,7 @@ def check_readers(wiring: Wiring) -> None:
                     + _how_to_map(one.source, "inputs"),
                 )
             elif signal not in driving and (
-                signal in setup.definition.inputs or is_triggered(signal, setup)
+                signal in setup.definition.inputs or signal in setup.triggered
             ):
                 wiring.notes.append(f"plant {one.source.name!r} does not take the input {signal}")
 

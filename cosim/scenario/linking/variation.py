@@ -7,6 +7,7 @@ is then linked in full, which also words the error.
 """
 
 import functools
+import itertools
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -17,10 +18,11 @@ from cosim.scenario.linking.case import LinkedCase
 from cosim.scenario.linking.inputs import unreached
 from cosim.scenario.linking.timing import check_timing
 from cosim.scenario.linking.wiring import Wiring, stays_small
-from cosim.scenario.reading import controllers, plant, ports, schema
+from cosim.scenario.reading import controllers, overrides, plant, ports, schema
 from cosim.scenario.reading.document import Document, Keys
 from cosim.scenario.reading.quantities import unit_typed
 from cosim.scenario.reading.redeclaration import options_alike
+from cosim.scenario.reading.sweep import Settings, Sweep
 
 EXAMINED_AT_ONCE = 200
 
@@ -30,7 +32,39 @@ Fields = dict[str, Any]
 """Those of a job in the making."""
 
 
-def split(document: Document) -> tuple[Hashable, Numbers]:
+def by_form(sweep: Sweep) -> dict[Hashable, dict[int, Numbers]]:
+    """For each form that cases have, the numbers of those cases by their position."""
+    forms: dict[Hashable, dict[int, Numbers]] = {}
+    seen: dict[Hashable, tuple[Hashable, Numbers, dict[Keys, str]] | None] = {}
+    for position, case in enumerate(sweep.cases):
+        kind = tuple([(path, _kind(value)) for path, (value, _) in case.items()])
+        if known := seen.get(kind):  # which spares making its document
+            form, numbers, paths = known
+            numbers = numbers | {keys: case[path][0] for keys, path in paths.items()}
+        else:
+            form, numbers = _split(document := sweep.document(position))
+            if kind not in seen:
+                found = _paths_of_numbers(case, document, numbers)
+                seen[kind] = None if found is None else (form, numbers, found)
+        forms.setdefault(form, {})[position] = numbers
+    return forms
+
+
+def _kind(value: Any) -> str | int:
+    return id(value) if (unit := unit_typed(value)) is None else unit
+
+
+def _paths_of_numbers(
+    case: Settings, document: Document, numbers: Numbers
+) -> dict[Keys, str] | None:
+    """The path of each quantity in a case, if all are among `numbers` and no two paths meet."""
+    located = {path: overrides.keys_of(document, path, place) for path, (_, place) in case.items()}
+    paths = {located[path]: path for path, (x, _) in case.items() if unit_typed(x) is not None}
+    meet = (a[: len(b)] == b for a, b in itertools.permutations(located.values(), 2))
+    return paths if paths.keys() <= numbers.keys() and not any(meet) else None
+
+
+def _split(document: Document) -> tuple[Hashable, Numbers]:
     """The form of a case's document, and its numbers."""
     form, numbers = [], {("seed",): document.data.get("seed", 0)}
     for key in document.data:
@@ -41,7 +75,7 @@ def split(document: Document) -> tuple[Hashable, Numbers]:
     return tuple(form), numbers
 
 
-@functools.lru_cache(maxsize=64)  # the cases of a sweep share most sections
+@functools.lru_cache(maxsize=64)  # one bind after another leaves most sections as they are
 def _split_section(key: str, section: Document) -> tuple[str, Numbers]:
     numbers: Numbers = {}
 
@@ -50,14 +84,14 @@ def _split_section(key: str, section: Document) -> tuple[str, Numbers]:
             case ("inputs" | "parameters", _) | ("controllers" | "always", int(), "options", _):
                 if (units := _units(part.data, is_schedule=keys[0] == "inputs")) is not None:
                     numbers[keys] = part.data
-                    return f"{part.origin.label}:{part.origin.line} in {units}"
+                    return f"{part.origin.label} in {units}"
             case (
                 ("inputs" | "parameters" | "controllers" | "always",)
                 | ("controllers" | "always", int())
                 | ("controllers" | "always", int(), "options")
             ) if isinstance(part.data, dict | list):
                 inner = [(at, form(part.parts[at], (*keys, at))) for at in part.keys]
-                return f"{part.origin.label}:{part.origin.line} {inner}"
+                return f"{part.origin.label} {inner}"
         return part.fingerprint
 
     return f"{key} {form(section, (key,))}", numbers
@@ -206,15 +240,17 @@ def _vary_options(
     [(position, control)] = found  # with a namesake, this raises
     if not isinstance(law := control.law, PythonLaw):
         raise ValueError("these are the parameters of an FMU")
-    changes = [dict(zip(options, row, strict=True)) for row in zip(*options.values(), strict=True)]
-    distinct = list({repr(change): change for change in changes}.values())
+    rows = [*zip(*options.values(), strict=True)]
+    keys = [*map(repr, rows)]
+    distinct = [*dict(zip(keys, rows, strict=True)).items()]
     controls: dict[str, Control] = {}
     for start in range(0, len(distinct), EXAMINED_AT_ONCE):
-        some = distinct[start : start + EXAMINED_AT_ONCE]
-        for change, its in zip(some, call(options_alike, law, some), strict=True):
-            controls[repr(change)] = replace(control, law=replace(law, options=its))
-    for fields, change in zip(copies, changes, strict=True):
-        fields["controls"] = _with(fields["controls"], position, controls[repr(change)])
+        some = dict(distinct[start : start + EXAMINED_AT_ONCE])
+        changes = [dict(zip(options, row, strict=True)) for row in some.values()]
+        for key, its in zip(some, call(options_alike, law, changes), strict=True):
+            controls[key] = replace(control, law=replace(law, options=its))
+    for fields, key in zip(copies, keys, strict=True):
+        fields["controls"] = _with(fields["controls"], position, controls[key])
 
 
 def _with(items: tuple[Any, ...], position: int, new: Any) -> tuple[Any, ...]:

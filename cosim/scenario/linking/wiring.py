@@ -1,5 +1,6 @@
 """One run's blocks and signals, as `connecting.py` and the steps after it fill them in."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -83,24 +84,27 @@ class Wiring:
     def input(self, signal: str, given: Any, place: Place, problems: Problems) -> Steps | Samples:
         """An input in its signal's unit. One that the caller writes stays at its first value."""
         setup, kind = self.setup, self.signals.type_of(signal)
-        # An entry of a schedule that repeats the one before it may undo what a trigger has set.
-        every = any(signal in entry.values for entry in setup.definition.triggers)
-        arguments = signal, given, kind, setup.timing.duration
-
-        def read_table() -> Steps | Samples:
-            setup.examiner.library.asset(given.csv, place / "csv")
-            source = inputs.read_input(*arguments, place, own := Problems())
-            own.raise_any()
-            return source
-
+        duration = setup.timing.duration
         source: Steps | Samples = Steps(signal, 0.0)
         if isinstance(given, schema.CsvInput):
             with problems.at(place):
-                key = *arguments, (place / "csv").origin
-                source = setup.examiner.library.read(key, read_table)
+                read = functools.partial(self._table, signal, given, place)
+                key = signal, given, kind, duration, (place / "csv").origin
+                source = setup.examiner.library.read(key, read)
         else:
-            source = inputs.read_input(*arguments, place, problems, every_entry=every)
+            # An entry of a schedule that repeats the one before it may undo what a trigger has set.
+            every = signal in setup.triggered
+            source = inputs.read_input(
+                signal, given, kind, duration, place, problems, every_entry=every
+            )
         return held(source) if signal in setup.writes else source
+
+    def _table(self, signal: str, given: schema.CsvInput, place: Place) -> Steps | Samples:
+        self.setup.examiner.library.asset(given.csv, place / "csv")
+        kind, problems = self.signals.type_of(signal), Problems()
+        source = inputs.read_input(signal, given, kind, self.setup.timing.duration, place, problems)
+        problems.raise_any()
+        return source
 
     def _is_small(self, signal: str) -> bool:
         """Whether a signal in K can only be a difference, by its values or its plausible range."""

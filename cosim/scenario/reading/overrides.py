@@ -48,6 +48,11 @@ def unswept(document: Document, path: str) -> Document:
     return document
 
 
+def keys_of(document: Document, path: str, source: Place) -> Keys:
+    """Where a dotted path leads."""
+    return _located(document, path, source)[1]
+
+
 def _located(document: Document, path: str, source: Place) -> tuple[Document, Keys]:
     """The keys of a path, in a copy in which the short forms on its way are spelt out."""
     keys: Keys = ()
@@ -69,12 +74,16 @@ def _located(document: Document, path: str, source: Place) -> tuple[Document, Ke
     return document, keys
 
 
+def _has_name(entry: object) -> bool:
+    return not isinstance(entry, dict) or bool(entry.get("name") or entry.get("use"))
+
+
 def _next_key(node: Any, keys: Keys, rest: list[str], source: Place) -> tuple[str | int, list[str]]:
     """Names may hold dots themselves, so the longest one that exists wins."""
     known: dict[str, str | int] = {}
     if isinstance(node, list):
         known = {str(position): position for position in range(len(node))}
-        known |= {name_of(entry): position for position, entry in enumerate(node)}
+        known |= {name_of(entry): n for n, entry in enumerate(node) if _has_name(entry)}
     elif isinstance(node, dict):
         known = {key: key for key in node}
     for count in range(len(rest), 0, -1):

@@ -99,6 +99,11 @@ class Parts:
         """The signals that the caller of a `Simulation` drives."""
         return self.roles.writes
 
+    @functools.cached_property
+    def triggered(self) -> set[str]:
+        """The inputs that triggers set."""
+        return {signal for entry in self.definition.triggers for signal in entry.values}
+
     @property
     def compared(self) -> list[controllers.Unwired]:
         """The `alternatives` that are controllers."""

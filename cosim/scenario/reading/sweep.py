@@ -49,11 +49,13 @@ class Sweep:
 
 
 def _printable(value: Any) -> Any:
+    if value is None or isinstance(value, (str, int, float)):
+        return value
     if isinstance(value, dict):
         return {key: _printable(entry) for key, entry in value.items()}
     if isinstance(value, list):
         return [_printable(entry) for entry in value]
-    return value if isinstance(value, str | int | float | None) else name_of(value)
+    return name_of(value)
 
 
 def read_sweep(document: Document, chosen: int, problems: Problems) -> Sweep:
