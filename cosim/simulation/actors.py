@@ -20,7 +20,7 @@ from cosim.simulation.logbook import Logbook
 from cosim.simulation.ordering import in_order
 from cosim.simulation.plants import fmu_law
 from cosim.simulation.records import fetcher
-from cosim.simulation.sensor import Reading
+from cosim.simulation.sensor import LiveSensor
 from cosim.units import Affine
 from cosim.workers.code import ByName, ByValue
 
@@ -67,7 +67,7 @@ def actors(
 
 
 def _sensor(sensor: Sensor, layout: Layout) -> Actor:
-    reading = Reading(sensor, layout.job)
+    reading = LiveSensor(sensor, layout.job)
     reads, writes = layout.reading(Link(sensor.signal)), layout.writing(Link(sensor.measured))
     peek = Actor(layout.writers[sensor.measured], reading.peek, [reads], [(writes, None)])
     return replace(

@@ -10,7 +10,7 @@ from cosim.simulation.layout import Layout
 from cosim.simulation.limiter import Limiters
 
 
-class Caller:
+class HeldCommands:
     """Repeats its commands in each period, so that one which is far off moves at the rate limit.
 
     It also acts when it is given a command between two periods. That update and the next one may
@@ -79,8 +79,8 @@ class Caller:
 def caller_actor(
     block: int, control: Control, period: int, layout: Layout, memory: Memory, limiters: Limiters
 ) -> Actor:
-    """The actor whose `act` is a `Caller`."""
-    caller = Caller(control, period, layout, memory, limiters)
+    """The actor whose `act` is a `HeldCommands`."""
+    caller = HeldCommands(control, period, layout, memory, limiters)
     taps = [Tap(slot) for slot in caller.slots]
     writes = [(tap, limiter.bounds) for tap, limiter in zip(taps, caller.each, strict=True)]
     peek = Actor(block, caller.peek, (), [(tap, None) for tap in taps])

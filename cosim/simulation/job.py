@@ -21,7 +21,7 @@ from cosim.plan import Asset, Job, PythonLaw
 from cosim.simulation import failure
 from cosim.simulation.layout import Layout
 from cosim.simulation.live import Live
-from cosim.simulation.surroundings import Surroundings
+from cosim.simulation.surroundings import RunSurroundings
 from cosim.trace import Firing, Overruns, Trace
 from cosim.workers.code import ByName
 
@@ -39,6 +39,7 @@ class Ending:
     """The metric or derived signal that was computed last."""
     changes: Mapping[str, Any] = field(default_factory=dict)
     """The fields of the job that turned out otherwise: its inputs, or its duration."""
+    ends_on_step: bool = False
     firings: tuple[Firing, ...] = ()
     overruns: Overruns | None = None
 
@@ -70,7 +71,9 @@ def start(live: Live, *, foreseen: bool = True) -> None:
 
 def finished(live: Live) -> Ending:
     """End a job at the present, and score it."""
-    return _ending(live, score=live.finish())
+    score, trace = live.finish()
+    changes = {"duration": live.layout.job.duration}  # the score has the events
+    return _ending(live, score=score, changes=changes, ends_on_step=trace.ends_on_step)
 
 
 def failed(live: Live, error: BaseException) -> Ending:
@@ -80,14 +83,14 @@ def failed(live: Live, error: BaseException) -> Ending:
             place = f"{frame.filename}:{frame.lineno}, in {frame.name}"
             print(f"{place}: {frame.line}", file=sys.stderr)
     live.close()
-    return _ending(live, cause=failure.cause_of(error), culprit=live.culprit)
+    return _ending(
+        live, cause=failure.cause_of(error), culprit=live.culprit, changes=live.changes()
+    )
 
 
 def _ending(live: Live, **more: Any) -> Ending:
     firings, overruns = tuple(live.logbook.firings), live.pacing.overruns if live.pacing else None
-    return Ending(
-        notes=live.notes, changes=live.changes(), firings=firings, overruns=overruns, **more
-    )
+    return Ending(notes=live.notes, firings=firings, overruns=overruns, **more)
 
 
 def _edited(job: Job) -> list[str]:
@@ -121,7 +124,8 @@ def conclude(job: Job, ending: Ending, kept: tuple[Layout, Memory] | None) -> Ru
     trace = layout.trace(memory)
     columns = {**trace.columns, **score.series}
     units = {name: job.units[name] for name in columns}
-    trace = replace(trace, columns=columns, units=units, events=score.events)
+    trace = replace(trace, columns=columns, units=units)
+    trace = replace(trace, events=score.events, ends_on_step=ending.ends_on_step)
     return replace(run, trace=trace, between_rows=score.between_rows)
 
 
@@ -135,7 +139,7 @@ def run_in_process(job: Job, keep_trace: bool) -> Run:
     """Run a job where a debugger can follow it, with no protection from crashes or hangs."""
     layout = Layout(job)
     memory = layout.memory(mmap.mmap(-1, layout.size))
-    with contextlib.closing(Surroundings(job)) as surroundings:
+    with contextlib.closing(RunSurroundings(job)) as surroundings:
         ending = surroundings.call(execute, layout, memory, keep_trace)
     kept = keep_trace or ending.cause is not None
     return conclude(job, ending, (layout, memory) if kept else None)

@@ -19,7 +19,7 @@ from cosim.metrics.scoring import Score, Scorer
 from cosim.plan import Expression
 from cosim.simulation import inputs
 from cosim.simulation.actors import actors
-from cosim.simulation.caller import Caller
+from cosim.simulation.caller import HeldCommands
 from cosim.simulation.foresight import inputs_hold_until
 from cosim.simulation.initialisation import initialise
 from cosim.simulation.layout import Layout
@@ -30,7 +30,7 @@ from cosim.simulation.probes import probe
 from cosim.simulation.real_time import PacedAgenda
 from cosim.simulation.steps import Step, StepLog, scheduled
 from cosim.simulation.triggers import Triggers
-from cosim.trace import Array
+from cosim.trace import Array, Trace
 
 Progress = tuple[int, int, dict[Any, tuple[float, float]], Tick | None]
 
@@ -56,7 +56,7 @@ class Live:
         self.steps = StepLog(job)
         self.logbook = Logbook(job, memory.spare)
         self._fed = inputs.FedInputs(layout)
-        self.caller: Caller | None = None
+        self.caller: HeldCommands | None = None
         self.pacing: PacedAgenda | None = None
         self._commanded: Tick | None = None
         self._early_end: Fraction | None = None
@@ -99,7 +99,7 @@ class Live:
                 for period, phase in job.clocks_of(sensor)
             },
         )
-        self.caller = next((x.act for x in system.actors if isinstance(x.act, Caller)), None)
+        self.caller = next((x.act for x in system.actors if isinstance(x.act, HeldCommands)), None)
         waits = job.triggers or not foreseen
         spool = self._stack.enter_context(tempfile.TemporaryFile()) if waits else None  # noqa: SIM115
         self.pacing = PacedAgenda(job, rate, job.real_time) if job.real_time else None
@@ -170,7 +170,7 @@ class Live:
             changes["inputs"] = scheduled(self.job, self.steps.made).inputs
         return changes
 
-    def finish(self) -> Score:
+    def finish(self) -> tuple[Score, Trace]:
         """End the run at the present, close its blocks, and score it."""
         self.scheduler.stop()
         self.scheduler.settle()  # where triggers may still fire
@@ -189,7 +189,7 @@ class Live:
         trace = self.layout.trace(self.memory)
         if not self._has_instants_between_rows:
             self._scorer.observe(trace, slice(None))
-        return self._scorer.finish()
+        return self._scorer.finish(), trace
 
     def on_closing(self, callback: Callable[[], object]) -> None:
         """Have something done before the FMUs are released."""

@@ -10,7 +10,7 @@ from cosim.engine.parts import tick_rate
 from cosim.plan import Job, Sensor
 
 
-class Reading:
+class LiveSensor:
     """The state of one sensor in one run."""
 
     def __init__(self, sensor: Sensor, job: Job) -> None:

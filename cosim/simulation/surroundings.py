@@ -19,7 +19,7 @@ Given = TypeVar("Given")
 _one_at_a_time = threading.RLock()
 
 
-class Surroundings:
+class RunSurroundings:
     """A run's working folder, environment and global random generators."""
 
     def __init__(self, job: Job) -> None:

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 from cosim import fmi
 from cosim.plan import Job
 from cosim.simulation.session import Answer, Session
-from cosim.simulation.surroundings import Surroundings, has_own_code
+from cosim.simulation.surroundings import RunSurroundings, has_own_code
 from cosim.workers.remote import Remote
 
 
@@ -55,7 +55,7 @@ class InProcess:
 
     def __init__(self, job: Job, writes: Sequence[str], period: Fraction) -> None:
         self._session = session = Session(job, writes, period)
-        self._surroundings = surroundings = Surroundings(job)
+        self._surroundings = surroundings = RunSurroundings(job)
         self.close = weakref.finalize(self, _close, session, surroundings)
         needs_all = has_own_code(job) or job.environment
         self._enter = surroundings.call if needs_all else surroundings.call_in_folder
@@ -79,7 +79,7 @@ class InProcess:
         return ""
 
 
-def _close(session: Session, surroundings: Surroundings) -> None:
+def _close(session: Session, surroundings: RunSurroundings) -> None:
     try:
         surroundings.call_in_folder(session.close)
     finally:

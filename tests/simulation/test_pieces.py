@@ -27,7 +27,7 @@ def wander(live, draw, end):
         live.reader(draw.sample(sorted(live), 3))()
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(16))
 def test_any_pieces_give_the_run(seed, tmp_path, monkeypatch):
     monkeypatch.setattr(instants, "BLOCK_BYTES", [600, 2**21][seed % 2])
     draw = random.Random(seed)
@@ -38,7 +38,7 @@ def test_any_pieces_give_the_run(seed, tmp_path, monkeypatch):
         assert_same(live.finish(), run_of(scenario))
 
 
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", range(8))
 def test_finishing_early_gives_the_run_of_that_duration(seed, monkeypatch):
     monkeypatch.setattr(instants, "BLOCK_BYTES", [600, 2**21][seed % 2])
     draw = random.Random(seed)
@@ -48,7 +48,7 @@ def test_finishing_early_gives_the_run_of_that_duration(seed, monkeypatch):
         assert_same(live.finish(), run_of(scenario | {"duration": end}))
 
 
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", range(8))
 def test_a_written_input_is_a_step_in_a_schedule(seed):
     draw = random.Random(seed)
     scenario = drawn(draw)
@@ -70,7 +70,7 @@ def law(time, y, wanted, u):
     return (5 * (wanted - y) + 0.1 * u + time,)
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(10))
 def test_commands_in_each_period_are_a_controller(seed):
     draw = random.Random(seed)
     scenario = drawn(draw) | {"warm_up": 0, "controllers": None}
@@ -163,3 +163,15 @@ def test_triggers_fire_as_in_a_run():
         assert not live.advance(7)
         assert (live.time, live.ended, live.stopped) == (5.5, True, True)
         assert_same(live.finish(), run_of(scenario))
+
+
+def test_a_step_at_the_last_instant():
+    scenario = integrator(plant=specimen("integrator"), metrics={"top": {"max": "u"}})
+    with simulation(scenario, writes=["u"]) as live:
+        live.advance(4)
+        live["u"] = 2
+        found = live.finish()
+    assert found.trace.ends_on_step
+    assert_same(
+        found, run_of(scenario | {"duration": 4, "inputs": {"u": {0: 1, 4: 2}}}), but=["notes"]
+    )

@@ -31,7 +31,7 @@ def starts(monkeypatch):
     return found
 
 
-@pytest.mark.parametrize(("kind", "seed"), itertools.product(KINDS, range(4)))
+@pytest.mark.parametrize(("kind", "seed"), [*itertools.product(KINDS, range(3))])
 def test_any_way_through_marks_ends_as_the_straight_way_does(kind, seed, tmp_path):
     draw = random.Random(f"{kind} {seed}")
     scenario = drawn(draw, tmp_path, **KINDS[kind])

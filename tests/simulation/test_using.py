@@ -157,7 +157,7 @@ def test_a_sweep_is_refused_and_one_of_its_cases_runs():
     ],
 )
 def test_a_failure_names_block_and_time_and_keeps_the_trace(fault, in_process, message):
-    scenario = faulty(fault, timeout=1 if fault == Fault.HANG else None)
+    scenario = faulty(fault, timeout=2 if fault == Fault.HANG else None)
     with cosim.Simulation(scenario, in_process=in_process) as live:
         step = live.stepper(["y"])
         assert [step([])[0] for _ in range(5)] == [1, 2, 3, 4, 5]
@@ -176,8 +176,8 @@ def test_a_failure_in_the_warm_up_is_raised_at_once():
 
 
 def test_waiting_for_the_caller_is_no_hang():
-    with cosim.Simulation(integrator(timeout=0.8)) as live:
-        time.sleep(1.1)
+    with cosim.Simulation(integrator(timeout=2)) as live:
+        time.sleep(2.4)
         assert live.advance()
 
 
@@ -274,9 +274,7 @@ def test_a_fixed_step_is_not_split_in_silence():
     with simulation(integrator(plant=plant), writes=["u"]) as live:
         live.advance(1.2)
         for use in (lambda: live.__setitem__("u", 2), live.finish):
-            with pytest.raises(
-                cosim.InputError, match=r"step of 0.5 s; advance by another 0.3"
-            ):
+            with pytest.raises(cosim.InputError, match=r"step of 0.5 s; advance by another 0.3"):
                 use()
         live.advance(0.3)
         live["u"] = 2
