@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 REAL_TIME = "--real-time"
 
 
-class _Command(click.Command):
+class _WithOptionalFactor(click.Command):
     """Takes what follows ``--real-time`` for its factor only if that is a number, and no path."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -32,7 +32,7 @@ def _is_factor(word: str) -> bool:
     return bool(re.fullmatch(r"-?[\d.,]+(e[+-]?\d+)?x?", word)) and not Path(word).exists()
 
 
-@click.command("run", cls=_Command)
+@click.command("run", cls=_WithOptionalFactor)
 @scenario_options
 @click.option(
     "--traces/--no-traces", default=None, help="Keep traces.  [default: unless in a large sweep]"
