@@ -1,9 +1,12 @@
 """A scenario as a Gymnasium environment: each episode is one `Simulation`."""
 
+import functools
 import math
+import re
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from numbers import Real
 from typing import Any, NoReturn
 
 import gymnasium
@@ -44,6 +47,7 @@ class Env(gymnasium.Env[Array, Array], EzPickle):
         metrics: Whether the last `info` of an episode holds its metrics.
         controller: Drives the warm-up, and the actuators that are not among the `actions`.
         plant, overrides, in_process: As for `cosim.run`.
+        render_mode: Only for Gymnasium's tools, which pass it. Nothing is rendered.
     """
 
     def __init__(
@@ -60,6 +64,7 @@ class Env(gymnasium.Env[Array, Array], EzPickle):
         plant: Any = None,
         overrides: Mapping[str, Any] | None = None,
         in_process: bool = False,
+        render_mode: None = None,
     ) -> None:
         arguments = {name: value for name, value in locals().items() if name != "self"}
         EzPickle.__init__(self, **arguments)
@@ -68,16 +73,19 @@ class Env(gymnasium.Env[Array, Array], EzPickle):
         written = spaces.by_name(actions, "actions")
         observed = spaces.by_name(observations, "observations")
         self.actions, self.observations = tuple(written), tuple(observed)
-        self.scenario = load_driven(
-            scenario,
-            plant=plant,
-            controller=controller,
-            overrides=overrides,
-            writes=self.actions,
-            period=period,
-            as_controller=True,
-            in_process=in_process,
-        )
+        try:
+            self.scenario = load_driven(
+                scenario,
+                plant=plant,
+                controller=controller,
+                overrides=overrides,
+                writes=self.actions,
+                period=period,
+                as_controller=True,
+                in_process=in_process,
+            )
+        except InputError as error:
+            raise InputError(*(re.sub("^writes:", "actions:", x) for x in error.args)) from None
         self.period = float(self.scenario.period)
         problems = Problems()
         self.action_space = spaces.box(spaces.action_ranges(written, self.scenario, problems))
@@ -85,12 +93,15 @@ class Env(gymnasium.Env[Array, Array], EzPickle):
         self.observation_space = spaces.box(ranges)
         with problems.at("reward"):
             self._truths, self._reward = rewards.compiled(reward, self.scenario)
-        if failure_reward is not None and not math.isfinite(failure_reward):
-            problems.add("failure_reward", f"it is {failure_reward}; give a finite number")
+        if not (
+            failure_reward is None
+            or (isinstance(failure_reward, Real) and math.isfinite(failure_reward))
+        ):
+            problems.add("failure_reward", f"it is {failure_reward!r}; give a finite number")
         problems.raise_any()
 
         self._failure_reward, self._metrics, self._in_process = failure_reward, metrics, in_process
-        self._count = len(observed)
+        self._count, self._case = len(observed), functools.lru_cache(self.scenario.case)
         self._stated = [
             (position, *ranges[position])
             for position, given in enumerate(observed.values())
@@ -110,7 +121,7 @@ class Env(gymnasium.Env[Array, Array], EzPickle):
         super().reset(seed=seed)
         self.close()
         episode = self._drawn(options or {})
-        case = self.scenario.case(episode["case"]).bind({"seed": episode["seed"]})
+        case = self._case(episode["case"]).bind({"seed": episode["seed"]})
         self._simulation = simulation = Simulation(case, in_process=self._in_process)
         reads = [*map(simulation.measured, self.observations), *self._truths]
         self._last = simulation.reader(reads)()
@@ -138,7 +149,7 @@ class Env(gymnasium.Env[Array, Array], EzPickle):
             return self._failed(error)
         count, self._last = self._count, values
         try:
-            (reward,) = self._reward(*values[count:])
+            reward = float(self._reward(*values[count:])[0])
         except SimulationError as error:
             raise ValueError(f"the reward is undefined at {values[count]:g} s: {error}") from None
         if not self._worst <= reward < math.inf:

@@ -9,10 +9,13 @@ from gymnasium.spaces import Box, Space
 
 from cosim.controller import Limits
 from cosim.errors import InputError, Problems, suggestion
+from cosim.gym.rewards import readable
 from cosim.plan import Job
+from cosim.scenario.linking.signals import SignalType
 from cosim.scenario.loader import LoadedScenario
 from cosim.trace import Array
-from cosim.units.quantities import parse_quantity, parse_time
+from cosim.units import any_unit
+from cosim.units.quantities import parse_quantity
 
 Range = tuple[float, float]
 Chosen = str | Sequence[str] | Mapping[str, Sequence[float | str] | None]
@@ -50,11 +53,11 @@ def observation_ranges(
     stated: Mapping[str, Any], scenario: LoadedScenario, problems: Problems
 ) -> list[Range]:
     """For each observation, the range that it cannot leave, unless the user states one."""
-    ranges = []
+    ranges, known = [], readable(scenario.jobs[0])
     for name, given in stated.items():
         with problems.at(f"observations: {name}"):
-            if name not in (known := ["time", *scenario.signals]):
-                raise ValueError(f"there is no such signal; {suggestion(name, known)}")
+            if name not in known:
+                raise ValueError(f"a running episode has no such signal; {suggestion(name, known)}")
             if given is None:
                 ranges.append(_hull(_reach(job, name, scenario) for job in scenario.jobs))
             else:
@@ -89,11 +92,9 @@ def _limits(job: Job, name: str) -> Iterator[Limits]:
 def _parsed(given: Any, name: str, scenario: LoadedScenario) -> Range:
     if isinstance(given, str) or np.shape(given) != (2,):
         raise ValueError(f"{given!r} is no range; give a pair, as in ('0 degC', '60 degC')")
-    kind = scenario.signals.get(name)
-    if kind is None:
-        low, high = (float(parse_time(end)) for end in given)
-    else:
-        low, high = (parse_quantity(end, kind.unit, difference=kind.difference) for end in given)
+    unit = scenario.jobs[0].units[name]
+    kind = scenario.signals.get(name) or SignalType(any_unit(unit) if unit else None)
+    low, high = (parse_quantity(end, kind.unit, difference=kind.difference) for end in given)
     if low >= high:
         raise ValueError(f"the range from {low:g} to {high:g} is empty; put the lower end first")
     return low, high

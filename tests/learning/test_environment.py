@@ -193,7 +193,8 @@ def test_an_input_is_held_to_its_interface_s_range():
         ({"observations": ["suply_temperature"]}, "observations: .*did you mean"),
         ({"observations": {SUPPLY: (60, 0)}}, "lower end first"),
         ({"observations": {SUPPLY: "60 degC"}}, "give a pair"),
-        ({"actions": [SUPPLY]}, SUPPLY),
+        ({"actions": [SUPPLY]}, f"^actions: .*{SUPPLY}"),
+        ({"observations": ["moving_cop"]}, "a running episode has no such signal"),
         ({"actions": [SPEED, SPEED]}, "each of them once"),
         ({"actions": []}, "actions cannot be"),
         ({"failure_reward": -math.inf}, "finite"),
@@ -225,6 +226,16 @@ def test_a_policy_gives_the_same_run_as_a_controller():
     assert stepped.trace[SUPPLY].tolist() == run.trace[SUPPLY].tolist()
     assert info["metrics"]["energy"] == run.metrics["energy"]
     assert run.metrics["settling_time"] is None and math.isnan(info["metrics"]["settling_time"])
+
+
+def test_derived_signals_serve_rewards_and_observations():
+    first = []
+    for reward in ("pmv", lambda signals: signals["pmv"]):
+        with heat_pump("cabin_cold_start_-20", observations="pmv", reward=reward) as env:
+            env.reset()
+            seen, paid, *_ = env.step([3000.0])
+            first += [*seen, paid, env.finish().trace["pmv"][-1]]
+    assert first == pytest.approx([first[-1]] * 6)
 
 
 def test_a_controller_drives_the_warm_up():
