@@ -13,7 +13,8 @@ def halved(job: Job) -> Job:
 
     Controllers keep their periods, which are part of their design. The notes say what was kept.
     """
-    plants = tuple(_halved(plant, job.periods) for plant in job.plants)
+    phases = [phase for sensor in job.sensors for _, phase in job.clocks_of(sensor)]
+    plants = tuple(_halved(plant, job.periods + phases) for plant in job.plants)
     notes = [
         f"plant {plant.name!r} keeps its step of {float(plant.step):g} s, which it cannot halve"
         for plant in plants
