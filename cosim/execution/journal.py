@@ -29,6 +29,10 @@ from cosim.workers.code.states import UNKNOWN, combined, has_changed
 HEADER = b"cosim: finished runs of a sweep. Deleting this file only means that they run again.\n"
 _TAG, _PROGRAMS = 1, 2
 """Positions among the words of a line."""
+_DIFFERS = (
+    "now gives another result, so its finished runs are repeated; either something that it reads "
+    "has changed, or it does not repeat exactly"
+)
 
 Arrival = tuple[JobTask, Finished]
 
@@ -54,17 +58,16 @@ class Journal:
         """
         found = self._found(tasks)
         samples = {
-            task.position: (task, programs, finished)
+            task: (programs, finished)
             for programs, arrivals in found.items()
             for task, finished in (arrivals[0], arrivals[-1])
         }
-        for task, again in repeat([one[0] for one in samples.values()]) if samples else ():
-            _, programs, before = samples[task.position]
-            if _essence(again) != _essence(before) and found.pop(programs, None):
-                cause = "something that it reads has changed, or it does not repeat exactly"
-                message = f"a run of {task.job.controller} now gives another result, so all of its"
-                print(f"{self._path}: {message} runs are repeated ({cause})", file=sys.stderr)
+        for task, again in repeat(list(samples)) if samples else ():
+            programs, before = samples[task]
+            if programs in found and _essence(again) != _essence(before):
+                print(f"{self._path}: a run of {task.job.controller} {_DIFFERS}", file=sys.stderr)
                 _remove_lines(self._path, _PROGRAMS, programs)
+                del found[programs]
         return [
             (task, dataclasses.replace(finished.run, case=task.job.case))
             for arrivals in found.values()

@@ -40,7 +40,8 @@ class Keys:
 
     def of(self, job: Job) -> Key:
         """Those of one job."""
-        states, programs = [self._versions, self._identities.digest(job)], []
+        states = [self._versions, self._identities.digest(job)]
+        programs: list[str] = []
         for kind, name, digest, thing in self._identities.ingredients(job):
             match thing:
                 case Fmu():

@@ -1,7 +1,7 @@
 """A job as a task for the pool."""
 
 import contextlib
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +14,7 @@ from cosim.outcome import Run
 from cosim.plan import Job
 from cosim.simulation.job import Ending, conclude, execute, never_run
 from cosim.simulation.layout import Layout
-from cosim.workers.task import Report
+from cosim.workers.task import Report, Task
 from cosim.workers.worker import shared_memory
 
 
@@ -27,34 +27,19 @@ class Finished(NamedTuple):
     """Of its trace, unless that was kept."""
 
 
-class JobTask(NamedTuple):
-    """A job among those of all the scenarios that run together. It is a `workers.task.Task`."""
+class JobTask(Task):
+    """A job among those of all the scenarios that run together."""
 
     group: int
-    """The number of its scenario."""
-    position: int
-    job: Job
-    keeps_output: bool
 
-    @property
-    def environment(self) -> Mapping[str, str]:
-        """That of its FMUs."""
-        return self.job.environment
+    def __init__(self, scenario: int, position: int, job: Job, keep_trace: bool) -> None:
+        self.group, self.position, self.job, self.keeps_output = scenario, position, job, keep_trace
+        self.environment, self.timeout = job.environment, job.timeout
+        self.is_repeatable = job.real_time is None  # a paced run may have acted on the world
 
-    @property
-    def is_repeatable(self) -> bool:
-        """A run in real time may have acted on the world."""
-        return self.job.real_time is None
-
-    @property
-    def timeout(self) -> float | None:
-        """The scenario's."""
-        return self.job.timeout
-
-    @property
-    def preparations(self) -> list[tuple[Callable[..., Any], tuple[Any, ...]]]:
+    def preparations(self) -> list[tuple[Any, ...]]:
         """Its FMUs are unzipped, and compiled if they have to be."""
-        return [(fmi.prepare, (fmu.file.path, fmu.kind)) for fmu in self.job.fmus]
+        return [(fmi.prepare, fmu.file.path, fmu.kind) for fmu in self.job.fmus]
 
     def run(self) -> tuple[Ending, str | None]:
         """Simulate and score the job."""

@@ -56,9 +56,9 @@ class PoolPlugin(WorkerPlugin):
                 self._check_versions()
                 self.checked = True
             tasks = self.received.unpack(packed)
-            for one in {one for task in tasks for one in task.preparations} - self.prepared:
-                lease.call(one[0], *one[1], timeout=COMPILING_SECONDS)
-                self.prepared.add(one)
+            for call in {call for task in tasks for call in task.preparations()} - self.prepared:
+                lease.call(*call, timeout=COMPILING_SECONDS)
+                self.prepared.add(call)
         return tasks
 
     def _check_versions(self) -> None:

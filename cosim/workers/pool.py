@@ -142,7 +142,6 @@ def _absolute(entry: str) -> str:
 
 _pools: dict[int, Pool] = {}
 """By process, since a forked child must not talk to its parent's workers."""
-_FIRST_PROCESS = os.getpid()
 _lock = threading.Lock()
 
 
@@ -150,9 +149,7 @@ def own_pool() -> Pool:
     """The pool that serves this process until it ends."""
     with _lock:
         if (process := os.getpid()) not in _pools:
-            forked = process != _FIRST_PROCESS
-            folder = Path(tempfile.mkdtemp(prefix="cosim-")) if forked else scratch_folder()
-            _pools[process] = Pool(folder)
+            _pools[process] = Pool(scratch_folder())
             atexit.register(_close_own)
         return _pools[process]
 

@@ -1,7 +1,8 @@
 """What the pool runs, and what comes back."""
 
-from collections.abc import Callable, Generator, Hashable, Iterable, Mapping
-from typing import Any, NamedTuple, Protocol, TypeVar
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Hashable, Iterable, Mapping
+from typing import Any, NamedTuple, TypeVar
 
 
 class Report(NamedTuple):
@@ -21,36 +22,29 @@ class Report(NamedTuple):
     """Why the task had failed in a used worker, if this was its second try."""
 
 
-class Task(Protocol):
+class Task(ABC):
     """Work that can be pickled. It starts in an empty folder, and may use `shared_memory`."""
 
-    @property
-    def group(self) -> Hashable:
-        """Tasks of one group take about equally long."""
+    group: Hashable = None
+    """Tasks of one group take about equally long."""
+    environment: Mapping[str, str] = {}
+    """The variables that its worker has to start with."""
+    timeout: float | None = None
+    """Seconds. Without one, it may take as long as its shared memory shows progress."""
+    keeps_output = False
+    """Whether its shared memory and its log are wanted even if it succeeds."""
+    is_repeatable = True
+    """Whether it may get a second try, if a used worker may be to blame for its failure."""
 
-    @property
-    def environment(self) -> Mapping[str, str]:
-        """The variables that its worker has to start with."""
+    def preparations(self) -> Iterable[tuple[Any, ...]]:
+        """Functions, each with its arguments, to call once on each other machine that runs it."""
+        return ()
 
-    @property
-    def timeout(self) -> float | None:
-        """Seconds. Without one, it may take as long as its shared memory shows progress."""
-
-    @property
-    def keeps_output(self) -> bool:
-        """Whether its shared memory and its log are wanted even if it succeeds."""
-
-    @property
-    def is_repeatable(self) -> bool:
-        """Whether it may get a second try, if a used worker may be to blame for its failure."""
-
-    @property
-    def preparations(self) -> Iterable[tuple[Callable[..., Any], tuple[Any, ...]]]:
-        """Functions and their arguments, to be called once on each other machine that runs it."""
-
+    @abstractmethod
     def run(self) -> tuple[Any, str | None]:
         """In a worker: do the work. Give a value, and the cause if it failed."""
 
+    @abstractmethod
     def conclude(self, report: Report, memory: str | None) -> Any:
         """In that worker's parent: the result. `memory` is the shared file, if that was kept."""
 

@@ -3,7 +3,7 @@
 import contextlib
 import inspect
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -96,14 +96,3 @@ def _check_members(controller: Controller) -> None:
         inspect.signature(controller.start).bind("context")
     except TypeError:
         raise ValueError(f"{name}.start is given a context; define start(self, context)") from None
-
-
-def declare_alike(code: Code, choices: Sequence[Mapping[str, Any]]) -> bool:
-    """Whether a controller says the same of itself with each choice of options."""
-    kind = code.load()
-    built = (kind(**arguments_of(options)) for options in choices)
-    said = (
-        (one.period, one.reads, one.optional, one.fallbacks, one.writes, one.records)
-        for one in built
-    )
-    return len(set(map(repr, said))) == 1

@@ -4,12 +4,11 @@ from cosim.workers.code.by_name import ByName, installed
 from cosim.workers.code.by_value import ByValue, in_file, of_object
 from cosim.workers.code.importing import PrivateImports
 
-Installed, private_imports = ByName, PrivateImports
+private_imports = PrivateImports
 
 __all__ = [
     "ByName",
     "ByValue",
-    "Installed",
     "PrivateImports",
     "in_file",
     "installed",

@@ -121,13 +121,13 @@ def _note(kind: str, arguments: tuple[Any, ...], flags: int) -> None:
     try:
         # An error here would pass for the caller's own. A descriptor is a TypeError.
         with suppress(TypeError, ValueError, IndexError, OSError):
-            readers = _readers(sys._getframe(2), importing_too=kind == CONTENT)
-            if readers is None:
-                return
             name = "" if kind == _UNSEEN else os.fsdecode(arguments[0])
-            if kind == _FOR_C and not is_data(name):
+            if kind == _FOR_C and not os.path.isabs(name):  # noqa: PTH117 (a part of a path)
                 return
-            if kind in (_UNSEEN, VARIABLE) or (name := _users_path(name)):
+            if kind not in (_UNSEEN, VARIABLE) and not (name := _users_path(name)):
+                return
+            readers = _readers(sys._getframe(2), importing_too=kind == CONTENT)
+            if readers is not None and (kind != _FOR_C or is_data(name)):
                 _reading.note(STATUS if kind == _FOR_C else kind, name, flags, readers)
     finally:
         _thread.busy = False
@@ -168,7 +168,8 @@ def _is_importing(frame: FrameType, package: str, *, first: bool) -> bool:
 
 def _users_path(name: str) -> str:
     """Empty if it is not the user's."""
-    path = os.path.abspath(name)  # noqa: PTH100 (much faster)
+    is_plain = name.startswith(_ignored) and ".." not in name
+    path = name if is_plain else os.path.abspath(name)  # noqa: PTH100 (much faster)
     if f"{path}{os.sep}".startswith(_ignored) or by_name.is_of_a_library(path):
         return ""
     if f"__pycache__{os.sep}" in path:

@@ -1,5 +1,0 @@
-"""Moved."""
-
-from cosim.identity import provenance_of
-
-__all__ = ["provenance_of"]

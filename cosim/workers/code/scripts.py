@@ -1,5 +1,0 @@
-"""Moved."""
-
-from cosim.workers.code import private_imports
-
-__all__ = ["private_imports"]

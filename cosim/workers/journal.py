@@ -1,5 +1,0 @@
-"""Moved."""
-
-from cosim.execution.journal import discard
-
-__all__ = ["discard"]

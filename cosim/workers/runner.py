@@ -1,5 +1,0 @@
-"""Moved."""
-
-from cosim.workers.lease import Lease as Runner
-
-__all__ = ["Runner"]
