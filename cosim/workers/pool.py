@@ -13,7 +13,7 @@ from pathlib import Path
 
 from cosim.files import LIBRARY_PATH, cache_folder, scratch_folder
 from cosim.workers import cleanup
-from cosim.workers.process import Surroundings, Worker, WorkerLostError
+from cosim.workers.process import Inheritance, Worker, WorkerLostError
 
 _DEFAULTS = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
@@ -72,7 +72,7 @@ class Pool:
 
     def acquire(self, needed: Mapping[str, str], *, fresh: bool = False) -> Worker:
         """A worker that is as one started now would be, with some `needed` variables."""
-        inherited = self._surroundings(needed)
+        inherited = self._inheritance(needed)
         while not fresh and (worker := self._take_idle(inherited)):
             with contextlib.suppress(WorkerLostError):
                 if not (worker.used and worker.call(("is_outdated",))):
@@ -111,15 +111,15 @@ class Pool:
         with self._cleanup:
             self._cleanup.kill()
 
-    def _surroundings(self, needed: Mapping[str, str]) -> Surroundings:
+    def _inheritance(self, needed: Mapping[str, str]) -> Inheritance:
         path = tuple(map(_absolute, sys.path))
         cache = {"COSIM_CACHE": str(cache_folder())}
         environment = {**_DEFAULTS, **os.environ, **cache, **self._environment}
         environment |= on_top_of(environment, needed)
         environment.pop(_NOT_INHERITED, None)
-        return Surroundings(path, environment)
+        return Inheritance(path, environment)
 
-    def _take_idle(self, inherited: Surroundings) -> Worker | None:
+    def _take_idle(self, inherited: Inheritance) -> Worker | None:
         """The readiest that fits. If none does, this makes room for a new one."""
         with self._lock:
             if fitting := [one for one in self._idle if one.inherited == inherited and one.usable]:

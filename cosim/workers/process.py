@@ -32,7 +32,7 @@ _START = (
 )
 
 
-class Surroundings(NamedTuple):
+class Inheritance(NamedTuple):
     """What a worker inherits when it starts."""
 
     path: tuple[str, ...]
@@ -69,7 +69,7 @@ class Worker:
     """One subprocess, which owns `folder` and serves one caller at a time."""
 
     def __init__(
-        self, folder: Path, inherited: Surroundings, announce: Callable[[int], None]
+        self, folder: Path, inherited: Inheritance, announce: Callable[[int], None]
     ) -> None:
         """`announce` gets its process id now, and again when it has ended."""
         self.folder, self.inherited = folder, inherited
