@@ -9,6 +9,7 @@ from pathlib import Path
 project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text("utf-8"))[
     "project"
 ]
-for requirement in (*project["dependencies"], *project["optional-dependencies"]["cluster"]):
+extras = project["optional-dependencies"]
+for requirement in (*project["dependencies"], *extras["cluster"], *extras["gym"]):
     name, lowest = requirement.split(">=")
     print(f"{name}=={lowest}")
