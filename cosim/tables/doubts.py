@@ -51,14 +51,14 @@ def check_unit(sheet: Sheet, column: Heading, unit: str | None, expected: str) -
 
 def check_scale(sheet: Sheet, column: Heading) -> None:
     """Refuse a column whose numbers may lack a factor."""
-    found = [(sheet.header, unit_words.SCALED_NAME.search(column.title))]
-    found += ((at, unit_words.SCALED_NOTE.search(note)) for note, at in sheet.notes.items())
-    factors = (one for one in sheet.columns if one.title.lower() in ("scale", "factor"))
-    found += (
-        (sheet.header, unit_words.SCALED_NOTE.search(f"{one.title} {sheet.first_cell(one.index)}"))
+    factors = [one for one in sheet.columns if one.title.lower() in ("scale", "factor")]
+    notes = {
+        f"{one.title} {sheet.first_cell(one.index)}": sheet.header
         for one in factors
         if one != column
-    )
+    }
+    found = [(sheet.header, unit_words.SCALED_NAME.search(column.title))]
+    found += ((at, unit_words.SCALED_NOTE.search(one)) for one, at in (notes | sheet.notes).items())
     for place, words in ((place, words[0].strip(" _")) for place, words in found if words):
         remedy = "save the true values, or delete those words if they do not apply"
         if sheet.settings.spelling == "key":
@@ -76,35 +76,24 @@ def check_measured(sheet: Sheet, column: Heading, values: Array, unit: str | Non
         if odd.any():
             cause = "looks like a logger's mark for no value"
             mark = spelt("missing_value", f"{values[odd.argmax()]:.10g}")
-            refuse(
-                odd,
-                cells,
-                f"{cause}; give {mark} if it is one, and {measured}",
-            )
+            refuse(odd, cells, f"{cause}; give {mark} if it is one, and {measured}")
         for stem, (flag, bad) in itertools.product(("", f"{column.title}_"), _FLAGS.items()):
             flags = sheet.by_name.get(stem + flag) or sheet.by_name.get(stem + flag.title())
             if flags and flags != column:
                 flagged = matching(sheet.trimmed(flags), bad) & ~np.isnan(values)
-                refuse(
-                    flagged,
-                    cells,
-                    f"is flagged in {flags.name!r}; empty the cell, or give {measured}",
-                )
+                remedy = f"empty the cell, or give {measured}"
+                refuse(flagged, cells, f"is flagged in {flags.name!r}; {remedy}")
 
 
 def check_one_channel(sheet: Sheet, column: Heading, rows: NDArray[np.intp]) -> None:
     """Refuse rows in which a column holds values in several units, or of several channels."""
-    found = [
-        list(
-            {
-                parse_unit(cell): cell for cell in _labels(sheet, index, rows) if _is_unit(cell)
-            }.values()
-        )
-        for index in (() if column.unit else _unit_columns(sheet, column))
-    ]
+    found = []
+    for index in () if column.unit else _unit_columns(sheet, column):
+        units = {parse_unit(cell): cell for cell in filter(_is_unit, _labels(sheet, index, rows))}
+        found.append(list(units.values()))
     for naming in (one for one in sheet.columns if _CHANNELS.fullmatch(one.title)):
         sensors = naming.index in sheet.worded and re.match("(?i)sensor|channel", naming.title)
-        turns = np.diff(distinct(sheet.cells[naming.index])[1][rows]) != 0
+        turns = np.diff(distinct(select(sheet.cells[naming.index], rows))[1]) != 0
         if (sensors and 2 * turns.sum() > len(rows)) or _VALUES.fullmatch(column.title):
             found.append(_labels(sheet, naming.index, rows))
     for one, other, *_ in (labels for labels in found if len(labels) > 1):

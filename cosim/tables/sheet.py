@@ -17,6 +17,8 @@ from cosim.tables.numbers import ANY, parse_numbers
 from cosim.tables.settings import TableSettings
 from cosim.trace import Array
 
+MANY_COMMENTS = 1000  # of more, those that differ only in their numbers count as one
+
 
 class Sheet:
     """What the reader of a format gives a `Table`. `line` tells where a row stands in the file."""
@@ -32,6 +34,8 @@ class Sheet:
     ) -> None:
         self.path, self.layout, self.cells, self.line = path, layout, cells, line
         self.settings, self.header = settings, f"{path}:{layout.header_line + 1}"
+        if len(comments) > MANY_COMMENTS:
+            comments = list({re.sub(r"\d+", "", one): one for one in comments}.values())
         self.notes = dict.fromkeys(comments, str(path))
         """Each line of free text, with its place."""
         self.notes |= {note: f"{path}:{at + 1}" for at, note in layout.notes.items()}

@@ -85,7 +85,7 @@ class Table:
         """
         column, marks = self._sheet.column(name), self.settings.missing_value or ()
         unit = unit or self.unit(name)
-        values = self._sheet.parsed(column, marks, unit, plausible)
+        values = self._sheet.parsed(column, marks, unit or column.title, plausible)
         values[stand_for(values, marks)] = np.nan
         if "none" not in map(str.lower, marks):
             doubts.check_measured(self._sheet, column, values, unit)

@@ -90,6 +90,7 @@ _LAST_WORD = re.compile(
     rf"([^\W\d_]{{1,5}}?){_AFTER}$)"
 )
 
+NEAR = 80  # characters on each side of a word in a line of text that bear on it
 _WORD = re.compile(rf"(?i)(?<![^\W\d])(?:(?P<plain>{_PLAIN})(?![\w/])|[^\W\d][\w/]*)")
 _UNIT = r"units?|uom|einheit(?:en)?|unités?|单位"
 UNIT_LABEL = re.compile(rf"(?i)(?<![a-z])(?:{_UNIT})(?![a-z])|(?-i:Units?\b)")
@@ -197,10 +198,11 @@ def hints_in_note(
     note = re.sub(rf"(?i)(?<!\w)({re.escape(name)})/", r"\1 in ", note)
     lists_units = _LISTS_UNITS.search(note) or not re.search(r"\w\W+\w", note)
     for found in _WORD.finditer(note):
-        before, after = note[max(start, found.start() - 80) : found.start()], note[found.end() :]
+        before = note[max(start, found.start() - NEAR) : found.start()]
+        after = note[found.end() : found.end() + NEAR]
         words = [word for word in re.findall(r"\w+", before.lower()) if word not in ("in", "is")]
         quantity = re.search(rf"({_NUMBER}) ?$", before) or re.match(
-            rf"[\])]?\W{{1,3}}?({_NUMBER})(?![\w.:/-])(?! ?[a-zA-Z])", after[:40]
+            rf"[\])]?\W{{1,3}}?({_NUMBER})(?![\w.:/-])(?! ?[a-zA-Z])", after
         )
         introduced = lists_units or _INTRODUCES.search(before) or words[-1:] == [name]
         counts = found["plain"] or "/" in found[0] or introduced or quantity
