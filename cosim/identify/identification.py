@@ -185,9 +185,15 @@ def identify(
     if contract:
         states = states or interfaces.columns_among(tables[0].names, contract.definition.outputs)
         inputs = inputs or interfaces.columns_among(tables[0].names, contract.definition.inputs)
-    data = load(tables, ColumnRoles(states, inputs, group, hold_out), seconds, smoothing or 0.0)
+    data = load(
+        tables,
+        ColumnRoles(states, inputs, group, hold_out),
+        seconds,
+        smoothing or 0.0,
+        contract.signals if contract else {},
+    )
     if contract := contract or interfaces.recognised(data):
-        data = interfaces.under_interface(data, contract, tables)
+        data = interfaces.under_interface(data, contract)
     if split is None:
         split = "groups" if hold_out or len(data.groups) >= splits.FEWEST_GROUPS else "time"
     folds = splits.group_split(data) if split == "groups" else splits.time_series_group_split(data)

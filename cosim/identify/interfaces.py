@@ -8,9 +8,8 @@ from cosim.identify.dataset import Dataset, Measurand
 from cosim.scenario.reading import catalog
 from cosim.scenario.reading.document import from_python
 from cosim.scenario.reading.interface import Interface, load_interface
-from cosim.tables import Table
 from cosim.tables.headings import loosely
-from cosim.tables.unit_words import differs, unit_in_name
+from cosim.tables.unit_words import unit_in_name
 from cosim.units import conversion
 
 
@@ -49,7 +48,7 @@ def recognised(data: Dataset) -> Interface | None:
     return found[0] if len(found) == 1 else None
 
 
-def under_interface(data: Dataset, interface: Interface, tables: Sequence[Table]) -> Dataset:
+def under_interface(data: Dataset, interface: Interface) -> Dataset:
     """`data`, checked against the interface, which also gives the units that columns lack."""
     problems, notes = Problems(), list(data.notes)
 
@@ -62,11 +61,6 @@ def under_interface(data: Dataset, interface: Interface, tables: Sequence[Table]
             return variable
         unit = interface.signals[signal].unit
         if variable.unit is None:
-            for table in tables:
-                with problems.at(f"{table.path}: column {variable.name!r}"):
-                    if (own := table.unit(variable.name, str(unit))) and differs(own, str(unit)):
-                        raise ValueError(f"it is in {own} here; give its unit in every file")
-                    table.numbers(variable.name, str(unit))
             notes.append(f"{variable.name!r} has no unit and is taken to be in {unit}")
             return replace(variable, unit=str(unit), declared=True)
         with problems.at(f"column {variable.name!r}"):

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,10 +10,14 @@ import numpy as np
 
 from cosim.errors import InputError, Problems
 from cosim.identify.dataset import Dataset, Measurand
+from cosim.identify.interfaces import signal_of
 from cosim.identify.resampling import Channel, Record, coarsest_interval, usual_step
 from cosim.report.text import counted
+from cosim.scenario.reading.interface import Signal
 from cosim.tables import Table
+from cosim.tables.numbers import ANY
 from cosim.tables.series import TimeSeries
+from cosim.tables.unit_words import differs, is_unit
 from cosim.trace import Array
 from cosim.units import any_unit, conversion
 
@@ -33,9 +37,13 @@ class ColumnRoles:
 
 
 def load(
-    tables: Sequence[Table], columns: ColumnRoles, step: float | None, smoothing: float
+    tables: Sequence[Table],
+    columns: ColumnRoles,
+    step: float | None,
+    smoothing: float,
+    agreed: Mapping[str, Signal],
 ) -> Dataset:
-    """The trips in `tables`, in the names and units of the first."""
+    """The trips in `tables`, in the names and units of the first. `agreed` is an interface's."""
     states, inputs = _variables(tables[0], columns)
     problems, notes = Problems(), list[str]()
     records: list[Record] = []
@@ -43,7 +51,7 @@ def load(
     labels = [""] if columns.group and len(tables) == 1 else _labels(tables)
     for table, label in zip(tables, labels, strict=True):
         with problems.at(table.path):
-            values = _values(table, (*states, *inputs), notes)
+            values = _values(table, (*states, *inputs), agreed, notes)
             records += _records(table, label, values, columns, notes, spellings)
     problems.raise_any()
     if step is None:
@@ -112,11 +120,27 @@ def _labels(tables: Sequence[Table]) -> list[str]:
     return [path.relative_to(common).as_posix() for path in paths]
 
 
-def _values(table: Table, variables: Sequence[Measurand], notes: list[str]) -> list[Array]:
+def _numbers(table: Table, variable: Measurand, signal: Signal | None) -> tuple[Array, str | None]:
+    """A column's numbers and its own unit, read with what is known of its signal."""
+    expected = variable.unit or (signal.unit.name if signal else None)
+    unit, plausible = table.unit(variable.name, expected), ANY
+    if signal and is_unit(taken := unit or expected or "", signal.unit.name):
+        if not variable.unit and differs(taken, signal.unit.name):
+            raise ValueError(f"it is in {unit} here; give its unit in every file")
+        low, high = map(conversion(signal.unit, any_unit(taken)), signal.plausible)
+        plausible = low, high
+    return table.numbers(variable.name, unit or expected, plausible), unit
+
+
+def _values(
+    table: Table, variables: Sequence[Measurand], agreed: Mapping[str, Signal], notes: list[str]
+) -> list[Array]:
     problems, columns = Problems(), []
     for variable in variables:
         with problems.at(f"{table.path}: column {variable.name!r}"):
-            values, unit = table.numbers(variable.name), table.unit(variable.name, variable.unit)
+            values, unit = _numbers(
+                table, variable, agreed.get(signal_of(variable.name, agreed) or "")
+            )
             if np.isnan(values).all():
                 raise ValueError("every cell is empty; leave the column or the file out")
             if unit and variable.unit:

@@ -183,3 +183,10 @@ def test_an_interface_does_not_overrule_a_unit_that_the_file_hints_at(tmp_path):
     (tmp_path / "log.csv").write_text("Units: °F\n" + log.to_csv(index=False), encoding="utf-8")
     with pytest.raises(InputError, match="'cabin_temperature' may be in degF"):
         identify(tmp_path / "log.csv", interface="cabin", model="linear")
+
+
+def test_an_interfaces_range_settles_the_thousands_mark(tmp_path):
+    rows = "".join(f"{10 * row};{row},5;1.{101 + row}\n" for row in range(40))
+    (tmp_path / "log.csv").write_text("time;cabin_temperature;airflow\n" + rows)
+    data = identify(tmp_path / "log.csv", interface="cabin", model="linear").data
+    assert data.trips[0].inputs[0, 0] == 1101
