@@ -12,7 +12,7 @@ from cosim.workers.pool import start_early
 if TYPE_CHECKING:  # The rest is imported late, while the first worker starts.
     from cosim.result import Result
     from cosim.scenario.loader import LoadedScenario
-    from cosim.scenario.reading.request import Name, Request, Source
+    from cosim.scenario.reading.request import Name, ScenarioRequest, Source
 
 
 def load(
@@ -77,7 +77,7 @@ def load_driven(
     return loaded
 
 
-def _request(scenario: "Source | LoadedScenario", in_process: bool) -> "Request":
+def _request(scenario: "Source | LoadedScenario", in_process: bool) -> "ScenarioRequest":
     if not in_process:
         start_early()
     from cosim.scenario.loader import LoadedScenario
@@ -90,11 +90,11 @@ def _request(scenario: "Source | LoadedScenario", in_process: bool) -> "Request"
 
 
 def _changed(
-    request: "Request",
+    request: "ScenarioRequest",
     plant: "Name | Sequence[Name] | None",
     controllers: Any,
     overrides: Mapping[str, Any] | None,
-) -> "Request":
+) -> "ScenarioRequest":
     if controllers is not None:
         chosen = controllers if isinstance(controllers, list | tuple) else [controllers]
         request = request.with_controllers(chosen)
@@ -103,7 +103,7 @@ def _changed(
     return request.with_values(overrides) if overrides else request
 
 
-def _loaded(scenario: "Source | LoadedScenario", request: "Request") -> "LoadedScenario":
+def _loaded(scenario: "Source | LoadedScenario", request: "ScenarioRequest") -> "LoadedScenario":
     from cosim.scenario import loader
 
     if isinstance(scenario, loader.LoadedScenario) and request == scenario.request:
@@ -121,9 +121,9 @@ def _call_in_worker(function: Callable[..., Any], *arguments: Any, timeout: floa
 
 def _call_in_process(function: Callable[..., Any], *arguments: Any, timeout: float | None) -> Any:
     from cosim.scenario.reading.declaration import call_here
-    from cosim.workers.code import private_imports
+    from cosim.workers.code import PrivateImports
 
-    with private_imports():
+    with PrivateImports():
         return call_here(function, *arguments)
 
 

@@ -11,7 +11,7 @@ from cosim.inspection.matching import best_fit
 from cosim.inspection.problems import examine
 from cosim.inspection.summary import Summary
 from cosim.scenario.reading import catalog, yaml
-from cosim.scenario.reading.document import from_python
+from cosim.scenario.reading.document import named
 from cosim.scenario.reading.interface import load_interface
 
 
@@ -20,11 +20,11 @@ def find_fmu(name: str) -> Path:
     path = Path(name)
     if path.suffix.lower() == ".fmu" or (path.exists() and path.suffix not in catalog.SUFFIXES):
         return path
-    path = _find("plant", name)
-    fmu = yaml.read(path).data.get("fmu")
+    place = yaml.read(_find("plant", name)).top / "fmu"
+    fmu = place.part.data
     if not isinstance(fmu, str):
         raise InputError(f"{name}: names no FMU; give an FMU, or a plant file with the key `fmu`")
-    return path.parent / fmu
+    return place.path(fmu)
 
 
 @no_garbage_collection()
@@ -53,7 +53,7 @@ def draft_plant_file(path: Path, interface: str | None, folder: Path) -> str:
 
 
 def _find(kind: catalog.Kind, name: str) -> Path:
-    problems, place = Problems(), from_python({}, name).top
+    problems, place = Problems(), named(name)
     with problems.at(name):
         path = catalog.find(kind, name, place)
     problems.raise_any()

@@ -8,6 +8,7 @@ from cosim.fmi import Description, Variable
 from cosim.inspection.matching import SAME_NAME, Fit, Match, converts, start_temperature
 from cosim.inspection.words import PURE, declared_unit, likely_unit
 from cosim.report.text import printable
+from cosim.scenario.reading.ports import may_be_gauge
 from cosim.units import Unit, parse_unit
 
 TODO = "TODO"
@@ -95,7 +96,7 @@ def _unit_keys(
         return {"unit": _quoted(wanted.name), "scale": TODO}, [
             f"scale: how many {wanted} {size} is"
         ]
-    if unit and unit.name in ("Pa", "bar") and "amesim" in description.tool.lower():
+    if unit and may_be_gauge(unit.name, description):
         keys["gauge"] = TODO
         notes.append(f"gauge: true or false; Amesim's {unit} usually is")
     return keys, notes

@@ -7,11 +7,12 @@ from ctypes import CDLL
 from pathlib import Path
 
 from cosim.errors import InputError
-from cosim.fmi import Description, Kind, Variable
+from cosim.fmi import Description, Kind
 from cosim.fmi.archive import unpack
 from cosim.fmi.binaries import KIND_NAMES, choose_kind, shipped_binary
 from cosim.fmi.platforms import package_folder
 from cosim.inspection.words import declared_unit
+from cosim.scenario.reading.ports import may_be_gauge
 
 MOST_NAMED = 6
 
@@ -38,7 +39,7 @@ def examine(path: Path, description: Description) -> tuple[str, list[str]]:
         else:
             runs += ", compiled from its sources on first use"
     problems += _declarations(description)
-    problems += _variables(list(description.variables.values()), description.tool)
+    problems += _variables(description)
     problems += (f"breaks the standard: {problem}" for problem in _violations(folder))
     return runs, problems
 
@@ -102,9 +103,9 @@ def _declarations(description: Description) -> Iterator[str]:
         yield "takes steps of one size only; set `step` in the plant file, and put events on it"
 
 
-def _variables(variables: Sequence[Variable], tool: str) -> Iterator[str]:
+def _variables(description: Description) -> Iterator[str]:
+    variables = description.variables.values()
     ports = [v for v in variables if v.causality in ("input", "output") and v.type[0] == "F"]
-    gauge = ("Pa", "bar") if "amesim" in tool.lower() else ()
     for found, text in [
         ([v for v in ports if not v.unit], "no unit for {}; state units in the plant file"),
         (
@@ -112,7 +113,7 @@ def _variables(variables: Sequence[Variable], tool: str) -> Iterator[str]:
             "unknown unit of {}; state units in the plant file",
         ),
         (
-            [v for v in variables if v.unit in gauge],
+            [v for v in variables if may_be_gauge(v.unit, description)],
             "in Amesim, Pa and bar are usually gauge; state `gauge` in the plant file for {}",
         ),
         (

@@ -20,7 +20,7 @@ SHORTEST_COMFORT = 120.0  # s; a swing through the band does not count
 LEVELS = ("head", "torso", "feet")
 
 
-class Run(Protocol):
+class CabinRun(Protocol):
     """A trace or a frame, with signals in the units of the `cabin` interface."""
 
     def __getitem__(self, signal: str, /) -> ArrayLike: ...
@@ -89,14 +89,14 @@ def equivalent_temperature(
     return np.where(speed <= 0.1, (air + radiant) / 2, 0.55 * air + 0.45 * radiant + draught)
 
 
-def _climate(run: Run, zone: str) -> Array:
+def _climate(run: CabinRun, zone: str) -> Array:
     """A zone's air temperature, radiant temperature and air speed, as three rows."""
     quantities = ("temperature", "radiant_temperature", "air_speed")
     return np.array([run[f"{zone}_{quantity}"] for quantity in quantities], dtype=float)
 
 
 def _vote_in(row: str) -> Rowwise:
-    def series(run: Run) -> Array:
+    def series(run: CabinRun) -> Array:
         """PMV in one row of seats, from the mean climate at head, torso and feet."""
         air, radiant, speed = np.mean([_climate(run, f"{row}_{level}") for level in LEVELS], axis=0)
         humidity = 100 * saturation_pressure(run["cabin_dew_point"]) / saturation_pressure(air)
@@ -106,7 +106,7 @@ def _vote_in(row: str) -> Rowwise:
 
 
 def _equivalent_temperature_in(zone: str) -> Rowwise:
-    def series(run: Run) -> Array:
+    def series(run: CabinRun) -> Array:
         """The equivalent temperature of one zone."""
         air, radiant, speed = _climate(run, zone)
         return equivalent_temperature(air, radiant, speed, run["clothing"])
@@ -125,13 +125,13 @@ rear_feet = _equivalent_temperature_in("rear_feet")
 
 
 @Rowwise
-def ppd(run: Run) -> Array:
+def ppd(run: CabinRun) -> Array:
     """PPD in the front seats."""
     return predicted_percentage_dissatisfied(run["pmv"])
 
 
 @Rowwise
-def windshield_margin(run: Run) -> Array:
+def windshield_margin(run: CabinRun) -> Array:
     """How far the windshield is above the dew point, in K. Below zero, water condenses on it."""
     return _array(run["windshield_temperature"]) - _array(run["cabin_dew_point"])
 
@@ -149,7 +149,7 @@ def _worth_keeping(start: float, stop: float, stays: list[tuple[float, float]]) 
     return _Stays(start, stop, sorted({*stays[:1], *long[:1], *stays[-1:]}))
 
 
-def _stays(run: Run) -> _Stays:
+def _stays(run: CabinRun) -> _Stays:
     time = _array(run["time"])
     comfortable = np.abs(_array(run["pmv"])) <= COMFORT_BAND
     edges = np.flatnonzero(np.diff(comfortable, prepend=False, append=False))
@@ -178,7 +178,7 @@ time_to_comfort = Reduction(_stays, _joined, _first_long_stay)
 def _mean_while_occupied(signal: str) -> Reduction:
     """The time average over the steps with somebody in the car; None if there are none."""
 
-    def total(run: Run) -> Array:
+    def total(run: CabinRun) -> Array:
         weights = np.diff(_array(run["time"])) * (_array(run["occupants"])[:-1] > 0)
         values = _array(run[signal])
         return np.array([((values[:-1] + values[1:]) / 2 * weights).sum(), weights.sum()])

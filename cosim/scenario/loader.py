@@ -13,11 +13,9 @@ from cosim.scenario.linking.case import Outline, link_case
 from cosim.scenario.linking.judging import how_to_judge
 from cosim.scenario.linking.signals import SignalType
 from cosim.scenario.linking.variation import Numbers, Template, by_form
-from cosim.scenario.plant_facts import describe_plant as describe_plant
-from cosim.scenario.reading.library import check_unchanged
+from cosim.scenario.reading.cache import check_unchanged
 from cosim.scenario.reading.parts import read_parts
-from cosim.scenario.reading.request import Name as Name
-from cosim.scenario.reading.request import Request
+from cosim.scenario.reading.request import ScenarioRequest
 from cosim.scenario.reading.request import Source as Source
 from cosim.scenario.reading.sweep import Sweep, read_sweep
 
@@ -32,7 +30,7 @@ class LoadedScenario(Scenario):
     """The unit and the plausible range of each signal of its first run."""
     period: Fraction = field(compare=False)
     """The time between two commands of a `Simulation`'s caller."""
-    request: Request = field(compare=False)
+    request: ScenarioRequest = field(compare=False)
     sweep: Sweep = field(compare=False)
 
     def __repr__(self) -> str:
@@ -74,9 +72,9 @@ def _assets(jobs: Sequence[Job]) -> Iterator[Asset]:
             yield from (value for value in law.options.values() if isinstance(value, Asset))
 
 
-def load(request: Request) -> LoadedScenario:
+def load(request: ScenarioRequest) -> LoadedScenario:
     """The scenario, linked. `InputError` lists all that is wrong."""
-    with request.library.lock:
+    with request.cache.lock:
         is_sound = False
         try:
             loaded = _load(request)
@@ -84,10 +82,10 @@ def load(request: Request) -> LoadedScenario:
             return loaded
         finally:
             if not is_sound:  # what is derived again reports its problems again
-                request.library.forget_derived()
+                request.cache.forget_derived()
 
 
-def _load(request: Request) -> LoadedScenario:
+def _load(request: ScenarioRequest) -> LoadedScenario:
     problems = Problems()
     sweep = read_sweep(request.document, len(request.roles.chosen), problems)
     cases = _linked(sweep, request, problems)
@@ -95,7 +93,7 @@ def _load(request: Request) -> LoadedScenario:
     examples = dict(cases)  # numbers change neither how runs are judged, nor the files they need
     outlines, some = tuple(examples), [job for its in examples.values() for job in its]
     setup = outlines[0].setup
-    judging, ingredients = request.library.derived(
+    judging, ingredients = request.cache.derived(
         outlines,
         lambda: (how_to_judge(outlines, some, request.known, problems), provenance_of([], some)),
     )
@@ -118,7 +116,7 @@ def _load(request: Request) -> LoadedScenario:
     )
 
 
-def _linked(sweep: Sweep, request: Request, problems: Problems) -> list[Linked]:
+def _linked(sweep: Sweep, request: ScenarioRequest, problems: Problems) -> list[Linked]:
     """Each case. Of all that ever have one form, only the first is linked in full."""
 
     def in_full(position: int, numbers: Numbers) -> Template:
@@ -130,7 +128,7 @@ def _linked(sweep: Sweep, request: Request, problems: Problems) -> list[Linked]:
     found: dict[int, Linked] = {}
     for form, cases in by_form(sweep).items():
         first = next(iter(cases.items()))
-        template = request.library.derived((form, request.roles), partial(in_full, *first))
+        template = request.cache.derived((form, request.roles), partial(in_full, *first))
         labels = [*map(sweep.values, cases)]
         try:
             varied = template.varied([*cases.values()], labels, request.call)

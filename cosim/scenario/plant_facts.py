@@ -8,9 +8,10 @@ from cosim.controller import Limits
 from cosim.errors import Problems
 from cosim.fmi import Value
 from cosim.scenario.reading import plant
+from cosim.scenario.reading.cache import Cache
 from cosim.scenario.reading.document import named
 from cosim.scenario.reading.interface import limits_of
-from cosim.scenario.reading.library import Library
+from cosim.scenario.reading.plant_source import named_source
 
 
 @dataclass(frozen=True)
@@ -33,15 +34,15 @@ class PlantFacts:
 
 def describe_plant(use: str | os.PathLike[str]) -> PlantFacts:
     """The facts of a shipped plant, a plant file or an FMU."""
-    library, problems = Library(), Problems()
-    source = plant.named_source(os.fspath(use), named(os.fspath(use)), library)
+    cache, problems = Cache(), Problems()
+    source = named_source(os.fspath(use), named(os.fspath(use)), cache)
     interface = source.interface
     agreed = {name: one.unit for name, one in interface.signals.items()} if interface else {}
     limits = dict(interface.actuators) if interface else {}
     for name, actuator in source.definition.actuators.items():
         with problems.at(source.place / "actuators" / name):
             limits[name] = limits_of(actuator, agreed.get(name), limits.get(name, Limits()))
-    configured = plant.configure(source, {}, {}, library, problems)
+    configured = plant.configure(source, {}, {}, cache, problems)
     problems.raise_any()
     inputs, outputs = (
         {port.signal: str(agreed.get(port.signal) or port.unit or "") for port in side}
@@ -54,5 +55,5 @@ def describe_plant(use: str | os.PathLike[str]) -> PlantFacts:
         if variable.causality == "parameter" and variable.start is not None
         if variable.settable and variable not in following
     }
-    name, file = interface.name if interface else None, source.file
-    return PlantFacts(file.path.stem, file.hash, name, limits, inputs, outputs, parameters)
+    contract, file = interface.name if interface else None, source.file
+    return PlantFacts(file.path.stem, file.hash, contract, limits, inputs, outputs, parameters)

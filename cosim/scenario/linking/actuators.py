@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from cosim.controller import Limits
 from cosim.scenario.linking.defaults import is_obtainable, with_fallbacks
-from cosim.scenario.linking.instance import Instance
+from cosim.scenario.linking.instance import InterfaceInstance
 from cosim.scenario.linking.signals import known_signal
 from cosim.scenario.linking.wiring import Wiring
-from cosim.scenario.reading import controllers
+from cosim.scenario.reading.controllers import DeclaredController
 from cosim.scenario.reading.interface import converted_limits, limits_of
 from cosim.scenario.reading.ports import Port
 
@@ -31,7 +31,9 @@ def limits(wiring: Wiring) -> dict[str, Limits]:
     return limits
 
 
-def add_protection(wiring: Wiring, instance: Instance, declared: controllers.Unwired) -> None:
+def add_protection(
+    wiring: Wiring, instance: InterfaceInstance, declared: DeclaredController
+) -> None:
     """A protection shares the actuators with the controllers, and leaves alone any other's."""
     name, actuators = instance.prefix + declared.name, instance.actuators
     wiring.recorded[instance.source.name] = [port.signal for port in declared.records]

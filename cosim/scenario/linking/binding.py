@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from cosim.plan.view import Alias
 from cosim.scenario.linking.analysis import Analysis, Owner
-from cosim.scenario.linking.instance import Instance, written_by
+from cosim.scenario.linking.instance import InterfaceInstance, written_by
 from cosim.scenario.linking.metrics import OF_ONE_SIGNAL, RATIOS
 from cosim.scenario.linking.wiring import Wiring
 from cosim.scenario.reading import schema
@@ -18,7 +18,7 @@ _ONE_SIGNAL = (*OF_ONE_SIGNAL, "setpoint")
 _SEVERAL = (*RATIOS, "moving_ratio")
 
 
-def bound_to(instance: Instance, wiring: Wiring, analysis: Analysis) -> Owner:
+def bound_to(instance: InterfaceInstance, wiring: Wiring, analysis: Analysis) -> Owner:
     """The definitions, on columns that are in the interface's units, as its bare numbers are."""
     interface, prefix = instance.interface, instance.prefix
     definition = interface.definition
@@ -58,7 +58,7 @@ def bound_to(instance: Instance, wiring: Wiring, analysis: Analysis) -> Owner:
 
 
 def _aliases(
-    instance: Instance, names: Mapping[str, str], wiring: Wiring, analysis: Analysis
+    instance: InterfaceInstance, names: Mapping[str, str], wiring: Wiring, analysis: Analysis
 ) -> Iterator[Alias]:
     interface = instance.interface
     for name in dict.fromkeys([*interface.signals, *names]):

@@ -12,8 +12,9 @@ import numpy as np
 
 from cosim.plan import Samples, Steps
 from cosim.plan.caller import CallerLaw
-from cosim.scenario.linking.instance import Instance, defaults_of
-from cosim.scenario.reading import controllers, schema
+from cosim.scenario.linking.instance import InterfaceInstance, defaults_of
+from cosim.scenario.reading import schema
+from cosim.scenario.reading.controllers import DeclaredController
 from cosim.scenario.reading.document import Place, named
 from cosim.scenario.reading.parts import Parts
 from cosim.scenario.reading.ports import Port
@@ -21,10 +22,10 @@ from cosim.scenario.reading.ports import Port
 NAME = "caller"
 
 
-class Caller:
+class CallerPorts:
     """What the caller writes, sorted into inputs and commands."""
 
-    def __init__(self, parts: Parts, instances: Sequence[Instance]) -> None:
+    def __init__(self, parts: Parts, instances: Sequence[InterfaceInstance]) -> None:
         writes, definition, self.place = parts.writes, parts.definition, named("writes")
         actuators = {name for one in instances for name in one.actuators}
         for source in (one.source for one in parts.plants):
@@ -49,9 +50,7 @@ class Caller:
         """For each signal that has one, the input that gives its first value."""
         inputs = () if parts.roles.as_controller else self.starts.keys() - actuators
         ports = tuple(Port(name, None, self.place) for name in writes if name not in inputs)
-        self.controller = controllers.Unwired(
-            NAME, CallerLaw(), parts.period, (), ports, self.place
-        )
+        self.controller = DeclaredController(NAME, CallerLaw(), parts.period, (), ports, self.place)
 
 
 def held(source: Steps | Samples) -> Steps:

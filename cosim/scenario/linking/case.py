@@ -14,7 +14,8 @@ from cosim.scenario.linking.presumptions import with_kinds
 from cosim.scenario.linking.signals import SignalType
 from cosim.scenario.linking.timing import check_timing
 from cosim.scenario.linking.wiring import Setup, Wiring
-from cosim.scenario.reading import controllers, schema
+from cosim.scenario.reading import schema
+from cosim.scenario.reading.controllers import DeclaredController
 from cosim.scenario.reading.parts import Parts
 
 
@@ -53,7 +54,7 @@ def link_case(parts: Parts, problems: Problems) -> LinkedCase:
     return LinkedCase(Outline(setup, analyses, types), jobs, wirings)
 
 
-def _wired(setup: Setup, compared: controllers.Unwired | None, problems: Problems) -> Wiring:
+def _wired(setup: Setup, compared: DeclaredController | None, problems: Problems) -> Wiring:
     is_commanded = compared or setup.always or setup.caller.controller.writes
     protections = setup.protections(problems) if is_commanded and setup.roles.protection else {}
     return connect(setup, compared, protections, problems)
@@ -91,7 +92,7 @@ def _analysis(wiring: Wiring, job: Job, problems: Problems) -> Analysis:
     stops = any(one.stop for one in setup.definition.triggers) and job.step
     names = repr([setup.renames, [one.prefix for one in setup.instances], wiring.columns])
     key = *written, stops, names, clamped, job.duration, *setup.interfaces, *job.units.items()
-    return setup.examiner.library.derived(key, analyse)
+    return setup.examiner.cache.derived(key, analyse)
 
 
 @functools.cache

@@ -1,21 +1,24 @@
 """Connects the plants, controllers, inputs and formulas of one run by signal name."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 
 from cosim.errors import Problems
 from cosim.scenario.linking import actuators, defaults, loose_ends, triggers
-from cosim.scenario.linking.caller import Caller
+from cosim.scenario.linking.caller import CallerPorts
 from cosim.scenario.linking.formulas import Computed, computed
 from cosim.scenario.linking.instance import followed_renames, instances_of, with_spares_apart
 from cosim.scenario.linking.signals import is_misspelt, known_signal
 from cosim.scenario.linking.wiring import Setup, Wiring
-from cosim.scenario.reading import controllers, plant, schema
+from cosim.scenario.reading import controllers, schema
+from cosim.scenario.reading.controllers import DeclaredController
 from cosim.scenario.reading.interface import Interface
 from cosim.scenario.reading.parts import Parts
+from cosim.scenario.reading.plant import ConfiguredPlant
+from cosim.scenario.reading.plant_source import PlantSource
 from cosim.scenario.reading.ports import Port
 
-Protections = Mapping[Interface, controllers.Unwired]
+Protections = Mapping[Interface, DeclaredController]
 
 
 def setup_of(parts: Parts) -> Setup:
@@ -23,12 +26,14 @@ def setup_of(parts: Parts) -> Setup:
     plants = _with_preferred_inputs(with_spares_apart(parts.plants))
     renames = followed_renames(plants, parts.definition)
     instances = instances_of(plants, renames)
-    shared = {one.name: getattr(parts, one.name) for one in fields(parts)} | {"plants": plants}
-    return Setup(**shared, instances=instances, renames=renames, caller=Caller(parts, instances))
+    shared = vars(replace(parts, plants=plants))
+    return Setup(
+        **shared, instances=instances, renames=renames, caller=CallerPorts(parts, instances)
+    )
 
 
 def connect(
-    setup: Setup, compared: controllers.Unwired | None, protections: Protections, problems: Problems
+    setup: Setup, compared: DeclaredController | None, protections: Protections, problems: Problems
 ) -> Wiring:
     """The run of one `compared` controller, or of none. What is wrong goes to `problems`."""
     acting = [_spares_apart(x, setup, protections) for x in (*setup.always, compared) if x]
@@ -63,10 +68,10 @@ def connect(
     return wiring
 
 
-def _with_preferred_inputs(plants: Sequence[plant.Unwired]) -> list[plant.Unwired]:
+def _with_preferred_inputs(plants: Sequence[ConfiguredPlant]) -> list[ConfiguredPlant]:
     """Where a plant turns a signal into the one that another's interface prefers, connect that."""
 
-    def preferred(port: Port, reader: plant.Unwired) -> Port:
+    def preferred(port: Port, reader: ConfiguredPlant) -> Port:
         interface = reader.source.interface
         inputs = interface.definition.inputs if interface else {}
         wanted = [
@@ -88,8 +93,8 @@ def _with_preferred_inputs(plants: Sequence[plant.Unwired]) -> list[plant.Unwire
 
 
 def _spares_apart(
-    controller: controllers.Unwired, setup: Setup, protections: Protections
-) -> controllers.Unwired:
+    controller: DeclaredController, setup: Setup, protections: Protections
+) -> DeclaredController:
     """An FMU's spare output is traced under the controller's name, where its own is taken."""
     if controller.source is None or not controller.source.bare:
         return controller
@@ -103,7 +108,7 @@ def _spares_apart(
     return replace(controller, writes=writes)
 
 
-def _add_caller(wiring: Wiring, caller: Caller) -> None:
+def _add_caller(wiring: Wiring, caller: CallerPorts) -> None:
     """It may take a command over from a controller, which then has it through the warm-up."""
     commands = {port.signal: port for port in caller.controller.writes}
     for signal in wiring.setup.writes:
@@ -155,7 +160,7 @@ def _add_if_possible(wiring: Wiring, formula: Computed) -> bool:
     return possible
 
 
-def _add_conditions(wiring: Wiring, source: plant.PlantSource) -> None:
+def _add_conditions(wiring: Wiring, source: PlantSource) -> None:
     """Each `never` of a plant becomes a signal, which is 1 while the model does not hold."""
     for name, entry in source.definition.valid.items():
         with wiring.problems.at(place := source.place / "valid" / name):

@@ -5,7 +5,8 @@ from dataclasses import replace
 from cosim.scenario.linking.formulas import copy_of
 from cosim.scenario.linking.loose_ends import report_missing
 from cosim.scenario.linking.wiring import Wiring
-from cosim.scenario.reading import controllers, schema
+from cosim.scenario.reading import schema
+from cosim.scenario.reading.controllers import DeclaredController
 from cosim.scenario.reading.ports import Port
 
 
@@ -20,7 +21,7 @@ def is_obtainable(wiring: Wiring, signal: str, *followers: str) -> bool:
     return default is not None
 
 
-def with_fallbacks(wiring: Wiring, controller: controllers.Unwired) -> controllers.Unwired:
+def with_fallbacks(wiring: Wiring, controller: DeclaredController) -> DeclaredController:
     """`controller`, reading a fallback where it has one and the run lacks the signal."""
 
     def connected(port: Port) -> Port:

@@ -5,16 +5,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from cosim.formula import parse_formula
-from cosim.scenario.reading import plant, schema
+from cosim.scenario.reading import schema
 from cosim.scenario.reading.interface import Interface, Signal
+from cosim.scenario.reading.plant import ConfiguredPlant
+from cosim.scenario.reading.plant_source import PlantSource
 
 
 @dataclass(frozen=True)
-class Instance:
+class InterfaceInstance:
     """An interface, and the names that its signals have for one plant."""
 
     interface: Interface
-    source: plant.PlantSource
+    source: PlantSource
     names: Mapping[str, str]
     """The scenario's name for each signal that has another."""
     prefix: str = ""
@@ -44,7 +46,7 @@ class Instance:
             yield self.signal(name), signal
 
 
-def defaults_of(instances: Sequence[Instance]) -> dict[str, Signal]:
+def defaults_of(instances: Sequence[InterfaceInstance]) -> dict[str, Signal]:
     """For each signal that has a default, what says so: first those who have not renamed it.
 
     A name that a rename has left keeps its default, for whoever still reads it.
@@ -60,7 +62,7 @@ def defaults_of(instances: Sequence[Instance]) -> dict[str, Signal]:
 
 
 def followed_renames(
-    plants: Sequence[plant.Unwired], definition: schema.ScenarioFile
+    plants: Sequence[ConfiguredPlant], definition: schema.ScenarioFile
 ) -> dict[str, dict[str, str]]:
     """For each plant, its renames, less those that only make room for a block in between.
 
@@ -80,7 +82,7 @@ def followed_renames(
 
     read = set[str]().union(*feeds.values())
 
-    def followed(one: plant.Unwired) -> Iterator[tuple[str, str]]:
+    def followed(one: ConfiguredPlant) -> Iterator[tuple[str, str]]:
         outputs = written_by(one)
         for old, new in one.source.definition.rename.items():
             start, end = (new, old) if new in outputs else (old, new)
@@ -99,13 +101,13 @@ def _upstream(signal: str, feeds: Mapping[str, Iterable[str]]) -> set[str]:
     return found
 
 
-def written_by(one: plant.Unwired) -> set[str]:
+def written_by(one: ConfiguredPlant) -> set[str]:
     """The signals that a plant writes, through its outputs and its formulas."""
     formulas = map(one.source.signal, one.source.definition.signals)
     return {*(port.signal for port in one.outputs), *formulas}
 
 
-def with_spares_apart(plants: Sequence[plant.Unwired]) -> list[plant.Unwired]:
+def with_spares_apart(plants: Sequence[ConfiguredPlant]) -> list[ConfiguredPlant]:
     """An output that its interface can do without needs no `rename` on a further plant."""
     taken, apart = set[tuple[Interface | None, str]](), {}
     for one in _first_ones_first(plants):
@@ -130,20 +132,20 @@ def with_spares_apart(plants: Sequence[plant.Unwired]) -> list[plant.Unwired]:
     return [apart.get(one.source.name, one) for one in plants]
 
 
-def _kept(one: plant.Unwired) -> int:
+def _kept(one: ConfiguredPlant) -> int:
     """How many of its interface's necessary outputs it writes under their own names."""
     source = one.source
     outputs = source.interface.definition.outputs if source.interface else {}
     return sum(name in outputs and not source.can_lack(name) for name in written_by(one))
 
 
-def _first_ones_first(plants: Sequence[plant.Unwired]) -> list[plant.Unwired]:
+def _first_ones_first(plants: Sequence[ConfiguredPlant]) -> list[ConfiguredPlant]:
     return sorted(plants, key=_kept, reverse=True)
 
 
 def instances_of(
-    plants: Sequence[plant.Unwired], renames: Mapping[str, Mapping[str, str]]
-) -> list[Instance]:
+    plants: Sequence[ConfiguredPlant], renames: Mapping[str, Mapping[str, str]]
+) -> list[InterfaceInstance]:
     """One for each plant with an interface. Plants that agree on all names share theirs.
 
     Of several with one interface, the one that keeps the names of its outputs keeps those of the
@@ -151,11 +153,13 @@ def instances_of(
     """
     instances = []
     for interface in filter(None, dict.fromkeys(one.source.interface for one in plants)):
-        distinct: dict[frozenset[tuple[str, str]], plant.Unwired] = {}
+        distinct: dict[frozenset[tuple[str, str]], ConfiguredPlant] = {}
         for one in _first_ones_first([x for x in plants if x.source.interface is interface]):
             distinct.setdefault(frozenset(renames[one.source.name].items()), one)
         for position, (names, one) in enumerate(distinct.items()):
             is_first = position == 0 and (len(distinct) == 1 or not names or _kept(one))
             prefix = "" if is_first else f"{one.source.name}_"
-            instances.append(Instance(interface, one.source, renames[one.source.name], prefix))
+            instances.append(
+                InterfaceInstance(interface, one.source, renames[one.source.name], prefix)
+            )
     return instances

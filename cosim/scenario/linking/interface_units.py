@@ -9,11 +9,11 @@ from dataclasses import replace
 from typing import TypeVar
 
 from cosim.scenario.linking.formulas import Computed, Formulas
-from cosim.scenario.linking.renamed import RenamedSignals
+from cosim.scenario.linking.signals import Signals
 from cosim.scenario.reading import schema
 from cosim.scenario.reading.document import Place
 from cosim.scenario.reading.interface import Interface
-from cosim.scenario.reading.plant import PlantSource
+from cosim.scenario.reading.plant_source import PlantSource
 from cosim.scenario.reading.ports import Port
 from cosim.units import SAME, Unit
 
@@ -25,7 +25,7 @@ _NUMBER = re.compile(r"\b\d")
 class InterfaceUnits:
     """Converts for the formulas and ranges of one run. What it does to a plant file is noted."""
 
-    def __init__(self, signals: RenamedSignals, formulas: Formulas, notes: list[str]) -> None:
+    def __init__(self, signals: Signals, formulas: Formulas, notes: list[str]) -> None:
         self._signals, self._formulas, self._notes = signals, formulas, notes
         self._written_for: dict[str, Interface] = {}
 

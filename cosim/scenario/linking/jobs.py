@@ -12,8 +12,9 @@ from cosim.scenario.linking.inputs import unreached
 from cosim.scenario.linking.signals import known_signal
 from cosim.scenario.linking.timing import unstated_step
 from cosim.scenario.linking.wiring import Wiring
-from cosim.scenario.reading import controllers, plant
+from cosim.scenario.reading.controllers import DeclaredController
 from cosim.scenario.reading.interface import RATE_PERIOD
+from cosim.scenario.reading.plant import ConfiguredPlant
 from cosim.scenario.reading.ports import Port
 from cosim.scenario.reading.quantities import bounds_of, period_of, time_of
 from cosim.scenario.reading.sensors import converted, read_sensor
@@ -117,7 +118,7 @@ def _range(wiring: Wiring, signal: str) -> Limits:
 
 def _control(
     wiring: Wiring,
-    controller: controllers.Unwired,
+    controller: DeclaredController,
     measured: Mapping[str, str],
     columns: dict[str, Unit | None],
 ) -> Control:
@@ -155,7 +156,7 @@ def _control(
     )
 
 
-def _limits(limits: Limits, controller: controllers.Unwired) -> Limits:
+def _limits(limits: Limits, controller: DeclaredController) -> Limits:
     """An actuator's limits for one period of a controller. No rate binds a protection."""
     if controller.protects:
         return replace(limits, rate=math.inf, first_rate=math.inf)
@@ -163,7 +164,7 @@ def _limits(limits: Limits, controller: controllers.Unwired) -> Limits:
     return replace(limits, rate=limits.rate * share, first_rate=limits.first_rate * share)
 
 
-def _plant(wiring: Wiring, unwired: plant.Unwired) -> Plant:
+def _plant(wiring: Wiring, unwired: ConfiguredPlant) -> Plant:
     source, signals = unwired.source, wiring.signals
     inputs, first_values = (
         {port.variable: signals.link(port) for port in ports if port.variable}
@@ -202,7 +203,7 @@ def _plant(wiring: Wiring, unwired: plant.Unwired) -> Plant:
 
 
 def _stepping(
-    wiring: Wiring, unwired: plant.Unwired
+    wiring: Wiring, unwired: ConfiguredPlant
 ) -> tuple[Fraction | None, bool, Fraction | None]:
     """A plant's own step, whether that is fixed, and the grain of its solver."""
     source = unwired.source

@@ -1,9 +1,10 @@
 """What the wiring of a run leaves unconnected, as problems and as notes."""
 
 from cosim.errors import suggestion
-from cosim.scenario.linking.instance import Instance
+from cosim.scenario.linking.instance import InterfaceInstance
 from cosim.scenario.linking.wiring import Wiring
-from cosim.scenario.reading import plant, schema
+from cosim.scenario.reading import schema
+from cosim.scenario.reading.plant_source import PlantSource
 
 
 def report_missing(wiring: Wiring, signal: str) -> None:
@@ -62,7 +63,7 @@ def check_readers(wiring: Wiring) -> None:
                 wiring.notes.append(f"plant {one.source.name!r} does not take the input {signal}")
 
 
-def check_renames(wiring: Wiring, instance: Instance) -> None:
+def check_renames(wiring: Wiring, instance: InterfaceInstance) -> None:
     """Refuse a rename that cuts a connection, where a default would take its place unseen."""
     signals, source = wiring.signals, instance.source
     siblings = [x for x in wiring.setup.instances if x.interface is instance.interface]
@@ -126,7 +127,7 @@ def _note_what_the_caller_changes(wiring: Wiring) -> None:
         wiring.notes.append(f"nothing commands {', '.join(idle)}: left at the start position")
 
 
-def _how_to_map(source: plant.PlantSource, section: str) -> str:
+def _how_to_map(source: PlantSource, section: str) -> str:
     if source.bare:
         return (
             f"use a plant file: `cosim inspect {source.file.path.name} --out plant.yaml` drafts it"

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from cosim.plan import Job
 from cosim.scenario.linking.analysis import Analysis
-from cosim.scenario.linking.inputs import stated_unit
 from cosim.scenario.linking.kinds import heading_unit, unit_in
 from cosim.scenario.linking.wiring import Wiring
 from cosim.scenario.reading.document import Place
@@ -44,7 +43,7 @@ def _given(wiring: Wiring) -> Iterator[tuple[str, object, Place]]:
     for signal, (given, place) in wiring.given.items():
         unit = wiring.signals.type_of(signal).unit
         if unit and unit.is_temperature and signal not in wiring.signals.agreed:
-            yield signal, stated_unit(given, signal, place), place
+            yield signal, wiring.stated_unit(signal), place
             for change in given.values() if isinstance(given, dict) else ():
                 yield signal, getattr(change, "ramp_to", change), place
     for source in (one.source for one in wiring.setup.plants):

@@ -11,7 +11,7 @@ from cosim.plan import Link
 from cosim.scenario.linking.kinds import Kinds
 from cosim.scenario.reading.interface import Signal
 from cosim.scenario.reading.ports import Port, check_kind
-from cosim.units import SAME, Unit, as_difference, conversion
+from cosim.units import SAME, Affine, Unit, as_difference, conversion
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,22 @@ class Signals:
     A signal has its interface's unit, or else a plant's or a formula's, or else the one in which an
     input was written. A controller's comes last, since all compared runs must agree on it.
     It is a difference if any of them says so.
+
+    A signal that a plant has renamed is not `agreed`. It has the unit of its ports, as any other
+    with a name of the scenario's own: the scenario's formulas, bare numbers and baselines are in
+    that. So all that its interface says of it is converted. Only if no port has a unit does it
+    get the interface's.
     """
 
     def __init__(
-        self, agreed: Mapping[str, Signal], stated: Callable[[str], Unit | None], problems: Problems
+        self,
+        agreed: Mapping[str, Signal],
+        renamed: Mapping[str, Signal],
+        stated: Callable[[str], Unit | None],
+        problems: Problems,
     ) -> None:
         self.agreed, self.problems = agreed, problems
+        self.renamed = {name: one for name, one in renamed.items() if name not in agreed}
         self.writers: dict[str, tuple[str, Port]] = {}
         self.readers: dict[str, list[tuple[str, Port]]] = defaultdict(list)
         self.inferred: dict[str, Callable[[], Unit | None]] = {}
@@ -68,6 +78,21 @@ class Signals:
 
     def type_of(self, signal: str) -> SignalType:
         """The type of a signal, once all ports have been added."""
+        kind = self._own_type(signal)
+        if (said := self.renamed.get(signal)) is None:
+            return kind
+        low, high = map(self.way(said.unit, signal), said.plausible)
+        return replace(kind, unit=kind.unit or said.unit, plausible=(low, high))
+
+    def way(self, unit: Unit, signal: str) -> Affine:
+        """From an interface's `unit` for a signal to the one that it has in the run."""
+        kind = self._own_type(signal)
+        try:
+            return conversion(unit, kind.unit or unit, difference=kind.difference)
+        except ValueError:  # linking its ports reports that, with the place
+            return SAME
+
+    def _own_type(self, signal: str) -> SignalType:
         if signal not in self._types:
             writer = [self.writers[signal]] if signal in self.writers else []
             if writer and signal in self.inferred:
@@ -97,7 +122,9 @@ class Signals:
         return self._types[signal]
 
     def link(self, port: Port) -> Link:
-        """How a port's numbers become its signal's."""
+        """How a port's numbers become its signal's. An FMU's must fit its interface."""
+        if port.variable and (said := self.renamed.get(port.signal)):
+            Signals({port.signal: said}, {}, lambda _: None, self.problems).link(port)
         kind = self.type_of(port.signal)
         name = repr(port.variable.name) if port.variable else "it"
         way = SAME

@@ -13,13 +13,14 @@ from dataclasses import replace
 from typing import Any
 
 from cosim.errors import Problems
-from cosim.plan import Control, Job, PythonLaw, Steps
+from cosim.plan import Control, Job, PythonLaw, Samples, Steps
 from cosim.scenario.linking.case import LinkedCase
 from cosim.scenario.linking.inputs import unreached
 from cosim.scenario.linking.timing import check_timing
 from cosim.scenario.linking.wiring import Wiring, stays_small
-from cosim.scenario.reading import controllers, overrides, plant, ports, schema
+from cosim.scenario.reading import controllers, overrides, schema
 from cosim.scenario.reading.document import Document, Keys
+from cosim.scenario.reading.parameters import owner_of, parameter_values, with_own_unit
 from cosim.scenario.reading.quantities import unit_typed
 from cosim.scenario.reading.redeclaration import options_alike
 from cosim.scenario.reading.sweep import Settings, Sweep
@@ -66,7 +67,8 @@ def _paths_of_numbers(
 
 def _split(document: Document) -> tuple[Hashable, Numbers]:
     """The form of a case's document, and its numbers."""
-    form, numbers = [], {("seed",): document.data.get("seed", 0)}
+    form = []
+    numbers: Numbers = {("seed",): document.data.get("seed", 0)}
     for key in document.data:
         if key != "seed":
             own_form, own_numbers = _split_section(key, document.parts[key])
@@ -192,7 +194,9 @@ def _vary_input(
                 fields["inputs"] = _with(fields["inputs"], position, new)
 
 
-def _input(old: Steps, job: Job, wiring: Wiring, value: Any, problems: Problems) -> Any:
+def _input(
+    old: Steps | Samples, job: Job, wiring: Wiring, value: Any, problems: Problems
+) -> Steps | Samples:
     signal, top = old.signal, wiring.setup.top
     if isinstance(value, dict):
         value = schema.ScenarioFile(inputs={signal: value}).inputs[signal]
@@ -210,15 +214,15 @@ def _vary_parameter(
     copies: Sequence[Fields], key: str, values: Sequence[Any], wiring: Wiring
 ) -> None:
     sources = [one.source for one in wiring.setup.plants]
-    source, name = plant.owner_of(key, sources)
+    source, name = owner_of(key, sources)
     position = [one.name for one in sources].index(source.name)
-    names = [plant.owner_of(one, sources) for one in wiring.setup.definition.parameters]
+    names = [owner_of(one, sources) for one in wiring.setup.definition.parameters]
     if names.count((source, name)) > 1 or (source, name.rpartition("[")[0]) in names:
         raise ValueError("another entry sets it too")
 
     def read(value: Any, _: Problems) -> Any:
-        parameter = plant.with_own_unit(source, name, schema.Parameter(value=value))
-        return dict(ports.parameter_values(name, parameter, source.description))
+        parameter = with_own_unit(source, name, schema.Parameter(value=value))
+        return dict(parameter_values(name, parameter, source.description))
 
     for fields, new in zip(copies, _each_once(values, read), strict=True):
         old = fields["plants"][position]

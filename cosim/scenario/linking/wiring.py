@@ -10,13 +10,15 @@ from cosim.controller import Limits
 from cosim.errors import Problems
 from cosim.plan import Samples, Steps
 from cosim.scenario.linking import inputs
-from cosim.scenario.linking.caller import Caller, held
+from cosim.scenario.linking.caller import CallerPorts, held
 from cosim.scenario.linking.formulas import Formulas
-from cosim.scenario.linking.instance import Instance, defaults_of
+from cosim.scenario.linking.instance import InterfaceInstance, defaults_of
 from cosim.scenario.linking.interface_units import InterfaceUnits
-from cosim.scenario.linking.renamed import signals_of
-from cosim.scenario.reading import controllers, schema
+from cosim.scenario.linking.signals import Signals
+from cosim.scenario.reading import schema
+from cosim.scenario.reading.controllers import DeclaredController
 from cosim.scenario.reading.document import Place
+from cosim.scenario.reading.interface import Signal, agreed_signals
 from cosim.scenario.reading.parts import Parts
 from cosim.scenario.reading.ports import Port
 from cosim.units import COLDEST, Unit, parse_unit
@@ -26,23 +28,23 @@ from cosim.units import COLDEST, Unit, parse_unit
 class Setup(Parts):
     """What the runs of one case share."""
 
-    instances: Sequence[Instance]
+    instances: Sequence[InterfaceInstance]
     renames: Mapping[str, Mapping[str, str]]
     """For each plant, the renames that interfaces follow."""
-    caller: Caller
+    caller: CallerPorts
 
 
 class Wiring:
     """One run's blocks, and the signals between them."""
 
     def __init__(
-        self, setup: Setup, name: str, acting: Sequence[controllers.Unwired], problems: Problems
+        self, setup: Setup, name: str, acting: Sequence[DeclaredController], problems: Problems
     ) -> None:
         self.setup, self.name, self.controllers = setup, name, [*acting]
         self.failure = next((one.failure for one in acting if one.failure), None)
         self.problems = Problems() if self.failure else problems
         """After a failure they are dropped, as they would only follow from its unknown ports."""
-        self.signals = signals_of(setup, setup.instances, self.stated_unit, self.problems)
+        self.signals = Signals(*_agreed_and_renamed(setup), self.stated_unit, self.problems)
         self.defaults = defaults_of(setup.instances)
         self.given: dict[str, tuple[Any, Place]] = {}
         """Each input as it was typed, those that come from defaults too."""
@@ -71,15 +73,13 @@ class Wiring:
 
     def stated_unit(self, signal: str) -> Unit | None:
         """The unit in which the signal's input was written, if it has one."""
-        given, place = self.given.get(signal) or self.setup.caller.starts.get(signal, (None, None))
-        if place is None:
+        if not (found := self.given.get(signal) or self.setup.caller.starts.get(signal)):
             return None
+        given, place = found
         if not isinstance(given, schema.CsvInput):
             return inputs.stated_unit(given, signal, place)
         key = "unit", signal, given, (place / "csv").origin
-        return self.setup.examiner.library.read(
-            key, lambda: inputs.stated_unit(given, signal, place)
-        )
+        return self.setup.examiner.cache.read(key, lambda: inputs.stated_unit(given, signal, place))
 
     def input(self, signal: str, given: Any, place: Place, problems: Problems) -> Steps | Samples:
         """An input in its signal's unit. One that the caller writes stays at its first value."""
@@ -90,7 +90,7 @@ class Wiring:
             with problems.at(place):
                 read = functools.partial(self._table, signal, given, place)
                 key = signal, given, kind, duration, (place / "csv").origin
-                source = setup.examiner.library.read(key, read)
+                source = setup.examiner.cache.read(key, read)
         else:
             # An entry of a schedule that repeats the one before it may undo what a trigger has set.
             every = signal in setup.triggered
@@ -100,7 +100,7 @@ class Wiring:
         return held(source) if signal in setup.writes else source
 
     def _table(self, signal: str, given: schema.CsvInput, place: Place) -> Steps | Samples:
-        self.setup.examiner.library.asset(given.csv, place / "csv")
+        self.setup.examiner.cache.asset(given.csv, place / "csv")
         kind, problems = self.signals.type_of(signal), Problems()
         source = inputs.read_input(signal, given, kind, self.setup.timing.duration, place, problems)
         problems.raise_any()
@@ -116,6 +116,17 @@ class Wiring:
             return kind.plausible[1] < COLDEST
         self.judged_by_size.add(signal)
         return stays_small(self.input(signal, given, place, Problems()))
+
+
+def _agreed_and_renamed(setup: Setup) -> tuple[dict[str, Signal], dict[str, Signal]]:
+    """What interfaces say of signals. A renamed setpoint that is no plant's port stays agreed."""
+    agreed, renamed = agreed_signals(setup.interfaces), dict[str, Signal]()
+    ports = {x.signal for one in setup.plants for x in one.inputs + one.outputs + one.first_values}
+    for one in setup.instances:
+        setpoints = set(map(one.signal, one.interface.definition.setpoints)) - ports
+        for signal, said in one.signals():
+            (agreed if signal in setpoints else renamed).setdefault(signal, said)
+    return agreed, renamed
 
 
 def stays_small(source: Steps | Samples) -> bool:

@@ -1,4 +1,4 @@
-"""Finds scenarios, plants, interfaces and controllers by name."""
+"""Finds scenarios, plants and interfaces by name."""
 
 import functools
 import importlib.util
@@ -9,13 +9,11 @@ from pathlib import Path
 from typing import Any, Literal
 
 from cosim.errors import InputError, Problems, suggestion
-from cosim.plan import Code, Scenario
+from cosim.plan import Scenario
 from cosim.scenario.reading import schema, yaml
-from cosim.scenario.reading.document import Place, from_python
-from cosim.workers import code
+from cosim.scenario.reading.document import Place, named
 
 SUFFIXES = (".yaml", ".yml")
-PLUG_INS = "cosim.controllers"
 _HIDDEN = (".", "_")
 
 Kind = Literal["scenario", "plant", "interface"]
@@ -55,7 +53,7 @@ def scenario_files(names: Iterable[str | os.PathLike[str]]) -> list[Path]:
     """The scenarios that files, folders and shipped names stand for."""
     problems, files = Problems(), []
     for name in (os.fspath(name) for name in names):
-        place = from_python({}, name).top
+        place = named(name)
         with problems.at(place):
             if option := _OPTION_FOR.get(Path(name).suffix.lower()):
                 raise ValueError(f"this is no scenario; name one, and add {option.format(name)}")
@@ -75,16 +73,16 @@ def told_apart(scenarios: Sequence[Scenario]) -> list[Scenario]:
     for scenario in scenarios:
         assert scenario.source
         namesakes.setdefault(scenario.name.casefold(), []).append(scenario.source.absolute())
-    problems, named = Problems(), dict[str, Scenario]()
+    problems, by_name = Problems(), dict[str, Scenario]()
     for scenario in scenarios:
         assert scenario.source
         common = os.path.commonpath([one.parent for one in namesakes[scenario.name.casefold()]])
         folders = scenario.source.absolute().parent.relative_to(common).parts
         one = replace(scenario, name="/".join([*folders, scenario.name]), folders=folders)
-        if (other := named.setdefault(one.name.casefold(), one)) is not one:
+        if (other := by_name.setdefault(one.name.casefold(), one)) is not one:
             problems.add(one.source, f"{other.source} has the same name; give one of them a `name`")
     problems.raise_any()
-    return list(named.values())
+    return list(by_name.values())
 
 
 def _scenarios_in(folder: Path) -> list[Path]:
@@ -124,32 +122,3 @@ def _kind_of(data: Mapping[str, Any]) -> Kind | None:
     if "fmu" in data:
         return "plant"
     return "interface" if data.keys() & keys["interface"] - keys["scenario"] else None
-
-
-@functools.cache
-def installed_controllers() -> Mapping[str, str]:
-    """``module:Class`` for each controller that an installed package offers by name."""
-    from importlib.metadata import entry_points
-
-    return {entry.name: entry.value for entry in entry_points(group=PLUG_INS)}
-
-
-def find_code(use: Any, place: Place) -> Code:
-    """The code behind ``file.py:name``, ``module:name``, a controller's name or an object."""
-    if callable(use):
-        return code.of_object(use)
-    if not isinstance(use, str):
-        raise ValueError(f"{use!r:.60} names no code; write file.py:Name, or give the class itself")
-    where, _, name = installed_controllers().get(use, use).rpartition(":")
-    if not where or name.endswith(".py"):
-        if use.endswith(".py"):
-            raise ValueError(f"{use!r} lacks the name of a class or function; write {use}:Name")
-        raise ValueError(
-            f"no controller {use!r}; {suggestion(use, installed_controllers())} "
-            "(or write file.py:Name)"
-        )
-    return (
-        code.in_file(place.file(where), name)
-        if where.endswith(".py")
-        else code.installed(where, name)
-    )

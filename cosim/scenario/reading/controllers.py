@@ -9,9 +9,10 @@ from typing import Any
 from cosim.errors import Problems, SimulationError
 from cosim.plan import CallerLaw, Code, FmuLaw, PythonLaw
 from cosim.scenario.reading import catalog, plant, schema
+from cosim.scenario.reading.cache import Cache
 from cosim.scenario.reading.declaration import Declaration, declare
 from cosim.scenario.reading.document import Place, is_plain
-from cosim.scenario.reading.library import Library
+from cosim.scenario.reading.plant_source import PlantSource, load_source
 from cosim.scenario.reading.ports import Port
 from cosim.scenario.reading.quantities import period_of
 from cosim.units import any_unit, parse_unit
@@ -24,7 +25,7 @@ Call = Callable[..., Any]
 
 
 @dataclass(frozen=True)
-class Unwired:
+class DeclaredController:
     """A controller with its options set and its ports known."""
 
     name: str
@@ -34,7 +35,7 @@ class Unwired:
     writes: tuple[Port, ...]
     place: Place
     records: tuple[Port, ...] = ()
-    source: plant.PlantSource | None = None
+    source: PlantSource | None = None
     """The plant file of an FMU."""
     protects: bool = False
     failure: str | None = None
@@ -59,12 +60,12 @@ def load_controller(
     place: Place,
     find: Callable[[Any, Place], Code],
     call: Call,
-    library: Library,
-) -> Unwired:
+    cache: Cache,
+) -> DeclaredController:
     """The controller that an entry of `controllers` or `always` means."""
     name = entry.name or name_of(entry.use)
     if _is_fmu(entry.use):
-        return _from_fmu(name, entry, place, library)
+        return _from_fmu(name, entry, place, cache)
     code = find(entry.use, place / "use")
     folders = {key: (place / "options" / key).origin.folder for key in ("", *entry.options)}
     options = {key: x if is_plain(x) else of_object(x) for key, x in entry.options.items()}
@@ -72,7 +73,9 @@ def load_controller(
         declared: Declaration = call(declare, code, options, folders)
     except SimulationError as error:
         failure = f"controller {name!r} failed before t = 0 s, as it was imported or built: {error}"
-        return Unwired(name, PythonLaw(code, {}), Fraction(1), (), (), place, failure=failure)
+        return DeclaredController(
+            name, PythonLaw(code, {}), Fraction(1), (), (), place, failure=failure
+        )
     period = period_of(declared.period if entry.period is None else entry.period, "the period")
     reads, writes = (
         tuple(_port(name, signal, unit, place) for signal, unit in side.items())
@@ -90,7 +93,9 @@ def load_controller(
         Port(attribute, any_unit(unit) if unit else None, place)
         for attribute, unit in declared.records.items()
     )
-    return Unwired(name, PythonLaw(code, declared.options), period, reads, writes, place, records)
+    return DeclaredController(
+        name, PythonLaw(code, declared.options), period, reads, writes, place, records
+    )
 
 
 def _port(controller: str, signal: str, unit: object, place: Place) -> Port:
@@ -100,14 +105,16 @@ def _port(controller: str, signal: str, unit: object, place: Place) -> Port:
         raise ValueError(f"{controller} declares {signal!r} with {error}") from None
 
 
-def _from_fmu(name: str, entry: schema.ControllerEntry, place: Place, library: Library) -> Unwired:
+def _from_fmu(
+    name: str, entry: schema.ControllerEntry, place: Place, cache: Cache
+) -> DeclaredController:
     problems = Problems()
-    source = plant.load_source(name, (place / "use").part.holding(entry.use), library, problems)
+    source = load_source(name, (place / "use").part.holding(entry.use), cache, problems)
     settings = {
         key: (schema.Parameter(value=value), place / "options" / key)
         for key, value in entry.options.items()
     }
-    ecu = plant.configure(source, settings, {}, library, problems)
+    ecu = plant.configure(source, settings, {}, cache, problems)
     for port in ecu.first_values:
         problems.add(port.place, "a controller's parameter cannot take a signal; give it a value")
     problems.raise_any()
@@ -119,6 +126,6 @@ def _from_fmu(name: str, entry: schema.ControllerEntry, place: Place, library: L
         tuple(port.variable for port in side if port.variable) for side in (ecu.inputs, ecu.outputs)
     )
     law = FmuLaw(ecu.fmu, inputs, outputs)
-    return Unwired(
+    return DeclaredController(
         name, law, period_of(period, "the period"), ecu.inputs, ecu.outputs, place, (), source
     )

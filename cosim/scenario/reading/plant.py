@@ -1,62 +1,24 @@
-"""Plant files, and bare FMUs: an FMU with its ports, before it is wired to anything."""
+"""An FMU with its parameters and its ports, before it is wired to anything."""
 
-import functools
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from cosim import fmi
-from cosim.errors import InputError, Problems, suggestion
+from cosim.errors import Problems, suggestion
 from cosim.files import LIBRARY_PATH
-from cosim.fmi.model import Description, Value, Variable
-from cosim.plan import Asset, Fmu
+from cosim.fmi.model import Variable
+from cosim.plan import Fmu
 from cosim.scenario.reading import ports, schema
-from cosim.scenario.reading.document import Document, Place
-from cosim.scenario.reading.interface import Interface
-from cosim.scenario.reading.library import Library, check_unchanged
+from cosim.scenario.reading.cache import Cache, check_unchanged
+from cosim.scenario.reading.document import Place
+from cosim.scenario.reading.parameters import Setting, owner_of, parameters_of
+from cosim.scenario.reading.plant_source import PlantSource, sources_of
 from cosim.scenario.reading.ports import Port
-from cosim.scenario.reading.validation import validate
-
-_BY_KEY = ("actuators", "valid")
-"""An entry of these that gives one end of a range keeps the other from the plant file."""
-_BY_ENTRY = frozenset(["inputs", "outputs", "parameters", "signals", "environment", *_BY_KEY])
-
-Setting = tuple[schema.Parameter, Place]
 
 
 @dataclass(frozen=True)
-class PlantSource:
-    """An FMU, and the plant file that goes with it."""
-
-    name: str
-    description: Description
-    file: Asset
-    definition: schema.PlantEntry
-    place: Place
-    interface: Interface | None
-
-    @property
-    def bare(self) -> bool:
-        """Whether its ports are signals under their own names."""
-        return not (self.definition.inputs or self.definition.outputs)
-
-    def can_lack(self, output: str) -> bool:
-        """Whether its interface has a default for an output, so that another export may lack it."""
-        agreed = self.interface.signals.get(output) if self.interface else None
-        return agreed is not None and agreed.default is not None
-
-    def signal(self, name: str) -> str:
-        """The scenario's name for one of its signals."""
-        return self.definition.rename.get(name, name)
-
-    def knows_renames(self, place: Place) -> bool:
-        """Whether what stands at `place` was written beside its `rename`, not in its plant file."""
-        renames = self.place / "rename"
-        return bool(self.definition.rename) and place.origin.label == renames.origin.label
-
-
-@dataclass(frozen=True)
-class Unwired:
+class ConfiguredPlant:
     """An FMU with its parameters set and its ports known."""
 
     source: PlantSource
@@ -66,76 +28,11 @@ class Unwired:
     first_values: tuple[Port, ...]
 
 
-def sources_of(
-    definition: schema.ScenarioFile, top: Place, library: Library, problems: Problems
-) -> list[PlantSource]:
-    """A scenario's plant files and FMUs."""
-    if not definition.plant:
-        raise InputError(f"{top}: the key 'plant' is missing; name a plant file or an FMU")
-    failures, sources = Problems(), []
-    for name in definition.plant:
-        with failures.at(place := top / "plant" / name):
-            load = functools.partial(load_source, name, place.part, library, problems)
-            sources.append(library.derived(("source", name, place.part.fingerprint), load))
-    failures.raise_any()
-    return sources
-
-
-def named_source(use: str, place: Place, library: Library) -> PlantSource:
-    """The plant that a shipped name, a plant file or an FMU means by itself."""
-    problems = Problems()
-    with problems.at(place):
-        source = load_source("", place.part.holding(use), library, problems)
-    problems.raise_any()
-    return source
-
-
-def load_source(name: str, entry: Document, library: Library, problems: Problems) -> PlantSource:
-    """The plant that a scenario's `entry` means. Without a `name`, it gets its interface's."""
-    document = entry if isinstance(entry.data, dict) else entry.holding({"use": entry.data})
-    stem, place = None, document.top / "use"
-    if use := document.data.get("use"):
-        path, plant_file = library.plant_file(use, place)
-        stem = path.stem
-        if plant_file is None:
-            document = document.with_value(("fmu",), use, place)
-        else:
-            base = validate(schema.PlantFile, plant_file, problems)[1].document
-            document = _overridden(base, document)
-    definition, top = validate(schema.PlantEntry, document, problems)
-    interface = file = None
-    if definition.interface:
-        with problems.at(top / "interface"):
-            interface = library.interface(definition.interface, top / "interface")
-    with problems.at(top / "fmu"):
-        if definition.fmu is None:
-            raise ValueError("the plant names no FMU; add `fmu: Model.fmu`")
-        file = library.asset(definition.fmu, top / "fmu")
-    if file is None or (definition.interface and interface is None):
-        problems.raise_any()
-    assert file
-    name = name or (interface.name if interface else stem or file.path.stem)
-    return PlantSource(name, fmi.describe(file.path), file, definition, top, interface)
-
-
-def _overridden(file: Document, entry: Document) -> Document:
-    """A plant file with the keys of the entry that uses it."""
-    merged = file.merged(entry, _BY_ENTRY)
-    for section in (key for key in _BY_KEY if isinstance(entry.data.get(key), dict)):
-        for name, given in entry.data[section].items():
-            inherited = (file.data.get(section) or {}).get(name)
-            if isinstance(given, dict) and isinstance(inherited, dict):
-                for key in (one for one in inherited if one not in given):
-                    place = file.top / section / name / key
-                    merged = merged.with_value((section, name, key), inherited[key], place)
-    return Document(merged.data, file.origin, merged.parts)
-
-
 def plants_of(
-    definition: schema.ScenarioFile, top: Place, library: Library, problems: Problems
-) -> list[Unwired]:
+    definition: schema.ScenarioFile, top: Place, cache: Cache, problems: Problems
+) -> list[ConfiguredPlant]:
     """A scenario's plants, with its parameters and the variables that it records."""
-    sources = sources_of(definition, top, library, problems)
+    sources = sources_of(definition, top, cache, problems)
     settings: dict[str, dict[str, Setting]] = {one.name: {} for one in sources}
     recorded: dict[str, dict[str, tuple[str, Place]]] = {one.name: {} for one in sources}
     for key, parameter in definition.parameters.items():
@@ -147,35 +44,20 @@ def plants_of(
             source, name = owner_of(key, sources)
             recorded[source.name][key] = name, place
 
-    def configured() -> list[Unwired]:
-        return [
-            configure(x, settings[x.name], recorded[x.name], library, problems) for x in sources
-        ]
+    def configured() -> list[ConfiguredPlant]:
+        return [configure(x, settings[x.name], recorded[x.name], cache, problems) for x in sources]
 
     written = [(top / key).part.fingerprint for key in ("plant", "parameters", "record")]
-    return library.derived(tuple(written), configured)
-
-
-def owner_of(key: str, sources: Sequence[PlantSource]) -> tuple[PlantSource, str]:
-    """The plant and the variable that ``plant.variable`` names. One plant needs no prefix."""
-    if len(sources) == 1 and key in sources[0].description.variables:
-        return sources[0], key
-    for source in sources:
-        if key.startswith(f"{source.name}."):
-            return source, key.removeprefix(f"{source.name}.")
-    if len(sources) == 1:
-        return sources[0], key
-    names = ", ".join(source.name for source in sources)
-    raise ValueError(f"{key!r} names no plant; start it with one of {names}, and a dot")
+    return cache.derived(tuple(written), configured)
 
 
 def configure(
     source: PlantSource,
     settings: Mapping[str, Setting],
     recorded: Mapping[str, tuple[str, Place]],
-    library: Library,
+    cache: Cache,
     problems: Problems,
-) -> Unwired:
+) -> ConfiguredPlant:
     """Apply the plant file, then a scenario's parameters, and add the variables to record."""
     definition, description, top = source.definition, source.description, source.place
     values, first_values = parameters_of(source, settings, problems)
@@ -201,7 +83,7 @@ def configure(
         environment[LIBRARY_PATH] = os.pathsep.join(folders)
     for position, name in enumerate(definition.files):
         with problems.at(top / "files" / position):
-            files.append(library.asset(name, top / "files"))
+            files.append(cache.asset(name, top / "files"))
     for name, value in environment.items():
         if not name or "=" in name or "\0" in name + value:
             cause = f"{name!r} cannot be set in an environment; remove any = or NUL from it"
@@ -209,40 +91,7 @@ def configure(
     check_unchanged(source.file)
     kind = fmi.prepare(source.file.path, definition.kind)
     fmu = Fmu(source.file, kind, values, definition.tolerance, environment, tuple(files))
-    return Unwired(source, fmu, tuple(inputs), tuple(outputs), tuple(first_values))
-
-
-def parameters_of(
-    source: PlantSource, settings: Mapping[str, Setting], problems: Problems
-) -> tuple[dict[Variable, Value], list[Port]]:
-    """The plant file's and then the scenario's: values, and those that take a signal's first."""
-    description = source.description
-    own = source.definition.parameters
-    merged = {name: (one, source.place / "parameters" / name) for name, one in own.items()}
-    for name, (parameter, place) in settings.items():
-        merged[name] = with_own_unit(source, name, parameter), place
-    values: dict[Variable, Value] = {}
-    first_values = []
-    for name, (parameter, place) in merged.items():
-        with problems.at(place):
-            if parameter.signal is None:
-                values.update(ports.parameter_values(name, parameter, description))
-                continue
-            if parameter.value is not None:
-                raise ValueError("there is both a `value` and a `signal`; keep one")
-            variable = ports.variable_named(name, description)
-            ports.check_settable(variable)
-            signal = source.signal(parameter.signal)
-            first_values.append(ports.mapped_port(variable, signal, parameter, description, place))
-    return values, first_values
-
-
-def with_own_unit(source: PlantSource, name: str, parameter: schema.Parameter) -> schema.Parameter:
-    """A scenario's parameter, with what the plant file knows of the variable's unit."""
-    own = source.definition.parameters.get(name)
-    if own is None or parameter.model_fields_set - {"value", "signal"}:
-        return parameter
-    return own.model_copy(update={"value": parameter.value, "signal": parameter.signal})
+    return ConfiguredPlant(source, fmu, tuple(inputs), tuple(outputs), tuple(first_values))
 
 
 def _ports(

@@ -3,21 +3,22 @@
 from typing import Any
 
 from cosim.errors import InputError, Problems
-from cosim.scenario.reading import overrides, plant, schema
+from cosim.scenario.reading import overrides, schema
+from cosim.scenario.reading.cache import Cache
 from cosim.scenario.reading.document import Document, named
-from cosim.scenario.reading.library import Library
+from cosim.scenario.reading.plant_source import PlantSource, named_source, sources_of
 from cosim.scenario.reading.validation import validate
 
 
-def with_plant(document: Document, use: str, library: Library) -> Document:
+def with_plant(document: Document, use: str, cache: Cache) -> Document:
     """Replace the plant with the same interface, or else the only one."""
     place, problems = named(f"--plant {use}"), Problems()
-    new = plant.named_source(use, place, library)
+    new = named_source(use, place, cache)
     document = overrides.unswept(document, "plant")
     definition, top = validate(schema.ScenarioFile, document, problems)
     several = len(definition.plant) > 1
     try:
-        present = plant.sources_of(definition, top, library, problems)
+        present = sources_of(definition, top, cache, problems)
     except InputError:
         if several:
             raise
@@ -55,7 +56,7 @@ def _is_fmu(use: str) -> bool:
     return use.lower().endswith(".fmu")
 
 
-def _is_revision(new: plant.PlantSource, old: plant.PlantSource) -> bool:
+def _is_revision(new: PlantSource, old: PlantSource) -> bool:
     """Whether an FMU is another export of a mapped plant's model, so that its plant file fits."""
     mapped = old.definition
     ports = [

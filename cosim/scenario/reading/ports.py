@@ -1,13 +1,10 @@
-"""An FMU's variables as signals and parameters: their units, and what may be done with each."""
+"""An FMU's variables as signals, and their units."""
 
 import contextlib
-import math
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from cosim.errors import suggestion
-from cosim.fmi.model import Description, Value, Variable
+from cosim.fmi.model import Description, Variable
 from cosim.scenario.reading import schema
 from cosim.scenario.reading.document import Place
 from cosim.units import (
@@ -20,12 +17,8 @@ from cosim.units import (
     as_difference,
     contradicts,
     defined_unit,
-    parse_quantity,
     parse_unit,
-    split_quantity,
 )
-
-OUT_OF_SCALE = 1e5
 
 
 @dataclass(frozen=True)
@@ -68,12 +61,13 @@ def variable_named(name: str, description: Description) -> Variable:
     """The variable of that name; `ValueError` if the FMU has none."""
     if name in description.variables:
         return description.variables[name]
-    if elements := _elements(name, description):
+    if elements := elements_of(name, description):
         raise ValueError(f"{name!r} is an array; name one element, such as {elements[0].name!r}")
     raise ValueError(f"the FMU has no variable {name!r}; {suggestion(name, description.variables)}")
 
 
-def _elements(name: str, description: Description) -> list[Variable]:
+def elements_of(name: str, description: Description) -> list[Variable]:
+    """Those of the array of that name, if there is one."""
     return [
         variable
         for variable in description.variables.values()
@@ -81,14 +75,15 @@ def _elements(name: str, description: Description) -> list[Variable]:
     ]
 
 
-def _check_number(variable: Variable) -> None:
+def check_number(variable: Variable) -> None:
+    """Refuse a string, a binary or a clock."""
     if not variable.numeric:
         raise ValueError(f"{variable.name!r} is a {variable.type}, not a number; leave it out")
 
 
 def own_port(variable: Variable, signal: str, place: Place) -> Port:
     """A variable as it is, in the unit that the FMU declares."""
-    _check_number(variable)
+    check_number(variable)
     return Port(signal, unit_of(variable), place, SAME, variable)
 
 
@@ -96,14 +91,15 @@ def mapped_port(
     variable: Variable, signal: str, scaled: schema.Scaled, description: Description, place: Place
 ) -> Port:
     """A variable as a plant file maps it."""
-    _check_number(variable)
-    unit, to_unit = _scaling(variable, scaled, description)
+    check_number(variable)
+    unit, to_unit = scaling(variable, scaled, description)
     return Port(signal, unit, place, to_unit, variable, needs_unit=True)
 
 
-def _scaling(
+def scaling(
     variable: Variable, scaled: schema.Scaled, description: Description
 ) -> tuple[Unit | None, Affine]:
+    """The unit that a plant file gives a variable, and the way there from its own numbers."""
     if scaled.unit is None:
         unit = declared = unit_of(variable)
     else:
@@ -127,8 +123,7 @@ def _scaling(
         return unit, to_unit  # the atmosphere cancels
     if unit and scaled.gauge and not unit.offset:
         return unit, to_unit.then(Affine(1.0, ATMOSPHERE / unit.factor))
-    amesim = "amesim" in description.tool.lower()
-    if amesim and unit and unit.name in ("Pa", "bar") and scaled.gauge is None:
+    if unit and may_be_gauge(unit.name, description) and scaled.gauge is None:
         raise ValueError(
             f"in Amesim, {unit} is gauge pressure and {unit}A is absolute; "
             f"say which {variable.name!r} is, with `gauge: true` or `gauge: false`"
@@ -136,78 +131,9 @@ def _scaling(
     return unit, to_unit
 
 
-def check_settable(variable: Variable) -> None:
-    """Refuse a variable that would ignore a value given before initialisation."""
-    if not variable.settable and variable.causality != "input":
-        raise ValueError(
-            f"{variable.name!r} cannot be set (causality {variable.causality}, variability "
-            f"{variable.variability}); `cosim inspect` lists the parameters that can"
-        )
-
-
-def parameter_values(
-    name: str, parameter: schema.Parameter, description: Description
-) -> Iterator[tuple[Variable, Value]]:
-    """The variable that a parameter sets, or each element of an array, with its value."""
-    if isinstance(parameter.value, list):
-        variables, values = _elements(name, description), list(_flat(parameter.value))
-        if len(variables) != len(values):
-            raise ValueError(f"{name!r} has {len(variables)} elements; give that many values")
-    else:
-        variables, values = [variable_named(name, description)], [parameter.value]
-    for variable, value in zip(variables, values, strict=True):
-        check_settable(variable)
-        yield variable, _typed(variable, value, parameter, description)
-
-
-def _flat(values: list[Any]) -> Iterator[Any]:
-    for value in values:
-        yield from _flat(value) if isinstance(value, list) else [value]
-
-
-def _typed(
-    variable: Variable, value: Any, scaled: schema.Scaled, description: Description
-) -> Value:
-    if value is None:
-        raise ValueError(f"{variable.name!r} has no value; give it a `value` or a `signal`")
-    if variable.type == "String":
-        return str(value)
-    if variable.type == "Boolean":
-        if value not in (True, False):
-            raise ValueError(f"{variable.name!r} cannot be {value!r}; write true or false")
-        return bool(value)
-    _check_number(variable)
-    if isinstance(value, str) or scaled.model_fields_set != {"value"}:
-        unit, to_unit = _scaling(variable, scaled, description)
-        if unit is None and split_quantity(value)[1]:
-            raise ValueError(
-                f"the FMU gives {variable.name!r} no unit; write a bare number, or state the "
-                f"variable's unit as in {{value: {value}, unit: ...}}"
-            )
-        number = to_unit.inverse()(parse_quantity(value, unit))
-        if to_unit == SAME:
-            check_kind(variable, unit, any_unit(split_quantity(value)[1]))
-    else:
-        number = parse_quantity(value, None)
-        _check_size(variable, number)
-    _check_range(variable, number)
-    if variable.type.startswith("Float"):
-        return number
-    if not number.is_integer():
-        raise ValueError(f"{variable.name!r} cannot be {value!r}; write a whole number")
-    return value if type(value) is int and float(value) == number else int(number)  # all 64 bits
-
-
-def _check_range(variable: Variable, number: float) -> None:
-    """Hold a parameter to the FMU's own range, unless the FMU itself starts outside it."""
-    low = -math.inf if variable.min is None else float(variable.min)
-    high = math.inf if variable.max is None else float(variable.max)
-    if not low <= number <= high and low <= float(variable.start or 0) <= high:
-        unit = f" {variable.unit}" if variable.unit else ""
-        raise ValueError(
-            f"{variable.name!r} cannot be {number:g}{unit}; "
-            f"the FMU allows {low:g} to {high:g}{unit}"
-        )
+def may_be_gauge(unit: str | None, description: Description) -> bool:
+    """Whether the FMU's exporter writes gauge pressures in a unit that is absolute elsewhere."""
+    return unit in ("Pa", "bar") and "amesim" in description.tool.lower()
 
 
 def check_kind(variable: Variable, own: Unit | None, given: Unit) -> None:
@@ -226,13 +152,3 @@ def starts_low(variable: Variable, unit: Unit) -> bool:
     if not isinstance(start, int | float) or (start == 0 and variable.causality != "parameter"):
         return False
     return start * unit.factor < COLDEST
-
-
-def _check_size(variable: Variable, number: float) -> None:
-    """A bare area or volume that is this far above the FMU's own was meant in mm2 or cm3."""
-    start = float(variable.start or 0)
-    if variable.unit in ("m2", "m3") and 0 < start * OUT_OF_SCALE < number:
-        raise ValueError(
-            f"{number:g} {variable.unit} is not plausible for {variable.name!r}, which the FMU has "
-            f"at {start:g} {variable.unit}; write the value with its unit"
-        )

@@ -8,9 +8,9 @@ from typing import Any
 
 from cosim.errors import InputError
 from cosim.scenario.reading import catalog, extends, overrides, yaml
+from cosim.scenario.reading.cache import Cache
 from cosim.scenario.reading.controllers import Call, name_of
 from cosim.scenario.reading.document import Document, from_python
-from cosim.scenario.reading.library import Library
 from cosim.scenario.reading.plant_swap import with_plant
 from cosim.scenario.reading.quantities import unit_typed
 from cosim.scenario.reading.schema.base import listed
@@ -36,7 +36,7 @@ class Roles:
 
 
 @dataclass(frozen=True)
-class Request:
+class ScenarioRequest:
     """All that it takes to link a scenario."""
 
     name: str
@@ -47,9 +47,9 @@ class Request:
     call: Call = field(compare=False)
     """Says where users' code runs while it is examined."""
     roles: Roles = field(default_factory=Roles)
-    library: Library = field(default_factory=Library)
+    cache: Cache = field(default_factory=Cache)
 
-    def with_controllers(self, chosen: Sequence[Any]) -> "Request":
+    def with_controllers(self, chosen: Sequence[Any]) -> "ScenarioRequest":
         """As with ``--controller``: only these run, and those that the scenario lacks are added."""
         if not chosen:
             return self
@@ -66,13 +66,13 @@ class Request:
         request = self._with(overrides.unswept(document, "controllers"), [*chosen])
         return replace(request, roles=replace(self.roles, chosen=tuple(given_as)))
 
-    def with_plant(self, use: Name) -> "Request":
+    def with_plant(self, use: Name) -> "ScenarioRequest":
         """As with ``--plant``."""
-        library = self.library.afresh()
-        document = with_plant(self.document, os.fspath(use), library)
-        return replace(self, document=document, library=library.afresh())
+        cache = self.cache.afresh()
+        document = with_plant(self.document, os.fspath(use), cache)
+        return replace(self, document=document, cache=cache.afresh())
 
-    def with_values(self, values: Mapping[str, Any]) -> "Request":
+    def with_values(self, values: Mapping[str, Any]) -> "ScenarioRequest":
         """As with ``--set``, for each path and its value. A path that was swept no longer is."""
         document, plain = self.document, []
         for path, value in values.items():
@@ -86,10 +86,12 @@ class Request:
             document = overrides.unswept(document, path)
         return self._with(document, plain)
 
-    def _with(self, document: Document, given: Sequence[Any]) -> "Request":
+    def _with(self, document: Document, given: Sequence[Any]) -> "ScenarioRequest":
         # An object, or a file that is named, may have changed since it was given before.
-        library = self.library if _only_numbers(given) else self.library.afresh()
-        return Request(self.name, self.path, document, self.known, self.call, self.roles, library)
+        cache = self.cache if _only_numbers(given) else self.cache.afresh()
+        return ScenarioRequest(
+            self.name, self.path, document, self.known, self.call, self.roles, cache
+        )
 
 
 def _only_numbers(value: object) -> bool:
@@ -98,7 +100,7 @@ def _only_numbers(value: object) -> bool:
     return unit_typed(value) is not None
 
 
-def read(source: Source, call: Call) -> Request:
+def read(source: Source, call: Call) -> ScenarioRequest:
     """A scenario from a file, a shipped name or a dict."""
     if isinstance(source, Mapping):
         name, path, own = "scenario", None, from_python(source, "scenario")
@@ -112,4 +114,4 @@ def read(source: Source, call: Call) -> Request:
     if "fmu" in document.data and not catalog.is_scenario(document.data):
         raise InputError(f"{document.top}: this is a plant file; run a scenario with --plant")
     entries = (entry for one in documents for entry in listed(one.data.get("controllers")))
-    return Request(name, path, document, frozenset(map(name_of, entries)), call)
+    return ScenarioRequest(name, path, document, frozenset(map(name_of, entries)), call)

@@ -18,7 +18,7 @@ MOST_DERIVED = 256
 Kept = TypeVar("Kept")
 
 
-class Library:
+class Cache:
     """Keeps what files held for good, and for a while what was derived from them.
 
     A file is known by the place that names it, so one that a new value names is read anew.
@@ -31,12 +31,12 @@ class Library:
         self._files = {} if files is None else files
         self._derived: OrderedDict[Hashable, Any] = OrderedDict()
 
-    def __reduce__(self) -> tuple[type["Library"], tuple[dict[Hashable, Any]]]:
-        return Library, (self._files,)
+    def __reduce__(self) -> tuple[type["Cache"], tuple[dict[Hashable, Any]]]:
+        return Cache, (self._files,)
 
-    def afresh(self) -> "Library":
+    def afresh(self) -> "Cache":
         """One with the same files, from which nothing has been derived."""
-        return Library(dict(self._files))
+        return Cache(dict(self._files))
 
     def forget_derived(self) -> None:
         """Drop all but the files."""
