@@ -19,7 +19,7 @@ from cosim.simulation.limiter import Limiters
 from cosim.simulation.logbook import Logbook
 from cosim.simulation.ordering import in_order
 from cosim.simulation.plants import fmu_law
-from cosim.simulation.records import fetcher
+from cosim.simulation.records import fetcher, first_record
 from cosim.simulation.sensor import LiveSensor
 from cosim.units import Affine
 from cosim.workers.code import ByName, ByValue
@@ -59,6 +59,9 @@ def actors(
         actor = replace(
             _controller(block, control, layout, context, limiters, logbook, stack), period=period
         )
+        named = control.law.records if isinstance(control.law, PythonLaw) else ()
+        for (attribute, _), (slot, fetch) in zip(named, actor.records, strict=True):
+            memory.row[slot] = first_record(actor.owner, attribute, fetch)
         if control.protects:
             protections.append(replace(actor, prompted=True))
         else:
