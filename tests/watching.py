@@ -4,14 +4,18 @@ import contextlib
 import time
 
 import psutil
+from click.testing import CliRunner
+
+from cosim.cli.main import main
 
 
 def wait_for(condition, seconds=60):
     """The first true value of `condition()`."""
-    deadline = time.monotonic() + seconds
+    began = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.02)
+        waited = time.monotonic() - began
+        assert waited < seconds, "waited in vain"
+        time.sleep(min(0.02 + waited / 4, 0.25))
     return value
 
 
@@ -23,3 +27,10 @@ def running(processes):
             if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
                 found.append(process)
     return found
+
+
+def command(*arguments):
+    """The `cosim` command in this process and its working folder, with the pool's warm workers."""
+    done = CliRunner().invoke(main, list(map(str, arguments)))
+    assert isinstance(done.exception, SystemExit | None), done.exception
+    return done

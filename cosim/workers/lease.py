@@ -63,7 +63,7 @@ class Lease:
                     self._raise_if_stopped()
                     cause = report.failure
                     may_retry = first_failure is None and tasks[done].is_repeatable
-                    if cause and may_retry and self._may_be_wear(worker, cause):
+                    if cause and self._may_be_wear(worker, cause) and may_retry:
                         first_failure = cause
                         continue
                     if first_failure:

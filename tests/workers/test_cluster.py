@@ -12,6 +12,7 @@ from types import SimpleNamespace
 
 import psutil
 import pytest
+from distributed import LocalCluster
 from specimens import Fault, specimen
 from watching import running, wait_for
 
@@ -51,27 +52,25 @@ def cluster(tmp_path_factory):
         "TMPDIR": str(folder / "temporary"),
         "COSIM_CACHE": str(folder / "temporary" / "cosim-cache"),
         "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
+        "DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL": "1s",
+        "DASK_DISTRIBUTED__ADMIN__SYSTEM_MONITOR__INTERVAL": "1h",
     }
-
-    def start(kind, *more):
-        local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-        command = [f"distributed.cli.dask_{kind}", "--scheduler-file", "address", *local, *more]
-        return psutil.Popen(
-            [sys.executable, "-m", *command], cwd=folder, env=environment, stderr=subprocess.DEVNULL
-        )
-
-    processes = [start("scheduler", "--port", "0")]
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp"}
+    scheduler = LocalCluster(n_workers=0, scheduler_kwargs={"dashboard": False}, **local)
+    address = scheduler.scheduler_address
+    start = [sys.executable, "-m", "distributed.cli.dask_worker", address, "--host", "127.0.0.1"]
+    start += ["--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--nthreads=1", "--no-nanny"]
+    processes = [
+        psutil.Popen(start, cwd=folder, env=environment, stderr=subprocess.DEVNULL) for _ in "ab"
+    ]
     try:
-        processes += [start("worker", "--nthreads", "1", "--no-nanny") for _ in range(2)]
-        wait_for(lambda: (folder / "address").exists() and (folder / "address").read_text())
-        address = json.loads((folder / "address").read_text())["address"]
-        with client_side._connected(address) as client:
-            client.wait_for_workers(2, timeout=60)
-        yield SimpleNamespace(address=address, workers=processes[1:], folder=folder / "temporary")
+        scheduler.wait_for_workers(2, timeout=60)
+        yield SimpleNamespace(address=address, workers=processes, folder=folder / "temporary")
     finally:
         for process in running(processes):
             process.kill()
             process.wait()
+        scheduler.close()
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ import re
 import time
 
 import pytest
-from shell import cosim as cli
 from specimens import Fault, specimen
+from watching import command
 
 import cosim
 from cosim.workers import pool, process
@@ -171,7 +171,9 @@ def test_a_slow_run_that_makes_progress_is_no_hang(impatient):
     assert not cosim.run(faulty(Fault.NONE, controllers=[Slow], sweep={})).failed
 
 
-def test_a_failure_amid_a_large_sweep_keeps_its_own_trace_and_no_other():
+def test_a_failure_amid_a_large_sweep_keeps_its_own_trace_and_no_other(monkeypatch):
+    begun, start = [], pool.Worker
+    monkeypatch.setattr(pool, "Worker", lambda *given: begun.append(1) or start(*given))
     sweep = {"inputs.u": list(range(1, 31)), "parameters.fault": [0, 4, 9, 0]}
     runs = cosim.run(faulty(0, sweep=sweep), jobs=1).runs
     for run in runs:
@@ -180,6 +182,7 @@ def test_a_failure_amid_a_large_sweep_keeps_its_own_trace_and_no_other():
         if run.trace is not None:
             assert list(run.trace["y"]) == [slope * n for n in range(6)]
     assert [run for run in runs if run.trace] == [run for run in runs if run.error][:50]
+    assert len(begun) <= 3  # the first, and one for a second try of each kind of failure
 
 
 WEARS = """
@@ -218,7 +221,7 @@ def test_workers_retire_before_leaks_add_up(limits, monkeypatch):
     assert len({run.notes for run in cosim.run(scenario, jobs=1).runs}) > 1
 
 
-def test_the_command_reports_a_crash_and_keeps_the_rest(tmp_path):
+def test_the_command_reports_a_crash_and_keeps_the_rest(tmp_path, capfd):
     (tmp_path / "eager.py").write_text("from laws import *\nmisbehave('exit')")
     (tmp_path / "rig.yaml").write_text(f"""
         plant: {specimen("faulty")}
@@ -229,8 +232,8 @@ def test_the_command_reports_a_crash_and_keeps_the_rest(tmp_path):
           - {{use: "eager.py:Law", name: exits}}
           - {{use: "laws.py:Law", name: fine}}
     """)
-    done = cli("run", "rig.yaml", "--json", "--jobs", 1, cwd=tmp_path)
-    assert done.returncode == 3
+    done = command("run", "rig.yaml", "--json", "--jobs", 1)
+    assert done.exit_code == 3 and capfd.readouterr() == ("", "")
     runs = json.loads(done.stdout)["runs"]  # so no chatter is in it
     assert [run["status"] for run in runs] == ["failed", "failed", "ok"]
     assert runs[0]["partial"]

@@ -112,7 +112,7 @@ def test_the_cache_mends_itself(tmp_path):
     fmu = str(specimen("integrator"))
     scenario = {"plant": {"a": {"use": fmu}}, "duration": 4, "inputs": {"u": 1}}
     (tmp_path / "s.yaml").write_text(json.dumps(scenario))
-    script = "import cosim; print(cosim.run('s.yaml', in_process=True).runs[0].frame.y.iloc[-1])"
+    script = "import cosim; print(cosim.run('s.yaml', in_process=True).runs[0].trace['y'][-1])"
     environment = {**os.environ, "COSIM_CACHE": str(tmp_path / "cache")}
 
     def answer():

@@ -13,9 +13,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from shell import cosim as cli
 from specimens import Fault, specimen
-from watching import wait_for
+from watching import command, wait_for
 
 import cosim
 from cosim.execution import resuming
@@ -190,10 +189,10 @@ def test_the_command_resumes_after_it_was_killed(tmp_path):
     assert started() == [1, 2, 3]
     Path("hold").unlink()
     for trial in ("seed=9", "duration=2"):  # a single run, and a sweep of the same cases
-        assert cli(*arguments, "--set", trial, "--set", "plots=[]", cwd=tmp_path).returncode == 0
+        assert command(*arguments, "--set", trial, "--set", "plots=[]").exit_code == 0
     assert started() == [1, 2, 3, 4, 9]
-    done = cli(*arguments, cwd=tmp_path)
-    assert done.returncode == 0 and "2 of 4 runs already finished" in done.stderr
+    done = command(*arguments)
+    assert done.exit_code == 0 and "2 of 4 runs already finished" in done.stderr
     assert started() == [1, 2, 3, 4]  # the first two as samples
     assert [run["metrics"]["end"] for run in json.loads(done.stdout)["runs"]] == [4] * 4
     assert not journal.exists() and (journal.parent / "sweep.parquet").exists()

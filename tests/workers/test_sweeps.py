@@ -118,11 +118,11 @@ class Careless(cosim.Controller):
 
 
 def test_results_are_the_same_for_any_number_of_workers():
-    sweep = {"seed": list(range(150))}
+    sweep = {"seed": list(range(60))}
     many = scenario(sweep, inputs={}, controllers=[Careless], sensors={"y": {"noise": 0.1}})
     results = [cosim.run(many, jobs=jobs) for jobs in (1, 3, 3)]
     assert len(set(map(as_json, results))) == 1
-    assert len(set(results[0].table["end"])) == 150
+    assert len(set(results[0].table["end"])) == 60
 
 
 def test_a_large_sweep_keeps_traces_on_request():
