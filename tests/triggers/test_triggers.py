@@ -99,6 +99,13 @@ def test_a_command_is_seen_at_the_instant_after_it_was_given():
     assert times(found) == [5]
 
 
+@pytest.mark.parametrize(("level", "fired"), [(5, []), (None, []), (0.5, [0])])
+def test_before_the_first_step_a_record_is_what_its_attribute_holds(level, fired):
+    law = controller(lambda _: (1,), records=("level",), level=level)
+    keys = {"inputs": {}, "controllers": [law]}
+    assert times(run(**scenario({"when": "level < 1", "stop": True}, **keys))) == fired
+
+
 def test_the_clamped_time_is_that_which_has_passed():
     plant = {"use": INTEGRATOR, "actuators": {"u": {"max": 1}}}
     keys = {"plant": plant, "inputs": {}, "controllers": [controller(lambda _: (2,), period=8)]}
