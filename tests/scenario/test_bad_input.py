@@ -125,13 +125,16 @@ JUNK = st.recursive(
 )
 
 
+@pytest.fixture(scope="module")
+def ruled():
+    return cosim.load("cold_start_-20", overrides={"controllers": "rule"}, in_process=True)
+
+
 @settings(max_examples=400)
 @given(st.sampled_from(KEYS.split()), JUNK)
-def test_junk_is_taken_or_refused_and_never_crashes(key, junk):
+def test_junk_is_taken_or_refused_and_never_crashes(ruled, key, junk):
     try:
-        loaded = cosim.load(
-            "cold_start_-20", overrides={"controllers": "rule", key: junk}, in_process=True
-        )
+        loaded = ruled.bind({key: junk})
     except cosim.InputError as error:
         assert all(": " in problem for problem in error.args)
     else:

@@ -208,3 +208,18 @@ def test_an_fmu_that_has_changed_since_loading_is_refused(folder):
     for values in {}, {"seed": 1}, {"parameters.displacement": "7 cm3"}:
         with pytest.raises(cosim.InputError, match="has changed since the scenario was loaded"):
             cosim.run(loaded, overrides=values, in_process=True)
+
+
+def test_a_step_after_the_end_of_the_run_gets_a_note(loaded):
+    notes = [loaded.bind({"inputs.airflow": {0: 300, at: 400}}).jobs[0].notes for at in (50, 70, 40)]
+    late = "the run ends at 60 s, so the schedule of airflow has no effect from 70 s on"
+    assert [late in one for one in notes] == [False, True, False]
+
+
+def test_the_facts_of_a_plant_give_the_values_that_a_run_has():
+    facts = cosim.describe_plant("co2_heat_pump")
+    scenario = SCENARIO | {"controllers": [], "record": "displacement", "duration": 1}
+    [run] = cosim.run(scenario, in_process=True).runs
+    assert facts.parameters["displacement"] == run.trace["displacement"][0]
+    assert "start_temperature" not in facts.parameters
+    assert (facts.inputs | facts.outputs).items() <= run.trace.units.items()

@@ -194,7 +194,8 @@ def test_a_folder_stands_for_its_scenarios_only(tmp_path):
 @pytest.mark.parametrize("kind", ["scenario", "plant", "interface"])
 def test_the_json_schema_takes_every_shipped_file_and_no_typo(kind, tmp_path):
     schema = json.loads(cli("schema", kind, cwd=tmp_path).stdout)
+    jsonschema.Draft202012Validator.check_schema(schema)
+    validator = jsonschema.Draft202012Validator(schema)
     for file in catalog.shipped(kind).values():
-        jsonschema.validate(yaml.read(file).data, schema)
-    with pytest.raises(jsonschema.ValidationError):
-        jsonschema.validate({"descripton": "x"}, schema)
+        validator.validate(yaml.read(file).data)
+    assert not validator.is_valid({"descripton": "x"})
