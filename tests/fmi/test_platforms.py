@@ -44,12 +44,14 @@ def test_openmodelicas_solver_is_left_no_events_and_no_eulers_method(model, solv
     assert fmi.prepare(path, "co_simulation") == "co_simulation"
 
 
-def test_the_only_binary_is_loaded_whatever_its_name(drive):
+def test_the_only_binary_is_loaded_whatever_its_name():
     with zipfile.ZipFile(specimen("gain")) as content:
         [name] = [name for name in content.namelist() if name.startswith("binaries/")]
         files = {name.replace("specimen", other): content.read(name) for other in ("one", "two")}
     renamed = specimen("gain", binary=False, files=dict([*files.items()][:1]))
-    assert drive(renamed, ["y"], inputs={"u": 2})["y"][-1] == 2
+    [run] = cosim.run({"plant": renamed, "duration": 2, "inputs": {"u": 2}}, in_process=True).runs
+    assert run.trace["y"][-1] == 2
+    assert f"one{SUFFIX} is loaded" in run.notes[0]
     with pytest.raises(InputError, match=f"that is named specimen{SUFFIX}"):
         fmi.prepare(specimen("gain", binary=False, files=files), None)
 
