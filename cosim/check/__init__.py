@@ -10,13 +10,18 @@ from cosim.check.store import FOLDER, Store
 from cosim.check.verdict import Verdict
 from cosim.execution.batch import Execution, run_each
 from cosim.result import Result
-from cosim.scenario.loader import Source
+from cosim.scenario.loader import LoadedScenario
+from cosim.scenario.reading.request import Source
 
 __all__ = ["Verdict", "check", "compare"]
 
 
 def check(
-    scenario: Source, baselines: str | Path = FOLDER, *, accept: bool = False, **options: Any
+    scenario: Source | LoadedScenario,
+    baselines: str | Path = FOLDER,
+    *,
+    accept: bool = False,
+    **options: Any,
 ) -> Verdict:
     """Run a scenario, and compare it with its baseline and its `expect`.
 
@@ -24,7 +29,8 @@ def check(
     are those of `cosim.run`.
     """
     where = {key: options[key] for key in ("jobs", "cluster", "in_process") if key in options}
-    some = bool(options.get("controllers"))
+    chosen = isinstance(scenario, LoadedScenario) and scenario.request.roles.chosen
+    some = bool(options.get("controllers") or chosen)
     result = run(scenario, **options)
     return compare(result, baselines, accept=accept, some_controllers=some, **where)
 
