@@ -13,8 +13,8 @@ from cosim.scenario.linking.case import Outline, link_case
 from cosim.scenario.linking.judging import how_to_judge
 from cosim.scenario.linking.signals import SignalType
 from cosim.scenario.linking.variation import Template
-from cosim.scenario.reading.forms import Numbers, by_form
 from cosim.scenario.reading.cache import check_unchanged
+from cosim.scenario.reading.forms import Numbers, by_form
 from cosim.scenario.reading.parts import read_parts
 from cosim.scenario.reading.request import ScenarioRequest
 from cosim.scenario.reading.request import Source as Source

@@ -211,7 +211,9 @@ def test_an_fmu_that_has_changed_since_loading_is_refused(folder):
 
 
 def test_a_step_after_the_end_of_the_run_gets_a_note(loaded):
-    notes = [loaded.bind({"inputs.airflow": {0: 300, at: 400}}).jobs[0].notes for at in (50, 70, 40)]
+    notes = [
+        loaded.bind({"inputs.airflow": {0: 300, at: 400}}).jobs[0].notes for at in (50, 70, 40)
+    ]
     late = "the run ends at 60 s, so the schedule of airflow has no effect from 70 s on"
     assert [late in one for one in notes] == [False, True, False]
 

@@ -55,6 +55,12 @@ def test_the_caller_takes_an_actuator_over_from_a_controller_or_from_the_inputs(
     assert job.start_values["compressor_speed"] == pytest.approx(3000)
 
 
+def test_a_written_input_loses_its_schedule_even_if_a_trigger_sets_it():
+    trigger = {"when": "time > 9 s", "set": {"airflow": 400}}
+    [job] = driven("airflow", overrides={"triggers": [trigger]}).jobs
+    assert Steps("airflow", 300) in job.inputs
+
+
 def test_a_loaded_scenario_keeps_its_controller_and_its_writes():
     loaded = cosim.load("airflow_step", controllers="rule", in_process=True)
     again = load_driven(loaded, writes="compressor_speed", in_process=True)

@@ -64,6 +64,13 @@ def test_a_new_export_of_the_same_model_keeps_the_plant_file(tmp_path, scenario)
     assert [link.signal for link in job.plants[0].first_values.values()] == ["ambient_temperature"]
 
 
+def test_null_removes_an_option():
+    law = {"use": "pi", "options": {"gain": 80}}
+    overrides = {"controllers.pi.options.gain": None}
+    [job] = cosim.load("airflow_step", controllers=law, overrides=overrides, in_process=True).jobs
+    assert "gain" not in job.controls[0].law.options
+
+
 def test_extends_cannot_be_set():
     with pytest.raises(cosim.InputError, match="`extends` cannot be set"):
         jobs(overrides={"extends": "airflow_step"})

@@ -6,8 +6,7 @@ raises `ValueError` or `InputError`: the case is then linked in full, which also
 """
 
 import functools
-import itertools
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,13 +16,11 @@ from cosim.scenario.linking.case import LinkedCase
 from cosim.scenario.linking.inputs import unreached
 from cosim.scenario.linking.timing import check_timing
 from cosim.scenario.linking.wiring import Wiring, stays_small
-from cosim.scenario.reading import controllers, overrides, schema
-from cosim.scenario.reading.document import Document, Keys
-from cosim.scenario.reading.parameters import owner_of, parameter_values, with_own_unit
-from cosim.scenario.reading.quantities import unit_typed
+from cosim.scenario.reading import controllers, schema
 from cosim.scenario.reading.declaration import options_alike
+from cosim.scenario.reading.document import Keys
 from cosim.scenario.reading.forms import Numbers
-from cosim.scenario.reading.sweep import Settings, Sweep
+from cosim.scenario.reading.parameters import owner_of, parameter_values, with_own_unit
 
 EXAMINED_AT_ONCE = 200
 

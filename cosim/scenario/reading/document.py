@@ -62,7 +62,7 @@ class Document:
 
     def with_value(self, keys: Keys, value: Any, source: "Place") -> "Document":
         """A copy in which `keys` hold `value`, which stands at `source`; None removes the key."""
-        return self._with(keys, source.part.holding(value), keeps_none="options" in keys[:-1])
+        return self._with(keys, source.part.holding(value))
 
     def holding(self, value: Any) -> "Document":
         """`value` in place of this one. Its entries stand where this one's namesakes do."""
@@ -92,16 +92,16 @@ class Document:
             result = result._with((key,), new)
         return result
 
-    def _with(self, keys: Keys, new: "Document", *, keeps_none: bool = False) -> "Document":
+    def _with(self, keys: Keys, new: "Document") -> "Document":
         key = keys[0]
         in_list = isinstance(self.data, list) and isinstance(key, int)
         data: Any = self.data.copy() if in_list or isinstance(self.data, dict) else {}
         if len(keys) > 1:
             inner = self.parts[key] if in_list or key in data else Document(None, new.origin, {})
-            new = inner._with(keys[1:], new, keeps_none=keeps_none)
+            new = inner._with(keys[1:], new)
         parts = {**self.parts, key: new}
         data[key] = new.data
-        if new.data is None and not keeps_none:
+        if new.data is None:
             del data[key]
             if in_list:
                 parts = dict(enumerate(one for at, one in parts.items() if at != key))

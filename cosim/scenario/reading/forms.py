@@ -6,23 +6,13 @@ Their units belong to the form.
 
 import functools
 import itertools
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Hashable
 from typing import Any
 
-from cosim.errors import Problems
-from cosim.plan import Control, Job, PythonLaw, Samples, Steps
-from cosim.scenario.linking.case import LinkedCase
-from cosim.scenario.linking.inputs import unreached
-from cosim.scenario.linking.timing import check_timing
-from cosim.scenario.linking.wiring import Wiring, stays_small
-from cosim.scenario.reading import controllers, overrides, schema
+from cosim.scenario.reading import overrides
 from cosim.scenario.reading.document import Document, Keys
-from cosim.scenario.reading.parameters import owner_of, parameter_values, with_own_unit
 from cosim.scenario.reading.quantities import unit_typed
-from cosim.scenario.reading.redeclaration import options_alike
 from cosim.scenario.reading.sweep import Settings, Sweep
-
 
 Numbers = dict[Keys, Any]
 """The values that may vary within one form, as they were typed."""
@@ -100,5 +90,3 @@ def _units(value: Any, *, is_schedule: bool) -> str | None:
         return unit_typed(value)
     units = [_units(one, is_schedule=True) for one in value.values()]
     return None if None in units else repr(units)
-
-
