@@ -8,11 +8,11 @@ from fractions import Fraction
 from cosim.controller import Limits
 from cosim.plan import Control, Job, Link, Plant, PythonLaw, Sensor
 from cosim.scenario.linking.caller import held
-from cosim.scenario.linking.inputs import unreached
 from cosim.scenario.linking.signals import known_signal
 from cosim.scenario.linking.timing import unstated_step
 from cosim.scenario.linking.wiring import Wiring
 from cosim.scenario.reading.controllers import DeclaredController
+from cosim.scenario.reading.inputs import unreached
 from cosim.scenario.reading.interface import RATE_PERIOD
 from cosim.scenario.reading.plant import ConfiguredPlant
 from cosim.scenario.reading.ports import Port

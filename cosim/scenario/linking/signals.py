@@ -1,27 +1,17 @@
 """The signals of one run: who writes and reads each, and in which unit."""
 
 import difflib
-import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from cosim.errors import Problems, suggestion
 from cosim.plan import Link
 from cosim.scenario.linking.kinds import Kinds
 from cosim.scenario.reading.interface import Signal
 from cosim.scenario.reading.ports import Port, check_kind
+from cosim.scenario.reading.ports import SignalType as SignalType
 from cosim.units import SAME, Affine, Unit, as_difference, conversion
-
-
-@dataclass(frozen=True)
-class SignalType:
-    """What values a signal can take."""
-
-    unit: Unit | None = None
-    plausible: tuple[float, float] = (-math.inf, math.inf)
-    difference: bool = False
-    boolean: bool = False
 
 
 class Signals:

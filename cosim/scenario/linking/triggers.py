@@ -8,10 +8,9 @@ from typing import Any
 
 from cosim.errors import suggestion
 from cosim.formula import parse_formula
-from cosim.plan import Job, Samples, Steps, Trigger
+from cosim.plan import Job, Steps, Trigger
 from cosim.scenario.linking.analysis import Analysis, Owner
 from cosim.scenario.linking.expressions import condition
-from cosim.scenario.linking.inputs import read_input
 from cosim.scenario.linking.wiring import Setup, Wiring
 from cosim.scenario.reading import schema
 from cosim.scenario.reading.controllers import Call
@@ -31,11 +30,6 @@ def ports_of(setup: Setup) -> Iterator[Port]:
             names += parse_formula(entry.when).signals
         place = setup.top / "triggers" / position
         yield from (Port(name, None, place, optional=True) for name in names if name != "time")
-
-
-def is_triggered(signal: str, setup: Setup) -> bool:
-    """Whether a trigger sets a signal."""
-    return any(signal in entry.values for entry in setup.definition.triggers)
 
 
 def stop_metric(setup: Setup, job: Job) -> list[Owner]:
@@ -71,19 +65,7 @@ def with_triggers(job: Job, wiring: Wiring, analysis: Analysis, call: Call) -> J
                 call(check_function, when)
             name = entry.name or " ".join(entry.when.split())
             triggers.append(Trigger(name, when, values, entry.stop, dwell, entry.repeat))
-    if not triggers:
-        return job
-    inputs = tuple(_with_every_entry(source, job, wiring) for source in job.inputs)
-    return replace(job, triggers=tuple(triggers), inputs=inputs)
-
-
-def _with_every_entry(source: Steps | Samples, job: Job, wiring: Wiring) -> Steps | Samples:
-    """An entry of a schedule that repeats the one before it may undo what a trigger has set."""
-    signal, (given, place) = source.signal, wiring.given[source.signal]
-    if not (isinstance(given, dict) and is_triggered(signal, wiring.setup)):
-        return source
-    kind = wiring.signals.type_of(signal)
-    return read_input(signal, given, kind, job.duration, place, wiring.problems, every_entry=True)
+    return replace(job, triggers=tuple(triggers))
 
 
 def _check_entry(entry: schema.TriggerEntry, names: set[str]) -> None:
@@ -104,7 +86,7 @@ def _value(signal: str, given: Any, job: Job, wiring: Wiring, place: Place) -> f
         raise ValueError("a trigger sets one value; write a number, with its unit if it has one")
     kind = signals.type_of(signal)
     signals.kinds.meet(signal, kind.unit, given, place)
-    source = read_input(signal, given, kind, job.duration, place, wiring.problems)
+    source = wiring.input(signal, given, place, wiring.problems)
     assert isinstance(source, Steps)
     return source.first
 

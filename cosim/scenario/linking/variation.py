@@ -13,13 +13,13 @@ from typing import Any
 from cosim.errors import Problems
 from cosim.plan import Control, Job, PythonLaw, Samples, Steps
 from cosim.scenario.linking.case import LinkedCase
-from cosim.scenario.linking.inputs import unreached
 from cosim.scenario.linking.timing import check_timing
 from cosim.scenario.linking.wiring import Wiring, stays_small
 from cosim.scenario.reading import controllers, schema
 from cosim.scenario.reading.declaration import options_alike
 from cosim.scenario.reading.document import Keys
 from cosim.scenario.reading.forms import Numbers
+from cosim.scenario.reading.inputs import unreached
 from cosim.scenario.reading.parameters import owner_of, parameter_values, with_own_unit
 
 EXAMINED_AT_ONCE = 200

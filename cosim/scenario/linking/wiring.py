@@ -9,13 +9,12 @@ from typing import Any
 from cosim.controller import Limits
 from cosim.errors import Problems
 from cosim.plan import Samples, Steps
-from cosim.scenario.linking import inputs
 from cosim.scenario.linking.caller import CallerPorts, held
 from cosim.scenario.linking.formulas import Formulas
 from cosim.scenario.linking.instance import InterfaceInstance, defaults_of
 from cosim.scenario.linking.interface_units import InterfaceUnits
 from cosim.scenario.linking.signals import Signals
-from cosim.scenario.reading import schema
+from cosim.scenario.reading import inputs, schema
 from cosim.scenario.reading.controllers import DeclaredController
 from cosim.scenario.reading.document import Place
 from cosim.scenario.reading.interface import Signal, agreed_signals

@@ -1,6 +1,7 @@
 """An FMU's variables as signals, and their units."""
 
 import contextlib
+import math
 from dataclasses import dataclass
 
 from cosim.errors import suggestion
@@ -19,6 +20,16 @@ from cosim.units import (
     defined_unit,
     parse_unit,
 )
+
+
+@dataclass(frozen=True)
+class SignalType:
+    """What values a signal can take."""
+
+    unit: Unit | None = None
+    plausible: tuple[float, float] = (-math.inf, math.inf)
+    difference: bool = False
+    boolean: bool = False
 
 
 @dataclass(frozen=True)
