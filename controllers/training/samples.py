@@ -118,10 +118,10 @@ def _column(table: "Table", name: str) -> Array:
 
 def _values(table: "Table", name: str, unit: str) -> Array:
     stated = table.unit(name, unit)
+    own = stated if stated and stated != "-" else unit
+    speeds = (100.0, 1e5) if own == "rpm" else (-np.inf, np.inf)  # so 3.125 has a thousands mark
     try:
-        values = cosim.convert(
-            table.numbers(name), stated if stated not in (None, "-") else unit, unit
-        )
+        values = cosim.convert(table.numbers(name, own, speeds), own, unit)
     except ValueError as error:
         raise InputError(f"{table.path}: in column {name!r}, {error}") from None
     low, high = PLAUSIBLE.get(unit, (0, 1e5))
