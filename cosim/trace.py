@@ -86,6 +86,8 @@ class Trace:
     numbered: frozenset[str] = frozenset()
     """Those of them whose members are numbers too, as an `IntEnum`'s are."""
     firings: tuple[Firing, ...] = ()
+    jumps: Mapping[str, Array] = field(default_factory=dict)
+    """For signals that are not `held`, the times at which they step, be that an event or not."""
 
     def __getitem__(self, signal: str) -> Array:
         if signal not in self.columns:
@@ -102,6 +104,11 @@ class Trace:
     def time(self) -> Array:
         """The time of each row."""
         return self.columns["time"]
+
+    def steps_of(self, signal: str) -> Array:
+        """The times up to which a signal keeps the value of the row before, and then jumps."""
+        steps = [x.time for x in self.events if x.signal == signal and x.begins == x.time]
+        return np.append(self.jumps.get(signal, ()), steps)
 
     def between(self, start: float, stop: float) -> "Trace":
         """The rows from `start` to `stop`, both included, and the events before `stop`.
@@ -133,8 +140,9 @@ class Trace:
         if not 0 < after < len(self) or self.time[after] == time:
             return {}
         pair = slice(after - 1, after + 1)
+        held = self.held | {x for x in self.columns if self.time[after] in self.steps_of(x)}
         return {
-            name: [x[after - 1] if name in self.held else np.interp(time, self.time[pair], x[pair])]
+            name: [x[after - 1] if name in held else np.interp(time, self.time[pair], x[pair])]
             for name, x in self.columns.items()
         } | {"time": [time]}
 
@@ -166,4 +174,8 @@ def joined(blocks: Sequence[Trace]) -> Trace:
     """Successive parts of a run as one trace."""
     names = blocks[-1].columns
     columns = {name: np.concatenate([block[name] for block in blocks]) for name in names}
-    return replace(blocks[-1], columns=columns)
+    jumps = {}
+    for signal in {signal for block in blocks for signal in block.jumps}:
+        times = np.concatenate([block.jumps.get(signal, ()) for block in blocks])
+        jumps[signal] = times[np.isin(times, columns["time"])]
+    return replace(blocks[-1], columns=columns, jumps=jumps)

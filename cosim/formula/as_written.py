@@ -8,12 +8,12 @@ import ast
 from dataclasses import replace
 from typing import Any
 
-from cosim.formula.dimensions import Reading, share_in_doubt
+from cosim.formula.dimensions import Interpretation, share_in_doubt
 from cosim.formula.terms import PURE, UNSCALED, Term, bare, is_about, shared
 from cosim.units import COLDEST, Unit
 
 
-class AsWritten(Reading):
+class AsWritten(Interpretation):
     """For a formula without units on its numbers."""
 
     def __init__(self, *arguments: Any) -> None:

@@ -6,7 +6,7 @@ import math
 from dataclasses import replace
 from functools import cached_property
 
-from cosim.formula.dimensions import Reading, share_in_doubt
+from cosim.formula.dimensions import Interpretation, share_in_doubt
 from cosim.formula.terms import PURE, ROUNDED, Term, is_about, shared
 from cosim.units import ATMOSPHERE, Unit, conversion, parse_unit
 from cosim.units.unit import as_turns
@@ -16,7 +16,7 @@ WEATHER = 0.2
 _PI = (math.pi, math.tau, 1 / math.pi, 1 / math.tau)
 
 
-class ByUnits(Reading):
+class ByUnits(Interpretation):
     """A bare factor is a pure number."""
 
     def rescale(self, term: Term, unit: Unit, scale: float, other: Term | None) -> Term:

@@ -21,7 +21,7 @@ Operands = Mapping[str, Unit | Term | None]
 """Each signal's unit. One that a formula gives without a unit may come as that formula's term."""
 
 
-class Reading(ABC):
+class Interpretation(ABC):
     """A way to read a formula. What its two kinds do differently comes last.
 
     A mistake is a `ValueError`.

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from cosim.formula.as_written import AsWritten
 from cosim.formula.by_units import ByUnits, Guarded, is_bare_ratio
 from cosim.formula.compiling import code_of
-from cosim.formula.dimensions import Operands, Reading, without_angle
+from cosim.formula.dimensions import Operands, Interpretation, without_angle
 from cosim.formula.syntax import Parsed, parse_formula
 from cosim.formula.terms import PURE, Term
 from cosim.units import (
@@ -186,7 +186,7 @@ def _by_units(reading: ByUnits) -> Resolved:
     return Resolved(code, unit and _with_kind(unit, result, reading), term.loose)
 
 
-def _finished(term: Term, unit: Unit, reading: Reading) -> Term:
+def _finished(term: Term, unit: Unit, reading: Interpretation) -> Term:
     """The whole formula, in `unit`."""
     if term.level == 0 and not term.has_bare and not unit.difference:
         if term.offset > 0 and unit.offset:
@@ -204,7 +204,7 @@ def _finished(term: Term, unit: Unit, reading: Reading) -> Term:
     return reading.to_unit(term, unit)
 
 
-def _with_kind(unit: Unit, term: Term, reading: Reading) -> Unit:
+def _with_kind(unit: Unit, term: Term, reading: Interpretation) -> Unit:
     """`unit`, marked if `term` is a difference. As ``a - b`` it may also be a level less a step."""
     kin = reading.kin(unit)
     if unit.difference or unit.level:
@@ -223,7 +223,7 @@ def _with_kind(unit: Unit, term: Term, reading: Reading) -> Unit:
     return as_difference(unit, presumed=not (said or (has_scale and not unit.offset)))
 
 
-def _natural(term: Term, reading: Reading) -> Unit | None:
+def _natural(term: Term, reading: Interpretation) -> Unit | None:
     """The unit for a result that is given none, under a name that reads back as the same."""
     if term.unit is None:
         return None

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import cosim
-from cosim.scenario.reading.logged_steps import steps_in
+from cosim.plan.logged_steps import steps_in
 from cosim.units import parse_unit
 
 TIME = np.arange(3601.0)

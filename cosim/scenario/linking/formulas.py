@@ -70,7 +70,7 @@ class Formulas:
             self.signals.inferred[signal] = lambda: self._resolve(signal).unit
         self.signals.add("a formula", formula.operands.values(), [formula.result])
 
-    def planned(self) -> Iterator[Formula]:
+    def planned(self, warm_up: float = 0.0) -> Iterator[Formula]:
         """All of them, each after those that it reads, so that no long chain recurses."""
         needs = {
             signal: [port.signal for port in formula.operands.values()]
