@@ -4,14 +4,4 @@ from cosim.workers.code.by_name import ByName, installed
 from cosim.workers.code.by_value import ByValue, in_file, of_object
 from cosim.workers.code.importing import PrivateImports
 
-private_imports = PrivateImports
-
-__all__ = [
-    "ByName",
-    "ByValue",
-    "PrivateImports",
-    "in_file",
-    "installed",
-    "of_object",
-    "private_imports",
-]
+__all__ = ["ByName", "ByValue", "PrivateImports", "in_file", "installed", "of_object"]

@@ -115,7 +115,7 @@ def _heard(function: Callable[..., Any], kind: str) -> Callable[..., Any]:
 
 
 def _note(kind: str, arguments: tuple[Any, ...], flags: int) -> None:
-    if _reading is None or getattr(_thread, "busy", False):
+    if _reading is None or _is_for_cosim(sys._getframe(2)) or getattr(_thread, "busy", False):
         return
     _thread.busy = True  # Taking the state asks for it too.
     try:
@@ -133,31 +133,32 @@ def _note(kind: str, arguments: tuple[Any, ...], flags: int) -> None:
         _thread.busy = False
 
 
+def _is_for_cosim(frame: FrameType | None) -> bool:
+    """Whether no user's code is among the calls. That is the usual case, so this is quick."""
+    while frame and _is_forgetful(frame.f_globals.get("__name__")):
+        frame = frame.f_back
+    return frame is not None and frame.f_globals is vars(sys.modules["__main__"])
+
+
+@functools.lru_cache(maxsize=1024)
+def _is_forgetful(module: object) -> bool:
+    return str(module).partition(".")[0] in _FORGETFUL
+
+
 def _readers(frame: FrameType | None, *, importing_too: bool) -> dict[int, Globals] | None:
-    """The globals of the calls that could keep the answer. None if cosim asks for itself.
+    """The globals of the calls that could keep the answer.
 
     Looking for a module, and what a library looks at as it is imported, count only if asked for.
     """
-    calls, main = [], vars(sys.modules["__main__"])
-    while frame and frame.f_globals is not main:
-        calls.append((frame, _package_of(frame.f_globals.get("__name__"))))
-        frame = frame.f_back
-    packages = {package for _, package in calls}
-    if packages <= _FORGETFUL and "cosim" in packages:
-        return None
     readers: dict[int, Globals] = {}
-    for frame, package in calls:
+    while frame and frame.f_globals is not vars(sys.modules["__main__"]):
+        package = str(frame.f_globals.get("__name__")).partition(".")[0]
         if not importing_too and _is_importing(frame, package, first=not readers):
             return None
         if package not in _FORGETFUL:
             readers[id(frame.f_globals)] = frame.f_globals
+        frame = frame.f_back
     return readers
-
-
-@functools.lru_cache(maxsize=1024)
-def _package_of(module: object) -> str:
-    """This module's own wrappers stand for the functions of `os`."""
-    return "os" if module == __name__ else str(module).partition(".")[0]
 
 
 def _is_importing(frame: FrameType, package: str, *, first: bool) -> bool:
@@ -168,8 +169,7 @@ def _is_importing(frame: FrameType, package: str, *, first: bool) -> bool:
 
 def _users_path(name: str) -> str:
     """Empty if it is not the user's."""
-    is_plain = name.startswith(_ignored) and ".." not in name
-    path = name if is_plain else os.path.abspath(name)  # noqa: PTH100 (much faster)
+    path = os.path.abspath(name)  # noqa: PTH100 (much faster)
     if f"{path}{os.sep}".startswith(_ignored) or by_name.is_of_a_library(path):
         return ""
     if f"__pycache__{os.sep}" in path:
