@@ -40,7 +40,7 @@ class Commands(click.Group):
         try:
             with streams.delivered():
                 return super().invoke(ctx)
-        except (click.exceptions.Exit, click.ClickException):
+        except (click.exceptions.Exit, click.Abort, click.ClickException):
             raise
         except (Exception, KeyboardInterrupt) as error:
             message, status = explained(error)
@@ -49,7 +49,7 @@ class Commands(click.Group):
 
 
 def explained(error: BaseException) -> tuple[str, int]:
-    """What to tell the user, and the exit status. An error that nothing explains is raised."""
+    """What to tell the user, and the exit status."""
     from cosim.shortage import described, shortage
 
     if found := shortage(error):
@@ -62,8 +62,10 @@ def explained(error: BaseException) -> tuple[str, int]:
         message, status = f"{error.filename or 'cosim'}: {error.strerror or error}", BAD_INPUT
     elif isinstance(error, KeyboardInterrupt):
         message, status = "Interrupted.", INTERRUPTED
-    else:
-        raise error
+    else:  # Python's own status would be 1, which CI takes for a regression.
+        import traceback
+
+        return "".join(traceback.format_exception(error)) + "This is a fault in cosim.", FAILED
     return "\n".join([message, *getattr(error, "__notes__", ())]), status
 
 
@@ -72,6 +74,6 @@ def explained(error: BaseException) -> tuple[str, int]:
 def main() -> None:
     """Simulate FMU plants beside controllers, from YAML scenarios.
 
-    Exit status: 0 fine, 1 a check missed, 2 bad input, 3 a simulation failed, or the disk or the
-    memory ran out.
+    Exit status: 0 fine, 1 a check missed, 2 bad input, 3 a simulation or cosim itself failed, or
+    the disk or the memory ran out.
     """
