@@ -1,0 +1,63 @@
+"""Runs the policy beside `rule` and `pi` on cases that it never saw.
+
+python compare.py [CASES [WEIGHTS]]
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import cosim
+
+HERE = Path(__file__).parent
+CASES = int(sys.argv[1]) if len(sys.argv) > 1 else 20
+WEIGHTS = sys.argv[2] if len(sys.argv) > 2 else HERE / "weights.txt"
+LEARNED = {"use": f"{HERE}/policy.py:Learned", "name": "learned", "options": {"weights": WEIGHTS}}
+
+AMBIENT = {"inputs.ambient_temperature": {"min": -20, "max": 0}}
+SETPOINT, AIRFLOW = {"min": 35, "max": 45}, {"min": 300, "max": 550}
+KINDS = {
+    "cold start": (
+        "cold_start_-20",
+        {"inputs.supply_setpoint": SETPOINT, "inputs.airflow": AIRFLOW},
+    ),
+    "setpoint step": ("setpoint_step", {"inputs.supply_setpoint.1 min": {"min": 37, "max": 45}}),
+    "airflow step": ("airflow_step", {"inputs.airflow.5 min": {"min": 350, "max": 550}}),
+    "mild cold start": ("cold_start_-20", {"inputs.ambient_temperature": {"min": 0, "max": 10}}),
+}
+
+print(
+    "| Cases | Controller | Settled | Median [s] | Sooner than `rule` | Most overshoot [K] ", end=""
+)
+print("| Energy over `rule` | Peak [MPa] | With protection | Beyond limits |\n" + "|---" * 10 + "|")
+for kind, (name, swept) in KINDS.items():
+    scenario = {
+        "extends": name,
+        "controllers": ["rule", "pi", LEARNED],
+        "sensors": {"supply_temperature": {"noise": "0.05 K"}},
+        "seed": 77,
+        "sweep": {"samples": CASES, "seed": list(range(1000)), **AMBIENT, **swept},
+    }
+    result = cosim.run(scenario)
+    assert not result.failed, result.failed[0].error
+    table = result.table.assign(settling_time=pd.to_numeric(result.table.settling_time))
+    runs = {
+        name: rows.reset_index().fillna({"settling_time": np.inf})
+        for name, rows in table.groupby("controller", sort=False)
+    }
+    for controller, its in runs.items():
+        cells = (
+            f"{CASES} × {kind}" if controller == "rule" else "",
+            f"`{controller}`",
+            np.isfinite(its.settling_time).sum(),
+            f"{its.settling_time.median():.0f}",
+            (its.settling_time < runs["rule"].settling_time).sum(),
+            f"{its.overshoot.max():.1f}",
+            f"{(its.energy / runs['rule'].energy).mean() - 1:+.1%}",
+            f"{its.peak_discharge_pressure.max():.2f}",
+            (its.protection_interventions > 0).sum(),
+            (its.time_beyond_limits > 0).sum(),
+        )
+        print("|", " | ".join(map(str, cells)), "|")
