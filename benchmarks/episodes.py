@@ -35,7 +35,7 @@ COSTLESS = Task(
     held=dict(zip(work.INPUTS[3:], work.HELD, strict=True)),
     observations=work.OUTPUTS,
     aim=1.0,
-    duration=20_000 * work.STEP,
+    duration=10_000 * work.STEP,
 )
 HEAT_PUMP = Task(
     actions={
@@ -52,7 +52,7 @@ HEAT_PUMP = Task(
         "discharge_temperature",
     ],
     aim=40.0,
-    duration=3600.0,
+    duration=1800.0,
 )
 TASKS = {"costless": COSTLESS, "heat_pump": HEAT_PUMP}
 

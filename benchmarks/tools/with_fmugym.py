@@ -35,8 +35,8 @@ class Plain(FMUGym):  # type: ignore[misc]
             if variable.name in values:
                 self.first_values[variable.valueReference] = values[variable.name]
         # It lists both in the FMU's order.
-        self.input_dict = {name: self.input_dict[name] for name in task.actions}
-        self.observation = {name: self.observation[name] for name in task.observations}
+        self.input_dict: dict[str, int] = {name: self.input_dict[name] for name in task.actions}
+        self.observation: dict[str, Any] = dict.fromkeys(task.observations)
         self.references = [self.output_dict[name] for name in task.observations]
 
     def _noisy_init(self) -> dict[int, float]:
