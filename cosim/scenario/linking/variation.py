@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 from cosim.errors import Problems
+from cosim.fmi.description import no_garbage_collection
 from cosim.plan import Control, Job, PythonLaw, Samples, Steps
 from cosim.scenario.linking.case import LinkedCase
 from cosim.scenario.linking.timing import check_timing
@@ -51,7 +52,8 @@ class Template:
         for job, wiring in zip(self._jobs, self._wirings, strict=True):
             copies = [{**vars(job), "case": case} for case in cases]
             _vary(copies, changed, job, wiring, call)
-            runs.append([Job(**fields) for fields in copies])
+            with no_garbage_collection():
+                runs.append([Job(**fields) for fields in copies])
         found = list(zip(*runs, strict=True))
         self._jobs, self._numbers = found[-1], variants[-1]  # the next is likely to be near it
         return found
@@ -101,6 +103,7 @@ def _each_once(values: Sequence[Any], read: Callable[[Any, Problems], Any]) -> I
         yield known[key]
 
 
+@no_garbage_collection()
 def _vary_input(
     copies: Sequence[Fields], name: str, values: Sequence[Any], job: Job, wiring: Wiring
 ) -> None:
@@ -131,6 +134,7 @@ def _input(
     return new
 
 
+@no_garbage_collection()
 def _vary_parameter(
     copies: Sequence[Fields], key: str, values: Sequence[Any], wiring: Wiring
 ) -> None:

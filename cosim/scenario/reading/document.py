@@ -70,7 +70,8 @@ class Document:
             return self
         if not isinstance(value, dict | list):
             return Document(value, self.origin, {})
-        parts = {key: self.at((key,)).holding(value[key]) for key in _keys(value)}
+        blank = Document(None, self.origin, {})
+        parts = {key: self.parts.get(key, blank).holding(value[key]) for key in _keys(value)}
         return Document(value, self.origin, parts)
 
     def at(self, keys: Keys) -> "Document":

@@ -9,6 +9,7 @@ import itertools
 from collections.abc import Hashable
 from typing import Any
 
+from cosim.fmi.description import no_garbage_collection
 from cosim.scenario.reading import overrides
 from cosim.scenario.reading.document import Document, Keys
 from cosim.scenario.reading.quantities import unit_typed
@@ -18,6 +19,7 @@ Numbers = dict[Keys, Any]
 """The values that may vary within one form, as they were typed."""
 
 
+@no_garbage_collection()
 def by_form(sweep: Sweep) -> dict[Hashable, dict[int, Numbers]]:
     """For each form that cases have, the numbers of those cases by their position."""
     forms: dict[Hashable, dict[int, Numbers]] = {}

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cosim.errors import InputError, Problems
+from cosim.fmi.description import no_garbage_collection
 from cosim.scenario.reading import overrides, schema
 from cosim.scenario.reading.controllers import name_of
 from cosim.scenario.reading.document import Document, Place
@@ -58,6 +59,7 @@ def _printable(value: Any) -> Any:
     return name_of(value)
 
 
+@no_garbage_collection()
 def read_sweep(document: Document, chosen: int, problems: Problems) -> Sweep:
     """A scenario's cases. Each has a run for every controller, or for as many as were `chosen`."""
     if "sweep" not in document.data:
