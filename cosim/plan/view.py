@@ -31,4 +31,5 @@ def viewed(trace: Trace, aliases: Sequence[Alias]) -> Trace:
         columns=columns,
         units={**trace.units, **{one.name: one.unit for one in shown}},
         held=trace.held - hidden | {one.name for one in shown if one.column in trace.held},
+        jumps={**trace.jumps, **{one.name: trace.steps_of(one.column) for one in shown}},
     )

@@ -63,13 +63,14 @@ def _resolved(text: str, job: Job, units: Units, target: Unit | None) -> Express
         if name not in units:
             raise ValueError(f"no signal {name!r}; {suggestion(name, units)}")
     try:
-        resolved = resolve(text, {name: units[name] for name in (*names, "time")}, target)
+        resolved = resolve(text, units, target)
         if resolved.unfinished:
             raise ValueError(resolved.unfinished)
     except ValueError as error:
-        cause, _, remedy = str(error).partition("; ")
+        said = str(error).partition(". Or add `convert")[0]  # there are no such keys here
+        cause, _, remedy = said.partition("; ")
         if "`convert" not in remedy and "`unit" not in remedy:
-            raise
+            raise ValueError(said) from None
         raise ValueError(
             f"{cause}; check the signals, and write each number with its unit"
         ) from None

@@ -26,7 +26,7 @@ CLAMPED = "time_clamped"
 def assemble(wiring: Wiring) -> Job:
     """The job, without its metrics. What is wrong goes to the wiring's problems."""
     signals, setup = wiring.signals, wiring.setup
-    formulas = tuple(wiring.formulas.planned())
+    formulas = tuple(wiring.formulas.planned(float(setup.timing.warm_up)))
     inputs = tuple(
         wiring.input(name, *given, wiring.problems) for name, given in wiring.given.items()
     )

@@ -12,7 +12,7 @@ from cosim.plan.view import Alias
 from cosim.scenario.linking.columns import Columns, Label, LackingError
 from cosim.scenario.reading import schema
 from cosim.scenario.reading.document import Place
-from cosim.scenario.reading.quantities import amount_of, bounds_of, span_of, time_of
+from cosim.scenario.reading.quantities import bounds_of, margin_of, span_of, time_of
 from cosim.units import (
     SAME,
     Unit,
@@ -112,7 +112,7 @@ class MetricLinker:
             entry.better or ("lower" if lower else None),
             entry.description,
             difference or any(one and one.difference for one in (natural, unit)),
-            None if entry.tolerance is None else amount_of(entry.tolerance, unit),
+            None if entry.tolerance is None else margin_of(entry.tolerance, unit),
             measure.arguments[0] if kind == "settling_time" else None,
         )
 
@@ -220,7 +220,7 @@ class MetricLinker:
             setpoint = columns.like(setpoint, signal, self.place)
         else:
             setpoint = parse_quantity(setpoint, columns.beside(signal, self.place, setpoint))
-        return Tracking(signal, setpoint, amount_of(entry.band or 0, unit))
+        return Tracking(signal, setpoint, margin_of(entry.band or 0, unit))
 
 
 def _is_quantity(text: str) -> bool:

@@ -13,9 +13,9 @@ import numpy as np
 from cosim.errors import InputError, Problems
 from cosim.files import content_hash, replacing, scratch_folder
 from cosim.plan import Asset, Samples, Steps
+from cosim.plan.logged_steps import steps_in
 from cosim.scenario.reading import schema
 from cosim.scenario.reading.document import Place
-from cosim.scenario.reading.logged_steps import steps_in
 from cosim.scenario.reading.ports import SignalType
 from cosim.scenario.reading.quantities import period_of, time_of
 from cosim.tables.settings import SETTINGS, TableSettings

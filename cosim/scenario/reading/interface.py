@@ -9,7 +9,7 @@ from cosim.controller import Limits
 from cosim.errors import Problems, suggestion
 from cosim.scenario.reading import schema, yaml
 from cosim.scenario.reading.document import Place
-from cosim.scenario.reading.quantities import amount_of, bounds_of
+from cosim.scenario.reading.quantities import amount_of, bounds_of, margin_of
 from cosim.scenario.reading.validation import validate
 from cosim.units import Affine, Unit, parse_quantity, parse_unit
 
@@ -106,7 +106,7 @@ def _signal(signal: schema.SignalEntry) -> Signal:
         default = str(default["signal"])
     elif default is not None:
         default = parse_quantity(default, unit)
-    tolerance = None if signal.tolerance is None else amount_of(signal.tolerance, unit)
+    tolerance = None if signal.tolerance is None else margin_of(signal.tolerance, unit)
     return Signal(unit, (low, high), default, tolerance, signal.description)
 
 

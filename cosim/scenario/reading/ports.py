@@ -128,6 +128,11 @@ def scaling(
             f"the FMU declares {variable.name!r} in {declared}, not in {unit}; remove `unit`, "
             "since cosim converts by itself, or add `scale: 1` if the FMU is wrong"
         )
+    if unit and declared and scaled.scale == -1 and contradicts(unit, declared):
+        raise ValueError(
+            f"the FMU declares {variable.name!r} in {declared}, and a scale of -1 does not lead "
+            f"to {unit}; remove `unit`, since cosim converts by itself"
+        )
     if scaled.gauge and not (unit and pressure):
         raise ValueError("`gauge` needs a unit of pressure; add one, as in `unit: bar`")
     if unit and unit.difference:

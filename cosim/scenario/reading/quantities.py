@@ -50,6 +50,17 @@ def amount_of(quantity: object, unit: Unit | None) -> float:
     return amount
 
 
+def margin_of(quantity: object, unit: Unit | None) -> float:
+    """A tolerance or a band. It is never a share of the value, which is what 5 % may suggest."""
+    if parse_unit(unit_typed(quantity) or "1") == parse_unit("%") != unit:
+        share = split_quantity(quantity)[0] / 100
+        raise ValueError(
+            f"{quantity} may be meant as a share of the value, but a tolerance or a band is a "
+            f"fixed amount; give that amount, such as {share * 20:g} for {quantity} of 20"
+        )
+    return amount_of(quantity, unit)
+
+
 def bounds_of(
     bounds: schema.Range,
     unit: Unit | None,

@@ -64,6 +64,9 @@ class FormulaEntry(Section):
     convert: bool | None = key(
         "With true, bare factors are pure numbers. With false, nothing is checked or converted."
     )
+    in_warm_up: Literal["hold", "run"] | None = key(
+        "Whether its `time` holds at 0 through the warm-up, or runs up to 0 from below."
+    )
 
 
 class ValidityEntry(Range):
