@@ -5,7 +5,7 @@ import json
 
 import numpy as np
 import pytest
-from shell import cosim as command
+from shell import cosim_here
 
 import cosim
 
@@ -67,7 +67,7 @@ def test_the_heat_pumps_heat_arrives_in_the_cabin():
 
 
 def test_every_controller_warms_the_cabin_within_the_safety_limits(tmp_path):
-    finished = command("run", COUPLED, "--json", "--jobs", 1, cwd=tmp_path)
+    finished = cosim_here("run", COUPLED, "--json", "--jobs", 1, cwd=tmp_path)
     assert finished.returncode == 0, finished.stderr
     runs = {run["controller"]: run["metrics"] for run in json.loads(finished.stdout)["runs"]}
     assert list(runs) == ["rule", "fnn", "bfnn", "pi", "mpc"]

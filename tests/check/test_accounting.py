@@ -22,10 +22,9 @@ def lag(level=1, **keys):
 
 
 @pytest.fixture(autouse=True)
-def project(tmp_path, monkeypatch):
+def project(tmp_path, monkeypatch, no_pictures):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("cosim.report.picture.as_png", lambda *content: b"")  # to be quick
-    monkeypatch.setattr("cosim.report.page.plots", lambda charts: "")
+    monkeypatch.setattr("cosim.report.page.plots", lambda charts: "")  # to be quick
     return tmp_path
 
 

@@ -4,7 +4,7 @@ import xml.etree.ElementTree as ET
 
 import pytest
 from ruamel.yaml import YAML
-from shell import cosim
+from shell import cosim, cosim_here
 from specimens import Fault, specimen
 
 from cosim import InputError, load
@@ -15,13 +15,14 @@ def lag(**keys):
     return {"plant": str(specimen("lag")), "duration": 20, "inputs": {"u": {0: 0, 5: 1}}} | keys
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_a_starter_project_passes_its_own_workflow_until_its_controller_changes(tmp_path):
-    assert cosim("init", "my project", cwd=tmp_path).returncode == 0
+    assert cosim_here("init", "my project", cwd=tmp_path).returncode == 0
     project = tmp_path / "my project"
     steps = YAML().load(project / ".github/workflows/cosim.yml")["jobs"]["check"]["steps"]
     (command,) = (shlex.split(s["run"])[1:] for s in steps if s.get("run", "").startswith("cosim "))
 
-    accepted = cosim(*command, "--accept", "--set", "check.ensemble=false", cwd=project)
+    accepted = cosim_here(*command, "--accept", "--set", "check.ensemble=false", cwd=project)
     assert accepted.returncode == 0, accepted.stdout + accepted.stderr
     passed = cosim(*command, cwd=project)
     assert (passed.returncode, passed.stdout.splitlines()[-1]) == (0, "2 scenarios: 2 passed")
@@ -29,7 +30,7 @@ def test_a_starter_project_passes_its_own_workflow_until_its_controller_changes(
 
     source = project / "controllers/speed_control.py"
     source.write_text(source.read_text().replace("speed + change", "speed + change / 3"))
-    failed = cosim("check", "scenarios/warm_up.yaml", "--junit", "j.xml", cwd=project)
+    failed = cosim_here("check", "scenarios/warm_up.yaml", "--junit", "j.xml", cwd=project)
     assert failed.returncode == 1
     assert "Changed since the baseline: the code of mine." in failed.stdout
     cases = ET.parse(project / "j.xml").iter("testcase")
@@ -39,32 +40,33 @@ def test_a_starter_project_passes_its_own_workflow_until_its_controller_changes(
 
 def test_init_overwrites_nothing(tmp_path):
     (tmp_path / "README.md").write_text("mine")
-    assert cosim("init", cwd=tmp_path).returncode == 0
+    assert cosim_here("init", cwd=tmp_path).returncode == 0
     (tmp_path / "scenarios/warm_up.yaml").write_text("edited")
-    again = cosim("init", cwd=tmp_path)
+    again = cosim_here("init", cwd=tmp_path)
     assert again.returncode == 2
     assert "warm_up.yaml: this exists already" in again.stderr
     assert (tmp_path / "README.md").read_text() == "mine"
     assert (tmp_path / "scenarios/warm_up.yaml").read_text() == "edited"
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_exit_statuses(tmp_path):
     (tmp_path / "s.yaml").write_text(json.dumps(lag(plant=str(specimen("faulty")))))
     arguments = ("check", "s.yaml", "--baselines", "base", "--out", "out")
 
-    crashed = cosim(
+    crashed = cosim_here(
         *arguments, "--accept", "--set", f"parameters.fault={Fault.NAN:d}", cwd=tmp_path
     )
     assert crashed.returncode == 3
     assert ET.parse(tmp_path / "out/check.xml").getroot().get("errors") == "1"
-    missing = cosim(*arguments, "--json", cwd=tmp_path)
+    missing = cosim_here(*arguments, "--json", cwd=tmp_path)
     assert missing.returncode == 1
     assert "no baseline" in json.loads(missing.stdout)["check"]["failures"][0]
     assert {path.name for path in tmp_path.iterdir()} == {"s.yaml", "out"}
 
     (tmp_path / "base").mkdir()
     (tmp_path / "base/s.json").write_text("{")
-    damaged = cosim(*arguments, cwd=tmp_path)
+    damaged = cosim_here(*arguments, cwd=tmp_path)
     assert (damaged.returncode, damaged.stdout) == (2, "")
 
 

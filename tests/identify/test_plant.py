@@ -129,6 +129,7 @@ def test_other_results_are_not_replaced(result, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["plant.yaml"]
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_a_cabin_learned_from_results_has_the_interface(tmp_path):
     cosim.run(COUPLED, controllers="rule", overrides={"duration": 600}, in_process=True).write(
         tmp_path

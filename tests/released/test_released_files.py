@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from shell import cosim as command
+from shell import cosim_here
 from specimens import specimen
 
 import cosim
@@ -45,11 +45,13 @@ def test_a_baseline_of_format_1_passes_the_same_and_fails_a_change(project, scen
     assert not check(scenario, "baselines", in_process=True, overrides=change)
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_baselines_of_format_1_are_accounted_for_and_migrate(project):
     (project / "cold_start.yaml").unlink()
     arguments = "check", ".", "--baselines", "baselines", "--in-process"
     assert (
-        "no scenario is called 'cold_start'" in command(*arguments, "--accept", cwd=project).stdout
+        "no scenario is called 'cold_start'"
+        in cosim_here(*arguments, "--accept", cwd=project).stdout
     )
     (project / "baselines/cold_start.json").unlink()
     assert json.loads((project / "baselines/heat_up.json").read_bytes())["format"] == 2

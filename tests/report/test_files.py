@@ -11,17 +11,12 @@ from made_results import made_result, made_run, made_trace
 from PIL import Image
 
 from cosim.files.folder import RECORD, OutputFolder
-from cosim.report import files, overview
+from cosim.report import files
 from cosim.report.charts import COLORS, telling_rows
 from cosim.report.panels import time_charts
 from cosim.report.summary import as_json
 from cosim.report.text import file_names
 from cosim.trace import Trace
-
-
-@pytest.fixture
-def no_picture(monkeypatch):
-    monkeypatch.setattr(overview, "as_png", lambda *_: b"")
 
 
 def names(folder):
@@ -68,7 +63,7 @@ def test_a_trace_reads_back_exactly(tmp_path, rows):
     assert np.array_equal([float(value or "nan") for _, value in cells], values, equal_nan=True)
 
 
-def test_what_no_longer_applies_goes_and_users_files_stay(tmp_path, no_picture):
+def test_what_no_longer_applies_goes_and_users_files_stay(tmp_path, no_pictures):
     made_result(made_run("a", log="x"), made_run("b"), made_run("edited")).write(tmp_path)
     (tmp_path / "mine.csv").write_text("mine")
     (tmp_path / "edited.csv").write_text("with my remarks")

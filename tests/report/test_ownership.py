@@ -16,6 +16,7 @@ from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from shell import cosim as cli
+from shell import cosim_here
 from specimens import specimen
 from watching import wait_for
 
@@ -201,11 +202,12 @@ def test_a_clash_is_found_before_the_run(project):
     for name in ("Law.csv", "plot.png"):
         (project / name).write_text("mine")
     before = contents(project)
-    done = cli("run", "s.yaml", "--out", ".", cwd=project)
+    done = cosim_here("run", "s.yaml", "--out", ".", cwd=project)
     assert done.returncode == 2 and "Law.csv" in done.stderr and "plot.png" in done.stderr
     assert contents(project) == before
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_a_clash_that_shows_only_afterwards_loses_no_result(project):
     folder = project / "results" / "s"
     folder.mkdir(parents=True)
@@ -213,13 +215,14 @@ def test_a_clash_that_shows_only_afterwards_loses_no_result(project):
         (folder / name).write_text("mine")
     (project / "results" / "t").mkdir()
     (project / "results" / "t" / ".resume").write_text("mine")
-    done = cli("run", "s.yaml", "t.yaml", cwd=project)
+    done = cosim_here("run", "s.yaml", "t.yaml", cwd=project)
     assert done.returncode == 2 and str(Path("results/s/new-1")) in done.stderr
     found = contents(project / "results")
     assert found["s/Law.log"] == found["t/.resume"] == b"mine" and "s/metrics.json" not in found
     assert found["s/new-1/Law.log"] == found["t/Law.log"] == b"hello\n"
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_a_result_neither_deletes_nor_replaces_its_own_input(project, capsys):
     out, plant = project / "out", {"plant": specimen("integrator"), "duration": 4}
     write(out, {"first.csv": "time,u\n0,1\n4,1\n"})
@@ -302,14 +305,14 @@ def test_damage_to_the_cache_of_parsed_yaml_changes_nothing(tmp_path, monkeypatc
 def test_a_build_refuses_before_it_needs_any_tool(tmp_path):
     (tmp_path / "Tank.mo").write_text("model Tank end Tank;")
     (tmp_path / "Tank.fmu").write_text("from a supplier")
-    done = cli("build", "Tank.mo", cwd=tmp_path)
+    done = cosim_here("build", "Tank.mo", cwd=tmp_path)
     assert done.returncode == 2 and "Tank.fmu: this exists already" in done.stderr
 
 
 @posix
 def test_init_keeps_a_link_that_leads_nowhere(tmp_path):
     (tmp_path / ".gitignore").symlink_to("elsewhere")
-    assert cli("init", cwd=tmp_path).returncode == 0
+    assert cosim_here("init", cwd=tmp_path).returncode == 0
     assert (tmp_path / ".gitignore").is_symlink() and not (tmp_path / "elsewhere").exists()
 
 

@@ -6,7 +6,7 @@ import jsonschema
 import numpy as np
 import pytest
 from running import refusal, run
-from shell import cosim as cli
+from shell import cosim_here
 from specimens import specimen
 
 import cosim
@@ -76,9 +76,10 @@ def test_paths_are_relative_to_the_file_that_names_them(tmp_path):
     assert first(child, overrides=changed).trace["compressor_speed"][-1] == 2500
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_the_command_line_changes_any_key(tmp_path):
     write(tmp_path / "thermostat.py", THERMOSTAT)
-    done = cli(
+    done = cosim_here(
         "run", "cold_start_-20", "--json", "--controller", "thermostat.py:Thermostat",
         "--controller", "rule", "--set", "duration=90s", "--set", "inputs.airflow={0: 300, 1 min: 400}",
         "--set", "controllers.Thermostat.options.high=2500", "--set", "parameters.displacement=8 cm³",
@@ -193,7 +194,7 @@ def test_a_folder_stands_for_its_scenarios_only(tmp_path):
 
 @pytest.mark.parametrize("kind", ["scenario", "plant", "interface"])
 def test_the_json_schema_takes_every_shipped_file_and_no_typo(kind, tmp_path):
-    schema = json.loads(cli("schema", kind, cwd=tmp_path).stdout)
+    schema = json.loads(cosim_here("schema", kind, cwd=tmp_path).stdout)
     jsonschema.Draft202012Validator.check_schema(schema)
     validator = jsonschema.Draft202012Validator(schema)
     for file in catalog.shipped(kind).values():

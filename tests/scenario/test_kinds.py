@@ -81,6 +81,7 @@ def test_a_temperature_less_an_unmarked_difference_is_no_difference():
 
 
 @pytest.mark.parametrize("unit", ["K", "degC", "degF"])
+@pytest.mark.usefixtures("no_pictures")
 def test_a_written_difference_reads_back_as_one(tmp_path, unit):
     signals = {"lift": {"formula": "y - outside", "unit": unit}}
     scenario = {"plant": gain("degC"), "duration": 1, "inputs": {"u": 400, "outside": "20 degC"}}

@@ -8,6 +8,7 @@ from datetime import timedelta
 import pytest
 from running import controller, refusal
 from shell import cosim as cli
+from shell import cosim_here
 from specimens import specimen
 
 import cosim
@@ -108,10 +109,11 @@ def write_scenario(path, description="plain"):
     path.write_text(f"description: {description}\n{keys}", encoding="utf-8")
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_the_json_of_several_scenarios_is_one_list(tmp_path):
     for name in "abc":
         write_scenario(tmp_path / f"{name}.yaml")
-    done = cli("run", ".", "--json", "--jobs", 1, cwd=tmp_path)
+    done = cosim_here("run", ".", "--json", "--jobs", 1, cwd=tmp_path)
     assert [one["scenario"] for one in json.loads(done.stdout)] == ["a", "b", "c"]
 
 
@@ -125,6 +127,6 @@ def test_a_narrow_encoding_of_stdout_costs_no_results(tmp_path, monkeypatch):
 
 def test_a_folder_that_cannot_be_written_is_refused_before_the_run(tmp_path):
     write_scenario(tmp_path / "s.yaml")
-    done = cli("run", "s.yaml", "--out", "s.yaml/results", cwd=tmp_path)
+    done = cosim_here("run", "s.yaml", "--out", "s.yaml/results", cwd=tmp_path)
     assert (done.returncode, done.stdout) == (2, "")
     assert "s.yaml: this is no folder that can be written to" in done.stderr

@@ -76,6 +76,7 @@ def test_the_factor_does_not_swallow_a_scenario(tmp_path, monkeypatch, words, fa
     assert (given["real_time"], list(given["paths"])) == (factor, paths)
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_the_command_reports_overruns(tmp_path):
     (tmp_path / "a.yaml").write_text(json.dumps(SCENARIO | {"warm_up": 0}))
     words = ["--real-time", "1e9", str(tmp_path / "a.yaml"), "--out", str(tmp_path / "out")]
