@@ -1,5 +1,6 @@
 """The things of a run that a check compares: its metrics and its curves."""
 
+import math
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
@@ -10,6 +11,8 @@ from cosim.trace import Array, Trace
 from cosim.units import any_unit, difference_unit
 
 MEASURED, BETWEEN, FIRINGS = "_measured", " between rows", "firings of "
+SINGLE_FIRINGS = 20
+"""So many of a trigger's are compared one by one."""
 
 
 class Item(NamedTuple):
@@ -32,11 +35,14 @@ def metric_values(run: Run) -> dict[str, float | None]:
             values |= {f"{name} after {t:.10g} s": x for t, x in by_event.items() if t not in fired}
             if triggered := {time: x for time, x in by_event.items() if time in fired}:
                 values[f"{name} after triggers"] = worst(triggered)[1]
+    times: dict[str, list[float]] = {}
     for firing in run.firings:
-        count = f"{FIRINGS}{firing.trigger!r}"
-        values[count] = (values.get(count) or 0) + 1
-        values.setdefault(f"first firing of {firing.trigger!r}", firing.time)
-        values[f"last firing of {firing.trigger!r}"] = firing.time
+        times.setdefault(repr(firing.trigger), []).append(firing.time)
+    for trigger, own in times.items():
+        values[FIRINGS + trigger] = len(own)
+        values |= {f"firing {n} of {trigger}": t for n, t in enumerate(own[:SINGLE_FIRINGS], 1)}
+        if later := own[SINGLE_FIRINGS:]:
+            values[f"later firing times of {trigger}, summed"] = math.fsum(later)
     return values
 
 

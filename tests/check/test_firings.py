@@ -22,7 +22,7 @@ def filling(level=5, **keys):
 @pytest.mark.parametrize("gate", ["curves", "metrics"])
 @pytest.mark.parametrize(
     ("level", "cause"),
-    [(5, None), (9, "first firing of 'full' went from 5"), (99, "firings of 'full' is lost")],
+    [(5, None), (9, "firing 1 of 'full' went from 5"), (99, "firings of 'full' is lost")],
 )
 def test_a_firing_that_moves_or_vanishes_fails(tmp_path, gate, level, cause):
     settings = {"gate": gate, "ignore": ["y", "u", "stop_time"], "ensemble": False}
@@ -52,3 +52,18 @@ def test_the_files_tell_the_firings(tmp_path):
         {"time": 8, "trigger": "rested", "set": {}, "stop": True},
     ]
     assert '>full</td><td class="label">u = 0<' in (tmp_path / "report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("moved", [3, 27])
+def test_a_firing_between_the_first_and_the_last_counts(tmp_path, moved):
+    def pulses(late):
+        starts = [10 * n + late * (n == moved) for n in range(1, 31)]
+        steps = {0: 0} | {start + after: 1 - after for start in starts for after in (0, 1)}
+        triggers = [{"name": "pulse", "when": "u > 0", "set": {"u": 1}, "repeat": True}]
+        gate = {"gate": "metrics", "ensemble": False}
+        keys = {"inputs": {"u": steps}, "metrics": {"start": {"min": "y"}}, "check": gate}
+        return filling(duration=320, triggers=triggers, **keys)
+
+    assert check(pulses(0), tmp_path, accept=True, in_process=True)
+    [failure] = check(pulses(5), tmp_path, in_process=True).failures
+    assert "'pulse'" in failure
