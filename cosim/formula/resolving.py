@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from cosim.formula.as_written import AsWritten
 from cosim.formula.by_units import ByUnits, Guarded, is_bare_ratio
 from cosim.formula.compiling import code_of
-from cosim.formula.dimensions import Operands, Interpretation, without_angle
+from cosim.formula.dimensions import Interpretation, Operands, without_angle
 from cosim.formula.syntax import Parsed, parse_formula
 from cosim.formula.terms import PURE, Term
 from cosim.units import (
