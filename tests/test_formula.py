@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 
 import pytest
 from unit_oracle import PINT
@@ -73,7 +74,12 @@ def plainly(text):
         ("turns * time * 1 rev", "rev", 22500), ("pg + 1 bar", "barg", 5), ("margin > 1 degC", "", 1),
         ("0.9 * torque * speed * 90 %", "W", 0.81 * SHAFT), ("0.05 * power + 0.3 kW", "kW", 0.375),
         ("0.5 * (T - T2) + 20 degC", "degC", 45), ("20 degC + (T - T2)", "K", 343.15),
-        ("1 W/K4 * T^4", "W", 313.15**4), ("3 kW/power", "1", 2), ("1e3W + power", "W", 2500),
+        ("100 %-humidity", "%", 20), ("50 %+10 %", "%", 60), ("60 %+1 %/K*(T2-0 degC)", "%", 50),
+        ("T + 273.15 K", "K", 313.15), ("T + 273.15 > 300 K", "", 1), ("absolute(T) / TK", "", 313.15 / 300),
+        ("1 kJ/K * (T + 273)", "kJ", 313), ("absolute(T2) * 110 %", "degC", 16.315), ("absolute(TF)", "", 283.15),
+        ("(power * T + 1 kW * T2) / (power + 1 kW)", "degC", 20), ("2 W/K * T - 2 W/K * T2", "W", 100),
+        ("622 g/kg * 1 MPa / (p - 1 MPa)", "g/kg", 77.75), ("absolute(pg)", "", 5.01325),
+        ("1 W/K4 * absolute(T)^4", "W", 313.15**4), ("3 kW/power", "1", 2), ("1e3W + power", "W", 2500),
     ],
 )  # fmt: skip
 def test_units_are_converted(text, unit, expected):
@@ -101,7 +107,7 @@ def test_units_are_converted(text, unit, expected):
         ("pg + 1.013", "bar"), ("(pg + 1.013) * 1e5", "Pa"), ("p * 10 - 1.013", "barg"),
         ("0.01 * sqrt(p)", "kg/s"), ("log(p)", "1"), ("20 + 5 * sin(time / 100)", "degC"),
         ("3000", "W"), ("x", "kW"), ("x * power", "W"), ("2 * odd", "m"), ("time % 60", "s"),
-        ("7 % x", ""), ("7 % -x", ""), ("80 * (T > 20)", "%"), ("0x10 + 1_000", ""),
+        ("(7) % x", ""), ("time / 60 % x", ""), ("80 * (T > 20)", "%"), ("0x10 + 1_000", ""),
         ("power / 1000 if T > 20 else 0", "kW"),
     ],
 )  # fmt: skip
@@ -114,11 +120,11 @@ def test_a_formula_that_sees_to_its_own_units_keeps_its_value(text, unit):
     [
         ("0.9 * power", "kW", 1.35), ("power + 300", "kW", 1.8), ("x * power", "kW", 4.5),
         ("(heat + power) / 2000", "kW", 0.003), ("T + 5", "K", 318.15), ("max(T2, 0)", "K", 273.15),
-        ("T / (T - T2)", "1", 6.263), ("pg / pg2", "1", 2.490), ("log(humidity)", "1", -0.2231),
+        ("log(humidity)", "1", -0.2231),
         ("heat / power > 2", "1", 1), ("TK - 5", "degC", 21.85), ("0.00095 * power", "kW", 0.001425),
         ("0.005 * power", "kW", 0.0075), ("power / 1000 + fan", "kW", 0.5015), ("T + 278.15", "K", 591.3),
         ("(power + fan) / 2", "kW", 1), ("0.5 * (T + T2)", "K", 288.15), ("0.5 * (T + TK)", "degC", 33.425),
-        ("0.5 * T / (T - T2)", "1", 3.1315), ("0.5 * heat / power > 1", "1", 1),
+        ("0.5 * heat / power > 1", "1", 1),
     ],
 )  # fmt: skip
 def test_a_formula_with_two_readings_is_refused_with_both_spellings(text, unit, converted):
@@ -135,15 +141,18 @@ def test_a_formula_with_two_readings_is_refused_with_both_spellings(text, unit, 
         ("power > 5 K", "", "another dimension"), ("odd", "m", "in furlong"),
         ("volume * speed", "L/min", "1 rev"), ("exp(time / 2 kW)", "", "another dimension"),
         ("power / 1000 + 0.3 kW", "kW", "by hand"), ("(power + 5 W) / 1000", "kW", "by hand"),
-        ("T + 273.15 K", "K", "by hand"), ("T + 273.15 > 300 K", "", "by hand"),
+        ("7 % x", "", "remainder"), ("100 % -humidity", "%", "remainder"), ("90% power", "W", "per cent"),
+        ("absolute(T - T2)", "K", "write abs"), ("absolute(power)", "W", "write abs"),
+        ("622 * 287 Pa / (p - 287 Pa)", "g/kg", "be in g/kg"), ("622 * humidity * 2 kPa / p", "g/kg", "be in g/kg"),
+        ("T * (time > 10 s)", "degC", "`if` and `else`"), ("45 degC - 0.8 * T2", "degC", r"\(T2 - 0 degC\)"),
         ("T + T2 + 1 K", "degC", "neither a level"), ("abs(T) > 5 K", "", "its zero"),
         ("T - 5 degC > T2", "", "is a difference"), ("T - TK", "degC", "delta_degC"),
-        ("T - 2 degC", "K", "T - 2 K"), ("T - 2 degC + 1 K", "degF", "delta_degF"), ("TK + band", "K", "two ways"),
+        ("T - 2 degC", "K", "T - 2 K"), ("T - 2 degC + 1 K", "degF", "delta_degF"), ("TK + band", "K", "adds or scales"),
         ("T > 5 K", "", "is a difference"), ("max(T, 20 K)", "degC", "is a difference"),
         ("speed / 60 * 90 %", "Hz", "by hand"),
         ("x + 1 kW", "", "has no unit"),
         ("T + 5 degC * (time > 60 s)", "degC", "write it in K"), ("(T - T2) / 10 degC", "", "divisor"),
-        ("100 W/K * -(5 degC if x else 9 degF)", "W", "divisor"), ("2 barg * 1 cm2", "N", "not gauge"),
+        ("100 W/K * -(5 degC if x else 9 degF)", "W", "divisor"), ("2 barg * 1 cm2", "N", "without gauge"),
         ("(1 - humidity) * 300 m3/h", "m3/h", "100 %"), ("1 - humidity", "%", "100 %"),
         ("humidity > 0.7 and T < 0 degC", "", "100 %"), ("turns * time", "rev", "1 rev"),
         ("pg + 1 atm", "bar", "by hand"), ("pg + 1 atm", "", "by hand"), ("p - 1.013 bar", "barg", "by hand"),
@@ -161,6 +170,77 @@ def test_a_formula_with_two_readings_is_refused_with_both_spellings(text, unit, 
 def test_mistakes_are_refused(text, unit, cause):
     with pytest.raises(ValueError, match=cause):
         resolved(text, unit)
+
+
+def magnus(temperature):
+    return 611.2 * math.exp(17.62 * temperature / (243.12 + temperature))
+
+
+@pytest.mark.parametrize(
+    ("text", "unit", "from_own_zero", "from_absolute_zero"),
+    [
+        ("611.2 Pa * exp(17.62 * T / (243.12 K + T))", "Pa", magnus(40), magnus(313.15)),
+        ("3000 rpm - 100 rpm/degC * T2", "rpm", 4000, -23315), ("4 kJ/(kg.K) * T", "kJ/kg", 160, 1252.6),
+        ("max(T2, 2 * T2 - T2) * 1 W/K", "W", -10, 263.15), ("0.5 W/K2 * T^2", "W", 800, 49031.46),
+        ("pg * 10 cm2", "N", 400, 501.325), ("pg / 10 bar", "%", 40, 50.1325), ("pg * flow", "kW", 40, 50.1325),
+        ("2 W/K * T > 100 W", "1", 0, 1), ("1 W/degF * TF", "W", 50, 509.67), ("T / lift", "1", 8, 62.63),
+        ("1 bar/K * T", "bar", 40, 313.15), ("exp(-40 K / T)", "1", math.exp(-1), math.exp(-40 / 313.15)),
+    ],
+)  # fmt: skip
+def test_a_level_as_a_factor_is_refused_and_each_remedy_works(
+    text, unit, from_own_zero, from_absolute_zero
+):
+    with pytest.raises(ValueError, match="scales a level") as refused:
+        resolved(text, unit)
+    own, whole, name = re.search(
+        r"write (.+) for the first, or (absolute\((\w+)\))", str(refused.value)
+    ).groups()
+    for spelling, expected in (own, from_own_zero), (whole, from_absolute_zero):
+        assert value(re.sub(rf"\b{name}\b", spelling, text), unit) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "unit"),
+    [
+        ("0.9 * power", "kW"), ("pg + 1", "bar"), ("(T + TK) / 2", "degC"), ("T / (T - T2)", "1"),
+        ("100 * speed / 7000 rpm", "%"), ("0.622 * 1 kPa / p", "g/kg"), ("pg + 1 atm", "bar"),
+    ],
+)  # fmt: skip
+def test_each_convert_that_a_refusal_offers_computes_what_it_shows(text, unit):
+    with pytest.raises(ValueError, match="Or add") as refused:
+        resolved(text, unit)
+    for choice, arithmetic in re.findall(
+        r"`convert: (\w+)` to compute (.+?), ", str(refused.value)
+    ):
+        assert value(text, unit, convert=choice == "true") == pytest.approx(plainly(arithmetic))
+
+
+@pytest.mark.parametrize(
+    ("text", "as_signal", "as_unit"),
+    [("600 K/TK", 2, 6e-10), ("3 kg/T", None, 3), ("6 K/(TK)", 0.02, 6e-12)],
+)
+def test_a_signal_is_not_swallowed_by_a_unit(text, as_signal, as_unit):
+    with pytest.raises(ValueError, match="signal or part of the unit") as refused:
+        resolved(text)
+    signal, unit = re.search(r"write (.+) for the signal, or (.+) for", str(refused.value)).groups()
+    assert value(unit) == pytest.approx(as_unit)
+    assert as_signal is None or value(signal) == pytest.approx(as_signal)
+
+
+@pytest.mark.parametrize(
+    ("text", "decimal"),
+    [
+        ("time % 1 s < 0.3 s", lambda n: n % 10 < 3), ("time % 0.4 <= 0.2", lambda n: n % 4 <= 2),
+        ("time % 0.3 == 0", lambda n: n % 3 == 0), ("time / 60 % 1 >= 1 / 3", lambda n: n % 600 >= 200),
+        ("(time - 0.1) % 700 ms < 3 * 0.1 s", lambda n: (n - 1) % 7 < 3), ("time * 3 > 0.3", lambda n: n > 1),
+        ("0.1 < time % 0.5 < 0.4", lambda n: 1 < n % 5 < 4), ("time % 0.1", lambda n: 0),
+        ("sin(2 * pi * time / 0.6) > 0", lambda n: 0 < n % 6 < 3),
+    ],
+)  # fmt: skip
+def test_the_edges_of_a_formula_of_time_are_those_of_decimal_arithmetic(text, decimal):
+    function = compile_formula(resolved(text).code, [0], pytest.fail)
+    tenths = range(3000)
+    assert [function(n / 10)[0] for n in tenths] == [*map(decimal, tenths)]
 
 
 @pytest.mark.filterwarnings("error")
@@ -246,7 +326,7 @@ def test_converted_formulas_agree_with_pint():
     names = {x: PINT.Quantity(SIGNALS[x][0], unit).to_base_units() for x, unit in spelt.items()}
     literals = {"2 kW": "Q(2, 'kW')", "3 min": "Q(3, 'min')", "5 bar": "Q(5, 'bar')"}
     names |= {"Q": PINT.Quantity, "sqrt": lambda x: x**0.5}
-    for _ in range(1200):
+    for _ in range(1300):
         text = python = random_formula(draw, [*spelt, *literals], depth=2)
         for literal, call in literals.items():
             python = python.replace(literal, call)

@@ -7,13 +7,17 @@ from dataclasses import replace
 from functools import cached_property
 
 from cosim.formula.dimensions import Interpretation, share_in_doubt
-from cosim.formula.terms import PURE, ROUNDED, Term, is_about, shared
+from cosim.formula.terms import KELVIN, PURE, ROUNDED, Term, is_about, shared
 from cosim.units import ATMOSPHERE, Unit, conversion, parse_unit
 from cosim.units.unit import as_turns
 
 WEATHER = 0.2
 """How far an ambient pressure may be from the standard atmosphere."""
 _PI = (math.pi, math.tau, 1 / math.pi, 1 / math.tau)
+
+
+class Doubt(ValueError):
+    """A refusal that `convert` may settle. `resolve` adds what each choice would compute."""
 
 
 class ByUnits(Interpretation):
@@ -34,30 +38,53 @@ class ByUnits(Interpretation):
         return term.converted(unit, shift=shift)
 
     def whole(self, term: Term) -> Term:
-        if term.level not in (None, 0, 1) and any(one.offset for one in self.kin(term.measure)):
-            zero, unit = ("0 degC", "K") if term.measure.is_temperature else ("0 barg", "bar")
-            raise ValueError(
-                f"{term} scales a level, so it is neither a level nor a difference; subtract a "
-                f"level first, as in share * (x - {zero}), or choose with `if` and `else`. To "
-                f"count from absolute zero, convert the level to {unit} in a formula of its own"
+        """Refuse a result that depends on whether a level counts from its own zero."""
+        level = term.scaled or term
+        moves = term.weight.real if level.measure.is_temperature else term.weight.imag
+        is_kin = term.measure.dimension == level.measure.dimension
+        if (term.scaled or term.offset) and moves and not (is_kin and term.level in (0, 1)):
+            raise self._two_zeros(term, level)
+        return replace(term, scaled=None)
+
+    def _two_zeros(self, term: Term, level: Term) -> ValueError:
+        """The advice names the first signal in `level` that is on a scale with an offset."""
+        names = (node.id for node in ast.walk(level.typed) if isinstance(node, ast.Name))
+        found = [(x, one) for x in names if isinstance(one := self.units.get(x), Unit)]
+        found = [(name, unit) for name, unit in found if unit.offset]
+        if not found:
+            in_k = "in K: 5 K for a difference of 5 degC, or 278.15 K for a temperature"
+            return ValueError(
+                f"as a factor or a divisor, {level} may be a difference or count from absolute "
+                f"zero; write it {in_k if level.measure.is_temperature else 'without gauge'}"
             )
-        return term
+        name, unit = found[0]
+        if term.is_sum and not term.scaled:
+            return ValueError(
+                f"{term} is neither a level nor a difference, since it adds or scales levels; "
+                f"write ({name} - 0 {unit}) for a value that counts from 0 {unit}"
+            )
+        switches = any(isinstance(node, ast.Compare) for node in ast.walk(term.typed))
+        return ValueError(
+            f"{term} scales a level, which may count from 0 {unit} or from absolute zero; write "
+            f"({name} - 0 {unit}) for the first, or absolute({name}) for the second"
+            + (". To switch a level, use `if` and `else`" if switches else "")
+        )
 
     def absolute(self, term: Term) -> Term:
-        if term.offset and term.loose:
-            unit = term.measure
-            remedy = (
-                f"write a difference in K, as in 5 K, and a temperature in K or in `{unit} abs`"
-                if unit.is_temperature and not term.constant
-                else "write it in K: 5 K for a difference of 5 degC, or 278.15 K for a temperature"
-                if unit.is_temperature
-                else "write it in a unit that is not gauge"
-            )
-            raise ValueError(
-                f"as a factor or a divisor, {term} may be a difference or count from absolute "
-                f"zero; {remedy}"
-            )
-        return self.shifted(term, 0.0)
+        if term.offset and term.loose:  # it may be a step, for which no zero cancels
+            raise self._two_zeros(term, term)
+        return replace(self.shifted(term, 0.0), scaled=term if term.offset else term.scaled)
+
+    def sum(self, left: Term, sign: ast.operator, right: Term) -> Term:
+        """T + 273.15 is how most write an absolute temperature."""
+        for level, step in (left, right), (right, left):
+            is_scale = level.level == 1 and level.measure.is_temperature and not level.constant
+            if is_scale and isinstance(sign, ast.Add) and step.constant and not step.offset:
+                size = step.value if step.unit else step.sample * level.measure.factor
+                if size > 0 and is_about(size, level.offset, 0.001):
+                    total = level.converted(level.measure, shift=size / level.measure.factor)
+                    return replace(total.with_offset(0.0), loose=False)
+        return super().sum(left, sign, right)
 
     def magnitude(self, term: Term) -> Term:
         if term.offset:
@@ -73,9 +100,10 @@ class ByUnits(Interpretation):
         if not other.measure.dimension:
             raise share_in_doubt(term, other)
         if other.mixed or other.constant:
+            unit = KELVIN if other.measure == KELVIN else other.unit  # as absolute(T) is
             raise ValueError(
                 f"{term} has no unit, and {other} leaves open which is meant; "
-                f"give it one, as in {'' if term.constant else 'x * '}1 {other.unit}"
+                f"give it one, as in {'' if term.constant else 'x * '}1 {unit}"
             )
 
 
@@ -119,14 +147,21 @@ class Guarded(ByUnits):
                 size = step.value if step.unit else step.sample * level.measure.factor
                 between = (parse_unit("degC").offset, ROUNDED)
                 between = between if level.measure.is_temperature else (ATMOSPHERE, WEATHER)
-                if not is_about(level.zero, wanted) and is_about(size, *between):
-                    raise _twice(replace(term, typed=ast.BinOp(left.typed, sign, right.typed)))
+                is_open = term.zero == level.zero or not term.level
+                if is_open and not is_about(level.zero, wanted) and is_about(size, *between):
+                    typed = replace(term, typed=ast.BinOp(left.typed, sign, right.typed))
+                    raise Doubt(
+                        f"{typed} seems to convert its unit by hand, which cosim would do again; "
+                        "remove that number. `unit` converts the result, and absolute(x) counts "
+                        "a level from absolute zero"
+                    )
         return term
 
     def rescale(self, term: Term, unit: Unit, scale: float, other: Term | None) -> Term:
         if scale != 1 and shared(term.scales, [scale]):
             raise _twice(term)
-        if scale != 1 and is_bare_ratio(term) and (_is_share(unit) or unit.dimension):
+        is_other = scale != 1 or ("/" in term.measure.name and term.measure.name != unit.name)
+        if is_other and _is_bare_number(term) and unit != PURE:
             raise _unscaled_share(term, unit)
         if scale != 1 and other and is_bare_ratio(other) and _is_share(term.measure):
             raise _unscaled_share(other, term.measure)
@@ -138,19 +173,22 @@ def is_bare_ratio(term: Term) -> bool:
     return term.has_bare and not term.measure.dimension and not _is_share(term.measure)
 
 
+def _is_bare_number(term: Term) -> bool:
+    return term.has_bare and not term.measure.dimension
+
+
 def _is_share(unit: Unit) -> bool:
     return not unit.dimension and unit.factor != 1 and ("%" in unit.name or "ppm" in unit.name)
 
 
 def _unscaled_share(term: Term, unit: Unit) -> ValueError:
-    return ValueError(
+    return Doubt(
         f"the bare numbers in {term} may be pure numbers or be in {unit}; give them their unit, "
-        f"as in 50 {unit} + 10 {unit} * x, or add `convert: true` if they are pure numbers"
+        f"as in 50 {unit} + 10 {unit} * x"
     )
 
 
 def _twice(term: Term) -> ValueError:
-    return ValueError(
-        f"{term} seems to convert its unit by hand, which cosim would do again; remove that "
-        "number, or add `convert: true` if it is meant"
+    return Doubt(
+        f"{term} seems to convert its unit by hand, which cosim would do again; remove that number"
     )

@@ -3,12 +3,14 @@
 import ast
 import functools
 import math
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from types import CodeType
 from typing import Any, NoReturn
 
+import numpy as np
+
 from cosim.formula.syntax import OF_ONE, OF_SEVERAL
+from cosim.trace import Array
 
 _TEMPLATE = """
 def function({arguments}):
@@ -50,17 +52,37 @@ def code_of(tree: ast.expr, signals: Sequence[str]) -> str:
     return ast.unparse(python(tree))
 
 
-def switches_of(code: str) -> Iterator[tuple[str, set[int]]]:
-    """The code of each part at whose change a formula may jump, with its signals' positions."""
-    for node in ast.walk(ast.parse(code)):
-        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mod):
-            switch: ast.expr = ast.BinOp(node.left, ast.FloorDiv(), node.right)
-        elif isinstance(node, ast.Compare):
-            switch = node
-        else:
-            continue
-        text = ast.unparse(switch)
-        yield text, {int(position) for position in re.findall(r"\bv(\d+)", text)}
+def _remainder(number: float, period: float) -> float:
+    """As in decimal arithmetic: 2.3 % 1 is 0.3, and 0.3 % 0.1 is 0."""
+    rest, noise = number % period, 8 * math.ulp(number)
+    if min(abs(rest), abs(period - rest)) <= noise:
+        return 0.0
+    return short if abs((short := round(rest, 9)) - rest) <= noise else rest
+
+
+def _gap(left: float, right: float, noise: float) -> float:
+    """The difference, or 0 if it is only rounding. A year's time still resolves 1 ms."""
+    return 0.0 if math.isclose(left, right, rel_tol=1e-11, abs_tol=noise) else left - right
+
+
+_FUNCTIONS = {**OF_ONE, **OF_SEVERAL, "pow": math.pow, "remainder": _remainder, "gap": _gap}
+
+
+def course_of(code: str, columns: Mapping[int, Array]) -> Array:
+    """The value at each row, or infinity if it has none. `columns` are by signal's position."""
+
+    def fail(error: Exception) -> NoReturn:
+        raise error
+
+    function = compile_formula(code, list(columns), fail)
+
+    def value(*operands: float) -> float:
+        try:
+            return function(*operands)[0]
+        except (ArithmeticError, ValueError):
+            return math.inf
+
+    return np.fromiter(map(value, *(column.tolist() for column in columns.values())), float)
 
 
 def compile_formula(
@@ -71,7 +93,7 @@ def compile_formula(
     Each of its `arguments` is the position of one of the formula's signals, or None if it is not
     used. `fail` is called with any arithmetic error.
     """
-    names: dict[str, Any] = {**OF_ONE, **OF_SEVERAL, "pow": math.pow, "fail": fail}
+    names: dict[str, Any] = {**_FUNCTIONS, "fail": fail}
     listed = (f"unused{n}" if one is None else f"v{one}" for n, one in enumerate(arguments))
     exec(_compiled(", ".join(listed), code), names)
     function: Callable[..., tuple[float]] = names["function"]

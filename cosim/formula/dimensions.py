@@ -9,7 +9,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from cosim.formula import terms
-from cosim.formula.syntax import OF_ONE, Literal, Parsed
+from cosim.formula.syntax import ABSOLUTE, OF_ONE, Literal, Parsed
 from cosim.formula.terms import KELVIN, PASCAL, PURE, Term
 from cosim.units import COLDEST, Unit, as_difference, conversion, parse_unit, unmarked
 from cosim.units.unit import as_turns, dimension_of, tidy
@@ -90,7 +90,7 @@ class Interpretation(ABC):
                 return ast.BoolOp(joint, [self._test(one) for one in operands])
             case ast.UnaryOp(ast.Not(), operand):
                 return ast.UnaryOp(ast.Not(), self._test(operand))
-        term = self.walk(node)
+        term = self.whole(self.walk(node))
         if term.measure.dimension:
             raise ValueError(f"{term} is in {term.unit}, and no condition; compare it with a value")
         return term.node
@@ -164,6 +164,13 @@ class Interpretation(ABC):
         return terms.raised(base, exponent, dimension_of({x: int(n) for x, n in powers.items()}))
 
     def _function(self, name: str, term: Term) -> Term:
+        if name == ABSOLUTE:
+            if (term := self._settled(self.whole(term))).level != 1:
+                raise ValueError(
+                    f"{term} is no temperature or pressure that counts from a zero; "
+                    "for the size of a value, write abs"
+                )
+            return replace(self.shifted(term, 0.0), loose=False, addends=())
         if name == "sqrt":
             root = self._power(term, Term(term.typed, ast.Constant(0.5), PURE, 0.5, constant=True))
             assert isinstance(root.node, ast.BinOp)
@@ -211,7 +218,6 @@ class Interpretation(ABC):
 
     def _settled(self, term: Term) -> Term:
         """A difference without an offset, and a ratio such as kW/W as a pure number."""
-        term = self.whole(term) if term.is_sum else term
         return self._reduced(self.shifted(term, 0.0) if term.level == 0 else term)
 
     def _reduced(self, term: Term) -> Term:

@@ -6,10 +6,11 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from cosim.formula.as_written import AsWritten
-from cosim.formula.by_units import ByUnits, Guarded, is_bare_ratio
+from cosim.formula.by_units import ByUnits, Doubt, Guarded, is_bare_ratio
+from cosim.formula.clock import exact
 from cosim.formula.compiling import code_of
 from cosim.formula.dimensions import Interpretation, Operands, without_angle
-from cosim.formula.syntax import Parsed, parse_formula
+from cosim.formula.syntax import Parsed, parse_formula, shown
 from cosim.formula.terms import PURE, Term
 from cosim.units import (
     COLDEST,
@@ -55,6 +56,7 @@ def resolve(
     *,
     convert: bool | None = None,
     loose: Collection[str] = (),
+    timed: Collection[str] = ("time",),
 ) -> Resolved:
     """Check a formula, and convert its result to `target`. `ValueError` if that cannot be done.
 
@@ -63,9 +65,14 @@ def resolve(
     it has no bare numbers, and is refused if neither holds.
 
     `loose` names signals that were typed in degC or the like, and so may be meant as a step.
+    `timed` names those that follow from the time.
     """
     formula = parse_formula(text)
-    resolved = _resolved(formula, units, target, convert, loose)
+    formula.check_apart(units)
+    try:
+        resolved = _resolved(formula, units, target, convert, loose)
+    except Doubt as doubt:
+        raise _with_choices(doubt, ByUnits(formula, _plain(units), target, loose)) from None
     named = [
         target,
         *(units[x] for x in formula.signals),
@@ -89,7 +96,28 @@ def resolve(
                 continue
         if has_scale:
             resolved = replace(resolved, presumes=(*resolved.presumes, (name, unit)))
-    return resolved
+    clocks = [position for position, name in enumerate(formula.signals) if name in timed]
+    return replace(resolved, code=exact(resolved.code, clocks))
+
+
+def _plain(units: Operands) -> Operands:
+    """Where nothing converts by hand, what another formula gives is a pure number."""
+    return {name: None if isinstance(x, Term) else x for name, x in units.items()}
+
+
+def _with_choices(doubt: Doubt, reading: ByUnits) -> ValueError:
+    """A refusal that offers only what works, and shows the arithmetic of each offer."""
+    formula = reading.formula
+    choices = {} if formula.has_units else {"false": formula.tree}
+    try:
+        term = reading.walk(formula.tree)
+        unit = reading.target or _natural(term, reading)
+        choices["true"] = (_finished(term, unit, reading) if unit else term).node
+    except ValueError as error:
+        doubt = doubt if formula.has_units else Doubt(error)
+    offers = (f"`convert: {key}` to compute {shown(tree)}" for key, tree in choices.items())
+    tail = f". Or add {', or '.join(offers)}, with each signal in its own unit"
+    return ValueError(f"{doubt}{tail if choices else ''}")
 
 
 def _resolved(
@@ -99,13 +127,11 @@ def _resolved(
     convert: bool | None,
     loose: Collection[str],
 ) -> Resolved:
-    if convert:  # nothing in it converts by hand, so what another formula gives is a pure number
-        units = {name: None if isinstance(x, Term) else x for name, x in units.items()}
-    arguments = formula, units, target, loose
+    arguments = formula, _plain(units) if convert else units, target, loose
     try:
         if convert is False:
             return _unchecked(AsWritten(*arguments))
-        if convert or formula.literals:
+        if convert or formula.has_units:
             return _by_units((ByUnits if convert else Guarded)(*arguments))
         return _as_written(AsWritten(*arguments))
     except RecursionError:
@@ -115,9 +141,9 @@ def _resolved(
 def _unchecked(reading: AsWritten) -> Resolved:
     """Nothing is checked, but the difference of two temperatures is still a difference."""
     formula, unit = reading.formula, reading.target
-    if formula.literals:
+    if formula.has_units:
         raise ValueError(
-            f"{next(iter(formula.literals))} has a unit; "
+            f"{next(iter(formula.literals), 'absolute()')} has a unit; "
             "remove `convert: false`, or write a bare number"
         )
     with contextlib.suppress(ValueError):
@@ -139,7 +165,10 @@ def _as_written(reading: AsWritten) -> Resolved:
             return Resolved(code, None, by_hand=by_hand, term=term)
         _finished(term, unit, reading)
         if findings := reading.doubts + reading.conversions:
-            why = _two_readings(findings[0]) if reading.doubts else _needs_unit(findings[0], unit)
+            why = _needs_unit(findings[0], unit)
+            if reading.doubts:
+                other = ByUnits(formula, _plain(reading.units), None, reading.loose)
+                why = str(_with_choices(Doubt(_two_readings(findings[0])), other))
             return Resolved(code, None, term=term, unfinished=why)
         return Resolved(code, _with_kind(unit, term, reading), term.loose)
     result = _finished(term, target, reading)
@@ -154,9 +183,9 @@ def _as_written(reading: AsWritten) -> Resolved:
 def _left_to_convert(term: Term, reading: AsWritten) -> str:
     """What the formula does not convert by itself. Beside bare numbers, that is refused."""
     if reading.conversions and (term.has_bare or reading.by_hand):
-        raise ValueError(_two_readings(reading.conversions[0]))
+        raise Doubt(_two_readings(reading.conversions[0]))
     if reading.doubts and not reading.empirical:
-        raise ValueError(_two_readings(reading.doubts[0]))
+        raise Doubt(_two_readings(reading.doubts[0]))
     return "".join(reading.conversions[:1])
 
 
@@ -169,9 +198,8 @@ def _needs_unit(finding: str, unit: Unit | None) -> str:
 
 def _two_readings(finding: str) -> str:
     return (
-        f"{finding}, so the formula can be read in two ways; add `convert: false` to keep each "
-        "signal's plain number in its own unit, or have units converted: write each number with "
-        "its unit, as in 0.3 kW or 90 %, or add `convert: true` if any factors are pure numbers"
+        f"{finding}, so the formula can be read in two ways; to have units converted, write each "
+        "number with its unit, as in 0.3 kW or 90 %"
     )
 
 

@@ -6,7 +6,7 @@ import keyword
 import math
 import re
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from typing import NamedTuple
 
 from cosim.errors import suggestion
@@ -29,7 +29,13 @@ _WORD = r"(?:°|[^\W\d])\w*(?:\([ag]\))?(?:\^[+-]?\d+)?"
 _FIRST_PART = re.compile(rf" ?{_WORD}| 1/{_WORD}")
 _NEXT_PART = re.compile(rf"[/.·](?:10+)?(?:{_WORD}|\([^() ]+\))")
 # Per cent, unless an operand follows: then it is the remainder of a division.
-_PER_CENT = re.compile(r"(?: ?%)(?= (?:and|or|if|else)\b| ?(?:$|[*/),<>=!^])| ?[+-] )|%(?=[+-])")
+_PER_CENT = re.compile(r" ?%(?= (?:and|or|if|else)\b| ?(?:$|[-+*/),<>=!^]))")
+_EITHER = re.compile(r" % [+-](?! )")
+_OF_A_NUMBER = re.compile(r" ?% ?[^\d. ]")
+_DIVISOR = re.compile(r"(?<=[/(*])[^\W\d][\w.]*")
+ABSOLUTE = "absolute"
+"""The function that counts a temperature or a gauge pressure from absolute zero."""
+_FUNCTIONS = (*OF_ONE, ABSOLUTE, *OF_SEVERAL)
 
 
 class Literal(NamedTuple):
@@ -48,6 +54,20 @@ class Parsed(NamedTuple):
     """Names and floats, joined by operators and known functions."""
     literals: Mapping[str, Literal]
     """The numbers with a unit. In the tree each is a name, spelt as it was typed."""
+    has_units: bool = False
+    """Whether it asks to be read by its units: by a unit on a number, or with `absolute`."""
+
+    def check_apart(self, signals: Container[str]) -> None:
+        """Refuse a unit that has one of a run's `signals` in it, as 4000 K/T may have."""
+        for typed in self.literals:
+            for found in (one for one in _DIVISOR.finditer(typed) if one[0] in signals):
+                head, _, tail = typed.partition("/")
+                units = " / ".join(map(_one_of, re.split(r"[/*]", tail)))
+                raise ValueError(
+                    f"in {typed!r}, {found[0]} may be the signal or part of the unit; write "
+                    f"{typed.replace('/', ' / ')} for the signal, "
+                    f"or ({head} / {units}) for the unit"
+                )
 
 
 @functools.lru_cache(maxsize=1024)
@@ -64,12 +84,17 @@ def parse_formula(text: str) -> Parsed:
         tree = reader.read(parsed.body)
     except (SyntaxError, RecursionError, MemoryError, OverflowError):
         raise ValueError(f"{text!r} is not a formula; write one such as (a - b) / 2") from None
-    return Parsed(tuple(reader.signals), tree, reader.used)
+    return Parsed(tuple(reader.signals), tree, reader.used, bool(reader.used or reader.absolute))
+
+
+def _one_of(unit: str) -> str:
+    unit = unit.strip("()")
+    return unit if unit[0].isdigit() else f"1 {unit}"
 
 
 def shown(node: ast.expr) -> str:
     """A part of a formula, for a message."""
-    text = ast.unparse(node).replace(repr(math.pi), "pi").replace(" ** ", "^")
+    text = ast.unparse(node).replace(repr(math.pi), "pi").replace(" ** ", "^").replace("+ -", "- ")
     return re.sub(r"(?<=\d)\.0\b", "", text)
 
 
@@ -80,6 +105,15 @@ def _without_units(text: str) -> tuple[str, dict[str, tuple[str, Literal]]]:
     while number := _NUMBER.search(text, position):
         end = _end_of_unit(text, number.end())
         source += text[position : number.start()]
+        alone = not text[: number.start()].rstrip().endswith(("*", "/", "^"))
+        if _EITHER.match(text, number.end()) or (
+            alone and end == number.end() and _OF_A_NUMBER.match(text, end)
+        ):
+            raise ValueError(
+                f"the % after {number[0]} may mean per cent, or a remainder; write "
+                f"{number[0]} % - x or {number[0]} % * x for the first, and ({number[0]}) % x for "
+                "the second"
+            )
         if end == number.end():
             source += number[0]
         else:
@@ -113,6 +147,7 @@ class _Reader:
         self.literals = literals
         self.signals: dict[str, None] = {}
         self.used: dict[str, Literal] = {}
+        self.absolute = False
 
     def read(self, node: ast.expr, depth: int = 0) -> ast.expr:
         if depth > DEEPEST:
@@ -154,13 +189,14 @@ class _Reader:
                 return ast.IfExp(read(condition), first, read(second))
             case ast.Call(ast.Name(name), arguments, []) if name not in self.literals:
                 _check_call(name, len(arguments))
+                self.absolute |= name == ABSOLUTE
                 return ast.Call(ast.Name(name), [read(one) for one in arguments], [])
         typed = ast.unparse(node)
         for name, (spelling, _) in self.literals.items():
             typed = typed.replace(name, spelling)
         raise ValueError(
             f"{typed!r} is not arithmetic; use signals, numbers, + - * / ^ %, comparisons, "
-            f"and, or, not, if and else, and {', '.join(OF_ONE | OF_SEVERAL)}"
+            f"and, or, not, if and else, and {', '.join(_FUNCTIONS)}"
         )
 
 
@@ -169,9 +205,8 @@ def _is_signal(node: ast.expr) -> bool:
 
 
 def _check_call(name: str, count: int) -> None:
-    if name not in OF_ONE and name not in OF_SEVERAL:
-        raise ValueError(f"no function {name!r}; {suggestion(name, OF_ONE | OF_SEVERAL)}")
-    if not count or (name in OF_ONE) != (count == 1):
-        raise ValueError(
-            f"{name} has {count} values; give it {'one' if name in OF_ONE else 'two or more'}"
-        )
+    if name not in _FUNCTIONS:
+        raise ValueError(f"no function {name!r}; {suggestion(name, _FUNCTIONS)}")
+    if not count or (name in OF_SEVERAL) == (count == 1):
+        wanted = "two or more" if name in OF_SEVERAL else "one"
+        raise ValueError(f"{name} has {count} values; give it {wanted}")

@@ -47,6 +47,8 @@ class Term:
     """Whether it joins values that were in different units."""
     loose: bool = False
     """Whether it hangs on a typed value such as 5 degC, which may be a level or a step."""
+    scaled: "Term | None" = None
+    """A level in degC or the like that is a factor in it, and was counted from absolute zero."""
 
     def __str__(self) -> str:
         return repr(shown(self.typed))
@@ -173,6 +175,7 @@ def _of_all(terms: Sequence[Term], model: Term, node: ast.expr) -> Term:
         scales=scales,
         addends=tuple(dict.fromkeys(x for term in terms for x in term.addends)),
         mixed=any(term.mixed for term in terms),
+        scaled=next((term.scaled for term in terms if term.scaled), None),
     )
 
 
@@ -208,6 +211,7 @@ def multiplied(left: Term, sign: ast.operator, right: Term) -> Term:
         tuple(addends),
         left.mixed or right.mixed,
         any(one.loose and one.offset for one in (left, right)),
+        left.scaled or right.scaled,
     )
 
 

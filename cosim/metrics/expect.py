@@ -163,5 +163,5 @@ class _Judged:
 
 def _unnamed(time: float, start: float) -> str:
     if time > start:
-        return f"a formula's jump at {time:.10g} s"
+        return f"a formula's change at {time:.10g} s"
     return f"the start of its span at {time:.10g} s" if time else "the start"

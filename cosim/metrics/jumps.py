@@ -1,86 +1,139 @@
-"""Finds the jumps of formulas of time, which are events like the steps of a schedule."""
+"""Finds the jumps and ramps of formulas, which count like those of a schedule."""
 
-import math
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from cosim.formula import compile_formula, parse_formula
-from cosim.formula.compiling import switches_of
-from cosim.plan import Job, Tracking
+from cosim.formula import parse_formula
+from cosim.formula.clock import switches_of
+from cosim.formula.compiling import course_of
+from cosim.plan import Formula, Job, Tracking
 from cosim.plan.events import slight_change
 from cosim.trace import Array, Event, Trace, joined
-from cosim.units import any_unit
+from cosim.units import Unit, any_unit
 
 MOST_JUMPS = 1000
+MOST_SEARCHED = 2**16
+"""In a run with more instants, ramps are searched on a coarser grid."""
 
 
 class _Switch(NamedTuple):
-    """A comparison or a remainder in a formula, which the scenario's clock decides."""
+    """A comparison or a remainder in a formula."""
 
     code: str
     signals: tuple[tuple[int, str], ...]
     """What it reads, each with its position in the formula."""
-
-    def states(self, block: Trace) -> Array:
-        """Its value at each instant. Where it has none, the formula guards against that."""
-
-        def fail(error: Exception) -> NoReturn:
-            raise error
-
-        function = compile_formula(self.code, [position for position, _ in self.signals], fail)
-
-        def state(*values: float) -> float:
-            try:
-                return function(*values)[0]
-            except (ArithmeticError, ValueError):
-                return math.inf
-
-        columns = (block[signal].tolist() for _, signal in self.signals)
-        return np.fromiter(map(state, *columns), float, len(block))
+    scheduled: bool
+    """Whether the clock and the inputs decide it."""
+    timed: bool
 
 
 class Jumps:
-    """Watches the formulas that plants or controllers read, and those that are setpoints."""
+    """Tells where formulas jump. Those of a *driver*, and its ramps, are events too.
+
+    A driver is a formula that a plant or a controller reads, or that is a setpoint.
+    """
 
     def __init__(self, job: Job, end: float) -> None:
-        self._end = end
-        switches = _switches(job)
-        self._watched = {x: switches[x] for x in _drivers(job) if switches.get(x)}
+        self._job, self._end = job, end
+        self._reads = {one.signal: _reads(one) for one in job.formulas}
+        self._drivers = set(_drivers(job))
+        self._sources: dict[str, set[str]] = {}
+        """For each formula, all that it depends on, itself included."""
+        self._switches: dict[str, set[_Switch]] = {}
+        """For each formula, those in it or upstream that it is watched for."""
+        self._follow_formulas()
         self._found: list[Event] = []
         self._counts = Counter[str]()
         self._previous: Trace | None = None
 
+    def _follow_formulas(self) -> None:
+        given = {"time", *(one.signal for one in self._job.inputs), *self._reads}
+        found: dict[str, set[_Switch]] = {}
+
+        def sources(signals: Iterable[str]) -> set[str]:
+            return set().union(*(self._sources.get(one, {one}) for one in signals))
+
+        for formula in self._job.formulas:
+            signal, reads = formula.signal, self._reads[formula.signal]
+            self._sources[signal] = sources([signal, *reads])
+            found[signal] = own = set().union(*(found.get(one, ()) for one in reads))
+            for code, positions in switches_of(formula.code):
+                read = {position: reads[position] for position in sorted(positions)}
+                if deciding := sources(read.values()):
+                    own.add(_Switch(code, (*read.items(),), deciding <= given, "time" in deciding))
+            self._switches[signal] = {x for x in own if x.timed or signal in self._drivers}
+
     def marked(self, block: Trace) -> Trace:
-        """The next instants, with all jumps so far among their events."""
-        if not self._watched:
-            return block
-        overlapping = joined([self._previous, block]) if self._previous else block
-        self._previous = joined([block.part(slice(-1, None))])
-        for signal, switches in self._watched.items():
-            if self._counts[signal] <= MOST_JUMPS:
-                self._found += self._jumps(signal, switches, overlapping)
+        """The next instants, with their jumps, and with all events so far."""
+        steps: dict[str, list[float]] = defaultdict(list)
+        for change in (*block.events, *(x for one in self._job.inputs for x in one.changes)):
+            steps[change.signal] += [change.time] if change.begins == change.time else []
+        jumps = {x: np.array(times) for x, times in steps.items() if x not in block.held}
+        if not self._reads:
+            return replace(block, jumps=jumps)
+        if self._previous is None:
+            self._found += self._ramps(block)
+        recent = joined([self._previous, block]) if self._previous else block
+        self._previous = joined([recent.part(slice(-2, None))])
+        is_new = recent.time >= block.time[0]
+        for signal, switches in self._switches.items():
+            jumps[signal] = np.array([t for x in self._sources[signal] for t in steps.get(x, ())])
+            planned = {one for one in switches if one.scheduled}
+            for kind in filter(None, (planned, switches - planned)):
+                rows = np.flatnonzero(_jumping(signal, kind, recent.columns) & is_new)
+                jumps[signal] = np.append(jumps[signal], recent.time[rows])
+                if kind is planned and signal in self._drivers:
+                    self._found += self._steps(signal, rows, recent)
         in_time = [one for one in self._found if one.time < self._end]
+        is_last = bool(np.isclose(block.time[-1], self._end, rtol=1e-12))
+        late = any(one.is_step and one.time >= self._end for one in self._found)
         return replace(
             block,
             events=tuple(sorted([*block.events, *in_time])),
-            ends_on_step=block.ends_on_step or len(in_time) < len(self._found),
+            ends_on_step=block.ends_on_step or (is_last and late),
+            jumps=jumps,
         )
 
-    def _jumps(self, signal: str, switches: set[_Switch], block: Trace) -> Iterator[Event]:
-        states, values = np.array([one.states(block) for one in switches]), block[signal]
-        switched = (states[:, 1:] != states[:, :-1]).any(axis=0)
-        rows = 1 + np.flatnonzero(switched & (values[1:] != values[:-1]))
-        room = MOST_JUMPS - self._counts[signal]
+    def _unit(self, signal: str) -> Unit | None:
+        return any_unit(self._job.units[signal]) if self._job.units[signal] else None
+
+    def _steps(self, signal: str, rows: NDArray[np.intp], block: Trace) -> Iterator[Event]:
+        room = max(MOST_JUMPS - self._counts[signal], 0)
         self._counts[signal] += len(rows)
-        unit = any_unit(block.units[signal]) if block.units[signal] else None
         for row in rows[:room]:
-            time, (old, new) = float(block.time[row]), values[row - 1 : row + 1].tolist()
-            slight = abs(new - old) <= slight_change(max(abs(old), abs(new)), unit)
+            time, (old, new) = float(block.time[row]), block[signal][row - 1 : row + 1].tolist()
+            slight = abs(new - old) <= slight_change(max(abs(old), abs(new)), self._unit(signal))
             yield Event(time, time, signal, new, abs(new - old), bool(slight))
+
+    def _ramps(self, first: Trace) -> Iterator[Event]:
+        """Those that the time causes, with all other signals held at their first values."""
+        timed = [one for one in self._job.formulas if "time" in self._sources[one.signal]]
+        drivers = [one.signal for one in timed if one.signal in self._drivers]
+        if not drivers:
+            return
+        from cosim.plan.logged_steps import steps_in  # few runs get here
+
+        step = self._job.step
+        count = round(self._end / step)
+        times = np.arange(0, count + 1, 1 + count // MOST_SEARCHED, dtype=float)
+        times = times * step.numerator / step.denominator
+        columns = {x: np.broadcast_to(first[x][0], len(times)) for x in first.columns}
+        columns["time"] = times
+        for one in (x for x in timed if any(x.signal in self._sources[y] for y in drivers)):
+            operands = dict(enumerate(columns[signal] for signal in self._reads[one.signal]))
+            columns[one.signal] = one.to_signal(course_of(one.code, operands))
+        for signal in (one for one in drivers if np.isfinite(columns[one]).all()):
+            values = columns[signal]
+            moves = np.diff(values, prepend=values[0])
+            moves[_jumping(signal, self._switches[signal], columns)] = 0
+            smooth = values[0] + moves.cumsum()
+            for ramp in steps_in(signal, times, smooth, True, self._unit(signal)):
+                yield replace(ramp, value=float(np.interp(ramp.time, times, values)))
 
     def remarks(self) -> Iterator[str]:
         """One for each formula that jumps too often."""
@@ -88,24 +141,23 @@ class Jumps:
             yield f"only the first {MOST_JUMPS} jumps of {signal} are events"
 
 
-def _switches(job: Job) -> dict[str, set[_Switch]]:
-    """For each formula, those in it or upstream that read the time, and else only inputs."""
-    scheduled, timed = {"time", *(one.signal for one in job.inputs)}, {"time"}
-    found: dict[str, set[_Switch]] = {}
-    for formula in job.formulas:
-        links = iter(formula.operands)
-        names = parse_formula(formula.text).signals
-        reads = [name if name == "time" else next(links).signal for name in names]
-        found[formula.signal] = own = set().union(*(found.get(one, ()) for one in reads))
-        for code, positions in () if timed.isdisjoint(reads) else switches_of(formula.code):
-            read = {position: reads[position] for position in sorted(positions)}
-            if scheduled.issuperset(read.values()) and not timed.isdisjoint(read.values()):
-                own.add(_Switch(code, tuple(read.items())))
-        if scheduled.issuperset(reads):
-            scheduled.add(formula.signal)
-        if not timed.isdisjoint(reads):
-            timed.add(formula.signal)
-    return found
+def _jumping(
+    signal: str, switches: Collection[_Switch], columns: Mapping[str, Array]
+) -> NDArray[np.bool_]:
+    """For each row, whether a switch has changed, and the signal has not just kept its pace."""
+    switched = np.zeros(len(columns[signal]), bool)
+    for switch in switches:
+        states = course_of(switch.code, {n: columns[one] for n, one in switch.signals})
+        switched[1:] |= states[1:] != states[:-1]
+    moves = np.diff(columns[signal], prepend=columns[signal][0])
+    goes_on = np.isclose(moves, np.roll(moves, 1), rtol=0.1, atol=0) & ~np.roll(switched, 1)
+    return np.asarray(switched & (moves != 0) & ~goes_on)
+
+
+def _reads(formula: Formula) -> list[str]:
+    """The signal at each position in its code."""
+    links, names = iter(formula.operands), parse_formula(formula.text).signals
+    return [name if name == "time" else next(links).signal for name in names]
 
 
 def _drivers(job: Job) -> Iterator[str]:

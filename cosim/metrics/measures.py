@@ -21,8 +21,7 @@ def ends_of(trace: Trace, signal: str | float) -> tuple[Array, Array]:
     values = values_of(trace, signal)
     if signal in trace.held:
         return values[:-1], values[:-1]
-    steps = [one.time for one in trace.events if one.signal == signal and one.begins == one.time]
-    if not steps:
+    if not isinstance(signal, str) or not len(steps := trace.steps_of(signal)):
         return values[:-1], values[1:]
     before = np.isin(trace.time[1:], steps)  # a schedule with ramps still jumps at its steps
     return values[:-1], np.where(before, values[:-1], values[1:])

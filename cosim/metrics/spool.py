@@ -27,12 +27,14 @@ class Spool:
         self._files = {signal: folder / str(number) for number, signal in enumerate(signals)}
         self._rows: list[NDArray[np.intp]] = []
         self._count = 0
+        self._jumps: dict[str, list[Array]] = {signal: [] for signal in signals}
 
     def add(self, block: Trace, rows: NDArray[np.bool_] | slice) -> None:
         """Append a block, of which `rows` are rows of the trace."""
         for signal, path in self._files.items():
             with naming(path), path.open("ab") as file:
                 file.write(block[signal].tobytes())
+            self._jumps[signal].append(np.intersect1d(block.steps_of(signal), block.time))
         self._rows.append(self._count + np.arange(len(block))[rows])
         self._count += len(block)
         self._last = block
@@ -41,7 +43,9 @@ class Spool:
         """All blocks as one trace, and the positions of the rows in it."""
         columns = {signal: np.memmap(path, float, "r") for signal, path in self._files.items()}
         units = {signal: self._last.units[signal] for signal in columns}
-        return replace(self._last, columns=columns, units=units), np.concatenate(self._rows)
+        jumps = {signal: np.concatenate(parts) for signal, parts in self._jumps.items()}
+        whole = replace(self._last, columns=columns, units=units, jumps=jumps)
+        return whole, np.concatenate(self._rows)
 
     def discard(self) -> None:
         """Give the disk back now, and not only when the worker begins its next run."""

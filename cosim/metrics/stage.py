@@ -71,7 +71,8 @@ class Stage:
             held = block.held | {series.signal} if series.copy_of in block.held else block.held
             units = {**block.units, series.signal: self.job.units[series.signal]}
             columns = {**block.columns, series.signal: values}
-            block = replace(block, columns=columns, units=units, held=held)
+            jumps = {**block.jumps, series.signal: block.steps_of(series.copy_of or "")}
+            block = replace(block, columns=columns, units=units, held=held, jumps=jumps)
         if self._previous is None:
             self.first = {name: column[0] for name, column in block.columns.items()}
         overlapping = block if self._previous is None else joined([self._previous, block])

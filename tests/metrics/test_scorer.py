@@ -91,7 +91,7 @@ def test_a_miss_names_the_jump():
         "expect": {"*": {"s": {"max": 4}}},
     }
     (miss,) = cosim.run(scenario, in_process=True).misses
-    assert "is 6 s after a formula's jump at 50 s" in miss.message
+    assert "is 6 s after a formula's change at 50 s" in miss.message
 
 
 def test_a_formula_that_drives_nothing_makes_no_event():

@@ -53,8 +53,8 @@ def test_a_chain_gives_what_one_line_would(first, second, expected):
         ({"a": to("kg/s", "V * rho"), "b": "a", "c": "b / 3600"}, "`convert: true` to a"),
         ({"a": "M * n"}, "`unit: 'W'`"), ({"u": "M * n"}, "`unit: 'W'`"), ({"a": "P / Pk"}, "`unit: '1'`"),
         ({"u": "Pk"}, "comes out in kW and is read in W"),
-        ({"a": "5 degC", "b": to("degC", "T + a * rh", convert=True)}, "a factor or a divisor"),
-        ({"a": to("W", "T2 * 100 W/K")}, "`degC abs`"),
+        ({"a": "5 degC", "b": to("degC", "T + a * rh", convert=True)}, "(a - 0 degC)"),
+        ({"a": to("W", "T2 * 100 W/K")}, "absolute(T2)"),
     ],
 )  # fmt: skip
 def test_what_one_line_could_not_say_is_refused(signals, cause):

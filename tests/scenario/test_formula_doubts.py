@@ -69,7 +69,7 @@ def test_two_readings_are_refused(signals, cause):
         ({"a": WAVE, "z": to("W", "a * 1 kW")}, 60000),
         ({"z": to("degC", "45 degC - x * (T2 - 0 degC)")}, 49),
         ({"z": to("degC", "25 % * T + 75 % * T2")}, 2.5),
-        ({"z": to("1", "50 % * T / (T - T2)")}, 3.1315),
+        ({"z": to("1", "50 % * absolute(T) / (T - T2)")}, 3.1315),
         ({"a": to("K", "T"), "z": to("K", "a * 110 %")}, 344.465),
         ({"z": to("W", "n * M * 90 %")}, 450 * math.pi),
         ({"a": to("K", "T + 273.15"), "z": to("degC", "a - 5 K")}, 35),

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from cosim.formula import parse_formula
+from cosim.formula import clock, parse_formula
 from cosim.plan import Formula, Link
 from cosim.scenario.linking.kinds import open_kind
 from cosim.scenario.linking.signals import Signals
@@ -28,22 +28,24 @@ class Computed:
     """By the names in the text, without the time."""
     result: Port
     convert: bool | None = None
+    in_warm_up: str | None = None
 
     @property
     def is_plain(self) -> bool:
         """Whether nothing in it speaks of units."""
-        return not (self.result.unit or self.convert or parse_formula(self.text).literals)
+        return not (self.result.unit or self.convert or parse_formula(self.text).has_units)
 
 
 def computed(
     name: str, entry: schema.FormulaEntry, place: Place, rename: Mapping[str, str]
 ) -> Computed:
     """An entry under a `signals` key."""
+    parse_formula(entry.formula).check_apart(rename)
     names = (one for one in parse_formula(entry.formula).signals if one != "time")
     operands = {one: Port(rename.get(one, one), None, place) for one in names}
     unit = parse_unit(entry.unit) if entry.unit else None
     result = Port(rename.get(name, name), unit, place, needs_unit=True)
-    return Computed(entry.formula, operands, result, entry.convert)
+    return Computed(entry.formula, operands, result, entry.convert, entry.in_warm_up)
 
 
 def copy_of(source: str, signal: str, unit: Unit | None, place: Place) -> Computed:
@@ -59,6 +61,8 @@ class Formulas:
         self.all: dict[str, Computed] = {}
         self.notes: list[str] = []
         self._resolved: dict[str, Resolved] = {}
+        self._timed: set[str] = set()
+        """The signals that follow from the time."""
         self._changed: dict[str, str] = {}
         """Signals that hang on a conversion that no `convert` asked for, each with its formula."""
 
@@ -70,7 +74,7 @@ class Formulas:
             self.signals.inferred[signal] = lambda: self._resolve(signal).unit
         self.signals.add("a formula", formula.operands.values(), [formula.result])
 
-    def planned(self, warm_up: float = 0.0) -> Iterator[Formula]:
+    def planned(self, warm_up: float) -> Iterator[Formula]:
         """All of them, each after those that it reads, so that no long chain recurses."""
         needs = {
             signal: [port.signal for port in formula.operands.values()]
@@ -82,10 +86,17 @@ class Formulas:
                 self.all[loop[0]].result.place,
                 f"formulas depend on each other: {' -> '.join([*loop, loop[0]])}; break the loop",
             )
+        acting = set[str]()
+        for signal in reversed(order):
+            blocks = {block for block, _ in self.signals.readers.get(signal, ())}
+            if signal in acting or blocks - {"a formula", "a trigger"}:
+                acting.update([signal, *needs[signal]])
         for signal in order:
             formula, resolved = self.all[signal], self._resolve(signal)
             with self.signals.problems.at(formula.result.place):
                 self._check_readers(formula, resolved)
+                code = _through_warm_up(formula, resolved.code, warm_up * (signal in acting))
+                resolved = replace(resolved, code=code)
             link = self.signals.link(replace(formula.result, unit=resolved.unit))
             operands = tuple(map(Link, needs[signal]))
             yield Formula(signal, formula.text, resolved.code, operands, link.to_signal)
@@ -111,7 +122,13 @@ class Formulas:
         units = {name: self._operand(one) for name, one in read.items()}
         loose = [name for name, one in read.items() if self._is_loose(one)]
         units["time"] = parse_unit("s")
-        return resolve(formula.text, units, target, convert=formula.convert, loose=loose)
+        timed = ["time", *(name for name, one in read.items() if one in self._timed)]
+        if not set(timed).isdisjoint((parsed := parse_formula(formula.text)).signals):
+            self._timed.add(formula.result.signal)
+        parsed.check_apart(self.signals.writers)
+        return resolve(
+            formula.text, units, target, convert=formula.convert, loose=loose, timed=timed
+        )
 
     def _judge(self, formula: Computed) -> "Resolved":
         signal, resolved = formula.result.signal, self._reading(formula, formula.result.unit)
@@ -225,6 +242,22 @@ class Formulas:
             return self._resolved[signal].loose
         _, writer = self.signals.writers[signal]
         return not (writer.unit or writer.variable)
+
+
+def _through_warm_up(formula: Computed, code: str, warm_up: float) -> str:
+    """The code, once it is clear what the formula does at the negative times of a warm-up."""
+    names = parse_formula(formula.text).signals
+    if "time" not in names or formula.in_warm_up == "run":
+        return code
+    if formula.in_warm_up == "hold":
+        return clock.held_at_start(code, names.index("time"))
+    if warm_up and clock.moves_in_warm_up(code, names.index("time"), warm_up):
+        raise ValueError(
+            f"in the warm-up `time` runs from {-warm_up:g} s to 0, which moves this formula; add "
+            "`in_warm_up: hold` to keep `time` at 0 until the start, as a schedule keeps its first "
+            "value, or `in_warm_up: run` to let it run"
+        )
+    return code
 
 
 def _is_same(unit: Unit, other: Unit) -> bool:

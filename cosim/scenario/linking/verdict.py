@@ -10,7 +10,7 @@ from cosim.scenario.linking.wiring import Setup
 from cosim.scenario.reading import schema
 from cosim.scenario.reading.controllers import name_of
 from cosim.scenario.reading.document import Place
-from cosim.scenario.reading.quantities import amount_of, bounds_of
+from cosim.scenario.reading.quantities import amount_of, bounds_of, margin_of
 from cosim.units import any_unit, parse_unit
 
 
@@ -78,7 +78,8 @@ def gate_of(
         for name, signal in instance.signals():
             if signal.tolerance is not None and name in units:
                 with problems.at(instance.interface.place):
-                    tolerances[name] = _tolerance(f"{signal.tolerance} {signal.unit}", units[name])
+                    typed = f"{signal.tolerance} {signal.unit}"
+                    tolerances[name] = amount_of(typed, any_unit(units[name] or "1"))
     owners: list[tuple[schema.AnalysisKeys, Place, Callable[[str], str]]] = [
         *((x.interface.definition, x.interface.place, x.own) for x in reversed(setup.instances)),
         (setup.definition, setup.top, str),
@@ -108,7 +109,7 @@ def gate_of(
 
 
 def _tolerance(given: object, unit: str) -> float:
-    return amount_of(given, any_unit(unit) if unit else None)
+    return margin_of(given, any_unit(unit) if unit else None)
 
 
 def _check_compared(name: str, known: Collection[str]) -> None:
