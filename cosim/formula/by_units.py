@@ -23,6 +23,15 @@ class Doubt(ValueError):
 class ByUnits(Interpretation):
     """A bare factor is a pure number."""
 
+    def _signal(self, node: ast.expr, name: str) -> Term:
+        term = super()._signal(node, name)
+        if term.offset and term.level not in (0, 1):
+            raise ValueError(
+                f"the formula for {name} scales a level as a plain number; say there from which "
+                "zero it counts, as in (T - 0 degC) or absolute(T)"
+            )
+        return term
+
     def rescale(self, term: Term, unit: Unit, scale: float, other: Term | None) -> Term:
         if scale == 1:
             return replace(term, unit=unit)
@@ -48,10 +57,12 @@ class ByUnits(Interpretation):
 
     def _two_zeros(self, term: Term, level: Term) -> ValueError:
         """The advice names the first signal in `level` that is on a scale with an offset."""
-        names = (node.id for node in ast.walk(level.typed) if isinstance(node, ast.Name))
+        names = [node.id for node in ast.walk(level.typed) if isinstance(node, ast.Name)]
         found = [(x, one) for x in names if isinstance(one := self.units.get(x), Unit)]
         found = [(name, unit) for name, unit in found if unit.offset]
-        if not found:
+        typed = (self.formula.literals.get(name) for name in names)
+        is_typed = any(one and one.number and one.unit.offset for one in typed)
+        if not found or (is_typed and level.loose and level.level == 1):
             in_k = "in K: 5 K for a difference of 5 degC, or 278.15 K for a temperature"
             return ValueError(
                 f"as a factor or a divisor, {level} may be a difference or count from absolute "
@@ -64,6 +75,7 @@ class ByUnits(Interpretation):
                 f"write ({name} - 0 {unit}) for a value that counts from 0 {unit}"
             )
         switches = any(isinstance(node, ast.Compare) for node in ast.walk(term.typed))
+        switches &= " if " not in str(term)
         return ValueError(
             f"{term} scales a level, which may count from 0 {unit} or from absolute zero; write "
             f"({name} - 0 {unit}) for the first, or absolute({name}) for the second"

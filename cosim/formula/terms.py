@@ -146,7 +146,9 @@ def added(left: Term, sign: ast.operator, right: Term) -> Term:
         weight=complex(_cancelled(first.real, second.real), _cancelled(first.imag, second.imag)),
     )
     if term.level == 0:
-        lowered = (right.constant and bool(right.offset)) or (left.level == 0 and left.loose)
+        lowered = (right.constant and bool(right.offset and right.sample)) or (
+            left.level == 0 and left.loose
+        )
         return replace(term, loose=lowered)
     return replace(term, loose=any(one.loose and one.offset for one in (left, right)))
 

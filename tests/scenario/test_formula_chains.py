@@ -54,6 +54,7 @@ def test_a_chain_gives_what_one_line_would(first, second, expected):
         ({"a": "M * n"}, "`unit: 'W'`"), ({"u": "M * n"}, "`unit: 'W'`"), ({"a": "P / Pk"}, "`unit: '1'`"),
         ({"u": "Pk"}, "comes out in kW and is read in W"),
         ({"a": "5 degC", "b": to("degC", "T + a * rh", convert=True)}, "(a - 0 degC)"),
+        ({"a": "T * P", "b": to("W.K", "a + 1 W.K")}, "the formula for a scales a level"),
         ({"a": to("W", "T2 * 100 W/K")}, "absolute(T2)"),
     ],
 )  # fmt: skip
