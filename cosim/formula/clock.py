@@ -48,13 +48,16 @@ def exact(code: str, timed: Collection[int]) -> str:
 
 def switches_of(code: str) -> Iterator[tuple[str, set[int]]]:
     """The code of each part at whose change a formula may jump, with its signals' positions."""
-    for node in ast.walk(ast.parse(code)):
+    nodes: list[ast.AST] = [ast.parse(code)]
+    for node in nodes:  # it grows on the way
         match node:
+            case ast.Compare():  # which stands for all that is in it
+                yield ast.unparse(node), _positions(node)
+                continue
             case ast.Call(ast.Name("remainder"), [left, right]) | ast.BinOp(left, ast.Mod(), right):
                 whole, part, period = map(ast.unparse, (left, node, right))
                 yield f"round((({whole}) - ({part})) / ({period}))", _positions(node)
-            case ast.Compare():
-                yield ast.unparse(node), _positions(node)
+        nodes += ast.iter_child_nodes(node)
 
 
 def held_at_start(code: str, clock: int) -> str:

@@ -55,8 +55,10 @@ def code_of(tree: ast.expr, signals: Sequence[str]) -> str:
 def _remainder(number: float, period: float) -> float:
     """As in decimal arithmetic: 2.3 % 1 is 0.3, and 0.3 % 0.1 is 0."""
     rest, noise = number % period, 8 * math.ulp(number)
-    if min(abs(rest), abs(period - rest)) <= noise:
+    if abs(rest) <= noise or abs(period - rest) <= noise:
         return 0.0
+    if not rest % 1:  # as it mostly is, and rounding is slow
+        return rest
     return short if abs((short := round(rest, 9)) - rest) <= noise else rest
 
 

@@ -32,6 +32,20 @@ def test_a_schedule_with_a_ramp_steps_at_the_end_of_a_span():
     assert run(**scenario(u, metrics=metrics)).metrics == {"to10": 14, "to20": 514, "within": 13}
 
 
+def test_an_input_that_begins_with_a_ramp_has_its_unit():
+    inputs = {"outside": {0: {"from": "10 degC", "ramp_to": "-10 degC", "over": 20}}}
+    given = scenario("3 if outside < -4.5 degC else 1", inputs=inputs)
+    only = run(**given, metrics={"s": {"settling_time": "y", **TRACKED}})
+    assert list(only.settling["s"]) == [0, 15]
+
+
+def test_a_scale_that_only_turns_the_sign_converts_no_unit():
+    fmu = specimen("gain", units={"u": "W", "y": "W"})
+    plant = {"fmu": fmu, "inputs": {"u": "u"}}
+    plant["outputs"] = {"y": {"variable": "y", "scale": -1, "unit": "kW"}}
+    assert "remove `unit`" in refusal(scenario({0: 1}) | {"plant": {"gain": plant}})
+
+
 def test_more_pulses_than_events_and_a_formula_that_drives_nothing():
     signals = {"u": "1 if time % 0.4 s < 0.1 s else 0", "double": "2 * u", "idle": "time % 1 < 0.3"}
     metrics = {name: {"integral": name} for name in signals}

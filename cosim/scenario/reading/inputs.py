@@ -44,7 +44,7 @@ def stated_unit(given: Any, signal: str, place: Place) -> Unit | None:
             )
         else:
             first = next(iter(given.values())) if isinstance(given, dict) else given
-            spelling = split_quantity(first)[1]
+            spelling = split_quantity(getattr(first, "ramp_to", first))[1]
         in_file = isinstance(given, schema.CsvInput) and not given.unit
         return (any_unit if in_file else parse_unit)(spelling) if spelling else None
     except (ValueError, InputError, StopIteration):
