@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+import specimens
 from hypothesis import settings
 
 CHECKOUT = Path(__file__).parent.parent
@@ -14,6 +15,8 @@ MEMORY = Path("/dev/shm")
 # One cache for all tests, away from the user's, and one thread for each of the parallel tests.
 os.environ["COSIM_CACHE"] = str(CHECKOUT / ".tests_cache")
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+specimens.OPTIMISATION = "-O0"  # compiles in half the time; only the benchmarks need speed
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -4,9 +4,6 @@ import contextlib
 import time
 
 import psutil
-from click.testing import CliRunner
-
-from cosim.cli.main import main
 
 
 def wait_for(condition, seconds=60):
@@ -27,10 +24,3 @@ def running(processes):
             if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
                 found.append(process)
     return found
-
-
-def command(*arguments):
-    """The `cosim` command in this process and its working folder, with the pool's warm workers."""
-    done = CliRunner().invoke(main, list(map(str, arguments)))
-    assert isinstance(done.exception, SystemExit | None), done.exception
-    return done

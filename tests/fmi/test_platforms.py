@@ -119,7 +119,7 @@ def test_a_missing_compiler_is_named(empty_cache, monkeypatch):
         fmi.prepare(path, None)
 
 
-def test_the_heat_pump_runs_without_its_binary(tmp_path):
+def test_the_heat_pump_runs_without_its_binary(tmp_path, monkeypatch):
     stripped = tmp_path / "sources_only.fmu"
     with (
         zipfile.ZipFile(FMUS / "co2_heat_pump.fmu") as whole,
@@ -130,6 +130,9 @@ def test_the_heat_pump_runs_without_its_binary(tmp_path):
                 part.writestr(member, whole.read(member))
     scenario = {"extends": "cold_start_-20", "controllers": ["rule"]}
     shipped = cosim.run(scenario)["rule"]
+    unoptimised = tmp_path / "unoptimised.cmake"  # optimising takes most of half a minute
+    unoptimised.write_text('set(CMAKE_C_FLAGS_RELEASE "-O0 -DNDEBUG" CACHE STRING "")')
+    monkeypatch.setenv("CMAKE_TOOLCHAIN_FILE", str(unoptimised))
     compiled = cosim.run(scenario | {"plant": {"use": "co2_heat_pump", "fmu": str(stripped)}})[
         "rule"
     ]

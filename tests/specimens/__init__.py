@@ -27,6 +27,7 @@ HERE = Path(__file__).parent
 CACHE = HERE.parents[1] / ".specimens_cache"
 SYSTEM, SUFFIX = ("darwin", ".dylib") if sys.platform == "darwin" else ("linux", ".so")
 MACHINE = platform.machine().replace("arm64", "aarch64")
+OPTIMISATION = "-O1"
 BUILD_DESCRIPTION = """<fmiBuildDescription fmiVersion="3.0">
 <BuildConfiguration modelIdentifier="specimen">
 <SourceFileSet><SourceFile name="fmi3.c"/></SourceFileSet>
@@ -94,13 +95,13 @@ def specimen(
 
 def compile_library(code, flags=(), name="specimen"):
     """The shared library that the C files in `code` (their texts by name) compile to."""
-    path = _folder(code, flags, MACHINE) / f"{name}{SUFFIX}"
+    path = _folder(code, flags, MACHINE, OPTIMISATION) / f"{name}{SUFFIX}"
     if not path.exists():
         with tempfile.TemporaryDirectory() as folder, replacing(path) as draft:
             for file, text in code.items():
                 Path(folder, file).write_text(text)
             units = [file for file in code if file.endswith(".c")]
-            command = [os.environ.get("CC", "cc"), "-shared", "-fPIC", "-O1", "-o", draft]
+            command = [os.environ.get("CC", "cc"), "-shared", "-fPIC", OPTIMISATION, "-o", draft]
             subprocess.run([*command, *units, *flags, "-lm"], cwd=folder, check=True)
     return path
 

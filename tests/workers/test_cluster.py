@@ -45,7 +45,7 @@ class Law(cosim.Controller):
 
 
 @pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
+def scheduler(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cluster")
     (folder / "temporary").mkdir()
     environment = os.environ | {
@@ -60,17 +60,26 @@ def cluster(tmp_path_factory):
     address = scheduler.scheduler_address
     start = [sys.executable, "-m", "distributed.cli.dask_worker", address, "--host", "127.0.0.1"]
     start += ["--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--nthreads=1", "--no-nanny"]
-    processes = [
-        psutil.Popen(start, cwd=folder, env=environment, stderr=subprocess.DEVNULL) for _ in "ab"
-    ]
-    try:
+    processes = []
+
+    def with_two_workers():
+        while len(running(processes)) < 2:
+            options = {"cwd": folder, "env": environment, "stderr": subprocess.DEVNULL}
+            processes.append(psutil.Popen(start, **options))
         scheduler.wait_for_workers(2, timeout=60)
-        yield SimpleNamespace(address=address, workers=processes, folder=folder / "temporary")
-    finally:
-        for process in running(processes):
-            process.kill()
-            process.wait()
-        scheduler.close()
+        return SimpleNamespace(address=address, workers=processes, folder=folder / "temporary")
+
+    yield with_two_workers
+    for process in running(processes):
+        process.kill()
+        process.wait()
+    scheduler.close()
+
+
+@pytest.fixture
+def cluster(scheduler):
+    """A worker that an earlier test has killed is replaced, so the tests run in any order."""
+    return scheduler()
 
 
 @pytest.fixture
@@ -195,14 +204,13 @@ def test_a_killed_client_leaves_nothing_on_the_workers(cluster, scenario, tmp_pa
 
 
 def test_a_worker_killed_midway_loses_and_doubles_nothing(cluster, scenario, tmp_path):
-    """The last test, since the cluster is one worker short after it."""
     scenario["controllers"][0]["options"]["marks"] = str(tmp_path)
     Path("hold").touch()
 
     def kill():
         wait_for((tmp_path / "stuck").exists)
         stuck = psutil.Process(int((tmp_path / "stuck").read_text()))
-        next(worker for worker in cluster.workers if worker.pid == stuck.ppid()).kill()
+        next(worker for worker in running(cluster.workers) if worker.pid == stuck.ppid()).kill()
         wait_for(lambda: not running([stuck]))
         (tmp_path / "hold").unlink()
 

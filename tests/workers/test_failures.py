@@ -6,8 +6,8 @@ import re
 import time
 
 import pytest
+from shell import cosim_here
 from specimens import Fault, specimen
-from watching import command
 
 import cosim
 from cosim.workers import pool, process
@@ -221,6 +221,7 @@ def test_workers_retire_before_leaks_add_up(limits, monkeypatch):
     assert len({run.notes for run in cosim.run(scenario, jobs=1).runs}) > 1
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_the_command_reports_a_crash_and_keeps_the_rest(tmp_path, capfd):
     (tmp_path / "eager.py").write_text("from laws import *\nmisbehave('exit')")
     (tmp_path / "rig.yaml").write_text(f"""
@@ -232,8 +233,8 @@ def test_the_command_reports_a_crash_and_keeps_the_rest(tmp_path, capfd):
           - {{use: "eager.py:Law", name: exits}}
           - {{use: "laws.py:Law", name: fine}}
     """)
-    done = command("run", "rig.yaml", "--json", "--jobs", 1)
-    assert done.exit_code == 3 and capfd.readouterr() == ("", "")
+    done = cosim_here("run", "rig.yaml", "--json", "--jobs", 1)
+    assert done.returncode == 3 and capfd.readouterr() == ("", "")
     runs = json.loads(done.stdout)["runs"]  # so no chatter is in it
     assert [run["status"] for run in runs] == ["failed", "failed", "ok"]
     assert runs[0]["partial"]

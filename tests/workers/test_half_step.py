@@ -5,8 +5,8 @@ import math
 
 import pytest
 from running import controller
+from shell import cosim_here
 from specimens import specimen
-from watching import command
 
 import cosim
 
@@ -73,14 +73,15 @@ def test_a_plant_is_not_stepped_off_the_grid_of_its_solver():
     assert "keeps its step of 0.5 s" in run.notes[0]
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_the_command_shows_the_moves_and_fails_with_the_rerun(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     scenario = decay(signals={"odd": "1 / (time - offset)"}, inputs={"offset": -1})
     (tmp_path / "s.yaml").write_text(
         json.dumps(scenario | {"sweep": {"inputs.offset": [-1, 1 / 16]}})
     )
-    done = command("run", "s.yaml", "--half-step")
-    assert done.exit_code == 3
+    done = cosim_here("run", "s.yaml", "--half-step")
+    assert done.returncode == 3
     assert "at half the step, the formula for 'odd' failed at t = 0.0625 s" in done.stderr
     fine, failed = json.loads((tmp_path / "results/s/metrics.json").read_text())["runs"]
     move = fine["half_step"]["moves"]["end"]

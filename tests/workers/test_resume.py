@@ -13,8 +13,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from shell import cosim_here
 from specimens import Fault, specimen
-from watching import command, wait_for
+from watching import wait_for
 
 import cosim
 from cosim.execution import resuming
@@ -176,6 +177,7 @@ def test_a_journal_cannot_call_a_function():
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")
+@pytest.mark.usefixtures("no_pictures")
 def test_the_command_resumes_after_it_was_killed(tmp_path):
     arguments = ["run", "s.yaml", "--jobs", "1", "--json", "--set", "metrics.end={final: y}"]
     journal = tmp_path / "results" / "s" / ".resume"
@@ -189,10 +191,10 @@ def test_the_command_resumes_after_it_was_killed(tmp_path):
     assert started() == [1, 2, 3]
     Path("hold").unlink()
     for trial in ("seed=9", "duration=2"):  # a single run, and a sweep of the same cases
-        assert command(*arguments, "--set", trial, "--set", "plots=[]").exit_code == 0
+        assert cosim_here(*arguments, "--set", trial, "--set", "plots=[]").returncode == 0
     assert started() == [1, 2, 3, 4, 9]
-    done = command(*arguments)
-    assert done.exit_code == 0 and "2 of 4 runs already finished" in done.stderr
+    done = cosim_here(*arguments)
+    assert done.returncode == 0 and "2 of 4 runs already finished" in done.stderr
     assert started() == [1, 2, 3, 4]  # the first two as samples
     assert [run["metrics"]["end"] for run in json.loads(done.stdout)["runs"]] == [4] * 4
     assert not journal.exists() and (journal.parent / "sweep.parquet").exists()
