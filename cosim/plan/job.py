@@ -21,7 +21,7 @@ from cosim.plan.blocks import (
 from cosim.plan.events import sized
 from cosim.plan.view import Alias
 from cosim.trace import Event
-from cosim.units import SAME, Affine, any_unit
+from cosim.units import SAME, Affine, Unit, any_unit
 
 DEFAULT_STEP = Fraction(1)
 
@@ -183,6 +183,10 @@ class Job:
     triggers: tuple[Trigger, ...] = ()
     real_time: float | None = None
     """The simulated seconds for each second of the wall clock, if the run is paced."""
+    exact_units: Mapping[str, Unit | None] = field(default_factory=dict)
+    """As formulas take them: each says whether it is that of a difference."""
+    unstarted: tuple[str, ...] = ()
+    """The commands for which nothing gives a start value, so that theirs is a mere 0."""
 
     @property
     def step(self) -> Fraction:

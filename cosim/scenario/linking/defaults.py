@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from cosim.scenario.linking.caller import held
 from cosim.scenario.linking.formulas import copy_of
 from cosim.scenario.linking.loose_ends import report_missing
 from cosim.scenario.linking.wiring import Wiring
@@ -65,6 +66,22 @@ def fill_gaps(wiring: Wiring) -> None:
             wiring.add_input(signal, signals.way(agreed.unit, signal)(default), place)
         elif signal in signals.readers:
             report_missing(wiring, signal)
+
+
+def start_value(wiring: Wiring, signal: str) -> float | None:
+    """A command's: its input, or an actuator's start, or a default, or its reader's start value."""
+    signals, caller = wiring.signals, wiring.setup.caller
+    if signal in caller.starts:
+        return held(wiring.input(signal, *caller.starts[signal], wiring.problems)).first
+    if signal in wiring.limits:
+        return wiring.limits[signal].start
+    agreed = wiring.defaults.get(signal)
+    if agreed and isinstance(agreed.default, float):
+        return signals.way(agreed.unit, signal)(agreed.default)
+    for _, port in signals.readers.get(signal, ()):
+        if port.variable and isinstance(port.variable.start, int | float):
+            return signals.link(port).to_signal(float(port.variable.start))
+    return None
 
 
 def _is_input_like(wiring: Wiring, given: str, signal: str) -> bool:
