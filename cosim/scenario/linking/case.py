@@ -62,9 +62,8 @@ def _wired(setup: Setup, compared: DeclaredController | None, problems: Problems
 
 def _completed(job: Job, wiring: Wiring, analysis: Analysis, problems: Problems) -> Job:
     setup = wiring.setup
-    job = replace(
-        job, units=analysis.units, series=tuple(analysis.series), metrics=analysis.metrics
-    )
+    job = replace(job, units=analysis.units, exact_units=analysis.exact_units)
+    job = replace(job, series=tuple(analysis.series), metrics=analysis.metrics)
     job = triggers.with_triggers(job, wiring, analysis, setup.examiner.call)
     job = with_kinds(job, wiring, analysis)
     if job.failure is None:

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from cosim.controller import Limits
 from cosim.plan import Control, Job, Link, Plant, PythonLaw, Sensor
-from cosim.scenario.linking.caller import held
+from cosim.scenario.linking.defaults import start_value
 from cosim.scenario.linking.signals import known_signal
 from cosim.scenario.linking.timing import unstated_step
 from cosim.scenario.linking.wiring import Wiring
@@ -38,7 +38,7 @@ def assemble(wiring: Wiring) -> Job:
     written = [link.signal for control in controls for link in control.writes]
     order = [name for name in (*setup.definition.inputs, *signals.agreed) if name in columns]
     plants = tuple(_plant(wiring, one) for one in setup.plants)
-    start_values = {signal: _start_value(wiring, signal) for signal in written}
+    starts = {signal: start_value(wiring, signal) for signal in written}
     notes = *wiring.notes, *wiring.formulas.notes, *unreached(inputs, setup.timing.duration)
     return replace(
         setup.timing,
@@ -49,7 +49,8 @@ def assemble(wiring: Wiring) -> Job:
         controls=controls,
         formulas=formulas,
         sensors=sensors,
-        start_values=start_values,
+        start_values={signal: 0.0 if value is None else value for signal, value in starts.items()},
+        unstarted=tuple(signal for signal, value in starts.items() if value is None),
         notes=(*setup.timing.notes, *notes),
         failure=wiring.failure,
     )
@@ -93,27 +94,11 @@ def _sensors(wiring: Wiring) -> Iterator[Sensor]:
                 yield sensor
 
 
-def _start_value(wiring: Wiring, signal: str) -> float:
-    """The scenario's input, or an actuator's start, or a default, or its reader's start value."""
-    signals, caller = wiring.signals, wiring.setup.caller
-    if signal in caller.starts:
-        return held(wiring.input(signal, *caller.starts[signal], wiring.problems)).first
-    if signal in wiring.limits:
-        return wiring.limits[signal].start
-    agreed = wiring.defaults.get(signal)
-    if agreed and isinstance(agreed.default, float):
-        return signals.way(agreed.unit, signal)(agreed.default)
-    for _, port in signals.readers.get(signal, ()):
-        if port.variable and isinstance(port.variable.start, int | float):
-            return signals.link(port).to_signal(float(port.variable.start))
-    return 0.0
-
-
 def _range(wiring: Wiring, signal: str) -> Limits:
     """An actuator's limits. The caller's inputs are held to what a scenario could ask for."""
     if signal in wiring.limits or signal not in wiring.setup.writes:
         return wiring.limits.get(signal, Limits())
-    return Limits(*wiring.signals.type_of(signal).plausible, _start_value(wiring, signal))
+    return Limits(*wiring.signals.type_of(signal).plausible, start_value(wiring, signal) or 0.0)
 
 
 def _control(
