@@ -28,6 +28,7 @@ The tricks:
 - A plant is not given inputs that nothing due can have changed.
 - The header names the running block, for the report of a crash; it is written only when that
   changes.
+- The beats between two updates of a slower part are an inner loop.
 - Recorded rows are checked for NaN in bulk, by the scheduler.
 - The source holds only numbers and names made here, never a user's text. A debugger shows it.
 
@@ -47,7 +48,7 @@ from ctypes import c_double
 from types import CodeType
 from typing import Any, NamedTuple
 
-from cosim.engine.memory import CLOCK, DOUBLE, RUNNING, Memory
+from cosim.engine.memory import CLOCK, DOUBLE, ROWS, RUNNING, Memory
 from cosim.engine.parts import Actor, Bounds, Probe, Stepped, System, Tap, Tick
 
 FILENAME = "<cosim kernel"
@@ -58,7 +59,7 @@ OFF_PERIOD = 0
 _ANNOUNCE = f"header[{RUNNING}] = "
 _CHECK = "if not isfinite(sum(checked)): raise NotFiniteError"
 
-Kernel = Callable[[Iterable[Tick]], int | None]
+Kernel = Callable[[Sequence[Tick]], int | None]
 Look = Callable[[float], tuple[float, ...]]
 """Takes the time, and gives the results of a probe."""
 
@@ -107,6 +108,8 @@ class Kernels:
             for plant in system.plants
         ]
         """The time at which it starts."""
+        self.reached: list[Tick] = [-system.warm_up] * len(system.plants)
+        """The tick to which each plant has been stepped."""
         self.names: dict[str, Any] = {
             "header": memory.header,
             "row": row,
@@ -150,10 +153,14 @@ class Kernels:
     def whole(self, instant: Instant, unchanged: Sequence[Callable[[float], bool]] = ()) -> Kernel:
         """Does all that is due at `instant`, for each tick, while conditions are `unchanged`."""
         names = self.names | {f"unchanged{n}": test for n, test in enumerate(unchanged)}
-        lines = [*self._arrival(self.arriving(instant), instant), *self._time(instant)]
-        lines += [f"{_ANNOUNCE}0"] if unchanged else []
-        lines += (f"if not unchanged{n}(time): return tick" for n in range(len(unchanged)))
-        return _loop([*lines, *self._rest(instant, names)], names)
+        return _loop(self._whole(instant, names, len(unchanged)), names)
+
+    def bars(self, last: Instant, between: Instant, beat: int, bar: int) -> Kernel:
+        """Takes the beats of some whole bars, and does `last` at the end of each."""
+        names = dict(self.names)
+        inner = _repeated(f"range(tick, tick + {bar - beat}, {beat})", self._whole(between, names))
+        lines = [*inner, f"tick += {beat}", *self._whole(last, names)]
+        return _loop(lines, names, f"ticks[::{bar // beat}]")
 
     def arrival(self, instant: Instant, plants: Sequence[int]) -> Kernel:
         """Opens an instant, by stepping some plants to it."""
@@ -164,12 +171,32 @@ class Kernels:
         names = dict(self.names)
         return _loop([*self._time(instant, again=True), *self._rest(instant, names)], names)
 
-    def onwards(self, instant: Instant, beat: int) -> Kernel:
-        """Completes the open instant at each tick, and opens its like a beat later."""
-        names = dict(self.names)
-        lines = [*self._time(instant, again=True), *self._rest(instant, names)]
-        lines += [f"tick += {beat}", *self._arrival(self.arriving(instant), instant), _CHECK]
-        return _loop(lines, names)
+    def onwards(
+        self,
+        instant: Instant,
+        between: Instant,
+        beat: int,
+        stride: int,
+        prepare: Callable[[range], None] | None,
+    ) -> Callable[[Tick], int]:
+        """Completes the open instant at a tick, opens its like a stride later, and gives that tick.
+
+        It does the scheduler's part too: it counts and checks rows, and has the feed prepared.
+        """
+        names = self.names | {"prepare": prepare, "reached": self.reached}
+        plants = self.arriving(instant)
+        lines = [f"prepare(range(tick + {beat}, tick + {stride + 1}, {beat}))"] if prepare else []
+        lines += [*self._time(instant, again=True), *self._rest(instant, names)]
+        if stride > beat:
+            inner = self._whole(between, names) + [_CHECK] * between.recorded
+            lines += [_CHECK] * instant.recorded
+            lines += _repeated(f"range(tick + {beat}, tick + {stride}, {beat})", inner)
+        lines += [f"tick += {beat}", *self._arrival(plants, instant), _CHECK]
+        if rows := stride // beat if between.recorded else int(instant.recorded):
+            lines.append(f"header[{ROWS}] += {rows}")
+        lines += [*(f"reached[{n}] = tick" for n in plants), "return tick"]
+        onwards: Callable[[Tick], int] = _defined("tick", _briefly(lines), names)
+        return onwards
 
     def look(self, probe: Probe, instant: Instant | None, *, commands: bool = False) -> Look:
         """Gives what a probe shows in the row, or will show at an open `instant`, storing nothing.
@@ -196,13 +223,19 @@ class Kernels:
                 call = f"result{number}(time, {_values(one.reads)})[0]"
                 values.append(call)
         lines.append(f"return ({''.join(f'{value}, ' for value in values)})")
-        look: Look = _defined(["def kernel(time):", *(f"    {line}" for line in lines)], names)
+        look: Look = _defined("time", lines, names)
         return look
 
     def arriving(self, instant: Instant) -> list[int]:
         """The plants whose step ends at an instant."""
         plants = enumerate(() if instant.first else self.system.plants)
         return [number for number, plant in plants if instant.reaches(plant)]
+
+    def _whole(self, instant: Instant, names: dict[str, Any], conditions: int = 0) -> list[str]:
+        lines = [*self._arrival(self.arriving(instant), instant), *self._time(instant)]
+        lines += [f"{_ANNOUNCE}0"] if conditions else []
+        lines += (f"if not unchanged{n}(time): return tick" for n in range(conditions))
+        return [*lines, *self._rest(instant, names)]
 
     def _seconds(self, instant: Instant, ticks: str = "tick") -> str:
         quotient = f"{ticks} / {self.system.rate}"
@@ -266,29 +299,45 @@ class Kernels:
             yield f'if status := set{number}(): check{number}(status, "set")'
 
 
-def _loop(body: Iterable[str], names: dict[str, Any]) -> Kernel:
-    lines = list(body)
-    announcements = [line for line in lines if line.startswith(_ANNOUNCE)]
-    running = announcements[-1] if announcements else "pass"
-    source = ["def kernel(ticks):", f"    {running}", "    for tick in ticks:"]
-    for line in lines:
-        if line != running:
-            source.append(f"        {line}")
-        running = line if line.startswith(_ANNOUNCE) else running
-    kernel: Kernel = _defined(source, names)
+def _loop(body: Iterable[str], names: dict[str, Any], ticks: str = "ticks") -> Kernel:
+    kernel: Kernel = _defined("ticks", _repeated(ticks, list(body)), names)
     return kernel
 
 
-def _defined(source: Sequence[str], names: dict[str, Any]) -> Any:
-    exec(_compiled(tuple(source)), names)
+def _repeated(ticks: str, lines: Sequence[str]) -> list[str]:
+    """A loop. Before it, the header is made to name the block that each round ends with."""
+    running = [line for line in lines if line.startswith(_ANNOUNCE)][-1:]
+    body = [f"    {line}" for line in _briefly(lines, *running)]
+    return [*running, f"for tick in {ticks}:", *body]
+
+
+def _briefly(lines: Iterable[str], running: str | None = None) -> Iterator[str]:
+    """Without the announcements that change nothing."""
+    for line in lines:
+        if line != running:
+            yield line
+        running = line if line.startswith(_ANNOUNCE) else running
+
+
+def _defined(argument: str, body: Iterable[str], names: dict[str, Any]) -> Any:
+    exec(_compiled(argument, tuple(body)), names)
     return names.pop("kernel")
 
 
 @functools.lru_cache(maxsize=1024)
-def _compiled(source: tuple[str, ...]) -> CodeType:
-    name, lines = f"{FILENAME} {next(_NUMBERS)}>", [f"{line}\n" for line in source]
+def _compiled(argument: str, body: tuple[str, ...]) -> CodeType:
+    name = f"{FILENAME} {next(_NUMBERS)}>"
+    lines = [f"def kernel({argument}):\n", *(f"    {line}\n" for line in body)]
     linecache.cache[name] = (0, None, lines, name)  # without a date, it is never found outdated
     return compile("".join(lines), name, "exec")
+
+
+def _named(name: str, value: object, names: dict[str, Any]) -> str:
+    """A name for a value, which no other instant of the same kernel has taken."""
+    while name in names:
+        name += "_"
+    names[name] = value
+    return name
 
 
 def _side_by_side(taps: Sequence[Tap]) -> range | None:
@@ -324,8 +373,8 @@ def _load(
     taps += [tap for inputs in staged for tap in inputs]
     if slots := sorted({tap.slot for tap in taps}):
         gaps = (slot - before - 1 for before, slot in zip([-1, *slots], slots, strict=False))
-        names["load"] = struct.Struct("".join(f"{DOUBLE * gap}xd" for gap in gaps)).unpack_from
-        yield f"{''.join(f's{slot}, ' for slot in slots)}= load(memory)"
+        load = struct.Struct("".join(f"{DOUBLE * gap}xd" for gap in gaps)).unpack_from
+        yield f"{''.join(f's{slot}, ' for slot in slots)}= {_named('load', load, names)}(memory)"
 
 
 def _act(
@@ -371,5 +420,5 @@ def _stage(staged: Mapping[int, Sequence[Tap]], names: dict[str, Any]) -> Iterat
     for position, taps in staged.items():
         layout, end = f"{layout}{DOUBLE * (position - end)}x{len(taps)}d", position + len(taps)
     if staged:
-        names["stage"] = struct.Struct(layout).pack_into
-        yield f"stage(staging, 0, {', '.join(map(_values, staged.values()))})"
+        stage = _named("stage", struct.Struct(layout).pack_into, names)
+        yield f"{stage}(staging, 0, {', '.join(map(_values, staged.values()))})"

@@ -1,9 +1,9 @@
 """SimPy keeps the agenda; between its entries, the fastest parts run on by themselves.
 
-The shortest period in a system is its *beat*. Every other period, and every list of events, is a
-SimPy process that marks itself due when its time comes. SimPy breaks ties by the order of creation,
-so those processes do no work: once all that share a tick have woken, one kernel does the work in
-the fixed order.
+The shortest period in a system is its *beat*. Every period that is no multiple of it, and every
+list of events, is a SimPy process that marks itself due when its time comes. SimPy breaks ties by
+the order of creation, so those processes do no work: once all that share a tick have woken, one
+kernel does the work in the fixed order.
 
 The scheduler can pause at any tick. If something is due there, the instant is left *open*: plants
 have arrived and inputs have changed, but no actor has acted. That is also where conditions are
@@ -14,22 +14,22 @@ import copy
 import io
 import math
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache, cached_property, lru_cache
-from time import perf_counter
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 import simpy
 from simpy.events import ProcessGenerator
 
+from cosim.engine.bursts import Bursts
 from cosim.engine.feeder import Feeder
 from cosim.engine.instants import Instants
 from cosim.engine.kernel import OFF_PERIOD, Instant, Kernel, Kernels, Look, NotFiniteError
 from cosim.engine.memory import LONGEST_BURST, ROWS, RUNNING, Memory
 from cosim.engine.parts import Probe, System, Tick
+from cosim.engine.rhythm import Rhythm
+from cosim.engine.watch import Watch
 
-CHECK_INTERVAL = 0.01
-"""Seconds of wall time for which a NaN may go unnoticed; it is still traced to its origin."""
 MOST_ROUNDS = 1000
 """Of processes that wake each other at one instant."""
 
@@ -44,40 +44,13 @@ class Position(NamedTuple):
     """The state of a scheduler, and of its memory, at a pause."""
 
     attributes: dict[str, object]
+    reached: list[Tick]
     row: bytes
     rows: int
     between: int
 
 
-_MOVING = ("tick", "latest", "off_ticks", "_reached", "_due", "_event", "_prompted", "_open")
-
-
-class Watch:
-    """A condition, which is looked at in every instant that is more than a row."""
-
-    def __init__(self, scheduler: "Scheduler", probe: Probe) -> None:
-        self._scheduler = scheduler
-        self._look = scheduler.kernels.look(probe, Instant(frozenset()))
-        self.holds = bool(scheduler.reader(probe)()[0])
-        self._changed = scheduler.agenda.event()
-
-    def until(self, holds: bool = True) -> simpy.Event:
-        """Happens as soon as the condition is so, which may be now."""
-        return self._scheduler.after(0) if holds == self.holds else self._changed
-
-    def cancel(self) -> None:
-        """Stop looking."""
-        self._scheduler.cancel(self)
-
-    def is_unchanged(self, time: float) -> bool:
-        """Look at an open instant."""
-        return bool(self._look(time)[0]) is self.holds
-
-    def flip(self) -> None:
-        """Take note of a change, and wake those that wait for it."""
-        self.holds = not self.holds
-        self._changed.succeed()
-        self._changed = self._scheduler.agenda.event()
+_MOVING = ("tick", "latest", "off_ticks", "_due", "_event", "_prompted", "_open")
 
 
 class Scheduler:
@@ -92,14 +65,16 @@ class Scheduler:
     ) -> None:
         """An `agenda` counts ticks from the start of the warm-up, and may take its time."""
         self.system, self.memory, self.instants = system, memory, instants
-        self.beat = min(system.sample, *system.periods)
+        self._rhythm, self._bursts = Rhythm(system), Bursts(memory, instants)
+        self.beat = self._rhythm.beat
         stream = io.BytesIO()
         self.feeder = system.feed and Feeder(system.feed, stream, system.rate, self.beat)
         self.kernels = Kernels(system, memory, stream.readinto, instants.between.write)
+        self._reached = self.kernels.reached
         self._wholes: dict[tuple[Instant, tuple[Watch, ...]], tuple[Kernel, Sequence[int]]] = {}
         self._arrivals: dict[tuple[bool, tuple[int, ...]], Kernel] = {}
-        self._rest = cache(self.kernels.rest)
-        self._checked, self._checked_at, self._burst = 0, perf_counter(), 16
+        self._rest, self._bars = cache(self.kernels.rest), cache(self.kernels.bars)
+        self._onwards = lru_cache(16)(self._new_onwards)
 
         self.tick: Tick = -system.warm_up
         """The present."""
@@ -108,17 +83,16 @@ class Scheduler:
         """The tick of the latest instant, open or not."""
         self.off_ticks: list[Tick] = []
         """The instants that lay between two ticks."""
-        self._reached: list[Tick] = [self.tick] * len(system.plants)
-        self._due = {self.beat} if self.tick % self.beat == 0 else set()
+        self._due = set(self._rhythm.due(self.tick))
         self._event, self._prompted = True, False
         self._open: Instant | None = None
         """As what the present instant was opened, if it was."""
         self._calm: float = -math.inf
-        """Up to this tick, there is nothing to do but to go from beat to beat."""
-        recorded = system.sample == self.beat
-        self._plain = Instant(frozenset([self.beat]), recorded=recorded, observed=True)
-        self._warming = Instant(frozenset([self.beat]))
-        self._all_keep_the_beat = all(map(self._plain.reaches, system.plants))
+        """Up to this tick, there is nothing to do but to go from stride to stride."""
+        self._stride = self.beat
+        """The ticks from one pause to the next, as far as can be guessed."""
+        self._plain = self._rhythm.instant(self.beat)
+        self._warming = self._rhythm.instant(self.beat, observed=False)
         self.watches: tuple[Watch, ...] = ()
         self._woken: list[simpy.Event] = []
         self.agenda = agenda or simpy.Environment(initial_time=-system.warm_up)
@@ -127,7 +101,7 @@ class Scheduler:
     def _start_processes(self, after: Tick) -> None:
         """Put on the agenda all that is due `after` a tick."""
         system = self.system
-        clocks = [(period, 0) for period in {system.sample, *system.periods} - {self.beat}]
+        clocks = [(period, 0) for period in self._rhythm.others]
         for period, phase in clocks + [clock for clock in system.clocks if clock[1]]:
             first = after + period - (after - phase) % period
             self.agenda.process(self._clock(first, period, OFF_PERIOD if phase else period))
@@ -184,7 +158,8 @@ class Scheduler:
 
     def watch(self, probe: Probe) -> Watch:
         """Begin to watch whether the one result of a probe is other than 0."""
-        watch = Watch(self, probe)
+        look = self.kernels.look(probe, Instant(frozenset()))
+        watch = Watch(self, look, holds=bool(self.reader(probe)()[0]))
         self.watches, self._calm = (*self.watches, watch), -math.inf
         return watch
 
@@ -206,9 +181,11 @@ class Scheduler:
 
     def advance(self, tick: Tick, until: Watch | None = None) -> None:
         """Go on to `tick`, or to the end, or until a condition holds, and pause there."""
-        if tick == self.tick + self.beat and tick < self._calm:
-            self._next_beat()
+        if (ticks := tick - self.tick) == self._stride and tick < self._calm:
+            self.tick = self.latest = self._onwards(self._stride)(self.tick)
             return
+        if self._is_stride(ticks):
+            self._stride = int(ticks)
         self._settle(pausing=False)
         if until:
             until.holds = False  # the present is for the caller to judge
@@ -223,48 +200,42 @@ class Scheduler:
         if self.tick < self._calm:
             return
         self._settle(pausing=True)
-        self._check()
+        self._bursts.check()
         memory = self.memory
         is_doubtful = not math.isfinite(sum(memory.row[: memory.checked]))
         if is_doubtful and memory.first_not_finite(np.array([memory.row])):
             raise NotFiniteError
-        if self._open == self._plain and not self.watches and self._all_keep_the_beat:
-            self._calm = self.agenda.peek()
+        rhythm, stride = self._rhythm, self._stride
+        if rhythm.is_kept and not self.watches and self._open == rhythm.instant(stride):
+            self._calm = min(self.agenda.peek(), rhythm.next_due(self.tick, but=stride))
             for size in self.kernels.sizes:
                 size.value = self.beat / self.system.rate
 
     def stepper(self, ticks: Tick, probe: Probe) -> Callable[[], tuple[float, ...]]:
         """A quicker `advance` by so many ticks, up to the end, and then a `reader`."""
-        read, look = self.reader(probe), self.kernels.look(probe, self._plain)
-        is_beat, next_beat, rate = ticks == self.beat, self._next_beat, self.system.rate
+        stride = int(ticks) if self._is_stride(ticks) else self.beat
+        onwards, look = (
+            self._onwards(stride),
+            self.kernels.look(probe, self._rhythm.instant(stride)),
+        )
+        read, rate = self.reader(probe), self.system.rate
 
         def step() -> tuple[float, ...]:
-            if (tick := self.tick + ticks) < self._calm and is_beat:
-                next_beat()
-                return look(tick / rate)  # type: ignore[arg-type]
-            self.advance(tick)
+            if self.tick + ticks < self._calm and ticks == self._stride:
+                self.tick = self.latest = tick = onwards(self.tick)
+                return look(tick / rate)
+            self.advance(self.tick + ticks)
             return read()
 
         return step
 
-    @cached_property
-    def _next_beat(self) -> Callable[[], None]:
-        """All that has to be done to go on by one beat while it is calm."""
-        beat, feeder, header = self.beat, self.feeder, self.memory.header
-        onwards, rows = self.kernels.onwards(self._plain, beat), int(self._plain.recorded)
-        plants = self.kernels.arriving(self._plain)
+    def _is_stride(self, ticks: Tick) -> bool:
+        """Whether one call of a kernel can go so far."""
+        return not ticks % self.beat and 0 < ticks <= LONGEST_BURST * self.beat
 
-        def next_beat() -> None:
-            tick = self.tick + beat
-            if feeder:
-                feeder.load((tick,))
-            onwards((self.tick,))
-            header[ROWS] += rows
-            self.tick = self.latest = tick
-            for number in plants:
-                self._reached[number] = tick
-
-        return next_beat
+    def _new_onwards(self, stride: int) -> Callable[[Tick], int]:
+        instant, load = self._rhythm.instant(stride), self.feeder and self.feeder.load
+        return self.kernels.onwards(instant, self._plain, self.beat, stride, load)
 
     def finish(self) -> None:
         """End the run at the present, and pass on the last instants."""
@@ -272,24 +243,26 @@ class Scheduler:
         self._settle(pausing=False)
         self._complete()
         self._open = None
-        self._check()
+        self._bursts.check()
         self.instants.flush(last=True)
 
     def position(self) -> Position:
         """Where it has paused."""
         attributes = {name: copy.copy(getattr(self, name)) for name in _MOVING}
         rows, between = self.memory.header[ROWS], self.instants.between.tell()
-        return Position(attributes, bytes(self.memory.row), rows, between)
+        return Position(attributes, [*self._reached], bytes(self.memory.row), rows, between)
 
     def go_back(self, position: Position) -> None:
         """Return to an earlier pause. Others see to the parts, and to their own processes."""
         vars(self).update({name: copy.copy(value) for name, value in position.attributes.items()})
+        self._reached[:] = position.reached
         self.memory.go_back(position.row, position.rows)
         self.instants.between.seek(position.between)
         self.instants.between.truncate()
         for start, reached in zip(self.kernels.starts, self._reached, strict=True):
             start.value = float((reached + self.system.warm_up) / self.system.rate)
-        self._checked, self._calm = min(self._checked, position.rows), -math.inf
+        self._bursts.go_back(position.rows)
+        self._calm = -math.inf
         self.agenda = simpy.Environment(initial_time=self.tick)  # type: ignore[arg-type]
         self._start_processes(after=self.tick)
 
@@ -345,7 +318,7 @@ class Scheduler:
             if self._open:
                 self._arrive(instant)
                 self._rest(instant)((self.tick,))
-                self._count(instant, 1)
+                self._bursts.count(1, instant.recorded)
             else:
                 self._whole(instant, (self.tick,), ())
             if type(self.tick) is not int:
@@ -355,21 +328,35 @@ class Scheduler:
         self._open = None
 
     def _run_beats(self, limit: Tick) -> None:
-        """Move the present to the agenda's next entry, to `limit`, or to a change in a watch."""
-        tick, beat = self.tick, self.beat
-        entry: Tick = self.agenda.peek()  # type: ignore[assignment]
-        stop = limit if limit < entry else entry
+        """Move the present to what is due next, to `limit`, or to a change in a watch."""
+        rhythm, beat = self._rhythm, self.beat
+        stop: Tick = min(limit, self.agenda.peek())  # type: ignore[assignment]
+        if rhythm.bar and not (self.tick % rhythm.bar or self.watches):
+            self._run_bars(rhythm.bar, math.ceil(min(stop, rhythm.next_due(self.tick, rhythm.bar))))
+        tick = self.tick
+        stop = min(stop, rhythm.next_due(tick))  # type: ignore[assignment]
         if beats := range((tick // beat + 1) * beat, math.ceil(stop), beat):
             instant, watches = self._plain if tick >= 0 else self._warming, self.watches
-            count = 1 if tick % beat else self._burst  # a short step first, back onto the beat
+            count = 1 if tick % beat else self._bursts.length  # first, back onto the beat
             while beats:
                 if (changed := self._whole(instant, beats[:count], watches)) is not None:
                     stop, self._open = changed, instant
                     break
-                beats, count = beats[count:], self._burst
+                beats, count = beats[count:], self._bursts.length
         self.tick = stop.numerator if stop.denominator == 1 else stop
-        if stop % beat == 0:
-            self._due.add(beat)
+        self._due.update(rhythm.due(stop))
+
+    def _run_bars(self, bar: int, stop: int) -> None:
+        """Go through the whole bars that end before `stop`, as long as one fits into a burst."""
+        beats, plants = bar // self.beat, range(len(self.system.plants))
+        while (bars := min(self._bursts.length // beats, (stop - 1 - self.tick) // bar)) > 0:
+            tick, observed = int(self.tick), self.tick >= 0
+            last = self._rhythm.instant(bar, observed=observed)
+            between = self._plain if observed else self._warming
+            ticks = range(tick + self.beat, tick + bars * bar + 1, self.beat)
+            self._run(self._bars(last, between, self.beat, bar), plants, ticks)
+            self.tick = self.latest
+            self._bursts.count(len(ticks), len(ticks) if between.recorded else bars * last.recorded)
 
     def _whole(
         self, instant: Instant, ticks: Sequence[Tick], watches: tuple[Watch, ...]
@@ -379,7 +366,8 @@ class Scheduler:
             kernel = self.kernels.whole(instant, [watch.is_unchanged for watch in watches])
             self._wholes[key] = kernel, self.kernels.arriving(instant)
         changed = self._run(*self._wholes[key], ticks)
-        self._count(instant, len(ticks) if changed is None else ticks.index(changed))
+        count = len(ticks) if changed is None else ticks.index(changed)
+        self._bursts.count(count, count * instant.recorded)
         return changed
 
     def _run(self, kernel: Kernel, plants: Sequence[int], ticks: Sequence[Tick]) -> int | None:
@@ -393,33 +381,3 @@ class Scheduler:
         for number in plants:
             self._reached[number] = self.latest
         return changed
-
-    def _count(self, instant: Instant, count: int) -> None:
-        """Take note of some instants that are complete."""
-        if instant.recorded:
-            self.memory.header[ROWS] += count
-            if self.memory.header[ROWS] - self._checked >= self._burst:
-                self._check()
-                self._pace()
-            return
-        if count == self._burst < LONGEST_BURST:
-            self._burst *= 2
-        if self.instants.is_full:
-            self._check()
-            self.instants.flush(last=False)
-
-    def _check(self) -> None:
-        """Look for NaN in the new rows."""
-        rows = self.memory.header[ROWS]
-        if rows > self._checked and self.memory.first_not_finite(
-            self.memory.table[self._checked : rows]
-        ):
-            raise NotFiniteError
-        self._checked = rows
-
-    def _pace(self) -> None:
-        """Choose how many rows to record before the next look for NaN."""
-        now = perf_counter()
-        quick = now - self._checked_at < CHECK_INTERVAL
-        self._burst = min(self._burst * 4, LONGEST_BURST) if quick else max(self._burst // 2, 1)
-        self._checked_at = now

@@ -48,7 +48,7 @@ class HeldCommands:
         for position in self._taken_over:
             self.commands[position] = self._row[self.slots[position]]
 
-    def __call__(self, time: float) -> Sequence[float]:
+    def update(self, time: float) -> Sequence[float]:
         """One update. On its period, the engine applies the limits, as for any controller."""
         if self.prompted is None:
             if time < 0:
@@ -79,9 +79,9 @@ class HeldCommands:
 def caller_actor(
     block: int, control: Control, period: int, layout: Layout, memory: Memory, limiters: Limiters
 ) -> Actor:
-    """The actor whose `act` is a `HeldCommands`."""
+    """The actor whose `owner` is a `HeldCommands`."""
     caller = HeldCommands(control, period, layout, memory, limiters)
     taps = [Tap(slot) for slot in caller.slots]
     writes = [(tap, limiter.bounds) for tap, limiter in zip(taps, caller.each, strict=True)]
     peek = Actor(block, caller.peek, (), [(tap, None) for tap in taps])
-    return Actor(block, caller, (), writes, period, prompted=True, peek=peek, owner=caller)
+    return Actor(block, caller.update, (), writes, period, prompted=True, peek=peek, owner=caller)

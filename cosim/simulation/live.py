@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from cosim.engine.instants import Instants
 from cosim.engine.memory import CLOCK, RUNNING, Memory
 from cosim.engine.parts import Stepped, System, Tick, tick_rate
-from cosim.engine.scheduler import Scheduler, Watch
+from cosim.engine.scheduler import Scheduler
+from cosim.engine.watch import Watch
 from cosim.fmi import misnamed_binary
 from cosim.metrics.scoring import Score, Scorer
 from cosim.plan import Expression
@@ -99,7 +100,8 @@ class Live:
                 for period, phase in job.clocks_of(sensor)
             },
         )
-        self.caller = next((x.act for x in system.actors if isinstance(x.act, HeldCommands)), None)
+        owners = (actor.owner for actor in system.actors)
+        self.caller = next((one for one in owners if isinstance(one, HeldCommands)), None)
         waits = job.triggers or not foreseen
         spool = self._stack.enter_context(tempfile.TemporaryFile()) if waits else None  # noqa: SIM115
         self.pacing = PacedAgenda(job, rate, job.real_time) if job.real_time else None
