@@ -160,14 +160,14 @@ class Layout:
         units = {name: job.units[name] for name in columns}
         is_end = bool((slots[CLOCK, -1:] == float(job.duration)).any())
         ends_on_step = is_end and _ends_on_step(job)
-        return Trace(columns, units, self._events, _held(job), ends_on_step=ends_on_step)
+        return Trace(columns, units, self._events, held_signals(job), ends_on_step=ends_on_step)
 
     @cached_property
     def _events(self) -> tuple[Event, ...]:
         return self.job.events
 
 
-def _held(job: Job) -> frozenset[str]:
+def held_signals(job: Job) -> frozenset[str]:
     """The signals that move in steps: commands, inputs without ramps, and formulas of those."""
     held = {link.signal for control in job.controls for link in control.writes}
     held.update(sensor.measured for sensor in job.sensors if sensor.period)
