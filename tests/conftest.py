@@ -16,6 +16,7 @@ MEMORY = Path("/dev/shm")
 os.environ["COSIM_CACHE"] = str(CHECKOUT / ".tests_cache")
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
+gc.set_threshold(20_000)  # large libraries are imported much faster with fewer collections
 specimens.OPTIMISATION = "-O0"  # compiles in half the time; only the benchmarks need speed
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

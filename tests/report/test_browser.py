@@ -15,6 +15,9 @@ FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    # The address bar's pop-up is a web page, which takes as long to load as a report.
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,PreloadTopChromeWebUI,"
+    "MediaRouter,OptimizationHints,Translate",
 ]
 ODD = '</script><img src=x onerror="document.title=1"><!--'
 AREAS = "[...document.querySelectorAll('figure.chart > div')]"
