@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,6 @@ from ..protection import TRIP_PRESSURE
 from ..signals import ACTUATORS, AIRFLOW, Command, within
 from ..training.trainers import Task
 from .controller import Mpc
-from .fitting import Records
 from .model import PERIOD, SENSORS, SIGNALS
 
 LONG, SHORT = 144, 20  # periods in a run; the short ones add cold starts, which are hard to learn
@@ -32,6 +32,21 @@ STEERING = {
     "airflow_lead": 0.0,
     "airflow_gain": 1.0,
 }
+
+
+@dataclass(frozen=True)
+class Records:
+    """Runs of equal length that start at rest. The first two axes are the run and the period."""
+
+    signals: Array
+    """The model's `SIGNALS` at the start of the period; commands and airflow as its means."""
+    outcomes: Array
+    """The readings at its end, and the logarithm of the mean power in kW."""
+    airflow: Array
+    """As read at the start of each period, and at the end of the last."""
+
+    def __add__(self, other: "Records") -> "Records":
+        return Records(*map(np.vstack, zip(vars(self).values(), vars(other).values(), strict=True)))
 
 
 class Explorer(Pi):

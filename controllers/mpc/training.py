@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from ..training.trainers import Task
-from .experiments import LONG, SHORT, Explorer, Rehearsal, record
-from .fitting import WINDOW, Fit, Records
+from .experiments import LONG, SHORT, Explorer, Records, Rehearsal, record
+from .fitting import WINDOW, Fit
 from .model import PERIOD, SENSORS, write_model
 
 EXPLORING = 250  # long runs, and as many short ones

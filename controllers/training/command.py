@@ -55,8 +55,7 @@ def command(
         option = given[0].replace("_", "-")
         raise InputError(f"--{option}: this describes a CSV file; give one as SAMPLES, or drop it")
     trainers = _chosen(controllers, from_samples=samples is not None)
-    if any(trainer.needs_torch for trainer in trainers):
-        cosim.require_extra("train", "torch", "cosim train")
+    cosim.require_extra("train", "torch", "cosim train")
     plant = plant or DEFAULT_PLANT
     origin = Origin(samples.name) if samples else Origin(Path(plant).stem, _checked_hash(plant))
     folder = out or Path("weights", Path(samples or plant).stem)

@@ -36,7 +36,6 @@ class Trainer:
     controllers: tuple[str, ...]
     module: str
     """Where its `train(task) -> str` is, which writes the weights and returns a report."""
-    needs_torch: bool = True
     takes_samples: bool = False
 
     def train(self, task: Task) -> str:
@@ -46,5 +45,5 @@ class Trainer:
 
 TRAINERS = (
     Trainer("networks", ("fnn", "bfnn", "independent_fnn"), ".quasi_steady", takes_samples=True),
-    Trainer("mpc", ("mpc",), "..mpc.training", needs_torch=False),
+    Trainer("mpc", ("mpc",), "..mpc.training"),
 )
