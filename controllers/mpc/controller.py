@@ -21,6 +21,8 @@ BAND = 0.5  # K
 # Plans keep this far from the protection's trips, and further while the model is wrong.
 PRESSURE_MARGIN, TEMPERATURE_MARGIN = 0.13, 2.0  # MPa, K
 DOUBT, MOST_DOUBT = 1.5, 0.6  # times the pressure's recent prediction error; MPa
+# Flooded coolers turn a fall of the airflow into a steep rise, of which the model sees about half.
+RISK_FACTOR = 2.0
 SAFE_PRESSURE = TRIP_PRESSURE - PRESSURE_MARGIN - MOST_DOUBT
 SURPRISE = 1.0  # MPa; a model that has just been so wrong is not trusted above the safe pressure
 ITERATIONS, ITERATIONS_AFTER_JUMP = 2, 12
@@ -111,12 +113,13 @@ class Mpc(Controller):
         elif jumped:
             self._side = math.copysign(1.0, setpoint - self._planner.mean_supply(applied))
         doubt = min(DOUBT * self._estimator.pressure_error, MOST_DOUBT)
+        margin = max(PRESSURE_MARGIN, RISK_FACTOR * self._estimator.pressure_risk(applied))
         return Goal(
             setpoint,
             self._side,
             in_band,
             self._estimator.reading(PRESSURE),
-            highest_pressure=TRIP_PRESSURE - PRESSURE_MARGIN - doubt,
+            highest_pressure=TRIP_PRESSURE - margin - doubt,
             highest_temperature=TRIP_TEMPERATURE - TEMPERATURE_MARGIN,
         )
 

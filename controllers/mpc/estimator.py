@@ -5,7 +5,7 @@ import numpy as np
 from ..networks import Array
 from . import model as layout
 from .blower import Demand, Trend
-from .model import COMMAND, MEASURED, PRESSURE, STATES, Model, at_rest
+from .model import COMMAND, COMMAND_SIGNALS, MEASURED, PRESSURE, STATES, Model, at_rest
 
 # Standard deviations for each sensor, in K, MPa, MPa and K.
 NOISE = np.array([0.1, 0.02, 0.02, 0.5])
@@ -42,7 +42,7 @@ class Estimator:
         lagging = reads_demand and model.blower.persistence > 0
         self._airflow = (Demand if lagging else Trend)(model.blower)
         self._spread = model.spread[MEASURED]
-        self._zero = (model.mean / model.spread)[layout.COMMAND_SIGNALS]
+        self._zero = (model.mean / model.spread)[COMMAND_SIGNALS]
         change = np.zeros(GAIN.stop)
         change[MEASURED] = MODEL_ERROR / self._spread
         change[BIAS], change[GAIN] = BIAS_CHANGE / self._spread, GAIN_CHANGE
@@ -96,6 +96,18 @@ class Estimator:
         air[:, -1] = ahead.clip(min(now, -EXPLORED), max(now, EXPLORED))
         return air
 
+    def pressure_risk(self, applied: Array) -> float:
+        """How far the pressure would rise in the next period if the blower were turned right down.
+
+        That can happen just after a reading, and no command can answer it before the next.
+        """
+        command = (applied - self.model.mean[COMMAND_SIGNALS]) / self.model.spread[COMMAND_SIGNALS]
+        points = np.tile(np.r_[self.state, self.effective(command), self._air], (2, 1))
+        blower = self.model.blower
+        points[1, -1] -= blower.share * (1 - blower.persistence) * max(self._air[-1] + EXPLORED, 0)
+        steady, turned_down = self.model.layers(points)[2][:, PRESSURE]
+        return float((turned_down - steady) * self._spread[PRESSURE])
+
     def _scaled_airflow(self, airflow: Array | float) -> Array:
         scaled: Array = (airflow - self.model.mean[-1]) / self.model.spread[-1]
         return scaled
@@ -104,7 +116,7 @@ class Estimator:
         """Take in the model's `SIGNALS`, whose commands are those of the period that has passed."""
         scaled = (signals - self.model.mean) / self.model.spread
         past = self._scaled_airflow(self._airflow.update(float(signals[-1])))
-        self._predict(scaled[layout.COMMAND_SIGNALS], np.r_[self._air[:-1], past])
+        self._predict(scaled[COMMAND_SIGNALS], np.r_[self._air[:-1], past])
         if not np.isfinite(self._belief).all() or self._blind > PATIENCE:
             self._restart(scaled)
         else:

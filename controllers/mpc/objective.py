@@ -12,6 +12,9 @@ from .model import COMMAND, STATES, Model
 
 KNEE = 0.3  # K; smaller errors cost their square, larger ones their size, as for the least time
 POWER_COST = 3.0  # for each e-fold of the power
+# Warmer air takes about 3.3% more power for each K, which pulls the optimum below the aim. So the
+# aim is as far above the setpoint: a plan that rests low has less of the band left for a sag.
+LIFT = 0.033 * POWER_COST * KNEE  # K
 MOVE_COST = np.outer(BLOCKS, (0.05, 0.15, 0.25)).ravel()  # for half the square of a move
 # Closing one valve and opening the other changes the power less than the model errs. A slight
 # preference for a wide first valve, which keeps the second cooler hot, settles such ties.
@@ -62,7 +65,8 @@ class Goal:
     def costs(self, forecast: Forecast, end_costs: Array) -> Array:
         """Of each plan."""
         values = forecast.values
-        running = np.hypot(values[SUPPLY] - self.setpoint, KNEE) + POWER_COST * values[LOG_POWER]
+        error = values[SUPPLY] - self.setpoint - LIFT
+        running = np.hypot(error, KNEE) + POWER_COST * values[LOG_POWER]
         excess = self.limited(values) - self.limits[:, None]
         breach = np.maximum.reduceat(excess, _FIRST_ROWS).clip(min=0)
         costs: Array = (
@@ -76,7 +80,7 @@ class Goal:
 
     def quadratic(self, plan: Array, values: Array, slopes: Array) -> tuple[Array, Array]:
         """The gradient, and a Gauss-Newton Hessian, of a plan's running costs and moves."""
-        error = values[SUPPLY] - self.setpoint
+        error = values[SUPPLY] - self.setpoint - LIFT
         weighted = slopes[SUPPLY].T / np.hypot(error, KNEE)
         gradient = weighted @ error + POWER_COST * slopes[LOG_POWER].sum(axis=0) + MOVE_COST * plan
         return gradient + PREFERENCE, weighted @ slopes[SUPPLY] + np.diag(MOVE_COST)

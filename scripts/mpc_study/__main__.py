@@ -11,7 +11,7 @@ from scripts.mpc_study.timing import timing_table
 from scripts.study.cases import KINDS, Case, random_cases
 from scripts.study.pages import DOCS, fill
 
-SEED = 7  # of the published cases; the controllers are tuned on others
+SEED = 8  # of the published cases; the controllers are tuned on others
 PARTS = ("paper", "random", "robustness", "timing")
 
 

@@ -45,6 +45,7 @@ def test_mpc_beats_pi_and_the_papers_strategies(scenario, share, condition):
     assert mpc.metrics["energy_cop"] >= max(other.metrics["energy_cop"] for other in others)
     optimum = least_power("co2_heat_pump", condition)["compressor_power"]
     assert mpc.trace["compressor_power"][-120:].mean() == pytest.approx(optimum, rel=0.02)
+    assert mpc.trace["supply_temperature"][-1] == pytest.approx(40, abs=0.02)
     assert not mpc.notes
     assert not mpc.trace["safe_moves"].any()
 
@@ -73,6 +74,18 @@ def test_no_offset_on_an_altered_plant(controller, factor, tmp_path):
     outcome = run("setpoint_step", controller, plant=plant, warm_up=600)
     assert_settles_unaided(outcome, 200)
     assert outcome.trace["supply_temperature"][-1] == pytest.approx(40, abs=0.1)
+
+
+@pytest.mark.parametrize(("ambient", "airflow"), [(-15, 550), (-18, 450)])
+def test_mpc_at_capacity_leaves_room_for_a_blower_that_is_turned_down(ambient, airflow):
+    inputs = {
+        "ambient_temperature": ambient,
+        "airflow": {0: airflow, 900: 300},
+        "supply_setpoint": 44,
+    }
+    outcome = run("cold_start_-20", inputs=inputs, duration=1100, metrics=judged_from(900))
+    assert outcome.trace["discharge_pressure"][899] > 9
+    assert_settles_unaided(outcome, 100)
 
 
 def test_mpc_settles_with_noisy_sensors():
