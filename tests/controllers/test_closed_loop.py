@@ -17,7 +17,7 @@ SCENARIOS = ["cold_start_-20", "setpoint_step", "airflow_step"]
 
 def runs_of(scenario, plant=None, **overrides):
     overrides |= {"controllers": STRATEGIES, "expect": None}
-    return cosim.run(scenario, plant=plant, overrides=overrides, jobs=1).runs
+    return cosim.run(scenario, plant=plant, overrides=overrides, in_process=True).runs
 
 
 def assert_safe(run):
@@ -58,7 +58,7 @@ def test_they_stay_safe_through_a_failed_thermometer_and_recover(kind):
 
 def test_they_settle_safely_in_random_cases_that_are_within_reach():
     cases = random_cases(9, seed=3)
-    runs = cosim.run(scenario_of(cases, STRATEGIES, PLANT), jobs=1).runs
+    runs = cosim.run(scenario_of(cases, STRATEGIES, PLANT), in_process=True).runs
     within_reach = np.repeat([reachable(PLANT, case.after) for case in cases], len(STRATEGIES))
     assert within_reach.mean() > 0.5
     for run, counts in zip(runs, within_reach, strict=True):
@@ -84,8 +84,8 @@ def test_the_least_power_point_holds_in_a_run_and_beats_the_rules():
     point = least_power(PLANT, condition)
     actuators = {name: point[name] for name in cosim.describe_plant(PLANT).limits}
     scenario = {"plant": PLANT, "warm_up": "1 h", "duration": "10 min", "inputs": vars(condition)}
-    (held,) = cosim.run(scenario | {"inputs": vars(condition) | actuators}).runs
-    (ruled,) = cosim.run(scenario | {"controllers": ["rule"]}).runs
+    (held,) = cosim.run(scenario | {"inputs": vars(condition) | actuators}, in_process=True).runs
+    (ruled,) = cosim.run(scenario | {"controllers": ["rule"]}, in_process=True).runs
     assert held.trace["supply_temperature"][-1] == pytest.approx(40, abs=0.05)
     assert held.metrics["energy_cop"] > ruled.metrics["energy_cop"]
 

@@ -8,7 +8,7 @@ from cosim_controllers.training.command import command
 from cosim_controllers.training.samples import Samples, read_samples, write_samples
 from cosim_controllers.training.scores import Score, predictions
 from cosim_controllers.weights_file import SHIPPED, read_weights
-from shell import cosim as shell
+from shell import cosim_here
 
 from cosim import InputError
 
@@ -164,12 +164,13 @@ def test_a_bad_table_is_refused_with_place_and_cause(tmp_path, old, new, message
     ],
 )
 def test_the_command_refuses_bad_input_and_leaves_nothing(tmp_path, arguments, message):
-    done = shell("train", *arguments, cwd=tmp_path)
+    done = cosim_here("train", *arguments, cwd=tmp_path)
     assert done.returncode == 2
     assert message in done.stderr
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_weights_trained_on_a_rigs_table_drive_a_scenario(samples, tmp_path, brief):
     write_samples(tmp_path / "rig.csv", samples)
     done = CliRunner().invoke(command, [str(tmp_path / "rig.csv"), "--out", str(tmp_path / "rig")])
@@ -179,6 +180,6 @@ def test_weights_trained_on_a_rigs_table_drive_a_scenario(samples, tmp_path, bri
         "extends: cold_start_-20\nduration: 1 min\nexpect: null\n"
         "controllers: [{use: bfnn, options: {weights: rig/networks.safetensors}}]\n"
     )
-    done = shell("run", "mine.yaml", "--json", cwd=tmp_path)
+    done = cosim_here("run", "mine.yaml", "--json", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     assert "the weights come from the samples in rig.csv" in done.stdout

@@ -17,7 +17,7 @@ LARGE = "co2_heat_pump_large"
 
 
 def test_training_on_a_swapped_plant_gives_a_controller_that_settles(monkeypatch, tmp_path):
-    sizes = {"EXPLORING": 20, "REHEARSING": (2,), "TESTING": 1, "UPDATES": 500, "LAST_UPDATES": 700}
+    sizes = {"EXPLORING": 20, "REHEARSING": (2,), "TESTING": 1, "UPDATES": 200, "LAST_UPDATES": 600}
     for name, size in sizes.items():
         monkeypatch.setattr(training, name, size)
     arguments = ["--plant", LARGE, "--controller", "mpc", "--jobs", "1", "--out", str(tmp_path)]

@@ -1,17 +1,18 @@
 """`cosim build`, and the FMUs that it has built."""
 
 import dataclasses
-import os
+import functools
 import re
 import shutil
 import zipfile
 from pathlib import Path
 
 import fmpy
+import lark
 import numpy as np
 import pytest
 from fmpy.validation import validate_fmu
-from shell import cosim as command
+from shell import cosim_here
 
 import cosim
 from cosim.fmi.export import modelica
@@ -41,7 +42,9 @@ def test_built_from_the_present_sources(target):
 
 
 @shipped
-def test_valid_with_notices_and_without_build_paths(target):
+def test_valid_with_notices_and_without_build_paths(target, monkeypatch):
+    # FMPy's grammar of names with another parser, which accepts no more and is 20 times as fast.
+    monkeypatch.setattr(lark, "Lark", functools.partial(lark.Lark, parser="lalr"))
     assert validate_fmu(str(target.fmu)) == []
     description = fmpy.read_model_description(target.fmu)
     assert description.coSimulation and description.modelExchange
@@ -123,7 +126,7 @@ def test_bad_input(tmp_path, arguments, message):
     (tmp_path / "Plants").mkdir()
     (tmp_path / "Plants" / "package.mo").write_text("package Plants end Plants;")
     (tmp_path / "Plants" / "build.toml").write_text('[fmus."a.fmu"]\nmodle = "Plants.A"')
-    done = command("build", *arguments, cwd=tmp_path, env={**os.environ, "PATH": str(tmp_path)})
+    done = cosim_here("build", *arguments, cwd=tmp_path, env={"PATH": str(tmp_path)})
     assert done.returncode == 2
     assert message in done.stderr
 
@@ -132,7 +135,7 @@ def test_bad_input(tmp_path, arguments, message):
 def test_a_mistake_in_the_model_is_placed_and_loses_nothing(tmp_path):
     (tmp_path / "Tank.mo").write_text(TANK)
     cosim.OutputFile(tmp_path / "Tank.fmu").write(f"earlier {cosim.SEAL}")
-    done = command("build", "Tank.mo", cwd=tmp_path)
+    done = cosim_here("build", "Tank.mo", cwd=tmp_path)
     assert done.returncode == 2
     assert "Tank.mo:6" in done.stderr and "Steel.capacity" in done.stderr
     assert (tmp_path / "Tank.fmu").read_text().startswith("earlier")
@@ -144,7 +147,7 @@ def test_a_model_of_the_users_own(tmp_path):
     folder.mkdir()
     (folder / "Tank.mo").write_text(TANK)
     (folder / "Steel.mo").write_text("package Steel constant Real capacity = 50; end Steel;")
-    done = command("build", "Tank.mo", "--library", "Steel.mo", "--out", "built", cwd=folder)
+    done = cosim_here("build", "Tank.mo", "--library", "Steel.mo", "--out", "built", cwd=folder)
     assert done.returncode == 0, done.stderr
 
     def heated(heat):
@@ -186,7 +189,7 @@ end Silo;
 @needs_omc
 def test_events_assertions_and_terminate_in_a_built_model(tmp_path):
     (tmp_path / "Silo.mo").write_text(SILO)
-    assert command("build", "Silo.mo", cwd=tmp_path).returncode == 0
+    assert cosim_here("build", "Silo.mo", cwd=tmp_path).returncode == 0
     inputs = {"flush": {0: 0, 10: 1}}
     scenario = {"plant": str(tmp_path / "Silo.fmu"), "duration": 30, "inputs": inputs}
     [run] = cosim.run(scenario | {"step": 10, "sample_period": 10}).runs
