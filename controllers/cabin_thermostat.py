@@ -1,5 +1,7 @@
 """The outer loop: it turns the cabin's setpoint into one for the supplied air."""
 
+from typing import Annotated
+
 from cosim import Controller
 
 
@@ -23,10 +25,10 @@ class CabinThermostat(Controller):
     def __init__(
         self,
         gain: float = 1.5,
-        reset_time: float = 300.0,
+        reset_time: Annotated[float, "s"] = 300.0,
         weather_gain: float = 0.45,
-        coldest: float = 5.0,
-        hottest: float = 48.0,
+        coldest: Annotated[float, "degC"] = 5.0,
+        hottest: Annotated[float, "degC"] = 48.0,
     ) -> None:
         if gain <= 0 or reset_time <= 0:
             raise ValueError(f"gain is {gain} and reset_time {reset_time}; both must be above zero")

@@ -1,7 +1,7 @@
 """The baseline that industry would use: one PI loop for the supply air, one for the pressure."""
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from cosim import Context, Controller
 
@@ -63,15 +63,15 @@ class Pi(Controller):
 
     def __init__(
         self,
-        gain: float = 231.0,
-        reset_time: float = 11.7,
-        pressure: float = 7.12,
-        pressure_slope: float = 0.111,
-        pressure_gain: float = 1.21,
-        pressure_reset_time: float = 21.1,
-        feedforward: float = 0.00789,
-        airflow_lag: float | None = None,
-        airflow_lead: float | None = None,
+        gain: Annotated[float, "rpm/K"] = 231.0,
+        reset_time: Annotated[float, "s"] = 11.7,
+        pressure: Annotated[float, "MPa"] = 7.12,
+        pressure_slope: Annotated[float, "MPa/K"] = 0.111,
+        pressure_gain: Annotated[float, "steps/MPa"] = 1.21,
+        pressure_reset_time: Annotated[float, "s"] = 21.1,
+        feedforward: Annotated[float, "steps/rpm"] = 0.00789,
+        airflow_lag: Annotated[float | None, "s"] = None,
+        airflow_lead: Annotated[float | None, "s"] = None,
         airflow_gain: float | None = None,
     ) -> None:
         if any(
