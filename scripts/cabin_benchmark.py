@@ -10,17 +10,14 @@ default method was designed on those trips, so --others tests it on six that pla
 
 import statistics
 import tempfile
-import time
 from pathlib import Path
+from time import process_time
 from typing import Any
 
 import click
 import pandas as pd
 
 from cosim.identify import identify
-from cosim.identify.stable import fit_stable
-from cosim.report import terminal
-from cosim.report.grid import Grid
 from cosim.tables import read_table
 
 # Our names, and those in the authors' files.
@@ -60,19 +57,20 @@ STEP = 10  # s
 def main(trips: Path, others: Path | None, mlp: bool) -> None:
     """Print the free-run RMSE of the paper's models and of the default one."""
     models = ["linear", *["mlp"] * mlp, "stable"]
-    results = {model: _held_out(trips, model) for model in models}
-    errors = {model: result.metrics["free_run"] for model, result in results.items()}
+    starts: list[float] = []
+    errors = {model: _held_out(trips, model) for model in models[:-1]}
+    # Progress is reported before each fit, and the first is on all trips.
+    errors["stable"] = _held_out(trips, "stable", progress=lambda _: starts.append(process_time()))
     _show("Each day held out", errors)
     if others:
         _on_other_trips(pd.read_csv(trips), others, models)
-    started = time.process_time()
-    fit_stable(results["stable"].data)
-    click.echo(f"One stable fit takes {time.process_time() - started:.1f} s of CPU time.")
+    click.echo(f"One stable fit takes {starts[1] - starts[0]:.1f} s of CPU time.")
 
 
-def _held_out(file: Path, model: Any) -> Any:
-    states, inputs = list(STATES), list(INPUTS)
-    return identify(file, states=states, inputs=inputs, group="trip", hold_out="day", model=model)
+def _held_out(file: Path, model: Any, **options: Any) -> Any:
+    """The errors of the free runs."""
+    options |= {"states": list(STATES), "inputs": list(INPUTS), "group": "trip", "hold_out": "day"}
+    return identify(file, model=model, **options).metrics["free_run"]
 
 
 def _on_other_trips(known: pd.DataFrame, folder: Path, models: list[str]) -> None:
@@ -83,7 +81,7 @@ def _on_other_trips(known: pd.DataFrame, folder: Path, models: list[str]) -> Non
             frame.to_csv(file := Path(scratch, "trips.csv"), index=False)
             errors = {}
             for model in models:
-                scored = _held_out(file, model).metrics["free_run"]["trips"]
+                scored = _held_out(file, model)["trips"]
                 errors[model] = _pooled({trip: scored[trip] for trip in OTHER_DAYS})
             _show(title, errors)
 
@@ -112,8 +110,8 @@ def _show(title: str, by_model: dict[str, Any]) -> None:
     }
     rows["median trip"] = [error["median_trip_rmse"] for error in errors]
     rows["pooled"] = [error["rmse"] for error in errors]
-    cells = [[name, *(f"{value:.2f}" for value in row)] for name, row in rows.items()]
-    terminal.show_grid(terminal.console(), Grid([f"{title}, RMSE [K]", *by_model], cells))
+    table = pd.DataFrame(rows, index=list(by_model)).T
+    click.echo(f"{title}, RMSE [K]\n{table.to_string(float_format='%.2f')}\n")
 
 
 if __name__ == "__main__":

@@ -7,16 +7,14 @@ over 50 s and resampled to 10 s. Here they come from the physical cabin, with wh
 
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import click
 import numpy as np
+import pandas as pd
 
 import cosim
-from cosim.identify import identify, report
-from cosim.identify.identification import Kind, Split
-from cosim.identify.interfaces import named_interface
-from cosim.report import terminal
-from cosim.report.grid import Grid
+from cosim.identify import identify
 
 INTERVALS = {1: 1, 2: 10, 3: 1, 4: 1, 5: 10}  # s: the paper's trials ran in two facilities
 NOISE = {"degC": 0.2, "%": 1.0, "m/s": 0.02, "m3/h": 3.0, "km/h": 0.3, "W/m2": 5.0}
@@ -24,12 +22,10 @@ NOISE = {"degC": 0.2, "%": 1.0, "m/s": 0.02, "m3/h": 3.0, "km/h": 0.3, "W/m2": 5
 
 def log_trials(folder: Path) -> list[Path]:
     """Write each trial as a logger would."""
-    signals = dict(named_interface("cabin").signals)
-    definition = named_interface("cabin").definition
-    names = [
-        name for name in (*definition.inputs, *definition.outputs) if name != "inlet_temperature"
-    ]
-    units = [str(signals[name].unit) for name in names]
+    cabin = cosim.describe_plant("cabin")
+    signals = {**cabin.inputs, **cabin.outputs}
+    del signals["inlet_temperature"]
+    names, units = list(signals), list(signals.values())
     random, files = np.random.default_rng(0), []
     for trial, interval in INTERVALS.items():
         (run,) = cosim.run(f"wind_tunnel_{trial}", overrides={"sample_period": 1}).runs
@@ -45,10 +41,10 @@ def log_trials(folder: Path) -> list[Path]:
 @click.option("--candidates", default=200, help="Perceptrons to try; 0 leaves the search out.")
 def main(candidates: int) -> None:
     """Print the errors of each model, and the ten best perceptrons."""
-    cases: list[tuple[Kind, Split]] = [("linear", "time"), ("stable", "time")]
+    cases: list[tuple[Any, Any]] = [("linear", "time"), ("stable", "time")]
     cases += [("mlp", "time")] if candidates else []
     cases += [("linear", "groups"), ("stable", "groups")]
-    out, rows = terminal.console(), []
+    rows = []
     with tempfile.TemporaryDirectory() as scratch:
         files = log_trials(Path(scratch))
         for model, split in cases:
@@ -62,7 +58,7 @@ def main(candidates: int) -> None:
                 progress=lambda message: click.echo(message, err=True),
             ).metrics
             if "search" in metrics:
-                terminal.show_grid(out, report.search_table(metrics))
+                click.echo(pd.DataFrame(metrics["search"]).to_string(float_format="%.3g"))
             step, free_run = metrics["one_step"], metrics["free_run"]
             rows.append(
                 [
@@ -76,7 +72,7 @@ def main(candidates: int) -> None:
                 ]
             )
     titles = ["MSE", "NRMSE [%]", "median fold [%]", "free run [%]", "head [K]"]
-    terminal.show_grid(out, Grid(["model", "split", *titles], rows, labels=2))
+    click.echo(pd.DataFrame(rows, columns=["model", "split", *titles]).to_string(index=False))
 
 
 if __name__ == "__main__":

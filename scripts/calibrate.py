@@ -13,6 +13,7 @@ import math
 import statistics
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy.optimize import least_squares
@@ -91,9 +92,7 @@ def steady(case: Case, positions: Sequence[float], parameters: Parameters) -> di
     """Every signal, once the plant has come to rest with its actuators held."""
     inputs = {"ambient_temperature": case.ambient, "airflow": case.airflow}
     inputs.update(zip(ACTUATORS, map(float, positions), strict=True))
-    scenario = {"plant": PLANT, "duration": "3 h", "inputs": inputs}
-    scenario |= {"step": "3 h", "sample_period": "3 h"}
-    return dict(_run({**scenario, "parameters": dict(parameters)}).frame.iloc[-1])
+    return dict(_run(None, inputs, parameters).frame.iloc[-1])
 
 
 def operating_point(case: Case, parameters: Parameters) -> dict[str, float]:
@@ -109,8 +108,7 @@ def rule_figures(shift: float, parameters: Parameters) -> dict[str, float]:
     """The paper's three tests under the rule-based strategy; infinite where it does not settle."""
 
     def test(scenario: str, ambient: float) -> cosim.Run:
-        changes = {"controllers": ["rule"], "inputs": {"ambient_temperature": ambient + shift}}
-        return _run({"extends": scenario, "parameters": dict(parameters), **changes})
+        return _run(scenario, {"ambient_temperature": ambient + shift}, parameters)
 
     def minutes(run: cosim.Run) -> float:
         seconds = run.metrics["settling_time"]
@@ -196,8 +194,20 @@ def report(parameters: Parameters) -> None:
         )
 
 
-def _run(scenario: Mapping[str, object]) -> cosim.Run:
-    run = cosim.run(dict(scenario), in_process=True).runs[0]
+@cache
+def _loaded(scenario: str | None) -> cosim.LoadedScenario:
+    """A shipped scenario under the rules; for None, the plant alone for one long step."""
+    if scenario:
+        return cosim.load(scenario, controllers="rule", in_process=True)
+    inputs = dict(zip(ACTUATORS, LOWEST, strict=True)) | {"ambient_temperature": 0, "airflow": 300}
+    times = dict.fromkeys(("duration", "step", "sample_period"), "3 h")
+    return cosim.load({"plant": PLANT, "inputs": inputs, **times}, in_process=True)
+
+
+def _run(scenario: str | None, inputs: Mapping[str, float], parameters: Parameters) -> cosim.Run:
+    values = {f"inputs.{name}": value for name, value in inputs.items()}
+    values |= {f"parameters.{name}": value for name, value in parameters.items()}
+    (run,) = cosim.run(_loaded(scenario).bind(values), in_process=True).runs
     if run.error is not None:
         raise RuntimeError(run.error)
     return run

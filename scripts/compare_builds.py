@@ -3,7 +3,7 @@
 Run it in a checkout, with OpenModelica on PATH: python scripts/compare_builds.py
 """
 
-import dataclasses
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -11,8 +11,6 @@ from pathlib import Path
 import fmpy
 import numpy as np
 from numpy.typing import NDArray
-
-from cosim.fmi.export import modelica
 
 CHECKOUT = Path(__file__).parents[1]
 DURATION = 600.0  # s
@@ -49,18 +47,31 @@ def deviation(committed: Path, rebuilt: Path) -> float:
 def main() -> int:
     """Print a line for each build; the status is 1 if any differs."""
     status = 0
-    for target in modelica.shipped_targets(CHECKOUT):
-        for stock, fault in FAULTS.items():
-            with tempfile.TemporaryDirectory() as folder:
-                rebuilt = Path(folder, target.fmu.name)
-                modelica.export(dataclasses.replace(target, fmu=rebuilt, stock=stock))
-                off = deviation(target.fmu, rebuilt)
-                same = rebuilt.read_bytes() == target.fmu.read_bytes()
-            build = "a stock build" if stock else f"{'the same' if same else 'other'} bytes rebuilt"
-            print(f"{target.fmu.name}: {build}, results differ by {off:.1e}")
-            if not off <= TOLERANCE:
-                print(f"{target.fmu}: {fault}", file=sys.stderr)
-                status = 1
+    for stock, fault in FAULTS.items():
+        with tempfile.TemporaryDirectory() as folder:
+            command = [
+                sys.executable,
+                "-m",
+                "cosim",
+                "build",
+                "--out",
+                folder,
+                *["--stock"] * stock,
+            ]
+            built = subprocess.run(
+                command, cwd=CHECKOUT, check=True, stdout=subprocess.PIPE, text=True
+            )
+            for rebuilt in map(Path, built.stdout.splitlines()):
+                committed = CHECKOUT / "fmus" / rebuilt.name
+                off = deviation(committed, rebuilt)
+                same = rebuilt.read_bytes() == committed.read_bytes()
+                build = (
+                    "a stock build" if stock else f"{'the same' if same else 'other'} bytes rebuilt"
+                )
+                print(f"{committed.name}: {build}, results differ by {off:.1e}")
+                if not off <= TOLERANCE:
+                    print(f"{committed}: {fault}", file=sys.stderr)
+                    status = 1
     return status
 
 

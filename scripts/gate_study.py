@@ -8,12 +8,11 @@ import random
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from importlib.resources import files
 from typing import Any
 
 import click
-from fmpy import read_model_description
 
+import cosim
 from cosim.check import Verdict, check
 
 CONTROLLERS = ("rule", "fnn", "bfnn", "pi", "mpc")
@@ -50,10 +49,9 @@ def trials(scenario: dict[str, Any], sign: int) -> Iterator[tuple[str, dict[str,
     """The kind and the settings of each nudge and each change."""
     for nudge in NUDGES:
         yield "nudge", {AMBIENT: scenario["inputs"]["ambient_temperature"] + nudge}
-    model = read_model_description(str(files("cosim_fmus") / "co2_heat_pump.fmu"))
-    for one in model.modelVariables:
-        if one.name in ("displacement", "compressor_efficiency"):
-            yield one.name, {f"parameters.{one.name}": float(one.start) * (1 + 0.02 * sign)}
+    parameters = cosim.describe_plant(scenario["plant"]).parameters
+    for name in ("displacement", "compressor_efficiency"):
+        yield name, {f"parameters.{name}": parameters[name] * (1 + 0.02 * sign)}
     yield "bias", {BIAS: 0.2 * sign}
     ignored = [*scenario["check"]["ignore"], "supply_temperature_measured"]
     yield UNSEEN, {BIAS: 0.2 * sign, "check.ignore": ignored}

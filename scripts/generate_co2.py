@@ -14,7 +14,7 @@ import numpy as np
 from CoolProp import CoolProp
 from numpy.typing import NDArray
 
-from cosim.files import write_text
+from cosim import write_text
 
 Array = NDArray[np.float64]
 

@@ -11,12 +11,10 @@ from typing import Any
 
 import click
 import numpy as np
+import pandas as pd
 
 import cosim
-from cosim.identify import identify, report
-from cosim.identify.interfaces import named_interface
-from cosim.report import terminal
-from cosim.report.files import write_trace
+from cosim.identify import identify
 
 PLANT = Path(__file__).parent.parent / "fmus" / "cabin_learned.yaml"
 DRIVES = 80
@@ -90,15 +88,20 @@ def learn(folder: Path) -> None:
         (run,) = cosim.run(drive(ambient, random), in_process=True).runs
         if run.error or run.trace is None:
             raise click.ClickException(f"{file.stem}: {run.error}")
-        write_trace(run.trace, file)
-    states = [name for name in named_interface("cabin").definition.outputs if "humid" not in name]
+        header = [f"{name} [{run.trace.units[name]}]".removesuffix(" []") for name in run.frame]
+        run.frame.to_csv(file, header=header, index=False)
+    states = [name for name in cosim.describe_plant("cabin").outputs if "humid" not in name]
     result = identify(files, states=states, interface="cabin", progress=click.echo)
     result.write_plant(PLANT)
     start = "{signal: ambient_dew_point}"
     text = re.sub("(?<=cabin_dew_point_start: ).*", start, PLANT.read_text("utf-8"))
     cosim.OutputFile(PLANT).write(text + FORMULAS)
-    terminal.show_grid(terminal.console(), report.state_table(result.metrics))
-    click.echo("\n".join(report.headline(result.metrics)))
+    free_run, one_step = result.metrics["free_run"], result.metrics["one_step"]
+    errors = pd.DataFrame(free_run["states"]).T.assign(unit=pd.Series(result.metrics["units"]))
+    click.echo(errors[["unit", "rmse", "largest"]].to_string(float_format="%.3g"))
+    click.echo(
+        f"NRMSE, held out: free run {free_run['nrmse']:.2%}, one step {one_step['nrmse']:.2%}"
+    )
 
 
 def compare() -> None:

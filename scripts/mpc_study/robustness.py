@@ -1,16 +1,11 @@
 """mpc with noisy sensors, on plants that differ from its model, and on the second heat pump."""
 
-import json
 import random
-import tempfile
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from cosim_controllers.weights_file import SHIPPED
-from ruamel.yaml import YAML
 
-from cosim.fmi import describe
-from cosim.scenario.reading.catalog import shipped
+import cosim
 from scripts.mpc_study.targets import PLANT, Outcome, measure, safety
 from scripts.paper.control import SENSORS
 from scripts.study.cases import Case
@@ -44,26 +39,17 @@ PARAMETERS = (
 CASES_PER_PLANT = 3
 
 
-def altered(factors: dict[str, float], folder: Path) -> str:
-    """Write a plant file for the shipped heat pump with parameters scaled by `factors`."""
-    source = shipped("plant")[PLANT]
-    plant = YAML(typ="safe").load(source)
-    fmu = source.with_name(plant["fmu"])
-    variables = describe(fmu).variables
-    plant["parameters"] |= {
-        name: float(variables[name].start or 0) * by for name, by in factors.items()
-    }
-    path = folder / "altered.yaml"
-    path.write_text(json.dumps(plant | {"fmu": str(fmu)}), encoding="utf-8")
-    return str(path)
+def altered(factors: dict[str, float]) -> dict[str, float]:
+    """Parameters of the shipped heat pump, scaled by `factors`."""
+    shipped = cosim.describe_plant(PLANT).parameters
+    return {name: by * shipped[name] for name, by in factors.items()}
 
 
 def _on_altered(cases: Sequence[Case], plants: Sequence[dict[str, float]]) -> Iterator[Outcome]:
     """Each plant takes the next few cases, one of each kind."""
     for number, factors in enumerate(plants):
-        with tempfile.TemporaryDirectory() as folder:
-            some = cases[number * CASES_PER_PLANT :][:CASES_PER_PLANT]
-            yield from measure(some, {"mpc": {}}, altered(factors, Path(folder)))
+        some = cases[number * CASES_PER_PLANT :][:CASES_PER_PLANT]
+        yield from measure(some, {"mpc": {}}, PLANT, parameters=altered(factors))
 
 
 def trials(cases: Sequence[Case], seed: int) -> Iterator[tuple[str, list[Outcome]]]:

@@ -108,7 +108,7 @@ def measure(
     )
     outcomes = []
     for case in cases:
-        optimum = _least_power(plant, case.after)
+        optimum = _least_power(plant, case.after, **more.get("parameters", {}))
         runs = {name: next(metrics) for name in controllers}
         outcomes.append(Outcome(case, runs, optimum["compressor_power"] if optimum else None))
     return outcomes

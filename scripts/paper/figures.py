@@ -6,11 +6,11 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 import cosim
-from cosim.report.charts import COLORS
 from scripts.paper.accuracy import TABLE_2, held_out_predictions, learning_curves
 from scripts.paper.control import REPEATS, Results
 from scripts.study.cases import STRATEGIES
 
+COLORS = ("#2563eb", "#ea7a0c", "#0d9f6e", "#9b4dca")
 # The scenario, its title, the minutes to show and the range of supply temperatures.
 TRANSIENTS = (
     ("cold_start", "Cold start at -20 °C", (0, 15), (-22, 46)),

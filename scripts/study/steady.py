@@ -2,13 +2,10 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
-from ctypes import c_double
+from contextlib import contextmanager
 from dataclasses import asdict
-from fractions import Fraction
 from functools import cache
 from operator import itemgetter
-from typing import Any
 
 import numpy as np
 from cosim_controllers.protection import TRIP_PRESSURE, TRIP_TEMPERATURE
@@ -16,8 +13,6 @@ from cosim_controllers.signals import ACTUATORS
 from scipy.optimize import minimize
 
 import cosim
-from cosim.plan import Link, Steps
-from cosim.simulation import plants
 from scripts.study.cases import Condition
 
 Point = Mapping[str, float]
@@ -32,6 +27,7 @@ TRIPS = (TRIP_PRESSURE, TRIP_TEMPERATURE)  # no closed-loop run can stay above t
 SAFETY_LIMITS = (10.0, 135.0)
 
 HOLD = 6000.0  # s, over ten times the slowest time constant
+MOST_HOLDS = 1000  # a search takes 25 steps at most, each of a few holds
 TOLERANCE = 0.02  # K
 STARTS = ((0.5, 0.6, 0.6), (1.0, 0.8, 0.7), (0.0, 0.5, 0.3))
 
@@ -41,15 +37,18 @@ def reachable(plant: str, condition: Condition, ceilings: Ceilings = TRIPS) -> b
     return any(_optima(plant, condition, ceilings))
 
 
-def least_power(plant: str, condition: Condition) -> Point | None:
+def least_power(plant: str, condition: Condition, **parameters: float) -> Point | None:
     """The cheapest steady state that holds the setpoint, or None if it is out of reach."""
-    return min(_optima(plant, condition, TRIPS), key=itemgetter("compressor_power"), default=None)
+    optima = _optima(plant, condition, TRIPS, **parameters)
+    return min(optima, key=itemgetter("compressor_power"), default=None)
 
 
-def _optima(plant: str, condition: Condition, ceilings: Ceilings) -> Iterator[Point]:
+def _optima(
+    plant: str, condition: Condition, ceilings: Ceilings, **parameters: float
+) -> Iterator[Point]:
     """The local optima that the `STARTS` lead to, as far as they meet the constraints."""
     for start in STARTS:
-        with steady_states(plant, condition) as solve:
+        with steady_states(plant, condition, **parameters) as solve:
             point = _minimise_power(solve, start, ceilings)
         if abs(_error(point)) <= TOLERANCE and min(_margins(point, ceilings)) > -1e-3:
             yield point
@@ -82,38 +81,28 @@ def _minimise_power(solve: Solver, start: Shares, ceilings: Ceilings) -> Point:
 
 
 @contextmanager
-def steady_states(plant: str, condition: Condition) -> Iterator[Solver]:
-    """A function from actuator positions to the steady state, on one live instance of the FMU."""
-    limits = cosim.describe_plant(plant).limits
-    inputs = asdict(condition) | {name: limits[name].start for name in ACTUATORS}
-    job = cosim.load({"plant": plant, "duration": 1, "inputs": inputs}, in_process=True).jobs[0]
-    signals = {each.signal: each.first for each in job.inputs if isinstance(each, Steps)}
-    signals["inlet_temperature"] = condition.ambient_temperature
-    (model,) = job.plants
-    start, size = c_double(), c_double(HOLD)
-
-    def send(ports: Mapping[Any, Link]) -> None:
-        instance.set(
-            {port: to.to_signal.inverse()(signals[to.signal]) for port, to in ports.items()}
-        )
+def steady_states(plant: str, condition: Condition, **parameters: float) -> Iterator[Solver]:
+    """A function from actuator positions to the steady state, on one live simulation."""
+    facts = cosim.describe_plant(plant)
+    limits, signals = facts.limits, [*ACTUATORS, *facts.outputs, "supply_setpoint"]
+    scenario = {
+        "plant": plant,
+        "parameters": parameters,
+        "inputs": asdict(condition),
+        "step": HOLD,
+        "sample_period": HOLD,
+        "duration": MOST_HOLDS * HOLD,
+    }
 
     @cache
     def solve(shares: Shares) -> Point:
         for name, share in zip(ACTUATORS, shares, strict=True):
-            signals[name] = float(np.interp(share, (0, 1), (limits[name].min, limits[name].max)))
-        send(model.inputs)
-        if status := step():
-            instance.check(status, "step")
-        start.value += HOLD
-        return signals | {
-            link.signal: link.to_signal(float(instance.get([port])[0]))
-            for port, link in model.outputs
-        }
+            simulation[name] = np.interp(share, (0, 1), (limits[name].min, limits[name].max))
+        simulation.advance(HOLD)
+        return dict(zip(signals, read(), strict=True))
 
-    with ExitStack() as stack:
-        instance = plants.instantiate(model.name, model.fmu, stack)
-        send({**model.first_values, **model.inputs})
-        plants.enter_initialisation(instance, model.fmu, Fraction(10**9))
-        plants.exit_initialisation(instance, model.fmu.parameters)
-        step = instance.stepper(start, size)
+    with cosim.Simulation(
+        scenario, writes=list(ACTUATORS), protection=False, in_process=True
+    ) as simulation:
+        read = simulation.reader(signals)
         yield solve

@@ -69,9 +69,9 @@ def test_a_setpoint_out_of_reach_is_safe_and_winds_nothing_up(controller):
 
 @pytest.mark.parametrize("controller", ["pi", "mpc"])
 @pytest.mark.parametrize("factor", [0.8, 1.2])
-def test_no_offset_on_an_altered_plant(controller, factor, tmp_path):
-    plant = altered({"displacement": factor, "eev2_area": 2 - factor, "charge": factor}, tmp_path)
-    outcome = run("setpoint_step", controller, plant=plant, warm_up=600)
+def test_no_offset_on_an_altered_plant(controller, factor):
+    parameters = altered({"displacement": factor, "eev2_area": 2 - factor, "charge": factor})
+    outcome = run("setpoint_step", controller, parameters=parameters, warm_up=600)
     assert_settles_unaided(outcome, 200)
     assert outcome.trace["supply_temperature"][-1] == pytest.approx(40, abs=0.1)
 
