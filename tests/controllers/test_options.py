@@ -6,7 +6,7 @@ import pytest
 import cosim
 
 PI = {
-    "gain": (180, "3 Hz/K"),
+    "gain": (180, "180 rpm/K"),
     "reset_time": (15, "0.25 min"),
     "pressure": (7.5, "75 bar"),
     "pressure_slope": (0.1, "1 bar/K"),
