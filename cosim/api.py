@@ -1,8 +1,9 @@
 """`cosim.run`."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -39,6 +40,7 @@ def load_driven(
     overrides: Mapping[str, Any] | None = None,
     writes: str | Sequence[str] = (),
     period: Any = None,
+    duration: Any = None,
     as_controller: bool = False,
     protection: bool = True,
     in_process: bool = False,
@@ -49,10 +51,12 @@ def load_driven(
     With `as_controller`, what it writes to inputs makes no events.
     One that was loaded with one controller, with `writes` or without `protection`, stays so.
     """
-    writes = (writes,) if isinstance(writes, str) else tuple(writes)
+    writes = (
+        (writes,) if isinstance(writes, str) or not isinstance(writes, Iterable) else (*writes,)
+    )
     if isinstance(controller, list | tuple):
         raise InputError("controller: a simulation has one or none; name one, not a list")
-    if len(set(writes)) < len(writes) or not all(isinstance(name, str) for name in writes):
+    if not all(isinstance(name, str) for name in writes) or len(set(writes)) < len(writes):
         raise InputError(f"writes cannot be {writes!r}; list signals by name, each of them once")
     request = _request(scenario, in_process)
     roles = request.roles
@@ -70,9 +74,10 @@ def load_driven(
         as_controller=as_controller or roles.as_controller,
         protection=protection and roles.protection,
     )
-    loaded = _loaded(
-        scenario, _changed(replace(request, roles=roles), plant, controller, overrides)
-    )
+    request = _changed(replace(request, roles=roles), plant, controller, overrides)
+    if duration is not None:
+        request = request.with_values({"duration": duration})
+    loaded = _loaded(scenario, request)
     loaded.check_files()
     return loaded
 
@@ -95,10 +100,15 @@ def _changed(
     controllers: Any,
     overrides: Mapping[str, Any] | None,
 ) -> "ScenarioRequest":
+    plants = [plant] if isinstance(plant, str | os.PathLike) else plant or ()
+    if not isinstance(plants, Iterable):
+        raise InputError(f"plant cannot be {plant!r:.60}; give a name or a path, or a list of them")
+    if not isinstance(overrides, Mapping | None):
+        raise InputError(f"overrides cannot be {overrides!r:.60}; give a dict of values by path")
     if controllers is not None:
         chosen = controllers if isinstance(controllers, list | tuple) else [controllers]
         request = request.with_controllers(chosen)
-    for use in [plant] if isinstance(plant, str | os.PathLike) else plant or ():
+    for use in plants:
         request = request.with_plant(use)
     return request.with_values(overrides) if overrides else request
 
@@ -161,6 +171,8 @@ def run(
         progress: Whether to show it; by default, for a sweep in a terminal or a notebook.
         in_process: Runs in this process, for a debugger, with no protection from crashes.
     """
+    if not isinstance(real_time, Real | None):
+        raise InputError(f"real_time cannot be {real_time!r}; give a number above 0, or None")
     loaded = load(
         scenario, plant=plant, controllers=controllers, overrides=overrides, in_process=in_process
     )

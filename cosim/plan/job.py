@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, Literal
@@ -115,14 +115,16 @@ class Expression:
     """As it was typed."""
     code: str
     """With its conversions, for `compile_formula`."""
-    unit: str
-    """Of its result; empty if that is unknown."""
+    unit: Unit | None
+    """Of its result, if that is known."""
     reads: tuple[str, ...]
     """The signals of the running blocks that it takes, in their own units, after the time."""
     derived: tuple[DerivedSignal, ...] = ()
     """What it computes from those first, in this order."""
     presumptions: tuple["Presumption", ...] = ()
     """Of the signals in K whose kind decides what it says."""
+    unset: tuple[str, ...] = ()
+    """Those of `reads` that have no value yet at 0 s."""
 
 
 @dataclass(frozen=True)
@@ -216,6 +218,12 @@ class Job:
         return min(self.periods)
 
     @property
+    def fixed_steps(self) -> dict[str, Fraction]:
+        """By name, the step of each plant that cannot be stepped to any time."""
+        steps = {one.name: one.step if one.fixed_step else one.grain for one in self.plants}
+        return {name: step for name, step in steps.items() if step}
+
+    @property
     def fmus(self) -> tuple[Fmu, ...]:
         """Those of its plants, and of controllers that are FMUs."""
         laws = (control.law for control in self.controls)
@@ -233,6 +241,15 @@ class Job:
             folders = dict.fromkeys(need[LIBRARY_PATH] for need in needs if LIBRARY_PATH in need)
             merged[LIBRARY_PATH] = os.pathsep.join(folders)
         return merged
+
+    def unset(self, written: Collection[str] = ()) -> set[str]:
+        """The signals that have no value at 0 s before controllers act, once some are `written`."""
+        found = set() if self.warm_up else set(self.unstarted).difference(written)
+        sources = {one.signal: [link.signal for link in one.operands] for one in self.formulas}
+        sources |= {one.measured: [one.signal] for one in self.sensors}
+        while more := {x for x, its in sources.items() if found.intersection(its)} - found:
+            found |= more
+        return found
 
     @property
     def triggered(self) -> set[str]:

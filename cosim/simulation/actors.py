@@ -14,7 +14,7 @@ from cosim.formula import compile_formula, parse_formula
 from cosim.plan import Asset, Control, FmuLaw, Formula, Link, PythonLaw, Sensor
 from cosim.plan.caller import CallerLaw
 from cosim.simulation.caller import caller_actor
-from cosim.simulation.layout import Layout
+from cosim.simulation.layout import Layout, held_signals
 from cosim.simulation.limiter import Limiters
 from cosim.simulation.logbook import Logbook
 from cosim.simulation.ordering import in_order
@@ -70,7 +70,7 @@ def actors(
 
 
 def _sensor(sensor: Sensor, layout: Layout) -> Actor:
-    reading = LiveSensor(sensor, layout.job)
+    reading = LiveSensor(sensor, layout.job, held_signals(layout.job))
     reads, writes = layout.reading(Link(sensor.signal)), layout.writing(Link(sensor.measured))
     peek = Actor(layout.writers[sensor.measured], reading.peek, [reads], [(writes, None)])
     return replace(
@@ -122,7 +122,7 @@ def _controller(
             (layout.slots[column], fetcher(controller, attribute, column, logbook))
             for attribute, column in law.records
         ]
-        if control.protects:
+        if is_shipped_protection(control):
             trial = _with_gaps(lambda *given: copy.deepcopy(controller).step(*given), law.absent)
     writes = [
         (layout.writing(link), limiters.of(control, link.signal, limits).bounds)
@@ -131,6 +131,13 @@ def _controller(
     reads = [layout.reading(one) for one in control.reads]
     peek = Actor(block, trial, reads, writes) if trial else None
     return Actor(block, step, reads, writes, records=records, peek=peek, owner=controller)
+
+
+def is_shipped_protection(control: Control) -> bool:
+    """Whether it is cosim's own, whose attributes are all its state, so that it can be copied."""
+    code = control.law.code if isinstance(control.law, PythonLaw) else None
+    is_shipped = isinstance(code, ByName) and code.module == "cosim_controllers.protection"
+    return control.protects and is_shipped
 
 
 def arguments_of(options: Mapping[str, Any]) -> dict[str, Any]:

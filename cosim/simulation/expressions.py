@@ -1,5 +1,6 @@
 """Computes a condition or a reward from the signals of one instant."""
 
+import math
 from collections.abc import Callable
 from typing import Any, NoReturn
 
@@ -32,7 +33,8 @@ def function_of(expression: Expression) -> Callable[..., tuple[float]]:
 
     def checked(*values: float) -> tuple[float]:
         for position, one in presumed:
-            if values[position] and not one.plausible[0] <= values[position] <= one.plausible[1]:
+            value, (low, high) = values[position], one.plausible
+            if value and (value < low or value > high):  # NaN is no value, and passes
                 raise SimulationError(one.complaint)
         return unchecked(*values)
 
@@ -45,7 +47,15 @@ def function_of(expression: Expression) -> Callable[..., tuple[float]]:
             columns[one.signal] = one.scale * function(instant, *one.arguments)
         return compute(*(float(column[0]) for column in columns.values()))
 
-    return with_derived if derived else compute
+    function = with_derived if derived else compute
+
+    def with_unset(*values: float) -> tuple[float]:
+        if values[0]:
+            return function(*values)
+        pairs = zip(given, values, strict=True)
+        return function(*(math.nan if name in expression.unset else x for name, x in pairs))
+
+    return with_unset if expression.unset else function
 
 
 def check_function(expression: Expression) -> None:

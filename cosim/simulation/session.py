@@ -153,11 +153,8 @@ class Session:
         """Take a snapshot for a mark, if that can be done, and give the checksum."""
         checksum = self._checksum()
         if self._is_copying:
-            try:
-                self._snapshots[number] = Snapshot(self._live), self._summed
-                self._is_copying = self._snapshots[number][0].is_whole
-            except Exception:  # each type refuses to be copied in its own way
-                self._is_copying = False
+            snapshot = Snapshot(self._live)
+            self._snapshots[number], self._is_copying = (snapshot, self._summed), snapshot.is_whole
             self._keep_snapshots(slice(-MOST_SNAPSHOTS, None) if self._is_copying else slice(0))
         return checksum
 

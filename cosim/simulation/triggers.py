@@ -8,7 +8,8 @@ from typing import Protocol
 from simpy.events import ProcessGenerator
 
 from cosim.engine.parts import Tick
-from cosim.engine.scheduler import Scheduler, Watch
+from cosim.engine.scheduler import Scheduler
+from cosim.engine.watch import Watch
 from cosim.errors import SimulationError
 from cosim.plan import Expression, Job, Steps, Trigger
 from cosim.simulation.logbook import Logbook

@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import struct
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from math import isfinite
 from numbers import Real
@@ -31,6 +31,10 @@ Time = float | Fraction | str
 NOT_REPEATED = (
     "it cannot be restored, since the same steps gave other values; a controller or an FMU depends "
     "on the clock, on earlier runs, or on random numbers that do not come from the seed"
+)
+NOT_SET = (
+    "{} has no value until the first command is given, and that is taken for 0 here; "
+    "advance first, or give the scenario a warm_up"
 )
 
 
@@ -65,8 +69,6 @@ class Simulation:
         protection: bool = True,
         in_process: bool = False,
     ) -> None:
-        if duration is not None:
-            overrides = {**(overrides or {}), "duration": duration}
         self.scenario = loaded = load_driven(
             scenario,
             plant=plant,
@@ -74,6 +76,7 @@ class Simulation:
             overrides=overrides,
             writes=writes,
             period=period,
+            duration=duration,
             protection=protection,
             in_process=in_process,
         )
@@ -86,7 +89,7 @@ class Simulation:
         self._host_type = InProcess if in_process else InWorker
         self._identity, self._numbers = object(), itertools.count()
         self._trusts_states = True
-        self._readers: dict[tuple[str, ...], tuple[int, Wanted]] = {}
+        self._readers: dict[tuple[tuple[str, ...], str | None], tuple[int, Wanted]] = {}
         self._history: History = None
         self._rate = 1
         self._tick: Tick = 0
@@ -154,14 +157,17 @@ class Simulation:
     def __setitem__(self, signal: str, value: float | str) -> None:
         self._require_time_left(f"write {signal}")
         number = self._signals.value(signal, value)
-        if self._tick % self._period:
+        if signal in self._signals.inputs or self._tick % self._period:
             self._require_whole_steps(f"write {signal}")
         self._act("write", signal, number)
 
     def read(self, signal: str, unit: str | None = None) -> float:
         """A signal or a formula, in its own unit or in another."""
-        value = self[signal]
-        return value if unit is None else self._signals.conversion(signal, unit)(value)
+        if unit is None:
+            return self[signal]
+        if isinstance(self._signals.wanted(signal, unit), str):
+            return self._signals.converted(signal, self[signal], unit)
+        return self._read(self._reader((signal,), unit))[0]
 
     def measured(self, signal: str) -> str:
         """The name of what a controller reads for a signal: its sensor's, if it has one."""
@@ -178,12 +184,13 @@ class Simulation:
 
         Tells whether the condition came; without one, whether no trigger stopped the run short.
         """
-        condition = None if until is None else self._signals.condition(until)
+        condition = None if until is None else self._signals.condition(until, self._unset())
         ticks = None if time is None else self._ticks(time)
         if ticks is None and until is None and self._tick == self._end and not self._run:
             return not self.stopped
         if ticks != 0:
             self._require_time_left("advance")
+            self._require_commands("advance")
         tick = self._end if ticks is None else self._tick + ticks
         if tick > self._end and until is None:
             raise InputError(
@@ -209,10 +216,13 @@ class Simulation:
         ]
         doubles = struct.Struct(f"{len(writes)}d")
         pack, unpack = doubles.pack, doubles.unpack
+        has_grid, has_inputs = bool(self._job.fixed_steps), bool(self._signals.inputs)
 
         def step(values: Sequence[float]) -> tuple[float, ...]:
             if self._run or self._is_closed or self._tick >= self._end:
                 self._require_time_left("step")
+            if has_grid and writes and (has_inputs or self._tick % self._period):
+                self._require_whole_steps("step")
             try:
                 numbers = unpack(pack(*values))  # the quickest check of their count and types
                 is_fit = isfinite(sum(numbers))
@@ -269,6 +279,7 @@ class Simulation:
         if not self._run:
             if self._tick < self._end and not self._is_closed:
                 self._require_whole_steps("finish")
+                self._require_commands("finish")
             self._conclude(self._call("finish"))
         assert self._run
         return self._run
@@ -343,13 +354,27 @@ class Simulation:
 
     def _require_whole_steps(self, action: str) -> None:
         """Refuse an instant now if a plant could not be stepped to it."""
-        for plant in self._job.plants:
-            step = plant.step if plant.fixed_step else plant.grain
-            if step and (rest := -Fraction(self._tick, self._rate) % step):
+        for name, step in self._job.fixed_steps.items():
+            if rest := -Fraction(self._tick, self._rate) % step:
                 raise InputError(
-                    f"cannot {action} at {self.time:g} s: plant {plant.name!r} has a fixed step of "
+                    f"cannot {action} at {self.time:g} s: plant {name!r} has a fixed step of "
                     f"{float(step):g} s; advance by another {float(rest):.10g} s first"
                 )
+
+    def _require_commands(self, action: str) -> None:
+        """Refuse to go on with a command of the caller's that has no value."""
+        if missing := sorted(self._unset().intersection(self.scenario.writes)):
+            raise InputError(
+                f"cannot {action}: nothing gives {' and '.join(missing)} a first value; "
+                "write one first"
+            )
+
+    def _unset(self) -> set[str]:
+        """The signals that have no value yet."""
+        if self._tick or not self._job.unstarted:
+            return set()
+        done = actions(self._history) or ()
+        return self._job.unset([given[0] for method, given in done if method == "write"])
 
     def _ticks(self, time: Time) -> Tick:
         with refusing("advance"):
@@ -372,19 +397,24 @@ class Simulation:
             )
         return tuple(map(self._signals.value, writes, values))
 
-    def _reader(self, texts: tuple[str, ...]) -> int:
-        if not all(isinstance(text, str) for text in texts) or texts not in self._readers:
-            wanted = tuple(map(self._signals.wanted, texts))
+    def _reader(self, texts: tuple[str, ...], unit: str | None = None) -> int:
+        if not all(isinstance(text, str) for text in texts) or (texts, unit) not in self._readers:
+            wanted = tuple(self._signals.wanted(text, unit) for text in texts)
             self._call("prepare", wanted)
-            self._readers[texts] = len(self._readers), wanted
-        return self._readers[texts][0]
+            self._readers[texts, unit] = len(self._readers), wanted
+        return self._readers[texts, unit][0]
 
     def _read(self, reader: int) -> tuple[float, ...]:
         values: tuple[float, ...] | SimulationError = self._call("read", reader)
         if isinstance(values, SimulationError):
             raise values
+        if unset := self._unset():
+            _, wanted = list(self._readers.values())[reader]
+            names = (x for one in wanted for x in ([one] if isinstance(one, str) else one.reads))
+            for name in sorted(unset.intersection(names)):
+                warnings.warn(NOT_SET.format(name), stacklevel=3)
         return values
 
 
 def _several(texts: Sequence[str]) -> tuple[str, ...]:
-    return (texts,) if isinstance(texts, str) else tuple(texts)
+    return tuple(texts) if isinstance(texts, Iterable) and not isinstance(texts, str) else (texts,)

@@ -64,7 +64,7 @@ def _completed(job: Job, wiring: Wiring, analysis: Analysis, problems: Problems)
     setup = wiring.setup
     job = replace(job, units=analysis.units, exact_units=analysis.exact_units)
     job = replace(job, series=tuple(analysis.series), metrics=analysis.metrics)
-    job = triggers.with_triggers(job, wiring, analysis, setup.examiner.call)
+    job = triggers.with_triggers(job, wiring, setup.examiner.call)
     job = with_kinds(job, wiring, analysis)
     if job.failure is None:
         check_timing(job, setup.top, problems)

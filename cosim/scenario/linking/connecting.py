@@ -63,6 +63,7 @@ def connect(
             actuators.add_protection(wiring, instance, protections[instance.interface])
     signals.add("a trigger", triggers.ports_of(setup))
     defaults.fill_gaps(wiring)
+    _check_caller_starts(wiring)
     loose_ends.check_readers(wiring)
     loose_ends.note_what_is_left_out(wiring)
     return wiring
@@ -126,6 +127,34 @@ def _add_caller(wiring: Wiring, caller: CallerPorts) -> None:
     wiring.commanded.update(commands)
 
 
+def _check_caller_starts(wiring: Wiring) -> None:
+    """Refuse a command of the caller's that would stay at a value which nobody has chosen."""
+    for signal in (port.signal for port in wiring.setup.caller.controller.writes):
+        if signal in wiring.setup.caller.starts or not _is_callers_alone(wiring, signal):
+            continue
+        default = wiring.defaults[signal].default if signal in wiring.defaults else None
+        if isinstance(default, str) and defaults.is_obtainable(wiring, default, signal):
+            _ask_for_start(wiring, signal, f"{signal} follows {default} here")
+        elif wiring.setup.timing.warm_up and defaults.start_value(wiring, signal) is None:
+            _ask_for_start(wiring, signal, f"{signal} would have no value in the warm-up")
+
+
+def _is_callers_alone(wiring: Wiring, signal: str) -> bool:
+    """Whether the caller writes a signal, and no controller does."""
+    caller = wiring.setup.caller.controller
+    others = (one for one in wiring.controllers if one.law is not caller.law and not one.protects)
+    is_shared = any(port.signal == signal for one in others for port in one.writes)
+    return signal in wiring.setup.writes and not is_shared
+
+
+def _ask_for_start(wiring: Wiring, signal: str, cause: str) -> None:
+    wiring.problems.add(
+        wiring.setup.caller.place,
+        f"{cause}; to write it, give the value that it has until you do, "
+        f"as in overrides={{'inputs.{signal}': ...}}",
+    )
+
+
 def _add_formulas(wiring: Wiring) -> None:
     setup = wiring.setup
     sources = [one.source for one in setup.plants]
@@ -151,10 +180,14 @@ def _add_formulas(wiring: Wiring) -> None:
 
 def _add_if_possible(wiring: Wiring, formula: Computed) -> bool:
     """Add a formula, unless its signal has a writer or the run lacks one that it reads."""
-    free = formula.result.signal not in wiring.signals.writers
-    possible = free and all(
+    signal = formula.result.signal
+    displaced = signal not in wiring.setup.definition.inputs and _is_callers_alone(wiring, signal)
+    possible = (displaced or signal not in wiring.signals.writers) and all(
         defaults.is_obtainable(wiring, x.signal) for x in formula.operands.values()
     )
+    if possible and displaced:
+        _ask_for_start(wiring, signal, f"{signal} is computed from other signals here")
+        return False
     if possible:
         wiring.formulas.add(formula)
     return possible

@@ -1,26 +1,51 @@
 """Conditions and rewards: formulas on the signals of a job that is otherwise complete."""
 
 import ast
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 from cosim.errors import suggestion
 from cosim.formula import parse_formula
 from cosim.plan import DerivedSignal, Expression, Job
-from cosim.scenario.linking.kinds import Kinds, heading_unit
+from cosim.scenario.linking.kinds import Kinds
 from cosim.units import Unit, any_unit, parse_unit
 
-Units = Mapping[str, Unit | None]
 
-
-def expression(text: str, job: Job) -> Expression:
+def expression(text: str, job: Job, unit: Unit | None = None) -> Expression:
     """A formula, checked by dimension. `ValueError` says what is wrong, and how to mend it."""
-    return _resolved(text, job, _units(job, {}), None)
+    from cosim.formula.resolving import resolve  # most runs have no formula
+
+    names, units = parse_formula(text).signals, units_of(job)
+    for name in names:
+        if name not in units:
+            raise ValueError(f"no signal {name!r}; {suggestion(name, units)}")
+    try:
+        resolved = resolve(text, units, unit)
+        if resolved.unfinished:
+            raise ValueError(resolved.unfinished)
+    except ValueError as error:
+        said = str(error).partition(". Or add `convert")[0]  # there are no such keys here
+        cause, _, remedy = said.partition("; ")
+        if "`convert" not in remedy and "`unit" not in remedy:
+            raise ValueError(said) from None
+        raise ValueError(
+            f"{cause}; check the signals, and write each number with its unit"
+        ) from None
+    needed = _needed(names, {one.signal: one for one in job.series})
+    derived = tuple(one for one in job.series if one.signal in needed)
+    computed = {"time", *(one.signal for one in derived)}
+    reads = tuple(name for name in needed if name not in computed)
+    kinds = Kinds()
+    for name, presumed in resolved.presumes:
+        kinds.rely_on(name, presumed, text, metric=True)
+    presumptions = tuple(kinds.presumed.values())
+    return Expression(text, resolved.code, resolved.unit, reads, derived, presumptions)
 
 
-def condition(text: str, job: Job, exact: Units | None = None) -> Expression:
-    """As `expression`, for a formula that is true or false. `exact` units override spellings."""
-    formula, units = parse_formula(text), _units(job, exact or {})
+def condition(text: str, job: Job, unset: Collection[str]) -> Expression:
+    """As `expression`, for one that is true or false. The signals `unset` have no value at 0 s."""
+    formula, units = parse_formula(text), units_of(job)
     for part in _truths(formula.tree):
         flag = isinstance(part, ast.Name) and part.id in formula.signals
         unit = units.get(part.id) if isinstance(part, ast.Name) else None
@@ -28,13 +53,30 @@ def condition(text: str, job: Job, exact: Units | None = None) -> Expression:
             raise ValueError(
                 f"{text!r} is not a condition; compare two values, as in pressure > 9 MPa"
             )
-    return replace(_resolved(text, job, units, parse_unit("1")), unit="1")
+    found = expression(text, job, parse_unit("1"))
+    code = ast.unparse(_guarded(ast.parse(found.code, mode="eval").body, sought=True))
+    return replace(found, code=code, unset=tuple(x for x in found.reads if x in unset))
 
 
-def _units(job: Job, exact: Units) -> Units:
+def units_of(job: Job) -> dict[str, Unit | None]:
     """The unit of each signal, marked if it is that of a difference."""
-    spelt = {**job.units, **job.headings}
-    return {name: exact.get(name) or (any_unit(x) if x else None) for name, x in spelt.items()}
+    exact = job.exact_units
+    return {name: exact.get(name) or (any_unit(x) if x else None) for name, x in job.units.items()}
+
+
+def _guarded(node: ast.expr, *, sought: bool) -> ast.expr:
+    """A condition's code, in which no part that reads a NaN comes out as `sought`."""
+    match node:
+        case ast.BoolOp(operator, [*parts]):
+            return ast.BoolOp(operator, [_guarded(part, sought=sought) for part in parts])
+        case ast.UnaryOp(ast.Not(), part):
+            return ast.UnaryOp(ast.Not(), _guarded(part, sought=not sought))
+        case ast.IfExp(test, ast.Constant(1) as true, ast.Constant(0) as false):
+            return ast.IfExp(_guarded(test, sought=sought), true, false)
+    names = {x.id for x in ast.walk(node) if isinstance(x, ast.Name)}
+    known = " and ".join(f"{x} == {x}" for x in sorted(names) if re.fullmatch(r"v\d+", x))
+    code = f"({ast.unparse(node)}) if {known or True} else {float(not sought)}"
+    return ast.parse(code, mode="eval").body
 
 
 def _truths(node: ast.expr) -> Iterator[ast.expr]:
@@ -53,36 +95,6 @@ def _truths(node: ast.expr) -> Iterator[ast.expr]:
             return
     for part in parts:
         yield from _truths(part)
-
-
-def _resolved(text: str, job: Job, units: Units, target: Unit | None) -> Expression:
-    from cosim.formula.resolving import resolve  # most runs have no formula
-
-    names = parse_formula(text).signals
-    for name in names:
-        if name not in units:
-            raise ValueError(f"no signal {name!r}; {suggestion(name, units)}")
-    try:
-        resolved = resolve(text, units, target)
-        if resolved.unfinished:
-            raise ValueError(resolved.unfinished)
-    except ValueError as error:
-        said = str(error).partition(". Or add `convert")[0]  # there are no such keys here
-        cause, _, remedy = said.partition("; ")
-        if "`convert" not in remedy and "`unit" not in remedy:
-            raise ValueError(said) from None
-        raise ValueError(
-            f"{cause}; check the signals, and write each number with its unit"
-        ) from None
-    needed = _needed(names, {one.signal: one for one in job.series})
-    derived = tuple(one for one in job.series if one.signal in needed)
-    computed = {"time", *(one.signal for one in derived)}
-    reads = tuple(name for name in needed if name not in computed)
-    unit = heading_unit(resolved.unit) if resolved.unit else ""
-    kinds = Kinds()
-    for name, presumed in resolved.presumes:
-        kinds.rely_on(name, presumed, text, metric=True)
-    return Expression(text, resolved.code, unit, reads, derived, tuple(kinds.presumed.values()))
 
 
 def _needed(names: tuple[str, ...], derived: Mapping[str, DerivedSignal]) -> list[str]:

@@ -37,6 +37,8 @@ def report_missing(wiring: Wiring, signal: str) -> None:
             remedy += ", or hold it under `parameters`"
     elif wiring.signals.writers:
         remedy = suggestion(signal, wiring.signals.writers)
+    if not owners and setup.definition.controllers and not setup.compared:
+        remedy += ". None of the scenario's controllers runs here; if one writes it, name that one"
     wiring.problems.add(place, f"{block} reads {signal!r}, which nothing writes; {remedy}")
 
 

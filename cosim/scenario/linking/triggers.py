@@ -9,7 +9,7 @@ from typing import Any
 from cosim.errors import suggestion
 from cosim.formula import parse_formula
 from cosim.plan import Job, Steps, Trigger
-from cosim.scenario.linking.analysis import Analysis, Owner
+from cosim.scenario.linking.analysis import Owner
 from cosim.scenario.linking.expressions import condition
 from cosim.scenario.linking.wiring import Setup, Wiring
 from cosim.scenario.reading import schema
@@ -46,7 +46,7 @@ def stop_metric(setup: Setup, job: Job) -> list[Owner]:
     return [Owner("triggers", schema.AnalysisKeys(metrics={STOP_TIME: metric}), setup.top)]
 
 
-def with_triggers(job: Job, wiring: Wiring, analysis: Analysis, call: Call) -> Job:
+def with_triggers(job: Job, wiring: Wiring, call: Call) -> Job:
     """`job`, which has its derived signals, with its triggers."""
     triggers, names = [], set[str]()
     for position, entry in enumerate(wiring.setup.definition.triggers):
@@ -60,7 +60,7 @@ def with_triggers(job: Job, wiring: Wiring, analysis: Analysis, call: Call) -> J
         with problems.at(place / "for"):
             dwell = _dwell(entry.dwell, job)
         with problems.at(place / "when"):
-            when = condition(entry.when, job, analysis.exact_units)
+            when = condition(entry.when, job, job.unset())
             if when.derived:
                 call(check_function, when)
             name = entry.name or " ".join(entry.when.split())
@@ -114,11 +114,10 @@ def _dwell(given: object, job: Job) -> Fraction:
             f"no condition can hold for {given} in a run of {float(job.duration):g} s; "
             "give a time within that"
         )
-    for plant in job.plants:
-        step = plant.step if plant.fixed_step else plant.grain
-        if step and dwell % step:
+    for name, step in job.fixed_steps.items():
+        if dwell % step:
             raise ValueError(
-                f"plant {plant.name!r} has a fixed step of {float(step):g} s, and {given} ends "
+                f"plant {name!r} has a fixed step of {float(step):g} s, and {given} ends "
                 "between two steps; make it a multiple of the step"
             )
     return dwell
