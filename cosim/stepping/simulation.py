@@ -1,14 +1,12 @@
-"""`cosim.Simulation`."""
+"""`cosim.Simulation`: checks what its caller asks for, and passes that on to a `Driver`."""
 
-import contextlib
-import itertools
 import struct
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from math import isfinite
 from numbers import Real
-from typing import Any, NoReturn, Self
+from typing import Any, Self
 
 from cosim.api import load_driven
 from cosim.controller import Limits
@@ -17,21 +15,13 @@ from cosim.errors import InputError, SimulationError
 from cosim.outcome import Run
 from cosim.scenario.loader import LoadedScenario
 from cosim.scenario.reading.request import Name, Source
-from cosim.simulation.job import Ending, conclude, never_run
-from cosim.simulation.layout import Layout
-from cosim.simulation.session import BrokenError, Wanted
-from cosim.stepping.history import History, Mark, actions
-from cosim.stepping.hosts import Host, InProcess, InWorker
+from cosim.stepping.driver import Driver
+from cosim.stepping.history import Mark, actions
 from cosim.stepping.signals import SignalTable, refusing
 from cosim.trace import Trace
 from cosim.units import parse_time
-from cosim.workers.process import WorkerLostError
 
 Time = float | Fraction | str
-NOT_REPEATED = (
-    "it cannot be restored, since the same steps gave other values; a controller or an FMU depends "
-    "on the clock, on earlier runs, or on random numbers that do not come from the seed"
-)
 NOT_SET = (
     "{} has no value until the first command is given, and that is taken for 0 here; "
     "advance first, or give the scenario a warm_up"
@@ -86,18 +76,9 @@ class Simulation:
                 "run; choose one, as in cosim.Simulation(cosim.load(scenario).case(0))"
             )
         self._job, self._signals = loaded.jobs[0], SignalTable(loaded)
-        self._host_type = InProcess if in_process else InWorker
-        self._identity, self._numbers = object(), itertools.count()
-        self._trusts_states = True
-        self._readers: dict[tuple[tuple[str, ...], str | None], tuple[int, Wanted]] = {}
-        self._history: History = None
-        self._rate = 1
-        self._tick: Tick = 0
-        self._end: Tick = 0
-        self._run: Run | None = None
-        """Once it has finished, or failed."""
-        self._is_closed = False
-        self._start()
+        self._driver = Driver(self._job, loaded.writes, loaded.period, in_process=in_process)
+        self._readers: dict[tuple[tuple[str, ...], str | None], int] = {}
+        self._full, self._period = self._ticks(self._job.duration), self._ticks(loaded.period)
 
     def __enter__(self) -> Self:
         return self
@@ -111,7 +92,7 @@ class Simulation:
     @property
     def time(self) -> float:
         """The present, in seconds."""
-        return float(self._tick / self._rate)
+        return self._driver.time
 
     @property
     def duration(self) -> float:
@@ -121,12 +102,12 @@ class Simulation:
     @property
     def ended(self) -> bool:
         """Whether it can go no further."""
-        return self._tick >= self._end or self._run is not None
+        return self._driver.tick >= self._driver.end or self._driver.run is not None
 
     @property
     def stopped(self) -> bool:
         """Whether a trigger has ended it before its `duration`."""
-        return self._end < self._full
+        return self._driver.end < self._full
 
     @property
     def units(self) -> Mapping[str, str]:
@@ -141,7 +122,7 @@ class Simulation:
     @property
     def trace(self) -> Trace:
         """A copy of the rows before the present; after `finish` or a failure, the run's trace."""
-        trace = self._run.trace if self._run else self._call("trace")
+        trace = self._driver.run.trace if self._driver.run else self._driver.call("trace")
         assert trace is not None
         return trace
 
@@ -157,9 +138,9 @@ class Simulation:
     def __setitem__(self, signal: str, value: float | str) -> None:
         self._require_time_left(f"write {signal}")
         number = self._signals.value(signal, value)
-        if signal in self._signals.inputs or self._tick % self._period:
+        if signal in self._signals.inputs or self._driver.tick % self._period:
             self._require_whole_steps(f"write {signal}")
-        self._act("write", signal, number)
+        self._driver.act("write", signal, number)
 
     def read(self, signal: str, unit: str | None = None) -> float:
         """A signal or a formula, in its own unit or in another."""
@@ -184,21 +165,22 @@ class Simulation:
 
         Tells whether the condition came; without one, whether no trigger stopped the run short.
         """
+        driver = self._driver
         condition = None if until is None else self._signals.condition(until, self._unset())
         ticks = None if time is None else self._ticks(time)
-        if ticks is None and until is None and self._tick == self._end and not self._run:
+        if ticks is None and until is None and driver.tick == driver.end and not driver.run:
             return not self.stopped
         if ticks != 0:
             self._require_time_left("advance")
             self._require_commands("advance")
-        tick = self._end if ticks is None else self._tick + ticks
-        if tick > self._end and until is None:
+        tick = driver.end if ticks is None else driver.tick + ticks
+        if tick > driver.end and until is None:
             raise InputError(
                 f"advance: from {self.time:g} s, {time} would pass the end at {self.duration:g} s; "
                 "go there with advance(), or make the simulation with a longer `duration`"
             )
-        came: bool = self._act("advance", min(tick, self._end), condition)
-        if until is not None and not came and (ticks is None or self._tick < tick):
+        came: bool = driver.act("advance", min(tick, driver.end), condition)
+        if until is not None and not came and (ticks is None or driver.tick < tick):
             warnings.warn(f"the run ended at {self.time:g} s, before {until}", stacklevel=2)
         return came
 
@@ -214,14 +196,15 @@ class Simulation:
             for position, limits in enumerate(map(self._signals.inputs.get, writes))
             if limits and (isfinite(limits.min) or isfinite(limits.max))
         ]
+        driver = self._driver
         doubles = struct.Struct(f"{len(writes)}d")
         pack, unpack = doubles.pack, doubles.unpack
         has_grid, has_inputs = bool(self._job.fixed_steps), bool(self._signals.inputs)
 
         def step(values: Sequence[float]) -> tuple[float, ...]:
-            if self._run or self._is_closed or self._tick >= self._end:
+            if driver.run or driver.is_closed or driver.tick >= driver.end:
                 self._require_time_left("step")
-            if has_grid and writes and (has_inputs or self._tick % self._period):
+            if has_grid and writes and (has_inputs or driver.tick % self._period):
                 self._require_whole_steps("step")
             try:
                 numbers = unpack(pack(*values))  # the quickest check of their count and types
@@ -232,120 +215,39 @@ class Simulation:
                 is_fit = is_fit and low <= numbers[position] <= high
             if not is_fit:
                 numbers = self._converted(values)
-            self._history = self._history, "move", (numbers,)
+            driver.history = driver.history, "move", (numbers,)
             try:
-                results, self._tick, self._end = self._host.step(numbers, reader)
+                results, driver.tick, driver.end = driver.host.step(numbers, reader)
             except BaseException as error:
-                self._fail(error)
+                driver.fail(error)
             return results  # type: ignore[no-any-return]
 
         return step
 
     def save(self) -> Mark:
         """A mark of the present, for `restore`."""
-        number = next(self._numbers)
-        checksum = self._act("save", number)
-        return Mark(self.time, self._identity, number, self._history, checksum)
+        return self._driver.save()
 
     def restore(self, mark: Mark) -> None:
         """Go back, or forward, to a mark. That works after `finish` and after a failure too."""
-        if not isinstance(mark, Mark) or mark.owner is not self._identity:
+        if not isinstance(mark, Mark) or mark.owner is not self._driver.identity:
             raise InputError("restore: that is no mark of this simulation; give what its save gave")
-        if self._is_closed:
-            self._require_running()
-        if self._run or not self._rewind(mark):
-            with contextlib.suppress(WorkerLostError):
-                self._host.close()
-            self._start()
-            if self._call("replay", actions(mark.history)) != mark.checksum:
-                self._fail(WorkerLostError(NOT_REPEATED))
-        self._history = mark.history
-
-    def _rewind(self, mark: Mark) -> bool:
-        """Try to go back to a mark by the FMUs' own states."""
-        if not (since := actions(self._history, since=mark.history)):
-            return since is not None
-        try:
-            worked, self._tick, self._end = self._host.call("rewind", mark.number, since)
-        except (BrokenError, WorkerLostError):
-            worked = False
-        except BaseException as error:
-            self._fail(error)
-        self._trusts_states &= worked is not False
-        return bool(worked)
+        self._driver.restore(mark)
 
     def finish(self) -> Run:
         """End the run at the present, and score it. After a failure, this gives the failed run."""
-        if not self._run:
-            if self._tick < self._end and not self._is_closed:
-                self._require_whole_steps("finish")
-                self._require_commands("finish")
-            self._conclude(self._call("finish"))
-        assert self._run
-        return self._run
+        if not (self.ended or self._driver.is_closed):
+            self._require_whole_steps("finish")
+            self._require_commands("finish")
+        return self._driver.finish()
 
     def close(self) -> None:
         """Release the FMUs and the worker, without scoring."""
-        self._is_closed = True
-        self._host.close()
-
-    def _start(self) -> None:
-        job = self._job
-        if job.failure:
-            raise SimulationError(job.failure, run=never_run(job, job.failure))
-        self._host: Host = self._host_type(job, self.scenario.writes, self.scenario.period)
-        self._run = self._history = None
-        readers = [wanted for _, wanted in self._readers.values()]
-        self._rate = self._call("start", readers, self._trusts_states)
-        self._full = int(job.duration * self._rate)
-        self._period = self._ticks(self.scenario.period)
-
-    def _call(self, method: str, *arguments: Any) -> Any:
-        if self._run or self._is_closed:
-            self._require_running()
-        try:
-            value, self._tick, self._end = self._host.call(method, *arguments)
-        except InputError:
-            raise
-        except BaseException as error:
-            self._fail(error)
-        return value
-
-    def _act(self, method: str, *arguments: Any) -> Any:
-        """A call that a replay has to repeat."""
-        value = self._call(method, *arguments)
-        self._history = self._history, method, arguments
-        return value
-
-    def _fail(self, error: BaseException) -> NoReturn:
-        if isinstance(error, BrokenError):
-            self._conclude(error.args[0])
-        else:
-            cause = "it was interrupted" if isinstance(error, KeyboardInterrupt) else str(error)
-            self._conclude(Ending(cause=cause))
-            if not isinstance(error, WorkerLostError):
-                raise error
-        assert self._run
-        raise SimulationError(self._run.error, run=self._run) from error.__cause__
-
-    def _conclude(self, ending: Ending) -> None:
-        layout, buffer = Layout(self._job), self._host.memory()
-        memory = layout.copied(buffer)
-        ending.log = self._host.log()
-        self._run = conclude(self._job, ending, (layout, memory))
-        self._host.close()
-
-    def _require_running(self) -> None:
-        if self._is_closed:
-            raise InputError("this simulation is closed; make a new one, or stay in its `with`")
-        if self._run and self._run.error:
-            raise SimulationError(self._run.error, run=self._run)
-        if self._run:
-            raise InputError("this simulation has finished; read the run, or restore a mark")
+        self._driver.close()
 
     def _require_time_left(self, action: str) -> None:
-        self._require_running()
-        if self._tick >= self._end:
+        self._driver.require_running()
+        if self._driver.tick >= self._driver.end:
             cause = "a trigger stopped it" if self.stopped else "its `duration` is over"
             raise InputError(
                 f"cannot {action}: the run ended at {self.time:g} s, as {cause}; "
@@ -355,7 +257,7 @@ class Simulation:
     def _require_whole_steps(self, action: str) -> None:
         """Refuse an instant now if a plant could not be stepped to it."""
         for name, step in self._job.fixed_steps.items():
-            if rest := -Fraction(self._tick, self._rate) % step:
+            if rest := -Fraction(self._driver.tick, self._driver.rate) % step:
                 raise InputError(
                     f"cannot {action} at {self.time:g} s: plant {name!r} has a fixed step of "
                     f"{float(step):g} s; advance by another {float(rest):.10g} s first"
@@ -371,9 +273,9 @@ class Simulation:
 
     def _unset(self) -> set[str]:
         """The signals that have no value yet."""
-        if self._tick or not self._job.unstarted:
+        if self._driver.tick or not self._job.unstarted:
             return set()
-        done = actions(self._history) or ()
+        done = actions(self._driver.history) or ()
         return self._job.unset([given[0] for method, given in done if method == "write"])
 
     def _ticks(self, time: Time) -> Tick:
@@ -385,8 +287,8 @@ class Simulation:
             seconds = time if isinstance(time, Fraction) else parse_time(time)
             if seconds.numerator < 0:
                 raise ValueError(f"{time} is negative; to go back, use save and restore")
-        ticks, rest = divmod(seconds.numerator * self._rate, seconds.denominator)
-        return seconds * self._rate if rest else ticks
+        ticks, rest = divmod(seconds.numerator * self._driver.rate, seconds.denominator)
+        return seconds * self._driver.rate if rest else ticks
 
     def _converted(self, values: Any) -> tuple[float, ...]:
         """What is wrong with the values for a step; or, if they have units, their numbers."""
@@ -400,16 +302,15 @@ class Simulation:
     def _reader(self, texts: tuple[str, ...], unit: str | None = None) -> int:
         if not all(isinstance(text, str) for text in texts) or (texts, unit) not in self._readers:
             wanted = tuple(self._signals.wanted(text, unit) for text in texts)
-            self._call("prepare", wanted)
-            self._readers[texts, unit] = len(self._readers), wanted
-        return self._readers[texts, unit][0]
+            self._readers[texts, unit] = self._driver.add_reader(wanted)
+        return self._readers[texts, unit]
 
     def _read(self, reader: int) -> tuple[float, ...]:
-        values: tuple[float, ...] | SimulationError = self._call("read", reader)
+        values: tuple[float, ...] | SimulationError = self._driver.call("read", reader)
         if isinstance(values, SimulationError):
             raise values
         if unset := self._unset():
-            _, wanted = list(self._readers.values())[reader]
+            wanted = self._driver.readers[reader]
             names = (x for one in wanted for x in ([one] if isinstance(one, str) else one.reads))
             for name in sorted(unset.intersection(names)):
                 warnings.warn(NOT_SET.format(name), stacklevel=3)
