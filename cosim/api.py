@@ -51,9 +51,13 @@ def load_driven(
     With `as_controller`, what it writes to inputs makes no events.
     One that was loaded with one controller, with `writes` or without `protection`, stays so.
     """
+    if isinstance(writes, set | frozenset):
+        raise InputError("writes cannot be a set, since their order matters; give a list")
     writes = (
         (writes,) if isinstance(writes, str) or not isinstance(writes, Iterable) else (*writes,)
     )
+    if not isinstance(period, Real | str | None):
+        raise InputError(f"period cannot be {period!r:.60}; give seconds, or a time as in '10 s'")
     if isinstance(controller, list | tuple):
         raise InputError("controller: a simulation has one or none; name one, not a list")
     if not all(isinstance(name, str) for name in writes) or len(set(writes)) < len(writes):
@@ -91,6 +95,8 @@ def _request(scenario: "Source | LoadedScenario", in_process: bool) -> "Scenario
     call = _call_in_process if in_process else _call_in_worker
     if isinstance(scenario, LoadedScenario):
         return replace(scenario.request, call=call)
+    if not isinstance(scenario, str | os.PathLike | Mapping):
+        raise InputError(f"the scenario cannot be {scenario!r:.60}; give a name, a path or a dict")
     return read(scenario, call)
 
 
@@ -101,7 +107,8 @@ def _changed(
     overrides: Mapping[str, Any] | None,
 ) -> "ScenarioRequest":
     plants = [plant] if isinstance(plant, str | os.PathLike) else plant or ()
-    if not isinstance(plants, Iterable):
+    plants = list(plants) if isinstance(plants, Iterable) else [plants]
+    if not all(isinstance(use, str | os.PathLike) for use in plants):
         raise InputError(f"plant cannot be {plant!r:.60}; give a name or a path, or a list of them")
     if not isinstance(overrides, Mapping | None):
         raise InputError(f"overrides cannot be {overrides!r:.60}; give a dict of values by path")

@@ -318,4 +318,6 @@ class Simulation:
 
 
 def _several(texts: Sequence[str]) -> tuple[str, ...]:
+    if isinstance(texts, set | frozenset):
+        raise InputError("the signals to read cannot be a set, which has no order; give a list")
     return tuple(texts) if isinstance(texts, Iterable) and not isinstance(texts, str) else (texts,)

@@ -130,7 +130,8 @@ def _add_caller(wiring: Wiring, caller: CallerPorts) -> None:
 def _check_caller_starts(wiring: Wiring) -> None:
     """Refuse a command of the caller's that would stay at a value which nobody has chosen."""
     for signal in (port.signal for port in wiring.setup.caller.controller.writes):
-        if signal in wiring.setup.caller.starts or not _is_callers_alone(wiring, signal):
+        is_open = signal in wiring.signals.readers and signal not in wiring.setup.caller.starts
+        if not (is_open and _is_callers_alone(wiring, signal)):
             continue
         default = wiring.defaults[signal].default if signal in wiring.defaults else None
         if isinstance(default, str) and defaults.is_obtainable(wiring, default, signal):
