@@ -49,7 +49,7 @@ from types import CodeType
 from typing import Any, NamedTuple
 
 from cosim.engine.memory import CLOCK, DOUBLE, ROWS, RUNNING, Memory
-from cosim.engine.parts import Actor, Bounds, Probe, Stepped, System, Tap, Tick
+from cosim.engine.parts import NOW, Actor, Bounds, Probe, Stepped, System, Tap, Tick
 
 FILENAME = "<cosim kernel"
 """How the name of each kernel's source begins."""
@@ -218,6 +218,8 @@ class Kernels:
         for number, one in enumerate(probe):
             if isinstance(one, Tap):
                 values.append(_values([one]))
+            elif one is NOW:
+                values.append("time")
             else:
                 names[f"result{number}"] = one.act
                 call = f"result{number}(time, {_values(one.reads)})[0]"

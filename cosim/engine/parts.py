@@ -102,6 +102,8 @@ class Actor:
 
 Probe = Sequence[Tap | Actor]
 """What to look at: slots, and functions of slots that keep no state and give one value."""
+NOW = Actor(0, lambda time: (time,), (), ())
+"""In a probe, the time."""
 
 
 @dataclass(frozen=True)

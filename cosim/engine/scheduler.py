@@ -14,7 +14,7 @@ import copy
 import io
 import math
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -68,13 +68,14 @@ class Scheduler:
         self._rhythm, self._bursts = Rhythm(system), Bursts(memory, instants)
         self.beat = self._rhythm.beat
         stream = io.BytesIO()
-        self.feeder = system.feed and Feeder(system.feed, stream, system.rate, self.beat)
+        self.feeder = Feeder(system.feed, stream, system.rate, self.beat) if system.feed else None
         self.kernels = Kernels(system, memory, stream.readinto, instants.between.write)
         self._reached = self.kernels.reached
         self._wholes: dict[tuple[Instant, tuple[Watch, ...]], tuple[Kernel, Sequence[int]]] = {}
         self._arrivals: dict[tuple[bool, tuple[int, ...]], Kernel] = {}
-        self._rest, self._bars = cache(self.kernels.rest), cache(self.kernels.bars)
-        self._onwards = lru_cache(16)(self._new_onwards)
+        self._rests: dict[Instant, Kernel] = {}
+        self._bars: dict[Instant, Kernel] = {}
+        self._strides: dict[int, Callable[[Tick], int]] = {}
 
         self.tick: Tick = -system.warm_up
         """The present."""
@@ -105,10 +106,13 @@ class Scheduler:
         for period, phase in clocks + [clock for clock in system.clocks if clock[1]]:
             first = after + period - (after - phase) % period
             self.agenda.process(self._clock(first, period, OFF_PERIOD if phase else period))
-        self.agenda.process(self._events(event for event in system.events if event[0] > after))
-        jumps = system.feed.jumps() if system.feed else ()
-        for ticks, are_events in (jumps, True), ([0, system.duration], False):
-            self.agenda.process(self._stops((x for x in ticks if x > after), events=are_events))
+        if events := [event for event in system.events if event[0] > after]:
+            self.agenda.process(self._events(events))
+        if system.feed:
+            self.agenda.process(self._jumps(tick for tick in system.feed.jumps() if tick > after))
+        for tick in 0, system.duration:
+            if tick > after:
+                self._timeout(tick)  # only so that no burst passes it
 
     def _clock(self, first: Tick, period: int, name: int) -> ProcessGenerator:
         yield self._timeout(first)
@@ -121,10 +125,10 @@ class Scheduler:
             yield self._timeout(tick)
             self.write(slot, value)
 
-    def _stops(self, ticks: Iterable[int], *, events: bool) -> ProcessGenerator:
+    def _jumps(self, ticks: Iterable[int]) -> ProcessGenerator:
         for tick in ticks:
             yield self._timeout(tick)
-            self._event |= events
+            self._event = True
 
     def _timeout(self, tick: Tick) -> simpy.Timeout:
         return self.agenda.timeout(tick - self.agenda.now)
@@ -233,9 +237,13 @@ class Scheduler:
         """Whether one call of a kernel can go so far."""
         return not ticks % self.beat and 0 < ticks <= LONGEST_BURST * self.beat
 
-    def _new_onwards(self, stride: int) -> Callable[[Tick], int]:
-        instant, load = self._rhythm.instant(stride), self.feeder and self.feeder.load
-        return self.kernels.onwards(instant, self._plain, self.beat, stride, load)
+    def _onwards(self, stride: int) -> Callable[[Tick], int]:
+        """All that has to be done to go on by a stride while it is calm."""
+        if stride not in self._strides:
+            instants = self._rhythm.instant(stride), self._plain
+            load = self.feeder.load if self.feeder else None
+            self._strides[stride] = self.kernels.onwards(*instants, self.beat, stride, load)
+        return self._strides[stride]
 
     def finish(self) -> None:
         """End the run at the present, and pass on the last instants."""
@@ -317,7 +325,9 @@ class Scheduler:
         if instant := self._instant():
             if self._open:
                 self._arrive(instant)
-                self._rest(instant)((self.tick,))
+                if instant not in self._rests:
+                    self._rests[instant] = self.kernels.rest(instant)
+                self._rests[instant]((self.tick,))
                 self._bursts.count(1, instant.recorded)
             else:
                 self._whole(instant, (self.tick,), ())
@@ -354,7 +364,9 @@ class Scheduler:
             last = self._rhythm.instant(bar, observed=observed)
             between = self._plain if observed else self._warming
             ticks = range(tick + self.beat, tick + bars * bar + 1, self.beat)
-            self._run(self._bars(last, between, self.beat, bar), plants, ticks)
+            if last not in self._bars:
+                self._bars[last] = self.kernels.bars(last, between, self.beat, bar)
+            self._run(self._bars[last], plants, ticks)
             self.tick = self.latest
             self._bursts.count(len(ticks), len(ticks) if between.recorded else bars * last.recorded)
 
