@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from cosim.fmi.binaries import misnamed_binary, prepare
+from cosim.fmi.binaries import prepare
 from cosim.fmi.description import describe
 from cosim.fmi.model import BaseUnit, Call, Description, Instance, Kind, Value, Variable
 
@@ -16,7 +16,6 @@ __all__ = [
     "Variable",
     "describe",
     "instantiate",
-    "misnamed_binary",
     "prepare",
 ]
 

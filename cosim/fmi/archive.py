@@ -33,18 +33,24 @@ IN_USE_SECONDS = 3600
 def unpack(path: Path) -> Path:
     """The folder that holds the FMU's files, at a plain absolute path."""
     try:
-        folder = _root(os.environ.get("COSIM_CACHE")) / content_hash(path)[:32]
+        folder, note = _entry(_root(os.environ.get("COSIM_CACHE")), content_hash(path))
     except OSError as error:
         raise InputError(
             f"{error.filename or path}: {error.strerror}; check the path and its permissions"
         ) from None
     try:
-        os.utime(folder / SIZE_NOTE)
+        os.utime(note)
     except FileNotFoundError:
         with naming(folder.parent):
             _add(path, folder)
         _evict(folder.parent)
     return folder
+
+
+@functools.lru_cache(maxsize=128)
+def _entry(root: Path, digest: str) -> tuple[Path, Path]:
+    """Its folder and its note. Making them anew would show in a sweep of short runs."""
+    return root / digest[:32], root / digest[:32] / SIZE_NOTE
 
 
 def mend(path: Path, folder: Path, *, sources: bool = False) -> None:

@@ -101,16 +101,6 @@ def shipped_binary(folder: Path, kind: Kind) -> Path | None:
     return next(iter(named + only), None)
 
 
-def misnamed_binary(path: Path, kind: Kind) -> str | None:
-    """The name of the binary that is loaded, if that is not the one that the standard asks for."""
-    folder = unpack(path)
-    found, identifier = (
-        shipped_binary(folder, kind),
-        read_outline(folder).implementations[kind].identifier,
-    )
-    return found.name if found and found.stem != identifier else None
-
-
 def binary(path: Path, folder: Path, kind: Kind) -> Path:
     """The binary to load: the FMU's own, or else one that is compiled once."""
     if shipped := shipped_binary(folder, kind):

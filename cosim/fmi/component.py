@@ -2,9 +2,9 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from ctypes import Array, byref, c_bool, c_char_p, c_double, c_size_t, c_uint, c_void_p
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -28,6 +28,11 @@ class EventOutcome(NamedTuple):
     again: bool
     stop: bool
     next_time: float
+
+
+@lru_cache(maxsize=128)
+def _location(resources: Callable[[Path], str], folder: Path) -> bytes:
+    return resources(folder).encode()
 
 
 class Component(ABC):
@@ -56,13 +61,12 @@ class Component(ABC):
         self._functions = library.functions
         self._worst = OK
         self._initialised = False
-        self._prefixes = (
-            self.PREFIX,
-            f"{description.implementations[kind].identifier}_{self.PREFIX}",
-        )
+        identifier, binary = description.implementations[kind].identifier, library.original
+        self._prefixes = self.PREFIX, f"{identifier}_{self.PREFIX}"
+        self.misnamed_binary = None if binary.stem == identifier else binary.name
         # FMUs keep pointers to these, so they must last.
         self._name, self._token = name.encode(), description.token.encode()
-        self._location = self._resources(folder).encode()
+        self._location = _location(self._resources, folder)
         address = self._instantiate()
         if not address:
             raise SimulationError(self._refusal())
@@ -163,8 +167,9 @@ class Component(ABC):
     def _enter_initialisation(self, has_tolerance: bool, tolerance: c_double) -> None:
         """Make the calls that lead into initialisation."""
 
+    @staticmethod
     @abstractmethod
-    def _resources(self, folder: Path) -> str:
+    def _resources(folder: Path) -> str:
         """How this version tells an FMU where its files are."""
 
     @abstractmethod

@@ -17,6 +17,7 @@ class BaseInstance:
     def __init__(self, component: Component) -> None:
         self._component = component
         self.stop_requested = component.stop_requested
+        self.misnamed_binary = component.misnamed_binary
         self._arrays: dict[int, list[Any]] = {}
         """What was last set, for the elements that a later call leaves out."""
         self._early_inputs: dict[Variable, Value] | None = {}

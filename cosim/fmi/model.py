@@ -135,6 +135,8 @@ class Instance(Protocol):
 
     stop_requested: c_bool | None
     """Where a step can end with status OK and yet ask to stop (FMI 3), the flag that says so."""
+    misnamed_binary: str | None
+    """The name of the loaded binary, if that is not the one that the standard asks for."""
 
     def set(self, values: Mapping[Variable, Value]) -> None:
         """Set variables of any type."""

@@ -75,7 +75,8 @@ class Fmi2(Component):
     EVENT_INFO = _structure(c_int, "again stop nominals states has_next", next_time=c_double)
     LAST_SUCCESSFUL_TIME, TERMINATED = 2, 3
 
-    def _resources(self, folder: Path) -> str:
+    @staticmethod
+    def _resources(folder: Path) -> str:
         return (folder / "resources").as_uri()
 
     def _instantiate(self) -> int | None:
@@ -124,7 +125,8 @@ class Fmi3(Component):
         f"{verb}FMUstate": f"{verb}FMUState" for verb in ("Get", "Set", "Free")
     }
 
-    def _resources(self, folder: Path) -> str:
+    @staticmethod
+    def _resources(folder: Path) -> str:
         return f"{folder / 'resources'}{os.sep}"
 
     def _instantiate(self) -> int | None:
@@ -169,7 +171,8 @@ class Fmi1(Component):
     TYPES = {**Fmi2.TYPES, "Boolean": ("Boolean", c_int8)}
     EVENT_INFO = _structure(c_int8, "converged references states stop has_next", next_time=c_double)
 
-    def _resources(self, folder: Path) -> str:
+    @staticmethod
+    def _resources(folder: Path) -> str:
         return folder.as_uri()
 
     def _enter_initialisation(self, has_tolerance: bool, tolerance: c_double) -> None:

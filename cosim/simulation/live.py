@@ -15,7 +15,6 @@ from cosim.engine.memory import CLOCK, RUNNING, Memory
 from cosim.engine.parts import Stepped, System, Tick, tick_rate
 from cosim.engine.scheduler import Scheduler
 from cosim.engine.watch import Watch
-from cosim.fmi import misnamed_binary
 from cosim.metrics.scoring import Score, Scorer
 from cosim.plan import Expression
 from cosim.simulation import inputs
@@ -78,7 +77,7 @@ class Live:
             memory.header[RUNNING] = block
             self.models.append(model := PlantModel(plant, layout, self._stack, saving=not foreseen))
             model.instance.look_ahead(inputs_hold_until(job, plant, self._driven))
-            if name := misnamed_binary(plant.fmu.file.path, plant.fmu.kind):
+            if name := model.instance.misnamed_binary:
                 self.note(f"plant {plant.name!r} lacks a binary of its own name; {name} is loaded")
         initialise(layout, memory, self.models, self.note)
         system = System(
