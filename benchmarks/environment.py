@@ -40,6 +40,8 @@ def environment(arena: Arena, _folder: Path) -> Iterator[Row]:
             if theirs and period > 1:  # cosim cannot: the protection acts each second
                 arguments = ["tuned", "heat_pump", HEAT_PUMP, period, period, kind]
                 contenders["fmugym, tuned, in one FMU step"] = "fmugym", theirs, arguments
+                arguments = ["watchful", "heat_pump", HEAT_PUMP, period, 1, kind]
+                contenders["fmugym, tuned, reading each second"] = "fmugym", theirs, arguments
             yield from steps(f"heat pump, {period} s, {kind} actions", contenders)
     times = arena.race("env_reset", entries("heat_pump", HEAT_PUMP), AGREEMENT)
     yield from rows("Reset: heat pump", times, lambda seconds: f"{seconds * 1e3:.1f} ms")

@@ -10,6 +10,8 @@ from benchmarks import episodes
 from benchmarks.episodes import TASKS, Task
 from benchmarks.work import Timed
 
+TRIP_PRESSURE, TRIP_TEMPERATURE = 9.5, 133.0
+
 
 class Plain(FMUGym):  # type: ignore[misc]
     """Only what a user has to write: the first values, and the reward."""
@@ -67,7 +69,30 @@ class Tuned(Plain):
         return {}
 
 
-WAYS = {"plain": Plain, "tuned": Tuned}
+class Watchful(Tuned):
+    """Sees within a period, as cosim does: it keeps the outputs of each step, and tests two."""
+
+    def __init__(self, fmu: str, task: Task, period: float, step: float) -> None:
+        super().__init__(fmu, task, period, step)
+        outputs = (x for x in self.fmu_description.modelVariables if x.causality == "output")
+        self.references += [x.valueReference for x in outputs if x.name not in task.observations]
+        self.rows: list[list[float]] = []
+
+    def step(self, action: Any) -> Any:
+        """fmugym has no hook between two steps of the FMU, so this replaces its loop."""
+        fmu, size = self.fmu, self.dt_sim
+        fmu.setReal(self.input_dict.values(), action.tolist())
+        for _ in range(round(self.dt_action / size)):
+            fmu.doStep(self.time, size)
+            self.time += size
+            self.rows.append(row := fmu.getReal(self.references))
+            if row[1] > TRIP_PRESSURE or row[3] > TRIP_TEMPERATURE:
+                raise RuntimeError("the protection would act")
+        observation = np.array(row[: len(self.task.observations)])
+        return observation, -abs(row[0] - self.aim), False, self.time > self.stop_time, {}
+
+
+WAYS = {"plain": Plain, "tuned": Tuned, "watchful": Watchful}
 
 
 def env_step(way: str, task: str, fmu: str, period: str, step: str, kind: str) -> Timed:
