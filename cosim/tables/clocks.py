@@ -5,6 +5,7 @@ import re
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from cosim.errors import InputError, suggestion
@@ -16,6 +17,7 @@ from cosim.tables.sheet import Sheet
 from cosim.tables.stamps import Times, is_stamp, parse_stamps
 from cosim.tables.time_words import (
     clock_of,
+    date_columns,
     is_short,
     is_time_name,
     mentions_time,
@@ -133,25 +135,46 @@ class Clocks:
         """A clock's times, from its own start."""
         if clock.index not in self._read_times:
             top = self.sheet.first_cell(clock.index)
-            stamped = top and (self.settings.time_format or is_stamp(top))
+            in_parts = re.search(r"\d\D+\d+\D+\d", top) and not is_number(top)
+            stamped = top and (self.settings.time_format or is_stamp(top) or in_parts)
             self._read_times[clock.index] = (self._stamped if stamped else self._counted)(clock)
         return self._read_times[clock.index]
 
     def _stamped(self, clock: Heading) -> Times:
-        cells, dates = self.sheet.trimmed(clock), list(filter(self._is_date, self._stamped_columns))
-        dates = [one for one in dates if one.index == clock.index - 1] or dates
-        if len(dates) == 1 and re.match(r"\d+:", self.sheet.first_cell(clock.index)):
-            cells = pc.binary_join_element_wise(self.sheet.trimmed(dates[0]), cells, " ")
+        cells, top = self.sheet.trimmed(clock), self.sheet.first_cell(clock.index)
+        spelling = self.settings.time_format or ""
+        dates = self._dates(clock) if re.match(r"\d+:|[\d.]{1,8}$|\d{6}[.,]\d+$", top) else None
+        if dates is not None:
+            whole = is_stamp(dates[int(matching(dates, MISSING).argmin())].as_py()) and re.match(
+                r"\d+:", top
+            )
+            if whole or re.search("%[dj].* %[HI]", spelling):
+                joined = pc.binary_join_element_wise(dates, cells, " ")
+                cells, dates = pc.utf8_trim_whitespace(joined), None
         with self.sheet.placing(clock):
-            return parse_stamps(pc.utf8_trim_whitespace(cells), self.settings)
+            return parse_stamps(cells, self.settings, dates)
+
+    def _dates(self, clock: Heading) -> pa.Array | None:
+        """The cells that tell a clock's day: whole dates before other forms, and the nearest."""
+        others = [one for one in self.sheet.columns if one != clock]
+        others.sort(key=lambda one: abs(one.index + 0.5 - clock.index))
+        if whole := [one for one in others if one in self._stamped_columns and self._is_date(one)]:
+            return self.sheet.trimmed(whole[0])
+        tops = {one: top for one in others if (top := self.sheet.first_cell(one.index))}
+        parts = [self.sheet.trimmed(one) for one in date_columns(tops, clock)]
+        if len(parts) < 2:
+            return parts[0] if parts else None
+        joined = pc.binary_join_element_wise(*parts, "-")
+        return pc.replace_substring_regex(joined, r"^(\w+-\d+)$", r"2001-\1")  # any year will do
 
     def _counted(self, clock: Heading) -> Times:
         # A time of 9999 is a time, whatever that number stands for in the channels.
         words = [mark for mark in self.settings.missing_value or () if not is_number(mark)]
-        values, stated = self.sheet.parsed(clock, words), self.settings.time_unit
-        known = values[~np.isnan(values)]
+        stated = self.settings.time_unit
         declared = None if clock.unit in ("-", "1") else time_unit(clock.unit) or clock.unit
         unit = stated or declared or time_unit_in_name(clock.title)
+        values = self.sheet.parsed(clock, words, unit or "s")
+        known, top = values[~np.isnan(values)], self.sheet.first_cell(clock.index)
         asking = self.settings.spelt
         if stated and is_unit(declared, "s") and differs(declared or "", stated):
             cause = f"is in {declared}, not {stated}; remove {asking('time_unit')}"
@@ -160,9 +183,9 @@ class Clocks:
             if differs(hint, "s"):
                 either = f"{asking('time_unit', hint)} or {asking('time_unit', 's')}"
                 raise InputError(f"{place}: {clock.name!r} may be in {hint}; give {either}")
-        if unit is None and len(known) and (doubt := _doubt_about_seconds(clock, known)):
+        if unit is None and len(known) and (doubt := _doubt_about_seconds(clock, top, known)):
             raise InputError(
-                f"{self.sheet.path}:{self.sheet.line(0)}: the time {known[0]:.15g} may be "
+                f"{self.sheet.path}:{self.sheet.line(0)}: the time {top} may be "
                 f"{doubt[0]}; if so, give {asking(*doubt[1:])}, or else {asking('time_unit')}"
             )
         if not is_unit(unit or "s", "s"):
@@ -181,14 +204,14 @@ class Clocks:
         return is_stamp(cell) and ":" not in cell
 
 
-def _doubt_about_seconds(clock: Heading, times: Array) -> tuple[str, str, str] | None:
+def _doubt_about_seconds(clock: Heading, top: str, times: Array) -> tuple[str, str, str] | None:
     """What else a time without a unit may be, and the setting that would say so."""
     digits = f"{times[0]:.15g}"
     if re.fullmatch(r"(19|20)\d\d(0[1-9]|1[0-2])([0-2]\d|3[01])([0-5]\d){0,3}", digits):
         return "a date", "time_format", "%Y%m%d%H%M%S"[: len(digits) - 2]
-    steps = np.diff(times)  # from 095959 to 100000, a clock skips 4040
-    clocklike = 1e4 <= times[0] < 24e4 and len(steps) and (times % 100 < 60).all()
-    if clocklike and steps.min() < 60 and np.isin(steps - steps.min(), (40, 4040)).any():
+    if _is_clock_in_digits(top, times):
+        if times.max() <= 2400 and len(top) < 5:
+            return "hours and minutes", "time_format", "%H%M"
         return "hours, minutes and seconds", "time_format", "%H%M%S"
     if times[0] > 1e11:
         unit = "ms" if times[0] < 1e14 else "us" if times[0] < 1e17 else "ns"
@@ -196,6 +219,19 @@ def _doubt_about_seconds(clock: Heading, times: Array) -> tuple[str, str, str] |
         return f"{name}seconds since 1970", "time_unit", unit
     if 30_000 < times[0] < 60_000:  # the years 1982 to 2064
         named_date = re.search("dat[eu]|stamp", clock.name, re.IGNORECASE)
-        if named_date or (len(steps) and np.median(steps) < 0.05):
+        if named_date or (len(times) > 1 and np.median(np.diff(times)) < 0.05):
             return "a spreadsheet's count of days", "time_unit", "d"
     return None
+
+
+def _is_clock_in_digits(top: str, times: Array) -> bool:
+    """Whether times such as 0830 or 95950 have a leading zero, or are even only as a clock."""
+    if len(times) < 2 or not 100 <= times.max() < 24e4 or not re.fullmatch(r"\d+", top):
+        return False
+    if (times[:100] % 100 >= 60).any() or (times % 100 >= 60).any() or (times % 1e4 >= 6e3).any():
+        return False
+    steps = np.diff(times - 40 * (times // 100) - 2400 * (times // 1e4))
+    beat = np.isclose(steps, np.median(steps), rtol=0.2)
+    skips = beat.mean() > 0.8 and np.ptp(np.diff(times)[beat]) > 3 * np.ptp(steps[beat])
+    padded = re.fullmatch(r"0\d{3}|0\d{5}", top)
+    return bool(padded or (skips and (len(times) > 3 or times[0] > 1e4)))

@@ -1,6 +1,5 @@
 """Refuses a column if its name, another column or a line of text may change what it means."""
 
-import contextlib
 import itertools
 import re
 from collections.abc import Iterable, Iterator
@@ -37,8 +36,7 @@ def check_unit(sheet: Sheet, column: Heading, unit: str | None, expected: str) -
     elif unit:
         return
     else:
-        hints = [(sheet.header, one) for one in unit_words.hints_in_name(column.title, taken)]
-        hints += hints_beside(sheet, column, taken, _remarks(sheet, column))
+        hints = hints_for(sheet, column, taken)
     for place, hint in (found for found in hints if differs(found[1], taken)):
         if sheet.settings.spelling != "key":
             remedy = f"end its heading with its unit in brackets: [{hint}] or [{taken}]"
@@ -47,6 +45,14 @@ def check_unit(sheet: Sheet, column: Heading, unit: str | None, expected: str) -
         else:
             remedy = f"give `unit: {taken}`, and a `scale` if its numbers need one"
         raise InputError(f"{place}: {column.name!r} may be in {hint}; {remedy}")
+
+
+def hints_for(sheet: Sheet, column: Heading, like: str) -> list[tuple[str, str]]:
+    """The units of one kind that a column without a unit may be in, after their places."""
+    named = unit_words.hints_in_name(name := column.title, like)
+    possible = (one for one in named if unit_words.may_hold(name, one, _numbers(sheet, column)))
+    beside = hints_beside(sheet, column, like, _remarks(sheet, column))
+    return [*((sheet.header, one) for one in possible), *beside]
 
 
 def check_scale(sheet: Sheet, column: Heading) -> None:
@@ -66,10 +72,14 @@ def check_scale(sheet: Sheet, column: Heading) -> None:
         raise InputError(f"{place}: {column.name!r} may be scaled ({words}); {remedy}")
 
 
-def check_measured(sheet: Sheet, column: Heading, values: Array, unit: str | None) -> None:
+def check_measured(
+    sheet: Sheet, column: Heading, values: Array, unit: str | None, plausible: tuple[float, float]
+) -> None:
     """Refuse a number that stands for no value: by its place, a line of text or a flag."""
     named = (found[1] for note in sheet.notes for found in unit_words.NAMED_MARK.finditer(note))
-    odd = sentinels(values, unit) | stand_for(values, [one for one in named if one != "0"])
+    odd = sentinels(values, unit, plausible) | stand_for(
+        values, [one for one in named if one != "0"]
+    )
     spelt, cells = sheet.settings.spelt, sheet.trimmed(column)
     measured = f"{spelt('missing_value', 'none')} if it was measured"
     with sheet.placing(column):
@@ -83,6 +93,23 @@ def check_measured(sheet: Sheet, column: Heading, values: Array, unit: str | Non
                 flagged = matching(sheet.trimmed(flags), bad) & ~np.isnan(values)
                 remedy = f"empty the cell, or give {measured}"
                 refuse(flagged, cells, f"is flagged in {flags.name!r}; {remedy}")
+
+
+def check_last_cell(sheet: Sheet, column: Heading, values: Array) -> None:
+    """Refuse a file that ends in the first digits of a number, as when its logger died."""
+    if sheet.ends_line or column.index < len(sheet.cells) - 1 or len(values) < 4:
+        return
+    *before, last = (cell.strip() for cell in sheet.cells[column.index][-11:].to_pylist())
+    logged = len(values) > 20 or all(re.search(r"[.,]\d\d", cell) for cell in before)
+    if logged and values[-1] and len(last) < min(map(len, before)):
+        reach = 3 * abs(np.diff(values[-11:-1])).max()
+        lost = 10.0 ** np.arange(len(before[-1]) - len(last) + 1)  # the places of missing digits
+        misses = abs(values[-1] * lost - values[-2])
+        if misses[0] > reach and (misses < reach + lost).any():
+            raise InputError(
+                f"{sheet.path}:{sheet.line(len(values) - 1)}: the file ends in {last!r}, which "
+                "looks cut off; delete the row, or end it with a line break if it is whole"
+            )
 
 
 def check_one_channel(sheet: Sheet, column: Heading, rows: NDArray[np.intp]) -> None:
@@ -113,13 +140,18 @@ def hints_beside(
             if hint := hint_in(cell, like) or (is_own and cell):
                 yield sheet.header, hint
     if notes := dict.fromkeys(remarks, sheet.header) | sheet.notes:
-        name, values = column.title.lower(), np.zeros(1)
-        with contextlib.suppress(InputError):  # reported when the numbers are asked for
-            values = sheet.parsed(column, sheet.settings.missing_value or ())
+        name, values = column.title.lower(), _numbers(sheet, column)
         others = {one.title.lower() for one in sheet.columns} - {name}
         for note, place in notes.items():
             hints = unit_words.hints_in_note(note, like, name, others, values)
             yield from ((place, hint) for hint in hints)
+
+
+def _numbers(sheet: Sheet, column: Heading) -> Array:
+    try:
+        return sheet.parsed(column, sheet.settings.missing_value or ())
+    except InputError:  # reported when the numbers are asked for
+        return np.full(1, np.nan)
 
 
 def _remarks(sheet: Sheet, column: Heading) -> Iterator[str]:

@@ -93,6 +93,8 @@ def parse_numbers(
     # Who writes 2.500 for two and a half does not write 0 for zero.
     padded = values[doubtful] % 10 == 0
     whole = padded.any() and matching(cells, r"[-+−]?\d+").any()
+    if unit in ("s", "min", "h"):  # a logger does, for a time; a schedule has whole minutes
+        whole = whole and (values[doubtful] % 60 == 0).all()
     typed = whole or (padded.all() and unit in IN_THOUSANDS)
     ranged = fit and np.isfinite(plausible).all()  # the other reading would hardly leave zero
     if not ((shown and (usual or hundreds or typed or ranged)) or (fit and not small_fit)):

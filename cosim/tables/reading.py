@@ -60,7 +60,8 @@ def table_in(path: Path, settings: TableSettings) -> Table:
         starts = [at + 1 for at, row in _rows(data, layout) if len(row) == len(layout.headings)]
         return [starts[row] for row in kept]
 
-    return Table(Sheet(path, layout, cells, comments, lambda row: lines()[row], settings))
+    ended = text.endswith("\n")
+    return Table(Sheet(path, layout, cells, comments, lambda row: lines()[row], settings, ended))
 
 
 def _laid_out(path: Path, text: str, settings: TableSettings) -> tuple[str, TableLayout]:

@@ -14,7 +14,8 @@ Mask = NDArray[np.bool_]
 APART = 3  # times as far from the other values as any two neighbours among those are
 HUGE = 1e30  # as the 9.9e37 of an instrument's overload is
 JUMP, FURNACE = 15, 300  # degrees in one row: too many for a sensor, and for a schedule
-BRIEF = 0.05  # of the rows
+FAULTS = (-40, 0, 85)  # degrees that a thermometer reads when it drops out
+BRIEF = 3  # rows: a longer stay at one value is a level
 
 _NINES = [10**digits - less for digits in range(3, 10) for less in (1, 0.1, 0.01, 0.001)]
 _ENDS = [top / scale for top in (32767, 32768, 65535) for scale in (1, 10, 100)]
@@ -36,14 +37,14 @@ def _among(values: Array, marks: Sequence[float]) -> Mask:
     return np.asarray(known[np.searchsorted(known, single)] == single)
 
 
-def sentinels(values: Array, unit: str | None) -> Mask:
+def sentinels(values: Array, unit: str | None, plausible: tuple[float, float]) -> Mask:
     """Which values are no measurements. A usual mark takes less evidence than another number."""
     found = _usual_marks(values)
     if found.any() or len(known := values[~np.isnan(values)]) < 3:
         return found
     extremes = known.min(), known.max()
     for mark, other in (extremes, extremes[::-1]):
-        if _is_off_the_curve(mark, other, known, is_unit(unit, "K")):
+        if _is_off_the_curve(mark, other, known, unit, plausible):
             found |= values == mark
     return found
 
@@ -67,14 +68,16 @@ def _usual_marks(values: Array) -> Mask:
     return found
 
 
-def _is_off_the_curve(mark: float, other: float, values: Array, is_temperature: bool) -> bool:
-    """Whether a column jumps to one of its extremes, and rests there, as no measurement does.
+def _is_off_the_curve(
+    mark: float, other: float, values: Array, unit: str | None, plausible: tuple[float, float]
+) -> bool:
+    """Whether measured values jump to one of their extremes, which the signal cannot have had.
 
-    A schedule does so too, but its other values are round. So does a switch, to 0, 1 or 100.
+    A fan at its limit and a soak are such jumps too, so a level that may be true is data.
     """
-    at = values == mark
+    at, is_temperature = values == mark, is_unit(unit, "K")
     edges = np.flatnonzero(np.diff(at))
-    if not len(edges) or (mark in (0, 1, 100) and not is_temperature):
+    if not len(edges) or (mark in (0, 1, 100) and not is_temperature):  # a switch
         return False
     beside = values[edges + at[edges]]
     jump, level = abs(beside - mark).min(), abs(beside).max()
@@ -84,17 +87,27 @@ def _is_off_the_curve(mark: float, other: float, values: Array, is_temperature: 
     rest = values[~at]
     skipped = at | ((values == other) & (len(rest) > 5))  # the other extreme may be a second mark
     moves = np.diff(values)[~(skipped[1:] | skipped[:-1])]
-    if jump <= 2 * APART * abs(moves if len(moves) else np.diff(rest)).max(initial=0):
+    noise = 2 * APART * abs(moves if len(moves) else np.diff(rest)).max(initial=0)
+    if jump <= noise:
         return False
-    brief = at.sum() <= max(3, BRIEF * len(values)) and len(edges) > 1
-    if is_temperature and jump > FURNACE and brief:
-        return True
+    brief = at.sum() <= BRIEF * ((len(edges) + 1) // 2)
+    dropout = brief or (mark in FAULTS and not at[0] and not at[-1])
+    if not plausible[0] <= mark <= plausible[1]:
+        odd = True
+    elif np.isfinite(plausible).all():
+        odd = is_temperature and dropout and len(values) > 20
+    elif is_temperature:
+        if jump > FURNACE and brief and len(edges) > 1:
+            return True
+        odd = dropout or jump > FURNACE / 2
+    else:  # without a unit it may be a temperature, unless it starts from nothing
+        far = not unit and noise < level < jump / 10
+        odd = brief or far or (only_negative and mark == -1)
     ways = np.sign(moves[moves != 0])
-    noisy = np.sum(ways[1:] != ways[:-1]) >= max(5, len(ways) / 4)
+    noisy = np.sum(ways[1:] != ways[:-1]) >= max(5, len(ways) / 4) and len(values) > 20
     some = np.unique(rest[:: 1 + len(rest) // 1000])
     unround = sum(float(f"{value:.2g}") != value for value in some)
-    measured = (noisy and len(values) > 20) or (unround >= 2 and 3 * unround >= len(some))
-    far = jump > 10 * abs(rest[rest != other]).max(initial=abs(other))
+    measured = noisy or (unround >= 2 and 3 * unround >= len(some))  # unlike a schedule
     # A true spike comes once, with decimals of its own.
-    exact = at.sum() > 1 or mark % 1 == 0 or far or (is_temperature and jump > FURNACE / 2)
-    return bool(measured and exact and (noisy or brief or far))
+    exact = at.sum() > 1 or mark % 1 == 0 or jump > (FURNACE / 2 if is_temperature else 10 * level)
+    return bool(odd and measured and exact)

@@ -31,7 +31,9 @@ class Sheet:
         comments: list[str],
         line: Callable[[int], int],
         settings: TableSettings,
+        ends_line: bool = True,
     ) -> None:
+        self.ends_line = ends_line
         self.path, self.layout, self.cells, self.line = path, layout, cells, line
         self.settings, self.header = settings, f"{path}:{layout.header_line + 1}"
         if len(comments) > MANY_COMMENTS:

@@ -22,6 +22,12 @@ DAY = 86400.0
 
 _DATE = r"\d{1,4}[-./ ]+(?:\d{1,2}|[A-Za-z]{3,9})[-./, ]+\d{1,4}|[A-Za-z]{3,9}\.? \d{1,2},? \d{4}"
 _STAMP = re.compile(rf"(?:[A-Za-z]+,? )?(?:{_DATE})(?:[T_, ]+\d{{1,3}}:\d\d.*)?|\d{{1,3}}:\d\d.*")
+_DAYS = re.compile(r"(\d+) days?,? (?=\d+:)")  # before a duration, as pandas and Python write it
+_RESPELT = {  # 20240131T091500 or 2024-01-31_09-15-00, and C's Wed Jan 31 09:15:00 2024
+    r"^(\d{4})-?(\d\d)-?(\d\d)[T_ -](\d\d)[-:]?(\d\d)[-:]?(\d\d)": r"\1-\2-\3 \4:\5:\6",
+    r"^(?:\w{3} )?([A-Za-z]{3}) +(\d+) (\d+:.*) (\d{4})$": r"\2 \1 \4 \3",
+}
+_ODD_STAMP = re.compile("|".join([_DAYS.pattern, *_RESPELT]))
 _CLOCK = r"(?P<hour>\d{1,3}):(?P<minute>[0-5]\d)(?::(?P<second>[0-6]\d(?:[.,]\d+)?))?"
 # dateutil stumbles over foreign weekdays, and takes GMT+1 to be west of Greenwich.
 _MISLEADING = re.compile(r"^[A-Za-z]+,? (?=\d+[-./]|\d+ [A-Za-z])|(?:GMT|UTC)(?=[-+])|_")
@@ -47,17 +53,20 @@ class _Parts(NamedTuple):
 
 def is_stamp(cell: str) -> bool:
     """Whether a cell has the shape of a date, a clock time or both."""
-    return _STAMP.fullmatch(cell) is not None
+    return bool(_STAMP.fullmatch(cell) or _ODD_STAMP.match(cell))
 
 
-def parse_stamps(cells: pa.Array, settings: TableSettings) -> Times:
-    """Seconds from the first stamp."""
+def parse_stamps(cells: pa.Array, settings: TableSettings, dates: pa.Array | None = None) -> Times:
+    """Seconds from the first stamp. `dates` tell the days of a clock that has none."""
     known = ~matching(cells, MISSING)
     read = _as_stated if settings.time_format else _as_found
     days, clock, dated, zoned = read(cells, known, settings)
     days, clock = days[known], clock[known]
     if not dated:  # a clock that falls back by more than half a day has passed midnight
-        days = days + DAY * np.cumsum(np.diff(clock, prepend=0) < -DAY / 2)
+        passed = (np.diff(clock, prepend=0) < -DAY / 2).astype(float)
+        if dates is not None and clock.max() <= DAY:
+            passed = _days_passed(dates, np.flatnonzero(known), clock, passed, settings)
+        days = days + DAY * np.cumsum(passed)
     if settings.time_zone and not zoned:
         days = days - _offsets(days + clock, dated, settings.time_zone)
     seconds = np.full(len(cells), np.nan)
@@ -65,12 +74,49 @@ def parse_stamps(cells: pa.Array, settings: TableSettings) -> Times:
     return Times(seconds, days[0] + clock[0], dated and not zoned and not settings.time_zone)
 
 
+def _days_passed(
+    dates: pa.Array, rows: NDArray[np.intp], clock: Array, midnights: Array, settings: TableSettings
+) -> Array:
+    """The days from each row's forerunner to it. An empty date is the one above it."""
+    labels, at = distinct(dates)
+    filled = np.flatnonzero(~matching(dates, MISSING))
+    at = at[filled[(np.searchsorted(filled, rows, "right") - 1).clip(0)]]
+    changes = np.diff(at, prepend=at[0]) != 0
+    if midnights.any() and not midnights[changes].any():
+        return midnights  # it is no date: it tells day from night, or counts from the test's start
+    numbers = np.array([*map(_day_number, labels)])[at]
+    steps = np.diff(numbers, prepend=numbers[0])
+    if labels[at[0]].isalpha():
+        steps %= 7
+    unknown = ~changes | np.isnan(steps) | ((steps < 0) & (numbers <= 1))  # a month or year begins
+    unused = changes & unknown & (np.diff(clock, prepend=0) >= 0)
+    both = settings.spelt("time_format", "%d.%m.%y %H:%M:%S")
+    remedy = f"write dates like 2024-01-31, or give the form of date and clock, as in {both}"
+    wrong = np.isin(np.arange(len(dates)), rows[unused])
+    refuse(wrong, dates, f"beside it is another day, but not a known one; {remedy}")
+    return np.where(unknown, midnights, steps)
+
+
+def _day_number(label: str) -> float:
+    """A count of days. Without a year, Monday and 1 January are 1."""
+    from dateutil.parser import parse
+
+    if count := re.fullmatch(r"(\d{1,5})(?:[.,]0+)?", label):
+        return float(count[1])
+    with contextlib.suppress(ValueError, OverflowError):
+        if re.match(r"(?:19|20)\d\d(?:\d{4}$|-)|.*[A-Za-z]{3}", label):
+            return float(parse(label, default=datetime.min).toordinal())
+    return np.nan
+
+
 def _as_found(cells: pa.Array, known: NDArray[np.bool_], settings: TableSettings) -> _Parts:
     def unless(*formats: str) -> str:
         return "give " + " or ".join(settings.spelt("time_format", one) for one in formats)
 
     top = cells[int(known.argmax())].as_py()
-    if not (dated := re.search(_DATE, top) is not None):
+    for odd, usual in _RESPELT.items() if not _STAMP.fullmatch(top) else ():
+        cells, top = pc.replace_substring_regex(cells, odd, usual), re.sub(odd, usual, top)
+    if not (dated := bool(re.search(_DATE, top) and not _DAYS.match(top))):
         lost = "has lost its hours, as spreadsheets do when they save; format it as hh:mm:ss.000"
         refuse(matching(cells, r"\d+:\d\d[.,]\d+"), cells, f"{lost}, or {unless('%M:%S.%f')}")
         doubt = f"may be hours and minutes or minutes and seconds; {unless('%H:%M', '%M:%S')}"
@@ -117,6 +163,8 @@ def _read(frame: str, dated: bool, day_first: bool) -> tuple[float, float]:
     """A frame's seconds since 1970, less its clock's 01:00, and whether it has a zone."""
     from dateutil.parser import parse
 
+    if not dated and (days := _DAYS.match(frame)):
+        return DAY * int(days[1]) + _read(frame[days.end() :], dated, day_first)[0], False
     frame = _MISLEADING.sub(" ", frame)
     ordered = re.search(r"(?<![\d:])(\d\d?)[-./ ]+\d\d?[-./ ]+\d+(?![\d:])", frame)
     with contextlib.suppress(ValueError, OverflowError):
@@ -140,6 +188,8 @@ def _as_stated(cells: pa.Array, known: NDArray[np.bool_], settings: TableSetting
     import pandas as pd
 
     spelling = settings.time_format or ""
+    if re.fullmatch("(%[HMS])+", spelling):  # 130 is 01:30, and not 13:00
+        cells = pc.utf8_lpad(cells, len(spelling), "0")
     try:
         moments = pd.to_datetime(cells.to_pandas(), format=spelling, errors="coerce", utc=True)
     except (ValueError, re.error) as error:

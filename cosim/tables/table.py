@@ -14,7 +14,7 @@ from cosim.tables.numbers import ANY
 from cosim.tables.sentinels import stand_for
 from cosim.tables.series import TimeSeries, check_cover, check_order, check_repeats
 from cosim.tables.sheet import Sheet
-from cosim.tables.unit_words import unit_in_name
+from cosim.tables.unit_words import is_unit, unit_in_name
 from cosim.trace import Array
 
 CLOCK_TIME = 1e6  # s: a series that starts later is taken to hold a clock's time
@@ -49,6 +49,8 @@ class Table:
         """
         column = self._sheet.column(name)
         unit = column.unit or unit_in_name(column.title.partition("\\")[0])[1]
+        if unit == "F" and column.name == column.title and not is_unit(expected, "F"):
+            unit = "degF"  # but T (F) beside T (R) is at the front
         if expected and not scaled:
             self.check_scale(name)
         if expected:
@@ -60,8 +62,12 @@ class Table:
         doubts.check_scale(self._sheet, self._sheet.column(name))
 
     def declared_unit(self, name: str) -> str | None:
-        """A column's unit, unless only its name suggests one."""
-        return self._sheet.column(name).unit
+        """A column's unit, unless only its name suggests one, or it is an F of two meanings."""
+        return None if (unit := self._sheet.column(name).unit) == "F" else unit
+
+    def hints(self, name: str, like: str) -> list[str]:
+        """The units of one kind that the file suggests for a column that has none."""
+        return [hint for _, hint in doubts.hints_for(self._sheet, self._sheet.column(name), like)]
 
     def texts(self, name: str) -> list[str]:
         """A column's cells, without the spaces around them."""
@@ -87,8 +93,9 @@ class Table:
         unit = unit or self.unit(name)
         values = self._sheet.parsed(column, marks, unit or column.title, plausible)
         values[stand_for(values, marks)] = np.nan
+        doubts.check_last_cell(self._sheet, column, values)
         if "none" not in map(str.lower, marks):
-            doubts.check_measured(self._sheet, column, values, unit)
+            doubts.check_measured(self._sheet, column, values, unit, plausible)
         return values
 
     def time_name(self, of: str | None = None) -> str:

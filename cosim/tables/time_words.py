@@ -21,6 +21,29 @@ _TIME_NAME = re.compile(
     rf"(?:{_TIME_WORD})(?:(?:in)?(?P<unit>{'|'.join(_TIME_UNITS.values())}))?"
     r"|seconds|minutes|hours|millis"
 )
+_DATE_PARTS = ("year|yr|yyyy|jahr", "month|mon?|mm|monat", "day|dd|tag|dayofmonth")
+_DAY_NAME = r"(?:log|local|utc|mess)?dat(?:e|um)\w*|do[yw]|wochentag"
+_DAY_NAME += r"|(?:test|week|julian|j)?day(?:of\w+|no|name)?"
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DAY_CELL = re.compile(
+    rf"(?i)20\d\d[01]\d[0-3]\d|\d\d?\W?{_MONTH}|{_MONTH}\W\d\d?"
+    r"|(?:mon|tue|wed|thu|fri|sat|sun)(?:\w*day)?"
+)
+
+
+def date_columns(tops: dict[Heading, str], clock: Heading) -> list[Heading]:
+    """Of columns and their first cells: year, month and day, or else one that tells the day."""
+    year, month, day = (
+        [one for one in tops if re.fullmatch(part, loosely(one.title))][:1] for part in _DATE_PARTS
+    )
+    if month and day:
+        return year + month + day
+    names = _DAY_NAME + "|tag" * ("zeit" in clock.title.lower())  # an English tag is a label
+    named = [
+        one for one in tops if re.fullmatch(names, loosely(one.title)) and ":" not in tops[one]
+    ]
+    shaped = [one for one, top in tops.items() if _DAY_CELL.fullmatch(top)]
+    return sorted(named or shaped, key=lambda one: tops[one].isalpha())[:1]
 
 
 def time_unit(text: str | None) -> str | None:

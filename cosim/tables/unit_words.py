@@ -24,7 +24,7 @@ _PLAIN_UNITS = {
     "m/s": r"mps|m_per_s|met\w+ per second",
     "mph": r"mph|miles per hour",
     "MPa": r"(?-i:M[Pp][Aa]|mpa)",
-    "rad/s": r"rad_?(?:per_)?s",
+    "rad/s": r"rad_?(?:p|per_?)?s(?:ec)?",
     "L/min": r"lpm|l_?per_min|lmin|lit\w+ per minute",
     "L/s": r"lps",
     "%": r"%|pct|percent",
@@ -36,9 +36,9 @@ _PLAIN_UNITS = {
 }
 # Spellings that can be something else: T_F may be at the front.
 _DOUBTFUL_UNITS = {
-    "degC": "c",
-    "degF": "f",
-    "K": "k",
+    "degC": "c|cels|celcius",
+    "degF": "f|fahr?|fahrenh\\w*|far[ae]nheit",
+    "K": "k|kelv",
     "W": "w",
     "kW": "kw(?:el|th)",
     "MW": "mw|megawatts?",
@@ -78,7 +78,7 @@ _FOREIGN_UNITS = {
     "1": "permille|promille",
 }
 _PLAIN = "|".join(_PLAIN_UNITS.values())
-_RATE = re.compile(r"(k?g|lb|[kcm]?m|ft|m?l|m3|u|rev|deg|k?j)(?:/|p|per)?(s|sec|min|hr?)")
+_RATE = re.compile(r"(k?g|lb|[kcm]?m|ft|m?l|m3|u|rev|rad|deg|k?j)(?:/|p|per)?(s|sec|min|hr?)")
 _KINDS = r"te?mp\w*?|power|leistung|pressure|druck|speed|velocity|flow|time\w*?|zeit"
 
 _GAUGE = re.compile(r"(?i)(?<![a-z])(?:gauge|rel|relative?)(?![a-z])")
@@ -90,6 +90,7 @@ _LAST_WORD = re.compile(
     rf"([^\W\d_]{{1,5}}?){_AFTER}$)"
 )
 
+MOST_HORSEPOWER = 500
 NEAR = 80  # characters on each side of a word in a line of text that bear on it
 _WORD = re.compile(rf"(?i)(?<![^\W\d])(?:(?P<plain>{_PLAIN})(?![\w/])|[^\W\d][\w/]*)")
 _UNIT = r"units?|uom|einheit(?:en)?|unités?|单位"
@@ -175,6 +176,13 @@ def hints_in_name(name: str, like: str) -> Iterator[str]:
         *(word for word in words if (len(word) > 2 and word[0].isalpha()) or word in ("F", "K")),
     ]
     return filter(None, (hint_in(word, like) for word in candidates))
+
+
+def may_hold(name: str, hint: str, values: Array) -> bool:
+    """Whether a name's hint suits the numbers: TC_K at 20 is a type, P_hp at 3000 a heat pump."""
+    if hint == "K":
+        return bool((values >= (COLDEST if re.search("(?i)tc|typ", name) else 0)).any())
+    return hint.lower() != "hp" or not (values > MOST_HORSEPOWER).any()
 
 
 def gauge_hint(heading: str, notes: Collection[str], unit: str) -> str | None:
