@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from cosim.errors import InputError, Problems
+from cosim.identify import screening
 from cosim.identify.dataset import Dataset, Measurand
 from cosim.identify.interfaces import signal_of
 from cosim.identify.resampling import Channel, Record, coarsest_interval, usual_step
@@ -17,7 +18,7 @@ from cosim.scenario.reading.interface import Signal
 from cosim.tables import Table
 from cosim.tables.numbers import ANY
 from cosim.tables.series import TimeSeries
-from cosim.tables.unit_words import differs, is_unit
+from cosim.tables.unit_words import is_unit
 from cosim.trace import Array
 from cosim.units import any_unit, conversion
 
@@ -43,19 +44,24 @@ def load(
     smoothing: float,
     agreed: Mapping[str, Signal],
 ) -> Dataset:
-    """The trips in `tables`, in the names and units of the first. `agreed` is an interface's."""
-    states, inputs = _variables(tables[0], columns)
+    """The trips in `tables`, in the first names and units found. `agreed` is an interface's."""
+    states, inputs = _variables(tables, columns)
     problems, notes = Problems(), list[str]()
     records: list[Record] = []
     spellings: dict[str, str] = {}
+    read: list[list[Array]] = []
     labels = [""] if columns.group and len(tables) == 1 else _labels(tables)
     for table, label in zip(tables, labels, strict=True):
         with problems.at(table.path):
-            values = _values(table, (*states, *inputs), agreed, notes)
-            records += _records(table, label, values, columns, notes, spellings)
+            read.append(_values(table, (*states, *inputs), agreed, notes))
+            records += _records(table, label, read[-1], columns, notes, spellings)
     problems.raise_any()
+    for variable, values in zip((*states, *inputs), zip(*read, strict=True), strict=True):
+        screening.check_one_unit(tables, variable, values)
+    records = screening.with_copies_grouped(records, notes)
     if step is None:
         step = usual_step(records)
+        screening.check_one_pace(records, step)
     elif step < 0.98 * (interval := coarsest_interval(records)):
         raise InputError(
             f"--step: {step:g} s is finer than the states' samples, {interval:g} s apart; "
@@ -83,21 +89,23 @@ def load(
     return replace(data, notes=(*notes, *_constant_columns(data)))
 
 
-def _variables(table: Table, columns: ColumnRoles) -> tuple[tuple[Measurand, ...], ...]:
+def _variables(tables: Sequence[Table], columns: ColumnRoles) -> tuple[tuple[Measurand, ...], ...]:
     problems = Problems()
     roles: list[list[Measurand]] = []
     for option, names in (("--states", columns.states), ("--inputs", columns.inputs)):
         if not 0 < len(names) <= MOST_VARIABLES:
             problems.add(
                 option,
-                f"{len(names)} columns; name 1 to {MOST_VARIABLES} of those in {table.path}: "
-                + ", ".join(table.names[:40]),
+                f"{len(names)} columns; name 1 to {MOST_VARIABLES} of those in {tables[0].path}: "
+                + ", ".join(tables[0].names[:40]),
             )
         roles.append([])
         for name in names[:MOST_VARIABLES]:
             with problems.at(option):
+                name = tables[0].name(name)
+                table = next((one for one in tables if name in one and one.unit(name)), tables[0])
                 declared = table.declared_unit(name) is not None
-                roles[-1].append(Measurand(table.name(name), table.unit(name), declared))
+                roles[-1].append(Measurand(name, table.unit(name), declared))
     states, inputs = roles
     used = [variable.name for variable in (*states, *inputs)]
     for name, count in Counter([*used, *{f"{state.name}_start" for state in states}]).items():
@@ -125,8 +133,6 @@ def _numbers(table: Table, variable: Measurand, signal: Signal | None) -> tuple[
     expected = variable.unit or (signal.unit.name if signal else None)
     unit, plausible = table.unit(variable.name, expected), ANY
     if signal and is_unit(taken := unit or expected or "", signal.unit.name):
-        if not variable.unit and differs(taken, signal.unit.name):
-            raise ValueError(f"it is in {unit} here; give its unit in every file")
         low, high = map(conversion(signal.unit, any_unit(taken)), signal.plausible)
         plausible = low, high
     return table.numbers(variable.name, unit or expected, plausible), unit
@@ -145,10 +151,10 @@ def _values(
                 raise ValueError("every cell is empty; leave the column or the file out")
             if unit and variable.unit:
                 values = conversion(any_unit(unit), variable.measure)(values)
-            elif unit or variable.unit:
+            elif variable.unit:
                 notes.append(
                     f"{table.path.name}: {variable.name!r} has a unit in some files only; "
-                    f"all are taken to be in {unit or variable.unit}"
+                    f"all are taken to be in {variable.unit}"
                 )
             columns.append(values)
     problems.raise_any()
@@ -185,13 +191,14 @@ def _records(
         )
     count, longest_gap = len(columns.states), table.settings.longest_gap
     for trip in pieces[clocks[0]]:
+        series = []
         for name, clock, column in zip(names, clocks, values, strict=True):
             rows = pieces[clock][trip][~np.isnan(column[pieces[clock][trip]])]
-            table.check_repeats(name, TimeSeries(times[clock][rows], column[rows], rows))
-        channels = [
-            Channel.of(times[clock][pieces[clock][trip]], column[pieces[clock][trip]])
-            for clock, column in zip(clocks, values, strict=True)
-        ]
+            series.append(TimeSeries(times[clock][rows], column[rows], rows))
+            table.check_repeats(name, series[-1])
+        for at, name in enumerate(names):
+            screening.check_alive(table, name, series[at], series[count:] if at < count else None)
+        channels = [Channel.of(one.times, one.values) for one in series]
         yield Record(*trip, channels[:count], channels[count:], longest_gap)
 
 
