@@ -2,6 +2,7 @@ import compileall
 import gc
 import os
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 
@@ -33,6 +34,8 @@ def memory_serves_as_a_disk():
 
 
 def pytest_configure(config):
+    # A shell has its background jobs ignore Ctrl-C, and the processes that tests start inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # Each run has a folder of its own, and on some disks its removal takes longer than a short run.
     if "TMPDIR" not in os.environ and memory_serves_as_a_disk():
         os.environ["TMPDIR"] = tempfile.tempdir = str(MEMORY)

@@ -2,7 +2,6 @@
 
 import multiprocessing
 import os
-import signal
 import sys
 import threading
 import time
@@ -90,11 +89,9 @@ def test_only_a_call_that_makes_no_progress_is_a_hang(monkeypatch):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")
 def test_after_ctrl_c_no_call_gets_the_answer_of_another():
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     with counter() as remote:
         with pytest.raises(KeyboardInterrupt):
             remote.call("do", f"time.sleep(0.1), os.kill({os.getpid()}, 2), time.sleep(5)")
-        signal.signal(signal.SIGINT, before)
         with pytest.raises(WorkerLostError, match="interrupted"):
             remote.call("add", 1)
 

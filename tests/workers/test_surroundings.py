@@ -145,7 +145,6 @@ def test_nothing_stays_behind_when_the_parent_is_stopped(way, sent, status, tmp_
         env=os.environ | {"TMPDIR": str(tmp_path / "temporary")},
         stderr=subprocess.PIPE,
         start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as parent:
         wait_for((tmp_path / "stuck").exists)
         family = parent.children(recursive=True)
@@ -170,11 +169,9 @@ def test_ctrl_c_in_a_notebook_ends_the_workers_and_the_next_call_works(tmp_path)
         _thread.interrupt_main(signal.SIGINT)
 
     scenario = {"plant": specimen("lag"), "duration": 1, "sweep": {"seed": [1, 2, 3]}}
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=interrupt).start()
     with pytest.raises(KeyboardInterrupt):
         cosim.run(scenario, controllers=Stuck, jobs=2)
-    signal.signal(signal.SIGINT, before)
     assert not any(psutil.pid_exists(int(mark.name)) for mark in tmp_path.iterdir())
     assert not cosim.run(scenario | {"inputs": {"u": 1}}, jobs=1).failed
 
