@@ -94,6 +94,8 @@ def _request(scenario: "Source | LoadedScenario", in_process: bool) -> "Scenario
 
     call = _call_in_process if in_process else _call_in_worker
     if isinstance(scenario, LoadedScenario):
+        if in_process:
+            scenario.keep_code()
         return replace(scenario.request, call=call)
     if not isinstance(scenario, str | os.PathLike | Mapping):
         raise InputError(f"the scenario cannot be {scenario!r:.60}; give a name, a path or a dict")

@@ -130,6 +130,13 @@ def provenance_of(definitions: Iterable[dict[str, Any]], jobs: Sequence[Job]) ->
     return {"versions": versions(), "seeds": seeds, "scenario": combined([resolved]), **hashes}
 
 
+def code_in(jobs: Sequence[Job]) -> list[ByName | ByValue]:
+    """The controllers, functions and objects of some jobs, each once."""
+    distinct = {id(part): part for job in jobs for part in _values(job, but="plants")}
+    things = {id(x.thing): x.thing for x in Identities().ingredients(list(distinct.values()))}
+    return [one for one in things.values() if isinstance(one, ByName | ByValue)]
+
+
 @functools.cache
 def versions() -> dict[str, str]:
     """Of what computes a run."""

@@ -1,6 +1,7 @@
 """From scenarios to their results."""
 
 import contextlib
+import functools
 import heapq
 import math
 import sys
@@ -11,13 +12,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cosim.errors import InputError
+from cosim.execution.consistency import Readings
 from cosim.execution.half_step import halved, paired
 from cosim.execution.progress import Progress
 from cosim.execution.task import Finished, JobTask
+from cosim.identity import code_in
 from cosim.outcome import Run
 from cosim.plan import Job, Scenario
 from cosim.result import Result
 from cosim.simulation.job import never_run, run_in_process
+from cosim.workers.code.settings import differences
+from cosim.workers.lease import Lease
 from cosim.workers.local import run_locally
 from cosim.workers.task import Arrivals
 
@@ -65,10 +70,11 @@ def execute(scenarios: Sequence[Scenario], execution: Execution) -> Generator[Re
             while waiting:
                 if len(waiting[0].runs) == waiting[0].size:
                     progress.clear()
+                    waiting[0].repeat_outdated()
                     yield waiting.popleft().result()
                     continue
                 for task, finished in (arrived := next(arrivals)):
-                    batches[task.group].add(task, finished.run)
+                    batches[task.group].add(task, finished)
                     progress.done += 1
                     progress.failed += finished.run.error is not None
                 for number in {task.group for task, _ in arrived}:
@@ -106,12 +112,17 @@ def _arrivals(tasks: Sequence[JobTask], execution: Execution) -> Arrivals[JobTas
     return run_locally(tasks, at_once)
 
 
+def _unshared_settings(jobs: Sequence[Job]) -> list[str]:
+    with Lease() as lease:
+        return differences(code_in(jobs), functools.partial(lease.call, timeout=jobs[0].timeout))
+
+
 class _Batch:
     """The runs of one scenario as they come in. Those at half the step follow the others."""
 
     def __init__(self, number: int, scenario: Scenario, execution: Execution) -> None:
-        self.scenario, self.half_step = scenario, execution.half_step
-        jobs = [*scenario.jobs, *map(halved, scenario.jobs if self.half_step else ())]
+        self.scenario, self._execution = scenario, execution
+        jobs = [*scenario.jobs, *map(halved, scenario.jobs if execution.half_step else ())]
         if execution.real_time:
             jobs = [replace(job, real_time=execution.real_time) for job in jobs]
         few = len(scenario.jobs) <= FEW_RUNS
@@ -119,15 +130,17 @@ class _Batch:
         self.size = len(jobs)
         self.runs: dict[int, Run] = {}
         self._failed: list[int] = []
-        tasks = [JobTask(number, position, job, keep) for position, job in enumerate(jobs)]
-        for task in tasks:
+        self._readings = Readings()
+        self._notes = [] if execution.in_process else _unshared_settings(scenario.jobs)
+        self._all = [JobTask(number, position, job, keep) for position, job in enumerate(jobs)]
+        for task in self._all:
             if task.job.failure is not None:
-                self.add(task, never_run(task.job, task.job.failure))
+                self.add(task, Finished(never_run(task.job, task.job.failure)))
         self.journal: Journal | None = None
         path = execution.journals.get(scenario.name)
         if path and not (execution.in_process or execution.real_time):
-            self._resume(path, tasks, execution)
-        self.tasks = [task for task in tasks if task.position not in self.runs]
+            self._resume(path, self._all, execution)
+        self.tasks = [task for task in self._all if task.position not in self.runs]
 
     def _resume(self, path: Path, tasks: list[JobTask], execution: Execution) -> None:
         from cosim.execution.journal import Journal
@@ -138,24 +151,53 @@ class _Batch:
 
         self.journal = Journal(path, self.scenario)
         recalled = self.journal.recall(tasks, repeat)
-        for task, run in recalled:
-            self.add(task, run)
+        for task, finished in recalled:
+            self.add(task, finished)
         if recalled and execution.progress:
             message = f"resuming, with {len(recalled):,} of {self.size:,} runs already finished"
             print(f"{self.scenario.name}: {message}", file=sys.stderr)
 
-    def add(self, task: JobTask, run: Run) -> None:
+    def add(self, task: JobTask, finished: Finished) -> None:
         """Keep a run. Without traces, only the first failures keep theirs, and their logs."""
-        self.runs[task.position] = run
+        self.runs[task.position] = run = finished.run
+        self._readings.add(task.position, finished.dependencies)
         if run.error is not None and not task.keeps_output:
             heapq.heappush(self._failed, -task.position)
             if len(self._failed) > FEW_RUNS:
                 last = -heapq.heappop(self._failed)
                 self.runs[last] = replace(self.runs[last], trace=None, log="")
 
+    def repeat_outdated(self) -> None:
+        """Once all runs are in: repeat those that read an older version of a file than others."""
+        if self._execution.real_time:  # a paced run may have acted on the world
+            return
+        elsewhere = self._execution.cluster is not None
+        outdated = self._readings.take_outdated(self.scenario.jobs, elsewhere=elsewhere)
+        if not outdated:
+            return
+        message = f"{min(outdated.values())} has changed; repeating {len(outdated):,} run(s)"
+        print(f"{self.scenario.name}: {message}", file=sys.stderr)
+        self._failed = sorted(one for one in self._failed if -one not in outdated)
+        tasks = [self._all[position] for position in sorted(outdated)]
+        progress = Progress(len(tasks), 0, shown=self._execution.progress)
+        with contextlib.closing(_arrivals(tasks, self._execution)) as arrivals:
+            for arrived in arrivals:
+                for task, finished in arrived:
+                    self.add(task, finished)
+                if self.journal:
+                    self.journal.add(arrived)
+                progress.done += len(arrived)
+                progress.show()
+        progress.clear()
+
     def result(self) -> Result:
         """Hand over the runs, once all are in."""
         runs = [self.runs.pop(position) for position in range(self.size)]
-        if self.half_step:
+        for position, path in self._readings.unsteady().items():
+            note = f"{path} changed while runs read it, so they may have seen different versions"
+            runs[position] = replace(runs[position], notes=(*runs[position].notes, note))
+        if self._notes:
+            runs = [replace(run, notes=(*run.notes, *self._notes)) for run in runs]
+        if self._execution.half_step:
             runs = list(map(paired, runs, runs[len(self.scenario.jobs) :]))
         return Result(self.scenario, tuple(runs))

@@ -22,7 +22,6 @@ from cosim.errors import InputError
 from cosim.execution.resuming import Keys
 from cosim.execution.task import Finished, JobTask
 from cosim.files import naming, replacing
-from cosim.outcome import Run
 from cosim.plan import Scenario
 from cosim.workers.code.states import UNKNOWN, combined, has_changed
 
@@ -50,7 +49,7 @@ class Journal:
 
     def recall(
         self, tasks: Iterable[JobTask], repeat: Callable[[Sequence[JobTask]], list[Arrival]]
-    ) -> list[tuple[JobTask, Run]]:
+    ) -> list[Arrival]:
         """The runs of those tasks that have finished before, with nothing changed since.
 
         Not every change can be seen. So of the runs that share their programs, the oldest and the
@@ -69,7 +68,7 @@ class Journal:
                 _remove_lines(self._path, _PROGRAMS, programs)
                 del found[programs]
         return [
-            (task, dataclasses.replace(finished.run, case=task.job.case))
+            (task, finished._replace(run=dataclasses.replace(finished.run, case=task.job.case)))
             for arrivals in found.values()
             for task, finished in arrivals
         ]
@@ -83,7 +82,8 @@ class Journal:
         ]
         if not lines:
             return
-        self._path.parent.mkdir(parents=True, exist_ok=True)
+        if not self._path.exists():
+            self._path.parent.mkdir(parents=True, exist_ok=True)
         with naming(self._path), self._path.open("ab") as file:
             if not self._opened or not file.tell():
                 lines.insert(0, HEADER[file.tell() :] or b"\n")  # which ends a cut-off line

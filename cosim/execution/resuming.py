@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from cosim.fmi.description import describe
+from cosim.execution.task import texts_of
 from cosim.identity import Identities, versions
 from cosim.plan import Fmu, Job
 from cosim.workers.code import ByName, ByValue
@@ -36,7 +36,6 @@ class Keys:
         self._data_below = functools.cache(functools.partial(data_below, since=time.time()))
         self._files_behind = functools.cache(_files_behind)
         self._folders_of = functools.cache(_folders_of)
-        self._start_texts = functools.cache(_start_texts)
 
     def of(self, job: Job) -> Key:
         """Those of one job."""
@@ -45,8 +44,7 @@ class Keys:
         for kind, name, digest, thing in self._identities.ingredients(job):
             match thing:
                 case Fmu():
-                    given = [x for x in thing.parameters.values() if isinstance(x, str)]
-                    texts = *self._start_texts(thing.file.path), *given, *thing.environment.values()
+                    texts = *texts_of(thing), *thing.environment.values()
                     states += map(self._files_behind, texts)
                 case ByValue():
                     states.append(self._data_below(thing.folder))
@@ -55,10 +53,6 @@ class Keys:
             if kind in ("fmus", "code"):
                 programs += name, digest
         return Key(combined(states)[:32], combined(programs)[:12])
-
-
-def _start_texts(fmu: Path) -> list[str]:
-    return [one.start for one in describe(fmu).variables.values() if isinstance(one.start, str)]
 
 
 def _files_behind(text: str) -> str:

@@ -1,6 +1,8 @@
 """A job as a task for the pool."""
 
 import contextlib
+import functools
+import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -10,10 +12,13 @@ import numpy as np
 
 from cosim import fmi
 from cosim.engine.memory import LONGEST_BURST, ROWS, Memory
+from cosim.errors import InputError
+from cosim.fmi.description import describe
 from cosim.outcome import Run
-from cosim.plan import Job
+from cosim.plan import Asset, Fmu, Job
 from cosim.simulation.job import Ending, conclude, execute, never_run
 from cosim.simulation.layout import Layout
+from cosim.workers.code.dependencies import note_file
 from cosim.workers.task import Report, Task
 from cosim.workers.worker import shared_memory
 
@@ -43,6 +48,9 @@ class JobTask(Task):
 
     def run(self) -> tuple[Ending, str | None]:
         """Simulate and score the job."""
+        for text in (text for fmu in self.job.fmus for text in texts_of(fmu)):
+            if os.path.isabs(text):  # noqa: PTH117 (it may be any text)
+                note_file(text)
         layout = Layout(self.job)
         ending = execute(layout, layout.memory(shared_memory(layout.size)), self.keeps_output)
         return ending, ending.cause
@@ -58,6 +66,20 @@ class JobTask(Task):
             note = "it took a second try, in a fresh worker; in one that had served other runs, "
             run = replace(run, notes=(*run.notes, note + report.first_failure))
         return Finished(run, report.dependencies, report.checksum)
+
+
+def texts_of(fmu: Fmu) -> list[str]:
+    """The values of its text parameters, which may name files that it reads."""
+    given = [one for one in fmu.parameters.values() if isinstance(one, str)]
+    try:
+        return [*_start_texts(fmu.file), *given]
+    except (InputError, OSError):  # It has changed since it was loaded, as its run will say.
+        return given
+
+
+@functools.lru_cache(maxsize=128)
+def _start_texts(fmu: Asset) -> list[str]:
+    return [x.start for x in describe(fmu.path).variables.values() if isinstance(x.start, str)]
 
 
 def _read(file: str, layout: Layout) -> tuple[Layout, Memory]:

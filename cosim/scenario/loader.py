@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from cosim.errors import MOST_PROBLEMS, InputError, Problems, SimulationError
-from cosim.identity import provenance_of
+from cosim.identity import code_in, provenance_of
 from cosim.plan import Asset, Job, PythonLaw, Scenario
 from cosim.scenario.linking.case import Outline, link_case
 from cosim.scenario.linking.judging import how_to_judge
@@ -19,6 +19,7 @@ from cosim.scenario.reading.parts import read_parts
 from cosim.scenario.reading.request import ScenarioRequest
 from cosim.scenario.reading.request import Source as Source
 from cosim.scenario.reading.sweep import Sweep, read_sweep
+from cosim.workers.code.by_value import ByValue, keep_as_copied
 
 Linked = tuple[Outline, Sequence[Job]]
 
@@ -59,6 +60,14 @@ class LoadedScenario(Scenario):
         """Refuse it if an FMU, or another file that its runs open, is not the one loaded."""
         for asset in set(_assets(self.jobs)):
             check_unchanged(asset)
+
+    def keep_code(self) -> None:
+        """Before a run in this process: have it ignore, as a worker does, what was set since."""
+        keep_as_copied(self._copies)
+
+    @cached_property
+    def _copies(self) -> list[ByValue]:
+        return [one for one in code_in(self.jobs) if isinstance(one, ByValue)]
 
     def plan(self) -> Scenario:
         """What is to be run, without all that was read on the way. That is what a result keeps."""

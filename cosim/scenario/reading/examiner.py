@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from types import FunctionType
 from typing import Any
 
 from cosim.errors import Problems, SimulationError, suggestion
@@ -70,7 +71,7 @@ class Examiner:
         def find() -> tuple[Any, Code]:
             return use, find_code(use, place)  # while it is held, its id is its own
 
-        if isinstance(use, str):
+        if isinstance(use, str | type | FunctionType):
             return self.cache.read(("code", use, place.origin), find)[1]
         return self.cache.derived(("code", id(use)), find)[1]
 

@@ -5,7 +5,6 @@ import importlib
 import importlib.util
 import os
 import sys
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
@@ -14,12 +13,15 @@ from typing import Any
 from cosim import __version__
 from cosim.errors import suggestion
 from cosim.files import content_hash
-from cosim.workers.code.states import CONTENT, UNKNOWN, combined, has_changed
+from cosim.workers.code.states import CONTENT, PACKAGE, UNKNOWN, combined, has_changed, sources_of
 
 remembered: dict[str, str] = {}
 """The state of all that this process holds of a user's, beyond the packages in `_loaded`."""
+in_use: set[str] = set()
+"""The packages that the code of the present run imports."""
 _loaded: dict[str, dict[str, str]] = {}
 """The state of each package's sources when it was first loaded by name."""
+_OURS = ("cosim", "cosim_controllers")
 _PYTHON = f"{Path(os.__file__).parent}{os.sep}"
 _COSIM = f"{Path(__file__).parents[2]}{os.sep}"
 
@@ -37,10 +39,18 @@ class ByName:
         """What the hash covers."""
         return self.module.partition(".")[0]
 
+    @property
+    def imports(self) -> frozenset[str]:
+        """The packages that a worker has to import for it."""
+        return frozenset([self.package])
+
     def load(self) -> Any:
         """Import it."""
+        in_use.add(self.package)
         if not self.is_current():
             remembered[self.package] = UNKNOWN
+        if self.package not in _OURS:
+            remembered[PACKAGE + self.package] = combined(_loaded[self.package].values())
         return member(importlib.import_module(self.module), self.name, self.module)
 
     def is_current(self) -> bool:
@@ -49,7 +59,7 @@ class ByName:
             return True
         before = _loaded.get(self.package)
         if before is None or combined(before.values()) != self.hash:
-            _loaded[self.package] = now = _hashes(self.package)
+            _loaded[self.package] = now = sources_of(self.package)
             if before and before != now:
                 for name in [x for x in sys.modules if x.partition(".")[0] == self.package]:
                     del sys.modules[name]
@@ -64,7 +74,7 @@ def installed(module: str, name: str) -> ByName:
         return ByName(module, name, __version__)
     if not (package.isidentifier() and importlib.util.find_spec(package)):
         raise ValueError(f"no module {package!r}; install it, or name a file as in file.py:{name}")
-    return ByName(module, name, combined(_hashes(package).values()))
+    return ByName(module, name, combined(sources_of(package).values()))
 
 
 def member(module: ModuleType, name: str, where: object) -> Any:
@@ -79,7 +89,7 @@ def member(module: ModuleType, name: str, where: object) -> Any:
 @functools.cache
 def own_version() -> str:
     """cosim's version, with a hash of its code that tells two checkouts apart."""
-    return f"{__version__}+{combined(_hashes('cosim').values())[:12]}"
+    return f"{__version__}+{combined(sources_of('cosim').values())[:12]}"
 
 
 def is_outdated() -> bool:
@@ -88,10 +98,15 @@ def is_outdated() -> bool:
     return any(has_changed(key, state) for key, state in known)
 
 
+def stays_in_use() -> bool:
+    """Whether a package of the user's is `in_use` that the next run will find loaded."""
+    return any(PACKAGE + name in remembered or users_file(name) for name in in_use)
+
+
 def users_file(name: str) -> str | None:
     """The file of a loaded module, unless it belongs to Python, a library or cosim."""
     package = name.partition(".")[0]
-    if package in sys.stdlib_module_names or package in ("cosim", "cosim_controllers"):
+    if package in sys.stdlib_module_names or package in _OURS:
         return None
     module = sys.modules.get(name)
     file = vars(module).get("__file__") if type(module) is ModuleType else None
@@ -111,20 +126,3 @@ def note_import(name: str, file: str, since: float) -> None:
     if name.partition(".")[0] not in _loaded and Path(file).exists():
         edited_meanwhile = Path(file).stat().st_ctime > since
         remembered[CONTENT + file] = UNKNOWN if edited_meanwhile else content_hash(file)
-
-
-def _hashes(package: str) -> dict[str, str]:
-    spec = importlib.util.find_spec(package)
-    folders = spec and spec.submodule_search_locations
-    files = sorted(file for folder in folders or () for file in _sources(folder))
-    if spec and not folders and spec.has_location and spec.origin:
-        files = [spec.origin]
-    return {CONTENT + file: content_hash(file) for file in files}
-
-
-def _sources(folder: str) -> Iterator[str]:
-    for entry in os.scandir(folder) if os.access(folder, os.R_OK | os.X_OK) else ():
-        if entry.is_dir(follow_symlinks=False) and entry.name != "__pycache__":
-            yield from _sources(entry.path)
-        elif entry.name.endswith(".py") and not entry.name.startswith("."):
-            yield entry.path

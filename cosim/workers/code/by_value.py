@@ -5,6 +5,7 @@ changes nothing, no run sees what another left in a global, and a cluster needs 
 """
 
 import ast
+import dis
 import functools
 import hashlib
 import importlib.util
@@ -17,11 +18,11 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from types import CodeType, ModuleType
-from typing import Any
+from types import CodeType, FunctionType, ModuleType
+from typing import Any, NamedTuple
 
-from cosim.workers.code.by_name import ByName, installed, is_of_a_library, users_file
-from cosim.workers.code.importing import Script, Source
+from cosim.workers.code.by_name import ByName, in_use, installed, is_of_a_library, users_file
+from cosim.workers.code.importing import Script, Source, innermost
 from cosim.workers.code.states import combined
 
 _registry_lock = threading.Lock()
@@ -39,15 +40,63 @@ class ByValue:
     original: Any = field(default=None, compare=False)
     refusal: str = ""
     """Why it cannot be copied, if it holds a queue, say. It then serves only in this process."""
+    imports: frozenset[str] = field(default=frozenset(), compare=False)
+    """The packages that do not travel with it, and that a worker may have to import."""
+    is_detached: bool = field(default=False, compare=False)
+    """Whether even the process that has the original uses a copy: see `keep_as_copied`."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self.refusal:
             raise ValueError(self.refusal)
-        return ByValue, (self.pickled, self.name, self.hash, self.folder)
+        return ByValue, (self.pickled, self.name, self.hash, self.folder, None, "", self.imports)
 
     def load(self) -> Any:
         """A copy, or the original in the process that has it. Call it in `PrivateImports`."""
+        in_use.update(self.imports)
+        if self.is_detached:
+            return _Detaching(io.BytesIO(self.pickled)).load()
         return pickle.loads(self.pickled) if self.original is None else self.original
+
+
+def keep_as_copied(codes: Collection[ByValue]) -> None:
+    """If an original has changed since it was copied, have this process use the copies too."""
+    copied = [one for one in codes if not one.refusal]
+    changed = any(x.original and of_object(x.original).hash != x.hash for x in copied)
+    for code in copied:
+        object.__setattr__(code, "is_detached", changed)
+
+
+class _Detaching(pickle.Unpickler):
+    """Gives classes of their own. cloudpickle would find the originals, and overwrite them."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        found = super().find_class(module, name)
+        if module.startswith("cloudpickle") and name.startswith("_make_skeleton_"):
+            return lambda *given: found(*given[:-2], f"copy of {given[-2]}", given[-1])
+        return found
+
+
+class _WithModules(NamedTuple):
+    """A thing, and the modules that its functions import. Unpickling gives the thing."""
+
+    thing: Any
+    modules: dict[str, ModuleType]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _with_modules, tuple(self)
+
+
+def _with_modules(thing: Any, modules: Mapping[str, ModuleType]) -> Any:
+    innermost().adopt(modules)
+    return thing
+
+
+class _Pickles(NamedTuple):
+    whole: bytes
+    steady: bytes
+    """What a restarted notebook gives again. It cannot be loaded."""
+    imports: set[str]
+    """The packages that it names."""
 
 
 def in_file(path: Path, name: str) -> ByValue:
@@ -56,7 +105,7 @@ def in_file(path: Path, name: str) -> ByValue:
     neighbours: dict[str, Source] = {}
     pending, seen = [source], {"cosim", "__main__", *sys.builtin_module_names}
     while pending:
-        for package in sorted(_imported_names(pending.pop()) - seen):
+        for package in sorted(imported_names(pending.pop()) - seen):
             seen.add(package)
             found = dict(_modules(path.parent, package))
             neighbours |= found
@@ -64,7 +113,8 @@ def in_file(path: Path, name: str) -> ByValue:
     texts = {"": source, **neighbours}.items()
     digest = combined(f"{module} {hashlib.sha256(one.text).hexdigest()}" for module, one in texts)
     script = Script(source, name, str(path.parent), neighbours, f"_cosim_{digest[:16]}")
-    return ByValue(pickle.dumps(script), name, digest, script.folder)
+    imports = frozenset(seen - neighbours.keys())
+    return ByValue(pickle.dumps(script), name, digest, script.folder, imports=imports)
 
 
 def _modules(folder: Path, package: str) -> Iterator[tuple[str, Source]]:
@@ -87,7 +137,8 @@ def _modules(folder: Path, package: str) -> Iterator[tuple[str, Source]]:
 
 
 @functools.lru_cache(maxsize=256)
-def _imported_names(source: Source) -> frozenset[str]:
+def imported_names(source: Source) -> frozenset[str]:
+    """The top-level names in a module's import statements."""
     try:
         nodes = list(ast.walk(ast.parse(source.text)))
     except (SyntaxError, ValueError):
@@ -112,14 +163,17 @@ def of_object(thing: Any) -> ByName | ByValue:
     if file and name and module != "__main__" and "<" not in name and not users_file(module):
         return installed(module, name)
     folder = str(Path(file).absolute().parent if file and not is_of_a_library(file) else Path.cwd())
-    modules, label = _users_modules(len(sys.modules)), name or type(thing).__name__
-    pickles = _pickles(thing, modules.values())
+    modules, label = users_modules(), name or type(thing).__name__
+    copied = list(modules.values())
+    pickles = _pickles(thing, copied)
     if isinstance(pickles, Exception):
         copied = [one for one in modules.values() if isinstance(_pickles(one, [one]), tuple)]
         pickles = _pickles(thing, copied)
     if isinstance(pickles, tuple):
-        digest = hashlib.sha256(pickles[1]).hexdigest()
-        return ByValue(pickles[0], label, digest, folder, thing if name else None)
+        digest = hashlib.sha256(pickles.steady).hexdigest()
+        left = {x.partition(".")[0] for x in modules.keys() - {one.__name__ for one in copied}}
+        original, imports = thing if name else None, frozenset(left & pickles.imports)
+        return ByValue(pickles.whole, label, digest, folder, original, imports=imports)
     source = label
     with suppress(OSError, TypeError):
         source = inspect.getsource(thing if name else type(thing))
@@ -130,19 +184,44 @@ def of_object(thing: Any) -> ByName | ByValue:
     return ByValue(b"", label, combined([source]), folder, thing, refusal)
 
 
+def users_modules() -> Mapping[str, ModuleType]:
+    """Those in this process that are written in Python, by name."""
+    names = _users_names(len(sys.modules), next(reversed(sys.modules)))
+    return {name: sys.modules[name] for name in names if name in sys.modules}
+
+
 @functools.lru_cache(maxsize=1)
-def _users_modules(_count: int) -> Mapping[str, ModuleType]:
-    return {x: sys.modules[x] for x in list(sys.modules) if (users_file(x) or "").endswith(".py")}
+def _users_names(_count: int, _latest: str) -> list[str]:
+    return [name for name in list(sys.modules) if (users_file(name) or "").endswith(".py")]
 
 
-def _pickles(thing: Any, modules: Collection[ModuleType]) -> tuple[bytes, bytes] | Exception:
-    """With `modules` by value: a pickle, and one that a restarted notebook gives again."""
+def _late_imports(code: CodeType) -> Iterator[str]:
+    """The packages that a function imports when it is called. Its own is ""."""
+    steps = [one for one in dis.get_instructions(code) if one.opname != "EXTENDED_ARG"]
+    for level, one in zip(steps, steps[2:], strict=False):
+        if one.opname == "IMPORT_NAME":
+            yield "" if level.argval else one.argval.partition(".")[0]
+    if {"import_module", "__import__"} & set(code.co_names):
+        yield from (one.partition(".")[0] for one in code.co_consts if isinstance(one, str))
+
+
+def _pickles(thing: Any, modules: Collection[ModuleType]) -> _Pickles | Exception:
+    """With `modules` by value, also those that are only imported inside a function."""
     import cloudpickle
+
+    late: set[str] = set()
+    named: set[str] = set()
 
     class Steady(cloudpickle.Pickler):  # type: ignore[misc]
         def reducer_override(self, one: Any) -> Any:
             if isinstance(one, CodeType):  # a notebook's cells get new file names each time
+                late.update(_late_imports(one))
                 return self.dispatch_table[CodeType](one.replace(co_filename="", co_firstlineno=1))
+            if isinstance(one, ModuleType | FunctionType | type):
+                home = one.__name__ if isinstance(one, ModuleType) else str(one.__module__)
+                named.add(home.partition(".")[0])
+            if isinstance(one, FunctionType) and "" in _late_imports(one.__code__):
+                late.add(str(one.__module__).partition(".")[0])  # from . import
             reduced = super().reducer_override(one)
             if isinstance(one, type) and isinstance(reduced, tuple) and len(reduced) > 2:
                 return reduced[0], (one.__qualname__, one.__bases__), *reduced[2:]  # no random id
@@ -154,8 +233,14 @@ def _pickles(thing: Any, modules: Collection[ModuleType]) -> tuple[bytes, bytes]
         for module in added:
             cloudpickle.register_pickle_by_value(module)
         try:
-            Steady(steady := io.BytesIO()).dump(thing)
-            return cloudpickle.dumps(thing), steady.getvalue()
+            carried: dict[str, ModuleType] = {}
+            while True:  # A module that is taken along may import others.
+                whole = _WithModules(thing, carried) if carried else thing
+                Steady(steady := io.BytesIO()).dump(whole)
+                wanted = {x.__name__: x for x in modules if x.__name__.partition(".")[0] in late}
+                if len(wanted) == len(carried):
+                    return _Pickles(cloudpickle.dumps(whole), steady.getvalue(), named | late)
+                carried = dict(sorted(wanted.items()))
         except Exception as error:  # each type refuses in its own way
             return error
         finally:

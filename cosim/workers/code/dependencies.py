@@ -16,7 +16,16 @@ from types import FrameType
 from typing import Any
 
 from cosim.workers.code import by_name
-from cosim.workers.code.states import CONTENT, NAMES, STATUS, UNKNOWN, VARIABLE, is_data, state_of
+from cosim.workers.code.states import (
+    CONTENT,
+    NAMES,
+    STATUS,
+    UNKNOWN,
+    VARIABLE,
+    has_changed,
+    is_data,
+    state_of,
+)
 
 _UNSEEN = "unseen"
 """The run asked something whose answer cannot be compared, so it is never reused."""
@@ -37,8 +46,9 @@ _SILENT = (
     (type(os.environ), ("__iter__",), _UNSEEN),
     (sys.modules.get("_posixsubprocess"), ("fork_exec",), _UNSEEN),  # for multiprocessing
 )
-_FORGETFUL = sys.stdlib_module_names | {"cosim", "simpy", "cloudpickle", "numpy", "pandas", "scipy"}
-"""Packages that read a file anew for each caller."""
+_FORGETFUL = sys.stdlib_module_names - {"filecmp", "gettext", "mimetypes", "zoneinfo"}
+_FORGETFUL |= {"cosim", "simpy", "cloudpickle", "numpy", "pandas", "scipy"}
+"""Packages that read a file anew for each run. `PrivateImports` sees to it that linecache does."""
 
 Globals = dict[str, Any]
 
@@ -70,7 +80,7 @@ _thread = threading.local()
 def watch(*private_folders: str) -> None:
     """Begin to watch this process, for good. Files in the folders are cosim's, and do not count."""
     global _ignored
-    _ignored = tuple(f"{one}{os.sep}" for one in (*private_folders, "/proc", "/sys", "/dev"))
+    _ignored = tuple(f"{one}{os.sep}" for one in (*private_folders, "/proc", "/sys"))
     sys.addaudithook(_hear)
     for owner, names, kind in _SILENT:
         for name in names if owner else ():
@@ -81,20 +91,31 @@ def watch(*private_folders: str) -> None:
 def noting() -> Iterator[dict[str, str]]:
     """Yield a dict, which afterwards has the state of all that was asked for inside the block.
 
-    A module that stays loaded may remember what it learned. That goes to `by_name.remembered`
+    What has changed by the end is `UNKNOWN`. A module that stays loaded may remember what it
+    learned, and one of the user's also what it was handed. That goes to `by_name.remembered`
     instead, and so counts for all later runs in this process.
     """
     global _reading
     reading = _reading = _Reading()
+    by_name.in_use.clear()
     try:
         yield reading.states
     finally:
         _reading = None
         for key, readers in reading.readers.items():
-            if not readers or any(map(_stays_loaded, readers.values())):
+            if has_changed(key, reading.states[key]):
+                reading.states[key] = UNKNOWN
+            may_be_kept = key in by_name.remembered or (key != _UNSEEN and by_name.stays_in_use())
+            if may_be_kept or not readers or any(map(_stays_loaded, readers.values())):
                 state = reading.states.pop(key)
                 if by_name.remembered.setdefault(key, state) != state:
                     by_name.remembered[key] = UNKNOWN
+
+
+def note_file(path: str) -> None:
+    """Count a file that C code is about to be given."""
+    if _reading is not None:
+        _reading.note(STATUS, path, os.O_RDONLY, {0: {}})
 
 
 def _hear(event: str, arguments: tuple[Any, ...]) -> None:
@@ -171,6 +192,8 @@ def _users_path(name: str) -> str:
     """Empty if it is not the user's."""
     path = os.path.abspath(name)  # noqa: PTH100 (much faster)
     if f"{path}{os.sep}".startswith(_ignored) or by_name.is_of_a_library(path):
+        return ""
+    if path.startswith("/dev/") and not path.startswith("/dev/shm/"):  # which holds plain files
         return ""
     if f"__pycache__{os.sep}" in path:
         return importlib.util.source_from_cache(path)

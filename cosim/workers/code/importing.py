@@ -3,6 +3,7 @@
 import functools
 import importlib.util
 import itertools
+import linecache
 import sys
 import time
 from collections.abc import Mapping
@@ -38,8 +39,19 @@ class Script(NamedTuple):
 
 
 def _execute(fields: tuple[Any, ...]) -> Any:
-    innermost = next(one for one in sys.meta_path if isinstance(one, PrivateImports))
-    return innermost.execute(Script(*fields))
+    return innermost().execute(Script(*fields))
+
+
+def innermost() -> "PrivateImports":
+    """The one that was entered last."""
+    return next(one for one in sys.meta_path if isinstance(one, PrivateImports))
+
+
+def _forget_lines() -> None:
+    """Have `linecache` read files again. Text that has no file, such as a cell's, stays."""
+    for name, entry in list(linecache.cache.items()):
+        if len(entry) > 1 and entry[1] is not None:
+            linecache.cache.pop(name, None)
 
 
 @functools.lru_cache(maxsize=256)
@@ -72,6 +84,8 @@ class PrivateImports:
 
     def __enter__(self) -> None:
         self._outer_path, self._count, self._began = sys.path[:], len(sys.modules), time.time()
+        if self._path is None:
+            _forget_lines()
         sys.path[:] = self._path or sys.path
         sys.meta_path.insert(0, self)
         for name in (*self._sources, *self._modules):
@@ -101,14 +115,19 @@ class PrivateImports:
             sys.path.append(folder)  # for compiled modules, and names that are computed
         module = ModuleType(f"{package}_main")
         module.__file__, module.__package__ = source.path, package
-        self._claim(module.__name__)
-        sys.modules[module.__name__] = module
+        self.adopt({module.__name__: module})
         try:
             exec(_compiled(source), vars(module))
         except SyntaxError as error:
             place = f"{error.filename}:{error.lineno}"
             raise ValueError(f"{place}: {error.msg}; mend that line") from None
         return member(module, name, source.path)
+
+    def adopt(self, modules: Mapping[str, ModuleType]) -> None:
+        """Have `import` give these modules."""
+        for name, module in modules.items():
+            self._claim(name)
+            sys.modules[name] = module
 
     def find_spec(self, name: str, *where: Any) -> ModuleSpec | None:
         """As a finder of `sys.meta_path`: a script's neighbour, or what the later finders find."""

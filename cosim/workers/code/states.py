@@ -1,6 +1,7 @@
 """The state of what users' code can depend on, as text that changes when that does."""
 
 import hashlib
+import importlib.util
 import os
 import stat
 import sys
@@ -15,6 +16,8 @@ ABSENT, UNKNOWN = "absent", ""
 """In place of a state. The second equals none."""
 CONTENT, STATUS, NAMES, VARIABLE = "content:", "status:", "names:", "variable:"
 """A key is one of these, and then a path or a variable's name."""
+PACKAGE = "package:"
+"""Or this, and a name that can be imported."""
 MOST_ENTRIES = 50_000
 _NOT_DATA = frozenset(
     {"", ".py", ".pyc", ".ipynb", ".yaml", ".yml", ".json", ".toml", ".xml", ".fmu"}
@@ -82,6 +85,24 @@ def is_data(path: str) -> bool:
     return False
 
 
+def sources_of(package: str) -> dict[str, str]:
+    """The state of each Python file of a package, by its key."""
+    spec = importlib.util.find_spec(package)
+    folders = spec and spec.submodule_search_locations
+    files = sorted(file for folder in folders or () for file in _sources(folder))
+    if spec and not folders and spec.has_location and spec.origin:
+        files = [spec.origin]
+    return {CONTENT + file: content_hash(file) for file in files}
+
+
+def _sources(folder: str) -> Iterator[str]:
+    for entry in os.scandir(folder) if os.access(folder, os.R_OK | os.X_OK) else ():
+        if entry.is_dir(follow_symlinks=False) and entry.name != "__pycache__":
+            yield from _sources(entry.path)
+        elif entry.name.endswith(".py") and not entry.name.startswith("."):
+            yield entry.path
+
+
 def _status(path: str) -> str:
     link, status = os.path.islink(path) and os.readlink(path), os.stat(path)  # noqa: PTH114, PTH115, PTH116
     return f"{link} {stat.S_ISREG(status.st_mode) and (status.st_size, status.st_mtime_ns)}"
@@ -101,5 +122,6 @@ _STATES: dict[str, Callable[[str], str]] = {
     CONTENT: content_hash,
     STATUS: _status,
     NAMES: _names,
+    PACKAGE: lambda name: combined(sources_of(name).values()),
     VARIABLE: lambda name: _digest(os.environ.get(name)),  # It may be a secret.
 }
