@@ -50,7 +50,7 @@ class Library:
             else:
                 _ctypes.dlclose(self.functions._handle)
                 with suppress(OSError):
-                    CDLL(str(self.file), os.RTLD_NOLOAD)
+                    _ctypes.dlopen(str(self.file), os.RTLD_NOLOAD)
                     return
             _loaded.discard(self.file)
 

@@ -1,6 +1,7 @@
 """One job from start to result: the part in the worker, and the part in its parent."""
 
 import contextlib
+import functools
 import mmap
 import random
 import shutil
@@ -72,7 +73,8 @@ def start(live: Live, *, foreseen: bool = True) -> None:
 def finished(live: Live) -> Ending:
     """End a job at the present, and score it."""
     score, trace = live.finish()
-    changes = {"duration": live.layout.job.duration}  # the score has the events
+    duration = live.layout.job.duration  # and not its inputs, since the score has the events
+    changes = {} if duration == live.job.duration else {"duration": duration}
     return _ending(live, score=score, changes=changes, ends_on_step=trace.ends_on_step)
 
 
@@ -110,23 +112,32 @@ def conclude(job: Job, ending: Ending, kept: tuple[Layout, Memory] | None) -> Ru
     notes = tuple(dict.fromkeys([*job.notes, *ending.notes, *score.remarks]))
     settling = {name: x for name, x in score.by_event.items() if job.metrics[name].tracking}
     swings = {name: x for name, x in score.by_event.items() if name not in settling}
-    run = Run(
-        job.controller, job.case, score.metrics, settling, notes=notes, log=log, swings=swings
+    run = functools.partial(
+        Run,
+        job.controller,
+        job.case,
+        settling=settling,
+        swings=swings,
+        notes=notes,
+        log=log,
+        overruns=ending.overruns,
     )
-    run = replace(run, firings=ending.firings, overruns=ending.overruns)
     if kept is None:
-        return run
+        return run(score.metrics, firings=ending.firings)
     layout, memory = kept[0].changed(ending.changes), kept[1]
     if ending.cause is not None:
         error, trace = failure.explain(layout, memory, ending.cause, log, ending.culprit)
-        trace = replace(trace, partial=True)
-        return replace(run, metrics={}, error=error, trace=trace, firings=trace.firings)
+        return run({}, error=error, trace=replace(trace, partial=True), firings=trace.firings)
     trace = layout.trace(memory)
     columns = {**trace.columns, **score.series}
-    units = {name: job.units[name] for name in columns}
-    trace = replace(trace, columns=columns, units=units)
-    trace = replace(trace, events=score.events, ends_on_step=ending.ends_on_step)
-    return replace(run, trace=trace, between_rows=score.between_rows)
+    trace = replace(
+        trace,
+        columns=columns,
+        units={name: job.units[name] for name in columns},
+        events=score.events,
+        ends_on_step=ending.ends_on_step,
+    )
+    return run(score.metrics, firings=ending.firings, trace=trace, between_rows=score.between_rows)
 
 
 def never_run(job: Job, error: str) -> Run:
@@ -140,6 +151,6 @@ def run_in_process(job: Job, keep_trace: bool) -> Run:
     layout = Layout(job)
     memory = layout.memory(mmap.mmap(-1, layout.size))
     with contextlib.closing(RunSurroundings(job)) as surroundings:
-        ending = surroundings.call(execute, layout, memory, keep_trace)
+        ending = surroundings.call(execute, layout, memory, keep_trace, last=True)
     kept = keep_trace or ending.cause is not None
     return conclude(job, ending, (layout, memory) if kept else None)

@@ -67,7 +67,7 @@ class Layout:
         self._spare = logbook_size(job)
         self.size = self.size_with(self.row_count)
 
-    @property
+    @cached_property
     def row_count(self) -> int:
         """Of a run that comes to the job's end."""
         return math.ceil(self.job.duration / self.job.sample_period) + 1
@@ -82,7 +82,8 @@ class Layout:
             return self
         layout = copy.copy(self)
         layout.job = replace(self.job, **changes)
-        vars(layout).pop("_events", None)
+        for name in "row_count", "_events":
+            vars(layout).pop(name, None)
         return layout
 
     def _block(self, name: str, writes: list[str]) -> None:
@@ -131,7 +132,7 @@ class Layout:
                 rows[:, CLOCK] = np.minimum(times, float(job.duration))
             self._take_back_bookings(rows.T)
         trace = Logbook(job, memory.spare).told(self._trace_of(rows.T))
-        return replace(trace, partial=len(rows) < self.row_count)
+        return replace(trace, partial=True) if len(rows) < self.row_count else trace
 
     def block(self, slots: Array, rate: int, off_ticks: Iterable[tuple[int, float]] = ()) -> Trace:
         """Some instants as a trace, from an array for each slot, which it converts in place.

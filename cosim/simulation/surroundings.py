@@ -28,8 +28,11 @@ class RunSurroundings:
         self._imports = PrivateImports()
         self._generators: tuple[Any, Any] | None = None
 
-    def call(self, function: Callable[..., Given], *arguments: Any) -> Given:
-        """What a function gives in them. Afterwards, the process has its own again."""
+    def call(self, function: Callable[..., Given], *arguments: Any, last: bool = False) -> Given:
+        """What a function gives in them. Afterwards, the process has its own again.
+
+        After the `last` call, the run's generators are not kept.
+        """
         with _one_at_a_time, contextlib.chdir(self._folder.name), self._imports:
             before = {name: os.environ.get(name) for name in self._environment}
             if before:
@@ -40,7 +43,7 @@ class RunSurroundings:
                     set_generators(self._generators)
                 return function(*arguments)
             finally:
-                self._generators = generators()
+                self._generators = None if last else generators()
                 set_generators(own)
                 for name, value in before.items():
                     if value is None:
