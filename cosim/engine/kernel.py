@@ -198,17 +198,21 @@ class Kernels:
         onwards: Callable[[Tick], int] = _defined("tick", _briefly(lines), names)
         return onwards
 
-    def look(self, probe: Probe, instant: Instant | None, *, commands: bool = False) -> Look:
+    def look(
+        self, probe: Probe, instant: Instant | None, *, commands: bool = False, led: bool = True
+    ) -> Look:
         """Gives what a probe shows in the row, or will show at an open `instant`, storing nothing.
 
-        Actors with a period are taken to have acted only if `commands` is asked for.
+        Actors with a period are taken to have acted only if `commands` is asked for, or if they
+        lead and the look is `led`.
         """
         names, actors = dict(self.names), list[Actor]()
         taps = [tap for one in probe for tap in (one.reads if isinstance(one, Actor) else [one])]
         needed = {tap.slot for tap in taps}
         for actor in reversed(self._acting(instant).values()) if instant else ():
-            slots = {tap.slot for tap, _ in actor.writes}
-            if actor.peek and slots & needed and (commands or actor.period is None):
+            slots = {tap.slot for tap, _ in (actor.peek or actor).writes}
+            has_acted = commands or actor.period is None or (led and actor.leads)
+            if actor.peek and slots & needed and has_acted:
                 actors.insert(0, actor.peek)
                 needed = needed - slots | {tap.slot for tap in actor.reads}
         lines = list(_load(actors, [taps], names))

@@ -96,6 +96,8 @@ class Actor:
     """Slots of its `writes` that it leaves to another once the warm-up is over."""
     peek: "Actor | None" = None
     """Its twin, which gives what it would and changes no state. A look needs no other actors."""
+    leads: bool = False
+    """Whether it acts before the caller, who reads its writes. Its twin may act in its place."""
     owner: object = None
     """The object whose attributes are its state, if it has any."""
 

@@ -163,7 +163,7 @@ class Scheduler:
     def watch(self, probe: Probe) -> Watch:
         """Begin to watch whether the one result of a probe is other than 0."""
         look = self.kernels.look(probe, Instant(frozenset()))
-        watch = Watch(self, look, holds=bool(self.reader(probe)()[0]))
+        watch = Watch(self, look, holds=bool(self.reader(probe, led=False)()[0]))
         self.watches, self._calm = (*self.watches, watch), -math.inf
         return watch
 
@@ -172,13 +172,15 @@ class Scheduler:
         self.watches = tuple(one for one in self.watches if one is not watch)
         self._wholes = {key: one for key, one in self._wholes.items() if watch not in key[1]}
 
-    def reader(self, probe: Probe, *, commands: bool = False) -> Callable[[], tuple[float, ...]]:
+    def reader(
+        self, probe: Probe, *, commands: bool = False, led: bool = True
+    ) -> Callable[[], tuple[float, ...]]:
         """Gives a probe's results at the open instant, or else at the latest one."""
         looks: dict[Instant | None, Look] = {}
 
         def read() -> tuple[float, ...]:
             if (instant := self._open) not in looks:
-                looks[instant] = self.kernels.look(probe, instant, commands=commands)
+                looks[instant] = self.kernels.look(probe, instant, commands=commands, led=led)
             return looks[instant](float(self.latest / self.system.rate))
 
         return read
