@@ -51,7 +51,7 @@ def trials(scenario: dict[str, Any], sign: int) -> Iterator[tuple[str, dict[str,
         yield "nudge", {AMBIENT: scenario["inputs"]["ambient_temperature"] + nudge}
     parameters = cosim.describe_plant(scenario["plant"]).parameters
     for name in ("displacement", "compressor_efficiency"):
-        yield name, {f"parameters.{name}": parameters[name] * (1 + 0.02 * sign)}
+        yield name, {f"parameters.{name}": float(parameters[name]) * (1 + 0.02 * sign)}
     yield "bias", {BIAS: 0.2 * sign}
     ignored = [*scenario["check"]["ignore"], "supply_temperature_measured"]
     yield UNSEEN, {BIAS: 0.2 * sign, "check.ignore": ignored}

@@ -1,6 +1,7 @@
 """Fits the model to recorded runs, on its error over many periods of free running."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -76,7 +77,8 @@ class Fit:
     def model(self) -> Model:
         """The model as it is now."""
         parts = (each.detach().numpy() for each in (self.linear, *self._parts()))
-        return Model(self.mean, self.spread, *parts, blower=self.blower)
+        fields: list[Any] = [self.mean, self.spread, *parts, self.blower]
+        return Model(*fields)
 
     def improve(self, sets: Sequence[Records], updates: int, rate: float) -> None:
         """Descend on windows from each of the `sets`, at a rate that falls from `rate` to zero."""

@@ -42,7 +42,7 @@ CASES_PER_PLANT = 3
 def altered(factors: dict[str, float]) -> dict[str, float]:
     """Parameters of the shipped heat pump, scaled by `factors`."""
     shipped = cosim.describe_plant(PLANT).parameters
-    return {name: by * shipped[name] for name, by in factors.items()}
+    return {name: by * float(shipped[name]) for name, by in factors.items()}
 
 
 def _on_altered(cases: Sequence[Case], plants: Sequence[dict[str, float]]) -> Iterator[Outcome]:
