@@ -143,6 +143,9 @@ class Clocks:
     def _stamped(self, clock: Heading) -> Times:
         cells, top = self.sheet.trimmed(clock), self.sheet.first_cell(clock.index)
         spelling = self.settings.time_format or ""
+        if digits := re.search("(?:^| )((?:%[HMS])+)$", spelling):  # 130 is 01:30, and not 13:00
+            padded = pc.utf8_lpad(cells, len(digits[1]), "0")
+            cells = pc.if_else(pc.utf8_is_digit(cells), padded, cells)
         dates = self._dates(clock) if re.match(r"\d+:|[\d.]{1,8}$|\d{6}[.,]\d+$", top) else None
         if dates is not None:
             whole = is_stamp(dates[int(matching(dates, MISSING).argmin())].as_py()) and re.match(

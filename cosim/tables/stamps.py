@@ -89,11 +89,12 @@ def _days_passed(
     if labels[at[0]].isalpha():
         steps %= 7
     unknown = ~changes | np.isnan(steps) | ((steps < 0) & (numbers <= 1))  # a month or year begins
+    unknown |= {*labels} <= {"0", "1"}  # it may tell day from night
     unused = changes & unknown & (np.diff(clock, prepend=0) >= 0)
     both = settings.spelt("time_format", "%d.%m.%y %H:%M:%S")
-    remedy = f"write dates like 2024-01-31, or give the form of date and clock, as in {both}"
+    remedy = f"give the form of date and clock, as in {both}, or rename a column that is no date"
     wrong = np.isin(np.arange(len(dates)), rows[unused])
-    refuse(wrong, dates, f"beside it is another day, but not a known one; {remedy}")
+    refuse(wrong, dates, f"beside it may be another day; {remedy}")
     return np.where(unknown, midnights, steps)
 
 
@@ -101,7 +102,7 @@ def _day_number(label: str) -> float:
     """A count of days. Without a year, Monday and 1 January are 1."""
     from dateutil.parser import parse
 
-    if count := re.fullmatch(r"(\d{1,5})(?:[.,]0+)?", label):
+    if count := re.fullmatch(r"(?i:day ?)?(\d{1,5})(?:[.,]0+|(?<=\d{5})[.,]\d+)?", label):
         return float(count[1])
     with contextlib.suppress(ValueError, OverflowError):
         if re.match(r"(?:19|20)\d\d(?:\d{4}$|-)|.*[A-Za-z]{3}", label):
@@ -188,8 +189,6 @@ def _as_stated(cells: pa.Array, known: NDArray[np.bool_], settings: TableSetting
     import pandas as pd
 
     spelling = settings.time_format or ""
-    if re.fullmatch("(%[HMS])+", spelling):  # 130 is 01:30, and not 13:00
-        cells = pc.utf8_lpad(cells, len(spelling), "0")
     try:
         moments = pd.to_datetime(cells.to_pandas(), format=spelling, errors="coerce", utc=True)
     except (ValueError, re.error) as error:

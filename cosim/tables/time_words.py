@@ -26,7 +26,7 @@ _DAY_NAME = r"(?:log|local|utc|mess)?dat(?:e|um)\w*|do[yw]|wochentag"
 _DAY_NAME += r"|(?:test|week|julian|j)?day(?:of\w+|no|name)?"
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DAY_CELL = re.compile(
-    rf"(?i)20\d\d[01]\d[0-3]\d|\d\d?\W?{_MONTH}|{_MONTH}\W\d\d?"
+    rf"(?i)20\d\d[01]\d[0-3]\d|[0-3]\d/[0-3]\d|\d\d?\W?{_MONTH}|{_MONTH}\W\d\d?"
     r"|(?:mon|tue|wed|thu|fri|sat|sun)(?:\w*day)?"
 )
 

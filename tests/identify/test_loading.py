@@ -101,9 +101,7 @@ def test_constant_columns_are_named_and_harmless(tmp_path, model):
 
 
 def test_splits_keep_tests_out_of_training_and_of_scaling(load):
-    data = load(
-        ramp().assign(day="a"), ramp().assign(day="a"), ramp().assign(day="b"), hold_out="day"
-    )
+    data = load(*(ramp().assign(day=day, u=at) for at, day in enumerate("aab")), hold_out="day")
     for fold in group_split(data):
         assert {trip.group for trip, _ in fold.tests}.isdisjoint(fold.training.groups)
     lengths = []
@@ -163,7 +161,7 @@ def test_a_gap_that_is_allowed_splits_nothing(load):
 
 
 def test_days_that_differ_in_spelling_are_held_out_together(load):
-    days = (ramp().assign(day=day) for day in ("Monday", "monday ", "Tuesday"))
+    days = (ramp().assign(day=day, u=at) for at, day in enumerate(("Monday", "monday ", "Tuesday")))
     assert list(load(*days, hold_out="day").groups) == ["Monday", "Tuesday"]
 
 

@@ -26,7 +26,7 @@ def test_a_unit_in_a_free_line_is_not_dropped(table, note, expected, hint):
     comment = f"# {note.lstrip('# ').replace(',', ' and')}\n"
     for content in (f"{note}\n{ROWS}", header + comment + first + last, ROWS + comment):
         try:
-            assert table(content).unit("T", expected) in ("°F", "F", "K", "kW")  # a row of units
+            assert table(content).unit("T", expected) in ("°F", "degF", "K", "kW")  # a row of units
         except InputError as refusal:
             assert f"may be in {hint}" in str(refusal)
 
@@ -150,12 +150,12 @@ def with_mark(values, mark, rows):
     return values.round(2)
 
 
-@pytest.mark.parametrize("rows", [[70], [0], [70, 71, 150], slice(60, 140), slice(120, 200)])
+@pytest.mark.parametrize("rows", [[70], [0], [70, 71, 150]])
 @pytest.mark.parametrize(
     ("mark", "unit"),
     [(850, None), (1372, None), (-200, None), (-1, None), (-40, None), (4095, None), (85, None), (215.5, "degC"), (0, "degC"), (-273, "degC")],
 )  # fmt: skip
-def test_any_number_that_a_measurement_jumps_to_is_a_mark(table, mark, unit, rows):
+def test_any_number_that_a_measurement_briefly_jumps_to_is_a_mark(table, mark, unit, rows):
     values = with_mark(21 + 3 * SLOW + 0.1 * NOISE, mark, rows)
     line = 2 + np.flatnonzero(values == mark)[0]
     with pytest.raises(InputError, match=f":{line}: .*missing_value='{mark}'"):

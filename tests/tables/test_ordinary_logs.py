@@ -48,7 +48,7 @@ def test_a_level_that_something_speaks_against_is_refused(table, level, rows, un
     [
         ("Date", "20240229", "20240301", 1), ("Date", "45352", "45355", 3), ("Date", "28-Feb", "01-Mar", 1), ("Day", "Fri", "Mon", 3),
         ("Day", "1", "2", 1), ("Year,Month,Day", "2023,12,31", "2024,1,2", 2), ("Month,Day", "Mar,31", "Apr,1", 1), ("DOY", "60", "62", 2),
-        ("when", "20240301", "20240302", 1), ("Weekday,Datum", "Fri,20240301", "Fri,20240308", 7), ("Day", "1", "", 0), ("Tag", "1", "2", 0),
+        ("when", "20240301", "20240302", 1), ("Weekday,Datum", "Fri,20240301", "Fri,20240308", 7), ("Day", "1", "", 0), ("Day", "Day 1", "Day 2", 1), ("Date", "45352.41", "45353.45", 1), ("Tag", "1", "2", 0),
     ],
 )  # fmt: skip
 def test_the_day_beside_a_clock_counts(table, heading, first, second, days):
@@ -67,6 +67,13 @@ def test_an_unknown_day_that_changes_at_another_time_needs_its_format(table):
     with pytest.raises(InputError, match=r":3: .*'240302' beside it .*time_format="):
         table(content).seconds()
     assert table(content, time_format="%y%m%d %H:%M:%S").seconds().tolist() == [0, 90000]
+
+
+def test_a_flag_for_daylight_adds_no_day(table):
+    rows = [f"{hour % 24}:00:00,{int(6 <= hour % 24 < 18)}\n" for hour in range(40)]
+    assert table("Time,day\n" + "".join(rows)).seconds()[-1] == 39 * 3600
+    with pytest.raises(InputError, match="rename a column that is no date"):
+        table("Time,day\n" + "".join(rows[:12])).seconds()
 
 
 @pytest.mark.parametrize("spelling", ["{}{:02}", "{:02}{:02}"])
