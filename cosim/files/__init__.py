@@ -89,5 +89,10 @@ def scratch_folder() -> Path:
 @functools.cache
 def _scratch_folder(process: int) -> Path:
     folder = Path(tempfile.mkdtemp(prefix="cosim-"))
-    atexit.register(lambda: os.getpid() == process and shutil.rmtree(folder, ignore_errors=True))
+
+    @atexit.register
+    def remove() -> None:
+        if os.getpid() == process:
+            shutil.rmtree(folder, ignore_errors=True)
+
     return folder

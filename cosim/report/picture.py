@@ -8,7 +8,7 @@ import functools
 import io
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import matplotlib
 from matplotlib.artist import Artist
@@ -19,7 +19,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
-from matplotlib.transforms import Affine2D, ScaledTranslation, Transform
+from matplotlib.transforms import Affine2D, Affine2DBase, ScaledTranslation, Transform
 from PIL import Image
 
 from cosim.report.charts import ALARM, FAINT, INK, RULE, Chart, groups, thinned
@@ -165,7 +165,8 @@ def _plot(axes: Axes, chart: Chart, buckets: int) -> None:
 
 def _from_top(figure: Figure) -> Transform:
     """Inches from the upper left corner, which stay right when the figure grows."""
-    return Affine2D().scale(DPI, -DPI) + ScaledTranslation(0, 1, figure.transFigure)
+    corner = ScaledTranslation(0, 1, cast(Affine2DBase, figure.transFigure))
+    return Affine2D().scale(DPI, -DPI) + corner
 
 
 def _write(figure: Figure, x: float, y: float, text: str, **look: Any) -> Text:

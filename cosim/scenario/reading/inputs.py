@@ -81,6 +81,12 @@ def _value(signal: str, given: Any, kind: SignalType) -> float:
     if isinstance(given, list):
         raise ValueError("an input is not a list; write a schedule such as {0 s: 1, 5 min: 2}")
     value = parse_quantity(given, kind.unit, difference=kind.difference)
+    if kind.unit and kind.unit.offset and not kind.difference:
+        typed = split_quantity(given)[1]
+        if typed and any_unit(typed).difference:
+            raise ValueError(
+                f"{given} is a difference, and {signal} is not; write it in {kind.unit}"
+            )
     if not kind.plausible[0] <= value <= kind.plausible[1]:
         raise ValueError(_implausible(signal, value, kind))
     return value
@@ -203,8 +209,13 @@ def _conversion(
         unit = any_unit(in_file)
     else:
         return expected, way
-    if kind.unit:
-        way = way.then(conversion(unit, kind.unit, difference=kind.difference))
+    try:
+        if kind.unit:
+            way = way.then(conversion(unit, kind.unit, difference=kind.difference))
+    except ValueError as error:
+        if given.unit:
+            raise
+        raise ValueError(f"{error} in the heading of {column!r}, or give `unit`") from None
     return unit.name, way
 
 
