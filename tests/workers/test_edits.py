@@ -3,6 +3,7 @@
 import enum
 import importlib
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -124,6 +125,19 @@ def test_the_runs_of_a_named_module_end_up_with_one_version(library):
     [first, _, last], notes = outcome(sweep("own_edited:Law"))
     assert first == last == 2
     assert "code in own_edited changed" in notes
+
+
+def test_runs_are_repeated_after_an_edit_to_a_file_that_an_fmu_names(capsys):
+    named = f"""<ScalarVariable name="fileName" valueReference="99" causality="parameter"
+        variability="fixed"><String start="{Path("gain.txt").absolute()}"/></ScalarVariable>"""
+    end = b"</ModelVariables>"
+    with zipfile.ZipFile(specimen("integrator")) as old, zipfile.ZipFile("rig.fmu", "w") as new:
+        for name in old.namelist():
+            added = named.encode() * name.endswith(".xml")
+            new.writestr(name, old.read(name).replace(end, added + end))
+    once = f"(here / 'done').exists() or ({EDIT}, (here / 'done').touch())"
+    assert outcome(sweep(law(1, once)) | {"plant": "rig.fmu"}) == ([1, 1, 1], "")
+    assert "gain.txt has changed; repeating 2 run(s)" in capsys.readouterr().err
 
 
 def test_an_edit_to_a_table_has_no_effect():
