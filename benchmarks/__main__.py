@@ -31,7 +31,7 @@ PARTS = {
 )  # fmt: skip
 @click.option(
     "--earlier", type=click.Path(exists=True, path_type=Path),
-    help="A Python with another version of cosim, which `steps` then races in place of the peers.",
+    help="A Python with another version of cosim, for `steps` (in place of the peers) and `sweep`.",
 )  # fmt: skip
 @click.option(
     "--repeats",

@@ -4,14 +4,15 @@ import importlib
 import json
 import sys
 
-TRIES = 3
-"""The first one also pays for imports, caches and worker processes."""
+ANSWER = "timed: "
+"""What a line with a result begins with. Tools print others."""
 
 
 def main(tool: str, work: str, *arguments: str) -> None:
-    """Print the best time and the answer, as the last line."""
+    """For each line of input, do the work once, and print its time and its answer."""
     function = getattr(importlib.import_module(f"benchmarks.tools.{tool}"), work)
-    print("\n" + json.dumps(min(function(*arguments) for _ in range(TRIES))))
+    for _ in sys.stdin:
+        print(f"\n{ANSWER}{json.dumps(function(*arguments))}", flush=True)
 
 
 if __name__ == "__main__":

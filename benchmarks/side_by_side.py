@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,11 +14,14 @@ import numpy as np
 from scipy.integrate import solve_ivp
 
 from benchmarks import work
+from benchmarks.contender import ANSWER
 from benchmarks.fixtures import ROOT, Row, specimen
 
 PEERS = {"fmpy": "fmpy", "pyfmi": "pyfmi", "ecos": "ecospy", "libcosim": "libcosimpy"}
 """For each module in `tools`, the package that it needs."""
 TOLERANCES = [10 ** (-n / 2) for n in range(6, 22)]
+TRIES = 3
+"""In each round. The very first also pays for imports, caches and worker processes."""
 OURS = Path(sys.executable)
 CONVERTING = "cosim, every port converted"
 
@@ -36,8 +40,11 @@ class Arena:
 
     def python_with(self, package: str) -> Path | None:
         """The first Python that has `package`."""
+        commands = ((one, [one, "-c", f"import {package}"]) for one in self.pythons)
         having = (
-            one for one in self.pythons if not _call(one, "-c", f"import {package}").returncode
+            one
+            for one, command in commands
+            if not subprocess.run(command, env=_environment(one), capture_output=True).returncode
         )
         return next(having, None)
 
@@ -52,9 +59,10 @@ class Arena:
         """The best time of each entry. They take turns, so that a busy moment hits all alike."""
         best = dict.fromkeys(entries, np.inf)
         expected = None
-        for _ in range(self.repeats):
-            for name, entry in entries.items():
-                seconds, answer = _time(kind, entry)
+        with ExitStack() as stack:
+            tries = {name: stack.enter_context(_started(kind, x)) for name, x in entries.items()}
+            for name in [*entries] * TRIES * self.repeats:
+                seconds, answer = tries[name]()
                 best[name], expected = min(best[name], seconds), expected or answer
                 own_answer = kind == "exchange" or name == CONVERTING
                 if not (own_answer or np.allclose(answer, expected, agreement, agreement)):
@@ -62,24 +70,40 @@ class Arena:
         return best
 
 
-def _time(kind: str, entry: Entry) -> work.Timed:
+@contextmanager
+def _started(kind: str, entry: Entry) -> Iterator[Callable[[], work.Timed]]:
+    """A tool in a process of its own, which does its work once for each call."""
     tool, python, arguments = entry
-    done = _call(python, "-m", "benchmarks.contender", f"with_{tool}", kind, *arguments)
-    if done.returncode:
-        raise RuntimeError(f"{tool} failed at {kind}:\n{done.stderr}")
-    seconds, answer = json.loads(done.stdout.splitlines()[-1])
-    return seconds, answer
+    command = map(str, (python, "-m", "benchmarks.contender", f"with_{tool}", kind, *arguments))
+    # In the checkout, every Python would import this cosim instead of its own.
+    with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("w") as log:
+        Path(folder, "benchmarks").symlink_to(ROOT / "benchmarks")
+        with subprocess.Popen(
+            [*command],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=log,
+            cwd=folder,
+            env=_environment(python),
+            text=True,
+        ) as process:
+
+            def once() -> work.Timed:
+                print(file=process.stdin, flush=True)
+                for line in process.stdout or ():
+                    if line.startswith(ANSWER):
+                        seconds, answer = json.loads(line.removeprefix(ANSWER))
+                        return seconds, answer
+                raise RuntimeError(f"{tool} failed at {kind}:\n{Path(log.name).read_text()}")
+
+            yield once
 
 
-def _call(python: Path, *arguments: object) -> subprocess.CompletedProcess[str]:
+def _environment(python: Path) -> dict[str, str]:
     environment = dict(os.environ)
     if python != OURS:  # ecospy needs the TBB of its conda environment
         environment["LD_LIBRARY_PATH"] = str(python.parent.parent / "lib")
-    command = [str(part) for part in (python, *arguments)]
-    # In the checkout, every Python would import this cosim instead of its own.
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "benchmarks").symlink_to(ROOT / "benchmarks")
-        return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    return environment
 
 
 def costless(version: int = 2, units: tuple[str, str] = ("K", "K"), start: float = 0) -> Path:
@@ -100,7 +124,7 @@ def steps(arena: Arena, folder: Path) -> Iterator[Row]:
         return [costless(version, units), *more.get(kind, [])]
 
     peers = {} if arena.earlier else arena.peers()
-    for kind in ("controller", "coupled", "table"):
+    for kind in ("controller", "coupled", "table", *["slower"] * bool(arena.earlier)):
         entries: dict[str, Entry] = {"cosim": ("cosim", OURS, arguments(kind))}
         if arena.earlier:
             entries["cosim, earlier"] = "cosim", arena.earlier, arguments(kind)
@@ -124,6 +148,8 @@ def rows(title: str, times: Mapping[str, float], shown: Callable[[float], str]) 
 def sweep(arena: Arena, _folder: Path) -> Iterator[Row]:
     """Runs per second."""
     entries = {tool: (tool, OURS, [costless()]) for tool in ("cosim", "fmpy")}
+    if arena.earlier:
+        entries["cosim, earlier"] = "cosim", arena.earlier, [costless()]
     title = f"Sweep: {work.SWEEP_RUNS} runs of {work.SWEEP_STEPS} steps"
     yield from rows(title, arena.race("sweep", entries), lambda seconds: f"{seconds:.2f} s")
 
@@ -148,7 +174,8 @@ def exchange(arena: Arena, _folder: Path) -> Iterator[Row]:
         for tool, python in tools.items():
             for tolerance in [1e-6] if tool == "fmpy" else TOLERANCES:
                 entries[tool] = tool, python, [fmu, tolerance, *truth]
-                answer = _time("exchange", entries[tool])[1]
+                with _started("exchange", entries[tool]) as once:
+                    answer = once()[1]
                 errors[tool] = np.abs(np.subtract(answer, list(truth.values()))).max()
                 if errors[tool] <= errors["fmpy"]:
                     break

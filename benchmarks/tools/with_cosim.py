@@ -16,6 +16,12 @@ class Law(work.Law, cosim.Controller):
     writes = dict.fromkeys(INPUTS[:3], "K abs")
 
 
+class SlowerLaw(Law):
+    """The same in every tenth step."""
+
+    period = 10 * STEP
+
+
 CLOSED_LOOP: dict[str, Any] = {
     "controllers": [{"use": f"{__name__}:Law", "name": "law"}],
     "inputs": {name: f"{value} K abs" for name, value in zip(INPUTS[3:], work.HELD, strict=True)},
@@ -33,6 +39,12 @@ def _run(answer: list[str], **scenario: Any) -> Timed:
 def controller(fmu: str) -> Timed:
     """A Python controller in every step."""
     return _run(OUTPUTS, plant=fmu, **CLOSED_LOOP)
+
+
+def slower(fmu: str) -> Timed:
+    """A Python controller in every tenth step."""
+    controllers = [f"{__name__}:SlowerLaw"]
+    return _run(OUTPUTS, plant=fmu, **CLOSED_LOOP | {"controllers": controllers})
 
 
 def coupled(first: str, second: str) -> Timed:
