@@ -15,8 +15,14 @@ from scripts.gate_study import drawn, verdicts
 
 @pytest.fixture
 def verdict(tmp_path):
+    accepted = None
+
     def against(before, now):
-        assert check(before, tmp_path, accept=True, in_process=True).accepted
+        """Given the very same `before` as last time, this keeps its baseline."""
+        nonlocal accepted
+        if before is not accepted:
+            assert check(before, tmp_path, accept=True, in_process=True).accepted
+            accepted = before
         return check(now, tmp_path, in_process=True)
 
     return against
@@ -61,8 +67,9 @@ def test_a_thermostat_whose_cycle_drifts_passes_a_nudge_and_fails_a_change(verdi
         return loop(law, {"outside": outside}, duration=3000, parameters=parameters)
 
     outside = np.random.default_rng(seed).uniform(2, 10)
-    assert verdict(scenario(outside), scenario(outside * (1 + 1e-5))).failures == []
-    assert not verdict(scenario(outside), scenario(outside, 30.6))
+    before = scenario(outside)
+    assert verdict(before, scenario(outside * (1 + 1e-5))).failures == []
+    assert not verdict(before, scenario(outside, 30.6))
 
 
 @pytest.mark.parametrize("rate", [3.77, 3.8, 3.91, 3.95])
@@ -113,8 +120,9 @@ def test_a_change_on_the_runs_own_side_of_a_threshold_is_no_chance(verdict, is_s
         law = lambda time, y, x: (special if is_special(x) else 4.0,)  # noqa: E731
         return loop(law, {"x": 2.5}, duration=20, check={"gate": gate})
 
-    for before, now in ((6.0, 5.0), (6.0, 1.0), (4.0, 3.0)):
-        assert not verdict(scenario(before), scenario(now))
+    high, level = scenario(6.0), scenario(4.0)
+    for before, now in ((high, 5.0), (high, 1.0), (level, 3.0)):
+        assert not verdict(before, scenario(now))
 
 
 @pytest.mark.parametrize(

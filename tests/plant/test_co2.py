@@ -6,9 +6,7 @@ from pathlib import Path
 import fmpy
 import numpy as np
 import pytest
-from CoolProp.CoolProp import PropsSI
-
-from scripts import generate_co2
+from plant.fluid_oracle import props_si
 
 FMU = Path(__file__).parents[2] / "fmus" / "co2_heat_pump.fmu"
 
@@ -47,7 +45,7 @@ def random_states(count, pressures=(0.6e6, 14e6), enthalpies=(105e3, 660e3)):
 
 def saturation_lines():
     pressure = np.tile(np.geomspace(0.8e6, 7.0e6, 100), 2)
-    return pressure, PropsSI("H", "P", pressure, "Q", np.repeat([0, 1], 100), "CO2")
+    return pressure, props_si("H", "P", pressure, "Q", np.repeat([0, 1], 100), "CO2")
 
 
 def in_critical_patch(pressure, enthalpy):
@@ -55,14 +53,19 @@ def in_critical_patch(pressure, enthalpy):
 
 
 @pytest.mark.parametrize(
-    "states",
-    [random_states(3000), random_states(2000, (6e6, 10e6), (230e3, 450e3)), saturation_lines()],
+    "draw",
+    [
+        lambda: random_states(3000),
+        lambda: random_states(2000, (6e6, 10e6), (230e3, 450e3)),
+        saturation_lines,
+    ],
     ids=["whole range", "around the critical point", "saturation lines"],
 )
-def test_within_half_a_kelvin_and_three_percent(properties, states):
+def test_within_half_a_kelvin_and_three_percent(properties, draw):
+    states = draw()
     pressure, enthalpy = (values[~in_critical_patch(*states)] for values in states)
     temperature, density = properties(pressure, enthalpy)
-    expected = PropsSI(["T", "D"], "P", pressure, "H", enthalpy, "CO2")
+    expected = props_si(["T", "D"], "P", pressure, "H", enthalpy, "CO2")
     temperature_error = abs(temperature - expected[:, 0]).max()
     density_error = abs(density / expected[:, 1] - 1).max()
     print(f"largest errors: {temperature_error:.2f} K, {density_error:.1%}")
@@ -78,6 +81,8 @@ def test_stable_far_beyond_the_fitted_range(properties):
 
 
 def test_the_committed_fit_is_what_the_script_writes():
+    from scripts import generate_co2
+
     number = re.compile(r"[-+]?\d+\.\d+(?:e[-+]\d+)?")
     texts = (
         generate_co2.modelica(generate_co2.fit()),

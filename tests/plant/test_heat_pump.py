@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from CoolProp.CoolProp import PropsSI
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from plant.fluid_oracle import props_si
 
 import cosim
 
@@ -102,7 +102,7 @@ def test_a_step_of_a_day_after_a_day_of_rest():
 @pytest.mark.parametrize("ambient", [-30, -10, 15])
 def test_at_rest_it_stays_saturated_at_ambient(ambient):
     frame = simulate({**RUNNING, "ambient_temperature": ambient, "compressor_speed": 0})
-    saturation = PropsSI("P", "T", ambient + 273.15, "Q", 0, "CO2") / 1e6
+    saturation = props_si("P", "T", ambient + 273.15, "Q", 0, "CO2") / 1e6
     assert np.allclose(frame.discharge_pressure, saturation, rtol=0.015)
     assert np.allclose(frame.supply_temperature, ambient, atol=0.2)
     assert (frame.compressor_power == 0).all()
@@ -114,8 +114,8 @@ def test_the_compressor_is_one_that_could_be_built(ambient, speed):
     inputs = {**RUNNING, "ambient_temperature": ambient, "compressor_speed": speed}
     end = simulate(inputs, duration="1 h", sample_period="1 h", record=recorded).iloc[-1]
     pressure, enthalpy, flow = end[recorded]
-    entropy = PropsSI("S", "P", pressure, "H", enthalpy, "CO2")
-    ideal = PropsSI("H", "P", end.discharge_pressure * 1e6, "S", entropy, "CO2") - enthalpy
+    entropy = props_si("S", "P", pressure, "H", enthalpy, "CO2")
+    ideal = props_si("H", "P", end.discharge_pressure * 1e6, "S", entropy, "CO2") - enthalpy
     efficiency = flow * ideal / end.compressor_power
     print(f"isentropic over electric power: {efficiency:.3f}")
     assert 0.70 < efficiency < 0.76

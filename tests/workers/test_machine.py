@@ -30,7 +30,7 @@ def test_a_closed_pipe_loses_no_file_and_not_the_status(project):
     reader, writer = os.pipe()
     os.close(reader)
     for arguments, status in {
-        "run s.yaml": 1,
+        "run s.yaml --set plots=[]": 1,
         "run none.yaml": 2,
         "--help": 0,
         "init p": 0,
