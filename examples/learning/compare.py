@@ -1,4 +1,4 @@
-"""Runs the policy beside `rule` and `pi` on cases that it never saw.
+"""Runs the policy on cases that it never saw, beside the shipped controllers and guessed weights.
 
 python compare.py [CASES [WEIGHTS]]
 """
@@ -14,7 +14,10 @@ import cosim
 HERE = Path(__file__).parent
 CASES = int(sys.argv[1]) if len(sys.argv) > 1 else 20
 WEIGHTS = sys.argv[2] if len(sys.argv) > 2 else HERE / "weights.txt"
-LEARNED = {"use": f"{HERE}/policy.py:Learned", "name": "learned", "options": {"weights": WEIGHTS}}
+POLICIES = [
+    {"use": f"{HERE}/policy.py:Learned", "name": name, "options": {"weights": weights}}
+    for name, weights in (("guessed", HERE / "guessed.txt"), ("learned", WEIGHTS))
+]
 
 AMBIENT = {"inputs.ambient_temperature": {"min": -20, "max": 0}}
 SETPOINT, AIRFLOW = {"min": 35, "max": 45}, {"min": 300, "max": 550}
@@ -28,21 +31,30 @@ KINDS = {
     "mild cold start": ("cold_start_-20", {"inputs.ambient_temperature": {"min": 0, "max": 10}}),
 }
 
-print(
-    "| Cases | Controller | Settled | Median [s] | Sooner than `rule` | Most overshoot [K] ", end=""
+HEADINGS = (
+    "| Cases | Controller | Settled | Median [s] | Sooner than `rule` | Most overshoot [K] "
+    "| Energy over `rule` | Peak [MPa] | With protection | Beyond limits | Valves fully open |"
 )
-print("| Energy over `rule` | Peak [MPa] | With protection | Beyond limits |\n" + "|---" * 10 + "|")
+
+
+def fully_open(run):
+    """The share of its time for which both valves are at their maximum."""
+    return np.mean((run.trace["eev1_opening"] >= 130) & (run.trace["eev2_opening"] >= 110))
+
+
+print(HEADINGS + "\n" + "|---" * 11 + "|")
 for kind, (name, swept) in KINDS.items():
     scenario = {
         "extends": name,
-        "controllers": ["rule", "pi", LEARNED],
+        "controllers": ["rule", "pi", "mpc", *POLICIES],
         "sensors": {"supply_temperature": {"noise": "0.05 K"}},
         "seed": 77,
         "sweep": {"samples": CASES, "seed": list(range(1000)), **AMBIENT, **swept},
     }
-    result = cosim.run(scenario)
+    result = cosim.run(scenario, traces=True)
     assert not result.failed, result.failed[0].error
     table = result.table.assign(settling_time=pd.to_numeric(result.table.settling_time))
+    table["fully_open"] = [fully_open(run) for run in result.runs]
     runs = {
         name: rows.reset_index().fillna({"settling_time": np.inf})
         for name, rows in table.groupby("controller", sort=False)
@@ -59,5 +71,6 @@ for kind, (name, swept) in KINDS.items():
             f"{its.peak_discharge_pressure.max():.2f}",
             (its.protection_interventions > 0).sum(),
             (its.time_beyond_limits > 0).sum(),
+            f"{its.fully_open.mean():.0%}",
         )
         print("|", " | ".join(map(str, cells)), "|")
