@@ -98,6 +98,17 @@ class ByUnits(Interpretation):
                     return replace(total.with_offset(0.0), loose=False)
         return super().sum(left, sign, right)
 
+    def product(self, left: Term, sign: ast.operator, right: Term) -> Term:
+        """Its unit does not depend on the order of the factors: 10 % of a power is a power."""
+        of_quantities = any(x.of_quantities or x.measure.dimension for x in (left, right))
+        if of_quantities:
+            left, right = (
+                self._rescaled(x, PURE) if _is_share(x.measure) else x for x in (left, right)
+            )
+        if isinstance(sign, ast.Div):
+            left, right = _beside(left, right), _beside(right, left)
+        return replace(super().product(left, sign, right), of_quantities=of_quantities)
+
     def magnitude(self, term: Term) -> Term:
         if term.offset:
             raise ValueError(
@@ -178,6 +189,13 @@ class Guarded(ByUnits):
         if scale != 1 and other and is_bare_ratio(other) and _is_share(term.measure):
             raise _unscaled_share(other, term.measure)
         return super().rescale(term, unit, scale, other)
+
+
+def _beside(term: Term, other: Term) -> Term:
+    """In a ratio with a shaft's speed, a frequency counts turns."""
+    turns = as_turns(term.measure)
+    is_speed = term.measure.frequency and turns.dimension == other.measure.dimension
+    return replace(term, unit=turns) if is_speed else term
 
 
 def is_bare_ratio(term: Term) -> bool:

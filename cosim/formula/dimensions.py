@@ -190,7 +190,7 @@ class Interpretation(ABC):
 
     def _commensurate(self, parts: Sequence[Term]) -> list[Term]:
         """Those that have a unit, in that of the first signal; but for offsets."""
-        ranked = sorted((x for x in parts if x.unit), key=lambda x: (x.constant, x.factored))
+        ranked = sorted((x for x in parts if x.unit), key=_rank)
         return [
             self._rescaled(x, ranked[0].measure, ranked[0]) if x.unit and x is not ranked[0] else x
             for x in parts
@@ -328,6 +328,12 @@ def share_in_doubt(term: Term, other: Term) -> ValueError:
         f"{other} is in {other.unit}, so {term} may be a fraction or be in {other.unit} too; "
         "write it with its unit, as in 100 % - share"
     )
+
+
+def _rank(term: Term) -> tuple[bool, ...]:
+    """The first of some terms gives its unit to all. A ratio of quantities is never in %."""
+    is_ratio = term.of_quantities and not term.measure.dimension
+    return term.constant, not is_ratio, term.factored
 
 
 def without_angle(unit: Unit) -> Unit:

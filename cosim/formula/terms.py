@@ -49,6 +49,8 @@ class Term:
     """Whether it hangs on a typed value such as 5 degC, which may be a level or a step."""
     scaled: "Term | None" = None
     """A level in degC or the like that is a factor in it, and was counted from absolute zero."""
+    of_quantities: bool = False
+    """Whether it is a product of values that have a dimension, even if that cancels."""
 
     def __str__(self) -> str:
         return repr(shown(self.typed))
@@ -177,6 +179,7 @@ def _of_all(terms: Sequence[Term], model: Term, node: ast.expr) -> Term:
         scales=scales,
         addends=tuple(dict.fromkeys(x for term in terms for x in term.addends)),
         mixed=any(term.mixed for term in terms),
+        of_quantities=any(term.of_quantities for term in terms),
         scaled=next((term.scaled for term in terms if term.scaled), None),
     )
 
