@@ -39,6 +39,8 @@ def load_driven(
     controller: Any = None,
     overrides: Mapping[str, Any] | None = None,
     writes: str | Sequence[str] = (),
+    reads: Sequence[str] = (),
+    watches: Sequence[str] = (),
     period: Any = None,
     duration: Any = None,
     as_controller: bool = False,
@@ -48,7 +50,8 @@ def load_driven(
     """A scenario for a `Simulation`: one run for each case, with one `controller` or none.
 
     The caller drives the signals in `writes`, once in each `period` (by default, in each step).
-    With `as_controller`, what it writes to inputs makes no events.
+    With `as_controller`, what it writes to inputs makes no events. With `reads`, it acts after the
+    controllers that write those. Inputs that it `reads` or `watches` need no other reader.
     One that was loaded with one controller, with `writes` or without `protection`, stays so.
     """
     if isinstance(writes, set | frozenset):
@@ -74,6 +77,8 @@ def load_driven(
     roles = replace(
         roles,
         writes=writes or roles.writes,
+        reads=tuple(reads) or roles.reads,
+        watches=tuple(watches) or roles.watches,
         period=roles.period if period is None else period,
         as_controller=as_controller or roles.as_controller,
         protection=protection and roles.protection,

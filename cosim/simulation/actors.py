@@ -8,13 +8,14 @@ from typing import Any, NoReturn
 
 from cosim.controller import Context, Limits
 from cosim.engine.memory import RUNNING, Memory
-from cosim.engine.parts import Actor
+from cosim.engine.parts import Actor, Tap
 from cosim.errors import SimulationError
 from cosim.formula import compile_formula, parse_formula
 from cosim.plan import Asset, Control, FmuLaw, Formula, Link, PythonLaw, Sensor
 from cosim.plan.caller import CallerLaw
 from cosim.simulation.caller import caller_actor
 from cosim.simulation.layout import Layout, held_signals
+from cosim.simulation.leading import leading
 from cosim.simulation.limiter import Limiters
 from cosim.simulation.logbook import Logbook
 from cosim.simulation.ordering import in_order
@@ -50,11 +51,15 @@ def actors(
     }
     controllers: list[Actor] = []
     protections: list[Actor] = []
-    for block, control in enumerate(job.controls, len(layout.blocks) - len(job.controls)):
+    caller: Actor | None = None
+    seen: list[Tap] | None = None
+    first = len(layout.blocks) - len(job.controls)
+    for block, control in enumerate(job.controls, first):
         memory.header[RUNNING] = block
         period = int(control.period * rate)
         if isinstance(control.law, CallerLaw):
-            controllers.insert(0, caller_actor(block, control, period, layout, memory, limiters))
+            caller = caller_actor(block, control, period, layout, memory, limiters)
+            seen = _taps_of(control.law.reads, layout) if control.law.reads else None
             continue
         actor = replace(
             _controller(block, control, layout, context, limiters, logbook, stack), period=period
@@ -66,7 +71,22 @@ def actors(
             protections.append(replace(actor, prompted=True))
         else:
             controllers.append(replace(actor, cedes=taken))
-    return _sequence(formulas, sensors, controllers, protections)
+    if caller is None or seen is None:
+        return _sequence(formulas, sensors, [*filter(None, [caller]), *controllers], protections)
+    reader = replace(caller, reads=seen)
+    sequence = _sequence(formulas, sensors, [*controllers, reader], protections)
+    turn, controls = sequence.index(reader), dict(enumerate(job.controls, first))
+    before = [
+        leading(one, controls[one.block], limiters) if one.period else one
+        for one in sequence[:turn]
+    ]
+    return [*before, caller, *sequence[turn + 1 :]]
+
+
+def _taps_of(signals: Sequence[str], layout: Layout) -> list[Tap]:
+    """Where a controller would read those of some signals that the running blocks have."""
+    measured = {sensor.signal: sensor.measured for sensor in layout.job.sensors}
+    return [Tap(layout.slots[measured.get(x, x)]) for x in signals if x in layout.slots]
 
 
 def _sensor(sensor: Sensor, layout: Layout) -> Actor:

@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import Any, Protocol
 
 from cosim import fmi
-from cosim.plan import Job
+from cosim.plan import CallerLaw, Job
 from cosim.simulation.session import Answer, Session
 from cosim.simulation.surroundings import RunSurroundings, has_own_code
 from cosim.workers.remote import Remote
@@ -59,13 +59,16 @@ class InProcess:
         self.close = weakref.finalize(self, _close, session, surroundings)
         needs_all = has_own_code(job) or job.environment
         self._enter = surroundings.call if needs_all else surroundings.call_in_folder
+        self._acts_in_reads = any(
+            isinstance(x.law, CallerLaw) and x.law.reads for x in job.controls
+        )
         self.step = session.step
         if needs_all or any(fmu.files for fmu in job.fmus):
             self.step = functools.partial(self._enter, session.step)
 
     def call(self, method: str, *arguments: Any) -> Answer:
         """`Session.call`."""
-        if method == "read":
+        if method == "read" and not self._acts_in_reads:
             return self._session.call(method, *arguments)
         enter = self._surroundings.call if method in ("start", "finish") else self._enter
         return enter(self._session.call, method, *arguments)

@@ -309,7 +309,7 @@ class Simulation:
         values: tuple[float, ...] | SimulationError = self._driver.call("read", reader)
         if isinstance(values, SimulationError):
             raise values
-        if unset := self._unset():
+        if not self.scenario.request.roles.reads and (unset := self._unset()):
             wanted = self._driver.readers[reader]
             names = (x for one in wanted for x in ([one] if isinstance(one, str) else one.reads))
             for name in sorted(unset.intersection(names)):

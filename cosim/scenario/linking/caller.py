@@ -50,7 +50,10 @@ class CallerPorts:
         """For each signal that has one, the input that gives its first value."""
         inputs = () if parts.roles.as_controller else self.starts.keys() - actuators
         ports = tuple(Port(name, None, self.place) for name in writes if name not in inputs)
-        self.controller = DeclaredController(NAME, CallerLaw(), parts.period, (), ports, self.place)
+        law, read = CallerLaw(parts.roles.reads), (*parts.roles.reads, *parts.roles.watches)
+        self.controller = DeclaredController(NAME, law, parts.period, (), ports, self.place)
+        self.reads = [Port(x, None, self.place, optional=True) for x in read if x != "time"]
+        """Whether the run has these is for the caller to check."""
 
 
 def held(source: Steps | Samples) -> Steps:

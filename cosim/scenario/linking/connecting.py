@@ -62,6 +62,7 @@ def connect(
         if instance.interface in protections:
             actuators.add_protection(wiring, instance, protections[instance.interface])
     signals.add("a trigger", triggers.ports_of(setup))
+    signals.add("the caller", setup.caller.reads)
     defaults.fill_gaps(wiring)
     _check_caller_starts(wiring)
     loose_ends.check_readers(wiring)

@@ -27,6 +27,10 @@ class Roles:
     """The only controllers to run, if any are named."""
     writes: tuple[str, ...] = ()
     """The signals that the caller of a `Simulation` drives."""
+    reads: tuple[str, ...] = ()
+    """Those that it reads as a controller would."""
+    watches: tuple[str, ...] = ()
+    """Those that it needs besides, which have no bearing on its commands."""
     period: Any = None
     """The time between two of the caller's commands; by default the run's step."""
     as_controller: bool = False
