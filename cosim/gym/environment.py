@@ -6,6 +6,7 @@ import re
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from numbers import Real
 from typing import Any, NoReturn
 
@@ -18,7 +19,8 @@ from numpy import fromiter
 from cosim import InputError, Run, Simulation, SimulationError
 from cosim.api import load_driven
 from cosim.errors import Problems, suggestion
-from cosim.gym import rewards, spaces
+from cosim.gym import cases, rewards, spaces
+from cosim.scenario.loader import LoadedScenario
 from cosim.trace import Array
 
 ID, ENTRY_POINT = "cosim/Env-v0", "cosim.gym:Env"
@@ -27,6 +29,10 @@ FLOAT = np.dtype(np.float64)
 UNPRICED_FAILURE = (
     "an episode failed (see info['error']), and each lost step was charged its worst reward so "
     "far. Going on might have cost more, so an agent may learn to fail; set failure_reward"
+)
+IDLE_WARM_UP = (
+    "no controller drives the warm-up, so episodes start from the state that idle actuators leave, "
+    "and not from that of a run; name a `controller`{}, or accept that with controller='open_loop'"
 )
 
 Transition = tuple[Array, float, bool, bool, dict[str, Any]]
@@ -38,7 +44,8 @@ class Env(gymnasium.Env[Array, Array], EzPickle):
     Args:
         scenario: As for `cosim.run`. Each episode is one case of its `sweep`.
         actions: The actuators and inputs that the agent sets, in their own units. A mapping gives
-            each a range, such as ``("2000 rpm", "5000 rpm")``, or None for its own.
+            each a range, such as ``("2000 rpm", "5000 rpm")``, or None for its own. An action
+            beyond its range is held to it.
         observations: The signals that the agent sees, through their sensors. A mapping gives each
             a range or None; an episode that leaves such a range fails.
         reward: A formula of the true signals at the end of a step, or a function of a dict of them.
@@ -80,6 +87,8 @@ class Env(gymnasium.Env[Array, Array], EzPickle):
                 controller=controller,
                 overrides=overrides,
                 writes=self.actions,
+                reads=self.observations,
+                watches=rewards.named_in(reward),
                 period=period,
                 as_controller=True,
                 in_process=in_process,
@@ -88,7 +97,8 @@ class Env(gymnasium.Env[Array, Array], EzPickle):
             raise InputError(*(re.sub("^writes:", "actions:", x) for x in error.args)) from None
         self.period = float(self.scenario.period)
         problems = Problems()
-        self.action_space = spaces.box(spaces.action_ranges(written, self.scenario, problems))
+        allowed = spaces.action_ranges(written, self.scenario, problems)
+        self.action_space = spaces.box(allowed)
         ranges = spaces.observation_ranges(observed, self.scenario, problems)
         self.observation_space = spaces.box(ranges)
         with problems.at("reward"):
@@ -99,6 +109,12 @@ class Env(gymnasium.Env[Array, Array], EzPickle):
         ):
             problems.add("failure_reward", f"it is {failure_reward!r}; give a finite number")
         problems.raise_any()
+        reads = (*self.observations, *self._truths)
+        self._converters = cases.converters(self.scenario.jobs, reads, self.actions, problems)
+        problems.raise_any()
+        if controller is None and _has_idle_warm_up(self.scenario):
+            listed = ", ".join(sorted(self.scenario.request.known))
+            warnings.warn(IDLE_WARM_UP.format(listed and f" (one of {listed})"), stacklevel=2)
 
         self._failure_reward, self._metrics, self._in_process = failure_reward, metrics, in_process
         self._count, self._case = len(observed), functools.lru_cache(self.scenario.case)
@@ -107,6 +123,13 @@ class Env(gymnasium.Env[Array, Array], EzPickle):
             for position, given in enumerate(observed.values())
             if given is not None
         ]
+        self._allowed = [
+            (position, *allowed[position])
+            for position, given in enumerate(written.values())
+            if given is not None
+        ]
+        self._error: str | None = None
+        """Why the episode has failed, where its simulation has not."""
         self._simulation: Simulation | None = None
         self._advance: Callable[[Sequence[float]], tuple[float, ...]] = _refuse_step
 
@@ -124,12 +147,18 @@ class Env(gymnasium.Env[Array, Array], EzPickle):
         case = self._case(episode["case"]).bind({"seed": episode["seed"]})
         self._simulation = simulation = Simulation(case, in_process=self._in_process)
         reads = [*map(simulation.measured, self.observations), *self._truths]
-        self._last = simulation.reader(reads)()
+        self._last, advance = simulation.reader(reads)(), simulation.stepper(reads)
+        if simulation.ended:  # a trigger holds already, but only a step can say so
+            advance = functools.partial(self._stay, self._last)
+        if convert := self._converters.get(episode["case"]):
+            self._last, advance = convert(self._last), _chained(advance, convert)
         self._check_ranges(self._last)
         self._duration, self._worst = case.jobs[0].duration, 0.0
+        self._may_stop = any(trigger.stops for trigger in case.jobs[0].triggers)
+        self._earliest_end = 0.0 if self._may_stop else float(self._duration) - self.period
         with suppress(ArithmeticError, ValueError, SimulationError):  # as for a COP at rest
             self._worst = min(0.0, *self._reward(*self._last[self._count :]))
-        self._advance = simulation.stepper(reads)
+        self._advance = advance
         return np.array(self._last[: self._count]), episode
 
     def step(self, action: Array) -> Transition:
@@ -139,6 +168,9 @@ class Env(gymnasium.Env[Array, Array], EzPickle):
         except AttributeError:
             command = action
         try:
+            for position, low, high in self._allowed:
+                if not low <= command[position] <= high:
+                    command = self._held(action)
             values = self._advance(command)
             if self._stated:
                 self._check_ranges(values)
@@ -150,15 +182,16 @@ class Env(gymnasium.Env[Array, Array], EzPickle):
         count, self._last = self._count, values
         try:
             reward = float(self._reward(*values[count:])[0])
-        except SimulationError as error:
-            raise ValueError(f"the reward is undefined at {values[count]:g} s: {error}") from None
+        except Exception as error:
+            cause = self._abandon(f"the reward is undefined at {values[count]:g} s: {error}")
+            if not isinstance(error, SimulationError):
+                raise
+            raise ValueError(cause) from None
         if not self._worst <= reward < math.inf:
             self._note_worst(reward)
         observation = fromiter(values, FLOAT, count)
-        simulation: Simulation = self._simulation  # type: ignore[assignment]  # it has stepped
-        if simulation.ended:
-            stopped = simulation.stopped
-            return observation, reward, stopped, not stopped, self._end({})
+        if values[count] >= self._earliest_end and self._simulation and self._simulation.ended:
+            return self._ended(self._simulation, observation, reward)
         return observation, reward, False, False, {}
 
     def finish(self) -> Run:
@@ -166,11 +199,16 @@ class Env(gymnasium.Env[Array, Array], EzPickle):
         if self._simulation is None:
             raise gymnasium.error.ResetNeeded("there is no episode; call reset()")
         self._advance = _refuse_step
-        return self._simulation.finish()
+        run = self._simulation.finish()
+        if self._error is None or run.error:
+            return run
+        trace = run.trace and replace(run.trace, partial=True)
+        return replace(run, error=self._error, trace=trace, metrics={}, settling={}, swings={})
 
     def close(self) -> None:
         """Drop the episode, and free its FMUs."""
         simulation, self._simulation, self._advance = self._simulation, None, _refuse_step
+        self._error = None
         if simulation:
             simulation.close()
 
@@ -197,19 +235,45 @@ class Env(gymnasium.Env[Array, Array], EzPickle):
                 f"give one finite number for each of {', '.join(self.actions)}"
             ) from None
 
+    def _held(self, action: Array) -> list[float]:
+        """An action, within the ranges that were stated."""
+        self._check_action(action)
+        command = [*map(float, action)]
+        for position, low, high in self._allowed:
+            command[position] = min(max(command[position], low), high)
+        return command
+
+    def _stay(self, values: cases.Values, command: Any) -> cases.Values:
+        self._check_action(command)
+        return values
+
+    def _abandon(self, cause: str) -> str:
+        """End the episode as a failure."""
+        self._error, self._advance = cause, _refuse_step
+        return cause
+
     def _check_ranges(self, values: Sequence[float]) -> None:
         for position, low, high in self._stated:
             if not low <= values[position] <= high:
-                raise SimulationError(
+                cause = (
                     f"{self.observations[position]} is {values[position]:g} at "
                     f"{values[self._count]:g} s, outside its stated range of {low:g} to {high:g}"
                 )
+                raise SimulationError(self._abandon(cause))
 
     def _note_worst(self, reward: float) -> None:
         if not math.isfinite(reward):
             time = self._last[self._count]
-            raise ValueError(f"the reward is {reward} at {time:g} s; it has to be finite")
+            cause = f"the reward is {reward} at {time:g} s; it has to be finite"
+            raise ValueError(self._abandon(cause))
         self._worst = reward
+
+    def _ended(self, simulation: Simulation, observation: Array, reward: float) -> Transition:
+        """The last step of an episode. Only its run tells of a stop at the very end."""
+        stopped = simulation.stopped
+        if not stopped and self._may_stop:
+            stopped = self.finish().stopped is not None
+        return observation, reward, stopped, not stopped, self._end({})
 
     def _failed(self, error: SimulationError) -> Transition:
         """The last step of an episode that failed. It is charged for all steps that are lost."""
@@ -225,9 +289,26 @@ class Env(gymnasium.Env[Array, Array], EzPickle):
     def _end(self, info: dict[str, Any]) -> dict[str, Any]:
         self._advance = _refuse_step
         if self._metrics:
-            found = self.finish().metrics.items()
+            assert self._simulation
+            run, names = self.finish(), self._simulation.scenario.jobs[0].metrics
+            found = (dict.fromkeys(names) if run.error else run.metrics).items()
             info["metrics"] = {name: math.nan if x is None else float(x) for name, x in found}
         return info
+
+
+def _has_idle_warm_up(scenario: LoadedScenario) -> bool:
+    """Whether a run's warm-up would be driven, and that of an episode is not."""
+    request = scenario.request
+    if request.roles.chosen != ("open_loop",) or not any(job.warm_up for job in scenario.jobs):
+        return False
+    scheduled = request.document.data.get("inputs") or ()
+    return bool(request.known - {"open_loop"}) or any(x not in scheduled for x in scenario.writes)
+
+
+def _chained(
+    advance: Callable[[Sequence[float]], cases.Values], convert: cases.Converter
+) -> Callable[[Sequence[float]], cases.Values]:
+    return lambda command: convert(advance(command))
 
 
 def _refuse_step(_command: Sequence[float]) -> NoReturn:

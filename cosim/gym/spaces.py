@@ -26,7 +26,9 @@ UNBOUNDED = -math.inf, math.inf
 
 def by_name(chosen: Chosen, argument: str) -> dict[str, Any]:
     """The stated range of each signal, or None."""
-    names = [chosen] if isinstance(chosen, str) else list(chosen)
+    if isinstance(chosen, set | frozenset):
+        raise InputError(f"{argument} cannot be a set, since their order matters; give a list")
+    names = [chosen] if isinstance(chosen, str) or not isinstance(chosen, Iterable) else [*chosen]
     if not names or not all(isinstance(name, str) and names.count(name) == 1 for name in names):
         raise InputError(f"{argument} cannot be {chosen!r}; name some signals, each of them once")
     return dict(chosen) if isinstance(chosen, Mapping) else dict.fromkeys(names)
