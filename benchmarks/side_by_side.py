@@ -40,7 +40,7 @@ class Arena:
 
     def python_with(self, package: str) -> Path | None:
         """The first Python that has `package`."""
-        commands = ((one, [one, "-c", f"import {package}"]) for one in self.pythons)
+        commands = ((one, [str(one), "-c", f"import {package}"]) for one in self.pythons)
         having = (
             one
             for one, command in commands
