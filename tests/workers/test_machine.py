@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -49,6 +50,11 @@ def test_output_that_is_lost_to_a_full_disk_is_no_success(tmp_path):
     assert done.returncode == 3 and b"standard output: the disk is full" in done.stderr
 
 
+def message(done):
+    """What a command said, less the lines of progress that come first on a busy machine."""
+    return re.sub(r"(?m)^\[\S+\] \d+/\d+ runs.*\n", "", done.stderr)
+
+
 def on_a_small_disk(project, mebibytes, script):
     """Run shell commands, for which the folder `small` is a file system of this size."""
     (project / "small").mkdir()
@@ -79,7 +85,9 @@ def test_a_full_results_disk_leaves_the_earlier_result_whole(project):
 def test_a_full_temporary_folder_is_not_the_plants_fault(project):
     done = on_a_small_disk(project, 2, "TMPDIR=$PWD/small cosim run s.yaml --set duration=200000")
     assert done.returncode == 3 and not (project / "results").exists()
-    assert done.stderr.startswith(f"{project / 'small'}: in the temporary folder, the disk is full")
+    assert message(done).startswith(
+        f"{project / 'small'}: in the temporary folder, the disk is full"
+    )
 
 
 def test_a_full_cache_is_not_the_exports_fault(project):
@@ -105,7 +113,7 @@ def test_memory_that_runs_out_in_cosim_is_named(project):
         resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
 
     done = cli("run", "s.yaml", "--set", "duration=5e7", cwd=project, preexec_fn=limit)
-    assert done.returncode == 3 and done.stderr.startswith("out of memory")
+    assert done.returncode == 3 and message(done).startswith("out of memory")
 
 
 def test_the_cache_mends_itself(tmp_path):

@@ -43,14 +43,14 @@ def counter():
 
 
 def test_it_keeps_its_state_and_leaves_none_for_the_next():
-    workers = set()
-    for _ in range(2):
+    workers = []
+    while len(set(workers)) == len(workers):  # idle workers of earlier tests take turns
+        assert len(workers) < 20, "no worker is used twice"
         with counter() as remote:
             assert remote.call("do", "os.listdir()") == []
             assert [remote.call("add", n) for n in (1, 2)] == [1, 3]
-            workers.add(remote.call("do", "open('left', 'w').close() or os.getpid()"))
+            workers.append(remote.call("do", "open('left', 'w').close() or os.getpid()"))
         assert (remote.memory()[0], remote.log()) == (3, "adding 1\nadding 2\n")
-    assert len(workers) == 1
     with pytest.raises(WorkerLostError, match="closed"):
         remote.call("add", 1)
 
