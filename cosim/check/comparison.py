@@ -36,7 +36,8 @@ def compared(check: RunCheck, scenario: Scenario, job: Job, before: StoredRun) -
     found = [*_metrics(scenario, run, before), *_curves(scenario.gate, job, run, before)]
     problems = [one for one in found if isinstance(one, str)]
     notes: list[str] = []
-    if new := ", ".join(shortened(list(_new_names(scenario, run, trace, before)), MOST_NAMED)):
+    names = dict.fromkeys(_new_names(scenario, run, trace, before))
+    if new := ", ".join(shortened([*names], MOST_NAMED)):
         # Format 1 lacks what later versions of cosim itself trace and measure.
         (notes if before.format == 1 else problems).append(f"the baseline lacks {new}")
     return replace(

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Sequence
 
-from cosim.engine.parts import Actor, Probe, Tap
+from cosim.engine.parts import NOW, Actor, Probe, Tap
 from cosim.plan import Expression, Link
 from cosim.simulation.expressions import function_of
 from cosim.simulation.layout import Layout
@@ -19,7 +19,7 @@ def _one(layout: Layout, wanted: str | Expression) -> Tap | Actor:
     if isinstance(wanted, Expression):
         function, signals = function_of(wanted), wanted.reads
     elif wanted == "time":  # the clock in the row counts the warm-up too
-        function, signals = lambda time: (time,), ()
+        return NOW
     elif layout.slots[wanted] in layout.clamping:
         function, signals = lambda _time, value: (value,), (wanted,)
     else:
