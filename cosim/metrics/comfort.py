@@ -171,7 +171,7 @@ def _first_long_stay(found: _Stays) -> float | None:
     return next(waits, None)
 
 
-time_to_comfort = Reduction(_stays, _joined, _first_long_stay)
+time_to_comfort = Reduction(_stays, _joined, _first_long_stay, SHORTEST_COMFORT)
 """Seconds until PMV enters the comfort band and stays for two minutes; None if it never does."""
 
 

@@ -20,6 +20,8 @@ class Reduction:
     """Takes the summaries of two successive stretches, and gives that of both."""
     finish: Callable[..., Any]
     """Takes the summary of the whole, and gives the result, or None if there is none."""
+    shortest: float = 0.0
+    """The seconds that it has to see. If an early end leaves it fewer, it has no value."""
 
     def __call__(self, trace: Any, *arguments: Any) -> Any:
         """The result for a whole trace."""

@@ -66,6 +66,7 @@ class Scorer:
         job, self._end = self._job, end
         measures = {name: metric.compute for name, metric in job.metrics.items() if metric.compute}
         measures |= {one.name: one.peak for one in job.presumptions if one.peak}
+        self._as_given = measures
         self._measures = {name: _placed(one, end) for name, one in measures.items()}
 
     def observe(self, block: Trace, rows: Rows = slice(None)) -> None:
@@ -92,11 +93,15 @@ class Scorer:
             self._add_hidden(whole, kept, self._late.kept)
             self._spool.discard()
         score = Score(events=last.events)
-        for name, measure in self._measures.items():
+        for name, measure in self._as_given.items():
             found = (stage if name in stage.measures else self._late).result(name)
-            if measure.span and max(measure.span) > self._end and self._end < job.duration:
+            if self._end < job.duration and _is_cut_short(measure, self._end):
                 found = None
                 score.remarks.append(f"{name} has no value, since the run ended at {self._end:g} s")
+            elif measure.span and -measure.span[0] > self._end:
+                score.remarks.append(
+                    f"{name} begins at 0 s, since the run is shorter than {-measure.span[0]:g} s"
+                )
             if isinstance(found, dict):
                 score.by_event[name], found = found, worst(found)[1]
             score.metrics[name] = found
@@ -156,6 +161,16 @@ def _placed(measure: Measure, end: float) -> Measure:
     by_event = isinstance(measure.function, Reduction) and measure.function.summarise is course_of
     arguments = (*measure.arguments, start) if by_event else measure.arguments
     return replace(measure, span=(start, stop), arguments=arguments)
+
+
+def _is_cut_short(measure: Measure, end: float) -> bool:
+    """Whether a run that stops early, at `end`, lacks some of the time that a metric takes."""
+    span = measure.span or (0.0, math.inf)
+    start, stop = (end if x == math.inf else x + end if x < 0 else x for x in span)
+    function = loaded(measure.function)
+    least = function.shortest if isinstance(function, Reduction) else 0.0
+    follows_the_end = span[1] < 0 or span[1] == math.inf
+    return not 0 <= start <= stop <= end or (follows_the_end and stop - start < least)
 
 
 def _cold_starts(job: Job, first: Mapping[str, float]) -> Iterator[str]:

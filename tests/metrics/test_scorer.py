@@ -1,12 +1,15 @@
 """A run may end early, and may learn of its events as it goes."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from running import run
 from specimens import specimen
 
 import cosim
-from cosim.metrics import jumps, scoring
+from cosim.metrics import comfort, jumps, scoring
+from cosim.plan.job import Measure, Metric
 from cosim.trace import Event, Trace
 
 TRACKED = {"setpoint": "u", "band": 0.05}
@@ -51,11 +54,51 @@ def test_an_early_end_scores_as_a_shorter_run(tmp_path, monkeypatch):
     assert (score.by_event["y_settling_time"], score.events) == ({0: 3, 50: 12}, (STEP,))
 
 
-@pytest.mark.parametrize("span", [{"to": 80}, {"from": 80}])
+@pytest.mark.parametrize(
+    "span",
+    [
+        {"to": 80},
+        {"from": 80},
+        {"from": -80},
+        {"to": -80},
+        {"from": -80, "to": -5},
+        {"from": 50, "to": -30},
+    ],
+)
 def test_a_span_that_an_early_end_cuts_has_no_value(span):
     score = score_of(100, 70, 10, {"m": {"mean": "y", **span}})
     assert score.metrics == {"m": None}
     assert "the run ended at 70 s" in score.remarks[0]
+
+
+@pytest.mark.parametrize(("end", "value"), [(3, None), (5, 10), (8, 10)])
+def test_a_window_from_the_end_does_not_shrink(end, value):
+    scenario = {"plant": specimen("lag"), "duration": 10, "inputs": {"u": 2}}
+    scenario |= {"metrics": {"late": {"integral": "u", "from": -5}}}
+    stopped = scenario | {"triggers": [{"when": f"time >= {end} s", "stop": True}]}
+    result = cosim.run(stopped | {"expect": {"*": {"late": {"max": 7}}}}, in_process=True)
+    assert (result.runs[0].metrics["late"], len(result.misses)) == (value, 1)
+    with cosim.Simulation(scenario, in_process=True) as simulation:
+        simulation.advance(end)
+        assert simulation.finish().metrics["late"] == value
+
+
+def test_a_window_that_is_longer_than_the_duration_is_noted():
+    score = score_of(40, 40, 10, {"m": {"integral": "u", "from": -80}})
+    assert score.metrics == {"m": 40}
+    assert score.remarks == ["m begins at 0 s, since the run is shorter than 80 s"]
+
+
+@pytest.mark.parametrize(
+    ("duration", "end", "value"), [(60, 60, 0), (200, 60, None), (200, 120, 0)]
+)
+def test_an_early_end_does_not_shorten_the_stay_that_counts_as_comfort(duration, end, value):
+    metric = Metric("s", Measure(comfort.time_to_comfort, ("pmv",)))
+    scorer = scoring.Scorer(
+        replace(job_of(duration), series=(), metrics={"m": metric}), print, end=end
+    )
+    scorer.observe(Trace({"time": np.arange(end + 1.0), "pmv": np.zeros(end + 1)}, {}))
+    assert scorer.finish().metrics == {"m": value}
 
 
 def settling(signals, inputs=None, **more):
