@@ -22,7 +22,7 @@ def halved(job: Job) -> Job:
     ]
 
     def half_of(period: Fraction) -> Fraction:
-        """Instants between a plant's steps would show its outputs held, and so too late."""
+        """Instants between a plant's steps would tell nothing new of it."""
         steps = (plant.step for plant in plants if plant.step)
         return period if any(period / 2 % x and not period % x for x in steps) else period / 2
 

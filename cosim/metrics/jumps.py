@@ -40,7 +40,7 @@ class Jumps:
 
     def __init__(self, job: Job, end: float) -> None:
         self._job, self._end = job, end
-        self._reads = {one.signal: _reads(one) for one in job.formulas}
+        self._reads = {one.signal: reads_of(one) for one in job.formulas}
         self._drivers = set(_drivers(job))
         self._sources: dict[str, set[str]] = {}
         """For each formula, all that it depends on, itself included."""
@@ -154,7 +154,7 @@ def _jumping(
     return np.asarray(switched & (moves != 0) & ~goes_on)
 
 
-def _reads(formula: Formula) -> list[str]:
+def reads_of(formula: Formula) -> list[str]:
     """The signal at each position in its code."""
     links, names = iter(formula.operands), parse_formula(formula.text).signals
     return [name if name == "time" else next(links).signal for name in names]

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from cosim.errors import SimulationError
 from cosim.metrics.between_rows import HiddenRange
+from cosim.metrics.between_steps import BetweenSteps, skipping_plants
 from cosim.metrics.course import course_of
 from cosim.metrics.jumps import Jumps
 from cosim.metrics.reduction import Moving, Reduction, Rowwise
@@ -71,7 +72,9 @@ class Scorer:
 
     def observe(self, block: Trace, rows: Rows = slice(None)) -> None:
         """Take the next instants. `rows` picks those that are rows of the trace."""
-        block = self._jumps.marked(block)
+        self._take(self._jumps.marked(block), rows)
+
+    def _take(self, block: Trace, rows: Rows) -> None:
         if self._waiting:
             self._early = self._early or self._split()
             earlier, its_rows = self._waiting
@@ -150,6 +153,35 @@ class Scorer:
         rest = {name: one for name, one in self._measures.items() if name not in early}
         self._late = Stage(job, self._blame, [x for x in job.series if x.signal in late], rest)
         return Stage(job, self._blame, [x for x in job.series if x.signal not in late], early)
+
+
+class _InterpolatingScorer(Scorer):
+    """Its metrics see outputs as linear between a plant's steps. Its rows show them held."""
+
+    def __init__(self, job: Job, blame: Blame, keep_trace: bool, end: float | None) -> None:
+        super().__init__(job, blame, keep_trace=False, end=end)
+        self._between = BetweenSteps(job)
+        without_metrics = replace(job, metrics={}, presumptions=())
+        self._of_rows = Scorer(without_metrics, blame, end=end) if keep_trace else None
+
+    def observe(self, block: Trace, rows: Rows = slice(None)) -> None:
+        if self._of_rows:
+            self._of_rows.observe(block, rows)
+        for ready in self._between.add(self._jumps.marked(block), rows):
+            self._take(*ready)
+
+    def finish(self) -> Score:
+        for ready in self._between.rest():
+            self._take(*ready)
+        score = super().finish()
+        score.remarks += self._between.remarks()
+        shown = self._of_rows.finish() if self._of_rows else score
+        return replace(score, series=shown.series, between_rows=shown.between_rows)
+
+
+def scorer_of(job: Job, blame: Blame, keep_trace: bool, end: float | None = None) -> Scorer:
+    """The scorer that suits a job's plants."""
+    return (_InterpolatingScorer if skipping_plants(job) else Scorer)(job, blame, keep_trace, end)
 
 
 def _placed(measure: Measure, end: float) -> Measure:

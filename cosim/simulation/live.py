@@ -15,7 +15,7 @@ from cosim.engine.memory import CLOCK, RUNNING, Memory
 from cosim.engine.parts import Stepped, System, Tick, tick_rate
 from cosim.engine.scheduler import Scheduler
 from cosim.engine.watch import Watch
-from cosim.metrics.scoring import Score, Scorer
+from cosim.metrics.scoring import Score, scorer_of
 from cosim.plan import Expression
 from cosim.simulation import inputs
 from cosim.simulation.actors import actors
@@ -71,7 +71,7 @@ class Live:
         Unless its end and its events are `foreseen`, a run is scored only when they are known.
         """
         layout, memory, job, rate = self.layout, self.memory, self.job, self.rate
-        self._scorer = Scorer(job, self._blame, self._keep_trace)
+        self._scorer = scorer_of(job, self._blame, self._keep_trace)
         self.models = []
         for block, plant in enumerate(job.plants, 1):
             memory.header[RUNNING] = block
@@ -182,7 +182,7 @@ class Live:
         if changes := self.changes():
             self.layout = self.layout.changed(changes)
             job = replace(self.job, inputs=self.layout.job.inputs)
-            self._scorer = Scorer(job, self._blame, self._keep_trace, end=self.time)
+            self._scorer = scorer_of(job, self._blame, self._keep_trace, end=self.time)
         self.scheduler.finish()
         self._limiters.take_back(self.time)
         self.memory.header[RUNNING] = 1 if len(self.models) == 1 else 0  # for a failure in closing
