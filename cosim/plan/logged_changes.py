@@ -149,7 +149,7 @@ class ChangeFinder:
     def _level(self, rows: Array, width: int, most: int) -> float:
         """The level at which some rows begin: from more of them, if only noise sets those apart."""
         more = rows[: max(2 * most, width, 5)]
-        near, far = float(np.median(rows[:width])), float(np.median(more))
+        near, far = _median(rows[:width]), _median(more)
         return far if abs(far - near) <= 2 * self.noise else near
 
     def _is_ramp(self, change: Transition, deviation: float, is_cycle: bool) -> bool:
@@ -232,6 +232,12 @@ def _stands_out(
         for offset in range(0, margin, cells)
     )
     return np.asarray(rivals <= MOST_RIVALS)
+
+
+def _median(values: Array) -> float:
+    """On a few values, NumPy's own takes ten times as long, and a log may have many steps."""
+    ordered = np.sort(values)
+    return float(ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2
 
 
 def _crossing(progress: Array, share: float) -> float:
