@@ -122,7 +122,7 @@ def test_a_failure_without_a_price_costs_the_worst_reward_and_warns():
 
 def test_a_failure_in_the_warm_up_raises_and_the_next_reset_works():
     keys = {"plant": specimen("faulty"), "warm_up": 8, "sweep": {"parameters.fault": [4, 0]}}
-    with integrator(keys) as env:
+    with integrator(keys, controller="open_loop") as env:
         with pytest.raises(cosim.SimulationError, match="in the warm-up"):
             env.reset(options={"case": 0})
         assert len(episode(env, options={"case": 1})) == 5
