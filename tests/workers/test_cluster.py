@@ -23,7 +23,7 @@ from cosim.workers import cluster_side
 from cosim.workers.transfer import Transfer
 
 LAW = """
-import os, time, cosim
+import contextlib, os, time, cosim
 from pathlib import Path
 from parts.helper import FACTOR
 
@@ -35,10 +35,10 @@ class Law(cosim.Controller):
         self.level = FACTOR * float(self.weights.read_text()) * context.seed
         print(self.weights)
         if self.marks and context.seed == 5:
-            Path(self.marks, "draft").write_text(str(os.getpid()))
-            Path(self.marks, "draft").replace(Path(self.marks, "stuck"))
-            while Path(self.marks, "hold").exists():
-                time.sleep(0.05)
+            # Only the first try hangs. The second reads nothing that changes, so it is journalled.
+            with contextlib.suppress(FileExistsError):
+                os.symlink(str(os.getpid()), f"{self.marks}/stuck")
+                time.sleep(1000)
     def step(self, time, w):
         return (self.level * w,)
 """
@@ -192,11 +192,10 @@ def test_an_address_where_nothing_answers_is_bad_input(scenario, monkeypatch):
 def test_a_killed_client_leaves_nothing_on_the_workers(cluster, scenario, tmp_path):
     scenario["controllers"][0]["options"]["marks"] = str(tmp_path)
     Path("s.yaml").write_text(json.dumps(scenario))
-    Path("hold").touch()
     command = [sys.executable, "-m", "cosim", "run", "s.yaml", "--cluster", cluster.address]
     with subprocess.Popen(command) as client:
         try:
-            wait_for(Path("stuck").exists)
+            wait_for(Path("stuck").is_symlink)
             assert not is_clean(cluster)
         finally:
             client.kill()
@@ -205,14 +204,12 @@ def test_a_killed_client_leaves_nothing_on_the_workers(cluster, scenario, tmp_pa
 
 def test_a_worker_killed_midway_loses_and_doubles_nothing(cluster, scenario, tmp_path):
     scenario["controllers"][0]["options"]["marks"] = str(tmp_path)
-    Path("hold").touch()
 
     def kill():
-        wait_for((tmp_path / "stuck").exists)
-        stuck = psutil.Process(int((tmp_path / "stuck").read_text()))
+        wait_for((tmp_path / "stuck").is_symlink)
+        stuck = psutil.Process(int((tmp_path / "stuck").readlink().name))
         next(worker for worker in running(cluster.workers) if worker.pid == stuck.ppid()).kill()
         wait_for(lambda: not running([stuck]))
-        (tmp_path / "hold").unlink()
 
     killer = threading.Thread(target=kill)
     killer.start()
