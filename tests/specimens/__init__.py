@@ -50,24 +50,27 @@ def specimen(
     flags=(),
     binary=True,
     sources=False,
+    ports=None,
+    equations=None,
 ):
     """The path of an FMU, which is shared between tests: copy it before changing it.
 
     `kind` is co_simulation, model_exchange or (after FMI 1) both. `names`, `units`, `descriptions`
     and `starts` are keyed by the catalogue's variable names. `capabilities` are attributes of the
     CoSimulation element, `edit` rewrites the XML, `files` adds members to the archive, and `flags`
-    go to the compiler. `binary` may also be the name of another platform's folder.
+    go to the compiler. `binary` may also be the name of another platform's folder. A model that
+    is not in the catalogue comes as its `ports`, and its `equations` in C.
     """
     ports = [
         dataclasses.replace(port, start=(starts or {}).get(port.name, port.start) + 0)
-        for port in MODELS[model]
+        for port in ports or MODELS[model]
         if port.since <= version
     ]
     layout = render.Layout(ports, version)
     code = {
         f"fmi{version}.c": (HERE / "core" / f"fmi{version}.c").read_text(),
         "core.h": (HERE / "core" / "core.h").read_text(),
-        "model.h": (HERE / "models" / f"{model}.h").read_text(),
+        "model.h": equations or (HERE / "models" / f"{model}.h").read_text(),
         "variables.h": render.header(layout, NOMINALS.get(model, 1)),
     }
     xml = render.description(
