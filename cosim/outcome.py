@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from cosim.errors import suggestion
 from cosim.metrics.expect import Miss, missed
 from cosim.plan import Scenario
-from cosim.trace import Array, Firing, Overruns, Trace
+from cosim.trace import Array, Assessment, Firing, Overruns, Trace
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,6 +40,8 @@ class Run:
     """Of the scenario's triggers, in the order of time."""
     overruns: Overruns | None = None
     """If it ran in real time."""
+    requirements: Mapping[str, Assessment] = field(default_factory=dict)
+    """Each of the scenario's, by name. In a failed run, all are untested."""
 
     @property
     def stopped(self) -> Firing | None:
@@ -97,5 +99,5 @@ class Outcome:
 
     @cached_property
     def misses(self) -> tuple[Miss, ...]:
-        """Where the runs fall short of the scenario's `expect`."""
+        """Where the runs fall short of the scenario's `expect` and its requirements."""
         return missed(self.scenario, self.runs)

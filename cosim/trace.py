@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,6 +65,40 @@ class Overruns:
         if not self.count:
             return "no overruns"
         return f"{self.count:,} overrun{'s' * (self.count > 1)}, the worst by {self.worst:.3g} s"
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """How a run stood up to one requirement."""
+
+    met: bool | None
+    """None if it is untested: nothing in the run decides it."""
+    margin: float | None = None
+    """Negative exactly if it is missed. An untested requirement has none."""
+    unit: str = ""
+    """Of the margin. For a condition that mixes units, that of the comparison which decided."""
+    first_violation: float | None = None
+    """The time at which it was first broken."""
+    violations: tuple[tuple[float, float], ...] = ()
+    """When each stretch of violation begins and ends. Of very many, the nearest are joined."""
+    guide: float | None = None
+    """For a search. It has the margin's sign, and also moves where the margin is flat or absent."""
+    remark: str = ""
+    """Why it is untested, or what else a reader has to know."""
+
+    @property
+    def status(self) -> Literal["met", "missed", "untested"]:
+        """`met` in a word."""
+        return "untested" if self.met is None else "met" if self.met else "missed"
+
+    def __str__(self) -> str:
+        said: str = self.status
+        if self.margin is not None:
+            amount = f"{round(abs(self.margin), 200):.4g} {self.unit}".strip()
+            said += f" with a margin of {amount}" if self.met else f" by {amount}"
+        if self.first_violation is not None:
+            said += f", first at {self.first_violation:.10g} s"
+        return f"{said}: {self.remark}" if self.remark else said
 
 
 @dataclass(frozen=True)

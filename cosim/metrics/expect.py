@@ -33,13 +33,15 @@ class Scored(Protocol):
 
 @dataclass(frozen=True)
 class Miss:
-    """An expectation that a run did not meet."""
+    """An expectation or a requirement that a run did not meet."""
 
     run: int
     """Its position in the result's runs."""
     metric: str
     message: str
     """With the place of the expectation, the controller and the numbers."""
+    requirement: str | None = None
+    """The name of the requirement, if it was one. `metric` is then empty."""
 
 
 def no_value(metric: Metric) -> str:
