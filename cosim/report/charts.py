@@ -14,6 +14,8 @@ Style = Literal["solid", "dashed", "dotted", "dashdot", "points", "marks", "cros
 DASHES: tuple[Style, ...] = ("solid", "dashed", "dotted", "dashdot")
 COLORS = ("#2563eb", "#ea7a0c", "#0d9f6e", "#9b4dca", "#db2777", "#0aa5c2", "#8a6d1f", "#64748b")
 INK, FAINT, RULE, ALARM = "#1f2937", "#6b7280", "#e5e7eb", "#dc2626"
+TIME = "time [s]"
+"""The label of a time axis. A long one is shown in hours, minutes and seconds."""
 MOST_EVENTS = 40
 """More event lines than this would hide the curves."""
 
@@ -32,6 +34,8 @@ class Line:
     style: Style = "solid"
     held: bool = False
     """Whether each value holds until the next."""
+    names: Sequence[str] = ()
+    """For points: what a page says of each when the pointer rests on it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +74,8 @@ class Chart:
     """On a page, charts with the same link zoom together."""
     wide: bool = False
     """Whether it takes a whole row."""
+    log_x: bool = False
+    log_y: bool = False
 
     @property
     def legend(self) -> list[tuple[str, str, str]]:

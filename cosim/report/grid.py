@@ -37,6 +37,8 @@ class Grid:
     header: Sequence[str]
     rows: Sequence[Sequence[Cell | str]]
     labels: int = 1
+    sortable: bool = False
+    """Whether a page lets its reader sort and filter the rows, however many there are."""
 
     def cells(self) -> Iterator[list[Cell]]:
         """The rows, with plain text as cells too."""

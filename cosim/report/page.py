@@ -82,6 +82,11 @@ def notice(label: str, lines: Sequence[str], tone: Tone = "") -> Html:
     return Html(items and box)
 
 
+def verdict(headline: str, lines: Sequence[str] = (), tone: Tone = "") -> Html:
+    """What a page comes to, for its top: good, bad or neither, and the reasons."""
+    return notice(headline, lines or [""], tone)
+
+
 def preformatted(text: str) -> Html:
     """A log or a listing."""
     return Html(text and f"<pre>{escape(text)}</pre>")
