@@ -65,7 +65,7 @@ def execute(scenarios: Sequence[Scenario], execution: Execution) -> Generator[Re
     total = sum(batch.size for batch in batches)
     progress = Progress(total, total - len(tasks), shown=execution.progress)
     waiting = deque(batches)
-    with contextlib.closing(_arrivals(tasks, execution)) as arrivals:
+    with contextlib.closing(arrivals_of(tasks, execution)) as arrivals:
         try:
             while waiting:
                 if len(waiting[0].runs) == waiting[0].size:
@@ -91,7 +91,7 @@ def run_each(
     """Each job's position and its run, as they finish. None is kept here."""
     tasks = [JobTask(0, position, job, keep_traces) for position, job in enumerate(jobs)]
     progress = Progress(len(tasks), 0, shown=execution.progress)
-    with contextlib.closing(_arrivals(tasks, execution)) as arrivals:
+    with contextlib.closing(arrivals_of(tasks, execution)) as arrivals:
         try:
             for arrived in arrivals:
                 yield from ((task.position, finished.run) for task, finished in arrived)
@@ -101,7 +101,8 @@ def run_each(
             progress.clear()
 
 
-def _arrivals(tasks: Sequence[JobTask], execution: Execution) -> Arrivals[JobTask]:
+def arrivals_of(tasks: Sequence[JobTask], execution: Execution) -> Arrivals[JobTask]:
+    """Run tasks where `execution` says."""
     if execution.in_process:
         return ([(task, Finished(run_in_process(task.job, task.keeps_output)))] for task in tasks)
     at_once = execution.jobs or (1 if execution.real_time else None)
@@ -112,7 +113,8 @@ def _arrivals(tasks: Sequence[JobTask], execution: Execution) -> Arrivals[JobTas
     return run_locally(tasks, at_once)
 
 
-def _unshared_settings(jobs: Sequence[Job]) -> list[str]:
+def unshared_settings(jobs: Sequence[Job]) -> list[str]:
+    """Notes on what this process has set in libraries, and workers will not have."""
     with Lease() as lease:
         return differences(code_in(jobs), functools.partial(lease.call, timeout=jobs[0].timeout))
 
@@ -131,7 +133,7 @@ class _Batch:
         self.runs: dict[int, Run] = {}
         self._failed: list[int] = []
         self._readings = Readings()
-        self._notes = [] if execution.in_process else _unshared_settings(scenario.jobs)
+        self._notes = [] if execution.in_process else unshared_settings(scenario.jobs)
         self._all = [JobTask(number, position, job, keep) for position, job in enumerate(jobs)]
         for task in self._all:
             if task.job.failure is not None:
@@ -143,13 +145,13 @@ class _Batch:
         self.tasks = [task for task in self._all if task.position not in self.runs]
 
     def _resume(self, path: Path, tasks: list[JobTask], execution: Execution) -> None:
-        from cosim.execution.journal import Journal
+        from cosim.execution.journal import Journal, tag_of
 
         def repeat(some: Sequence[JobTask]) -> list[tuple[JobTask, Finished]]:
-            with contextlib.closing(_arrivals(some, execution)) as arrivals:
+            with contextlib.closing(arrivals_of(some, execution)) as arrivals:
                 return [one for arrived in arrivals for one in arrived]
 
-        self.journal = Journal(path, self.scenario)
+        self.journal = Journal(path, tag_of(self.scenario))
         recalled = self.journal.recall(tasks, repeat)
         for task, finished in recalled:
             self.add(task, finished)
@@ -180,7 +182,7 @@ class _Batch:
         self._failed = sorted(one for one in self._failed if -one not in outdated)
         tasks = [self._all[position] for position in sorted(outdated)]
         progress = Progress(len(tasks), 0, shown=self._execution.progress)
-        with contextlib.closing(_arrivals(tasks, self._execution)) as arrivals:
+        with contextlib.closing(arrivals_of(tasks, self._execution)) as arrivals:
             for arrived in arrivals:
                 for task, finished in arrived:
                     self.add(task, finished)

@@ -1,10 +1,11 @@
-"""The finished runs of a sweep, in a file from which it can resume.
+"""The finished runs of a sweep or a study, in a file from which it can resume.
 
-After a header, each line holds the key of a job, the tag of its sweep, the key of its programs, and
-its run. Lines are appended, so an interruption can damage the last one at most.
+After a header, each line holds the key of a job, the tag of its sweep or study, the key of its
+programs, and its run. Lines are appended, so an interruption can damage the last one at most.
 """
 
 import base64
+import contextlib
 import dataclasses
 import functools
 import io
@@ -39,9 +40,11 @@ Arrival = tuple[JobTask, Finished]
 class Journal:
     """One file. Failed runs are not in it, so they get another chance."""
 
-    def __init__(self, path: Path, scenario: Scenario) -> None:
-        self._path, self._tag, self._keys = path.absolute(), _tag(scenario), Keys()
+    def __init__(self, path: Path, tag: str) -> None:
+        self._path, self._tag, self._keys = path.absolute(), tag, Keys()
         self._opened = False
+        self._proven: set[bytes] = set()
+        """The programs whose runs have been seen to repeat."""
         if os.path.lexists(path) and not _is_journal(path):
             raise InputError(
                 f"{path}: this is no file of finished runs; move it away, or name another"
@@ -59,6 +62,7 @@ class Journal:
         samples = {
             task: (programs, finished)
             for programs, arrivals in found.items()
+            if programs not in self._proven
             for task, finished in (arrivals[0], arrivals[-1])
         }
         for task, again in repeat(list(samples)) if samples else ():
@@ -67,6 +71,8 @@ class Journal:
                 print(f"{self._path}: a run of {task.job.controller} {_DIFFERS}", file=sys.stderr)
                 _remove_lines(self._path, _PROGRAMS, programs)
                 del found[programs]
+                vars(self).pop("_offsets", None)
+        self._proven.update(found)
         return [
             (task, finished._replace(run=dataclasses.replace(finished.run, case=task.job.case)))
             for arrivals in found.values()
@@ -92,19 +98,33 @@ class Journal:
 
     def _words(self, task: JobTask) -> bytes:
         key = self._keys.of(task.job)
-        return f"{key.run}{'+' * task.keeps_output} {self._tag} {key.programs}".encode()
+        kept = "+" * task.keeps_output + (combined(task.signals)[:8] if task.signals else "")
+        return f"{key.run}{kept} {self._tag} {key.programs}".encode()
+
+    @functools.cached_property
+    def _offsets(self) -> dict[bytes, list[int]]:
+        """Where the lines with each key began when this was first asked. A study asks often."""
+        offsets: dict[bytes, list[int]] = {}
+        with contextlib.suppress(FileNotFoundError), self._path.open("rb") as file:
+            offset = 0
+            for line in file:
+                offsets.setdefault(line.partition(b" ")[0], []).append(offset)
+                offset += len(line)
+        return offsets
 
     def _found(self, tasks: Iterable[JobTask]) -> dict[bytes, list[Arrival]]:
         """By their programs, oldest first."""
         found: dict[bytes, list[Arrival]] = {}
-        if not self._path.exists():
+        if not (self._offsets and self._path.exists()):
             return found
         wanted: dict[bytes, list[JobTask]] = {}
         for task in tasks:
             wanted.setdefault(self._words(task).split()[0], []).append(task)
         changed = functools.cache(has_changed)
         with self._path.open("rb") as file:
-            for words in map(bytes.split, file):
+            for offset in sorted(x for key in wanted for x in self._offsets.get(key, ())):
+                file.seek(offset)
+                words = file.readline().split()
                 finished = len(words) == 4 and words[0] in wanted and _decoded(words[3])
                 if finished and not any(changed(*one) for one in finished.dependencies.items()):
                     arrivals = ((task, finished) for task in wanted.pop(words[0]))
@@ -113,9 +133,15 @@ class Journal:
 
 
 def discard(path: Path, scenario: Scenario) -> None:
-    """Take out the runs of a sweep that is complete. The journal goes if no other sweep has any."""
-    if scenario.swept and _is_journal(path) and path.stat().st_size:
-        _remove_lines(path, _TAG, _tag(scenario).encode())
+    """Take out the runs of a sweep that is complete."""
+    if scenario.swept:
+        discard_tagged(path, tag_of(scenario))
+
+
+def discard_tagged(path: Path, tag: str) -> None:
+    """Take out the runs with a tag. The journal goes if it has no others."""
+    if _is_journal(path) and path.stat().st_size:
+        _remove_lines(path, _TAG, tag.encode())
 
 
 def _remove_lines(path: Path, position: int, word: bytes) -> None:
@@ -128,7 +154,7 @@ def _remove_lines(path: Path, position: int, word: bytes) -> None:
         path.unlink(missing_ok=True)
 
 
-def _tag(scenario: Scenario) -> str:
+def tag_of(scenario: Scenario) -> str:
     """It tells a sweep from a trial of it, and stays when only code or data are edited."""
     controllers = sorted({job.controller for job in scenario.jobs})
     return combined([scenario.provenance["scenario"], *controllers])[:12]

@@ -19,7 +19,7 @@ class Progress:
 
     def __init__(self, total: int, reused: int, *, shown: bool) -> None:
         self.total, self.done, self.failed = total, reused, 0
-        self._reused, self._shown = reused, shown
+        self.reused, self._shown = reused, shown
         self._live = is_watched()
         self._began = time.monotonic()
         self._due = QUIET_SECONDS if self._live else LOG_SECONDS
@@ -50,7 +50,7 @@ class Progress:
         text = f"[{'#' * filled:-<24}] {self.done:,}/{self.total:,} runs"
         if self.failed:
             text += f", {self.failed:,} failed"
-        if fresh := self.done - self._reused:
+        if fresh := self.done - self.reused:
             text += f", {_spoken(elapsed / fresh * (self.total - self.done))} left"
         return text
 

@@ -36,6 +36,8 @@ class JobTask(Task):
     """A job among those of all the scenarios that run together."""
 
     group: int
+    signals: tuple[str, ...] = ()
+    """If any are named, its trace keeps only these."""
 
     def __init__(self, scenario: int, position: int, job: Job, keep_trace: bool) -> None:
         self.group, self.position, self.job, self.keeps_output = scenario, position, job, keep_trace
@@ -65,6 +67,9 @@ class JobTask(Task):
         if report.first_failure and run.error is None:
             note = "it took a second try, in a fresh worker; in one that had served other runs, "
             run = replace(run, notes=(*run.notes, note + report.first_failure))
+        if self.signals and run.trace:
+            kept = {x: run.trace[x].copy() for x in ("time", *self.signals) if x in run.trace}
+            run = replace(run, trace=replace(run.trace, columns=kept), between_rows={})
         return Finished(run, report.dependencies, report.checksum)
 
 

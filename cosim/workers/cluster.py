@@ -25,26 +25,55 @@ MOST_TRIES = 3
 
 def run_on_cluster(tasks: Sequence[T], address: str, most: int | None) -> Arrivals[T]:
     """Run tasks, `most` at once or as many as the cluster has threads. Closing this ends them."""
-    require_extra("cluster", "distributed", "--cluster")
-    from cosim.workers.cluster_side import CleanupPlugin, PoolPlugin
+    with contextlib.closing(Cluster(address)) as cluster:
+        yield from cluster.run(tasks, most)
 
-    transfer, name = Transfer(), f"cosim-{uuid.uuid4().hex}"
-    for start in range(0, len(tasks), LARGEST_CHUNK):
-        transfer.pack(tasks[start : start + LARGEST_CHUNK])
-    with _connected(address) as client:
+
+class Cluster:
+    """A connection, and the subprocesses behind it. They stay from one `run` to the next."""
+
+    def __init__(self, address: str) -> None:
+        require_extra("cluster", "distributed", "--cluster")
+        self._address, self._transfer = address, Transfer()
+        self._open = contextlib.ExitStack()
+        self._dispatch: _Dispatch | None = None
+
+    def run(self, tasks: Sequence[T], most: int | None) -> Arrivals[T]:
+        """Run tasks, `most` at once. If they are not waited for, `close` ends them."""
+        known = len(self._transfer)
+        for start in range(0, len(tasks), LARGEST_CHUNK):
+            self._transfer.pack(tasks[start : start + LARGEST_CHUNK])
         try:
-            _check_versions(client, address)
-            client.register_plugin(CleanupPlugin(name, client.id))
-            client.register_plugin(PoolPlugin(name, transfer.contents, transfer.installed))
-            yield from _Dispatch(client, name, transfer, most).run(tasks)
+            if len(self._transfer) > known:  # the workers get all files as they start
+                self.close()
+            self._dispatch = self._dispatch or self._start()
+            yield from self._dispatch.run(tasks, most)
         except (OSError, CancelledError):
             raise SimulationError(
-                f"--cluster {address}: the scheduler was lost; start it, and run again"
+                f"--cluster {self._address}: the scheduler was lost; start it, and run again"
             ) from None
-        finally:
+
+    def close(self) -> None:
+        """End the subprocesses, and disconnect."""
+        self._dispatch = None
+        self._open.close()
+
+    def _start(self) -> "_Dispatch":
+        from cosim.workers.cluster_side import CleanupPlugin, PoolPlugin
+
+        transfer, name = self._transfer, f"cosim-{uuid.uuid4().hex}"
+        client = self._open.enter_context(_connected(self._address))
+
+        @self._open.callback
+        def unregister() -> None:
             if client.status == "running":
                 with contextlib.suppress(OSError, ValueError):  # or the scheduler does it, later
                     client.unregister_worker_plugin(name)
+
+        _check_versions(client, self._address)
+        client.register_plugin(CleanupPlugin(name, client.id))
+        client.register_plugin(PoolPlugin(name, transfer.contents, transfer.installed))
+        return _Dispatch(client, name, transfer)
 
 
 @contextlib.contextmanager
@@ -103,19 +132,18 @@ class _Dispatch:
     client: Any
     name: str
     transfer: Transfer
-    most: int | None
 
     def __post_init__(self) -> None:
         self.done: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self.sent: dict[Any, tuple[list[Task], int]] = {}
         self.threads, self.counted_at = -1, -CHUNK_SECONDS
 
-    def run(self, tasks: Sequence[Task]) -> Arrivals[Any]:
+    def run(self, tasks: Sequence[Task], most: int | None) -> Arrivals[Any]:
         waiting = TaskQueue(tasks, CHUNK_SECONDS)
         while waiting or self.sent:
             self._count_threads()
             threads = max(self.threads, 1)
-            while waiting and len(self.sent) < min(self.most or 2 * threads, 2 * threads):
+            while waiting and len(self.sent) < min(most or 2 * threads, 2 * threads):
                 self._send(waiting.take(threads), tries=1)
             try:
                 future = self.done.get(timeout=HEARTBEAT)

@@ -22,7 +22,10 @@ class Transfer:
         """Each file, and each pickled piece of code, by its hash."""
         self.installed: set[ByName] = set()
         """What has to be installed where the tasks run."""
-        self._keys: dict[int, str] = {}
+        self._keys: dict[int, tuple[ByValue, str]] = {}
+
+    def __len__(self) -> int:
+        return len(self.contents) + len(self.installed)
 
     def pack(self, tasks: Sequence[Task]) -> bytes:
         """Pickled tasks, with references to `contents`."""
@@ -45,9 +48,10 @@ class Transfer:
     def _code(self, code: ByValue) -> tuple[Any, ...]:
         if id(code) not in self._keys:
             content = pickle.dumps(code)
-            self._keys[id(code)] = key = hashlib.sha256(content).hexdigest()
+            key = hashlib.sha256(content).hexdigest()
+            self._keys[id(code)] = code, key  # while it is held, its id is its own
             self.contents[key] = content
-        return Received.code, (self._keys[id(code)],)
+        return Received.code, (self._keys[id(code)][1],)
 
     def _name(self, code: ByName) -> tuple[Any, ...]:
         self.installed.add(code)

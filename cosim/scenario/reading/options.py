@@ -5,7 +5,7 @@ import inspect
 import os
 import re
 import typing
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace, UnionType
@@ -39,6 +39,18 @@ def options_of(kind: type, given: Mapping[str, Any], folders: Mapping[str, Path]
                 raise ValueError(f"the option {name} names no file: {path}; mend the path")
             options[name] = Asset(path, content_hash(path))
     return options
+
+
+def numeric_options(kind: type, names: Iterable[str]) -> dict[str, tuple[float | None, bool]]:
+    """For each option, its default if that is a number, and whether it is annotated as `int`."""
+    declared = {name: _declared(kind, name) for name in names}
+    return {
+        name: (
+            default if type(default) in (int, float) else None,
+            _spelt(hint).removesuffix(" | None") == "int",
+        )
+        for name, (hint, default) in declared.items()
+    }
 
 
 def _checked(kind: type, name: str, value: Any) -> Any:
