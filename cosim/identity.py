@@ -19,7 +19,9 @@ from cosim.workers.code import ByName, ByValue
 from cosim.workers.code.states import combined
 
 MOST_REMEMBERED = 5000
-_KEYS_WITHOUT_EFFECT = ("name", "description", "extends", "expect", "check", "timeout", "plots")
+_KEYS_WITHOUT_EFFECT = (
+    "name", "description", "extends", "expect", "check", "timeout", "plots", "headline",
+)  # fmt: skip
 _FIELDS_WITHOUT_EFFECT = {(Job, "case"), (Job, "timeout"), (Samples, "file")}
 _PLAIN = frozenset({type(None), str, float, int, bool})
 Kind = Literal["fmus", "weights", "code", "tables", "others"]

@@ -18,7 +18,7 @@ from cosim.plan.blocks import (
 )
 from cosim.plan.caller import CallerLaw
 from cosim.plan.job import DerivedSignal, Expression, Job, Metric, Samples, Steps, Tracking, Trigger
-from cosim.plan.scenario import Expectation, Gate, Panel, Scenario
+from cosim.plan.scenario import Expectation, Gate, Panel, Scenario, Setting
 
 __all__ = [
     "Asset",
@@ -42,6 +42,7 @@ __all__ = [
     "Samples",
     "Scenario",
     "Sensor",
+    "Setting",
     "Steps",
     "Tracking",
     "Trigger",

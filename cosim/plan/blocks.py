@@ -98,6 +98,8 @@ class PythonLaw:
     """The positions in the class's `reads` of the optional signals that the run lacks."""
     stand_ins: tuple[int, ...] = ()
     """The positions of those for which a default or a fallback stands in."""
+    defaults: tuple[tuple[str, str], ...] = ()
+    """The options that the class has a default for, each with it as text."""
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """A scenario: its runs, and how they are judged."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from cosim.plan.job import Job, Metric
 
@@ -28,7 +28,7 @@ class Panel:
     title: str
     signals: tuple[str, ...]
     settling: str | None = None
-    """The settling-time metric whose setpoint, band and marks are drawn."""
+    """A metric whose time is marked. Of a settling time, the setpoint and band are drawn too."""
     limits: tuple[float, ...] = ()
 
 
@@ -44,6 +44,20 @@ class Gate:
     """Signals and metrics that are not compared."""
     ensemble: bool = True
     """Whether nudged runs may show that a difference is chance."""
+
+
+class Setting(NamedTuple):
+    """One key that a scenario's runs were given."""
+
+    key: str
+    """As for ``--set``, or after the name of its `file`."""
+    value: str
+    source: str = ""
+    """The line or the option that gave it. A default has none."""
+    otherwise: str = ""
+    """What a parameter would be without this key."""
+    file: str = ""
+    """The plant file or interface that holds it, if it is not the scenario's."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +80,11 @@ class Scenario:
     """Its file, unless it was a dict."""
     folders: tuple[str, ...] = ()
     """Those that tell it from namesakes which run with it. They are the start of its `name`."""
+    settings: Iterable[Setting] = field(default=(), compare=False, repr=False)
+    arguments: tuple[str, ...] = ()
+    """Those of a `cosim run` that runs it; none if it holds what only Python can give."""
+    leading: tuple[str, ...] = ()
+    """The metrics that come first: its own, and then its interfaces' `headline`."""
 
     @property
     def own_name(self) -> str:

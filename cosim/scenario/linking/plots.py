@@ -32,7 +32,8 @@ def panel_of(
     settling = settling if settling in metrics else plot.settling or ""
     if settling and settling not in metrics:
         raise ValueError(f"no metric {settling!r}; {suggestion(settling, metrics)}")
-    marked = settling if settling and metrics[settling].tracking else None
+    is_time = settling and (metrics[settling].tracking or metrics[settling].unit == "s")
+    marked = settling if is_time else None
     unit = columns.beside(first, place, *plot.limits)
     return Panel(plot.title, shown, marked, tuple(parse_quantity(x, unit) for x in plot.limits))
 
@@ -51,3 +52,15 @@ def default_panels(
         return (*panels, *added.values())
     plain = [Panel(signal, (signal,)) for signal in signals if signal not in added]
     return (*added.values(), *plain)[:MOST_PANELS]
+
+
+def own_first(
+    panels: Sequence[Panel], titles: Sequence[str], own: Sequence[Metric], signals: Sequence[str]
+) -> tuple[Panel, ...]:
+    """First those with the scenario's own `titles`, then one for what each `own` metric reads."""
+    needs = (one.compute.needs[0] for one in own if one.compute and one.compute.needs)
+    first = [panel for panel in panels if panel.title in titles]
+    for signal in (one for one in needs if one in signals):
+        found = (panel for panel in (*first, *panels) if signal in panel.signals)
+        first.append(next(found, Panel(signal, (signal,))))
+    return tuple(dict.fromkeys([*first, *panels]))

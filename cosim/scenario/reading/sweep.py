@@ -13,6 +13,7 @@ from cosim.scenario.reading import overrides, schema
 from cosim.scenario.reading.controllers import name_of
 from cosim.scenario.reading.document import Document, Place
 from cosim.scenario.reading.validation import validate
+from cosim.text import CASE_NAME
 from cosim.units import parse_quantity, parse_unit, split_quantity
 
 MOST_RUNS = 200_000
@@ -28,14 +29,17 @@ class Sweep:
     base: Document
     """The scenario without its `sweep`."""
     cases: Sequence[Settings]
+    names: Sequence[str] = ()
+    """Of each case, if any has a name."""
 
     def __len__(self) -> int:
         return len(self.cases)
 
     @property
     def paths(self) -> tuple[str, ...]:
-        """Those that any case sets."""
-        return tuple(dict.fromkeys(path for case in self.cases for path in case))
+        """Those that any case sets, after the key of their names if they have any."""
+        paths = dict.fromkeys(path for case in self.cases for path in case)
+        return (CASE_NAME, *paths) if self.names else tuple(paths)
 
     def document(self, position: int) -> Document:
         """The scenario of one case."""
@@ -46,7 +50,8 @@ class Sweep:
 
     def values(self, position: int) -> dict[str, Any]:
         """What one case sets, as JSON can hold it."""
-        return {path: _printable(value) for path, (value, _) in self.cases[position].items()}
+        values = {path: _printable(value) for path, (value, _) in self.cases[position].items()}
+        return {CASE_NAME: self.names[position], **values} if self.names else values
 
 
 def _printable(value: Any) -> Any:
@@ -67,7 +72,25 @@ def read_sweep(document: Document, chosen: int, problems: Problems) -> Sweep:
     definition, top = validate(schema.ScenarioFile, document, problems)
     runs_each = chosen or len(definition.controllers) or 1
     cases = [*_cases(definition.sweep, definition.seed, runs_each, top / "sweep")]
-    return Sweep(top.document.with_value(("sweep",), None, top), cases)
+    names = _names(definition.sweep.get("cases", []), top / "sweep" / "cases")
+    each = [name for name in names for _ in range(len(cases) // len(names))]
+    return Sweep(top.document.with_value(("sweep",), None, top), cases, each)
+
+
+def _names(listed: list[dict[str, Any]], place: Place) -> list[str]:
+    """Of the entries of `cases`, if any has one. The others then go by their numbers."""
+    if not any(CASE_NAME in one for one in listed):
+        return []
+    problems, names = Problems(), dict[str, None]()
+    for position, settings in enumerate(listed):
+        name = settings.get(CASE_NAME, f"case {position + 1}")
+        if not isinstance(name, str | int | float) or not str(name).strip():
+            problems.add(place / position / CASE_NAME, f"{name!r} is no name; write some words")
+        elif str(name) in names:
+            problems.add(place / position, f"two cases are called {name!r}; rename one of them")
+        names[str(name)] = None
+    problems.raise_any()
+    return [*names]
 
 
 def _cases(sweep: dict[str, Any], seed: int, runs_each: int, place: Place) -> Iterator[Settings]:
@@ -88,6 +111,7 @@ def _cases(sweep: dict[str, Any], seed: int, runs_each: int, place: Place) -> It
             place / "samples", "there is nothing to draw; add a key with {min: .., max: ..}"
         )
     problems.raise_any()
+    listed = [{path: x for path, x in one.items() if path != CASE_NAME} for one in listed]
     for position, settings in enumerate(listed):
         for path in settings:
             with problems.at(place / "cases" / position / path):

@@ -37,4 +37,5 @@ class InterfaceFile(AnalysisKeys):
     outputs: dict[str, SignalEntry] = key("Signals out of the plant.", {})
     setpoints: dict[str, SignalEntry] = key("Signals for controllers and metrics.", {})
     actuators: dict[str, Actuator] = key("The inputs that controllers move.", {})
+    headline: list[str] = key("The metrics that matter most, which lead its reports.", [])
     protection: str | None = key("A controller that acts last in every closed-loop run.")
