@@ -24,12 +24,22 @@ class Ramp(Section):
     start: Quantity = key("For a ramp at 0 s, the value that it starts from.", alias="from")
 
 
+def _selection(given: str) -> str:
+    column, _, label = (part.strip() for part in given.partition("="))
+    if not (column and label):
+        raise ValueError(f"{given!r} selects no rows; write COLUMN=LABEL, as in trip=A01")
+    return f"{column}={label}"
+
+
 class _CsvInput(Section):
     csv: str = Field(description="The file.")
     column: Text | None = key("The column; by default the one with the signal's name.")
     unit: Text | None = key("Its unit, where the file gives none.")
     scale: FiniteFloat | None = key(
         "A factor on its numbers, before `unit` applies: 0.1 for tenths."
+    )
+    where: Annotated[str, AfterValidator(_selection)] | None = key(
+        "Only the rows with a label, as in `trip=A01`. Their times count from the first of them."
     )
     between: Literal["hold", "linear"] = key("What applies between two rows.", "hold")
     if TYPE_CHECKING:
