@@ -108,7 +108,8 @@ def _load(request: ScenarioRequest) -> LoadedScenario:
         lambda: (how_to_judge(outlines, some, request.known, problems), provenance_of([], some)),
     )
     problems.raise_any()
-    sources = {one.source.place.document: None for x in outlines for one in x.setup.plants}
+    plants = [one.source for x in outlines for one in x.setup.plants]
+    sources = {x.place.document: None for one in plants for x in (one, *one.systems)}
     documents = [request.document, *sources, *(one.place.document for one in setup.interfaces)]
     digest = provenance_of([one.data for one in documents], [])["scenario"]
     return LoadedScenario(

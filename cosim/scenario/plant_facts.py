@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from cosim.controller import Limits
 from cosim.errors import Problems
@@ -11,7 +12,9 @@ from cosim.scenario.reading import plant
 from cosim.scenario.reading.cache import Cache
 from cosim.scenario.reading.document import named
 from cosim.scenario.reading.interface import limits_of
-from cosim.scenario.reading.plant_source import named_source
+from cosim.scenario.reading.plant_source import PlantSource
+from cosim.scenario.reading.systems import named_sources
+from cosim.workers.code.states import combined
 
 
 @dataclass(frozen=True)
@@ -20,8 +23,9 @@ class PlantFacts:
 
     name: str
     hash: str
-    """The SHA-256 of its FMU."""
+    """The SHA-256 of its FMU, or one for all the FMUs of a system."""
     interface: str | None
+    """For a system, the first that one of its plants has."""
     limits: Mapping[str, Limits]
     """Of each actuator, in the interface's units, with rates for 10 s."""
     inputs: Mapping[str, str]
@@ -34,8 +38,25 @@ class PlantFacts:
 
 def describe_plant(use: str | os.PathLike[str]) -> PlantFacts:
     """The facts of a shipped plant, a plant file or an FMU."""
-    cache, problems = Cache(), Problems()
-    source = named_source(os.fspath(use), named(os.fspath(use)), cache)
+    cache = Cache()
+    sources = named_sources(os.fspath(use), named(os.fspath(use)), cache)
+    parts = {one.name: _facts(one, cache) for one in sources}
+    if not sources[0].systems:
+        return parts[sources[0].name]
+    outputs = {name: unit for one in parts.values() for name, unit in one.outputs.items()}
+    return PlantFacts(
+        Path(use).stem,
+        combined(one.hash for one in parts.values()),
+        next(filter(None, (one.interface for one in parts.values())), None),
+        {name: limits for one in parts.values() for name, limits in one.limits.items()},
+        {x: unit for one in parts.values() for x, unit in one.inputs.items() if x not in outputs},
+        outputs,
+        {f"{part}.{x}": value for part in parts for x, value in parts[part].parameters.items()},
+    )
+
+
+def _facts(source: PlantSource, cache: Cache) -> PlantFacts:
+    problems = Problems()
     interface = source.interface
     agreed = {name: one.unit for name, one in interface.signals.items()} if interface else {}
     limits = dict(interface.actuators) if interface else {}

@@ -166,6 +166,10 @@ def _add_formulas(wiring: Wiring) -> None:
             with wiring.problems.at(place := source.place / "signals" / name):
                 wiring.formulas.add(computed(name, entry, place, source.definition.rename))
                 wiring.interface_units.of_plant_file(source, source.signal(name), place)
+    for system in dict.fromkeys(one for source in sources for one in source.systems):
+        for name, entry in system.definition.signals.items():
+            with wiring.problems.at(place := system.place / "signals" / name):
+                wiring.formulas.add(computed(name, entry, place, system.rename))
     for name, entry in setup.definition.signals.items():
         with wiring.problems.at(place := setup.top / "signals" / name):
             wiring.formulas.add(computed(name, entry, place, {}))

@@ -21,7 +21,8 @@ from cosim.scenario.reading.declaration import options_alike
 from cosim.scenario.reading.document import Keys
 from cosim.scenario.reading.forms import Numbers
 from cosim.scenario.reading.inputs import unreached
-from cosim.scenario.reading.parameters import owner_of, parameter_values, with_own_unit
+from cosim.scenario.reading.parameters import parameter_values, with_own_unit
+from cosim.scenario.reading.plant_source import owner_of
 
 EXAMINED_AT_ONCE = 200
 

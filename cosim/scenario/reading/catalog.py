@@ -119,6 +119,6 @@ def _kind_of(data: Mapping[str, Any]) -> Kind | None:
     keys = {kind: set(model.model_fields) for kind, model in schema.FORMATS.items()}
     if data.keys() & keys["scenario"] - keys["plant"] - keys["interface"]:
         return "scenario"
-    if "fmu" in data:
+    if data.keys() & {"fmu", "plants"}:
         return "plant"
     return "interface" if data.keys() & keys["interface"] - keys["scenario"] else None

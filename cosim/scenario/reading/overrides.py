@@ -6,6 +6,7 @@ from cosim.errors import InputError, suggestion
 from cosim.scenario.reading.controllers import name_of
 from cosim.scenario.reading.document import Document, Keys, Place
 from cosim.scenario.reading.schema.base import listed
+from cosim.scenario.reading.schema.plants import PlantEntry
 
 _DOTTED_NAMES = (("inputs",), ("parameters",), ("sweep",))
 _LISTS = ("controllers", "always")
@@ -64,14 +65,28 @@ def _located(document: Document, path: str, source: Place) -> tuple[Document, Ke
         if len(keys) == 1 and keys[0] in _LISTS and not isinstance(node, list):
             node = listed(node)
             document = document.with_value(keys, node, Place(document, keys))
-        elif isinstance(node, str | type) and keys[0] in (*_LISTS, "plant") and len(keys) < 3:
+        elif isinstance(node, str | type) and (
+            (keys[0] in (*_LISTS, "plant") and len(keys) < 3) or keys[-2:-1] == ("plants",)
+        ):
             node = {"use": node}
             document = document.with_value(keys, node, Place(document, keys))
+        if _names_a_part(keys, node, rest[0]):
+            rest = ["plants", *rest]
         key, rest = _next_key(node, keys, rest, source)
         keys = (*keys, key)
         found = isinstance(node, list) or (isinstance(node, dict) and key in node)
         node = node[key] if found else None
     return document, keys
+
+
+def _names_a_part(keys: Keys, node: Any, key: str) -> bool:
+    """Whether a path goes on into a system, as plant.cabin.step does with `plant: car`."""
+    if keys[:1] != ("plant",) or key in PlantEntry.model_fields:
+        return False
+    if len(keys) == 1:
+        return isinstance(node, dict) and bool({"use", "fmu"} & node.keys())
+    is_named = len(keys) == 2 and keys[1] not in PlantEntry.model_fields
+    return is_named or keys[-2] == "plants"
 
 
 def _has_name(entry: object) -> bool:

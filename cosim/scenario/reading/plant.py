@@ -12,9 +12,10 @@ from cosim.plan import Fmu
 from cosim.scenario.reading import ports, schema
 from cosim.scenario.reading.cache import Cache, check_unchanged
 from cosim.scenario.reading.document import Place
-from cosim.scenario.reading.parameters import Setting, owner_of, parameters_of
-from cosim.scenario.reading.plant_source import PlantSource, sources_of
+from cosim.scenario.reading.parameters import Setting, parameters_of
+from cosim.scenario.reading.plant_source import PlantSource, owner_of
 from cosim.scenario.reading.ports import Port
+from cosim.scenario.reading.systems import sources_of
 
 
 @dataclass(frozen=True)

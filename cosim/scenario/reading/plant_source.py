@@ -1,21 +1,33 @@
 """Finds the FMU, the plant file and the interface that an entry under `plant` means."""
 
 import functools
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 
 from cosim import fmi
-from cosim.errors import InputError, Problems
+from cosim.errors import Problems, suggestion
 from cosim.fmi.model import Description
 from cosim.plan import Asset
 from cosim.scenario.reading import schema
 from cosim.scenario.reading.cache import Cache
-from cosim.scenario.reading.document import Document, Place
+from cosim.scenario.reading.document import Document, Keys, Place
 from cosim.scenario.reading.interface import Interface
 from cosim.scenario.reading.validation import validate
 
 _BY_KEY = ("actuators", "valid")
 """An entry of these that gives one end of a range keeps the other from the plant file."""
 _BY_ENTRY = frozenset(["inputs", "outputs", "parameters", "signals", "environment", *_BY_KEY])
+
+
+@dataclass(frozen=True, eq=False)
+class System:
+    """What a file of several plants says besides them."""
+
+    definition: schema.PlantEntry
+    place: Place
+    rename: Mapping[str, str]
+    """The scenario's name for each signal that has another."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +40,10 @@ class PlantSource:
     definition: schema.PlantEntry
     place: Place
     interface: Interface | None
+    systems: tuple[System, ...] = ()
+    """Those that it is a part of, the outermost first."""
+    keys: Keys = field(default=(), compare=False)
+    """Where a scenario overrides it."""
 
     @property
     def bare(self) -> bool:
@@ -49,59 +65,76 @@ class PlantSource:
         return bool(self.definition.rename) and place.origin.label == renames.origin.label
 
 
-def sources_of(
-    definition: schema.ScenarioFile, top: Place, cache: Cache, problems: Problems
-) -> list[PlantSource]:
-    """A scenario's plant files and FMUs."""
-    if not definition.plant:
-        raise InputError(f"{top}: the key 'plant' is missing; name a plant file or an FMU")
-    failures, sources = Problems(), []
-    for name in definition.plant:
-        with failures.at(place := top / "plant" / name):
-            load = functools.partial(load_source, name, place.part, cache, problems)
-            sources.append(cache.derived(("source", name, place.part.fingerprint), load))
-    failures.raise_any()
-    return sources
+def owner_of(key: str, sources: Sequence[PlantSource]) -> tuple[PlantSource, str]:
+    """The plant and the variable that ``plant.variable`` names.
 
-
-def named_source(use: str, place: Place, cache: Cache) -> PlantSource:
-    """The plant that a shipped name, a plant file or an FMU means by itself."""
-    problems = Problems()
-    with problems.at(place):
-        source = load_source("", place.part.holding(use), cache, problems)
-    problems.raise_any()
-    return source
+    One plant needs no prefix. The name of a system may be left out too, where that leaves no doubt.
+    """
+    alone = len(sources) == 1 and not sources[0].systems
+    if alone and key in sources[0].description.variables:
+        return sources[0], key
+    if named := [one for one in sources if key.startswith(f"{one.name}.")]:
+        source = max(named, key=lambda one: len(one.name))
+        return source, key.removeprefix(f"{source.name}.")
+    found = [
+        (one, key.removeprefix(prefix))
+        for one in sources
+        if one.systems and key.startswith(prefix := f"{one.name.partition('.')[2]}.")
+    ]
+    if alone or len(found) == 1:
+        return found[0] if found else (sources[0], key)
+    names = ", ".join(source.name for source in sources)
+    raise ValueError(f"{key!r} names no plant; start it with one of {names}, and a dot")
 
 
 def load_source(name: str, entry: Document, cache: Cache, problems: Problems) -> PlantSource:
-    """The plant that a scenario's `entry` means. Without a `name`, it gets its interface's."""
-    document = entry if isinstance(entry.data, dict) else entry.holding({"use": entry.data})
-    stem, place = None, document.top / "use"
-    if use := document.data.get("use"):
-        path, plant_file = cache.plant_file(use, place)
-        stem = path.stem
-        if plant_file is None:
-            document = document.with_value(("fmu",), use, place)
-        else:
-            base = validate(schema.PlantFile, plant_file, problems)[1].document
-            document = _overridden(base, document)
-    definition, top = validate(schema.PlantEntry, document, problems)
+    """The one plant that an `entry` means. Without a `name`, it gets its interface's."""
+    return source_in(name, *with_its_file([spelt_out(entry)], cache, problems), cache, problems)
+
+
+def with_its_file(
+    layers: Sequence[Document], cache: Cache, problems: Problems
+) -> tuple[list[Document], Path | None]:
+    """Entries that override each other in turn, led by the file that they use; and its path."""
+    user = next((one for one in reversed(layers) if one.data.get("use")), None)
+    if user is None or not isinstance(use := user.data["use"], str):
+        return [*layers], None
+    path, plant_file = cache.plant_file(use, place := user.top / "use")
+    if plant_file is None:
+        return [place.part.holding({"fmu": use}), *layers], path
+    return [validate(schema.PlantFile, plant_file, problems)[1].document, *layers], path
+
+
+def source_in(
+    name: str, layers: Sequence[Document], path: Path | None, cache: Cache, problems: Problems
+) -> PlantSource:
+    """The plant in what `with_its_file` gives."""
+    definition, top = validate(schema.PlantEntry, functools.reduce(overridden, layers), problems)
     interface = file = None
     if definition.interface:
         with problems.at(top / "interface"):
             interface = cache.interface(definition.interface, top / "interface")
     with problems.at(top / "fmu"):
         if definition.fmu is None:
-            raise ValueError("the plant names no FMU; add `fmu: Model.fmu`")
+            cause = "this is several plants" if definition.plants else "the plant names no FMU"
+            raise ValueError(f"{cause}; name one FMU, as in `fmu: Model.fmu`")
+        for part in definition.plants:  # as `--set plant.stepp` gives
+            remedy = suggestion(part, schema.PlantEntry.model_fields)
+            problems.add(top / "plants" / part, f"one FMU has no key or part {part!r}; {remedy}")
         file = cache.asset(definition.fmu, top / "fmu")
     if file is None or (definition.interface and interface is None):
         problems.raise_any()
     assert file
-    name = name or (interface.name if interface else stem or file.path.stem)
+    name = name or (interface.name if interface else (path or file.path).stem)
     return PlantSource(name, fmi.describe(file.path), file, definition, top, interface)
 
 
-def _overridden(file: Document, entry: Document) -> Document:
+def spelt_out(entry: Document) -> Document:
+    """An entry with keys, where it was only a name."""
+    return entry if isinstance(entry.data, dict) else entry.holding({"use": entry.data})
+
+
+def overridden(file: Document, entry: Document) -> Document:
     """A plant file with the keys of the entry that uses it."""
     merged = file.merged(entry, _BY_ENTRY)
     for section in (key for key in _BY_KEY if isinstance(entry.data.get(key), dict)):

@@ -1,55 +1,120 @@
 """``--plant``: which of a scenario's plants another one replaces, and what it keeps of that."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from cosim.errors import InputError, Problems
 from cosim.scenario.reading import overrides, schema
 from cosim.scenario.reading.cache import Cache
-from cosim.scenario.reading.document import Document, named
-from cosim.scenario.reading.plant_source import PlantSource, named_source, sources_of
+from cosim.scenario.reading.document import Document, Keys, Place, named
+from cosim.scenario.reading.plant_source import PlantSource
+from cosim.scenario.reading.systems import named_sources, sources_of
 from cosim.scenario.reading.validation import validate
 
 
 def with_plant(document: Document, use: str, cache: Cache) -> Document:
     """Replace the plant with the same interface, or else the only one."""
     place, problems = named(f"--plant {use}"), Problems()
-    new = named_source(use, place, cache)
+    parts = named_sources(use, place, cache)
     document = overrides.unswept(document, "plant")
     definition, top = validate(schema.ScenarioFile, document, problems)
-    several = len(definition.plant) > 1
     try:
         present = sources_of(definition, top, cache, problems)
     except InputError:
-        if several:
+        if len(definition.plant) > 1:
             raise
         return document.with_value(("plant",), use, place)  # what is replaced need not exist
+    if parts[0].systems:
+        return _with_system(document, use, parts, present, place)
+    new = parts[0]
     wanted = new.interface and new.interface.name
-    entries = list(zip(definition.plant, present, strict=True))
-    revised = [(key, old) for key, old in entries if _is_fmu(use) and _is_revision(new, old)]
+    revised = [old for old in present if _is_fmu(use) and _is_revision(new, old)]
     matches = revised or [
-        (key, old)
-        for key, old in entries
-        if (old.interface.name == wanted if wanted and old.interface else not several)
+        old
+        for old in present
+        if (old.interface.name == wanted if wanted and old.interface else len(present) == 1)
     ]
     if len(matches) != 1:
-        held = ", ".join(old.interface.name if old.interface else "none" for old in present)
-        raise InputError(
-            f"{place}: its interface ({wanted or 'none'}) picks no single plant of "
-            f"{top.origin.label} ({held}); "
-            f"give it the right `interface`, or use --set plant.NAME={use}"
-        )
-    key, old = matches[0]
-    document = overrides.unswept(document, f"plant.{key}")
+        raise _no_single(use, parts, present, place, top)
+    old = matches[0]
+    document = _unswept(document, old.keys)
     if revised:
-        slot = "use" if _is_fmu(old.definition.use or "") else "fmu"
-        path = f"plant.{key}.{slot}" if key else f"plant.{slot}"
-        return overrides.with_setting(document, path, use, place)
+        return _with_entry(document, (*old.keys, "fmu"), use, place)
     entry: dict[str, Any] = {"use": use}
-    if old.definition.rename:  # how the scenario connects it
-        entry["rename"] = dict(old.definition.rename)
+    if rename := _renames(document, old.keys):
+        entry["rename"] = rename
     if old.interface and not wanted:
         entry["interface"] = str(old.interface.path)
-    return document.with_value(("plant", key) if key else ("plant",), entry, place)
+    return _with_entry(document, old.keys, entry, place)
+
+
+def _renames(document: Document, keys: Keys) -> dict[str, str]:
+    """How the scenario connects the plant at `keys`."""
+    entry = document.at(keys).data
+    return dict(entry.get("rename") or {}) if isinstance(entry, dict) else {}
+
+
+def _with_system(
+    document: Document,
+    use: str,
+    parts: Sequence[PlantSource],
+    present: Sequence[PlantSource],
+    place: Place,
+) -> Document:
+    """A system replaces the scenario's only entry, or else all those whose interfaces it has."""
+    entries: dict[Keys, set[str]] = {}
+    for old in present:
+        entries.setdefault(_entry_of(old), set()).update(_interfaces([old]))
+    offered = set(_interfaces(parts))
+    replaced = [keys for keys, its in entries.items() if its and its <= offered]
+    replaced = [*entries] if len(entries) == 1 else replaced
+    taken = [name for keys in replaced for name in entries[keys]]
+    if not replaced or len(taken) > len(set(taken)):
+        raise _no_single(use, parts, present, place, document.top)
+    entry: dict[str, Any] = {"use": use}
+    for keys in replaced:
+        if rename := _renames(document, keys):
+            entry["rename"] = entry.get("rename", {}) | rename
+        document = _unswept(document, keys)
+    if len(replaced) == len(entries) > 1:
+        return document.with_value(("plant",), entry, place)
+    for keys in replaced[1:]:
+        document = document.with_value(keys, None, place)
+    return document.with_value(replaced[0], entry, place)
+
+
+def _entry_of(source: PlantSource) -> Keys:
+    """Where the scenario names it, or the system that holds it."""
+    return source.keys[: len(source.keys) - 2 * len(source.systems)]
+
+
+def _interfaces(sources: Sequence[PlantSource]) -> list[str]:
+    return [one.interface.name for one in sources if one.interface]
+
+
+def _no_single(
+    use: str, parts: Sequence[PlantSource], present: Sequence[PlantSource], place: Place, top: Place
+) -> InputError:
+    held = ", ".join(old.interface.name if old.interface else "none" for old in present)
+    return InputError(
+        f"{place}: its interface ({', '.join(_interfaces(parts)) or 'none'}) picks no single plant "
+        f"of {top.origin.label} ({held}); "
+        f"give it the right `interface`, or use --set plant.NAME={use}"
+    )
+
+
+def _unswept(document: Document, keys: Keys) -> Document:
+    for path in (keys, [key for key in keys if key != "plants"]):
+        document = overrides.unswept(document, ".".join(map(str, path)))
+    return document
+
+
+def _with_entry(document: Document, keys: Keys, value: Any, place: Place) -> Document:
+    """A copy with `value` at `keys`, in which the entries on the way to it are spelt out."""
+    for length in range(1, len(keys)):
+        if isinstance(use := (on_the_way := Place(document, keys[:length])).part.data, str):
+            document = document.with_value(on_the_way.keys, {"use": use}, on_the_way)
+    return document.with_value(keys, value, place)
 
 
 def _is_fmu(use: str) -> bool:

@@ -115,7 +115,7 @@ def read(source: Source, call: Call) -> ScenarioRequest:
         name, own = path.stem, yaml.read(path)
     documents = extends.lineage(own, path)
     document = extends.flattened(documents)
-    if "fmu" in document.data and not catalog.is_scenario(document.data):
+    if document.data.keys() & {"fmu", "plants"} and not catalog.is_scenario(document.data):
         raise InputError(f"{document.top}: this is a plant file; run a scenario with --plant")
     entries = (entry for one in documents for entry in listed(one.data.get("controllers")))
     return ScenarioRequest(name, path, document, frozenset(map(name_of, entries)), call)

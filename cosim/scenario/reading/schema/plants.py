@@ -77,10 +77,11 @@ class ValidityEntry(Range):
 
 
 class PlantFile(Section):
-    """Maps an FMU's variables to signals."""
+    """Maps an FMU's variables to signals, or holds several plants."""
 
     description: Text = key("What the plant is.", "")
     fmu: str | None = key("The FMU file.")
+    plants: dict[str, "PlantEntry"] = key("In place of `fmu`: several, each under a name.", {})
     interface: str | None = key("The contract that it fulfils: a shipped name or a file.")
     kind: Literal["co_simulation", "model_exchange"] | None = key("Where the FMU offers both.")
     step: Quantity = key("Its own step. Its outputs are held in between.")
