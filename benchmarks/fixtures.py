@@ -3,6 +3,7 @@
 import importlib
 import sys
 from pathlib import Path
+from types import ModuleType
 from typing import Any, NamedTuple
 
 ROOT = Path(__file__).parent.parent
@@ -18,8 +19,13 @@ class Row(NamedTuple):
     """Its time over that of the first row of its work."""
 
 
-def specimen(*arguments: Any, **options: Any) -> Path:
-    """One of the tests' small FMUs."""
+def specimens() -> ModuleType:
+    """The tests' package that builds small FMUs."""
     if str(ROOT / "tests") not in sys.path:
         sys.path.append(str(ROOT / "tests"))
-    return Path(importlib.import_module("specimens").specimen(*arguments, **options))
+    return importlib.import_module("specimens")
+
+
+def specimen(*arguments: Any, **options: Any) -> Path:
+    """One of those FMUs."""
+    return Path(specimens().specimen(*arguments, **options))

@@ -60,18 +60,18 @@ class Arena:
         best = dict.fromkeys(entries, np.inf)
         expected = None
         with ExitStack() as stack:
-            tries = {name: stack.enter_context(_started(kind, x)) for name, x in entries.items()}
+            tries = {name: stack.enter_context(started(kind, x)) for name, x in entries.items()}
             for name in [*entries] * TRIES * self.repeats:
                 seconds, answer = tries[name]()
                 best[name], expected = min(best[name], seconds), expected or answer
-                own_answer = kind == "exchange" or name == CONVERTING
+                own_answer = kind in ("exchange", "system") or name == CONVERTING
                 if not (own_answer or np.allclose(answer, expected, agreement, agreement)):
                     raise RuntimeError(f"{name} gives {answer[:10]}, and not {expected[:10]}")
         return best
 
 
 @contextmanager
-def _started(kind: str, entry: Entry) -> Iterator[Callable[[], work.Timed]]:
+def started(kind: str, entry: Entry) -> Iterator[Callable[[], work.Timed]]:
     """A tool in a process of its own, which does its work once for each call."""
     tool, python, arguments = entry
     command = map(str, (python, "-m", "benchmarks.contender", f"with_{tool}", kind, *arguments))
@@ -174,7 +174,7 @@ def exchange(arena: Arena, _folder: Path) -> Iterator[Row]:
         for tool, python in tools.items():
             for tolerance in [1e-6] if tool == "fmpy" else TOLERANCES:
                 entries[tool] = tool, python, [fmu, tolerance, *truth]
-                with _started("exchange", entries[tool]) as once:
+                with started("exchange", entries[tool]) as once:
                     answer = once()[1]
                 errors[tool] = np.abs(np.subtract(answer, list(truth.values()))).max()
                 if errors[tool] <= errors["fmpy"]:

@@ -5,6 +5,7 @@
 - table: all inputs change in each step.
 - sweep: many short runs of `controller`, each with its own gain.
 - exchange: a Model Exchange FMU, solved to a tolerance.
+- system: one of `coupling.systems`. Its answer is all its rows, and loading the FMUs counts.
 
 All outputs are recorded at every step, and the answer is the last row of them.
 """

@@ -2,8 +2,11 @@
 
 from typing import Any
 
+import numpy as np
+
 import cosim
 from benchmarks import episodes, work
+from benchmarks.coupling.systems import ROWS, SYSTEMS
 from benchmarks.episodes import TASKS, Task
 from benchmarks.work import INPUTS, OUTPUTS, STEP, STEPS, Stopwatch, Timed
 
@@ -87,6 +90,20 @@ def exchange(fmu: str, tolerance: str, *outputs: str) -> Timed:
         plant["parameters"] = {"u": 0}
     step = work.EXCHANGE_STEP
     return _run(list(outputs), plant=plant, duration=work.EXCHANGE_STEPS * step, sample_period=step)
+
+
+def system(name: str, _algorithm: str, tolerance: str, *fmus: str) -> Timed:
+    """Coupled FMUs, to a tolerance."""
+    given, watch = SYSTEMS[name], Stopwatch()
+    scenario = {
+        "plant": dict(zip(given.parts, fmus, strict=True)),
+        "duration": given.duration,
+        "sample_period": given.duration / ROWS,
+        "coupling": {"tolerance": float(tolerance)},
+    }
+    (run,) = cosim.run(scenario).runs
+    columns = [run.trace[x][1:] for x in given.signals] if run.trace and not run.error else []
+    return watch.stop(np.ravel(columns, "F"))
 
 
 def _env(way: str, task: Task, fmu: str, period: float, step: float) -> Any:

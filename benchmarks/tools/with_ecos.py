@@ -7,6 +7,7 @@ from typing import Any
 from ecospy import EcosLib, EcosSimulation, EcosSimulationStructure
 
 from benchmarks import work
+from benchmarks.coupling.systems import ROWS, SYSTEMS
 from benchmarks.work import INPUTS, OUTPUTS, STEP, STEPS, Stopwatch, Timed
 
 EcosLib.set_log_level("err")
@@ -63,3 +64,22 @@ def table(fmu: str, _csv: str) -> Timed:
             run.step()
 
     return _timed({"a": fmu}, go)
+
+
+def system(name: str, _algorithm: str, steps_in_a_row: str, *fmus: str) -> Timed:
+    """A fixed step. Only the rows are read."""
+    given, steps, watch = SYSTEMS[name], int(steps_in_a_row), Stopwatch()
+    structure = EcosSimulationStructure()
+    for part, fmu in zip(given.parts, fmus, strict=True):
+        structure.add_model(part, fmu)
+    for source, signal, sink in given.connections:
+        structure.make_real_connection(f"{source}::{signal}", f"{sink}::{signal}")
+    names, answer = [f"{source}::{x}" for x, source in given.signals.items()], []
+    with EcosSimulation(given.duration / ROWS / steps, structure=structure) as run:
+        run.init()
+        for _ in range(ROWS):
+            run.step(steps)
+            answer += [run.get_real(one) for one in names]
+        timed = watch.stop(answer)
+        run.terminate()
+    return timed

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+from libcosimpy.CosimAlgorithm import CosimAlgorithm, EccoParams
 from libcosimpy.CosimEnums import CosimVariableType
 from libcosimpy.CosimExecution import CosimExecution
 from libcosimpy.CosimManipulator import CosimManipulator
@@ -10,6 +12,7 @@ from libcosimpy.CosimObserver import CosimObserver
 from libcosimpy.CosimSlave import CosimLocalSlave
 
 from benchmarks import work
+from benchmarks.coupling.systems import ROWS, SYSTEMS
 from benchmarks.work import INPUTS, OUTPUTS, STEP, STEPS, Stopwatch, Timed
 
 
@@ -71,3 +74,49 @@ def table(fmu: str, _csv: str) -> Timed:
             run.execution.step()
 
     return run.timed(go)
+
+
+def system(name: str, algorithm: str, setting: str, *fmus: str) -> Timed:
+    """A fixed step, or ECCO with the two FMUs as a power bond. Only the rows are read."""
+    given, watch = SYSTEMS[name], Stopwatch()
+    period = given.duration / ROWS
+    if algorithm == "fixed":
+        execution = CosimExecution.from_step_size(round(period / int(setting) * 1e9))
+    else:
+        limits = (
+            0.8,
+            period / 1e3,
+            period / 1e5,
+            period / 2,
+            0.2,
+            1.5,
+        )  # of the step and of its change
+        ecco = CosimAlgorithm.create_ecco_algorithm(EccoParams(*limits, *[float(setting)] * 2))
+        execution = CosimExecution.from_algorithm(ecco)
+    slaves = [CosimLocalSlave(fmu, part) for part, fmu in zip(given.parts, fmus, strict=True)]
+    ports = {
+        (part, one.name.decode()): (index, one.reference)
+        for part, index in zip(given.parts, map(execution.add_local_slave, slaves), strict=True)
+        for one in execution.slave_variables(index)
+    }
+    for source, signal, sink in given.connections:
+        execution.connect_real_variables(*ports[source, signal], *ports[sink, signal])
+    if algorithm != "fixed":
+        (a, x, b), (_, y, _) = given.connections
+        ecco.add_power_bond(*ports[a, x], ports[a, y][1], *ports[b, y], ports[b, x][1])
+    execution.add_observer(last := CosimObserver.create_last_value())
+    read = [ports[source, signal] for signal, source in given.signals.items()]
+
+    def now() -> Any:
+        values = [last.last_real_values(slave, [reference])[0] for slave, reference in read]
+        return np.array([execution.status().current_time / 1e9, *values])
+
+    def row(time: float) -> Any:
+        if algorithm == "fixed":
+            execution.step(int(setting))
+            return now()
+        execution.simulate_until(round(time * 1e9))  # Its steps do not end on the rows.
+        first, _, second = now(), execution.step(), now()
+        return first + (second - first) * (time - first[0]) / (second[0] - first[0])
+
+    return watch.stop([value for n in range(1, ROWS + 1) for value in row(n * period)[1:]])

@@ -7,6 +7,7 @@ import numpy as np
 import pyfmi
 
 from benchmarks import work
+from benchmarks.coupling.systems import ROWS, SYSTEMS
 from benchmarks.work import INPUTS, OUTPUTS, STEP, STEPS, Stopwatch, Timed
 
 
@@ -75,3 +76,29 @@ def exchange(fmu: str, tolerance: str, *outputs: str) -> Timed:
     watch = Stopwatch()
     result = model.simulate(final_time=work.EXCHANGE_STEPS * work.EXCHANGE_STEP, options=options)
     return watch.stop(result[name][-1] for name in outputs)
+
+
+def system(name: str, algorithm: str, setting: str, *fmus: str) -> Timed:
+    """Its master, at a fixed step or with error control."""
+    given, watch = SYSTEMS[name], Stopwatch()
+    models = {
+        part: pyfmi.load_fmu(fmu, kind="CS", log_level=0, log_file_name=os.devnull)
+        for part, fmu in zip(given.parts, fmus, strict=True)
+    }
+    connections = [(models[source], x, models[sink], x) for source, x, sink in given.connections]
+    master, period = pyfmi.Master([*models.values()], connections), given.duration / ROWS
+    options = master.simulate_options()
+    options["result_handling"] = "memory"
+    if algorithm == "fixed":
+        options["step_size"] = period / int(setting)
+        options["result_downsampling_factor"] = int(setting)
+    else:
+        tolerance = float(setting)
+        options.update(
+            error_controlled=True, rtol=tolerance, atol=tolerance, step_size=period / 100
+        )
+    results = master.simulate(final_time=given.duration, options=options)
+    times = period * np.arange(1, ROWS + 1)
+    found = {x: results[[*models].index(source)] for x, source in given.signals.items()}
+    columns = [np.interp(times, result["time"], result[x]) for x, result in found.items()]
+    return watch.stop(np.ravel(columns, "F"))
