@@ -66,7 +66,7 @@ class Request:
         if not self.in_process:
             start_early()
 
-    def scenarios(self) -> list["Scenario"]:
+    def scenarios(self, row: int | None = None) -> list["Scenario"]:
         """Load every scenario, so that all bad input is reported before anything runs."""
         self.start_workers()
         from cosim.api import load
@@ -86,7 +86,7 @@ class Request:
                     )
                 )
         problems.raise_any()
-        return told_apart(found)
+        return told_apart(found if row is None else [one.row(row) for one in found])
 
     def folder(self, scenario: "Scenario", *, several: bool, place: Path | None = None) -> Path:
         """Where a scenario's results go. With several, `--out` holds a folder for each."""

@@ -46,11 +46,14 @@ def _is_factor(word: str) -> bool:
     metavar="[FACTOR]",
     help="Pace each run by the wall clock; with 10, ten times as fast.",
 )
+@click.option(
+    "--row", type=int, metavar="N", help="Run only this row of a sweep's table, counted from 0."
+)
 def command(
-    request: Request, traces: bool | None, half_step: bool, real_time: float | None
+    request: Request, traces: bool | None, half_step: bool, real_time: float | None, row: int | None
 ) -> None:
     """Run scenario files, folders or shipped names. An interrupted sweep resumes."""
-    scenarios = request.scenarios()
+    scenarios = request.scenarios(row)
     folders = {one.name: request.folder(one, several=len(scenarios) > 1) for one in scenarios}
     claim_folders(scenarios, folders, traces=traces)
     journals = {one.name: folders[one.name] / JOURNAL for one in scenarios if one.swept}

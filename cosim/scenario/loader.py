@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 from cosim.errors import MOST_PROBLEMS, InputError, Problems, SimulationError
@@ -14,11 +15,14 @@ from cosim.scenario.linking.judging import how_to_judge
 from cosim.scenario.linking.signals import SignalType
 from cosim.scenario.linking.variation import Template
 from cosim.scenario.reading.cache import check_unchanged
+from cosim.scenario.reading.document import is_plain
 from cosim.scenario.reading.forms import Numbers, by_form
 from cosim.scenario.reading.parts import read_parts
 from cosim.scenario.reading.request import ScenarioRequest
 from cosim.scenario.reading.request import Source as Source
 from cosim.scenario.reading.sweep import Sweep, read_sweep
+from cosim.scenario.settings import Settings
+from cosim.text import spelt
 from cosim.workers.code.by_value import ByValue, keep_as_copied
 
 Linked = tuple[Outline, Sequence[Job]]
@@ -51,6 +55,17 @@ class LoadedScenario(Scenario):
         """One of the `cases`, as a scenario without a sweep."""
         return load(replace(self.request, document=self.sweep.document(position)))
 
+    def row(self, position: int) -> "LoadedScenario":
+        """The one run that has this row in a result's table, counted from 0."""
+        if not 0 <= position < len(self.jobs):
+            rows = f"0 to {len(self.jobs) - 1}"
+            raise InputError(f"{self.name}: there is no row {position}; its rows are {rows}")
+        document = self.sweep.document(position // (len(self.jobs) // len(self.sweep)))
+        roles = self.request.roles
+        if len(self.jobs) > len(self.sweep):
+            roles = replace(roles, chosen=(self.jobs[position].controller,))
+        return load(replace(self.request, document=document, roles=roles))
+
     @property
     def writes(self) -> tuple[str, ...]:
         """The signals that the caller of a `Simulation` drives, in the order given."""
@@ -71,7 +86,8 @@ class LoadedScenario(Scenario):
 
     def plan(self) -> Scenario:
         """What is to be run, without all that was read on the way. That is what a result keeps."""
-        return Scenario(**{one.name: getattr(self, one.name) for one in fields(Scenario)})
+        values = {one.name: getattr(self, one.name) for one in fields(Scenario)}
+        return Scenario(**values | {"settings": tuple(self.settings)})
 
 
 def _assets(jobs: Sequence[Job]) -> Iterator[Asset]:
@@ -120,11 +136,27 @@ def _load(request: ScenarioRequest) -> LoadedScenario:
         provenance=ingredients | {"seeds": sorted({job.seed for job in jobs}), "scenario": digest},
         swept=sweep.paths,
         source=request.path,
+        settings=Settings(request.document, setup, jobs),
+        arguments=_arguments(request) if sweep.paths else (),
         signals=outlines[0].signals,
         period=setup.period,
         request=request,
         sweep=sweep,
     )
+
+
+def _arguments(request: ScenarioRequest) -> tuple[str, ...]:
+    """What asks `cosim run` for the same, from the working folder."""
+    if request.path is None:
+        return ()
+    file = request.path.absolute()
+    near = file.is_relative_to(Path.cwd())
+    words = [f"./{file.relative_to(Path.cwd()).as_posix()}" if near else str(file)]
+    for option, path, value in request.given:
+        if not (is_plain(value) if path else isinstance(value, str)):
+            return ()
+        words += [option, f"{path}={spelt(value, quoted=True)}" if path else value]
+    return tuple(words)
 
 
 def _linked(sweep: Sweep, request: ScenarioRequest, problems: Problems) -> list[Linked]:

@@ -93,9 +93,8 @@ def load_controller(
         Port(attribute, any_unit(unit) if unit else None, place)
         for attribute, unit in declared.records.items()
     )
-    return DeclaredController(
-        name, PythonLaw(code, declared.options), period, reads, writes, place, records
-    )
+    law = PythonLaw(code, declared.options, defaults=declared.defaults)
+    return DeclaredController(name, law, period, reads, writes, place, records)
 
 
 def _port(controller: str, signal: str, unit: object, place: Place) -> Port:

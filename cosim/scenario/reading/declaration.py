@@ -15,6 +15,7 @@ from cosim.scenario.reading.options import options_of
 from cosim.shortage import shortage
 from cosim.simulation.actors import arguments_of
 from cosim.simulation.failure import cause_of
+from cosim.text import spelt
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Declaration:
     """The scenario's, with each path, and each default that is one, as an `Asset`."""
     optional: frozenset[str] = frozenset()
     fallbacks: Mapping[str, str] = field(default_factory=dict)
+    defaults: tuple[tuple[str, str], ...] = ()
 
 
 def call_here(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -70,8 +72,10 @@ def declare(code: Code, options: Mapping[str, Any], folders: Mapping[str, Path])
     listed = controller.optional
     optional = frozenset([listed] if isinstance(listed, str) else listed)
     fallbacks = dict(controller.fallbacks)
+    parameters = inspect.signature(kind).parameters.values()
+    defaults = tuple((x.name, spelt(x.default)) for x in parameters if x.default is not x.empty)
     return Declaration(
-        controller.period, reads, writes, dict(records), options, optional, fallbacks
+        controller.period, reads, writes, dict(records), options, optional, fallbacks, defaults
     )
 
 

@@ -52,6 +52,8 @@ class ScenarioRequest:
     """Says where users' code runs while it is examined."""
     roles: Roles = field(default_factory=Roles)
     cache: Cache = field(default_factory=Cache)
+    given: tuple[tuple[str, str, Any], ...] = field(default=(), compare=False)
+    """What has changed it since it was read: an option of `cosim run`, a path, and a value."""
 
     def with_controllers(self, chosen: Sequence[Any]) -> "ScenarioRequest":
         """As with ``--controller``: only these run, and those that the scenario lacks are added."""
@@ -68,13 +70,15 @@ class ScenarioRequest:
                 )
             document = overrides.with_controller(document, given.data["entry"], given.top)
         request = self._with(overrides.unswept(document, "controllers"), [*chosen])
-        return replace(request, roles=replace(self.roles, chosen=tuple(given_as)))
+        asked = (*self.given, *(("--controller", "", entry) for entry in chosen))
+        return replace(request, roles=replace(self.roles, chosen=tuple(given_as)), given=asked)
 
     def with_plant(self, use: Name) -> "ScenarioRequest":
         """As with ``--plant``."""
         cache = self.cache.afresh()
         document = with_plant(self.document, os.fspath(use), cache)
-        return replace(self, document=document, cache=cache.afresh())
+        asked = (*self.given, ("--plant", "", os.fspath(use)))
+        return replace(self, document=document, cache=cache.afresh(), given=asked)
 
     def with_values(self, values: Mapping[str, Any]) -> "ScenarioRequest":
         """As with ``--set``, for each path and its value. A path that was swept no longer is."""
@@ -88,7 +92,9 @@ class ScenarioRequest:
             plain += given.data.values()
             document = overrides.with_setting(document, path, plain[-1], given.top)
             document = overrides.unswept(document, path)
-        return self._with(document, plain)
+        kept = (one for one in self.given if one[1] not in values)
+        asked = (*kept, *(("--set", *pair) for pair in zip(values, plain, strict=True)))
+        return replace(self._with(document, plain), given=asked)
 
     def _with(self, document: Document, given: Sequence[Any]) -> "ScenarioRequest":
         # An object, or a file that is named, may have changed since it was given before.
