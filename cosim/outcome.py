@@ -40,6 +40,9 @@ class Run:
     """Of the scenario's triggers, in the order of time."""
     overruns: Overruns | None = None
     """If it ran in real time."""
+    coupling_error: float | None = None
+    """The estimated error from coupling, as a share of the range of the signal that has most.
+    None if no plant reads a signal that moves within a step, or with `coupling: held`."""
     requirements: Mapping[str, Assessment] = field(default_factory=dict)
     """Each of the scenario's, by name. In a failed run, all are untested."""
 

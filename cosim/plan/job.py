@@ -24,6 +24,7 @@ from cosim.trace import Event
 from cosim.units import SAME, Affine, Unit, any_unit
 
 DEFAULT_STEP = Fraction(1)
+COUPLING_TOLERANCE = 0.001
 
 
 @dataclass(frozen=True)
@@ -189,6 +190,8 @@ class Job:
     """As formulas take them: each says whether it is that of a difference."""
     unstarted: tuple[str, ...] = ()
     """The commands for which nothing gives a start value, so that theirs is a mere 0."""
+    coupling: float | None = COUPLING_TOLERANCE
+    """The error that coupling may cause, as a share of a signal's range. None holds all inputs."""
 
     @property
     def step(self) -> Fraction:

@@ -28,6 +28,7 @@ def read_timing(definition: schema.ScenarioFile, top: Place, problems: Problems)
         if definition.timeout is not None:
             timeout = float(period_of(definition.timeout, "the timeout"))
     job = Job("", {}, duration, warm_up, sample_period, definition.seed, timeout, {})
+    job = replace(job, coupling=definition.coupling.tolerance if definition.coupling else None)
     with problems.at(top / "step"):
         if definition.step is not None:
             return replace(job, given_step=period_of(definition.step, "the step"))

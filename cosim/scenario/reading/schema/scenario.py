@@ -39,6 +39,20 @@ class Check(Section):
     ensemble: bool = key("Whether nudged runs tell chance from change.", True)
 
 
+class Coupling(Section):
+    """How plants follow each other's outputs, and ramps."""
+
+    tolerance: float = key(
+        "The error that is allowed, as a share of each signal's range.", 0.001, ge=1e-8, le=0.1
+    )
+
+
+def _unless_held(coupling: Any) -> Any:
+    if coupling != "held" and not isinstance(coupling, dict):
+        raise ValueError("write `coupling: held`, or as in `coupling: {tolerance: 0.001}`")
+    return None if coupling == "held" else coupling
+
+
 def _named(plant: Any) -> Any:
     several = isinstance(plant, dict) and not {"use", "fmu"} & plant.keys()
     return plant if several else {"": plant}
@@ -64,6 +78,9 @@ class ScenarioFile(AnalysisKeys):
     warm_up: Quantity = key("Time before 0, with the first inputs; not recorded or scored.", 0)
     sample_period: Quantity = key("The time between two rows of the trace.", 1)
     step: Quantity = key("The longest step of the plants: 1 s, unless a period is shorter.")
+    coupling: Annotated[
+        Coupling | None, BeforeValidator(_unless_held, Coupling | Literal["held"])
+    ] = key("A tolerance; or `held`, for no error control.", Coupling.model_construct())
     timeout: Quantity = key("Wall time for a run. Without it, 60 s with no progress is too long.")
     seed: int = key("For sensors, controllers and random sweeps.", 0, ge=0, lt=2**32)
     inputs: dict[str, Input] = key("For each signal: a value, a schedule or a CSV column.", {})
