@@ -40,6 +40,8 @@ class Interpretation(ABC):
         self.torque = any(_TORQUE.search(str(unit)) for unit in named)
         angles = [unit for unit in named if "rad" in dict(as_turns(unit).dimension)]
         self.turns = not all("rad" in unit.name for unit in angles)
+        self.compared: dict[ast.expr, list[Term]] = {}
+        """For each comparison, a side of each of its signs, on the scale that both share."""
 
     def walk(self, node: ast.expr) -> Term:
         """The term that `node` stands for."""
@@ -82,9 +84,11 @@ class Interpretation(ABC):
             case ast.Compare(left, signs, rest):
                 sides = [self.walk(one) for one in (left, *rest)]
                 tests: list[ast.expr] = []
+                self.compared[node] = []
                 for position, sign in enumerate(signs):
                     first, second = self._alike(sides[position : position + 2])
                     tests.append(ast.Compare(first.node, [sign], [second.node]))
+                    self.compared[node].append(second if first.constant else first)
                 return tests[0] if len(tests) == 1 else ast.BoolOp(ast.And(), tests)
             case ast.BoolOp(joint, operands):
                 return ast.BoolOp(joint, [self._test(one) for one in operands])

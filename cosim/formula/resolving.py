@@ -1,8 +1,9 @@
 """Decides what a formula computes, given the units of its signals and of its result."""
 
+import ast
 import contextlib
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 from cosim.formula.as_written import AsWritten
@@ -47,6 +48,8 @@ class Resolved:
     """Why its number means nothing to anything but a further formula, with the remedy."""
     presumes: tuple[tuple[str, Unit], ...] = ()
     """The signals that it counts on to be the levels or the differences that they seem."""
+    compared: tuple[tuple[Unit | None, float], ...] = ()
+    """For each comparison of a condition: a unit for the gap, and the factor that leads to it."""
 
 
 def resolve(
@@ -177,7 +180,8 @@ def _as_written(reading: AsWritten) -> Resolved:
             _by_units(ByUnits(formula, reading.units, target, reading.loose)), converted=finding
         )
     unit = _with_kind(target, result, reading)
-    return Resolved(code, unit, term.loose or term.constant, "", term.has_bare or reading.by_hand)
+    by_hand, gaps = term.has_bare or reading.by_hand, tuple(_gaps(formula.tree, reading))
+    return Resolved(code, unit, term.loose or term.constant, "", by_hand, compared=gaps)
 
 
 def _left_to_convert(term: Term, reading: AsWritten) -> str:
@@ -211,7 +215,26 @@ def _by_units(reading: ByUnits) -> Resolved:
     code = code_of(result.node, formula.signals)
     if not reading.target and isinstance(reading, Guarded) and is_bare_ratio(result):
         return Resolved(code, None, term=result)
-    return Resolved(code, unit and _with_kind(unit, result, reading), term.loose)
+    gaps = tuple(_gaps(formula.tree, reading))
+    return Resolved(code, unit and _with_kind(unit, result, reading), term.loose, compared=gaps)
+
+
+def _gaps(node: ast.expr, reading: Interpretation) -> Iterator[tuple[Unit | None, float]]:
+    """Of the comparisons that make a condition true or false, in the order of `margins`."""
+    parts: list[ast.expr] = []
+    match node:
+        case ast.BoolOp(_, parts):
+            pass
+        case ast.UnaryOp(ast.Not(), part):
+            parts = [part]
+        case ast.IfExp(_, first, second):
+            parts = [first, second]
+    for part in parts:
+        yield from _gaps(part, reading)
+    for side in reading.compared.get(node, ()):
+        by_hand = isinstance(reading, AsWritten) and side.factored
+        unit = None if by_hand else _natural(side, reading)
+        yield (difference_unit(unit), side.measure.factor / unit.factor) if unit else (None, 1.0)
 
 
 def _finished(term: Term, unit: Unit, reading: Interpretation) -> Term:

@@ -1,4 +1,4 @@
-"""Holds runs to a scenario's `expect`."""
+"""Holds runs to a scenario's `expect`, and words its misses and those of its requirements."""
 
 import math
 from collections import defaultdict
@@ -9,7 +9,8 @@ from typing import Any, Protocol
 
 from cosim.metrics.responses import worst
 from cosim.plan import Expectation, Job, Metric, Scenario
-from cosim.trace import Firing
+from cosim.text import CASE_NAME, case_label
+from cosim.trace import Assessment, Firing
 
 
 class Scored(Protocol):
@@ -27,6 +28,8 @@ class Scored(Protocol):
     def swings(self) -> Mapping[str, Mapping[float, float | None]]: ...
     @property
     def firings(self) -> Sequence[Firing]: ...
+    @property
+    def requirements(self) -> Mapping[str, Assessment]: ...
     @property
     def error(self) -> str | None: ...
 
@@ -68,14 +71,14 @@ def is_worse(value: float | None, other: float | None, metric: Metric) -> bool:
 
 def missed(scenario: Scenario, runs: Sequence[Scored]) -> tuple[Miss, ...]:
     """Every miss. A failed run has none: it has its error."""
-    if not scenario.expectations:
+    if not (scenario.expectations or any(job.requirements for job in scenario.jobs)):
         return ()
     rivals: dict[str, dict[str, list[Scored]]] = defaultdict(lambda: defaultdict(list))
     for run in runs:
         rivals[run.controller][_conditions(run)].append(run)
     misses = []
     for position, (run, job) in enumerate(zip(runs, scenario.jobs, strict=True)):
-        where = "".join(f", {key} = {value}" for key, value in run.case.items())
+        where = f", {case_label(run.case)}" if run.case else ""
         for expected in scenario.expectations:
             if run.error is not None or expected.controller not in ("*", run.controller):
                 continue
@@ -87,12 +90,17 @@ def missed(scenario: Scenario, runs: Sequence[Scored]) -> tuple[Miss, ...]:
             if causes:
                 message = f"{expected.place}: {run.controller}{where}: {name} {causes[0]}"
                 misses.append(Miss(position, name, message))
+        for name, found in run.requirements.items():
+            if found.met is False:
+                required = job.requirements[name]
+                message = f"{required.place}: {run.controller}{where}: {name} is {found}"
+                misses.append(Miss(position, "", f"{message} ({required.text})", name))
     return tuple(misses)
 
 
 def _conditions(run: Scored) -> str:
     """What a run and its rival share. A sweep may put each controller in a case of its own."""
-    return repr({key: value for key, value in run.case.items() if key != "controllers"})
+    return repr({k: x for k, x in run.case.items() if k not in ("controllers", CASE_NAME)})
 
 
 @dataclass(frozen=True)

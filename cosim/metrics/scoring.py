@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from cosim.errors import SimulationError
 from cosim.metrics.between_rows import HiddenRange
 from cosim.metrics.between_steps import BetweenSteps, skipping_plants
+from cosim.metrics.combining import Combination, combined
 from cosim.metrics.course import course_of
 from cosim.metrics.jumps import Jumps
 from cosim.metrics.reduction import Moving, Reduction, Rowwise
@@ -20,7 +22,12 @@ from cosim.metrics.stage import Blame, Rows, Stage, loaded
 from cosim.metrics.validity import Validity
 from cosim.plan import DerivedSignal, Job
 from cosim.plan.job import Measure
-from cosim.trace import Array, Event, Trace
+from cosim.trace import Array, Assessment, Event, Trace
+
+if TYPE_CHECKING:
+    from cosim.metrics.requirements.monitor import Monitor
+
+_LACKING = Assessment(None, remark="this run lacks one of its signals")
 
 
 @dataclass
@@ -37,6 +44,7 @@ class Score:
     remarks: list[str] = field(default_factory=list)
     events: tuple[Event, ...] = ()
     """Those of the last block, and the jumps of formulas."""
+    requirements: dict[str, Assessment] = field(default_factory=dict)
 
 
 class Scorer:
@@ -58,7 +66,7 @@ class Scorer:
         self._waiting: tuple[Trace, Rows] | None = None
         """The newest block. Only the next one tells that it is not the whole run."""
         self._early: Stage | None = None
-        self._late = Stage(job, blame, (), {})
+        self._late = Stage(job, blame, (), {}, {})
         self._spool: Spool | None = None
         self._validity = Validity(job.plants)
         self._jumps = Jumps(job, self._end)
@@ -66,9 +74,11 @@ class Scorer:
     def _end_at(self, end: float) -> None:
         job, self._end = self._job, end
         measures = {name: metric.compute for name, metric in job.metrics.items() if metric.compute}
+        measures = {k: x for k, x in measures.items() if not isinstance(x.function, Combination)}
         measures |= {one.name: one.peak for one in job.presumptions if one.peak}
         self._as_given = measures
         self._measures = {name: _placed(one, end) for name, one in measures.items()}
+        self._monitors = _monitors(job, end)
 
     def observe(self, block: Trace, rows: Rows = slice(None)) -> None:
         """Take the next instants. `rows` picks those that are rows of the trace."""
@@ -88,7 +98,7 @@ class Scorer:
         if not math.isclose(last.time[-1], self._end):
             assert not self._early, "the run's end was not stated"
             self._end_at(float(last.time[-1]))
-        stage = self._early or Stage(job, self._blame, job.series, self._measures)
+        stage = self._early or Stage(job, self._blame, job.series, self._measures, self._monitors)
         self._digest(stage, last, rows)
         if self._spool:
             whole, kept = self._spool.whole()
@@ -108,6 +118,7 @@ class Scorer:
             if isinstance(found, dict):
                 score.by_event[name], found = found, worst(found)[1]
             score.metrics[name] = found
+        score.metrics = combined(job.metrics, score.metrics)
         for one in job.presumptions:
             value = (score.metrics.pop if one.peak else score.metrics.get)(one.name)
             if value is not None and not one.plausible[0] <= value <= one.plausible[1]:
@@ -122,6 +133,11 @@ class Scorer:
         score.remarks += (
             f"{name}: {one.caveat}" for name, one in self._measures.items() if one.caveat
         )
+        for name in job.requirements:
+            monitor = self._monitors.get(name)
+            score.requirements[name] = verdict = monitor.assessment() if monitor else _LACKING
+            if why := verdict.remark:
+                score.remarks.append(f"the requirement {name!r} is {verdict.status}: {why}")
         return score
 
     def _digest(self, stage: Stage, block: Trace, rows: Rows) -> None:
@@ -151,8 +167,11 @@ class Scorer:
             late.update([one.signal] if is_late(one, Moving, Rowwise) else [])
         early = {name: one for name, one in self._measures.items() if not is_late(one, Reduction)}
         rest = {name: one for name, one in self._measures.items() if name not in early}
-        self._late = Stage(job, self._blame, [x for x in job.series if x.signal in late], rest)
-        return Stage(job, self._blame, [x for x in job.series if x.signal not in late], early)
+        waits = {k: x for k, x in self._monitors.items() if late & {*job.requirements[k].signals}}
+        ready = {name: one for name, one in self._monitors.items() if name not in waits}
+        series = [[x for x in job.series if (x.signal in late) == waiting] for waiting in (0, 1)]
+        self._late = Stage(job, self._blame, series[1], rest, waits)
+        return Stage(job, self._blame, series[0], early, ready)
 
 
 class _InterpolatingScorer(Scorer):
@@ -161,7 +180,7 @@ class _InterpolatingScorer(Scorer):
     def __init__(self, job: Job, blame: Blame, keep_trace: bool, end: float | None) -> None:
         super().__init__(job, blame, keep_trace=False, end=end)
         self._between = BetweenSteps(job)
-        without_metrics = replace(job, metrics={}, presumptions=())
+        without_metrics = replace(job, metrics={}, presumptions=(), requirements={})
         self._of_rows = Scorer(without_metrics, blame, end=end) if keep_trace else None
 
     def observe(self, block: Trace, rows: Rows = slice(None)) -> None:
@@ -182,6 +201,14 @@ class _InterpolatingScorer(Scorer):
 def scorer_of(job: Job, blame: Blame, keep_trace: bool, end: float | None = None) -> Scorer:
     """The scorer that suits a job's plants."""
     return (_InterpolatingScorer if skipping_plants(job) else Scorer)(job, blame, keep_trace, end)
+
+
+def _monitors(job: Job, end: float) -> dict[str, "Monitor"]:
+    if not job.requirements:
+        return {}
+    from cosim.metrics.requirements.monitor import Monitor
+
+    return {name: Monitor(one, end) for name, one in job.requirements.items() if one.condition}
 
 
 def _placed(measure: Measure, end: float) -> Measure:

@@ -1,9 +1,10 @@
 """Computes some derived signals and metrics of a run, block by block."""
 
+import copy
 import math
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +13,13 @@ from cosim.errors import SimulationError
 from cosim.metrics.reduction import Moving, Reduction, Rowwise
 from cosim.metrics.responses import ByEvent
 from cosim.metrics.spool import frame_of
-from cosim.plan import Code, DerivedSignal, Job
+from cosim.plan import Asset, Code, DerivedSignal, Job
 from cosim.plan.job import Measure
 from cosim.plan.view import viewed
 from cosim.trace import Array, Trace, joined
+
+if TYPE_CHECKING:
+    from cosim.metrics.requirements.monitor import Monitor
 
 LARGEST_FULL_FRAME = 2**23
 """Of a run with more values than this, and with sparse rows, a function gets what it `needs`."""
@@ -26,7 +30,7 @@ Blame = Callable[[str], None]
 
 
 class Stage:
-    """Some derived signals and metrics, and what they have made of the blocks so far."""
+    """Some derived signals, metrics and requirements, and what they made of the blocks so far."""
 
     def __init__(
         self,
@@ -34,7 +38,9 @@ class Stage:
         blame: Blame,
         series: Sequence[DerivedSignal],
         measures: Mapping[str, Measure],
+        monitors: Mapping[str, "Monitor"],
     ) -> None:
+        self.monitors = monitors
         self.job, self.blame, self.series, self.measures = job, blame, series, measures
         self.kept: dict[str, list[Array]] = {one.signal: [] for one in series}
         self.first: dict[str, float] = {}
@@ -55,6 +61,7 @@ class Stage:
     def needs(self, signals: Collection[str]) -> list[str]:
         """Those of `signals` that it reads. A function that does not say may read any."""
         needs = [one.needs for one in self.series] + [one.needs for one in self.measures.values()]
+        needs += [("time", *self.job.requirements[name].signals) for name in self.monitors]
         job, named = self.job, {"time"}.union(*needs)
         small = job.duration / job.beat * len(signals) <= LARGEST_FULL_FRAME
         if small or job.beat == job.sample_period or not all(needs):
@@ -83,11 +90,17 @@ class Stage:
                 self.blame(f"the metric {name!r}")
                 self._summarise(key, self._functions[name], measure, overlapping)
                 added.add(key)
+        for name, monitor in self.monitors.items():
+            self.blame(f"the requirement {name!r}")
+            monitor.add(overlapping)
         return block
 
-    def _call(self, function: Callable[..., Any], trace: Trace) -> Any:
+    def _call(self, function: Callable[..., Any], trace: Trace, /, **options: Any) -> Any:
+        given = {
+            k: x.path if isinstance(x, Asset) else copy.deepcopy(x) for k, x in options.items()
+        }
         try:
-            return function(frame_of(trace))
+            return function(frame_of(trace), **given)
         except (KeyError, AttributeError) as error:
             for signal in (one for one in self._withheld if repr(one) in str(error)):
                 raise SimulationError(
@@ -114,7 +127,7 @@ class Stage:
             summary = function.summarise(part, *measure.arguments)
             summary = function.merge(self._summaries[key], summary) if begun else summary
         else:
-            summary = _as_number(self._call(function, part))
+            summary = _as_number(self._call(function, part, **measure.options))
         self._summaries[key] = summary
 
     def result(self, name: str) -> float | ByEvent | None:

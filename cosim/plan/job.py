@@ -19,6 +19,7 @@ from cosim.plan.blocks import (
     Sensor,
 )
 from cosim.plan.events import sized
+from cosim.plan.requirement import Requirement
 from cosim.plan.view import Alias
 from cosim.trace import Event
 from cosim.units import SAME, Affine, Unit, any_unit
@@ -73,6 +74,8 @@ class Measure:
     """What it should see and cannot, for the run's notes."""
     aliases: tuple[Alias, ...] = ()
     """What an interface's function knows under another name, or in another unit."""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """The keywords for a user's function."""
 
 
 @dataclass(frozen=True)
@@ -192,6 +195,7 @@ class Job:
     """The commands for which nothing gives a start value, so that theirs is a mere 0."""
     coupling: float | None = COUPLING_TOLERANCE
     """The error that coupling may cause, as a share of a signal's range. None holds all inputs."""
+    requirements: Mapping[str, Requirement] = field(default_factory=dict)
 
     @property
     def step(self) -> Fraction:

@@ -1,16 +1,19 @@
 """All that a file holds, still as text: headings, columns of cells, and the lines around them."""
 
+import copy
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from cosim.errors import InputError, suggestion
-from cosim.tables.cells import MISSING, CellError, first, matching
+from cosim.tables.cells import MISSING, CellError, first, matching, select
 from cosim.tables.headings import Heading, matches, name_columns
 from cosim.tables.layout import TableLayout
 from cosim.tables.numbers import ANY, parse_numbers
@@ -43,6 +46,14 @@ class Sheet:
         self.notes |= {note: f"{path}:{at + 1}" for at, note in layout.notes.items()}
         self.columns = name_columns(layout.headings, layout.units)
         self.by_name = {column.name: column for column in self.columns}
+
+    def part(self, rows: NDArray[np.intp]) -> "Sheet":
+        """Some of its rows, under the same headings."""
+        part = copy.copy(self)
+        part.cells = [select(cells, rows) for cells in self.cells]
+        part.line = lambda row: self.line(int(rows[row]))
+        part.ends_line = self.ends_line or rows[-1] < len(self.cells[0]) - 1
+        return part
 
     @cached_property
     def worded(self) -> list[int]:

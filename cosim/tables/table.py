@@ -6,13 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from cosim.errors import InputError
+from cosim.errors import InputError, suggestion
 from cosim.tables import doubts
+from cosim.tables.cells import distinct
 from cosim.tables.clocks import Clocks
 from cosim.tables.headings import matches
 from cosim.tables.numbers import ANY
-from cosim.tables.sentinels import stand_for
-from cosim.tables.series import TimeSeries, check_cover, check_order, check_repeats
+from cosim.tables.sentinels import sentinels, stand_for
+from cosim.tables.series import Rows, TimeSeries, check_cover, check_order, check_repeats
 from cosim.tables.sheet import Sheet
 from cosim.tables.unit_words import is_unit, unit_in_name
 from cosim.trace import Array
@@ -23,7 +24,9 @@ CLOCK_TIME = 1e6  # s: a series that starts later is taken to hold a clock's tim
 class Table:
     """The rows of a file. A column is converted, and checked, when it is asked for."""
 
-    def __init__(self, sheet: Sheet) -> None:
+    def __init__(self, sheet: Sheet, *, is_part: bool = False) -> None:
+        self._is_part = is_part
+        self._groups: dict[str, dict[str, Rows]] = {}
         self._sheet, self.names = sheet, tuple(sheet.by_name)
         self.path, self.settings = sheet.path, sheet.settings
 
@@ -82,12 +85,34 @@ class Table:
         spelt = {cell: known.setdefault(_label(cell), cell) for cell in dict.fromkeys(cells)}
         return [spelt[cell] for cell in cells]
 
+    def rows_with(self, name: str, label: str) -> Rows:
+        """The rows in which a column has a label, however that is spelt there."""
+        if name not in self._groups:
+            cells, at = distinct(self._sheet.trimmed(self._sheet.column(name)))
+            labels, group = np.unique([*map(_label, cells)], return_inverse=True)
+            rows = np.argsort(group[at], kind="stable")
+            parts = np.split(rows, np.cumsum(np.bincount(group[at]))[:-1])
+            self._groups[name] = dict(zip(labels.tolist(), parts, strict=True))
+        if _label(label) not in self._groups[name]:
+            remedy = suggestion(label, set(self.texts(name)))
+            raise InputError(f"{self._sheet.header}: no row has {label!r} as {name!r}; {remedy}")
+        return self._groups[name][_label(label)]
+
+    def where(self, name: str, label: str) -> "Table":
+        """The rows with a label, such as one trip's. Their times count from the first."""
+        return Table(self._sheet.part(self.rows_with(name, label)), is_part=True)
+
     def numbers(
-        self, name: str, unit: str | None = None, plausible: tuple[float, float] = ANY
+        self,
+        name: str,
+        unit: str | None = None,
+        plausible: tuple[float, float] = ANY,
+        dropped: list[int] | None = None,
     ) -> Array:
         """A column's numbers, with NaN for cells that are empty or marked as missing.
 
         Their `unit`, and the `plausible` range in it, help to tell what a mark in them means.
+        What looks like a mark is refused, or else left out and its row added to `dropped`.
         """
         column, marks = self._sheet.column(name), self.settings.missing_value or ()
         unit = unit or self.unit(name)
@@ -95,6 +120,9 @@ class Table:
         values[stand_for(values, marks)] = np.nan
         doubts.check_last_cell(self._sheet, column, values)
         if "none" not in map(str.lower, marks):
+            while dropped is not None and (odd := sentinels(values, unit, plausible)).any():
+                dropped += np.flatnonzero(odd).tolist()
+                values[odd] = np.nan
             doubts.check_measured(self._sheet, column, values, unit, plausible)
         return values
 
@@ -114,12 +142,14 @@ class Table:
         held: bool = True,
         unit: str | None = None,
         plausible: tuple[float, float] = ANY,
+        dropped: list[int] | None = None,
     ) -> TimeSeries:
         """A column's values and their times, which must cover the table, or 0 s `until` then.
 
         The last of a few values lasts if they are `held`. For the rest, see `numbers`.
+        A caller that takes `dropped` rows bridges nothing, so it may have any gaps.
         """
-        column, values = self._sheet.column(name), self.numbers(name, unit, plausible)
+        column, values = self._sheet.column(name), self.numbers(name, unit, plausible, dropped)
         clock = self._sheet.column(time or self.time_name(name))
         rows, seconds = np.flatnonzero(~np.isnan(values)), self.seconds(clock.name)
         if not len(rows):
@@ -128,16 +158,24 @@ class Table:
             )
         every = np.concatenate([self._clocks.seconds(one) for one in self._clocks.family(clock)])
         start, end = np.fmin.reduce(every), np.fmax.reduce(every)
-        shift = start if start > CLOCK_TIME else 0.0
+        shift = start if start > CLOCK_TIME or self._is_part else 0.0
         series = TimeSeries(seconds[rows] - shift, values[rows], rows)
         own, origin, local = self._clocks.times(clock)
         with self._sheet.placing(None):
             check_order(series._replace(times=own[rows]), origin if local else None, self.settings)
         with self._sheet.placing(column):
             span = (start - shift, end - shift) if until is None else (0.0, until)
-            check_cover(series, len(self), span, held, origin is not None, self.settings)
+            if dropped is None:
+                check_cover(series, len(self), span, held, origin is not None, self.settings)
         self.check_repeats(name, series)
         return series
+
+    def began(self, name: str, time: str | None = None) -> float | None:
+        """What a calendar or a clock showed at 0 s of a column's `series`, in seconds, if any."""
+        family = self._clocks.family(self._sheet.column(time or self.time_name(name)))
+        times = [self._clocks.times(one) for one in family]
+        start = min((one.origin or 0) + float(np.fmin.reduce(one.seconds)) for one in times)
+        return start if times[0].origin is not None or start > CLOCK_TIME else None
 
     def check_repeats(self, name: str, series: TimeSeries) -> None:
         """Refuse some rows of a column if too many of them share their times, or their channels."""

@@ -5,10 +5,12 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from cosim.errors import Problems
+from cosim.errors import Problems, suggestion
+from cosim.formula import parse_formula
 from cosim.plan import Metric, Panel
 from cosim.plan.view import Alias
 from cosim.scenario.linking.columns import Columns, LackingError
+from cosim.scenario.linking.combinations import combination
 from cosim.scenario.linking.metrics import (
     LIKE_THE_SIGNAL,
     MetricLinker,
@@ -22,6 +24,8 @@ from cosim.scenario.reading.document import Place
 from cosim.scenario.reading.quantities import time_of
 from cosim.scenario.reading.schema.base import Span
 from cosim.units import any_unit
+
+DEEPEST = 50
 
 
 class Owner(NamedTuple):
@@ -50,6 +54,11 @@ class Analysis(Columns):
     panels: list[Panel] = field(default_factory=list)
     lacking: dict[str, str] = field(default_factory=dict)
     """The signal that each of the scenario's own definitions lacks, by the definition's place."""
+    _defined: dict[str, _Definition] = field(default_factory=dict)
+    _names: dict[tuple[str, str], str] = field(default_factory=dict)
+    """Of each metric, by its owner and what that calls it."""
+    _unlinked: dict[str, _Definition] = field(default_factory=dict)
+    """Formulas, which wait until the metrics in them are known."""
 
     def add(self, owners: Sequence[Owner], problems: Problems) -> None:
         """Link the definitions of named interfaces, and then those of the nameless scenario."""
@@ -57,19 +66,27 @@ class Analysis(Columns):
             for name, derived in owner.definition.derived.items():
                 with self._trying(owner, place := owner.top / "derived" / name, problems):
                     self.derive(name, derived, place, owner.aliases)
-        defined: dict[str, _Definition] = {}
+        defined = self._defined
         for owner in owners:
             for key, entry in owner.definition.metrics.items():
-                for name, single in expanded(key, entry):
-                    name = f"{owner.name}_{name}" if owner.name and name in self.metrics else name
+                for single_name, single in expanded(key, entry):
+                    is_taken = owner.name and single_name in self.metrics
+                    name = f"{owner.name}_{single_name}" if is_taken else single_name
                     defined[name] = _Definition(owner, single, owner.top / "metrics" / key)
+                    self._names[owner.name, single_name] = name
                     self._add_metric(name, defined[name], problems)
+        for name in list(self._unlinked):
+            self._link_formula(name, problems)
         scenario, prefixes = owners[-1].definition, [owner.prefix for owner in owners]
         for controller, entries in getattr(scenario, "expect", {}).items():
             for key, expected in entries.items():
                 with problems.at(place := owners[-1].top / "expect" / controller / key):
                     for name in judged_by(key, entries, scenario, prefixes, defined):
                         self._expect(name, defined[name], expected, place, problems)
+        for name, required in getattr(scenario, "requirements", {}).items():
+            with self._trying(owners[-1], owners[-1].top / "requirements" / name, problems):
+                for signal in _signals_in(required):
+                    self.unit(signal)
         for owner in owners:
             for position, plot in enumerate(owner.definition.plots):
                 with self._trying(owner, place := owner.top / "plots" / position, problems):
@@ -91,10 +108,53 @@ class Analysis(Columns):
     def _add_metric(self, name: str, definition: _Definition, problems: Problems) -> None:
         owner, entry, place = definition
         self.metrics[name] = Metric(entry.unit or "", None, entry.better)
+        self._unlinked.pop(name, None)
+        if entry.formula is not None:
+            self._unlinked[name] = definition
+            return
         with self._trying(owner, place, problems):
             linker = MetricLinker(entry, place, self, owner.aliases, self.metrics)
             self.metrics[name] = linker.metric()
             self._note_lacking(owner, place, linker.unseen)
+
+    def _link_formula(self, name: str, problems: Problems, users: tuple[str, ...] = ()) -> None:
+        """Link a metric if it is a formula that waits. Its `from` and `to` narrow its metrics."""
+        if name in users:
+            cycle = " -> ".join([*users[users.index(name) :], name])
+            raise ValueError(f"a metric is computed from itself ({cycle}); rename or remove one")
+        if len(users) > DEEPEST:
+            raise ValueError(f"metrics are formulas of formulas over {DEEPEST} deep; join some")
+        if name not in self._unlinked:
+            return
+        owner, entry, place = self._unlinked[name]
+        with problems.at(place):
+            stretch_of(entry, self)
+            operands = {}
+            for typed in parse_formula(entry.formula or "").signals:
+                self._link_formula(known := self._known(typed, owner), problems, (*users, name))
+                operands[typed] = self._narrow(known, entry, problems)
+            self.metrics[name] = combination(entry, operands, self.metrics, self.kinds, place)
+        del self._unlinked[name]
+
+    def _known(self, typed: str, owner: Owner) -> str:
+        """The metric that a formula means: its owner's, if that has one of the name."""
+        name = self._names.get((owner.name, owner.prefix + typed), typed)
+        if name in self._defined:
+            return name
+        remedy = suggestion(typed, self._defined)
+        if typed in self.units:
+            remedy = f"it is a signal, so make a metric of it first, as in {{mean: {typed}}}"
+        raise ValueError(f"no metric {typed!r}; {remedy}")
+
+    def _narrow(self, name: str, span: Span, problems: Problems) -> str:
+        """The metric that is another one from `from` to `to`. It is added if need be."""
+        ends = {key: x for key in ("start", "to") if (x := getattr(span, key)) is not None}
+        if (new := narrowed(name, span)) not in self.metrics:
+            definition = self._defined[name]
+            stretch_of(part := definition.entry.model_copy(update=ends), self)
+            self._add_metric(new, definition._replace(entry=part), problems)
+            self._link_formula(new, problems)
+        return new
 
     def _expect(
         self,
@@ -106,10 +166,7 @@ class Analysis(Columns):
     ) -> None:
         """Add the metric that an entry narrows. Its bounds are bounds on the metric's signal."""
         metric, entry = self.metrics[name], definition.entry
-        if ends := {key: x for key in ("start", "to") if (x := getattr(expected, key)) is not None}:
-            part = entry.model_copy(update=ends)
-            stretch_of(part, self)
-            self._add_metric(narrowed(name, expected), definition._replace(entry=part), problems)
+        self._narrow(name, expected, problems)
         for bound in (expected.min, expected.max) if metric.compute and metric.unit else ():
             stated, kind = any_unit(entry.unit) if entry.unit else None, kind_of(entry)
             unit = self.unit(getattr(entry, kind)) if kind in LIKE_THE_SIGNAL else None
@@ -117,6 +174,12 @@ class Analysis(Columns):
                 self.kinds.meet(name, stated, bound, place, metric=True)
             elif unit and not (stated and (stated.difference or stated.level)):
                 self.kinds.meet(getattr(entry, kind), unit, bound, place)
+
+
+def _signals_in(required: schema.RequirementEntry) -> Iterator[str]:
+    for text in required.never, required.always, required.when, required.then, required.count:
+        with contextlib.suppress(ValueError):  # which is reported where it is linked
+            yield from parse_formula(text).signals if text else ()
 
 
 def judged_by(

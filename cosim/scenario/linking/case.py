@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from cosim.errors import Problems
 from cosim.plan import Job
-from cosim.scenario.linking import binding, consistency, triggers
+from cosim.scenario.linking import binding, consistency, requirements, triggers
 from cosim.scenario.linking.analysis import Analysis, Owner
 from cosim.scenario.linking.connecting import connect, setup_of
 from cosim.scenario.linking.jobs import CLAMPED, assemble
@@ -65,6 +65,7 @@ def _completed(job: Job, wiring: Wiring, analysis: Analysis, problems: Problems)
     job = replace(job, units=analysis.units, exact_units=analysis.exact_units)
     job = replace(job, series=tuple(analysis.series), metrics=analysis.metrics)
     job = triggers.with_triggers(job, wiring, setup.examiner.call)
+    job = requirements.with_requirements(job, wiring)
     job = with_kinds(job, wiring, analysis)
     if job.failure is None:
         check_timing(job, setup.top, problems)
@@ -78,7 +79,7 @@ def _analysis(wiring: Wiring, job: Job, problems: Problems) -> Analysis:
     clamped = next((one.clamped for one in job.controls if one.clamped), None)
 
     def analyse() -> Analysis:
-        analysis = Analysis(dict(job.units), job.duration, setup.examiner.function)
+        analysis = Analysis(dict(job.units), job.duration, setup.examiner)
         analysis.exact_units = dict(wiring.columns)
         owners = [binding.bound_to(one, wiring, analysis) for one in setup.instances]
         owners += [Owner("limits", _clamped_time(clamped), setup.top)] if clamped else []
@@ -86,7 +87,7 @@ def _analysis(wiring: Wiring, job: Job, problems: Problems) -> Analysis:
         analysis.add([*owners, Owner("", setup.definition, setup.top)], problems)
         return analysis
 
-    keys = "derived", "metrics", "plots", "expect"
+    keys = "derived", "metrics", "plots", "expect", "requirements"
     written = [(setup.top / key).part.fingerprint for key in keys]
     stops = any(one.stop for one in setup.definition.triggers) and job.step
     names = repr([setup.renames, [one.prefix for one in setup.instances], wiring.columns])

@@ -1,17 +1,17 @@
 """A run's signals as its metrics and plots see them: with their units, and the derived ones."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from cosim.metrics import measures, ratios
 from cosim.metrics.reduction import Moving, Rowwise
-from cosim.plan import Code, DerivedSignal
+from cosim.plan import DerivedSignal
 from cosim.plan.view import Alias
 from cosim.scenario.linking.kinds import Kinds, unit_in
 from cosim.scenario.reading import schema
 from cosim.scenario.reading.document import Place
+from cosim.scenario.reading.examiner import Examiner
 from cosim.scenario.reading.quantities import period_of
 from cosim.units import SAME, Unit, any_unit, conversion, parse_unit, product
 
@@ -36,7 +36,7 @@ class Columns:
 
     units: dict[str, str]
     duration: Fraction
-    load: Callable[[Any, Place], Code]
+    examiner: Examiner
     exact_units: dict[str, Unit | None] = field(default_factory=dict)
     """The units of signals whose spelling does not say all, such as that K is a difference."""
     series: list[DerivedSignal] = field(default_factory=list)
@@ -110,7 +110,7 @@ class Columns:
         else:
             for signal in entry.needs:
                 self.unit(signal)
-            function = self.load(entry.use, place / "use")
+            function = self.examiner.function(entry.use, place / "use")
             series = DerivedSignal(name, function, tuple(entry.needs), aliases=aliases)
             unit = self.exact_units[name] = any_unit(entry.unit) if entry.unit else None
         self.units[name] = str(unit or "")

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from cosim.errors import suggestion
 from cosim.formula import parse_formula
@@ -11,19 +12,21 @@ from cosim.plan import DerivedSignal, Expression, Job
 from cosim.scenario.linking.kinds import Kinds
 from cosim.units import Unit, any_unit, parse_unit
 
+if TYPE_CHECKING:
+    from cosim.formula.resolving import Resolved
 
-def expression(text: str, job: Job, unit: Unit | None = None) -> Expression:
+
+def resolved(text: str, units: Mapping[str, Unit | None], unit: Unit | None) -> "Resolved":
     """A formula, checked by dimension. `ValueError` says what is wrong, and how to mend it."""
     from cosim.formula.resolving import resolve  # most runs have no formula
 
-    names, units = parse_formula(text).signals, units_of(job)
-    for name in names:
+    for name in parse_formula(text).signals:
         if name not in units:
             raise ValueError(f"no signal {name!r}; {suggestion(name, units)}")
     try:
-        resolved = resolve(text, units, unit)
-        if resolved.unfinished:
-            raise ValueError(resolved.unfinished)
+        found = resolve(text, units, unit)
+        if found.unfinished:
+            raise ValueError(found.unfinished)
     except ValueError as error:
         said = str(error).partition(". Or add `convert")[0]  # there are no such keys here
         cause, _, remedy = said.partition("; ")
@@ -32,20 +35,34 @@ def expression(text: str, job: Job, unit: Unit | None = None) -> Expression:
         raise ValueError(
             f"{cause}; check the signals, and write each number with its unit"
         ) from None
+    return found
+
+
+def expression(text: str, job: Job, unit: Unit | None = None) -> Expression:
+    """A formula that is `resolved` on the signals of a job."""
+    names, found = parse_formula(text).signals, resolved(text, units_of(job), unit)
     needed = _needed(names, {one.signal: one for one in job.series})
     derived = tuple(one for one in job.series if one.signal in needed)
     computed = {"time", *(one.signal for one in derived)}
     reads = tuple(name for name in needed if name not in computed)
     kinds = Kinds()
-    for name, presumed in resolved.presumes:
+    for name, presumed in found.presumes:
         kinds.rely_on(name, presumed, text, metric=True)
     presumptions = tuple(kinds.presumed.values())
-    return Expression(text, resolved.code, resolved.unit, reads, derived, presumptions)
+    return Expression(text, found.code, found.unit, reads, derived, presumptions)
 
 
 def condition(text: str, job: Job, unset: Collection[str]) -> Expression:
     """As `expression`, for one that is true or false. The signals `unset` have no value at 0 s."""
-    formula, units = parse_formula(text), units_of(job)
+    check_condition(text, units_of(job))
+    found = expression(text, job, parse_unit("1"))
+    code = ast.unparse(_guarded(ast.parse(found.code, mode="eval").body, sought=True))
+    return replace(found, code=code, unset=tuple(x for x in found.reads if x in unset))
+
+
+def check_condition(text: str, units: Mapping[str, Unit | None]) -> None:
+    """Refuse a formula that is not true or false."""
+    formula = parse_formula(text)
     for part in _truths(formula.tree):
         flag = isinstance(part, ast.Name) and part.id in formula.signals
         unit = units.get(part.id) if isinstance(part, ast.Name) else None
@@ -53,9 +70,6 @@ def condition(text: str, job: Job, unset: Collection[str]) -> Expression:
             raise ValueError(
                 f"{text!r} is not a condition; compare two values, as in pressure > 9 MPa"
             )
-    found = expression(text, job, parse_unit("1"))
-    code = ast.unparse(_guarded(ast.parse(found.code, mode="eval").body, sought=True))
-    return replace(found, code=code, unset=tuple(x for x in found.reads if x in unset))
 
 
 def units_of(job: Job) -> dict[str, Unit | None]:

@@ -8,7 +8,8 @@ from cosim.plan import Expectation, Gate, Job, Metric, Panel
 from cosim.scenario.linking import verdict
 from cosim.scenario.linking.analysis import Analysis
 from cosim.scenario.linking.case import Outline
-from cosim.scenario.linking.plots import default_panels
+from cosim.scenario.linking.metrics import expanded
+from cosim.scenario.linking.plots import default_panels, own_first
 from cosim.scenario.reading.controllers import name_of
 from cosim.scenario.reading.document import Place
 from cosim.units import any_unit
@@ -21,6 +22,7 @@ class Judging(NamedTuple):
     panels: tuple[Panel, ...]
     expectations: tuple[Expectation, ...]
     gate: Gate
+    leading: tuple[str, ...]
 
 
 def how_to_judge(
@@ -39,7 +41,13 @@ def how_to_judge(
     panels = {panel.title: panel for analysis in analyses for panel in analysis.panels}
     outputs = [link.signal for one in jobs[0].plants for _, link in one.outputs]
     signals = [signal for signal in dict.fromkeys([*outputs, *units]) if signal != "time"]
-    return Judging(metrics, default_panels(list(panels.values()), metrics, signals), expected, gate)
+    own = [one for key, x in setup.definition.metrics.items() for one, _ in expanded(key, x)]
+    headline = [x.prefix + one for x in setup.instances for one in x.interface.definition.headline]
+    leading = dict.fromkeys([*own, *headline])
+    shown = default_panels(list(panels.values()), metrics, signals)
+    titles = [plot.title for plot in setup.definition.plots]
+    shown = own_first(shown, titles, [metrics[name] for name in own if name in metrics], signals)
+    return Judging(metrics, shown, expected, gate, tuple(x for x in leading if x in metrics))
 
 
 def _metrics(analyses: Sequence[Analysis], top: Place, problems: Problems) -> dict[str, Metric]:

@@ -41,7 +41,7 @@ _BY_EVENT = ("settling_time", "overshoot", "largest_drop")
 _TRACKED = (*_BY_EVENT, "mean_abs_error")
 _AGAINST_A_SETPOINT = (*_TRACKED, "rms_error")
 OF_ONE_SIGNAL = (*_OF_A_SIGNAL, *_AGAINST_A_SETPOINT, "track")
-_KINDS = (*OF_ONE_SIGNAL, *RATIOS, "total_integral", "time_beyond", "use")
+_KINDS = (*OF_ONE_SIGNAL, *RATIOS, "total_integral", "time_beyond", "formula", "use")
 _DIFFERENCES = ("change", "travel", *_AGAINST_A_SETPOINT)
 _SECOND, _PURE = parse_unit("s"), parse_unit("1")
 
@@ -60,14 +60,21 @@ def kind_of(entry: schema.MetricEntry) -> str:
     if len(kinds) != 1:
         found = f"has {' and '.join(kinds)}" if kinds else "has no kind"
         raise ValueError(f"the metric {found}; give it one of {', '.join(_KINDS)}")
-    return kinds[0]
+    kind = kinds[0]
+    if kind not in _AGAINST_A_SETPOINT and (entry.setpoint, entry.band) != (None, None):
+        raise ValueError(f"`{kind}` takes no setpoint or band; remove them")
+    if kind != "use" and entry.options:
+        raise ValueError("only a function, named by `use`, takes `options`; remove them")
+    if kind != "formula" and entry.convert is not None:
+        raise ValueError("only a `formula` takes `convert`; remove it")
+    return kind
 
 
 def stretch_of(entry: schema.MetricEntry, columns: Columns) -> tuple[float, float]:
     """The times between which a metric is taken, in a run that lasts its whole duration."""
     start, stop = span_of(entry, columns.duration)
     kind, stop = kind_of(entry), min(stop, float(columns.duration))
-    if start == stop and kind not in (*LIKE_THE_SIGNAL, "use"):
+    if start == stop and kind not in (*LIKE_THE_SIGNAL, "formula", "use"):
         raise ValueError(
             f"`{kind}` needs a stretch of time, and only the instant at {start:g} s lies "
             "between `from` and `to`; move them apart, within the run"
@@ -90,8 +97,6 @@ class MetricLinker:
     def metric(self) -> Metric:
         """`LackingError` if the run has too few of its signals."""
         entry, kind = self.entry, kind_of(self.entry)
-        if kind not in _AGAINST_A_SETPOINT and (entry.setpoint, entry.band) != (None, None):
-            raise ValueError(f"`{kind}` takes no setpoint or band; remove them")
         measure, natural, scale = self._measure(kind)
         difference = kind in _DIFFERENCES
         unit, to_unit = any_unit(entry.unit) if entry.unit else natural, SAME
@@ -142,8 +147,15 @@ class MetricLinker:
         if kind == "use":
             for signal in entry.needs or list(columns.units):
                 columns.unit(signal)
-            function = columns.load(subject, self.place / "use")
-            return Measure(function, tuple(entry.needs), aliases=self.aliases), None, 1.0
+            function, options = (
+                columns.examiner.function(subject, self.place / "use"),
+                entry.options,
+            )
+            options = options and columns.examiner.options(
+                function, options, self.place / "options"
+            )
+            measure = Measure(function, tuple(entry.needs), aliases=self.aliases, options=options)
+            return measure, None, 1.0
         if kind == "total_integral":
             return self._total_integral(subject), None, 1.0
         if kind == "time_beyond":

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from types import FunctionType
 from typing import Any
 
@@ -13,6 +14,7 @@ from cosim.scenario.reading.cache import Cache
 from cosim.scenario.reading.controllers import DeclaredController
 from cosim.scenario.reading.declaration import check_function
 from cosim.scenario.reading.document import Place
+from cosim.scenario.reading.options import options_of
 from cosim.workers import code
 
 PLUG_INS = "cosim.controllers"
@@ -67,6 +69,11 @@ class Examiner:
             raise SimulationError(f"{place}: failed as it was imported: {error}") from None
         return found
 
+    def options(self, code: Code, given: Mapping[str, Any], place: Place) -> dict[str, Any]:
+        """The keywords for a metric's function, converted as a controller's options are."""
+        folders = {key: (place / key).origin.folder for key in ("", *given)}
+        return dict(self.call(_options_for, code, given, folders))
+
     def _code(self, use: Any, place: Place) -> Code:
         def find() -> tuple[Any, Code]:
             return use, find_code(use, place)  # while it is held, its id is its own
@@ -74,6 +81,10 @@ class Examiner:
         if isinstance(use, str | type | FunctionType):
             return self.cache.read(("code", use, place.origin), find)[1]
         return self.cache.derived(("code", id(use)), find)[1]
+
+
+def _options_for(code: Code, given: Mapping[str, Any], folders: Mapping[str, Path]) -> Any:
+    return options_of(code.load(), given, folders)
 
 
 @functools.cache

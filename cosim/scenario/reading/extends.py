@@ -8,7 +8,7 @@ from cosim.scenario.reading.document import Document
 
 LONGEST_CHAIN = 20
 _BY_ENTRY = frozenset(
-    ["inputs", "parameters", "signals", "derived", "metrics", "sensors", "expect"]
+    ["inputs", "parameters", "signals", "derived", "metrics", "sensors", "expect", "requirements"]
 )
 
 

@@ -1,4 +1,4 @@
-"""A controller's options, checked and converted by the annotations of its class."""
+"""The options of a controller or of a metric's function, checked and converted by annotations."""
 
 import contextlib
 import inspect
@@ -19,20 +19,22 @@ from cosim.units import COLDEST, Unit, as_difference, parse_quantity, parse_unit
 _VARIADIC = (inspect.Parameter.VAR_KEYWORD, inspect.Parameter.VAR_POSITIONAL)
 
 
-def options_of(kind: type, given: Mapping[str, Any], folders: Mapping[str, Path]) -> dict[str, Any]:
+def options_of(kind: Any, given: Mapping[str, Any], folders: Mapping[str, Path]) -> dict[str, Any]:
     """`given` in the units that `kind` declares, with each path, or default path, as an `Asset`.
 
-    `folders` has the base folder of each option's path, and a default at ''.
+    `folders` has the base folder of each option's path, and a default at ''. A function's first
+    parameter takes the frame, and is no option.
     """
-    parameters = inspect.signature(kind).parameters
+    parameters = dict([*inspect.signature(kind).parameters.items()][not isinstance(kind, type) :])
+    owner = getattr(kind, "__name__", "the function")
     takes_any = any(one.kind is one.VAR_KEYWORD for one in parameters.values())
     for name in () if takes_any else given.keys() - parameters.keys():
-        raise ValueError(f"{kind.__name__} has no option {name!r}; {suggestion(name, parameters)}")
+        raise ValueError(f"{owner} has no option {name!r}; {suggestion(name, parameters)}")
     options = {name: _checked(kind, name, value) for name, value in given.items()}
     for name, parameter in parameters.items():
         value = options.get(name, parameter.default)
         if value is parameter.empty and parameter.kind not in _VARIADIC:
-            raise ValueError(f"{kind.__name__} needs the option {name!r}; add it under `options`")
+            raise ValueError(f"{owner} needs the option {name!r}; add it under `options`")
         if "Path" in _spelt(parameter.annotation) and isinstance(value, str | os.PathLike):
             path = Path(os.path.normpath(folders.get(name, folders[""]) / Path(value).expanduser()))
             if not path.is_file():
@@ -53,7 +55,7 @@ def numeric_options(kind: type, names: Iterable[str]) -> dict[str, tuple[float |
     }
 
 
-def _checked(kind: type, name: str, value: Any) -> Any:
+def _checked(kind: Any, name: str, value: Any) -> Any:
     """Refuse what a controller would misread: in YAML, `no` is text, and any text is true."""
     hint, default = _declared(kind, name)
     try:
@@ -70,11 +72,10 @@ def _checked(kind: type, name: str, value: Any) -> Any:
     return value
 
 
-def _declared(kind: type, name: str) -> tuple[Any, Any]:
+def _declared(kind: Any, name: str) -> tuple[Any, Any]:
     """An option's type and default. One that ``**options`` takes may be a base class's."""
-    for constructor in (
-        vars(base)["__init__"] for base in kind.__mro__ if "__init__" in vars(base)
-    ):
+    bases = kind.__mro__ if isinstance(kind, type) else ()
+    for constructor in [vars(x)["__init__"] for x in bases if "__init__" in vars(x)] or [kind]:
         if parameter := inspect.signature(constructor).parameters.get(name):
             hint = Any if parameter.annotation is parameter.empty else parameter.annotation
             holder = SimpleNamespace(__annotations__={name: hint})

@@ -20,6 +20,7 @@ from cosim.scenario.reading.schema.plants import (
     PortEntry,
     Scaled,
 )
+from cosim.scenario.reading.schema.requirements import RequirementEntry
 from cosim.scenario.reading.schema.scenario import Check, Expected, ScenarioFile
 from cosim.scenario.reading.schema.sensors import FaultEntry, SensorEntry
 from cosim.scenario.reading.schema.triggers import TriggerEntry
@@ -44,6 +45,7 @@ __all__ = [
     "PortEntry",
     "Ramp",
     "Range",
+    "RequirementEntry",
     "Scaled",
     "ScenarioFile",
     "Section",

@@ -1,6 +1,6 @@
 """The keys of metrics, derived signals and plots."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     Field,
@@ -38,7 +38,10 @@ class MetricEntry(Span):
     track: str | None = key(
         "Settling time, overshoot, drop and mean error, named after this metric."
     )
+    formula: Text | None = key("Arithmetic on other metrics and on numbers with units.")
     use: Use = key("`file.py:function`, a function of the frame.")
+    options: dict[str, Any] = key("Keywords for the function.", {})
+    convert: bool | None = key("For a formula, as under `signals`.")
     setpoint: Quantity = key("A signal or a quantity.")
     band: Quantity = key("Half the width of the band around the setpoint.")
     needs: Names = key("The signals without which a function is n/a.", [])

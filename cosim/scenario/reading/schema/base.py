@@ -59,6 +59,15 @@ def key(description: str, default: Any = None, **more: Any) -> Any:
     return Field(default, description=description, **more)
 
 
+def whole_formulas(keys: Any) -> Any:
+    """Between braces, YAML takes the comma in max(a, b) for the start of another key."""
+    if isinstance(keys, dict) and any(")" in str(name) for name in keys):
+        for text in (one for one in keys.values() if isinstance(one, str)):
+            if text.count("(") > text.count(")"):
+                raise ValueError(f"a comma ends the condition at {text!r}; put it in quotes")
+    return keys
+
+
 class Range(Section):
     """A range; either end may be open."""
 

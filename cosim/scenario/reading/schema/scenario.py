@@ -19,6 +19,7 @@ from cosim.scenario.reading.schema.base import (
 )
 from cosim.scenario.reading.schema.inputs import Input
 from cosim.scenario.reading.schema.plants import ControllerEntry, Parameter, PlantEntry
+from cosim.scenario.reading.schema.requirements import RequirementEntry
 from cosim.scenario.reading.schema.sensors import SensorEntry
 from cosim.scenario.reading.schema.triggers import TriggerEntry
 
@@ -88,6 +89,7 @@ class ScenarioFile(AnalysisKeys):
     record: Names = key("More FMU variables to trace; `plant.name` with several plants.", [])
     sensors: dict[str, SensorEntry] = key("Sensor models, by signal.", {})
     triggers: list[TriggerEntry] = key("Conditions that set inputs or end the run.", [])
+    requirements: dict[str, RequirementEntry] = key("What every run has to meet, by name.", {})
     expect: dict[str, dict[str, Expected]] = key("Bounds by controller (or `*`) and metric.", {})
     check: Check | None = key("Settings for `cosim check`.")
     sweep: dict[str, Any] = key("Keys as for `--set`, each with its values.", {})

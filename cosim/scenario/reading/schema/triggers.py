@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, WithJsonSchema, model_validator
 
-from cosim.scenario.reading.schema.base import Quantity, Section, Text, key
+from cosim.scenario.reading.schema.base import Quantity, Section, Text, key, whole_formulas
 
 Value = Annotated[Any, WithJsonSchema({"type": ["number", "string", "boolean"]})]
 
@@ -19,10 +19,4 @@ class TriggerEntry(Section):
     repeat: bool = key("Whether it fires again, each time after the condition was false.", False)
     name: Text | None = key("Its name in results and in `--set`; by default its condition.")
 
-    @model_validator(mode="before")
-    @classmethod
-    def _whole(cls, keys: Any) -> Any:
-        when = str(keys.get("when")) if isinstance(keys, dict) else ""
-        if when.count("(") > when.count(")") and any(")" in str(name) for name in keys):
-            raise ValueError(f"a comma ends the condition at {when!r}; put it in quotes")
-        return keys
+    _whole = model_validator(mode="before")(whole_formulas)

@@ -1,0 +1,102 @@
+"""A scenario's requirements, with their conditions in a job's units."""
+
+import contextlib
+import math
+from dataclasses import replace
+from fractions import Fraction
+
+from cosim.formula import parse_formula
+from cosim.plan import Job
+from cosim.plan.requirement import Condition, Requirement
+from cosim.scenario.linking.expressions import check_condition, resolved, units_of
+from cosim.scenario.linking.wiring import Wiring
+from cosim.scenario.reading import schema
+from cosim.scenario.reading.document import Place
+from cosim.scenario.reading.quantities import period_of, span_of, time_of
+from cosim.units import Unit, conversion, parse_unit
+
+_NEEDS = {"never": (), "always": (), "when": ("then", "within"), "count": ("max",)}
+_TAKES = {"never": ("for",), "always": ("for",), "when": (), "count": ("for", "per")}
+
+
+def with_requirements(job: Job, wiring: Wiring) -> Job:
+    """`job`, which has its derived signals, with its requirements."""
+    requirements = {}
+    for name, entry in wiring.setup.definition.requirements.items():
+        with wiring.problems.at(place := wiring.setup.top / "requirements" / name):
+            requirements[name] = _requirement(entry, place, job, wiring)
+    return replace(job, requirements=requirements)
+
+
+def _requirement(
+    entry: schema.RequirementEntry, place: Place, job: Job, wiring: Wiring
+) -> Requirement:
+    given = entry.model_dump(by_alias=True, exclude_none=True, exclude={"description"})
+    kind, conditions = _kind_of(given), {}
+    for key in ("when", "then") if kind == "when" else (kind,):
+        with wiring.problems.at(place / key):
+            conditions[key] = _condition(given[key], place, job, wiring)
+    keys = [kind, *_NEEDS[kind], *_TAKES[kind], "from", "to"]
+    stop = math.inf if entry.to is None else float(time_of(entry.to))
+    return Requirement(
+        ", ".join(f"{key}: {given[key]}" for key in keys if key in given),
+        str(place),
+        conditions.get("then" if kind == "when" else kind) if all(conditions.values()) else None,
+        wanted=kind in ("always", "when"),
+        allowed=_allowed(entry, job.duration),
+        when=conditions.get("when"),
+        most=entry.max,
+        per=math.inf if entry.per is None else float(period_of(entry.per, "`per`")),
+        span=(float(time_of(entry.start or 0)), stop),
+    )
+
+
+def _kind_of(given: dict[str, object]) -> str:
+    kinds = [kind for kind in _NEEDS if kind in given]
+    if len(kinds) != 1:
+        found = f"has {' and '.join(kinds)}" if kinds else "has no kind"
+        raise ValueError(f"the requirement {found}; give it one of {', '.join(_NEEDS)}")
+    kind = kinds[0]
+    if lacking := [key for key in _NEEDS[kind] if key not in given]:
+        example = "max: 6" if kind == "count" else "then: pressure < 9 MPa, within: 10 s"
+        raise ValueError(f"`{kind}` needs `{'` and `'.join(lacking)}`; write it as in {example}")
+    if spare := sorted(given.keys() - {kind, *_NEEDS[kind], *_TAKES[kind], "from", "to"}):
+        raise ValueError(f"`{kind}` takes no `{'` or `'.join(spare)}`; remove that")
+    return kind
+
+
+def _allowed(entry: schema.RequirementEntry, duration: Fraction) -> float:
+    """`for` or `within`. A requirement that cannot be missed is refused."""
+    key, given = ("within", entry.within) if entry.when else ("for", entry.dwell or 0)
+    time, (start, stop) = float(time_of(given)), span_of(entry, duration)
+    if time < 0:
+        raise ValueError(f"`{key}` cannot be {given}; give a time of 0 s or more")
+    if key == "for" and time > (room := round(min(stop, float(duration)) - start, 9)):
+        raise ValueError(
+            f"nothing can last for {given} in the {room:g} s that are judged; shorten `for`, or "
+            "lengthen the run"
+        )
+    return time
+
+
+def _condition(text: str, place: Place, job: Job, wiring: Wiring) -> Condition | None:
+    """None if the run lacks one of its signals, which is a mistake only if all runs do."""
+    signals, units = parse_formula(text).signals, units_of(job)
+    if not signals:
+        raise ValueError(f"{text!r} reads no signal; compare one, as in pressure > 9 MPa")
+    if not units.keys() >= {*signals}:
+        return None
+    check_condition(text, units)
+    found = resolved(text, units, parse_unit("1"))
+    for name, presumed in found.presumes:
+        wiring.signals.kinds.rely_on(name, presumed, place)
+    scales, common = [], list[Unit | None]()
+    for unit, scale in found.compared:  # those of one dimension take the unit of the first
+        for earlier in filter(None, common if unit else ()):
+            with contextlib.suppress(ValueError):
+                unit, scale = earlier, scale * conversion(unit, earlier, difference=True).scale
+                break
+        scales.append(scale)
+        common.append(unit)
+    names = ("" if one is None or str(one) == "1" else str(one) for one in common)
+    return Condition(found.code, signals, tuple(scales), tuple(names))
