@@ -23,7 +23,7 @@ from cosim.simulation import failure
 from cosim.simulation.layout import Layout
 from cosim.simulation.live import Live
 from cosim.simulation.surroundings import RunSurroundings
-from cosim.trace import Firing, Overruns, Trace
+from cosim.trace import Assessment, Firing, Overruns, Trace
 from cosim.workers.code import ByName
 
 
@@ -121,6 +121,7 @@ def conclude(job: Job, ending: Ending, kept: tuple[Layout, Memory] | None) -> Ru
         notes=notes,
         log=log,
         overruns=ending.overruns,
+        requirements=score.requirements or _untested(job),
     )
     if kept is None:
         return run(score.metrics, firings=ending.firings)
@@ -143,7 +144,11 @@ def conclude(job: Job, ending: Ending, kept: tuple[Layout, Memory] | None) -> Ru
 def never_run(job: Job, error: str) -> Run:
     """The run of a job that failed before its first row."""
     trace = Trace({name: np.empty(0) for name in job.units}, job.units, partial=True)
-    return Run(job.controller, job.case, trace=trace, error=error)
+    return Run(job.controller, job.case, trace=trace, error=error, requirements=_untested(job))
+
+
+def _untested(job: Job) -> dict[str, Assessment]:
+    return dict.fromkeys(job.requirements, Assessment(None, remark="the run failed"))
 
 
 def run_in_process(job: Job, keep_trace: bool) -> Run:
