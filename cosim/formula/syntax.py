@@ -24,6 +24,8 @@ _ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Mod, ast.Pow)
 _COMPARISONS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq)
 
 _SIGNAL = re.compile(r"[^\W\d](\w|\.|\[\d+(, \d+)*\])*")
+_QUOTED = re.compile(r"`([^`]+)`")
+"""A signal whose name would not pass as one, such as an FMU's der(x) or a system's valve.in."""
 _NUMBER = re.compile(r"(?<![\w.])(?!0[xXoObB][\da-fA-F])(?>(\d[\d_]*\.?\d*|\.\d+)([eE][+-]?\d+)?)")
 _WORD = r"(?:°|[^\W\d])\w*(?:\([ag]\))?(?:\^[+-]?\d+)?"
 _FIRST_PART = re.compile(rf" ?{_WORD}| 1/{_WORD}")
@@ -75,15 +77,20 @@ def parse_formula(text: str) -> Parsed:
     """Read a formula; `ValueError` if it is none."""
     if len(text) > LONGEST:
         raise ValueError(f"the formula has over {LONGEST} characters; split it into several")
-    spaced = " ".join(text.replace("−", "-").replace("≤", "<=").replace("≥", ">=").split())
+    quoted = {name: f"_ǂ{position}" for position, name in enumerate(_QUOTED.findall(text))}
+    spaced = _QUOTED.sub(lambda found: quoted[found[1]], text)
+    spaced = " ".join(spaced.replace("−", "-").replace("≤", "<=").replace("≥", ">=").split())
     source, literals = _without_units(spaced.replace("℃", "°C").replace("º", "°"))
-    reader = _Reader(literals)
+    reader = _Reader(literals, {token: name for name, token in quoted.items()})
     try:
         with warnings.catch_warnings(action="ignore"):  # Python's opinion of `1if` is no concern
             parsed = ast.parse(source.replace("^", "**"), mode="eval")
         tree = reader.read(parsed.body)
     except (SyntaxError, RecursionError, MemoryError, OverflowError):
-        raise ValueError(f"{text!r} is not a formula; write one such as (a - b) / 2") from None
+        raise ValueError(
+            f"{text!r} is not a formula; write one such as (a - b) / 2, "
+            "with any odd name in backticks: `valve.in`"
+        ) from None
     return Parsed(tuple(reader.signals), tree, reader.used, bool(reader.used or reader.absolute))
 
 
@@ -143,8 +150,8 @@ def _end_of_unit(text: str, start: int) -> int:
 class _Reader:
     """Rebuilds Python's tree from the nodes that a formula may have."""
 
-    def __init__(self, literals: dict[str, tuple[str, Literal]]) -> None:
-        self.literals = literals
+    def __init__(self, literals: dict[str, tuple[str, Literal]], quoted: dict[str, str]) -> None:
+        self.literals, self.quoted = literals, quoted
         self.signals: dict[str, None] = {}
         self.used: dict[str, Literal] = {}
         self.absolute = False
@@ -163,6 +170,9 @@ class _Reader:
                 return ast.Constant(float(number))
             case ast.Name("pi"):
                 return ast.Constant(math.pi)
+            case ast.Name(token) if token in self.quoted:
+                self.signals[self.quoted[token]] = None
+                return ast.Name(self.quoted[token])
             case ast.Name(name) if name in self.literals:
                 typed, literal = self.literals[name]
                 self.used[typed] = literal
