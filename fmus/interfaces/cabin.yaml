@@ -134,6 +134,8 @@ derived:
     unit: delta_K
     needs: [windshield_temperature, cabin_dew_point]
 
+headline: [time_to_comfort, electrical_energy]
+
 metrics:
   time_to_comfort:
     use: "cosim.metrics.comfort:time_to_comfort"
@@ -198,10 +200,14 @@ metrics:
 plots:
   - title: Cabin air
     signals: [cabin_temperature, front_head_temperature, front_feet_temperature, cabin_setpoint]
-  - {title: Predicted mean vote, signals: [pmv, rear_pmv], limits: [-0.5, 0.5]}
+  - title: Predicted mean vote
+    signals: [pmv, rear_pmv]
+    limits: [-0.5, 0.5]
+    settling: time_to_comfort
   - title: Equivalent temperatures in front
     signals:
       - front_head_equivalent_temperature
       - front_torso_equivalent_temperature
       - front_feet_equivalent_temperature
   - {title: Windshield and dew point, signals: [windshield_temperature, cabin_dew_point]}
+  - {title: Margin against fog, signals: windshield_margin, limits: [0 K]}

@@ -56,6 +56,8 @@ protection: heat_pump_protection
 derived:
   moving_cop: {moving_ratio: [heating_capacity, compressor_power], window: 120 s}
 
+headline: [settling_time, mean_cop, energy]
+
 metrics:
   settling_time:
     settling_time: supply_temperature
