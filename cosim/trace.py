@@ -42,14 +42,15 @@ class Event:
 
 @dataclass(frozen=True)
 class Firing:
-    """A trigger acted."""
+    """A trigger acted, or an FMU ended the run."""
 
     time: float
     trigger: str
-    """Its name, or else its condition."""
+    """Its name, or else its condition. For an FMU, its block, as in "plant 'tank'"."""
     values: Mapping[str, float] = field(default_factory=dict)
     """What it set each input to, in the input's unit."""
     stops: bool = False
+    by_fmu: bool = False
 
 
 @dataclass(frozen=True)

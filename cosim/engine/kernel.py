@@ -7,7 +7,7 @@ function and compiles it. For a plant and a controller it reads::
     def kernel(ticks):
         header[0] = 1
         for tick in ticks:
-            if status := step0(): check0(status, "step")
+            if (status := step0()) and check0(status, "step"): raise stop(tick, 0)
             if status := get0(): check0(status, "get")
             row[0] = time = tick / 10
             s1, s2, = load(memory)
@@ -50,6 +50,7 @@ from typing import Any, NamedTuple
 
 from cosim.engine.memory import CLOCK, DOUBLE, ROWS, RUNNING, Memory
 from cosim.engine.parts import NOW, Actor, Bounds, Probe, Stepped, System, Tap, Tick
+from cosim.engine.stopping import StopError
 
 FILENAME = "<cosim kernel"
 """How the name of each kernel's source begins."""
@@ -119,6 +120,8 @@ class Kernels:
             "feed": feed,
             "keep": keep,
             "fed": self._view(system.feed.slots) if system.feed else None,
+            "follow": system.follow,
+            "stop": self._stop,
             "isfinite": math.isfinite,
             "nan": math.nan,
             "NotFiniteError": NotFiniteError,
@@ -134,6 +137,13 @@ class Kernels:
                 self._bind(number, plant, staging[self.staged[number] : position])
             else:
                 self._bind(number, plant, self._view(slots))
+
+    def _stop(self, tick: Tick, *arrived: int) -> StopError:
+        """Read the plant that has stopped, which is the last of those that have `arrived`."""
+        number = arrived[-1]
+        if (get := self.names[f"get{number}"]) and (status := get()):
+            self.system.plants[number].model.check(status, "get")
+        return StopError(tick, arrived)
 
     def _view(self, slots: range) -> Any:
         return self.row[slots.start : slots.stop]
@@ -249,8 +259,8 @@ class Kernels:
 
     def _arrival(self, numbers: Sequence[int], instant: Instant) -> Iterator[str]:
         system = self.system
-        for number in numbers:
-            yield from _arrive(number, system.plants[number])
+        for position, number in enumerate(numbers, 1):
+            yield from _arrive(system.plants[number], numbers[:position])
         clocks = "".join(f"start{n}.value = " for n in numbers if system.plants[n].period)
         if system.warm_up:
             yield f"{clocks}row[{CLOCK}] = {self._seconds(instant, f'(tick + {system.warm_up})')}"
@@ -258,6 +268,8 @@ class Kernels:
             yield f"{clocks}row[{CLOCK}] = time = {self._seconds(instant)}"
         if system.feed:
             yield "feed(fed)"
+        if system.follow:
+            yield "follow()"
 
     def _time(self, instant: Instant, *, again: bool = False) -> Iterator[str]:
         if again or self.system.warm_up:
@@ -361,11 +373,13 @@ def _values(taps: Sequence[Tap]) -> str:
     return ", ".join(_converted(f"s{tap.slot}", tap) for tap in taps)
 
 
-def _arrive(number: int, plant: Stepped) -> Iterator[str]:
+def _arrive(plant: Stepped, arrived: Sequence[int]) -> Iterator[str]:
+    number = arrived[-1]
     yield f"{_ANNOUNCE}{plant.block}"
     step = f"status := step{number}()"
-    failed = step if plant.model.stop_requested is None else f"({step}) or stop{number}"
-    yield f'if {failed}: check{number}(status, "step")'
+    doubt = step if plant.model.stop_requested is None else f"({step}) or stop{number}"
+    stop = f"raise stop(tick, {', '.join(map(str, arrived))})"
+    yield f'if ({doubt}) and check{number}(status, "step"): {stop}'
     if plant.outputs:
         yield f'if status := get{number}(): check{number}(status, "get")'
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Iterable, Sequence
-from ctypes import c_bool, c_double
+from ctypes import c_bool, c_double, c_int
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -35,8 +35,12 @@ class Model(Protocol):
     """The calls that step a plant. Each is built once, for the memory that it works on."""
 
     @property
-    def stop_requested(self) -> c_bool | None:
+    def stop_requested(self) -> c_bool | c_int | None:
         """A flag that needs a look after each step, if there is one."""
+
+    @property
+    def stopped_at(self) -> float | None:
+        """If it has stopped, the time at which it stands, as `stepper` counts it."""
 
     def writer(self, inputs: memoryview) -> Call:
         """Hands the plant its inputs."""
@@ -47,8 +51,8 @@ class Model(Protocol):
     def reader(self, outputs: memoryview) -> Call:
         """Fetches the plant's outputs."""
 
-    def check(self, status: int, action: Literal["set", "step", "get"]) -> None:
-        """Raises, unless the run can go on."""
+    def check(self, status: int, action: Literal["set", "step", "get"]) -> bool:
+        """Raises for a failure. After a step, tells whether the plant has stopped for good."""
 
 
 @dataclass(frozen=True)
@@ -138,6 +142,8 @@ class System:
     """The slots that a caller may write at any open instant."""
     clocks: Collection[tuple[int, int]] = ()
     """The period and the phase of further instants, at which actors without a period act."""
+    follow: Callable[[], None] | None = None
+    """Passes changed inputs through to the plants' outputs, before any actor acts."""
 
     @cached_property
     def periods(self) -> set[int]:

@@ -25,9 +25,10 @@ from cosim.engine.bursts import Bursts
 from cosim.engine.feeder import Feeder
 from cosim.engine.instants import Instants
 from cosim.engine.kernel import OFF_PERIOD, Instant, Kernel, Kernels, Look, NotFiniteError
-from cosim.engine.memory import LONGEST_BURST, ROWS, RUNNING, Memory
+from cosim.engine.memory import CLOCK, LONGEST_BURST, ROWS, RUNNING, Memory
 from cosim.engine.parts import Probe, System, Tick
 from cosim.engine.rhythm import Rhythm
+from cosim.engine.stopping import StopError, tick_at
 from cosim.engine.watch import Watch
 
 MOST_ROUNDS = 1000
@@ -50,7 +51,17 @@ class Position(NamedTuple):
     between: int
 
 
-_MOVING = ("tick", "latest", "off_ticks", "_due", "_event", "_prompted", "_open")
+_MOVING = (
+    "tick",
+    "end",
+    "stopped_by",
+    "latest",
+    "off_ticks",
+    "_due",
+    "_event",
+    "_prompted",
+    "_open",
+)
 
 
 class Scheduler:
@@ -80,6 +91,10 @@ class Scheduler:
         self.tick: Tick = -system.warm_up
         """The present."""
         self.end: Tick = system.duration
+        self.stopped_by: int | None = None
+        """The block that has asked to stop, if one has."""
+        self._overwritten: dict[int, float] = {}
+        """What inputs held before the present instant."""
         self.latest: Tick = self.tick
         """The tick of the latest instant, open or not."""
         self.off_ticks: list[Tick] = []
@@ -137,9 +152,10 @@ class Scheduler:
 
     def write(self, slot: int, value: float) -> None:
         """Change an input now. That makes an instant, and splits every step that can be split."""
-        self.memory.row[slot] = value
         if not (self.tick < self._calm and slot in self.system.driven):  # or all have arrived
+            self._overwritten.setdefault(slot, self.memory.row[slot])
             self.make_event()
+        self.memory.row[slot] = value
 
     def make_event(self) -> None:
         """Make the present an instant, which splits every step that can be split."""
@@ -187,25 +203,32 @@ class Scheduler:
 
     def advance(self, tick: Tick, until: Watch | None = None) -> None:
         """Go on to `tick`, or to the end, or until a condition holds, and pause there."""
-        if (ticks := tick - self.tick) == self._stride and tick < self._calm:
-            self.tick = self.latest = self._onwards(self._stride)(self.tick)
-            return
-        if self._is_stride(ticks):
-            self._stride = int(ticks)
-        self._settle(pausing=False)
-        if until:
-            until.holds = False  # the present is for the caller to judge
-        while self.tick < tick and self.tick < self.end and not (until and until.holds):
-            self._complete()
-            self._run_beats(tick)
+        try:
+            if (ticks := tick - self.tick) == self._stride and tick < self._calm:
+                self.tick = self.latest = self._onwards(self._stride)(self.tick)
+                return
+            if self._is_stride(ticks):
+                self._stride = int(ticks)
             self._settle(pausing=False)
+            if until:
+                until.holds = False  # the present is for the caller to judge
+            while self.tick < tick and self.tick < self.end and not (until and until.holds):
+                self._complete()
+                self._run_beats(tick)
+                self._settle(pausing=False)
+        except StopError as stop:
+            self._end_early(stop)
         self.settle()
 
     def settle(self) -> None:
         """Open the present instant, if it is one, and let processes answer what has changed."""
         if self.tick < self._calm:
             return
-        self._settle(pausing=True)
+        try:
+            self._settle(pausing=True)
+        except StopError as stop:
+            self._end_early(stop)
+            self.settle()
         self._bursts.check()
         memory = self.memory
         is_doubtful = not math.isfinite(sum(memory.row[: memory.checked]))
@@ -228,8 +251,11 @@ class Scheduler:
 
         def step() -> tuple[float, ...]:
             if self.tick + ticks < self._calm and ticks == self._stride:
-                self.tick = self.latest = tick = onwards(self.tick)
-                return look(tick / rate)
+                try:
+                    self.tick = self.latest = tick = onwards(self.tick)
+                    return look(tick / rate)
+                except StopError as stop:
+                    self._end_early(stop)
             self.advance(self.tick + ticks)
             return read()
 
@@ -277,6 +303,31 @@ class Scheduler:
         self._start_processes(after=self.tick)
 
     # The work.
+
+    def _end_early(self, stop: StopError) -> None:
+        """Take stock after a kernel was left midway, and make the block's stop the last instant."""
+        system, memory, between = self.system, self.memory, self.instants.between
+        known = (self.latest, *self._reached)
+        latest = tick_at(memory.row[CLOCK], system, known)
+        end = stop.end(system, latest)
+        for number, start in enumerate(self.kernels.starts):
+            has_arrived = number in stop.arrived
+            self._reached[number] = end if has_arrived else tick_at(start.value, system, known)
+        rows, size = memory.recount(), memory.row.nbytes
+        if end == latest and stop.tick is not None and end >= 0:  # that instant is done anew
+            if rows and memory.table[rows - 1, CLOCK] == memory.row[CLOCK]:
+                rows -= 1
+            else:
+                between.truncate(between.seek(max(between.tell() - size, 0)))
+        memory.go_back(bytes(memory.row), rows)
+        self._bursts.go_back(rows)
+        if end < self.tick:
+            for slot, value in self._overwritten.items():
+                memory.row[slot] = value
+        self._due = set(self._rhythm.due(end) if end > latest else ())
+        self.tick, self._open, self.watches, self._woken = end, None, (), []
+        self.stopped_by = self.stopped_by or memory.header[RUNNING]
+        self.stop()
 
     def _instant(self) -> Instant | None:
         """What is due now, if anything is."""
@@ -336,6 +387,7 @@ class Scheduler:
             if type(self.tick) is not int:
                 self.off_ticks.append(self.tick)
         self._due.clear()
+        self._overwritten.clear()
         self._event = self._prompted = False
         self._open = None
 

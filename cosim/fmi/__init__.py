@@ -22,7 +22,7 @@ __all__ = [
 
 def instantiate(path: Path, name: str, kind: Kind) -> Instance:
     """A fresh instance that shares no state with any other. It logs to descriptor 2 as `name`."""
-    from cosim.fmi.instance import CoSimulation
+    from cosim.fmi.co_simulation import CoSimulation
     from cosim.fmi.versions import create
 
     component = create(path, name, kind)

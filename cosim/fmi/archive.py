@@ -16,6 +16,7 @@ from cosim.errors import InputError
 from cosim.files import cache_folder, content_hash, naming, replacing, write_text
 
 DESCRIPTION = "modelDescription.xml"
+SYSTEM_DESCRIPTION = "SystemStructure.ssd"
 SIZE_NOTE = ".size"
 
 MIB = 2**20
@@ -31,7 +32,7 @@ IN_USE_SECONDS = 3600
 
 
 def unpack(path: Path) -> Path:
-    """The folder that holds the FMU's files, at a plain absolute path."""
+    """The folder that holds the files of an FMU or an SSP, at a plain absolute path."""
     try:
         folder, note = _entry(_root(os.environ.get("COSIM_CACHE")), content_hash(path))
     except OSError as error:
@@ -165,8 +166,14 @@ def _unzip(path: Path, folder: Path) -> None:
             if file.read(64).startswith(b"version https://git-lfs"):
                 raise InputError(f"{path}: is a Git LFS pointer; run git lfs pull") from None
         raise InputError(
-            f"{path}: is not an FMU, or is damaged ({error}); copy or export it again"
+            f"{path}: is not {_kind(path)[0]}, or is damaged ({error}); copy or export it again"
         ) from None
+
+
+def _kind(path: Path) -> tuple[str, str]:
+    """What an archive is meant to be, and the file that it then has at its top."""
+    is_system = path.suffix.lower() == ".ssp"
+    return ("an SSP", SYSTEM_DESCRIPTION) if is_system else ("an FMU", DESCRIPTION)
 
 
 def _extract(archive: zipfile.ZipFile, member: zipfile.ZipInfo, target: Path) -> None:
@@ -185,24 +192,25 @@ def _checked_members(path: Path, archive: zipfile.ZipFile) -> dict[str, zipfile.
         name = PureWindowsPath(member.filename)  # reads either slash, and knows drives
         if name.anchor or ".." in name.parts:
             raise InputError(
-                f"{path}: its member {member.filename!r} would land outside the FMU's folder; "
+                f"{path}: its member {member.filename!r} would land outside its folder; "
                 "do not trust this file"
             )
         if member.header_offset < 0:
             raise zipfile.BadZipFile("a part of the file is missing")
         member.filename = member.filename.replace("\\", "/")
         members[name.as_posix()] = member
-    if DESCRIPTION not in members:
+    kind, description = _kind(path)
+    if description not in members:
         raise InputError(
-            f"{path}: has no {DESCRIPTION} at its top level, so it is not an FMU; "
+            f"{path}: has no {description} at its top level, so it is not {kind}; "
             "if you zipped it yourself, zip the folder's contents rather than the folder"
         )
     size = sum(member.file_size for member in members.values())
     limit = min(MOST_BYTES, max(MOST_DESCRIPTION_BYTES, MOST_COMPRESSION * path.stat().st_size))
-    if size > limit or members[DESCRIPTION].file_size > MOST_DESCRIPTION_BYTES:
+    if size > limit or members[description].file_size > MOST_DESCRIPTION_BYTES:
         raise InputError(
             f"{path}: would unzip to {size // MIB:,} MiB; the limit for a file of its size is "
-            f"{limit // MIB:,} MiB, and {MOST_DESCRIPTION_BYTES // MIB} MiB for its {DESCRIPTION}; "
+            f"{limit // MIB:,} MiB, and {MOST_DESCRIPTION_BYTES // MIB} MiB for its {description}; "
             "export it with its data outside"
         )
     return members

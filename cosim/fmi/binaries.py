@@ -33,8 +33,8 @@ def _choose_kind(folder: Path, wanted: Kind | None) -> Kind:
     description = read_description(folder)
     _refuse_unsupported(description, wanted)
     kinds = (wanted,) if wanted else description.kinds
-    if len(kinds) > 1 and _has_unsound_solver(description, folder):
-        kinds = ("model_exchange",)
+    if not wanted and "model_exchange" in description.implementations:
+        kinds = ("model_exchange",) if _solver_fault(folder) else kinds
     for kind in kinds:
         if shipped_binary(folder, kind):
             return kind
@@ -43,7 +43,7 @@ def _choose_kind(folder: Path, wanted: Kind | None) -> Kind:
         missing += f", that is named {description.implementations[kinds[0]].identifier}{SUFFIX}"
     if not description.has_sources:
         raise ValueError(f"{missing}; ask for an export with that binary, or with sources")
-    if description.from_openmodelica and "model_exchange" in description.kinds:
+    if description.from_openmodelica and "model_exchange" in description.implementations:
         # Its Co-Simulation needs the exporter's own CVODE, which the sources do not include.
         if wanted == "co_simulation":
             raise ValueError(f"{missing}, and its sources have no solver; use kind: model_exchange")
@@ -51,16 +51,23 @@ def _choose_kind(folder: Path, wanted: Kind | None) -> Kind:
     return kinds[0]
 
 
-def _has_unsound_solver(description: Description, folder: Path) -> bool:
-    """Whether its own solver would miss events, or take a whole step by Euler's method.
+def solver_fault(path: Path) -> str | None:
+    """Why an FMU's own solver cannot be trusted, if that is known."""
+    return _solver_fault(unpack(path))
 
-    OpenModelica's looks for events only at the end of a step. A `delay` counts among its events.
-    """
+
+@functools.lru_cache(maxsize=128)
+def _solver_fault(folder: Path) -> str | None:
+    """OpenModelica counts a `delay` among its events."""
+    description = read_outline(folder)
+    if any(one.is_input for one in description.clocks) and not description.has_event_mode:
+        return "lets no clock tick"
     if not description.from_openmodelica:
-        return False
+        return None
     flags = (file.read_bytes() for file in folder.glob("resources/*_flags.json"))
-    is_euler = description.states and not any(b'"cvode"' in text for text in flags)
-    return bool(description.indicators or is_euler)
+    if description.states and not any(b'"cvode"' in text for text in flags):
+        return "takes each step at once, by Euler's method"
+    return "notices events only at the end of a step" if description.indicators else None
 
 
 def _refuse_unsupported(description: Description, wanted: Kind | None) -> None:
@@ -69,13 +76,14 @@ def _refuse_unsupported(description: Description, wanted: Kind | None) -> None:
             "offers neither Co-Simulation nor Model Exchange, and Scheduled Execution is not "
             "supported; export it as one of those two"
         )
-    if wanted and wanted not in description.kinds:
+    if wanted and wanted not in description.implementations:
         raise ValueError(f"does not offer {KIND_NAMES[wanted]}; use kind: {description.kinds[0]}")
-    for variable in description.variables.values():
-        if variable.type == "Clock" and variable.causality == "input":
+    is_stepped = (wanted or description.kinds) in ("co_simulation", ("co_simulation",))
+    if is_stepped and not description.has_event_mode:
+        for clock in (one for one in description.clocks if one.is_input):
             raise ValueError(
-                f"its input {variable.name!r} is a clock, and clocks are not supported; "
-                "export it without clocked inputs"
+                f"its input {clock.name!r} is a clock, but its Co-Simulation has no event mode in "
+                "which that could tick; export it with event mode, or as Model Exchange"
             )
 
 

@@ -63,7 +63,8 @@ def _spelt_out(message: bytes, folder: Path) -> bytes:
     return _REFERENCE.sub(name, message)
 
 
-def _write(name: bytes | None, status: int, message: bytes | None) -> None:
+def write_log(name: bytes | None, status: int, message: bytes | None) -> None:
+    """Put an instance's message into the run's log."""
     level = STATUS_NAMES.get(status, "") if status else ""
     with suppress(OSError):
         os.write(
@@ -83,11 +84,11 @@ def _log_formatted(
         message = text.value
     if message and name in SPEAKERS:
         message = _spelt_out(message, SPEAKERS[name])
-    _write(name, status, message)
+    write_log(name, status, message)
 
 
 def _log(name: bytes, status: int, _category: bytes, message: bytes) -> None:
-    _write(name, status, message)
+    write_log(name, status, message)
 
 
 _VARIADIC = CFUNCTYPE(None, c_void_p, c_char_p, c_int, c_void_p, c_char_p, *_UNUSED, *_FURTHER)

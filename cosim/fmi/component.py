@@ -3,18 +3,30 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from ctypes import Array, byref, c_bool, c_char_p, c_double, c_size_t, c_uint, c_void_p
+from ctypes import (
+    Array,
+    Structure,
+    byref,
+    c_bool,
+    c_char_p,
+    c_double,
+    c_int,
+    c_size_t,
+    c_uint,
+    c_void_p,
+)
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 from cosim.errors import SimulationError
+from cosim.fmi.description import read_description, structure_of
 from cosim.fmi.library import Library
-from cosim.fmi.model import Call, Description, Kind
+from cosim.fmi.model import Call, Description, Kind, Value, Variable
 
 OK, WARNING, DISCARD, ERROR, FATAL = range(5)
 FAILURES = {
-    DISCARD: "Discard: the FMU could not do what was asked, and cannot go back to try again",
+    DISCARD: "Discard: the FMU could not do what was asked",
     ERROR: "Error",
     FATAL: "Fatal: the FMU is beyond repair",
 }
@@ -28,6 +40,12 @@ class EventOutcome(NamedTuple):
     again: bool
     stop: bool
     next_time: float
+
+
+def structure(ctype: Any, names: str, **others: Any) -> Any:
+    """The type of a C structure: some fields of one type, and then others."""
+    fields = [(name, ctype) for name in names.split()] + list(others.items())
+    return type("Structure", (Structure,), {"_fields_": fields})
 
 
 @lru_cache(maxsize=128)
@@ -46,15 +64,18 @@ class Component(ABC):
     """The C type of a Boolean."""
     RENAMED: ClassVar[Mapping[str, str]] = {}
     """Its names for functions, where they are not those of FMI 2."""
+    DISCARD_UNDOES: ClassVar[bool] = False
+    """Whether a step that returns Discard leaves the FMU as it was."""
 
-    stop_requested: c_bool | None = None
+    stop_requested: c_bool | c_int | None = None
 
     def __init__(
         self, library: Library, description: Description, folder: Path, name: str, kind: Kind
     ) -> None:
-        self.description = description
-        self.kind = kind
-        self.stop_time = math.inf
+        self.description, self.folder, self.name, self.kind = description, folder, name, kind
+        self.start_time, self.stop_time = 0.0, math.inf
+        self.stopped_at: float | None = None
+        """When it has asked to stop, if it has."""
         self.may_go_back = False
         """Whether steps have to leave earlier states valid."""
         self._library: Library | None = library
@@ -80,6 +101,11 @@ class Component(ABC):
         """Whether it has neither failed nor been closed."""
         return self._worst < ERROR and self._library is not None
 
+    @property
+    def fewest_steps(self) -> int:
+        """Model Exchange: the solver's steps that it needs in a communication step, if any."""
+        return 0
+
     def bind(self, function: str, *arguments: object) -> Call:
         """A call on this instance. With no `argtypes`, ctypes passes prebuilt arguments as is."""
         return partial(self._function(function), self._handle, *arguments)
@@ -97,14 +123,6 @@ class Component(ABC):
             failure = FAILURES.get(status, f"the status {status}, which FMI does not allow here")
             raise SimulationError(f"{self.named(function)} returned {failure}")
 
-    def check_stop(self, time: float) -> None:
-        """The FMU has asked to stop at `time`: raise unless the run ends there anyway."""
-        if not math.isclose(time, self.stop_time, rel_tol=1e-12):
-            raise SimulationError(
-                f"the FMU asked to stop the simulation, at {time:g} s of {self.stop_time:g} s "
-                "on its own clock; shorten the duration, or see its log for the reason"
-            )
-
     def named(self, function: str) -> str:
         """A function's name in this version of the standard."""
         return self.PREFIX + self.RENAMED.get(function, function)
@@ -114,10 +132,21 @@ class Component(ABC):
         count = c_size_t.from_param(len(references))
         return self.bind(function, byref(references), count, byref(values))
 
-    def enter_initialisation(self, stop_time: float, tolerance: float | None) -> None:
-        """Set up an experiment from time 0 and enter initialisation."""
-        self.stop_time = stop_time
-        self._enter_initialisation(tolerance is not None, c_double(tolerance or 0.0))
+    def configure(self, values: Mapping[Variable, Value], set_values: Callable[[], None]) -> None:
+        """Have structural parameters set, which may change the sizes of arrays."""
+        self.call("EnterConfigurationMode")
+        set_values()
+        self.call("ExitConfigurationMode")
+        self.description = read_description(self.folder, structure_of(values))
+
+    def enter_initialisation(
+        self, start: float, duration: float, tolerance: float | None, set_starts: Callable[[], None]
+    ) -> None:
+        """Enter initialisation, with a stop time that no rounding of a step's end can pass."""
+        self.start_time = start
+        self.stop_time = start + duration + 4 * math.ulp(abs(start) + duration)
+        set_starts()
+        self._enter_initialisation(tolerance is not None, c_double(tolerance or 0.0), set_starts)
 
     def before_get(self) -> None:  # noqa: B027
         """Make getting values legal during initialisation."""
@@ -128,7 +157,7 @@ class Component(ABC):
         self._initialised = True
 
     def enter_mode(self, mode: str) -> None:
-        """Model Exchange: enter the mode Event or ContinuousTime."""
+        """Enter the mode Event, ContinuousTime or Step."""
         self.call(f"Enter{mode}Mode")
 
     def step_completer(self, event: Any, stop: Any) -> Call:
@@ -155,17 +184,23 @@ class Component(ABC):
         """Co-Simulation: the call that takes a step."""
         return self.bind("DoStep", start, size, int(not self.may_go_back))
 
-    def stopped_at(self, status: int) -> float | None:
-        """Co-Simulation: after a step with `status`, the time at which the FMU asks to stop."""
+    def requested_stop(self, status: int) -> float | None:
+        """Co-Simulation: after a step with `status`, the time at which it asks to stop, or NaN."""
         return None
+
+    def after_step(self) -> tuple[float | None, bool]:
+        """Co-Simulation: where a step has ended, if early, and whether there is an event."""
+        return None, False
 
     @abstractmethod
     def update_discrete_states(self) -> EventOutcome:
-        """Model Exchange: one round of an event iteration."""
+        """One round of an event iteration."""
 
     @abstractmethod
-    def _enter_initialisation(self, has_tolerance: bool, tolerance: c_double) -> None:
-        """Make the calls that lead into initialisation."""
+    def _enter_initialisation(
+        self, has_tolerance: bool, tolerance: c_double, set_starts: Callable[[], None]
+    ) -> None:
+        """Make the calls that lead into initialisation, with `set_starts` between them."""
 
     @staticmethod
     @abstractmethod

@@ -6,7 +6,7 @@ import math
 import pickle
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -18,22 +18,34 @@ from cosim.errors import InputError
 from cosim.files import content_hash, replacing
 from cosim.fmi import model
 from cosim.fmi.archive import DESCRIPTION, mend, unpack
-from cosim.fmi.model import Description, Experiment, Implementation, Kind, Variable
+from cosim.fmi.model import Description, Experiment, Implementation, Kind, Value, Variable
 from cosim.fmi.variables import MOST_VARIABLES, VariableReader, is_true
 
 TAGS: dict[Kind, str] = {"co_simulation": "CoSimulation", "model_exchange": "ModelExchange"}
+OUTPUTS = ("Outputs/Unknown", "Output")
+INITIAL_UNKNOWNS = ("InitialUnknowns/Unknown", "InitialUnknown")
 LIBRARY_SUFFIXES = (".so", ".dll", ".dylib")
 
 Scalars = dict[str, list[Variable]]
 """Variables by what the model structure calls them: position (FMI 2) or reference (FMI 3)."""
 
 
-def describe(path: Path) -> Description:
+Sizes = tuple[tuple[str, int], ...]
+"""The reference and the value of structural parameters."""
+
+
+def structure_of(values: Mapping[Variable, Value]) -> Sizes:
+    """Those of some values that may be the sizes of arrays."""
+    sizes = (x for x in values if x.causality == "structuralParameter" and x.type == "UInt64")
+    return tuple((str(one.reference), int(values[one])) for one in sizes)
+
+
+def describe(path: Path, sizes: Sizes = ()) -> Description:
     """What the FMU at `path` says of itself. Raises `InputError` if it is no sound FMU."""
     folder = unpack(path)
     mend(path, folder)
     try:
-        return read_description(folder)
+        return read_description(folder, sizes) if sizes else read_description(folder)
     except (ElementTree.ParseError, ValueError, LookupError) as error:
         raise InputError(f"{path}: {DESCRIPTION}: {error}; export the FMU again") from None
 
@@ -45,7 +57,9 @@ def read_outline(folder: Path) -> Description:
     file = folder / f".outline-{release}"
     with suppress(FileNotFoundError, zlib.error):  # zlib's checksum shows damage
         return cast(Description, pickle.loads(zlib.decompress(file.read_bytes())))
-    outline = replace(read_description(folder), variables={}, initial_dependencies={})
+    outline = replace(
+        read_description(folder), variables={}, initial_dependencies={}, dependencies={}
+    )
     with replacing(file) as draft:
         draft.write_bytes(zlib.compress(pickle.dumps(outline)))
     return outline
@@ -65,11 +79,11 @@ def no_garbage_collection() -> Iterator[None]:
 
 @functools.lru_cache(maxsize=128)
 @no_garbage_collection()
-def read_description(folder: Path) -> Description:
+def read_description(folder: Path, sizes: Sizes = ()) -> Description:
     """The description of an FMU in the cache, whose folder is named after its content."""
     root = ElementTree.parse(folder / DESCRIPTION).getroot()
     version = _version(root)
-    reader = VariableReader(root, version)
+    reader = VariableReader(root, version, dict(sizes))
     if len(reader.elements) > MOST_VARIABLES:
         raise ValueError(f"it has more than {MOST_VARIABLES:,} variables, which is the limit")
     variables: dict[str, Variable] = {}
@@ -85,21 +99,31 @@ def read_description(folder: Path) -> Description:
         root, "Implementation/*/Capabilities" if version == 1 else "CoSimulation"
     )
     default = _attributes(root, "DefaultExperiment")
-    experiment = Experiment(*(_positive(default, k) for k in ("stopTime", "stepSize", "tolerance")))
-    internal_step = _positive(stepping, "fixedInternalStepSize")
+    experiment = _experiment(default)
+    internal_step = _number(stepping, "fixedInternalStepSize")
     implementations = _implementations(root, version)
     states, indicators = _sizes(root, version, scalars)
     libraries = (file for file in folder.glob("binaries/*/*") if file.suffix in LIBRARY_SUFFIXES)
-    return Description(
+    if version == 1:  # it declares only feedthrough; an output without any may start from an input
+        dependencies = _direct_dependencies(root, variables)
+        initial_dependencies = {name: inputs or None for name, inputs in dependencies.items()}
+    else:
+        dependencies = _dependencies(root, scalars, OUTPUTS)
+        initial_dependencies = _dependencies(root, scalars, OUTPUTS + INITIAL_UNKNOWNS)
+    clocks = tuple(reader.clocks(scalars)) if version == 3 else ()
+    variable_step = is_true(stepping.get("canHandleVariableCommunicationStepSize"))
+    has_event_mode = is_true(stepping.get("hasEventMode"))
+    returns_early = has_event_mode or is_true(stepping.get("mightReturnEarlyFromDoStep"))
+    kinds = tuple(implementations)
+    description = Description(
         model_name=root.get("modelName", ""),
         fmi_version=version,
         tool=root.get("generationTool", ""),
-        kinds=tuple(implementations),
+        kinds=kinds,
         variables=variables,
-        initial_dependencies=(
-            _direct_dependencies(root, variables) if version == 1 else _dependencies(root, scalars)
-        ),
-        variable_step=is_true(stepping.get("canHandleVariableCommunicationStepSize")),
+        initial_dependencies=initial_dependencies,
+        dependencies=dependencies,
+        variable_step=variable_step,
         step=internal_step or experiment.step,
         internal_step=internal_step,
         experiment=experiment,
@@ -110,7 +134,14 @@ def read_description(folder: Path) -> Description:
         log_categories=tuple(c.get("name", "") for c in root.iterfind("LogCategories/Category")),
         platforms=tuple(sorted({library.parent.name for library in libraries})),
         has_sources=any(file.suffix in (".c", ".cpp") for file in folder.glob("sources/**/*")),
+        has_event_mode=has_event_mode,
+        returns_early=returns_early and variable_step,
+        clocks=clocks,
     )
+    if description.from_openmodelica and kinds == ("co_simulation",):
+        # Its binary has the functions of both kinds, whichever it declares.
+        implementations["model_exchange"] = implementations["co_simulation"]
+    return description
 
 
 def _version(root: Element) -> int:
@@ -125,12 +156,20 @@ def _attributes(root: Element, path: str) -> dict[str, str]:
     return {} if element is None else element.attrib
 
 
-def _positive(attributes: dict[str, str], name: str) -> float | None:
+def _experiment(attributes: dict[str, str]) -> Experiment:
+    start = _number(attributes, "startTime", above=-math.inf) or 0.0
+    stop = _number(attributes, "stopTime", above=start)
+    return Experiment(
+        stop, _number(attributes, "stepSize"), _number(attributes, "tolerance"), start
+    )
+
+
+def _number(attributes: dict[str, str], name: str, above: float = 0) -> float | None:
     try:
         number = float(attributes.get(name, ""))
     except ValueError:
         return None
-    return number if 0 < number < math.inf else None
+    return number if above < number < math.inf else None
 
 
 def _implementations(root: Element, version: int) -> dict[Kind, Implementation]:
@@ -173,11 +212,13 @@ def _sizes(root: Element, version: int, scalars: Scalars) -> tuple[int, int]:
     )
 
 
-def _dependencies(root: Element, scalars: Scalars) -> dict[str, tuple[str, ...] | None]:
-    """An output's entry among the initial unknowns counts; failing that, the one among outputs."""
+def _dependencies(
+    root: Element, scalars: Scalars, paths: tuple[str, ...]
+) -> dict[str, tuple[str, ...] | None]:
+    """Of an output's entries in some parts of the model structure, the last counts."""
     declared = {
         unknown.get("index") or unknown.get("valueReference"): unknown.get("dependencies")
-        for path in ("Outputs/Unknown", "Output", "InitialUnknowns/Unknown", "InitialUnknown")
+        for path in paths
         for unknown in root.iterfind(f"ModelStructure/{path}")
     }
     dependencies: dict[str, tuple[str, ...] | None] = {}
@@ -196,9 +237,11 @@ def _dependencies(root: Element, scalars: Scalars) -> dict[str, tuple[str, ...] 
 def _direct_dependencies(
     root: Element, variables: dict[str, Variable]
 ) -> dict[str, tuple[str, ...] | None]:
-    """FMI 1 declares only feedthrough. An output without any may yet start from an input."""
+    """Those of FMI 1."""
     dependencies = {}
     for output in root.iterfind("ModelVariables/*[@causality='output']"):
         names = ((name.text or "").strip() for name in output.iterfind("DirectDependency/Name"))
-        dependencies[output.attrib["name"]] = tuple(n for n in names if n in variables) or None
+        inputs = tuple(name for name in names if name in variables)
+        is_declared = output.find("DirectDependency") is not None
+        dependencies[output.attrib["name"]] = inputs if is_declared else None
     return dependencies

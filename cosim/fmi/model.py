@@ -1,9 +1,11 @@
 """What the rest of cosim knows of an FMU, whatever its FMI version and kind."""
 
 from collections.abc import Callable, Mapping, Sequence
-from ctypes import c_bool, c_double
+from ctypes import c_bool, c_double, c_int
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
+
+from cosim.errors import SimulationError
 
 Kind = Literal["co_simulation", "model_exchange"]
 Value = float | int | bool | str
@@ -50,11 +52,48 @@ class Variable:
     """Its place in that array."""
     min: Value | None = field(default=None, compare=False, repr=False)
     max: Value | None = field(default=None, compare=False, repr=False)
+    items: tuple[tuple[str, int], ...] = field(default=(), compare=False, repr=False)
+    """For an enumeration, the name and the number of each item."""
+    guess: bool = field(default=False, compare=False, repr=False)
+    """Whether its start value is only the first guess of an iteration."""
+    clocked: bool = field(default=False, compare=False, repr=False)
+    """Whether it is a clock, or can be set and read only at the ticks of one."""
 
     @property
     def numeric(self) -> bool:
         """Whether a number can stand for it, as it can for Booleans and enumerations."""
         return self.type not in ("String", "Binary", "Clock")
+
+    @property
+    def is_signal(self) -> bool:
+        """Whether a signal can carry it. One for a string holds a number that stands for it."""
+        return self.type != "Binary"
+
+    @property
+    def tunable(self) -> bool:
+        """Whether it may be given new values while the FMU runs."""
+        is_parameter = self.causality == "parameter" and self.variability == "tunable"
+        return is_parameter or self.causality == "input"
+
+
+def choices(items: Sequence[tuple[str, int]]) -> str:
+    """The remedy for a value that is no item of an enumeration."""
+    return "choose one of " + ", ".join(f"{name} ({number})" for name, number in items)
+
+
+@dataclass(frozen=True, slots=True)
+class Clock:
+    """A clock of FMI 3, and the variables that belong to it."""
+
+    name: str
+    reference: int
+    is_input: bool
+    timing: str
+    """FMI's intervalVariability: constant, fixed, tunable, changing, countdown or triggered."""
+    interval: float | None
+    shift: float
+    inputs: tuple[Variable, ...]
+    outputs: tuple[Variable, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +103,7 @@ class Experiment:
     stop_time: float | None = None
     step: float | None = None
     tolerance: float | None = None
+    start_time: float = 0.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +129,8 @@ class Description:
     variables: Mapping[str, Variable]
     initial_dependencies: Mapping[str, tuple[str, ...] | None]
     """For each output, the inputs that it depends on in initialisation; None if undeclared."""
+    dependencies: Mapping[str, tuple[str, ...] | None]
+    """The same while it runs: its direct feedthrough."""
     variable_step: bool
     """Whether Co-Simulation takes steps of any size."""
     step: float | None
@@ -104,11 +146,27 @@ class Description:
     platforms: tuple[str, ...]
     """The folders under ``binaries`` that hold a library."""
     has_sources: bool
+    has_event_mode: bool = False
+    """Whether Co-Simulation lets the importer handle events (FMI 3)."""
+    returns_early: bool = False
+    """Whether it may end a step before its end (FMI 3)."""
+    clocks: tuple[Clock, ...] = ()
 
     @property
     def from_openmodelica(self) -> bool:
         """Whether OpenModelica exported it: its sources and its binaries need special care."""
         return self.tool.startswith("OpenModelica")
+
+
+class DiscardError(SimulationError):
+    """An FMU could not take a step, nor be put back. A new instance may take shorter ones."""
+
+    def __init__(self, name: str, function: str, time: float, size: float) -> None:
+        super().__init__(
+            f"{function} returned Discard for a step of {size:.3g} s; see the FMU's log for the "
+            "reason, or give the plant a shorter `step`"
+        )
+        self.name, self.time, self.size = name, time, size
 
 
 class State(Protocol):
@@ -131,12 +189,19 @@ class Instance(Protocol):
     2. `set` and `get`, as often as it takes to propagate values; `exit_initialisation`; `get`;
     3. for each step, the calls from `writer` (if inputs changed), `stepper` and `reader`;
     4. `close`, at any time.
+
+    Times count from its start. In buffers of doubles, a string is its `texts.number_of`, and a
+    clock is the count of its ticks. A step, or its `check`, may raise `DiscardError`.
     """
 
-    stop_requested: c_bool | None
-    """Where a step can end with status OK and yet ask to stop (FMI 3), the flag that says so."""
+    stop_requested: c_bool | c_int | None
+    """Where a step can end with status OK and yet ask to stop, the flag that says so."""
     misnamed_binary: str | None
     """The name of the loaded binary, if that is not the one that the standard asks for."""
+
+    @property
+    def stopped_at(self) -> float | None:
+        """When it has asked to stop, if it has, and if that is before the end of the experiment."""
 
     def set(self, values: Mapping[Variable, Value]) -> None:
         """Set variables of any type."""
@@ -144,26 +209,34 @@ class Instance(Protocol):
     def get(self, variables: Sequence[Variable]) -> list[Value]:
         """Get variables of any type."""
 
-    def enter_initialisation(self, stop_time: float, tolerance: float | None) -> None:
-        """Set up an experiment from time 0 and start initialising."""
+    def enter_initialisation(
+        self, duration: float, tolerance: float | None, start_time: float = 0.0
+    ) -> None:
+        """Set up an experiment, from `start_time` on its own clock, and start initialising."""
 
     def exit_initialisation(self) -> None:
         """Finish initialising."""
 
     def writer(self, variables: Sequence[Variable], doubles: memoryview) -> Call:
-        """The call that sets numeric `variables` from a writable buffer of as many doubles."""
+        """The call that sets `variables` from a writable buffer of as many doubles."""
 
     def reader(self, variables: Sequence[Variable], doubles: memoryview) -> Call:
-        """The call that gets numeric `variables` into a writable buffer of as many doubles."""
+        """The call that gets `variables` into a writable buffer of as many doubles."""
 
     def stepper(self, start: c_double, size: c_double) -> Call:
         """The call that steps from `start` by `size`, with the values that they hold by then."""
 
-    def check(self, status: int, action: Literal["set", "step", "get"]) -> None:
-        """Deal with a status other than 0, or a request to stop: return if the run can go on."""
+    def check(self, status: int, action: Literal["set", "step", "get"]) -> bool:
+        """Deal with a status other than 0, or with `stop_requested`. Raises for a failure.
+
+        After a step, it tells whether the FMU has stopped. That can then only be read.
+        """
 
     def look_ahead(self, inputs_hold_until: Callable[[float], float]) -> None:
         """Let a solver of cosim's run ahead: from any time, as far as the function says."""
+
+    def limit_steps(self, limits: Sequence[tuple[float, float]]) -> None:
+        """Before `stepper`, expect Discard: from each of some times on, keep steps to a size."""
 
     def allow_saving(self) -> bool:
         """Before `stepper`: prepare for `save`, and tell whether that is worth trying."""

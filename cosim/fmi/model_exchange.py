@@ -4,21 +4,16 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from ctypes import Array, byref, c_double, c_size_t, c_void_p
 
-from cosim.errors import SimulationError
 from cosim.fmi.component import DISCARD, ERROR, WARNING, Component
-from cosim.fmi.instance import BaseInstance
+from cosim.fmi.instance import RESOLUTION, STOPPED, BaseInstance
 from cosim.fmi.model import Call, Value, Variable
 from cosim.fmi.solvers import Equations, NoStates, Solver, create_solver
 
 DEFAULT_TOLERANCE = 1e-6
 LONGEST_STEP = 10
 """In communication steps. Without a bound, the solver steps over what a model at rest meets."""
-RESOLUTION = 1e-13
-"""Times that differ by less than this fraction are one instant."""
 RESTART = -math.inf
 """In place of the time that the solver has reached, when it has to start again."""
-MOST_ROUNDS = 1000
-"""Of one event iteration, and of events in a row between which next to no time passes."""
 
 
 class ModelExchange(BaseInstance):
@@ -31,31 +26,32 @@ class ModelExchange(BaseInstance):
 
     def __init__(self, component: Component) -> None:
         super().__init__(component)
-        description = component.description
-        self._states = (c_double * description.states)()
-        self._nominals = (c_double * description.states)()
-        self._indicators = (c_double * description.indicators)()
         self._clock = c_double()
         self._event_wanted, self._stop_wanted = component.FLAG(), component.FLAG()
         self._solver: Solver = NoStates()
-        self._running = False
         self._time = 0.0
         self._solver_time = RESTART
-        self._next_event = self._limit = self._reach = math.inf
+        self._limit = self._reach = math.inf
         self._inputs_hold_until: Callable[[float], float] = lambda time: time
         self._before: list[float] = []
         """The event indicators at the latest time at which none had changed sides."""
-        self._last_event, self._crowded_events = -math.inf, 0
 
     def look_ahead(self, inputs_hold_until: Callable[[float], float]) -> None:
         """Let the solver run ahead: from any time, as far as the function says."""
         self._inputs_hold_until = inputs_hold_until
 
-    def enter_initialisation(self, stop_time: float, tolerance: float | None) -> None:
-        """Set up an experiment from time 0 and start initialising."""
+    def enter_initialisation(
+        self, duration: float, tolerance: float | None, start_time: float = 0.0
+    ) -> None:
+        """Set up an experiment, and start initialising."""
         component = self._component
         tolerance = tolerance or component.description.experiment.tolerance or DEFAULT_TOLERANCE
-        super().enter_initialisation(stop_time, tolerance)
+        super().enter_initialisation(duration, tolerance, start_time)
+        description, self._time = component.description, start_time
+        self._states = (c_double * description.states)()
+        self._nominals = (c_double * description.states)()
+        self._indicators = (c_double * description.indicators)()
+        self._longest = 1 / component.fewest_steps if component.fewest_steps else LONGEST_STEP
         self._set_time = component.bind("SetTime", self._clock)
         self._set_states = self._vector_call("SetContinuousStates", self._states)
         self._get_states = self._vector_call("GetContinuousStates", self._states)
@@ -69,7 +65,6 @@ class ModelExchange(BaseInstance):
     def exit_initialisation(self) -> None:
         """Finish initialising."""
         super().exit_initialisation()
-        self._running = True
         self._finish_event()
 
     def set(self, values: Mapping[Variable, Value]) -> None:
@@ -82,12 +77,12 @@ class ModelExchange(BaseInstance):
 
     def writer(self, variables: Sequence[Variable], doubles: memoryview) -> Call:
         """The call that sets `variables`, as an event, if their values have changed."""
-        write = super().writer(variables, doubles)
+        write = self._mover("Set", list(enumerate(variables)), doubles)
         written = None if variables else b""
 
         def write_as_event() -> int:
             nonlocal written
-            if (values := doubles.tobytes()) != written:
+            if (values := doubles.tobytes()) != written and self._component.stopped_at is None:
                 written = values
                 self._component.enter_mode("Event")
                 self.check(write(), "set")
@@ -96,8 +91,7 @@ class ModelExchange(BaseInstance):
 
         return write_as_event
 
-    def stepper(self, start: c_double, size: c_double) -> Call:
-        """The call that steps from `start` by `size`, with the values that they hold by then."""
+    def _stepper(self, start: c_double, size: c_double) -> Call:
         return self._steps(start, size).__next__
 
     def close(self) -> None:
@@ -108,12 +102,15 @@ class ModelExchange(BaseInstance):
 
     def _steps(self, start: c_double, size: c_double) -> Iterator[int]:
         """Each turn takes one communication step. A generator keeps its look-ups between them."""
-        check, move_to, complete_step = self._component.check, self._move_to, self._complete_step
-        interpolate, stop_time = self._solver.interpolate, self._component.stop_time
+        component, move_to, complete_step = self._component, self._move_to, self._complete_step
+        interpolate, stop_time = self._solver.interpolate, component.stop_time
+        origin = component.start_time - abs(component.start_time)
         while True:
             end = start.value + size.value
-            instant = RESOLUTION * end
+            instant = RESOLUTION * (end - origin)
             while self._time < end - instant and self._time < stop_time:
+                if component.stopped_at is not None:
+                    break
                 # A time event that misses the end by rounding belongs to this step.
                 time = self._limit if self._limit <= end + instant else end
                 if self._solver_time <= self._time and self._solve(end, size.value) <= time:
@@ -124,21 +121,22 @@ class ModelExchange(BaseInstance):
                 crossed = move_to(time)
                 self._time = time = self._first_crossing(time) if crossed else time
                 if status := complete_step():
-                    check(status, "CompletedIntegratorStep")
+                    component.check(status, "CompletedIntegratorStep")
                 if self._stop_wanted:
-                    self._component.check_stop(time)
+                    component.stopped_at = time
                 elif crossed or self._event_wanted or time >= self._next_event:
-                    self._count_event()
-                    self._component.enter_mode("Event")
+                    self._count_event(time)
+                    component.enter_mode("Event")
                     self._finish_event()
-            yield 0
+            yield 0 if component.stopped_at is None else STOPPED
 
     def _solve(self, end: float, size: float) -> float:
         """Let the solver take a step, which leaves the states at the time that it returns."""
         if self._solver_time == RESTART or self._solver_time >= self._reach:
-            reach = max(end, self._inputs_hold_until(end - size / 2))
-            self._reach = self._limit if self._limit <= reach * (1 + RESOLUTION) else reach
-            if self._reach - self._time <= RESOLUTION * self._reach:  # too short to start on
+            start = self._component.start_time
+            reach = max(end, start + self._inputs_hold_until(end - size / 2 - start))
+            self._reach = self._limit if self._limit <= reach + self._instant(reach) else reach
+            if self._reach - self._time <= self._instant(self._reach):  # too short to start on
                 self._solver_time = self._reach
                 return self._reach
             if self._solver_time != RESTART:
@@ -146,7 +144,7 @@ class ModelExchange(BaseInstance):
             else:
                 self._component.check(self._get_nominals(), "GetNominalsOfContinuousStates")
                 self._solver.restart(self._time, self._reach, self._nominals[:])
-        self._solver_time = self._solver.step(LONGEST_STEP * size)
+        self._solver_time = self._solver.step(self._longest * size)
         return self._solver_time
 
     def _move_to(self, time: float) -> bool:
@@ -169,7 +167,7 @@ class ModelExchange(BaseInstance):
 
     def _first_crossing(self, right: float) -> float:
         """Move the FMU to just after the first crossing, by secants with bisections between."""
-        left, after, margin = self._time, self._indicators[:], RESOLUTION * right
+        left, after, margin = self._time, self._indicators[:], self._instant(right)
         bisect = False
         while right - left > 2 * margin:
             pairs = zip(self._before, after, strict=True)
@@ -190,34 +188,14 @@ class ModelExchange(BaseInstance):
     def _finish_event(self) -> None:
         """Iterate until the discrete states are at rest, and return to continuous time."""
         component = self._component
-        for _ in range(MOST_ROUNDS):
-            outcome = component.update_discrete_states()
-            if outcome.stop:
-                component.check_stop(self._time)
-                return
-            if not outcome.again:
-                break
-        else:
-            raise SimulationError(
-                f"an event does not come to rest in {MOST_ROUNDS} rounds; look in the model for "
-                "conditions that switch each other"
-            )
+        if not self._iterate(self._time):
+            return
         component.enter_mode("ContinuousTime")
         component.check(self._get_states(), "GetContinuousStates")
         component.check(self._get_indicators(), "GetEventIndicators")
         self._before = self._indicators[:]
-        self._next_event = outcome.next_time if outcome.next_time > self._time else math.inf
         self._limit = min(self._next_event, component.stop_time)
         self._solver_time = RESTART
-
-    def _count_event(self) -> None:
-        crowded = self._time - self._last_event < 1e-10 * (1 + self._time)
-        self._last_event, self._crowded_events = self._time, crowded * (self._crowded_events + 1)
-        if self._crowded_events > MOST_ROUNDS:
-            raise SimulationError(
-                f"the model chatters: {MOST_ROUNDS} events in a row at {self._time:g} s; "
-                "give its switching condition a hysteresis"
-            )
 
     def _vector_call(self, function: str, vector: Array[c_double]) -> Call:
         if not vector:

@@ -73,13 +73,15 @@ class NoStates:
     """For a model without continuous states."""
 
     def restart(self, time: float, limit: float, nominals: Sequence[float]) -> None:
-        self._limit = limit
+        self._time, self._limit = time, limit
 
     def extend(self, limit: float) -> None:
         self._limit = limit
 
     def step(self, longest: float) -> float:
-        return self._limit
+        is_last = self._time + 1.001 * longest >= self._limit
+        self._time = self._limit if is_last else self._time + longest
+        return self._time
 
     def interpolate(self, time: float) -> None:
         pass

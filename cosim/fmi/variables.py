@@ -2,11 +2,12 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from xml.etree.ElementTree import Element
 
-from cosim.fmi.model import BaseUnit, Value, Variable
+from cosim.fmi.model import BaseUnit, Clock, Value, Variable
 
 MOST_VARIABLES = 1_000_000
 SI_BASE = ("kg", "m", "s", "A", "K", "mol", "cd", "rad")
@@ -27,8 +28,9 @@ def is_true(text: str | None) -> bool:
 class VariableReader:
     """Turns each element of ``ModelVariables`` into the scalars that it stands for."""
 
-    def __init__(self, root: Element, version: int) -> None:
-        self._version = version
+    def __init__(self, root: Element, version: int, sizes: Mapping[str, int]) -> None:
+        """`sizes` are the values given to structural parameters, by reference."""
+        self._version, self._sizes = version, sizes
         self._count = 0
         self.elements = root.findall("ModelVariables/*")
         structural = root.iterfind("ModelVariables/UInt64")
@@ -37,6 +39,7 @@ class VariableReader:
             declared.get("name"): (declared if version == 3 else next(iter(declared), declared))
             for declared in root.iterfind("TypeDefinitions/*")
         }
+        self._items = {name: _items(declared) for name, declared in self._types.items()}
         self._units = {
             unit.get("name"): _base_unit(base)
             for unit in root.iterfind("UnitDefinitions/Unit")
@@ -65,6 +68,31 @@ class VariableReader:
                 subscript = scalar.name.removeprefix(element.attrib["name"])
                 yield replace(scalar, name=alias.get("name", "") + subscript, causality="local")
 
+    def clocks(self, scalars: Mapping[str, Sequence[Variable]]) -> Iterator[Clock]:
+        """FMI 3's clocks. `scalars` are all variables, by reference."""
+        clocked: dict[str, list[Variable]] = defaultdict(list)
+        for element in self.elements:
+            for reference in element.get("clocks", "").split():
+                if element.tag not in ("Clock", "Binary"):
+                    clocked[reference] += scalars[element.attrib["valueReference"]]
+        for element in (one for one in self.elements if one.tag == "Clock"):
+            traits, own = self._traits(element), clocked[element.attrib["valueReference"]]
+            is_input = traits.get("causality") == "input"
+            yield Clock(
+                traits["name"],
+                int(traits["valueReference"]),
+                is_input,
+                traits.get("intervalVariability", "triggered") if is_input else "triggered",
+                _seconds(traits, "interval"),
+                _seconds(traits, "shift") or 0.0,
+                tuple(one for one in own if one.tunable),
+                tuple(one for one in own if not one.tunable),
+            )
+
+    def _traits(self, typed: Element) -> dict[str, str]:
+        declared = self._types.get(typed.get("declaredType", ""))
+        return typed.attrib if declared is None else declared.attrib | typed.attrib
+
     def _read_fmi3(self, element: Element) -> list[Variable]:
         start = element.get("start")
         if not len(element):
@@ -77,8 +105,8 @@ class VariableReader:
         size = math.prod(shape)
         self._make_room(size)
         starts = tuple(_value(first.type, text) for text in texts)
-        if len(starts) != size:
-            starts = (first.start,) * size
+        if len(starts) != size:  # one value for all, or an array that was resized
+            starts = (first.start if len(set(starts)) == 1 else None,) * size
         subscripts = itertools.product(*(range(1, extent + 1) for extent in shape if size))
         return [
             replace(
@@ -100,15 +128,15 @@ class VariableReader:
 
     def _extent(self, dimension: Element) -> int:
         if "start" not in dimension.attrib:  # a structural parameter gives it
-            dimension = self._by_reference[dimension.attrib["valueReference"]]
+            if (reference := dimension.attrib["valueReference"]) in self._sizes:
+                return self._sizes[reference]
+            dimension = self._by_reference[reference]
         return max(0, int(dimension.attrib["start"]))
 
     def _scalar(self, element: Element, typed: Element, start: str | None) -> Variable:
         own = element.attrib
         kind = TYPES[typed.tag]
-        traits = typed.attrib
-        if (declared := self._types.get(traits.get("declaredType", ""))) is not None:
-            traits = declared.attrib | traits
+        traits = self._traits(typed)
         causality, variability = self._role(own, kind, start is not None)
         unit = traits.get("unit") or None
         return Variable(
@@ -126,6 +154,9 @@ class VariableReader:
             own.get("alias") == "negatedAlias",
             min=_value("Float64", traits["min"]) if "min" in traits else None,
             max=_value("Float64", traits["max"]) if "max" in traits else None,
+            items=self._items.get(traits.get("declaredType"), ()) if kind == "Enumeration" else (),
+            guess=own.get("initial") == "approx",
+            clocked=kind == "Clock" or bool(own.get("clocks")),
         )
 
     def _role(self, own: Mapping[str, str], kind: str, has_start: bool) -> tuple[str, str]:
@@ -148,9 +179,25 @@ class VariableReader:
 
 
 def _settable(own: Mapping[str, str], causality: str, variability: str, has_start: bool) -> bool:
-    if variability == "constant" or causality in ("independent", "structuralParameter"):
+    if variability == "constant" or causality == "independent":
         return False
     return causality in ("input", "parameter") or (has_start and own.get("initial") != "calculated")
+
+
+def _items(declared: Element) -> tuple[tuple[str, int], ...]:
+    """FMI 1 numbers them from 1. Those of a type that cannot be read are not enforced."""
+    items: Iterable[tuple[int, Element]] = enumerate(declared.iterfind("Item"), 1)
+    try:
+        return tuple((item.get("name", ""), int(item.get("value", n))) for n, item in items)
+    except ValueError:
+        return ()
+
+
+def _seconds(traits: Mapping[str, str], name: str) -> float | None:
+    """A clock's interval or shift, from the exact fraction if there is one."""
+    if f"{name}Counter" in traits and int(traits.get("resolution", 0)):
+        return int(traits[f"{name}Counter"]) / int(traits["resolution"])
+    return float(traits[f"{name}Decimal"]) if f"{name}Decimal" in traits else None
 
 
 def _value(kind: str, text: str) -> Value | None:

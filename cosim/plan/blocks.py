@@ -51,6 +51,12 @@ class Fmu:
     environment: Mapping[str, str] = field(default_factory=dict)
     files: tuple[Asset, ...] = ()
     """Copied into the working folder."""
+    start_time: float = 0.0
+    """What its own clock shows when the run, or the warm-up, begins."""
+    step_limits: tuple[tuple[float, float], ...] = ()
+    """Each time at which an earlier attempt met Discard, with the longest step from there on."""
+    may_stop: bool = False
+    """Whether an earlier attempt has shown that the run ends before its duration."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +80,8 @@ class Plant:
     """The step of its internal solver, if that is fixed: it lags at any time off this grid."""
     conditions: Mapping[str, str] = field(default_factory=dict)
     """Signals that are 1 while the model cannot be trusted, each with the reason."""
+    direct: Mapping[str, tuple[str, ...] | None] = field(default_factory=dict)
+    """Like `feedthrough`, which is that of initialisation, for the time in which it runs."""
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from cosim.engine.memory import RUNNING, Memory
 from cosim.errors import SimulationError
 from cosim.fmi.model import Value, Variable
+from cosim.fmi.texts import number_of
 from cosim.plan import Formula, Link
 from cosim.simulation import inputs, plants
 from cosim.simulation.actors import formula_actor
@@ -23,7 +24,8 @@ def initialise(
     job = layout.job
     start = _Start(layout, memory, models)
     for block, model in start.models.items():
-        start.send(block, model.plant.first_values)
+        tuned = {x: link for x, link in model.plant.inputs.items() if x.causality == "parameter"}
+        start.send(block, {**model.plant.first_values, **tuned})
         plants.enter_initialisation(model.instance, model.plant.fmu, job.warm_up + job.duration)
     start.propagate(note)
     for block, model in start.models.items():
@@ -33,7 +35,7 @@ def initialise(
         )
         outputs = layout.outputs[block - 1]
         for slot, value in zip(outputs, model.instance.get(model.outputs), strict=True):
-            memory.row[slot] = float(value)
+            memory.row[slot] = number_of(value)
 
 
 class _Start:
@@ -124,7 +126,7 @@ class _Start:
         else:
             model = self.models[block]
             self.send(block, {**model.plant.first_values, **model.plant.inputs})
-            value = float(model.instance.get([self.ports[signal]])[0])
+            value = number_of(model.instance.get([self.ports[signal]])[0])
         same = math.isclose(value, self.memory.row[slot], rel_tol=1e-12, abs_tol=1e-14)
         if signal in self.known and same:
             return False

@@ -4,18 +4,25 @@ It is kept in the run's memory as lines of JSON, so that it outlasts a crash as 
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from cosim.errors import SimulationError
+from cosim.fmi.model import Variable
+from cosim.fmi.texts import text_of
 from cosim.plan import Job, PythonLaw
-from cosim.trace import Firing, Trace
+from cosim.trace import Array, Firing, Trace
+from cosim.units import SAME
 
 MOST_FIRINGS = 100_000
 FIRING_BYTES = 40
 NAME_BYTES = 2**14
 """For the names of all recorded `Enum`s."""
+TEXT_BYTES = 2**24
+"""For the different texts in the rows of all strings."""
 _LENGTH = 8
 
 
@@ -24,7 +31,16 @@ def logbook_size(job: Job) -> int:
     repeats = any(trigger.repeats for trigger in job.triggers)
     records = any(isinstance(one.law, PythonLaw) and one.law.records for one in job.controls)
     firings = MOST_FIRINGS if repeats else len(job.triggers)
-    return _LENGTH + FIRING_BYTES * firings + NAME_BYTES * records
+    texts = any(variable.type == "String" for _, variable in _symbols(job))
+    return _LENGTH + FIRING_BYTES * (firings + 1) + NAME_BYTES * records + TEXT_BYTES * texts
+
+
+def _symbols(job: Job) -> Iterator[tuple[str, Variable]]:
+    """The signals that are strings or enumerations, each with a variable that says so."""
+    for plant in job.plants:
+        for variable, link in (*plant.outputs, *plant.inputs.items()):
+            if (variable.items or variable.type == "String") and link.to_signal == SAME:
+                yield link.signal, variable
 
 
 class Logbook:
@@ -36,6 +52,9 @@ class Logbook:
         self.firings: list[Firing] = []
         self._names: dict[str, dict[float, str]] = {}
         self._numbered: set[str] = set()
+        for signal, variable in _symbols(job):
+            if variable.items:
+                self._take([signal, [(float(x), item) for item, x in variable.items], True])
         for line in bytes(self._text[: sum(self._length)]).splitlines():
             self._take(json.loads(line))
 
@@ -47,6 +66,19 @@ class Logbook:
                 "`for`, or leave the switching to a controller"
             )
         self._add([time, trigger])
+
+    def add_stop(self, time: float, block: int) -> None:
+        """Note that an FMU has ended the run. Its block counts over plants, then controllers."""
+        self._add([time, -1 - block])
+
+    def add_texts(self, column: Callable[[str], Array]) -> Iterator[str]:
+        """Name the numbers in the `column` of each string, and give a note if there is no room."""
+        for signal in {signal: 0 for signal, one in _symbols(self._job) if one.type == "String"}:
+            numbers = set(np.unique(column(signal)).tolist()) - self._names.get(signal, {}).keys()
+            try:
+                self.add_names(signal, {x: text_of(x) for x in sorted(numbers)}, are_numbers=False)
+            except SimulationError:
+                yield f"the trace shows numbers for {signal}: its texts pass {TEXT_BYTES >> 20} MiB"
 
     def add_names(self, column: str, names: Mapping[float, str], *, are_numbers: bool) -> None:
         """Note what the numbers of a column stand for, and whether those are numbers themselves."""
@@ -74,6 +106,10 @@ class Logbook:
 
     def _take(self, entry: list[Any]) -> None:
         match entry:
+            case [time, position] if position < 0:
+                blocks = [f"plant {one.name!r}" for one in self._job.plants]
+                blocks += [f"controller {one.name!r}" for one in self._job.controls]
+                self.firings.append(Firing(time, blocks[-1 - position], stops=True, by_fmu=True))
             case [time, position]:
                 trigger = self._job.triggers[position]
                 self.firings.append(Firing(time, trigger.name, trigger.values, trigger.stops))

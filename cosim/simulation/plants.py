@@ -11,8 +11,10 @@ from typing import Literal
 
 from cosim import fmi
 from cosim.engine.parts import Call
+from cosim.engine.stopping import StopError
 from cosim.errors import SimulationError
 from cosim.fmi.model import Instance, Value, Variable
+from cosim.fmi.texts import text_of
 from cosim.plan import Control, Fmu, FmuLaw, Job, Plant
 from cosim.simulation.layout import Layout
 
@@ -22,18 +24,19 @@ def instantiate(name: str, fmu: Fmu, stack: ExitStack) -> Instance:
     instance = fmi.instantiate(fmu.file.path, name, fmu.kind)
     stack.callback(instance.close)
     instance.set(fmu.parameters)
+    instance.limit_steps(fmu.step_limits)
     return instance
 
 
-def enter_initialisation(instance: Instance, fmu: Fmu, stop: Fraction) -> None:
-    """Start initialising, with a stop time that no rounding of start + step can pass."""
-    instance.enter_initialisation(float(stop) + 4 * math.ulp(stop), fmu.tolerance)
+def enter_initialisation(instance: Instance, fmu: Fmu, duration: Fraction) -> None:
+    """Start initialising."""
+    instance.enter_initialisation(float(duration), fmu.tolerance, fmu.start_time)
 
 
 def exit_initialisation(instance: Instance, parameters: Mapping[Variable, Value]) -> None:
     """Finish initialising, and make sure that the FMU took its parameters."""
     instance.exit_initialisation()
-    wanted = {one: value for one, value in parameters.items() if one.causality == "parameter"}
+    wanted = {x: parameters[x] for x in parameters if x.causality.lower().endswith("parameter")}
     for (variable, value), found in zip(wanted.items(), instance.get(list(wanted)), strict=True):
         if isinstance(found, float) and isinstance(value, float):
             taken = math.isclose(found, value, rel_tol=1e-6)  # it may be stored in single precision
@@ -48,8 +51,10 @@ def exit_initialisation(instance: Instance, parameters: Mapping[Variable, Value]
 
 def typed(variable: Variable, number: float) -> Value:
     """`number` in the type of `variable`."""
-    if variable.type.startswith("Float"):
+    if variable.type.startswith("Float") or variable.type == "Clock":
         return number
+    if variable.type == "String":
+        return text_of(number)
     return bool(number) if variable.type == "Boolean" else round(number)
 
 
@@ -65,6 +70,11 @@ class PlantModel:
         self.inputs = sorted(plant.inputs, key=lambda one: layout.slots[plant.inputs[one].signal])
         by_slot = sorted(plant.outputs, key=lambda port: layout.slots[port[1].signal])
         self.outputs = [variable for variable, _ in by_slot]
+
+    @property
+    def stopped_at(self) -> float | None:
+        """When it has asked to stop, in seconds since the start of the warm-up."""
+        return self.instance.stopped_at
 
     def writer(self, inputs: memoryview) -> Call:
         """The call that sets the inputs."""
@@ -82,16 +92,17 @@ def fmu_law(
 
     As on an ECU, one period's task reads the inputs, runs and applies its outputs at once: the FMU
     is set, stepped by one period and read. It initialises on the first values that it reads.
+    If it asks to stop within a period, the run ends as that period begins.
     """
     instance = instantiate(control.name, law.fmu, stack)
     inputs, outputs = array("d", [0] * len(law.inputs)), array("d", [0] * len(law.outputs))
     start, size = c_double(), c_double(float(control.period))
     calls: list[tuple[Call, Literal["set", "step", "get"]]] = []
-    periods = itertools.count()
+    periods, duration = itertools.count(), job.warm_up + job.duration
 
     def step(_time: float, *values: float) -> Sequence[float]:
         if not calls:
-            enter_initialisation(instance, law.fmu, job.warm_up + job.duration + 2 * control.period)
+            enter_initialisation(instance, law.fmu, duration + 2 * control.period)
             instance.set({one: typed(one, x) for one, x in zip(law.inputs, values, strict=True)})
             exit_initialisation(instance, law.fmu.parameters)
             calls.append((instance.writer(law.inputs, memoryview(inputs)), "set"))
@@ -100,8 +111,12 @@ def fmu_law(
         memoryview(inputs)[:] = array("d", values)
         start.value = next(periods) * control.period.numerator / control.period.denominator
         for call, action in calls:
-            if (status := call()) or (action == "step" and instance.stop_requested):
-                instance.check(status, action)
+            if not ((status := call()) or (action == "step" and instance.stop_requested)):
+                continue
+            if instance.check(status, action):
+                calls[:] = calls[-1:]
+                if (instance.stopped_at or 0) < duration:
+                    raise StopError
         return outputs
 
     return step

@@ -12,6 +12,7 @@ from cosim.plan import Expression, Steps
 from cosim.scenario.linking.expressions import condition, expression, units_of
 from cosim.scenario.linking.kinds import Kinds
 from cosim.scenario.loader import LoadedScenario
+from cosim.scenario.reading.inputs import symbol_value
 from cosim.units import Unit, conversion, parse_quantity, parse_unit
 
 
@@ -96,6 +97,9 @@ class SignalTable:
         kind = self._types[signal]
         if isinstance(given, np.ndarray | np.generic) and given.size == 1:
             given = given.item()
+        if kind.text or kind.items:
+            with refusing(signal):
+                return symbol_value("it", given, kind)
         if isinstance(given, bool) and not (kind.unit and kind.unit.dimension):
             return float(given)
         with refusing(signal):

@@ -106,7 +106,7 @@ class Simulation:
 
     @property
     def stopped(self) -> bool:
-        """Whether a trigger has ended it before its `duration`."""
+        """Whether a trigger or an FMU has ended it before its `duration`."""
         return self._driver.end < self._full
 
     @property
@@ -163,7 +163,7 @@ class Simulation:
     def advance(self, time: Time | None = None, *, until: str | None = None) -> bool:
         """Go on by `time`, or `until` a condition holds, whichever is first; or else to the end.
 
-        Tells whether the condition came; without one, whether no trigger stopped the run short.
+        Tells whether the condition came; without one, whether nothing stopped the run short.
         """
         driver = self._driver
         condition = None if until is None else self._signals.condition(until, self._unset())
@@ -248,7 +248,7 @@ class Simulation:
     def _require_time_left(self, action: str) -> None:
         self._driver.require_running()
         if self._driver.tick >= self._driver.end:
-            cause = "a trigger stopped it" if self.stopped else "its `duration` is over"
+            cause = "a trigger or an FMU stopped it" if self.stopped else "its `duration` is over"
             raise InputError(
                 f"cannot {action}: the run ended at {self.time:g} s, as {cause}; "
                 "`ended` tells that, and `finish` gives the run"

@@ -77,7 +77,7 @@ def test_a_path_that_leaves_the_folder_is_refused(tmp_path, cache, name):
     path = shutil.copy(specimen("lag"), tmp_path / "plant.fmu")
     with zipfile.ZipFile(path, "a") as contents:
         contents.writestr(name.format(tmp=tmp_path), "")
-    with pytest.raises(InputError, match="outside the FMU's folder"):
+    with pytest.raises(InputError, match="outside its folder"):
         fmi.describe(path)
     assert list(tmp_path.iterdir()) == [path]
     assert not list(cache.parent.rglob("out"))

@@ -84,7 +84,7 @@ def test_arrays_sized_by_a_structural_parameter_and_aliases():
     variables = fmi.describe(path).variables
     assert [variables[f"a[{at}]"].start for at in ("1,1", "1,2", "2,1", "2,2")] == [1, 2, 3, 4]
     assert (variables["b[2,1]"].reference, variables["b[2,1]"].index) == (51, 2)
-    assert not variables["n"].settable
+    assert variables["n"].settable
 
 
 @pytest.mark.parametrize(

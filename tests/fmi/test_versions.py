@@ -74,13 +74,14 @@ def test_every_scalar_type_makes_the_round_trip(drive, version, kind):
     if version == 3:
         sent |= {"float32": 0.25, "int8": -128, "uint8": 255, "int16": -300, "uint16": 65535}
         sent |= {"uint32": 2**32 - 1, "int64": -(2**53), "uint64": 2**53}
+    first = dict.fromkeys(sent, 0) | {"gear": 1}
     result = drive(
         specimen("types", version, kind),
         [f"{name}_out" for name in sent] + ["label_length"],
-        inputs={f"{name}_in": lambda time, v=value: v * (time > 0) for name, value in sent.items()},
+        inputs={f"{name}_in": lambda time, x=name: (sent if time else first)[x] for name in sent},
         parameters={"label": "Kühler"},
     )
-    assert [values[0] for values in result.values()] == [0] * len(sent) + [7]
+    assert [values[0] for values in result.values()] == [*first.values(), 7]
     assert [values[-1] for values in result.values()] == [*sent.values(), 7]
 
 
@@ -134,14 +135,8 @@ def test_statuses_are_told_apart(drive, capfd, version, kind, fault):
         drive(specimen("faulty", version, kind), ["y"], stop=8, parameters={"fault": fault})
     log = capfd.readouterr().err
     assert f"[plant] Error: fault {fault:d} of the specimen at t=" in log
-    assert "illegal call" not in log
-
-
-@pytest.mark.parametrize("version", [2, 3])
-@KINDS
-def test_a_request_to_stop_is_no_error_of_the_fmu(drive, version, kind):
-    with pytest.raises(SimulationError, match=r"asked to stop the simulation, at [\d.]+ s of 8 s"):
-        drive(specimen("faulty", version, kind), ["y"], stop=8, parameters={"fault": Fault.STOP})
+    second_try = (version, kind, fault) == (3, "co_simulation", Fault.DISCARD)
+    assert log.count("illegal call") == second_try  # FMI 3 allows it, and this FMU does not
 
 
 @VERSIONS

@@ -9,6 +9,7 @@ from cosim.scenario.linking.caller import CallerPorts
 from cosim.scenario.linking.formulas import Computed, computed
 from cosim.scenario.linking.instance import followed_renames, instances_of, with_spares_apart
 from cosim.scenario.linking.signals import is_misspelt, known_signal
+from cosim.scenario.linking.spare_ports import with_used_ports
 from cosim.scenario.linking.wiring import Setup, Wiring
 from cosim.scenario.reading import controllers, schema
 from cosim.scenario.reading.controllers import DeclaredController
@@ -23,7 +24,7 @@ Protections = Mapping[Interface, DeclaredController]
 
 def setup_of(parts: Parts) -> Setup:
     """What the runs of a case share: its plants, joined to each other and to their interfaces."""
-    plants = _with_preferred_inputs(with_spares_apart(parts.plants))
+    plants = _with_preferred_inputs(with_spares_apart(with_used_ports(parts.plants, parts)))
     renames = followed_renames(plants, parts.definition)
     instances = instances_of(plants, renames)
     shared = vars(replace(parts, plants=plants))
@@ -47,6 +48,8 @@ def connect(
     for name, given in setup.definition.inputs.items():
         if name not in setup.writes:
             wiring.add_input(name, given, setup.top / "inputs" / name)
+    for port, given in (item for one in setup.plants for item in one.schedules.items()):
+        wiring.add_input(port.signal, given, port.place)
     _add_caller(wiring, setup.caller)
     _add_formulas(wiring)
     for one in setup.plants:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from cosim.controller import Limits
+from cosim.fmi.binaries import solver_fault
 from cosim.plan import Control, Job, Link, Plant, PythonLaw, Sensor
 from cosim.scenario.linking.defaults import start_value
 from cosim.scenario.linking.signals import known_signal
@@ -21,6 +22,7 @@ from cosim.scenario.reading.sensors import converted, read_sensor
 from cosim.units import Unit, conversion, parse_unit
 
 CLAMPED = "time_clamped"
+Needs = tuple[str, ...] | None
 
 
 def assemble(wiring: Wiring) -> Job:
@@ -37,7 +39,7 @@ def assemble(wiring: Wiring) -> Job:
     controls = _counting_clamps(controls, columns)
     written = [link.signal for control in controls for link in control.writes]
     order = [name for name in (*setup.definition.inputs, *signals.agreed) if name in columns]
-    plants = tuple(_plant(wiring, one) for one in setup.plants)
+    plants = tuple(_plant(wiring, _with_solver(wiring, one)) for one in setup.plants)
     starts = {signal: start_value(wiring, signal) for signal in written}
     notes = *wiring.notes, *wiring.formulas.notes, *unreached(inputs, setup.timing.duration)
     return replace(
@@ -149,6 +151,20 @@ def _limits(limits: Limits, controller: DeclaredController) -> Limits:
     return replace(limits, rate=limits.rate * share, first_rate=limits.first_rate * share)
 
 
+def _with_solver(wiring: Wiring, unwired: ConfiguredPlant) -> ConfiguredPlant:
+    """With held inputs, an FMU runs as a kind that it declares, as it does in other tools."""
+    source, fmu = unwired.source, unwired.fmu
+    is_hidden = fmu.kind not in source.description.kinds and source.definition.kind is None
+    if is_hidden and wiring.setup.timing.coupling is None:
+        fmu = replace(fmu, kind="co_simulation")
+    if fmu.kind == "co_simulation" and (fault := solver_fault(fmu.file.path)):
+        wiring.notes.append(
+            f"the solver of plant {source.name!r} {fault}, so its results may be far off; "
+            "`kind: model_exchange` uses a sound one"
+        )
+    return replace(unwired, fmu=fmu)
+
+
 def _plant(wiring: Wiring, unwired: ConfiguredPlant) -> Plant:
     source, signals = unwired.source, wiring.signals
     inputs, first_values = (
@@ -159,10 +175,19 @@ def _plant(wiring: Wiring, unwired: ConfiguredPlant) -> Plant:
         (port.variable, signals.link(port)) for port in unwired.outputs if port.variable
     )
     by_name = {variable.name: link.signal for variable, link in inputs.items()}
-    feedthrough = {}
-    for variable, link in outputs:
-        needs = source.description.initial_dependencies.get(variable.name)
-        feedthrough[link.signal] = needs and tuple(by_name[one] for one in needs if one in by_name)
+
+    def signals_behind(needs: Mapping[str, Needs]) -> dict[str, Needs]:
+        found = {link.signal: needs.get(variable.name) for variable, link in outputs}
+        return {
+            signal: names and tuple(by_name[one] for one in names if one in by_name)
+            for signal, names in found.items()
+        }
+
+    for clock in source.description.clocks:
+        if clock.is_input and clock.timing == "triggered" and clock.name not in by_name:
+            wiring.notes.append(
+                f"the clock {clock.name} of plant {source.name!r} has no signal, and never ticks"
+            )
     valid = {}
     for name, bounds in source.definition.valid.items():
         signal = source.signal(name)
@@ -180,10 +205,11 @@ def _plant(wiring: Wiring, unwired: ConfiguredPlant) -> Plant:
         inputs,
         outputs,
         first_values,
-        feedthrough,
+        signals_behind(source.description.initial_dependencies),
         valid,
         *stepping,
         wiring.conditions[source.name],
+        signals_behind(source.description.dependencies),
     )
 
 

@@ -11,6 +11,7 @@ from cosim.scenario.linking.kinds import Kinds
 from cosim.scenario.reading.interface import Signal
 from cosim.scenario.reading.ports import Port, check_kind
 from cosim.scenario.reading.ports import SignalType as SignalType
+from cosim.scenario.reading.symbols import check_same_items
 from cosim.units import SAME, Affine, Unit, as_difference, conversion
 
 
@@ -108,7 +109,9 @@ class Signals:
                 unit = as_difference(unit, presumed=presumed)
             elif unit and any(one and one.level for one in said):
                 unit = replace(unit, level=True)
-            self._types[signal] = SignalType(unit, plausible, difference, boolean)
+            text = any(variable.type == "String" for variable in variables)
+            items = next(filter(None, (_items(port) for _, port in ports)), ())
+            self._types[signal] = SignalType(unit, plausible, difference, boolean, items, text)
         return self._types[signal]
 
     def link(self, port: Port) -> Link:
@@ -118,6 +121,10 @@ class Signals:
         kind = self.type_of(port.signal)
         name = repr(port.variable.name) if port.variable else "it"
         way = SAME
+        with self.problems.at(port.place):
+            check_same_items(port.signal, kind.items, _items(port))
+            if kind.text and not (port.variable and port.variable.type == "String"):
+                raise ValueError(f"{port.signal} is a string; connect it only to strings of FMUs")
         if port.unit and kind.unit:
             try:
                 way = conversion(port.unit, kind.unit, difference=kind.difference)
@@ -146,6 +153,11 @@ class Signals:
         for _, port in () if settled else self.readers.get(signal, ()):
             if port.variable and port.to_unit == SAME:
                 check_kind(port.variable, port.unit, unit)
+
+
+def _items(port: Port) -> tuple[tuple[str, int], ...]:
+    """Those of an enumeration whose numbers are the signal's."""
+    return port.variable.items if port.variable and port.to_unit == SAME else ()
 
 
 def is_misspelt(signal: str, among: Collection[str]) -> bool:

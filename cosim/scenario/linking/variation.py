@@ -148,7 +148,10 @@ def _vary_parameter(
 
     def read(value: Any, _: Problems) -> Any:
         parameter = with_own_unit(source, name, schema.Parameter(value=value))
-        return dict(parameter_values(name, parameter, source.description))
+        found = dict(parameter_values(name, parameter, source.description))
+        if any(variable.causality == "structuralParameter" for variable in found):
+            raise ValueError("it may change the sizes of arrays")
+        return found
 
     for fields, new in zip(copies, _each_once(values, read), strict=True):
         old = fields["plants"][position]

@@ -116,6 +116,11 @@ def _from_fmu(
     ecu = plant.configure(source, settings, {}, cache, problems)
     for port in ecu.first_values:
         problems.add(port.place, "a controller's parameter cannot take a signal; give it a value")
+    for port in ecu.schedules:
+        remedy = "map it under `inputs` in a plant file, and give that signal the schedule"
+        problems.add(
+            port.place, f"a controller's parameter has one value; if it is tunable, {remedy}"
+        )
     problems.raise_any()
     definition = source.definition
     choices = entry.period, definition.period, definition.step, source.description.step

@@ -12,12 +12,15 @@ import numpy as np
 
 from cosim.errors import InputError, Problems
 from cosim.files import content_hash, replacing, scratch_folder
+from cosim.fmi.model import choices
+from cosim.fmi.texts import number_of
 from cosim.plan import Asset, Samples, Steps
 from cosim.plan.logged_steps import steps_in
 from cosim.scenario.reading import schema
 from cosim.scenario.reading.document import Place
 from cosim.scenario.reading.ports import SignalType
 from cosim.scenario.reading.quantities import period_of, time_of
+from cosim.scenario.reading.symbols import item_number, text_in
 from cosim.tables.settings import SETTINGS, TableSettings
 from cosim.trace import Array, Event
 from cosim.units import (
@@ -39,7 +42,7 @@ def stated_unit(given: Any, signal: str, place: Place) -> Unit | None:
     """The unit in which an input was written, for a signal that has no other."""
     try:
         if isinstance(given, schema.CsvInput):
-            spelling = given.unit or _table(place.file(given.csv), given).unit(
+            spelling = given.unit or table_of(place.file(given.csv), given).unit(
                 given.column or signal
             )
         else:
@@ -67,6 +70,8 @@ def read_input(
     """
     with problems.at(place):
         if isinstance(given, schema.CsvInput):
+            if kind.text or (kind.items and given.between == "linear"):
+                raise ValueError(_only_steps(signal, kind))
             path = (place / "csv").file(given.csv)
             return _samples(signal, given, kind, duration, path, content_hash(path))
         if isinstance(given, dict):
@@ -75,7 +80,22 @@ def read_input(
     return Steps(signal, 0.0)
 
 
+def symbol_value(signal: str, given: object, kind: SignalType) -> float:
+    """The number of a string's text, or of an enumeration's item."""
+    if kind.text:
+        return number_of(text_in(signal, given))
+    return float(item_number(signal, given, kind.items))
+
+
+def _only_steps(signal: str, kind: SignalType) -> str:
+    if kind.text:
+        return f"{signal} is a string; give it a text, or a schedule of texts"
+    return f"{signal} is an enumeration, which has nothing between its items; let it step"
+
+
 def _value(signal: str, given: Any, kind: SignalType) -> float:
+    if kind.text or kind.items:
+        return symbol_value(signal, given, kind)
     if isinstance(given, bool) and kind.boolean:
         return float(given)
     if isinstance(given, list):
@@ -112,6 +132,8 @@ def _schedule(
     for key, change in given.items():
         with problems.at(place / key):
             ramp = isinstance(change, schema.Ramp)
+            if ramp and (kind.text or kind.items):
+                raise ValueError(_only_steps(signal, kind))
             if ramp and change.start is not None and time_of(key):
                 raise ValueError("a later ramp starts from the value before it; remove `from`")
             over = period_of(change.over, "a ramp's time") if ramp else 0
@@ -147,10 +169,12 @@ def unreached(inputs: Iterable[Steps | Samples], duration: Fraction) -> Iterator
             )
 
 
-def _table(path: Path, given: schema.CsvInput) -> "Table":
+def table_of(path: Path, given: schema.CsvInput) -> "Table":
+    """The rows of a file that an input reads."""
     # Inputs that differ only in their column and its times share one reading of the file.
     keys = {name: getattr(given, name) for name in SETTINGS if name != "time"}
-    return _read_table(path, TableSettings("key", **keys), content_hash(path))
+    table = _read_table(path, TableSettings("key", **keys), content_hash(path))
+    return table.where(*given.where.split("=", 1)) if given.where else table
 
 
 @functools.lru_cache(maxsize=2)
@@ -169,7 +193,7 @@ def _samples(
     path: Path,
     _hash: str,
 ) -> Samples:
-    table, column = _table(path, given), given.column or signal
+    table, column = table_of(path, given), given.column or signal
     held = given.between == "hold"
     unit, way = _conversion(table, column, given, kind)
     least, most = sorted(map(way.inverse(), kind.plausible))
@@ -184,6 +208,10 @@ def _samples(
             f"{path}:{table.line(rows[row])}: {_implausible(signal, values[row], kind)}, or give "
             "`missing_value` if it stands for no value"
         )
+    numbers = [number for _, number in kind.items]
+    if numbers and (wrong := ~np.isin(values, numbers) & (times <= float(duration))).any():
+        cause = f"{signal} cannot be {values[wrong.argmax()]:g}; {choices(kind.items)}"
+        raise InputError(f"{path}:{table.line(rows[wrong.argmax()])}: {cause}")
     times[0] = min(times[0], 0)
     steps = steps_in(signal, times, values, not held, kind.unit)
     return Samples(signal, _stored(np.stack([times, values])), not held, steps, str(path))

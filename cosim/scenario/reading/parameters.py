@@ -1,23 +1,28 @@
 """The values of an FMU's parameters, from a plant file and a scenario."""
 
+import contextlib
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from cosim.errors import Problems
+from cosim.fmi.description import describe, structure_of
 from cosim.fmi.model import Description, Value, Variable
 from cosim.scenario.reading import schema
 from cosim.scenario.reading.document import Place
 from cosim.scenario.reading.plant_source import PlantSource
+from cosim.scenario.reading.plant_source import owner_of as owner_of
 from cosim.scenario.reading.ports import (
     Port,
     check_kind,
-    check_number,
     elements_of,
     mapped_port,
     scaling,
     variable_named,
 )
+from cosim.scenario.reading.symbols import item_number
 from cosim.units import (
     SAME,
     any_unit,
@@ -30,42 +35,94 @@ OUT_OF_SCALE = 1e5
 Setting = tuple[schema.Parameter, Place]
 
 
-def owner_of(key: str, sources: Sequence[PlantSource]) -> tuple[PlantSource, str]:
-    """The plant and the variable that ``plant.variable`` names. One plant needs no prefix."""
-    if len(sources) == 1 and key in sources[0].description.variables:
-        return sources[0], key
-    for source in sources:
-        if key.startswith(f"{source.name}."):
-            return source, key.removeprefix(f"{source.name}.")
-    if len(sources) == 1:
-        return sources[0], key
-    names = ", ".join(source.name for source in sources)
-    raise ValueError(f"{key!r} names no plant; start it with one of {names}, and a dot")
+@dataclass
+class Parameters:
+    """What a plant's parameters are given."""
+
+    values: dict[Variable, Value] = field(default_factory=dict)
+    first_values: list[Port] = field(default_factory=list)
+    """Those that take a signal's first value."""
+    schedules: dict[Port, Any] = field(default_factory=dict)
+    """Those that vary. Each is an input of the plant, with its schedule or table as typed."""
 
 
 def parameters_of(
-    source: PlantSource, settings: Mapping[str, Setting], problems: Problems
-) -> tuple[dict[Variable, Value], list[Port]]:
-    """The plant file's and then the scenario's: values, and those that take a signal's first."""
-    description = source.description
+    source: PlantSource, settings: Mapping[str, Setting], prefix: str, problems: Problems
+) -> Parameters:
+    """The plant file's and then the scenario's. A schedule's signal is its name after `prefix`."""
+    description, found = source.description, Parameters()
+    for name, (parameter, place) in _merged(source, settings).items():
+        with problems.at(place):
+            if parameter.signal is not None:
+                if parameter.value is not None:
+                    raise ValueError("there is both a `value` and a `signal`; keep one")
+                variable, signal = (
+                    variable_named(name, description),
+                    source.signal(parameter.signal),
+                )
+                _check_settable(variable)
+                if variable.causality == "structuralParameter":
+                    raise ValueError(f"{name!r} is structural, so it needs a value of its own")
+                found.first_values.append(
+                    mapped_port(variable, signal, parameter, description, place)
+                )
+            elif isinstance(parameter.value, dict | schema.CsvInput):
+                variable = variable_named(name, description)
+                _check_schedule(variable, parameter, description)
+                port = mapped_port(variable, prefix + name, parameter, description, place)
+                found.schedules[port] = parameter.value
+            else:
+                found.values.update(parameter_values(name, parameter, description))
+    with problems.at(source.place):
+        _check_whole_arrays(found.values)
+    return found
+
+
+def resized(source: PlantSource, settings: Mapping[str, Setting]) -> PlantSource:
+    """The plant with arrays of the sizes that its structural parameters are given."""
+    description, values = source.description, dict[Variable, Value]()
+    for name, (parameter, _) in _merged(source, settings).items():
+        variable = description.variables.get(name)
+        if variable and variable.causality == "structuralParameter":
+            with contextlib.suppress(ValueError):  # which `parameters_of` reports
+                values.update(parameter_values(name, parameter, description))
+    sizes = structure_of(values)
+    return replace(source, description=describe(source.file.path, sizes)) if sizes else source
+
+
+def _merged(source: PlantSource, settings: Mapping[str, Setting]) -> dict[str, Setting]:
     own = source.definition.parameters
     merged = {name: (one, source.place / "parameters" / name) for name, one in own.items()}
     for name, (parameter, place) in settings.items():
         merged[name] = with_own_unit(source, name, parameter), place
-    values: dict[Variable, Value] = {}
-    first_values = []
-    for name, (parameter, place) in merged.items():
-        with problems.at(place):
-            if parameter.signal is None:
-                values.update(parameter_values(name, parameter, description))
-                continue
-            if parameter.value is not None:
-                raise ValueError("there is both a `value` and a `signal`; keep one")
-            variable = variable_named(name, description)
-            _check_settable(variable)
-            signal = source.signal(parameter.signal)
-            first_values.append(mapped_port(variable, signal, parameter, description, place))
-    return values, first_values
+    return merged
+
+
+def _check_schedule(variable: Variable, given: schema.Parameter, description: Description) -> None:
+    if not variable.tunable:
+        _check_settable(variable)
+        raise ValueError(
+            f"{variable.name!r} cannot change in a run, as it is not tunable; "
+            "give it one value, or export it as a tunable parameter or as an input"
+        )
+    for change in given.value.values() if isinstance(given.value, dict) else ():
+        ends = (change.ramp_to, change.start) if isinstance(change, schema.Ramp) else (change,)
+        for value in (one for one in ends if one is not None):
+            _typed(variable, value, given, description)
+
+
+def _check_whole_arrays(values: Mapping[Variable, Value]) -> None:
+    """An array travels whole, so the elements that are left out need start values."""
+    given = defaultdict(list)
+    for variable in (one for one in values if one.array):
+        given[variable.reference].append(variable)
+    for elements in given.values():
+        first = elements[0]
+        if len(elements) < len(first.array) and None in first.array:
+            raise ValueError(
+                f"the other elements of the array of {first.name!r} have no start values; "
+                f"give all {len(first.array)}, as a list"
+            )
 
 
 def with_own_unit(source: PlantSource, name: str, parameter: schema.Parameter) -> schema.Parameter:
@@ -116,7 +173,10 @@ def _typed(
         if value not in (True, False):
             raise ValueError(f"{variable.name!r} cannot be {value!r}; write true or false")
         return bool(value)
-    check_number(variable)
+    if not variable.numeric:
+        raise ValueError(f"{variable.name!r} is a {variable.type}, not a number; leave it out")
+    if variable.items:
+        return item_number(repr(variable.name), value, variable.items)
     if isinstance(value, str) or scaled.model_fields_set != {"value"}:
         unit, to_unit = scaling(variable, scaled, description)
         if unit is None and split_quantity(value)[1]:
@@ -135,6 +195,8 @@ def _typed(
         return number
     if not number.is_integer():
         raise ValueError(f"{variable.name!r} cannot be {value!r}; write a whole number")
+    if number < 0 and variable.type.startswith("UInt"):
+        raise ValueError(f"{variable.name!r} cannot be {value!r}; it is never negative")
     return value if type(value) is int and float(value) == number else int(number)  # all 64 bits
 
 

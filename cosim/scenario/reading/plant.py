@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from cosim import fmi
 from cosim.errors import Problems, suggestion
@@ -12,10 +13,11 @@ from cosim.plan import Fmu
 from cosim.scenario.reading import ports, schema
 from cosim.scenario.reading.cache import Cache, check_unchanged
 from cosim.scenario.reading.document import Place
-from cosim.scenario.reading.parameters import Setting, parameters_of
+from cosim.scenario.reading.parameters import Setting, parameters_of, resized
 from cosim.scenario.reading.plant_source import PlantSource, owner_of
 from cosim.scenario.reading.ports import Port
 from cosim.scenario.reading.systems import sources_of
+from cosim.units import parse_quantity, parse_unit
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,12 @@ class ConfiguredPlant:
     inputs: tuple[Port, ...]
     outputs: tuple[Port, ...]
     first_values: tuple[Port, ...]
+    schedules: Mapping[Port, Any] = field(default_factory=dict)
+    """Those of its inputs that are parameters, each with its schedule or table as typed."""
+    spare_inputs: tuple[Port, ...] = ()
+    """The strings and the triggered clocks of a bare FMU, which may stay unconnected."""
+    spare_outputs: tuple[Port, ...] = ()
+    """Its strings, which are traced only if they are connected."""
 
 
 def plants_of(
@@ -46,7 +54,13 @@ def plants_of(
             recorded[source.name][key] = name, place
 
     def configured() -> list[ConfiguredPlant]:
-        return [configure(x, settings[x.name], recorded[x.name], cache, problems) for x in sources]
+        several = len(sources) > 1
+        return [
+            configure(
+                x, settings[x.name], recorded[x.name], cache, problems, f"{x.name}." * several
+            )
+            for x in sources
+        ]
 
     written = [(top / key).part.fingerprint for key in ("plant", "parameters", "record")]
     return cache.derived(tuple(written), configured)
@@ -58,20 +72,37 @@ def configure(
     recorded: Mapping[str, tuple[str, Place]],
     cache: Cache,
     problems: Problems,
+    prefix: str = "",
 ) -> ConfiguredPlant:
-    """Apply the plant file, then a scenario's parameters, and add the variables to record."""
+    """Apply the plant file, then a scenario's parameters, and add the variables to record.
+
+    The signal of a parameter's schedule has the parameter's name, after `prefix`.
+    """
+    source = resized(source, settings)
     definition, description, top = source.definition, source.description, source.place
-    values, first_values = parameters_of(source, settings, problems)
-    held = {*values, *(port.variable for port in first_values)}
+    parameters = parameters_of(source, settings, prefix, problems)
+    values, first_values, schedules = (
+        parameters.values,
+        parameters.first_values,
+        parameters.schedules,
+    )
+    held = {*values, *(port.variable for port in (*first_values, *schedules))}
     inputs = list(_ports(source, "input", held, problems))
-    outputs = list(_ports(source, "output", held, problems))
+    outputs = list(_ports(source, "output", set(), problems))
     _check_inputs(source, inputs, held, problems)
+    inputs += schedules
     for column, (name, place) in recorded.items():
         with problems.at(place):
             variable = ports.variable_named(name, description)
             if (column, variable) not in ((one.signal, one.variable) for one in inputs + outputs):
                 outputs.append(ports.own_port(variable, column, place))
-    own = {port.signal for port in inputs + outputs + first_values}
+    spare_inputs, spare_outputs = (
+        tuple(_spare_ports(source, causality, held | {port.variable for port in outputs}))
+        for causality in ("input", "output")
+    )
+    own = {
+        port.signal for port in (*inputs, *outputs, *first_values, *spare_inputs, *spare_outputs)
+    }
     own.update(map(source.signal, definition.signals))
     own.update(map(source.signal, source.interface.names if source.interface else ()))
     for old, new in definition.rename.items():
@@ -91,8 +122,26 @@ def configure(
             problems.add(top / "environment" / name, cause)
     check_unchanged(source.file)
     kind = fmi.prepare(source.file.path, definition.kind)
-    fmu = Fmu(source.file, kind, values, definition.tolerance, environment, tuple(files))
-    return ConfiguredPlant(source, fmu, tuple(inputs), tuple(outputs), tuple(first_values))
+    start = description.experiment.start_time
+    with problems.at(top / "start_time"):
+        if definition.start_time is not None:
+            start = parse_quantity(definition.start_time, parse_unit("s"))
+    fmu = Fmu(source.file, kind, values, definition.tolerance, environment, tuple(files), start)
+    sides = tuple(inputs), tuple(outputs), tuple(first_values)
+    return ConfiguredPlant(source, fmu, *sides, schedules, spare_inputs, spare_outputs)
+
+
+def _is_spare(variable: Variable) -> bool:
+    return variable.type == "String" or (variable.type == "Clock" and variable.causality == "input")
+
+
+def _spare_ports(
+    source: PlantSource, causality: str, taken: set[Variable | None]
+) -> Iterator[Port]:
+    for variable in source.description.variables.values() if source.bare else ():
+        is_port = variable.causality == causality and _is_spare(variable) and variable not in taken
+        if is_port and not ports.is_timed_clock(variable, source.description):
+            yield ports.own_port(variable, source.signal(variable.name), source.place)
 
 
 def _ports(
@@ -101,7 +150,8 @@ def _ports(
     definition, description = source.definition, source.description
     if source.bare:
         for variable in description.variables.values():
-            if variable.causality == causality and variable.numeric and variable not in held:
+            is_port = variable.causality == causality and variable.is_signal
+            if is_port and not _is_spare(variable) and variable not in held:
                 with problems.at(source.place):
                     yield ports.own_port(variable, source.signal(variable.name), source.place)
         return
@@ -115,7 +165,7 @@ def _ports(
             continue
         with problems.at(place):
             variable = ports.variable_named(entry.variable, description)
-            if (variable.causality == "input") != (causality == "input"):
+            if not variable.tunable if causality == "input" else variable.causality == "input":
                 section = "inputs" if variable.causality == "input" else "outputs or parameters"
                 raise ValueError(
                     f"{variable.name!r} has the causality {variable.causality}; "

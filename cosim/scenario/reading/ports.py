@@ -30,6 +30,10 @@ class SignalType:
     plausible: tuple[float, float] = (-math.inf, math.inf)
     difference: bool = False
     boolean: bool = False
+    items: tuple[tuple[str, int], ...] = ()
+    """Of an enumeration."""
+    text: bool = False
+    """Whether it carries a string."""
 
 
 @dataclass(frozen=True)
@@ -86,15 +90,21 @@ def elements_of(name: str, description: Description) -> list[Variable]:
     ]
 
 
-def check_number(variable: Variable) -> None:
-    """Refuse a string, a binary or a clock."""
-    if not variable.numeric:
+def check_signal(variable: Variable) -> None:
+    """Refuse a binary."""
+    if not variable.is_signal:
         raise ValueError(f"{variable.name!r} is a {variable.type}, not a number; leave it out")
+
+
+def is_timed_clock(variable: Variable, description: Description) -> bool:
+    """Whether it is a clock that ticks at times of its own, and so takes no signal."""
+    clocks = description.clocks if variable.type == "Clock" else ()
+    return any(one.reference == variable.reference and one.timing != "triggered" for one in clocks)
 
 
 def own_port(variable: Variable, signal: str, place: Place) -> Port:
     """A variable as it is, in the unit that the FMU declares."""
-    check_number(variable)
+    check_signal(variable)
     return Port(signal, unit_of(variable), place, SAME, variable)
 
 
@@ -102,7 +112,11 @@ def mapped_port(
     variable: Variable, signal: str, scaled: schema.Scaled, description: Description, place: Place
 ) -> Port:
     """A variable as a plant file maps it."""
-    check_number(variable)
+    check_signal(variable)
+    if is_timed_clock(variable, description):
+        raise ValueError(f"the clock {variable.name!r} ticks by itself; leave it out")
+    if variable.type == "String" and (scaled.unit or scaled.scale or scaled.offset):
+        raise ValueError(f"{variable.name!r} is a string; remove its unit, scale and offset")
     unit, to_unit = scaling(variable, scaled, description)
     return Port(signal, unit, place, to_unit, variable, needs_unit=True)
 

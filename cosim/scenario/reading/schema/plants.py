@@ -4,8 +4,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import (
     BeforeValidator,
+    ConfigDict,
     Field,
     WithJsonSchema,
+    model_validator,
 )
 
 from cosim.scenario.reading.schema.base import (
@@ -18,6 +20,7 @@ from cosim.scenario.reading.schema.base import (
     key,
     listed,
 )
+from cosim.scenario.reading.schema.inputs import Input
 
 
 class Scaled(Section):
@@ -40,8 +43,19 @@ class Parameter(Scaled):
     """A value for an FMU's parameter or spare input. A value alone is short for `value`."""
 
     short_for = "value"
-    value: Any = key("A quantity, a boolean, a string, or a list for an array.")
+    model_config = ConfigDict(json_schema_extra={"patternProperties": {"^([0-9]|csv|column)": {}}})
+    value: Annotated[Input, WithJsonSchema({})] = key(
+        "A quantity, a boolean, a string, an enumeration's item, or a list for an array. "
+        "A tunable parameter takes a schedule or a table too, as an input does."
+    )
     signal: str | None = key("Takes this signal's first value instead.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _schedule_as_value(cls, given: Any) -> Any:
+        keys = map(str, given) if isinstance(given, dict) else ()
+        varies = any(one[:1].isdigit() or one in ("csv", "column") for one in keys)
+        return {"value": given} if varies else given
 
 
 class Actuator(Range):
@@ -85,6 +99,7 @@ class PlantFile(Section):
     interface: str | None = key("The contract that it fulfils: a shipped name or a file.")
     kind: Literal["co_simulation", "model_exchange"] | None = key("Where the FMU offers both.")
     step: Quantity = key("Its own step. Its outputs are held in between.")
+    start_time: Quantity = key("What its own clock shows at first; by default as the FMU suggests.")
     fixed_step: bool = key("Whether it takes no other step, whatever the FMU claims.", False)
     tolerance: float | None = key("The solver's relative tolerance.", gt=0, lt=1)
     inputs: dict[

@@ -1,0 +1,61 @@
+"""What OpenModelica's exports do otherwise than they declare."""
+
+import functools
+import math
+import re
+from contextlib import suppress
+from ctypes import c_char_p, c_int, c_void_p, cast
+from pathlib import Path
+
+from cosim.fmi.callbacks import write_log
+from cosim.fmi.component import OK, WARNING, EventOutcome
+from cosim.fmi.description import read_outline
+from cosim.fmi.fmi2 import Fmi2
+
+STEPS_FOR_DELAYS = 32
+"""In a communication step. A `delay` draws straight lines between the solver's steps."""
+
+
+class OpenModelica(Fmi2):
+    """Its terminate() would crash. The runtime has another, which only sets a flag."""
+
+    def _instantiate(self) -> int | None:
+        with suppress(ValueError, AttributeError):  # an old runtime, or hidden symbols
+            hook = c_void_p.in_dll(self._functions, "omc_terminate")
+            flag = c_int.in_dll(self._functions, "terminationTerminate")
+            hook.value = ours = cast(self._functions.omc_terminate_simulation, c_void_p).value
+            flag.value, address = 0, super()._instantiate()
+            self.stop_requested = flag if hook.value == ours else None  # `cosim build` has its own
+            return address
+        return super()._instantiate()
+
+    @functools.cached_property
+    def fewest_steps(self) -> int:
+        return STEPS_FOR_DELAYS if _may_have_delays(self.folder) else 0
+
+    def requested_stop(self, status: int) -> float | None:
+        if self.stop_requested and status <= WARNING:
+            self._log_stop()
+            return math.nan
+        return super().requested_stop(status)
+
+    def update_discrete_states(self) -> EventOutcome:
+        outcome = super().update_discrete_states()
+        if not self.stop_requested:
+            return outcome
+        self._log_stop()
+        return outcome._replace(stop=True)
+
+    def _log_stop(self) -> None:
+        write_log(self._name, OK, c_char_p.in_dll(self._functions, "TermMsg").value)
+
+
+@functools.lru_cache(maxsize=128)
+def _may_have_delays(folder: Path) -> bool:
+    """Only the sources tell. Without them, any event indicator may be that of a `delay`."""
+    description = read_outline(folder)
+    for implementation in description.implementations.values():
+        with suppress(OSError):
+            source = (folder / "sources" / f"{implementation.identifier}.c").read_bytes()
+            return bool(re.search(rb"n(DelayExpressions|SpatialDistributions) = [1-9]", source))
+    return bool(description.indicators)

@@ -1,0 +1,47 @@
+"""What a run can only do if it is known from the start, and costs too much to do in every run.
+
+The run that finds it out is dropped. Its job is amended, and run again.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from cosim.errors import SimulationError
+from cosim.fmi.model import DiscardError
+from cosim.plan import Fmu, FmuLaw, Job
+
+MOST_LIMITS = 6
+"""Of one FMU's steps. Each is a quarter of the one before."""
+
+
+class UnforeseenEndError(SimulationError):
+    """An FMU has ended the run, and metrics have already taken instants as if it went on."""
+
+
+def amendment(job: Job, error: BaseException) -> dict[str, Any]:
+    """The fields with which a job would get past an error, if there are any."""
+    if job.real_time:
+        return {}
+    if isinstance(error, UnforeseenEndError):
+        return _with_fmus(job, lambda _name, fmu: replace(fmu, may_stop=True))
+    if not isinstance(error, DiscardError):
+        return {}
+    limit, name = (error.time, error.size / 4), error.name
+    is_fixed = any(plant.fixed_step for plant in job.plants if plant.name == name)
+    if is_fixed or max(len(fmu.step_limits) for fmu in job.fmus) == MOST_LIMITS:
+        return {}
+    return _with_fmus(
+        job, lambda own, fmu: replace(fmu, step_limits=fmu.step_limits + (limit,) * (own == name))
+    )
+
+
+def _with_fmus(job: Job, amended: Callable[[str, Fmu], Fmu]) -> dict[str, Any]:
+    plants = (replace(one, fmu=amended(one.name, one.fmu)) for one in job.plants)
+    controls = (
+        replace(one, law=replace(one.law, fmu=amended(one.name, one.law.fmu)))
+        if isinstance(one.law, FmuLaw)
+        else one
+        for one in job.controls
+    )
+    return {"plants": tuple(plants), "controls": tuple(controls)}
