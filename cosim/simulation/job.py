@@ -22,6 +22,7 @@ from cosim.plan import Asset, Job, PythonLaw
 from cosim.simulation import failure
 from cosim.simulation.layout import Layout
 from cosim.simulation.live import Live
+from cosim.simulation.repeating import amendment
 from cosim.simulation.surroundings import RunSurroundings
 from cosim.trace import Assessment, Firing, Overruns, Trace
 from cosim.workers.code import ByName
@@ -53,7 +54,13 @@ def execute(layout: Layout, memory: Memory, keep_trace: bool) -> Ending:
         live.scheduler.advance(live.scheduler.end)
         ending = finished(live)
     except (Exception, SystemExit) as error:
-        return failed(live, error)
+        if not (changes := amendment(live.job, error)):
+            return failed(live, error)
+        live.close()
+        memory.recount()
+        memory.go_back(bytes(memory.row.nbytes), 0)
+        memory.spare[:] = bytes(len(memory.spare))
+        return execute(layout.changed(changes), memory, keep_trace)
     finally:
         live.close()
     return ending if keep_trace else replace(ending, score=replace(ending.score, series={}))

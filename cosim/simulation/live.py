@@ -20,6 +20,7 @@ from cosim.plan import Expression
 from cosim.simulation import inputs
 from cosim.simulation.actors import actors
 from cosim.simulation.caller import HeldCommands
+from cosim.simulation.fmu_stops import record_stop
 from cosim.simulation.foresight import inputs_hold_until
 from cosim.simulation.initialisation import initialise
 from cosim.simulation.layout import Layout
@@ -28,6 +29,7 @@ from cosim.simulation.logbook import Logbook
 from cosim.simulation.plants import PlantModel
 from cosim.simulation.probes import probe
 from cosim.simulation.real_time import PacedAgenda
+from cosim.simulation.repeating import UnforeseenEndError
 from cosim.simulation.steps import Step, StepLog, scheduled
 from cosim.simulation.triggers import Triggers
 from cosim.trace import Array, Trace
@@ -101,8 +103,9 @@ class Live:
         )
         owners = (actor.owner for actor in system.actors)
         self.caller = next((one for one in owners if isinstance(one, HeldCommands)), None)
-        waits = job.triggers or not foreseen
-        spool = self._stack.enter_context(tempfile.TemporaryFile()) if waits else None  # noqa: SIM115
+        self._waits = bool(job.triggers or job.real_time or not foreseen)
+        self._waits |= any(fmu.may_stop for fmu in job.fmus)
+        spool = self._stack.enter_context(tempfile.TemporaryFile()) if self._waits else None  # noqa: SIM115
         self.pacing = PacedAgenda(job, rate, job.real_time) if job.real_time else None
         instants = Instants(memory, self._pass_on, spool)
         self.scheduler = Scheduler(system, memory, instants, self.pacing)
@@ -175,11 +178,14 @@ class Live:
         """End the run at the present, close its blocks, and score it."""
         self.scheduler.stop()
         self.scheduler.settle()  # where triggers may still fire
+        self.notes += record_stop(self.scheduler, self.layout, self.models, self.logbook)
         self.notes += self._triggers.notes()
         self.notes += [self.pacing.note()] if self.pacing else []
         if self.scheduler.tick != self.scheduler.system.duration:
             self._early_end = Fraction(self.scheduler.tick) / self.rate
         if changes := self.changes():
+            if self._has_instants_between_rows and not self._waits:
+                raise UnforeseenEndError
             self.layout = self.layout.changed(changes)
             job = replace(self.job, inputs=self.layout.job.inputs)
             self._scorer = scorer_of(job, self._blame, self._keep_trace, end=self.time)
@@ -192,6 +198,11 @@ class Live:
             self._scorer.observe(trace, slice(None))
         return self._scorer.finish(), trace
 
+    def name_texts(self) -> None:
+        """Give the trace the texts of the strings in its rows."""
+        memory, slots = self.memory, self.layout.slots
+        self.notes += self.logbook.add_texts(lambda signal: memory.rows()[:, slots[signal]])
+
     def on_closing(self, callback: Callable[[], object]) -> None:
         """Have something done before the FMUs are released."""
         self._stack.callback(callback)
@@ -200,6 +211,7 @@ class Live:
         """Release the FMUs, if that is still to do."""
         self.notes += self._limiters.notes()
         self._limiters.booked.clear()
+        self.name_texts()
         self._stack.close()
 
     def _blame(self, culprit: str) -> None:

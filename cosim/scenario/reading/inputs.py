@@ -195,7 +195,7 @@ def _samples(
 ) -> Samples:
     table, column = table_of(path, given), given.column or signal
     held = given.between == "hold"
-    unit, way = _conversion(table, column, given, kind)
+    unit, way = column_conversion(table, column, given, kind)
     least, most = sorted(map(way.inverse(), kind.plausible))
     times, values, rows = table.series(
         column, given.time, float(duration), held, unit, (least, most)
@@ -217,7 +217,7 @@ def _samples(
     return Samples(signal, _stored(np.stack([times, values])), not held, steps, str(path))
 
 
-def _conversion(
+def column_conversion(
     table: "Table", column: str, given: schema.CsvInput, kind: SignalType
 ) -> tuple[str | None, Affine]:
     """The unit of a column's numbers, and the way from them to the signal's."""
