@@ -1,4 +1,4 @@
-"""The one CSV reader: tables as loggers, spreadsheets and cosim itself save them.
+"""The one reader of tables, as loggers, spreadsheets, simulators and cosim itself save them.
 
 Every command imports `settings`, so the reader, which needs pyarrow, is imported on first use.
 """

@@ -34,6 +34,12 @@ def to_numpy(values: pa.Array) -> NDArray[Any]:
     return np.from_dlpack(values).copy()
 
 
+def from_numpy(values: NDArray[np.float64]) -> pa.Array:
+    """An array of doubles, in which NaN stays NaN."""
+    buffer = pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.float64(), len(values), [None, buffer])
+
+
 def matching(cells: pa.Array, pattern: str) -> NDArray[np.bool_]:
     """Which cells are wholly of the form `pattern`."""
     found = pc.match_substring_regex(cells, f"^(?:{pattern})$")

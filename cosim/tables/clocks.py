@@ -14,7 +14,7 @@ from cosim.tables.doubts import hints_beside
 from cosim.tables.headings import Heading
 from cosim.tables.numbers import is_number
 from cosim.tables.sheet import Sheet
-from cosim.tables.stamps import Times, is_stamp, parse_stamps
+from cosim.tables.stamps import Times, elapsed, is_stamp, parse_stamps
 from cosim.tables.time_words import (
     clock_of,
     date_columns,
@@ -30,6 +30,7 @@ from cosim.tables.unit_words import differs, is_unit
 from cosim.trace import Array
 from cosim.units import convert
 
+CLOCK_TIME = 1e6  # s: a series that starts later is taken to hold a clock's time
 CALENDAR = 1e8  # s: a time that starts later counts from 1970 or 1900, not from the test's start
 
 
@@ -37,7 +38,11 @@ class Clocks:
     """A clock is a column of times. Each channel may have its own."""
 
     def __init__(self, sheet: Sheet) -> None:
-        self.sheet, self.settings, self._stems = sheet, sheet.settings, stems(sheet.columns)
+        self.sheet, self.settings = sheet, sheet.settings
+        self._stems = {} if sheet.clocks else stems(sheet.columns)
+        self._given = {
+            one.index: one for one in sheet.columns if sheet.clocks.get(one.index) == one.index
+        }
         self._read_times: dict[int, Times] = {}
 
     def seconds(self, clock: Heading) -> Array:
@@ -46,13 +51,17 @@ class Clocks:
         origins = (self.times(one).origin for one in self.family(clock)) if origin else ()
         return seconds + round((origin or 0) - min(filter(None, origins), default=0), 6)
 
-    def of(self, column: Heading | None = None) -> Heading:
-        """The column that holds the time of a channel, or of all."""
+    def of(self, column: Heading | None = None, named: str | None = None) -> Heading:
+        """The column that holds the time of a channel, or of all. The caller may have `named` it."""
+        if column and self._given:
+            return self._in_group(column, named or self.settings.time)
+        if named:
+            return self.sheet.column(named)
         stated = self.settings.time
         alike = [one for one in self.sheet.columns if stated in (one.title, one.text)]
         if stated and len(alike) < 2:
             return self.sheet.column(stated)
-        clocks = alike or self._clocks
+        clocks = alike or [*self._given.values()] or self._clocks
         if column is None:
             if not self._agree(clocks):
                 raise self._which(clocks)
@@ -64,8 +73,23 @@ class Clocks:
                 raise self._which([own, other])
         return own
 
+    def _in_group(self, column: Heading, named: str | None) -> Heading:
+        """The clock that the format gives a channel, or the `named` channel of the same group."""
+        groups = self.sheet.clocks
+        if named is None or any(named in (one.name, one.title) for one in self._given.values()):
+            return self._given[groups[column.index]]
+        if groups[(clock := self.sheet.column(named)).index] != groups[column.index]:
+            raise InputError(
+                f"{self.sheet.header}: {clock.name!r} and {column.name!r} are in different groups; "
+                f"remove {self.settings.spelt('time')}, since each group has its own"
+            )
+        return clock
+
     def family(self, clock: Heading) -> list[Heading]:
         """The clocks that are named like this one, and so count from the same start."""
+        if clock.index in self._given:  # others are loaded only to find where a late start lies
+            is_late = self.times(clock).origin or (self.times(clock).seconds[:1] > CLOCK_TIME).any()
+            return [*self._given.values()] if is_late else [clock]
         stem = self._stems.get(clock)
         return [one for one, other in self._stems.items() if other == stem] or [clock]
 
@@ -133,6 +157,9 @@ class Clocks:
 
     def times(self, clock: Heading) -> Times:
         """A clock's times, from its own start."""
+        if clock.index not in self._read_times and (moments := self.sheet.moments(clock)):
+            with self.sheet.placing(clock):
+                self._read_times[clock.index] = elapsed(moments, self.settings)
         if clock.index not in self._read_times:
             top = self.sheet.first_cell(clock.index)
             in_parts = re.search(r"\d\D+\d+\D+\d", top) and not is_number(top)

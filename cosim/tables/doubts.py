@@ -57,7 +57,7 @@ def hints_for(sheet: Sheet, column: Heading, like: str) -> list[tuple[str, str]]
 
 def check_scale(sheet: Sheet, column: Heading) -> None:
     """Refuse a column whose numbers may lack a factor."""
-    factors = [one for one in sheet.columns if one.title.lower() in ("scale", "factor")]
+    factors = [one for one in _neighbours(sheet) if one.title.lower() in ("scale", "factor")]
     notes = {
         f"{one.title} {sheet.first_cell(one.index)}": sheet.header
         for one in factors
@@ -65,7 +65,14 @@ def check_scale(sheet: Sheet, column: Heading) -> None:
     }
     found = [(sheet.header, unit_words.SCALED_NAME.search(column.title))]
     found += ((at, unit_words.SCALED_NOTE.search(one)) for one, at in (notes | sheet.notes).items())
-    for place, words in ((place, words[0].strip(" _")) for place, words in found if words):
+    said = [(place, words[0].strip(" _")) for place, words in found if words]
+    if (
+        sheet.origin == "workbook"
+        and column.unit == "%"
+        and 0 < np.fmax.reduce(_numbers(sheet, column)) <= 1
+    ):
+        said.append((sheet.header, "a cell that shows 50% holds 0.5, and needs a factor of 100"))
+    for place, words in said:
         remedy = "save the true values, or delete those words if they do not apply"
         if sheet.settings.spelling == "key":
             remedy = "give the factor, as in `scale: 0.1`, or `scale: 1` if there is none"
@@ -80,19 +87,19 @@ def check_measured(
     odd = sentinels(values, unit, plausible) | stand_for(
         values, [one for one in named if one != "0"]
     )
-    spelt, cells = sheet.settings.spelt, sheet.trimmed(column)
+    spelt = sheet.settings.spelt
     measured = f"{spelt('missing_value', 'none')} if it was measured"
     with sheet.placing(column):
         if odd.any():
             cause = "looks like a logger's mark for no value"
             mark = spelt("missing_value", f"{values[odd.argmax()]:.10g}")
-            refuse(odd, cells, f"{cause}; give {mark} if it is one, and {measured}")
+            refuse(odd, sheet.trimmed(column), f"{cause}; give {mark} if it is one, and {measured}")
         for stem, (flag, bad) in itertools.product(("", f"{column.title}_"), _FLAGS.items()):
             flags = sheet.by_name.get(stem + flag) or sheet.by_name.get(stem + flag.title())
-            if flags and flags != column:
+            if flags and flags != column and not sheet.clocks:
                 flagged = matching(sheet.trimmed(flags), bad) & ~np.isnan(values)
                 remedy = f"empty the cell, or give {measured}"
-                refuse(flagged, cells, f"is flagged in {flags.name!r}; {remedy}")
+                refuse(flagged, sheet.trimmed(column), f"is flagged in {flags.name!r}; {remedy}")
 
 
 def check_last_cell(sheet: Sheet, column: Heading, values: Array) -> None:
@@ -118,7 +125,7 @@ def check_one_channel(sheet: Sheet, column: Heading, rows: NDArray[np.intp]) -> 
     for index in () if column.unit else _unit_columns(sheet, column):
         units = {parse_unit(cell): cell for cell in filter(_is_unit, _labels(sheet, index, rows))}
         found.append(list(units.values()))
-    for naming in (one for one in sheet.columns if _CHANNELS.fullmatch(one.title)):
+    for naming in (one for one in _neighbours(sheet) if _CHANNELS.fullmatch(one.title)):
         sensors = naming.index in sheet.worded and re.match("(?i)sensor|channel", naming.title)
         turns = np.diff(distinct(select(sheet.cells[naming.index], rows))[1]) != 0
         if (sensors and 2 * turns.sum() > len(rows)) or _VALUES.fullmatch(column.title):
@@ -147,6 +154,11 @@ def hints_beside(
             yield from ((place, hint) for hint in hints)
 
 
+def _neighbours(sheet: Sheet) -> list[Heading]:
+    """The columns that may say something of another."""
+    return [] if sheet.clocks else sheet.columns
+
+
 def _numbers(sheet: Sheet, column: Heading) -> Array:
     try:
         return sheet.parsed(column, sheet.settings.missing_value or ())
@@ -165,6 +177,8 @@ def _remarks(sheet: Sheet, column: Heading) -> Iterator[str]:
 
 def _unit_columns(sheet: Sheet, column: Heading) -> list[int]:
     """The columns that may hold a column's unit: its own, or else all that are headed so."""
+    if sheet.clocks:
+        return []
     headed = (one for one in sheet.columns if UNIT_LABEL.search(one.title))
     stems = {one.index: UNIT_LABEL.sub("", one.title).strip(" _.-") for one in headed}
     own = [index for index, stem in stems.items() if stem == column.title]

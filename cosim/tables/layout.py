@@ -14,6 +14,7 @@ from cosim.tables.time_words import is_time_name, time_unit
 from cosim.tables.unit_words import is_unit
 
 SEPARATORS = "\t;|,"  # on a tie the earlier wins: a comma also occurs in names and numbers
+TOP_LINES = 300  # where the header is looked for
 SAMPLE = 100  # cells that tell whether a row holds units; looking up an unknown one is slow
 OPEN_QUOTE = "a quote is never closed; close or delete it"
 _TYPE = re.compile(r"[fisu][1248]|u?int\d*|float\d*|double|single|string|bool(?:ean)?", re.I)

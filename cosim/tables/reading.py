@@ -1,6 +1,7 @@
-"""From a file's bytes to a table of text cells."""
+"""From a file's bytes to a table. A CSV file's cells stay text until they are asked for."""
 
 import functools
+import importlib
 import io
 import itertools
 import re
@@ -12,11 +13,12 @@ import pyarrow as pa
 import pyarrow.csv
 
 from cosim.errors import InputError
-from cosim.tables import labview
+from cosim.tables import labview, signatures
 from cosim.tables.cells import CellError, matching, select
 from cosim.tables.layout import (
     OPEN_QUOTE,
     SEPARATORS,
+    TOP_LINES,
     Row,
     TableLayout,
     find_layout,
@@ -30,13 +32,12 @@ from cosim.text import decode
 
 MOST_BYTES = 1_000_000_000
 MOST_COLUMNS = 50_000
-TOP_LINES = 300  # where the header is looked for
 TOP_CELLS = 200_000  # of a very wide table, fewer lines will do
-NOT_TEXT = {b"PK\x03\x04": "a workbook or an archive", b"\xd0\xcf\x11\xe0": "an Excel workbook"}
+READ_BY_COLUMN = ("parquet", "mdf")  # so that their size sets no limit
 
 
 def read_table(path: Path | str, **settings: Any) -> Table:
-    """Read a CSV file, whatever its separator, decimal mark, encoding and title rows.
+    """Read a CSV file as it was saved, a workbook, or a Parquet, MDF, Modelica or EPW file.
 
     The keywords settle what a file leaves open: see `cosim.tables.settings.TableSettings`.
     """
@@ -46,7 +47,42 @@ def read_table(path: Path | str, **settings: Any) -> Table:
 def table_in(path: Path, settings: TableSettings) -> Table:
     """`read_table`, with settings that have been checked."""
     try:
-        text, layout = _laid_out(path, _text(path), settings)
+        return Table(_sheet(path, settings))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}; check the path") from None
+
+
+def _sheet(path: Path, settings: TableSettings) -> Sheet:
+    with path.open("rb") as file:
+        head = file.read(signatures.LONGEST)
+        kind = signatures.look_up(head, signatures.FORMATS)
+        if other := not kind and signatures.look_up(head, signatures.OTHERS):
+            raise InputError(
+                f"{path}: this is {other}; unpack it, or export its table as CSV, xlsx, Parquet "
+                "or MDF4"
+            )
+        if (size := path.stat().st_size) > MOST_BYTES and kind not in READ_BY_COLUMN:
+            raise InputError(
+                f"{path}: {size / 1e6:,.0f} MB is more than the limit of {MOST_BYTES / 1e6:,.0f} "
+                "MB; split the file, or save fewer rows or columns"
+            )
+        if kind:
+            sheet: Sheet = importlib.import_module(f"cosim.tables.formats.{kind}").read(
+                path, settings
+            )
+            return sheet
+        text = decode(head + file.read())
+    text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    if text.startswith("LOCATION,") and "\nDESIGN CONDITIONS" in text[:1000].upper():
+        from cosim.tables.formats import weather
+
+        return weather.read(path, text, settings)
+    return _separated(path, text, settings)
+
+
+def _separated(path: Path, text: str, settings: TableSettings) -> Sheet:
+    try:
+        text, layout = _laid_out(path, text, settings)
         body = text.split("\n", layout.data_line)[-1]
         if layout.separator != "\t":  # a quote counts only at the very start of a cell
             body = body.replace(f'{layout.separator} "', f'{layout.separator}"')
@@ -61,7 +97,7 @@ def table_in(path: Path, settings: TableSettings) -> Table:
         return [starts[row] for row in kept]
 
     ended = text.endswith("\n")
-    return Table(Sheet(path, layout, cells, comments, lambda row: lines()[row], settings, ended))
+    return Sheet(path, layout, cells, comments, lambda row: lines()[row], settings, ended)
 
 
 def _laid_out(path: Path, text: str, settings: TableSettings) -> tuple[str, TableLayout]:
@@ -80,7 +116,10 @@ def _laid_out(path: Path, text: str, settings: TableSettings) -> tuple[str, Tabl
     if layout := single_column(_top(path, text, count), settings):
         return text, layout
     if "\0" in text[:1000]:
-        raise InputError(f"{path}: this is not text in a known encoding; save it as UTF-8 CSV")
+        raise InputError(
+            f"{path}: this is a binary file of an unknown kind, or not text in a known encoding; "
+            "save it as UTF-8 CSV"
+        )
     if "\n" not in text.strip():
         raise InputError(f"{path}: no header with rows of numbers below it; export the data again")
     where = f"line {settings.header_row}" if settings.header_row else f"the first {count} lines"
@@ -90,21 +129,6 @@ def _laid_out(path: Path, text: str, settings: TableSettings) -> tuple[str, Tabl
         f"{settings.spelt('separator')}, name every column of numbers, and do not use commas both "
         "as decimal marks and between cells"
     )
-
-
-def _text(path: Path) -> str:
-    try:
-        if (size := path.stat().st_size) > MOST_BYTES:
-            raise InputError(
-                f"{path}: {size / 1e6:,.0f} MB is more than the limit of {MOST_BYTES / 1e6:,.0f} "
-                "MB; split the file, or save fewer rows or columns"
-            )
-        raw = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}; check the path") from None
-    if kind := NOT_TEXT.get(raw[:4]):
-        raise InputError(f"{path}: this is {kind}; save the sheet as CSV")
-    return decode(raw).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _top(path: Path, text: str, count: int) -> list[str]:

@@ -17,6 +17,7 @@ FEW_ROWS = 20  # up to this size a table is a list of steps, whose last value la
 GAP = 10  # usual intervals without a value
 APART = 3  # times as far apart as one channel's values are: the values of two
 MOST_TYPED = 200  # rows of a schedule that somebody has typed
+_ROUNDING = 1 + 1e-9
 
 
 class TimeSeries(NamedTuple):
@@ -25,6 +26,13 @@ class TimeSeries(NamedTuple):
     times: Array
     values: Array
     rows: Rows
+
+
+def from_zero(series: TimeSeries) -> TimeSeries:
+    """Without the values before 0 s, but for the last, which still bears on that time."""
+    times = series.times.round(9)
+    first_row = max(int(times.searchsorted(0, "right")) - 1, 0)
+    return TimeSeries(times[first_row:], series.values[first_row:], series.rows[first_row:])
 
 
 def check_order(series: TimeSeries, local_origin: float | None, settings: TableSettings) -> None:
@@ -93,7 +101,6 @@ def check_cover(
     """Refuse a channel that starts late, drops out or stops early within a span of time."""
     times, _, rows = series
     steps, within = np.diff(times), np.diff(times.clip(*span))
-    late, early = times[0] - span[0], span[1] - times[-1]
     slack = float(np.median(steps)) if len(steps) else 0.0  # it may fall short by one row
     limits = np.full(len(steps), settings.longest_gap or np.inf)
     if settings.longest_gap:
@@ -108,16 +115,26 @@ def check_cover(
         limits, last = _limits(steps), slack * (GAP if held and len(times) <= FEW_ROWS else 1)
         if not stamped and len(times) == table_rows:  # a schedule may hold its first or last value
             limits[[0, -1]] = np.inf
-    rounding = 1 + 1e-9
-    if late > slack * rounding:
-        cause = f"the first value is late: it starts at {late:g} s; add a row for 0 s"
-        raise CellError(rows[0], f"{cause}, or {_allowing(late, settings)}")
-    if (at := first(within > limits * rounding)) is not None:
+    check_ends(series, span, slack, np.inf, settings)
+    if (at := first(within > limits * _ROUNDING)) is not None:
         cause = (
             f"a gap of {steps[at]:g} s without a value ends here, at {times[at + 1] - span[0]:g} s"
         )
         raise CellError(rows[at + 1], f"{cause}; fill it, or {_allowing(steps[at], settings)}")
-    if early > last * rounding:
+    check_ends(series, span, slack, last, settings)
+
+
+def check_ends(
+    series: TimeSeries, span: tuple[float, float], head: float, tail: float, settings: TableSettings
+) -> None:
+    """Refuse a channel that leaves more than some seconds at the `head` or the `tail` of a span."""
+    times, _, rows = series
+    late, early = times[0] - span[0], span[1] - times[-1]
+    if late > head * _ROUNDING:
+        cause = f"the first value is late: it starts at {late:g} s; add a row for 0 s"
+        skipping = settings.spelt("start_time", f"{times[0] + (settings.start_time or 0):.10g} s")
+        raise CellError(rows[0], f"{cause}, or {_allowing(late, settings)}, or give {skipping}")
+    if early > tail * _ROUNDING + 1e-7 * span[1]:  # a time may be in single precision
         raise CellError(
             rows[-1],
             f"the last value is early: it ends at {times[-1] - span[0]:g} s, before the run does "

@@ -63,6 +63,14 @@ def _span(given: Any) -> float:
     return seconds
 
 
+def _start(given: Any) -> float:
+    from cosim.units import parse_time
+
+    if isinstance(given, list | dict):
+        raise ValueError(f"{given} is not a time; give one such as 195 d")
+    return float(parse_time(given))
+
+
 def _marks(given: Any) -> tuple[str, ...]:
     marks = given if isinstance(given, list | tuple) else [given]
     if any(isinstance(mark, bool | list | dict) for mark in marks):
@@ -90,6 +98,7 @@ class TableSettings:
     decimal_mark: str | None = _setting(
         _decimal_mark, "point|comma", "For columns whose own numbers do not show it."
     )
+    sheet: str | None = _setting(str, "NAME", "The sheet of a workbook that has several tables.")
     header_row: int | None = _setting(_line, "LINE", "The line with the columns' names, from 1.")
     units_row: int | None = _setting(
         functools.partial(_line, lowest=0), "LINE", "The line with their units; 0 if there is none."
@@ -108,6 +117,9 @@ class TableSettings:
     )
     time_zone: str | None = _setting(
         _time_zone, "ZONE", "Where local time stamps were taken, such as Europe/Berlin.", timed=True
+    )
+    start_time: float | None = _setting(
+        _start, "TIME", "The time in the table that counts as 0 s, such as 195 d.", timed=True
     )
     longest_gap: float | None = _setting(
         _span, "TIME", "The longest time without a value that may be bridged.", timed=True

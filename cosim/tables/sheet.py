@@ -1,4 +1,4 @@
-"""All that a file holds, still as text: headings, columns of cells, and the lines around them."""
+"""All that a file holds: headings, columns of cells, and the lines around them."""
 
 import copy
 import re
@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +19,7 @@ from cosim.tables.headings import Heading, matches, name_columns
 from cosim.tables.layout import TableLayout
 from cosim.tables.numbers import ANY, parse_numbers
 from cosim.tables.settings import TableSettings
+from cosim.tables.stamps import Moments
 from cosim.trace import Array
 
 MANY_COMMENTS = 1000  # of more, those that differ only in their numbers count as one
@@ -26,17 +28,24 @@ MANY_COMMENTS = 1000  # of more, those that differ only in their numbers count a
 class Sheet:
     """What the reader of a format gives a `Table`. `line` tells where a row stands in the file."""
 
+    origin: Literal["log", "workbook", "weather", "simulation"] = "log"
+    """What wrote it, which tells what may be wrong with it."""
+
     def __init__(
         self,
         path: Path,
         layout: TableLayout,
-        cells: list[pa.Array],
+        cells: Sequence[pa.Array],
         comments: list[str],
         line: Callable[[int], int],
         settings: TableSettings,
         ends_line: bool = True,
     ) -> None:
         self.ends_line = ends_line
+        self.clocks: dict[int, int] = {}
+        """For each column, that of its times, if the format says. Columns then stand alone."""
+        self.periods: dict[int, float] = {}
+        """For each column of means over the time that follows each row, that time."""
         self.path, self.layout, self.cells, self.line = path, layout, cells, line
         self.settings, self.header = settings, f"{path}:{layout.header_line + 1}"
         if len(comments) > MANY_COMMENTS:
@@ -46,6 +55,13 @@ class Sheet:
         self.notes |= {note: f"{path}:{at + 1}" for at, note in layout.notes.items()}
         self.columns = name_columns(layout.headings, layout.units)
         self.by_name = {column.name: column for column in self.columns}
+
+    def __len__(self) -> int:
+        return len(self.cells[0])
+
+    def moments(self, column: Heading) -> Moments | None:
+        """A column's dates with their times, if it is stored as such."""
+        return None
 
     def part(self, rows: NDArray[np.intp]) -> "Sheet":
         """Some of its rows, under the same headings."""

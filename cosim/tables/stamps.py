@@ -44,6 +44,14 @@ class Times(NamedTuple):
     """Whether it has dates, and may jump when daylight saving time begins or ends."""
 
 
+class Moments(NamedTuple):
+    """Dates with their times, as a binary file stores them."""
+
+    times: NDArray[np.datetime64]
+    zoned: bool
+    """Whether they are in UTC, and not as a local clock showed them."""
+
+
 class _Parts(NamedTuple):
     days: Array  # s
     clock: Array  # s
@@ -60,7 +68,23 @@ def parse_stamps(cells: pa.Array, settings: TableSettings, dates: pa.Array | Non
     """Seconds from the first stamp. `dates` tell the days of a clock that has none."""
     known = ~matching(cells, MISSING)
     read = _as_stated if settings.time_format else _as_found
-    days, clock, dated, zoned = read(cells, known, settings)
+    return _elapsed(read(cells, known, settings), known, settings, dates)
+
+
+def elapsed(moments: Moments, settings: TableSettings) -> Times:
+    """Seconds from the first moment."""
+    times, second = moments.times, np.timedelta64(1, "s")
+    if np.isnat(times).all():
+        return Times(np.full(len(times), np.nan))
+    midnights = times.astype("datetime64[D]")
+    days, clock = (midnights - np.datetime64(0, "D")) / second, (times - midnights) / second
+    return _elapsed(_Parts(days, clock, True, moments.zoned), ~np.isnat(times), settings, None)
+
+
+def _elapsed(
+    parts: _Parts, known: NDArray[np.bool_], settings: TableSettings, dates: pa.Array | None
+) -> Times:
+    days, clock, dated, zoned = parts
     days, clock = days[known], clock[known]
     if not dated:  # a clock that falls back by more than half a day has passed midnight
         passed = (np.diff(clock, prepend=0) < -DAY / 2).astype(float)
@@ -69,7 +93,7 @@ def parse_stamps(cells: pa.Array, settings: TableSettings, dates: pa.Array | Non
         days = days + DAY * np.cumsum(passed)
     if settings.time_zone and not zoned:
         days = days - _offsets(days + clock, dated, settings.time_zone)
-    seconds = np.full(len(cells), np.nan)
+    seconds = np.full(len(known), np.nan)
     seconds[known] = ((days - days[0]) + (clock - clock[0])).round(9)
     return Times(seconds, days[0] + clock[0], dated and not zoned and not settings.time_zone)
 

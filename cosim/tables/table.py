@@ -9,16 +9,22 @@ import numpy as np
 from cosim.errors import InputError, suggestion
 from cosim.tables import doubts
 from cosim.tables.cells import distinct
-from cosim.tables.clocks import Clocks
+from cosim.tables.clocks import CLOCK_TIME, Clocks
 from cosim.tables.headings import matches
 from cosim.tables.numbers import ANY
 from cosim.tables.sentinels import sentinels, stand_for
-from cosim.tables.series import Rows, TimeSeries, check_cover, check_order, check_repeats
+from cosim.tables.series import (
+    Rows,
+    TimeSeries,
+    check_cover,
+    check_ends,
+    check_order,
+    check_repeats,
+    from_zero,
+)
 from cosim.tables.sheet import Sheet
 from cosim.tables.unit_words import is_unit, unit_in_name
 from cosim.trace import Array
-
-CLOCK_TIME = 1e6  # s: a series that starts later is taken to hold a clock's time
 
 
 class Table:
@@ -31,7 +37,7 @@ class Table:
         self.path, self.settings = sheet.path, sheet.settings
 
     def __len__(self) -> int:
-        return len(self._sheet.cells[0])
+        return len(self._sheet)
 
     def __contains__(self, name: str) -> bool:
         return name in self._sheet.by_name or bool(matches(self._sheet.columns, name))
@@ -51,6 +57,8 @@ class Table:
         conversion. A caller that has `scaled` the numbers knows about their factor.
         """
         column = self._sheet.column(name)
+        if self._sheet.origin == "simulation":  # whose F is a farad, and whose p_a is at a port
+            return column.unit
         unit = column.unit or unit_in_name(column.title.partition("\\")[0])[1]
         if unit == "F" and column.name == column.title and not is_unit(expected, "F"):
             unit = "degF"  # but T (F) beside T (R) is at the front
@@ -81,12 +89,14 @@ class Table:
 
         Tables that are given the same dict as `known` share their spellings.
         """
+        self._check_shared_rows(name)
         cells, known = self.texts(name), {} if known is None else known
         spelt = {cell: known.setdefault(_label(cell), cell) for cell in dict.fromkeys(cells)}
         return [spelt[cell] for cell in cells]
 
     def rows_with(self, name: str, label: str) -> Rows:
         """The rows in which a column has a label, however that is spelt there."""
+        self._check_shared_rows(name)
         if name not in self._groups:
             cells, at = distinct(self._sheet.trimmed(self._sheet.column(name)))
             labels, group = np.unique([*map(_label, cells)], return_inverse=True)
@@ -119,7 +129,7 @@ class Table:
         values = self._sheet.parsed(column, marks, unit or column.title, plausible)
         values[stand_for(values, marks)] = np.nan
         doubts.check_last_cell(self._sheet, column, values)
-        if "none" not in map(str.lower, marks):
+        if "none" not in map(str.lower, marks) and self._sheet.origin in ("log", "workbook"):
             while dropped is not None and (odd := sentinels(values, unit, plausible)).any():
                 dropped += np.flatnonzero(odd).tolist()
                 values[odd] = np.nan
@@ -132,7 +142,10 @@ class Table:
 
     def seconds(self, name: str | None = None) -> Array:
         """A column of times in seconds, with NaN for empty cells. Stamps count from the first."""
-        return self._clocks.seconds(self._sheet.column(name or self.time_name()))
+        seconds = self._clocks.seconds(self._sheet.column(name or self.time_name()))
+        if (skipped := self.settings.start_time) is None:
+            return seconds
+        return np.where(seconds >= skipped, (seconds - skipped).round(9), np.nan)
 
     def series(
         self,
@@ -150,8 +163,8 @@ class Table:
         A caller that takes `dropped` rows bridges nothing, so it may have any gaps.
         """
         column, values = self._sheet.column(name), self.numbers(name, unit, plausible, dropped)
-        clock = self._sheet.column(time or self.time_name(name))
-        rows, seconds = np.flatnonzero(~np.isnan(values)), self.seconds(clock.name)
+        clock = self._clocks.of(column, time)
+        rows, seconds = np.flatnonzero(~np.isnan(values)), self._clocks.seconds(clock)
         if not len(rows):
             raise InputError(
                 f"{self._sheet.header}: the column {column.name!r} is empty; name another"
@@ -159,29 +172,49 @@ class Table:
         every = np.concatenate([self._clocks.seconds(one) for one in self._clocks.family(clock)])
         start, end = np.fmin.reduce(every), np.fmax.reduce(every)
         shift = start if start > CLOCK_TIME or self._is_part else 0.0
-        series = TimeSeries(seconds[rows] - shift, values[rows], rows)
+        shift += self.settings.start_time or 0.0
+        middle = 0.0 if held else self._sheet.periods.get(column.index, 0.0) / 2
+        series = TimeSeries(seconds[rows] - shift + middle, values[rows], rows)
         own, origin, local = self._clocks.times(clock)
         with self._sheet.placing(None):
             check_order(series._replace(times=own[rows]), origin if local else None, self.settings)
+        if self.settings.start_time is not None and (start := shift) > end:
+            cause = f"it ends {shift - end:g} s before its {self.settings.spelt('start_time')}"
+            raise InputError(f"{self.path}: {cause}; give an earlier one")
+        settings, is_dated = self.settings, origin is not None or self._sheet.origin == "weather"
         with self._sheet.placing(column):
             span = (start - shift, end - shift) if until is None else (0.0, until)
-            if dropped is None:
-                check_cover(series, len(self), span, held, origin is not None, self.settings)
+            if dropped is None and self._sheet.origin == "simulation" and not settings.longest_gap:
+                check_ends(
+                    series, span, 0.0, 0.0, settings
+                )  # a solver's steps may be of any length
+            elif dropped is None:
+                check_cover(series, len(values), span, held, is_dated, settings)
         self.check_repeats(name, series)
-        return series
+        return series if settings.start_time is None else from_zero(series)
 
     def began(self, name: str, time: str | None = None) -> float | None:
         """What a calendar or a clock showed at 0 s of a column's `series`, in seconds, if any."""
-        family = self._clocks.family(self._sheet.column(time or self.time_name(name)))
+        family = self._clocks.family(self._clocks.of(self._sheet.column(name), time))
         times = [self._clocks.times(one) for one in family]
         start = min((one.origin or 0) + float(np.fmin.reduce(one.seconds)) for one in times)
-        return start if times[0].origin is not None or start > CLOCK_TIME else None
+        is_clock = times[0].origin is not None or start > CLOCK_TIME
+        return start + (self.settings.start_time or 0.0) if is_clock else None
 
     def check_repeats(self, name: str, series: TimeSeries) -> None:
         """Refuse some rows of a column if too many of them share their times, or their channels."""
+        if self._sheet.origin == "simulation":  # each event repeats its time
+            return
         doubts.check_one_channel(self._sheet, self._sheet.column(name), series.rows)
         with self._sheet.placing(self._sheet.column(name)):
             check_repeats(series, self.settings)
+
+    def _check_shared_rows(self, name: str) -> None:
+        if len({*self._sheet.clocks.values()}) > 1:
+            raise InputError(
+                f"{self.path}: its channels have different times, so {name!r} cannot label the "
+                "rows of all; save each part in a file of its own"
+            )
 
     @cached_property
     def _clocks(self) -> Clocks:
