@@ -9,7 +9,7 @@ from typing import Any, Literal
 from cosim.errors import Problems
 
 Spelling = Literal["key", "option", "keyword"]
-Command = Callable[..., None]
+Command = Callable[..., Any]
 
 MARKS = {"comma": ",", "point": ".", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
 
@@ -165,9 +165,9 @@ def table_options(*, timed: bool = True) -> Callable[[Command], Command]:
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
-        def gathering(**options: Any) -> None:
+        def gathering(*arguments: Any, **options: Any) -> Any:
             given = {name: value for name in names if (value := options.pop(name))}
-            command(table_settings={"spelling": "option", **given}, **options)
+            return command(*arguments, table_settings={"spelling": "option", **given}, **options)
 
         for name in reversed(names):
             about, flag = SETTINGS[name], TableSettings("option").spelt(name)
