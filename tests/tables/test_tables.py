@@ -160,7 +160,7 @@ def test_another_column_settles_the_decimal_mark(table):
         ("0,1\n1,2\n", "no header"),
         ("t,x\n", "no header with rows"),
         ("", "no header"),
-        (b"PK\x03\x04....", "save the sheet as CSV"),
+        (b"PK\x03\x04....", "this is an archive"),
         ("x," * 60_000, "more than 50,000 columns"),
     ],
     ids=lambda value: str(value)[:30],
