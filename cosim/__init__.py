@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from cosim.scenario.loader import LoadedScenario
     from cosim.scenario.plant_facts import describe_plant
     from cosim.stepping.simulation import Simulation
+    from cosim.studies.falsification import falsify
+    from cosim.studies.tuning import tune
     from cosim.tables import Table, read_table, table_options
     from cosim.trace import Trace
     from cosim.units import convert
@@ -38,12 +40,14 @@ __all__ = [
     "Trace",
     "convert",
     "describe_plant",
+    "falsify",
     "load",
     "read_table",
     "replacing",
     "require_extra",
     "run",
     "table_options",
+    "tune",
     "write_text",
 ]
 
@@ -57,6 +61,8 @@ _HOMES = {
     "scenario.loader": ("LoadedScenario",),
     "scenario.plant_facts": ("describe_plant",),
     "stepping.simulation": ("Simulation",),
+    "studies.falsification": ("falsify",),
+    "studies.tuning": ("tune",),
     "tables": ("Table", "read_table", "table_options"),
     "trace": ("Trace",),
     "units": ("convert",),

@@ -48,6 +48,14 @@ def study_command(kind: str) -> Callable[[Callable[..., "Study"]], click.Command
     return decorate
 
 
+def objective_options(command: Callable[..., "Study"]) -> Callable[..., "Study"]:
+    """Add ``--minimise`` and ``--maximise``, in both spellings."""
+    for verb, extreme in (("maximi", "highest"), ("minimi", "lowest")):
+        names, said = (f"--{verb}se", f"--{verb}ze"), f"Seek this metric's {extreme} value."
+        command = click.option(*names, metavar="METRIC", multiple=True, help=said)(command)
+    return command
+
+
 def _loaded(request: Request) -> list["LoadedScenario"]:
     return request.scenarios()  # type: ignore[return-value]
 

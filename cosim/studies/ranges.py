@@ -35,8 +35,7 @@ class Variation:
     def at(self, share: float) -> float:
         """The value at a share, to full precision. Each integer has a part of equal length."""
         low, high = self._ends
-        value = low * (high / low) ** share if self.log else low + share * (high - low)
-        return min(max(round(value) if self.integer else float(value), self.low), self.high)
+        return self.clipped(low * (high / low) ** share if self.log else low + share * (high - low))
 
     def rounded_at(self, share: float) -> float:
         """The same, with no more digits than a person would care to read."""
@@ -44,8 +43,7 @@ class Variation:
         if self.integer or not 0 < share < 1:
             return value if self.integer else (self.high if share > 0 else self.low)
         size = min(self.high - self.low, value) if self.log else self.high - self.low
-        value = round(value, DIGITS - 1 - math.floor(math.log10(size))) + 0.0
-        return min(max(value, self.low), self.high)
+        return self.clipped(round(value, DIGITS - 1 - math.floor(math.log10(size))) + 0.0)
 
     def share(self, value: float) -> float:
         """The share of a value; that of the nearer end, if it lies outside the range."""
@@ -53,6 +51,10 @@ class Variation:
         if self.log:
             return math.log(value / low) / math.log(high / low)
         return (value - low) / (high - low)
+
+    def clipped(self, value: float) -> float:
+        """The nearest value of the range."""
+        return min(max(round(value) if self.integer else float(value), self.low), self.high)
 
     def written(self, value: float) -> float | str:
         """A value as a scenario holds it, with every digit."""

@@ -31,7 +31,7 @@ class Runner:
     A study resumes by going its whole way again, while the journal answers for the runs.
     """
 
-    def __init__(self, kind: str, options: StudyOptions, budget: int) -> None:
+    def __init__(self, kind: str, options: StudyOptions, budget: int = 0) -> None:
         self.budget = budget
         self.spent = 0
         """The runs that were asked for so far, recalled ones too. The caller keeps the budget."""
@@ -87,7 +87,10 @@ class Runner:
         return [[next(runs) for _ in its] for its in jobs]
 
     def run(self, jobs: Sequence[Job], *, traces: bool | Sequence[str] = False) -> list[Run]:
-        """The run of each job, with no trace, all of it, or that of the signals in `traces`."""
+        """The run of each job, with no trace, all of it, or that of the signals in `traces`.
+
+        One that failed has its trace in any case.
+        """
         if jobs and not (self.spent or self._execution.in_process):
             self.notes += unshared_settings(jobs)
         tasks = [JobTask(0, position, job, bool(traces)) for position, job in enumerate(jobs)]
@@ -97,8 +100,6 @@ class Runner:
         self._progress.total = max(self.budget, self.spent + len(jobs))
         for task, finished in self._finished(tasks):
             run = runs[task.position] = finished.run
-            if not traces:  # a failed run comes with its trace and its log
-                runs[task.position] = replace(run, trace=None, log="") if run.error else run
             self._readings.add(self.spent, finished.dependencies)
             self.spent += 1
             self._progress.done += 1

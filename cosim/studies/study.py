@@ -2,11 +2,12 @@
 
 import contextlib
 import functools
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
+
+import orjson
 
 from cosim.execution.journal import discard_tagged
 from cosim.files.folder import OutputFolder
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FORMAT = 1
+MISSED, FAILED = 1, 3
+"""Exit statuses."""
 RECORD = ".cosim-study.json"
 FILES = ("study.json", "best.yaml", "trials.csv", "report.html")
 
@@ -91,7 +94,8 @@ class Study:
             "notes": self.all_notes,
             "provenance": self.best.provenance,
         }
-        return json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+        options = orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE
+        return orjson.dumps(content, option=options).decode()  # which has null for NaN and inf
 
     def write(self, folder: str | Path) -> list[Path]:
         """Write the files that the command writes, and give their paths."""

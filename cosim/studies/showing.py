@@ -1,0 +1,184 @@
+"""What the summaries, tables and pages of `tune` and `falsify` share."""
+
+import io
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from rich.console import Console
+
+from cosim.outcome import Outcome
+from cosim.report import page, terminal
+from cosim.report.charts import ALARM, FAINT, Chart, Line, color
+from cosim.report.grid import Cell, Grid, Tone
+from cosim.report.panels import time_charts
+from cosim.report.sweep import TidyColumn
+from cosim.report.text import heading, number_format, typeset
+from cosim.studies.constraints import Margin
+from cosim.studies.space import Space
+from cosim.studies.study import Study
+from cosim.studies.trials import Trial
+from cosim.trace import Array
+
+Columns = Mapping[str, TidyColumn]
+
+
+@dataclass(frozen=True)
+class Account:
+    """What a study says, apart from how a terminal or a page shows it."""
+
+    title: str
+    headline: str
+    tone: Tone
+    sentences: Sequence[str]
+    tables: Mapping[str, Grid]
+    """By their headings."""
+    charts: Mapping[str, Sequence[Chart]]
+
+    def as_text(self) -> str:
+        """For a terminal."""
+        width = shutil.get_terminal_size((120, 24)).columns
+        out = Console(file=(text := io.StringIO()), width=width, markup=False, highlight=False)
+        for grid in (one for one in self.tables.values() if one.rows):
+            terminal.show_grid(out, grid)
+            out.print()
+        tables = [line.rstrip() for line in text.getvalue().splitlines()]
+        return "\n".join([self.title, "", *tables, self.headline, *self.sentences])
+
+    def as_html(self, study: Study) -> str:
+        """A whole page."""
+        return page.document(
+            self.title,
+            f"{study.runs:,} runs, seed {study.seed}",
+            page.verdict(self.headline, self.sentences, self.tone),
+            page.notice("Notes", study.all_notes),
+            *(page.section(title, page.table(grid)) for title, grid in self.tables.items()),
+            *(page.section(title, page.plots(its)) for title, its in self.charts.items() if its),
+            page.section("Trials", page.table(_as_grid(study.columns))),
+        )
+
+
+def trial_columns(
+    space: Space, trials: Sequence[Trial], size: int, objectives: Columns
+) -> dict[str, TidyColumn]:
+    """The table of trials. `size` is the number of runs in each."""
+    numbers = np.arange(1.0, len(trials) + 1)
+    columns = {"trial": TidyColumn(numbers), "runs": TidyColumn(numbers * size)}
+    for axis, one in enumerate(space):
+        columns[one.path] = TidyColumn(np.array([x.point[axis] for x in trials], float), one.unit)
+    columns["status"] = TidyColumn([trial.status for trial in trials])
+    reserved = {*columns, "error"}
+    columns |= {
+        f"metrics.{name}" if name in reserved else name: x for name, x in objectives.items()
+    }
+    for name in constraint_names(trials):
+        columns[f"margin of {name}"] = margin_column(name, trials)
+    if any(trial.failures for trial in trials):
+        columns["error"] = TidyColumn([next(iter(x.failures.values()), None) for x in trials])
+    return columns
+
+
+def constraint_names(trials: Sequence[Trial]) -> list[str]:
+    """Of all that any trial has."""
+    return list(dict.fromkeys(name for trial in trials for name in trial.margins))
+
+
+def margin_column(name: str, trials: Sequence[Trial]) -> TidyColumn:
+    """As text, if a condition mixes units."""
+    margins = [
+        x if (x := one.margins.get(name)) and x.amount is not None else None for one in trials
+    ]
+    if len(units := {one.unit for one in margins if one}) > 1:
+        return TidyColumn([one and f"{one.amount!r} {one.unit}" for one in margins])
+    return TidyColumn(np.array([x and x.amount for x in margins], float), next(iter(units), ""))
+
+
+def values_table(space: Space, found: Mapping[str, Sequence[float | None]]) -> Grid:
+    """A row for each path, and a column for each of the points that were `found`."""
+    rows = []
+    for axis, one in enumerate(space):
+        scale = " log" * one.log + " integer" * one.integer
+        span = Cell(f"{one.low:g}..{one.high:g} {one.unit}".strip() + scale, "faint")
+        rows.append([Cell(one.path), span, *(Cell(one.shown(x[axis])) for x in found.values())])
+    return Grid(["path", "range", *found], rows, labels=2)
+
+
+def margin_cell(margin: Margin | None) -> Cell:
+    """A constraint has no margin where its runs failed."""
+    if margin is None:
+        return Cell("no run ended", "bad")
+    return Cell(margin.sentence, "faint" if margin.met is None else "" if margin.met else "bad")
+
+
+def margin_facts(margin: Margin | None) -> dict[str, Any]:
+    """For `study.json`."""
+    met, amount, unit = (margin.met, margin.amount, margin.unit) if margin else (None, None, "")
+    return {"met": met, "margin": amount, "unit": unit}
+
+
+def scatter(x: Array, y: Array, trials: Sequence[Trial]) -> list[Line]:
+    """Trials as points, with those that miss a constraint set apart."""
+    misses = np.array([bool(trial.missed) for trial in trials])
+    lines = []
+    for chosen, tint, group in (
+        (~misses, color(0), "trial"),
+        (misses, ALARM, "misses a constraint"),
+    ):
+        if len(rows := np.flatnonzero(chosen & np.isfinite(x + y))):
+            names = [f"trial {row + 1}" for row in rows]
+            lines.append(Line(x[rows], y[rows], tint, group, style="points", names=names))
+    return lines
+
+
+def progress_chart(title: str, column: TidyColumn, best: Array, trials: Sequence[Trial]) -> Chart:
+    """Each trial's value, and the `best` so far."""
+    numbers, values = np.arange(1.0, len(trials) + 1), np.asarray(column.values, float)
+    lines = [*scatter(numbers, values, trials), Line(numbers, best, FAINT, "so far", held=True)]
+    return Chart(
+        title, typeset(column.unit), "trial", lines, wide=True, log_y=_spans_decades(values)
+    )
+
+
+def path_charts(
+    title: str, column: TidyColumn, space: Space, trials: Sequence[Trial]
+) -> list[Chart]:
+    """A value against each path."""
+    values = np.asarray(column.values, float)
+    return [
+        Chart(
+            title,
+            typeset(column.unit),
+            heading(one.path, typeset(one.unit)),
+            scatter(np.array([trial.point[axis] for trial in trials], float), values, trials),
+            log_x=one.log,
+            log_y=_spans_decades(values),
+        )
+        for axis, one in enumerate(space)
+    ]
+
+
+def curves(outcomes: Mapping[str, Outcome]) -> list[Chart]:
+    """The usual plots, of single runs that go by these names."""
+    runs = tuple(replace(one.runs[0], controller=name) for name, one in outcomes.items())
+    jobs = tuple(replace(one.scenario.jobs[0], controller=name) for name, one in outcomes.items())
+    last = [*outcomes.values()][-1].scenario
+    return time_charts(Outcome(replace(last, jobs=jobs), runs))
+
+
+def _spans_decades(values: Array) -> bool:
+    known = values[np.isfinite(values)]
+    return bool(len(known) and 0 < 30 * known.min() < known.max())
+
+
+def _as_grid(columns: Columns) -> Grid:
+    cells = []
+    for column in columns.values():
+        if isinstance(column.values, list):
+            cells.append([text or "" for text in column.values])
+        else:
+            spec = number_format(column.values.tolist())
+            cells.append(["" if np.isnan(x) else format(x, spec) for x in column.values])
+    header = [heading(name, column.unit) for name, column in columns.items()]
+    return Grid(header, [*zip(*cells, strict=True)], sortable=True)

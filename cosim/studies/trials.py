@@ -1,0 +1,232 @@
+"""Tries points of a space on all scenarios, and keeps what a search needs to know of their runs."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cosim.errors import InputError, Problems, suggestion
+from cosim.identity import Identities
+from cosim.metrics.measures import mean_abs_error
+from cosim.outcome import Outcome, Run
+from cosim.plan import Job, Metric, Scenario
+from cosim.report.text import run_label
+from cosim.scenario.loader import LoadedScenario
+from cosim.studies.constraints import Margin, margins_of, names_of
+from cosim.studies.runner import Runner
+from cosim.studies.space import Point, Space
+
+_DISTANCE = "distance in bands: "
+"""In front of the name of a settling time, that of a metric which only a search sees."""
+
+
+@dataclass(frozen=True)
+class Objective:
+    """A metric to be made low, or high."""
+
+    name: str
+    metric: Metric
+    sign: int
+    """1 to minimise, and -1 to maximise."""
+
+
+@dataclass(frozen=True)
+class Score:
+    """The value of an objective in one run."""
+
+    value: float | None
+    place: tuple[int, int]
+    """The positions of the scenario, and of the job in it."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One point, tried on all scenarios."""
+
+    point: Point
+    scores: Mapping[str, Sequence[Score]]
+    """For each objective, those of the runs that came to their end and have the metric."""
+    margins: Mapping[str, Margin]
+    """For each constraint, that of its worst run."""
+    failures: Mapping[tuple[int, int], str]
+    """The error of each run that failed, by its place."""
+    reached: float
+    """For those runs, the shares of their durations that they lasted, added up."""
+    distance: float
+    """The mean distance of all that has to settle from its setpoint, counted in bands."""
+
+    @property
+    def missed(self) -> list[str]:
+        """The names of the constraints that it misses."""
+        return [name for name, margin in self.margins.items() if margin.met is False]
+
+    @property
+    def status(self) -> str:
+        """In a word. The gravest counts."""
+        if self.failures or self.missed:
+            return "failed" if self.failures else "missed"
+        return "untested" if any(one.met is None for one in self.margins.values()) else "ok"
+
+
+class Experiment:
+    """The scenarios of a study. Only runs that the varied values reach are judged."""
+
+    def __init__(self, scenarios: Sequence[LoadedScenario], space: Space, runner: Runner) -> None:
+        if not len(space):
+            raise InputError("there is nothing to vary; add --vary PATH=LOW..HIGH")
+        self.scenarios, self.space, self.runner = scenarios, space, runner
+        names = [one.name for one in scenarios]
+        self.names = [x if names.count(x) == 1 else f"{x} {n}" for n, x in enumerate(names, 1)]
+        self.objectives: Sequence[Objective] = ()
+        one, other = self._two_examples()
+        self.examples = one
+        """The scenarios at some point."""
+        self.judged = [*map(_reached_controllers, one, other)]
+        """For each scenario, the controllers whose runs are judged."""
+        self.size = sum(len(self.places(one, n)) for n, one in enumerate(self.examples))
+        """The runs of a trial."""
+        self._rivals: dict[str, Run] = {}
+
+    @property
+    def constraints(self) -> list[str]:
+        """The names of the requirements and the expectations of the judged runs."""
+        return [
+            self._prefix(number) + name
+            for number, scenario in enumerate(self.examples)
+            for name in names_of(scenario, self.places(scenario, number))
+        ]
+
+    def _prefix(self, number: int) -> str:
+        return f"{self.names[number]}: " if len(self.names) > 1 else ""
+
+    def bound(self, point: Point) -> list[LoadedScenario]:
+        """The scenarios at a point."""
+        return [self.space.bind(one, point) for one in self.scenarios]
+
+    def _two_examples(self) -> list[list[LoadedScenario]]:
+        """At points that differ in every value. Not all points need be accepted."""
+        random, refusal = np.random.default_rng(0), InputError()
+        for _ in range(20):
+            shares = random.uniform(0, 0.5, len(self.space))
+            try:
+                return [self.bound(self.space.point(x)) for x in (shares, shares + 0.5)]
+            except InputError as error:
+                refusal = error
+        raise refusal
+
+    def places(self, scenario: Scenario, number: int) -> list[int]:
+        """The positions of the jobs that are judged, in the scenario of that number."""
+        return [n for n, job in enumerate(scenario.jobs) if job.controller in self.judged[number]]
+
+    def label(self, place: tuple[int, int], scenarios: Sequence[Scenario]) -> str:
+        """A run in a sentence."""
+        job = scenarios[place[0]].jobs[place[1]]
+        return f"{self.names[place[0]]}, {run_label(job.controller, job.case)}"
+
+    def traced(self, scenarios: Sequence[Scenario], place: tuple[int, int]) -> Outcome:
+        """One run, with its trace."""
+        scenario = scenarios[place[0]]
+        job = scenario.jobs[place[1]]
+        alone = replace(scenario, jobs=(job,), swept=(), expectations=())
+        return Outcome(alone, tuple(self.runner.run([job], traces=True)))
+
+    def set_objectives(self, minimise: Sequence[str], maximise: Sequence[str]) -> None:
+        """Refuse a metric that no judged run has."""
+        known: dict[str, list[Metric]] = {}
+        for number, scenario in enumerate(self.examples):
+            for position in self.places(scenario, number):
+                for name, metric in scenario.jobs[position].metrics.items():
+                    known.setdefault(name, []).extend([metric] * bool(metric.compute))
+        problems, found = Problems(), dict[str, Objective]()
+        for option, sign, names in (("--minimise", 1, minimise), ("--maximise", -1, maximise)):
+            for name in map(str, names):
+                with problems.at(f"{option} {name}"):
+                    found[name] = Objective(name, _the_metric(name, known, found), sign)
+        problems.raise_any()
+        self.objectives = list(found.values())
+
+    def outcomes(
+        self, sets: Sequence[Sequence[Scenario]], *, traces: bool = False
+    ) -> Iterator[list[Outcome]]:
+        """Run each set of scenarios. A run that is not judged is there only if it is a rival."""
+        digest = Identities().digest
+        judged, rivals = list[Job](), dict[str, Job]()
+        for number, scenario in (pair for scenarios in sets for pair in enumerate(scenarios)):
+            named = {one.no_worse_than for one in scenario.expectations}
+            for job in scenario.jobs:
+                if job.controller in self.judged[number]:
+                    judged.append(_with_distances(job))
+                elif job.controller in named and digest(job) not in self._rivals:
+                    rivals[digest(job)] = job
+        self._rivals.update(zip(rivals, self.runner.run([*rivals.values()]), strict=True))
+        runs = iter(self.runner.run(judged, traces=traces))
+
+        def run_of(job: Job, number: int) -> Run:
+            if job.controller in self.judged[number]:
+                return next(runs)
+            run = self._rivals.get(digest(job), Run(job.controller, {}, error="it was not run"))
+            return replace(run, case=job.case)
+
+        for scenarios in sets:
+            yield [
+                Outcome(one, tuple(run_of(job, number) for job in one.jobs))
+                for number, one in enumerate(scenarios)
+            ]
+
+    def trial(self, point: Point, outcomes: Sequence[Outcome]) -> Trial:
+        """What the runs at a point come to."""
+        scores: dict[str, list[Score]] = {one.name: [] for one in self.objectives}
+        margins, failures, reached, distances = {}, {}, 0.0, list[float]()
+        for number, outcome in enumerate(outcomes):
+            places = self.places(outcome.scenario, number)
+            prefix = self._prefix(number)
+            margins |= {prefix + x: one for x, one in margins_of(outcome, number, places).items()}
+            for position in places:
+                run, job = outcome.runs[position], outcome.scenario.jobs[position]
+                if run.error is not None:
+                    failures[number, position] = run.error
+                    lasted = max(run.trace.time[-1], 0) if run.trace else 0
+                    reached += float(lasted) / float(job.duration)
+                    continue
+                distances += (x or 0 for name, x in run.metrics.items() if _DISTANCE in name)
+                for name in (name for name in scores if name in run.metrics):
+                    value = run.metrics[name]
+                    value = float(value) if value is not None and math.isfinite(value) else None
+                    scores[name].append(Score(value, (number, position)))
+        distance = sum(distances) / (len(distances) or 1)
+        return Trial(point, scores, margins, failures, reached, distance)
+
+
+def _reached_controllers(one: Scenario, other: Scenario) -> set[str]:
+    digest = Identities().digest
+    pairs = zip(one.jobs, other.jobs, strict=True)
+    found = {a.controller for a, b in pairs if digest(a) != digest(b)}
+    if not found:
+        raise InputError(f"{one.name}: --vary changes none of its runs; leave this scenario out")
+    return found
+
+
+def _the_metric(
+    name: str, known: Mapping[str, Sequence[Metric]], taken: Mapping[str, Objective]
+) -> Metric:
+    if name in taken:
+        raise ValueError("this metric is named twice; keep one")
+    if name not in known:
+        raise ValueError(f"no metric {name!r}; {suggestion(name, known)}")
+    if not known[name]:
+        raise ValueError("this metric is n/a, since the runs lack its signals; name another")
+    if len(units := sorted({metric.unit for metric in known[name]})) > 1:
+        raise ValueError(f"the scenarios give it in {' and '.join(units)}; give it one `unit`")
+    return known[name][0]
+
+
+def _with_distances(job: Job) -> Job:
+    """A settling time is flat where a run never settles, or never leaves its band. This is not."""
+    more = {}
+    for name, metric in job.metrics.items():
+        if metric.tracking and (measure := metric.compute):
+            way = replace(measure.to_unit, scale=1 / (metric.tracking.band or 1), offset=0.0)
+            distance = replace(measure, function=mean_abs_error, to_unit=way, caveat="")
+            more[_DISTANCE + name] = Metric("", distance)
+    return replace(job, metrics={**job.metrics, **more}) if more else job
