@@ -46,6 +46,12 @@ class Memory:
         self.buffer.seek(self._start)
         return self.buffer.write
 
+    def recount(self) -> int:
+        """Count the rows that a kernel appended before it was left midway, and give the total."""
+        assert isinstance(self.buffer, mmap)
+        self.header[ROWS] = max(self.buffer.tell() - self._start, 0) // self.row.nbytes
+        return self.header[ROWS]
+
     def go_back(self, row: bytes, rows: int) -> None:
         """Make `row` the present one, and drop all but so many recorded rows."""
         assert isinstance(self.buffer, mmap)
