@@ -82,6 +82,8 @@ class Plant:
     """Signals that are 1 while the model cannot be trusted, each with the reason."""
     direct: Mapping[str, tuple[str, ...] | None] = field(default_factory=dict)
     """Like `feedthrough`, which is that of initialisation, for the time in which it runs."""
+    step_is_free: bool = False
+    """Whether its step is fixed but unstated, so that a run may choose a shorter one."""
 
 
 @dataclass(frozen=True)

@@ -210,6 +210,7 @@ def _plant(wiring: Wiring, unwired: ConfiguredPlant) -> Plant:
         *stepping,
         wiring.conditions[source.name],
         signals_behind(source.description.dependencies),
+        stepping[1] and source.definition.step is None and not source.description.step,
     )
 
 
