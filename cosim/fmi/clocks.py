@@ -68,7 +68,8 @@ class Clocks:
         self._active = [
             one
             for one in inputs
-            if self._owed[one.reference] or self._due.get(one.reference, math.inf) <= until
+            if (self._owed[one.reference] and until > -math.inf)
+            or self._due.get(one.reference, math.inf) <= until
         ]
         for clock in self._active:
             self._call("SetClock", clock, c_bool(True))

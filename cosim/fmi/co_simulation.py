@@ -65,7 +65,7 @@ class CoSimulation(BaseInstance):
         super().exit_initialisation()
         self._time = self._component.start_time
         if self._has_event_mode:
-            self._finish_event()
+            self._finish_event(arriving=True)
 
     def writer(self, variables: Sequence[Variable], doubles: memoryview) -> Call:
         """The call that sets `variables` from a writable buffer of as many doubles.
@@ -127,6 +127,10 @@ class CoSimulation(BaseInstance):
         limits = (limit for since, limit in self._limits if since <= passed and not saves)
         limit = min(limits, default=math.inf)
         while (time := self._time) < end - instant and component.stopped_at is None:
+            if self._is_tick_due(time):
+                component.enter_mode("Event")
+                self._finish_event()
+                continue
             goal = self._goal(end, instant)
             span = whole if (time, goal) == (start, end) else goal - time
             parts = max(math.ceil(span / min(longest, limit) - 1e-6), 1)
@@ -143,7 +147,7 @@ class CoSimulation(BaseInstance):
                     self._count_event(self._time)
                     self._time = self._on_time(self._time, instant)
                     component.enter_mode("Event")
-                    self._finish_event()
+                    self._finish_event(arriving=self._time >= end - instant)
                 elif early is not None:
                     self._count_event(self._time)
         return 0 if component.stopped_at is None else STOPPED
@@ -197,6 +201,6 @@ class CoSimulation(BaseInstance):
             raise error
         return False
 
-    def _finish_event(self) -> None:
-        if self._iterate(self._time):
+    def _finish_event(self, *, arriving: bool = False) -> None:
+        if self._iterate(self._time, arriving=arriving):
             self._component.enter_mode("Step")

@@ -35,6 +35,7 @@ class BaseInstance(ABC):
         self._early: dict[Variable, Value] | None = {}
         """The values that wait for initialisation."""
         self._clocks: Clocks | None = None
+        self._has_inputs = False
         self._running = False
         self._next_event = math.inf
         self._last_event, self._crowded_events = -math.inf, 0
@@ -112,6 +113,7 @@ class BaseInstance(ABC):
 
     def set(self, values: Mapping[Variable, Value]) -> None:
         """Set variables of any type."""
+        self._has_inputs |= not self._running and any(map(_is_sampled, values))
         if self._early is not None:
             self._early |= values
             return
@@ -148,6 +150,7 @@ class BaseInstance(ABC):
     def _mover(self, verb: Verb, members: Members, doubles: memoryview) -> Call:
         """The call that sets or gets some variables, each at its position in `doubles`."""
         numbers = (c_double * (doubles.nbytes // 8)).from_buffer(doubles)
+        self._has_inputs |= verb == "Set" and any(_is_sampled(one) for _, one in members)
         clocked = [(position, one) for position, one in members if one.clocked]
         calls = batches(self._component, verb, [x for x in members if not x[1].clocked])
         if len(calls) == 1 and calls[0].is_plain() and len(calls[0].places) == len(numbers):
@@ -178,13 +181,20 @@ class BaseInstance(ABC):
         """The span around `time` that counts as one instant."""
         return RESOLUTION * (abs(start := self._component.start_time) + time - start)
 
-    def _iterate(self, time: float) -> bool:
-        """In event mode, update until all is at rest, and tell whether the FMU will go on."""
+    def _is_tick_due(self, time: float) -> bool:
+        return self._clocks is not None and self._clocks.next_tick <= time + self._instant(time)
+
+    def _iterate(self, time: float, *, arriving: bool) -> bool:
+        """In event mode, update until all is at rest, and tell whether the FMU will go on.
+
+        A clock is to sample the inputs of its instant. So while the FMU is `arriving` at a
+        communication point, where it has yet to get them, the tick waits.
+        """
         component, clocks = self._component, self._clocks
-        now = time + self._instant(time) if clocks else time
+        waits = arriving and self._has_inputs
         for _ in range(MOST_ROUNDS):
             if clocks:
-                clocks.tick(now)
+                clocks.tick(-math.inf if waits else time + self._instant(time))
             outcome = component.update_discrete_states()
             if outcome.stop:
                 component.stopped_at = time
@@ -193,7 +203,7 @@ class BaseInstance(ABC):
             if clocks:
                 clocks.plan(time)
                 self._next_event = min(self._next_event, clocks.next_tick)
-            if not outcome.again and self._next_event > now:
+            if not outcome.again and (waits or not self._is_tick_due(time)):
                 return True
         raise SimulationError(
             f"an event does not come to rest in {MOST_ROUNDS} rounds; look in the model for "
@@ -209,3 +219,7 @@ class BaseInstance(ABC):
                 f"the model chatters: {MOST_ROUNDS} events in a row at {elapsed:g} s; "
                 "give its switching condition a hysteresis"
             )
+
+
+def _is_sampled(variable: Variable) -> bool:
+    return variable.causality == "input" and variable.type != "Clock"

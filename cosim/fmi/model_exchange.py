@@ -65,7 +65,7 @@ class ModelExchange(BaseInstance):
     def exit_initialisation(self) -> None:
         """Finish initialising."""
         super().exit_initialisation()
-        self._finish_event()
+        self._finish_event(arriving=True)
 
     def set(self, values: Mapping[Variable, Value]) -> None:
         """Set variables of any type. Once the run has begun, that is an event."""
@@ -108,6 +108,9 @@ class ModelExchange(BaseInstance):
         while True:
             end = start.value + size.value
             instant = RESOLUTION * (end - origin)
+            if self._clocks and self._is_tick_due(self._time) and component.stopped_at is None:
+                component.enter_mode("Event")
+                self._finish_event()
             while self._time < end - instant and self._time < stop_time:
                 if component.stopped_at is not None:
                     break
@@ -127,7 +130,7 @@ class ModelExchange(BaseInstance):
                 elif crossed or self._event_wanted or time >= self._next_event:
                     self._count_event(time)
                     component.enter_mode("Event")
-                    self._finish_event()
+                    self._finish_event(arriving=time >= end - instant)
             yield 0 if component.stopped_at is None else STOPPED
 
     def _solve(self, end: float, size: float) -> float:
@@ -185,10 +188,10 @@ class ModelExchange(BaseInstance):
             self._move_to(right)
         return right
 
-    def _finish_event(self) -> None:
+    def _finish_event(self, *, arriving: bool = False) -> None:
         """Iterate until the discrete states are at rest, and return to continuous time."""
         component = self._component
-        if not self._iterate(self._time):
+        if not self._iterate(self._time, arriving=arriving):
             return
         component.enter_mode("ContinuousTime")
         component.check(self._get_states(), "GetContinuousStates")
