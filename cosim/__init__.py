@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from cosim.scenario.loader import LoadedScenario
     from cosim.scenario.plant_facts import describe_plant
     from cosim.stepping.simulation import Simulation
+    from cosim.studies.calibration.study import calibrate
     from cosim.studies.falsification import falsify
     from cosim.studies.tuning import tune
     from cosim.tables import Table, read_table, table_options
@@ -38,6 +39,7 @@ __all__ = [
     "SimulationError",
     "Table",
     "Trace",
+    "calibrate",
     "convert",
     "describe_plant",
     "falsify",
@@ -61,6 +63,7 @@ _HOMES = {
     "scenario.loader": ("LoadedScenario",),
     "scenario.plant_facts": ("describe_plant",),
     "stepping.simulation": ("Simulation",),
+    "studies.calibration.study": ("calibrate",),
     "studies.falsification": ("falsify",),
     "studies.tuning": ("tune",),
     "tables": ("Table", "read_table", "table_options"),

@@ -11,7 +11,18 @@ from cosim import __version__
 from cosim.cli import streams
 from cosim.errors import InputError, SimulationError
 
-BUILT_IN = ("run", "check", "tune", "falsify", "inspect", "identify", "build", "init", "schema")
+BUILT_IN = (
+    "run",
+    "check",
+    "tune",
+    "calibrate",
+    "falsify",
+    "inspect",
+    "identify",
+    "build",
+    "init",
+    "schema",
+)
 PLUG_INS = "cosim.commands"
 
 MISSED, BAD_INPUT, FAILED, INTERRUPTED = 1, 2, 3, 130
