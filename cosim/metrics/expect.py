@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, Protocol
 
 from cosim.metrics.responses import worst
+from cosim.metrics.stops import STOP_TIME, cut_short
 from cosim.plan import Expectation, Job, Metric, Scenario
 from cosim.text import CASE_NAME, case_label
 from cosim.trace import Assessment, Firing
@@ -79,17 +80,24 @@ def missed(scenario: Scenario, runs: Sequence[Scored]) -> tuple[Miss, ...]:
     misses = []
     for position, (run, job) in enumerate(zip(runs, scenario.jobs, strict=True)):
         where = f", {case_label(run.case)}" if run.case else ""
-        for expected in scenario.expectations:
-            if run.error is not None or expected.controller not in ("*", run.controller):
-                continue
+        if run.error is not None:
+            continue
+        own = [one for one in scenario.expectations if one.controller in ("*", run.controller)]
+        is_accepted = any(one.metric == STOP_TIME for one in own)
+        early = "" if is_accepted else cut_short(run.firings, float(job.duration))
+        for expected in own:
             name, rival = expected.metric, expected.no_worse_than
             judged = _Judged(name, scenario.metrics[name], run, job)
-            causes = [*judged.unjudged()] or [*judged.out_of_bounds(expected)]
+            causes = [f"cannot be judged, since {early}"] if early else [*judged.unjudged()]
+            causes = causes or [*judged.out_of_bounds(expected)]
             if not causes and rival in rivals and rival != run.controller:
                 causes += judged.behind(rival, rivals[rival][_conditions(run)])
             if causes:
                 message = f"{expected.place}: {run.controller}{where}: {name} {causes[0]}"
                 misses.append(Miss(position, name, message))
+        for required in [*job.requirements.values()][:1] if early else ():
+            cause = f"the requirements cannot be judged, since {early}"
+            misses.append(Miss(position, "", f"{required.place}: {run.controller}{where}: {cause}"))
         for name, found in run.requirements.items():
             if found.met is False:
                 required = job.requirements[name]

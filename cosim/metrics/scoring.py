@@ -19,6 +19,7 @@ from cosim.metrics.reduction import Moving, Reduction, Rowwise
 from cosim.metrics.responses import ByEvent, worst
 from cosim.metrics.spool import Spool
 from cosim.metrics.stage import Blame, Rows, Stage, loaded
+from cosim.metrics.stops import cut_short
 from cosim.metrics.validity import Validity
 from cosim.plan import DerivedSignal, Job
 from cosim.plan.job import Measure
@@ -133,12 +134,21 @@ class Scorer:
         score.remarks += (
             f"{name}: {one.caveat}" for name, one in self._measures.items() if one.caveat
         )
-        for name in job.requirements:
-            monitor = self._monitors.get(name)
-            score.requirements[name] = verdict = monitor.assessment() if monitor else _LACKING
-            if why := verdict.remark:
-                score.remarks.append(f"the requirement {name!r} is {verdict.status}: {why}")
+        score.requirements = dict(self._assessments(last))
+        score.remarks += (
+            f"the requirement {name!r} is {one.status}: {one.remark}"
+            for name, one in score.requirements.items()
+            if one.remark
+        )
         return score
+
+    def _assessments(self, last: Trace) -> Iterator[tuple[str, Assessment]]:
+        for name, required in self._job.requirements.items():
+            found = self._monitors[name].assessment() if name in self._monitors else _LACKING
+            why = cut_short(last.firings, float(self._job.duration))
+            if why and found.met and not required.accepts_stop:
+                found = Assessment(None, guide=found.guide, remark=why)
+            yield name, found
 
     def _digest(self, stage: Stage, block: Trace, rows: Rows) -> None:
         block = stage.add(block, rows)

@@ -36,6 +36,8 @@ class Requirement:
     per: float = math.inf
     span: tuple[float, float] = (0.0, math.inf)
     """A negative time counts from the end."""
+    accepts_stop: bool = False
+    """Whether the scenario expects that an FMU may end the run early."""
 
     @property
     def signals(self) -> tuple[str, ...]:

@@ -52,7 +52,7 @@ class Clocks:
         return seconds + round((origin or 0) - min(filter(None, origins), default=0), 6)
 
     def of(self, column: Heading | None = None, named: str | None = None) -> Heading:
-        """The column that holds the time of a channel, or of all. The caller may have `named` it."""
+        """The column that holds the time of a channel, or of all, unless it is `named`."""
         if column and self._given:
             return self._in_group(column, named or self.settings.time)
         if named:

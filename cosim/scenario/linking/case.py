@@ -77,19 +77,20 @@ def _analysis(wiring: Wiring, job: Job, problems: Problems) -> Analysis:
     """A run's derived signals, metrics and plots. Runs with the same columns share them."""
     setup = wiring.setup
     clamped = next((one.clamped for one in job.controls if one.clamped), None)
+    stopping = triggers.stop_metric(setup, job)
 
     def analyse() -> Analysis:
         analysis = Analysis(dict(job.units), job.duration, setup.examiner)
         analysis.exact_units = dict(wiring.columns)
         owners = [binding.bound_to(one, wiring, analysis) for one in setup.instances]
         owners += [Owner("limits", _clamped_time(clamped), setup.top)] if clamped else []
-        owners += triggers.stop_metric(setup, job)
+        owners += stopping
         analysis.add([*owners, Owner("", setup.definition, setup.top)], problems)
         return analysis
 
     keys = "derived", "metrics", "plots", "expect", "requirements"
     written = [(setup.top / key).part.fingerprint for key in keys]
-    stops = any(one.stop for one in setup.definition.triggers) and job.step
+    stops = bool(stopping) and job.step
     names = repr([setup.renames, [one.prefix for one in setup.instances], wiring.columns])
     key = *written, stops, names, clamped, job.duration, *setup.interfaces, *job.units.items()
     return setup.examiner.cache.derived(key, analyse)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from cosim.formula import parse_formula
+from cosim.metrics.stops import STOP_TIME
 from cosim.plan import Job
 from cosim.plan.requirement import Condition, Requirement
 from cosim.scenario.linking.expressions import check_condition, resolved, units_of
@@ -37,6 +38,7 @@ def _requirement(
         with wiring.problems.at(place / key):
             conditions[key] = _condition(given[key], place, job, wiring)
     keys = [kind, *_NEEDS[kind], *_TAKES[kind], "from", "to"]
+    expect = wiring.setup.definition.expect
     stop = math.inf if entry.to is None else float(time_of(entry.to))
     return Requirement(
         ", ".join(f"{key}: {given[key]}" for key in keys if key in given),
@@ -48,6 +50,7 @@ def _requirement(
         most=entry.max,
         per=math.inf if entry.per is None else float(period_of(entry.per, "`per`")),
         span=(float(time_of(entry.start or 0)), stop),
+        accepts_stop=any(STOP_TIME in expect.get(one, ()) for one in ("*", job.controller)),
     )
 
 

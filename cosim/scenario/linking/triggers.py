@@ -8,6 +8,7 @@ from typing import Any
 
 from cosim.errors import suggestion
 from cosim.formula import parse_formula
+from cosim.metrics.stops import STOP_TIME
 from cosim.plan import Job, Steps, Trigger
 from cosim.scenario.linking.analysis import Owner
 from cosim.scenario.linking.expressions import condition
@@ -18,8 +19,6 @@ from cosim.scenario.reading.document import Place
 from cosim.scenario.reading.ports import Port
 from cosim.scenario.reading.quantities import time_of
 from cosim.simulation.expressions import check_function
-
-STOP_TIME = "stop_time"
 
 
 def ports_of(setup: Setup) -> Iterator[Port]:
@@ -33,15 +32,16 @@ def ports_of(setup: Setup) -> Iterator[Port]:
 
 
 def stop_metric(setup: Setup, job: Job) -> list[Owner]:
-    """The metric that a scenario has if a trigger may end its runs."""
-    if not any(entry.stop for entry in setup.definition.triggers):
+    """The metric that a scenario has if a trigger may end its runs, or if it expects an end."""
+    is_expected = any(STOP_TIME in entries for entries in setup.definition.expect.values())
+    if not (is_expected or any(entry.stop for entry in setup.definition.triggers)):
         return []
     metric = schema.MetricEntry(
         use="cosim.metrics.stops:stop_time",
         needs=["time"],
         unit="s",
         tolerance=float(job.step),
-        description="When a trigger ended the run",
+        description="When a trigger or an FMU ended the run",
     )
     return [Owner("triggers", schema.AnalysisKeys(metrics={STOP_TIME: metric}), setup.top)]
 

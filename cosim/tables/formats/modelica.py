@@ -55,7 +55,7 @@ def read(path: Path, settings: TableSettings) -> TypedSheet:
             column = blocks[block or main][:, abs(at) - 1]
             if block == 1 != main:  # a parameter, which is stored for the start and the end
                 column = np.broadcast_to(column[0], len(time))
-            unit = found[1].strip() if (found := _UNIT.search(about)) else ""
+            unit = found[1].strip(" ,;") if (found := _UNIT.search(about)) else ""
             load = functools.partial(_load, column, -1 if at < 0 else 1)
             stored.append(StoredColumn(name, unit, load, clocks[block or main]))
     sheet = TypedSheet(path, stored, len(time), settings)
