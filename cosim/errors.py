@@ -73,6 +73,13 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     return f"choose from {', '.join(names[:20])}" + (", ..." if len(names) > 20 else "")
 
 
+def some_of(names: Iterable[str], most: int = 6) -> str:
+    """The first few names, and how many more there are."""
+    names = [*names]
+    more = len(names) - most
+    return ", ".join(names[:most]) + (f" and {more:,} more" if more > 0 else "")
+
+
 def require_extra(extra: str, module: str, purpose: str) -> None:
     """Refuse `purpose` unless `module`, which comes with the package's `extra`, is installed."""
     if importlib.util.find_spec(module) is None:

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from cosim.errors import InputError
+
 
 @click.command("inspect")
 @click.argument("fmu")
@@ -28,16 +30,18 @@ def command(
 ) -> None:
     """Show an FMU's variables, units, platforms and problems, and draft a plant file.
 
-    FMU may also be a plant file or a shipped plant's name. None of the FMU's code is run.
+    FMU may also be an SSP system, a plant file or a shipped plant's name. No FMU's code is run.
     """
     from cosim import inspection
     from cosim.files.ownership import OutputFile
 
     if out:
         OutputFile(out, once=True).claim()
-    path = inspection.find_fmu(fmu)
-    plant_file = inspection.draft_plant_file(path, interface, out.parent if out else Path())
-    summary = inspection.summarise(path, find or "")
+    summary, plant_file = inspection.inspect(
+        fmu, interface, out.parent if out else Path(), find or ""
+    )
+    if out and not plant_file:
+        raise InputError(f"--out: {fmu} is a plant file already; inspect one of its FMUs")
     if out:
         OutputFile(out, once=True).write(plant_file)
     click.echo(
@@ -45,5 +49,5 @@ def command(
     )
     if out:
         click.echo(f"\nWrote {out}; finish it, then: cosim run SCENARIO --plant {out}", err=True)
-    elif not (as_json or find):
+    elif plant_file and not (as_json or find):
         click.echo(f"\nPlant file (save it with --out FILE)\n\n{plant_file}", nl=False)

@@ -1,4 +1,4 @@
-"""`cosim inspect`: what an FMU offers, what is wrong with it, and a plant file to start from."""
+"""`cosim inspect`: what an FMU or a system offers, its problems, and a draft plant file."""
 
 import os
 from pathlib import Path
@@ -10,15 +10,43 @@ from cosim.inspection.draft import draft
 from cosim.inspection.matching import best_fit
 from cosim.inspection.problems import examine
 from cosim.inspection.summary import Summary
+from cosim.inspection.system import SystemSummary, as_one_fmu, summarise_system
 from cosim.scenario.reading import catalog, yaml
+from cosim.scenario.reading.cache import Cache
 from cosim.scenario.reading.document import named
 from cosim.scenario.reading.interface import load_interface
+from cosim.scenario.reading.systems import named_sources
+
+
+def inspect(
+    name: str, interface: str | None, folder: Path, text: str
+) -> tuple[Summary | SystemSummary, str]:
+    """What a file or a shipped name holds, and a plant file for it, unless it is one of several."""
+    if not _is_system(name):
+        path = find_fmu(name)
+        plant_file = draft_plant_file(path, interface, folder)
+        return summarise(path, text), plant_file
+    sources = named_sources(name, named(name), Cache())
+    plant_file = ""
+    if catalog.is_ssp(name):
+        plant_file = _draft(as_one_fmu(sources), Path(name), interface, folder)
+    return summarise_system(Path(name).name, sources, text), plant_file
+
+
+def _is_system(name: str) -> bool:
+    if catalog.is_ssp(name) or _is_fmu(Path(name)):
+        return catalog.is_ssp(name)
+    keys = yaml.read(_find("plant", name)).data
+    return "plants" in keys or catalog.is_ssp(keys.get("fmu"))
+
+
+def _is_fmu(path: Path) -> bool:
+    return path.suffix.lower() == ".fmu" or (path.exists() and path.suffix not in catalog.SUFFIXES)
 
 
 def find_fmu(name: str) -> Path:
     """The FMU that a path, a plant file or a shipped plant's name stands for."""
-    path = Path(name)
-    if path.suffix.lower() == ".fmu" or (path.exists() and path.suffix not in catalog.SUFFIXES):
+    if _is_fmu(path := Path(name)):
         return path
     place = yaml.read(_find("plant", name)).top / "fmu"
     fmu = place.part.data
@@ -41,7 +69,10 @@ def summarise(path: Path, text: str = "") -> Summary:
 
 def draft_plant_file(path: Path, interface: str | None, folder: Path) -> str:
     """A plant file to be saved in `folder`, for the named interface or the one that fits best."""
-    description = fmi.describe(path)
+    return _draft(fmi.describe(path), path, interface, folder)
+
+
+def _draft(description: fmi.Description, path: Path, interface: str | None, folder: Path) -> str:
     shipped = catalog.shipped("interface").values()
     files = [] if interface == "none" else [_find("interface", interface)] if interface else shipped
     fit = best_fit(description, map(load_interface, files), insist=bool(interface))

@@ -2,19 +2,17 @@
 
 import re
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from ctypes import CDLL
 from pathlib import Path
 
-from cosim.errors import InputError
+from cosim.errors import InputError, some_of
 from cosim.fmi import Description, Kind
 from cosim.fmi.archive import unpack
 from cosim.fmi.binaries import KIND_NAMES, choose_kind, shipped_binary
 from cosim.fmi.platforms import package_folder
 from cosim.inspection.words import declared_unit
 from cosim.scenario.reading.ports import may_be_gauge
-
-MOST_NAMED = 6
 
 
 def examine(path: Path, description: Description) -> tuple[str, list[str]]:
@@ -42,11 +40,6 @@ def examine(path: Path, description: Description) -> tuple[str, list[str]]:
     problems += _variables(description)
     problems += (f"breaks the standard: {problem}" for problem in _violations(folder))
     return runs, problems
-
-
-def _listed(names: Sequence[str]) -> str:
-    more = len(names) - MOST_NAMED
-    return ", ".join(names[:MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def _needed_libraries(code: bytes) -> list[str]:
@@ -93,7 +86,7 @@ def _missing_functions(code: bytes, description: Description, kind: Kind) -> Ite
         names = names[:exchange] + own
     present = set(re.findall(rb"(fmi\d\w+)\0", code))
     if missing := [name for name in names if name.encode() not in present]:
-        yield f"its binary lacks {_listed(missing)}; that matters only if a run calls one of them"
+        yield f"its binary lacks {some_of(missing)}; that matters only if a run calls one of them"
 
 
 def _declarations(description: Description) -> Iterator[str]:
@@ -126,7 +119,7 @@ def _variables(description: Description) -> Iterator[str]:
         ),
     ]:
         if found:
-            yield text.format(_listed([variable.name for variable in found]))
+            yield text.format(some_of([variable.name for variable in found]))
 
 
 def _violations(folder: Path) -> list[str]:

@@ -27,14 +27,14 @@ class Summary:
 
     def text(self, *, complete: bool) -> str:
         """For a terminal. Unless `complete`, long lists are cut short."""
-        lines = [self.description.model_name, *_aligned(self._facts())]
+        lines = [self.description.model_name, *aligned(self._facts())]
         for title in GROUPS:
             members = [variable for variable in self.variables if _group(variable) == title]
             shown = members if complete else members[: MOST_VARIABLES * (title != GROUPS[-1])]
             if members:
                 lines += ["", f"{title} ({len(members):,})"]
             if shown:
-                lines += _aligned([("name", "type", "unit", "start", ""), *map(_row, shown)])
+                lines += aligned([("name", "type", "unit", "start", ""), *map(_row, shown)])
             if hidden := len(members) - len(shown):
                 lines.append(f"  ... {hidden:,} not shown; use --all, or --find TEXT")
         problems = self.problems if complete else self.problems[:MOST_PROBLEMS]
@@ -76,7 +76,11 @@ class Summary:
         if description.internal_step:
             facts.append(("own step", f"{description.internal_step:g} s"))
         experiment = description.experiment
-        suggested = {"stop at {:g} s": experiment.stop_time, "step {:g} s": experiment.step}
+        suggested = {
+            "start at {:g} s": experiment.start_time,
+            "stop at {:g} s": experiment.stop_time,
+            "step {:g} s": experiment.step,
+        }
         suggested["tolerance {:g}"] = experiment.tolerance
         if phrases := [text.format(number) for text, number in suggested.items() if number]:
             facts.append(("suggests", ", ".join(phrases)))
@@ -91,7 +95,10 @@ def _group(variable: Variable) -> str:
 def _row(variable: Variable) -> tuple[str, ...]:
     start = variable.start
     text = f"{start:g}" if isinstance(start, float) else "" if start is None else json.dumps(start)
-    return variable.name, variable.type, variable.unit or "", text, variable.description
+    items = ", ".join(f"{name} = {number}" for name, number in variable.items)
+    is_tunable = variable.tunable and variable.causality != "input"
+    about = filter(None, [variable.description, items and f"({items})", is_tunable and "(tunable)"])
+    return variable.name, variable.type, variable.unit or "", text, " ".join(about)
 
 
 def _record(variable: Variable) -> dict[str, object]:
@@ -106,12 +113,14 @@ def _record(variable: Variable) -> dict[str, object]:
         "description",
     )
     record = {field: getattr(variable, field) for field in fields}
+    if variable.items:
+        record["items"] = dict(variable.items)
     if isinstance(variable.start, float) and not math.isfinite(variable.start):
         record["start"] = str(variable.start)
     return record
 
 
-def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+def aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
     """Plain columns: a table library takes seconds over the rows of a large FMU."""
     widths = [min(WIDEST_COLUMN, max(map(len, column))) for column in zip(*rows, strict=True)]
     for row in rows:

@@ -14,6 +14,7 @@ from cosim.scenario.reading.document import named
 from cosim.scenario.reading.interface import limits_of
 from cosim.scenario.reading.plant_source import PlantSource
 from cosim.scenario.reading.systems import named_sources
+from cosim.scenario.reading.wired import wired
 from cosim.workers.code.states import combined
 
 
@@ -63,7 +64,7 @@ def _facts(source: PlantSource, cache: Cache) -> PlantFacts:
     for name, actuator in source.definition.actuators.items():
         with problems.at(source.place / "actuators" / name):
             limits[name] = limits_of(actuator, agreed.get(name), limits.get(name, Limits()))
-    configured = plant.configure(source, {}, {}, cache, problems)
+    configured = wired(plant.configure(source, {}, {}, cache, problems), problems)
     problems.raise_any()
     inputs, outputs = (
         {port.signal: str(agreed.get(port.signal) or port.unit or "") for port in side}

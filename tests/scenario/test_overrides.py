@@ -78,7 +78,7 @@ def test_extends_cannot_be_set():
 
 
 def test_an_fmu_in_place_of_a_scenario_points_to_the_plant_option():
-    assert "add --plant Rig.fmu" in refusal("Rig.fmu")
+    assert "no file 'Rig.fmu'" in refusal("Rig.fmu")
 
 
 def test_a_bare_fmu_in_place_of_a_mapped_plant_points_to_inspect():

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from cosim.errors import Problems
-from cosim.scenario.linking import actuators, defaults, loose_ends, triggers
+from cosim.scenario.linking import actuators, defaults, loose_ends, systems, triggers
 from cosim.scenario.linking.caller import CallerPorts
 from cosim.scenario.linking.formulas import Computed, computed
 from cosim.scenario.linking.instance import followed_renames, instances_of, with_spares_apart
@@ -169,10 +169,7 @@ def _add_formulas(wiring: Wiring) -> None:
             with wiring.problems.at(place := source.place / "signals" / name):
                 wiring.formulas.add(computed(name, entry, place, source.definition.rename))
                 wiring.interface_units.of_plant_file(source, source.signal(name), place)
-    for system in dict.fromkeys(one for source in sources for one in source.systems):
-        for name, entry in system.definition.signals.items():
-            with wiring.problems.at(place := system.place / "signals" / name):
-                wiring.formulas.add(computed(name, entry, place, system.rename))
+    systems.add_formulas(wiring)
     for name, entry in setup.definition.signals.items():
         with wiring.problems.at(place := setup.top / "signals" / name):
             wiring.formulas.add(computed(name, entry, place, {}))

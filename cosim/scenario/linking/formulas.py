@@ -1,5 +1,6 @@
 """The formulas of a run: their ports, the units of their results, and their order."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -96,10 +97,19 @@ class Formulas:
             with self.signals.problems.at(formula.result.place):
                 self._check_readers(formula, resolved)
                 code = _through_warm_up(formula, resolved.code, warm_up * (signal in acting))
-                resolved = replace(resolved, code=code)
+                resolved = replace(resolved, code=self._converting(formula, code))
             link = self.signals.link(replace(formula.result, unit=resolved.unit))
             operands = tuple(map(Link, needs[signal]))
             yield Formula(signal, formula.text, resolved.code, operands, link.to_signal)
+
+    def _converting(self, formula: Computed, code: str) -> str:
+        """The code, with the conversion of each operand whose port asks for a unit."""
+        for position, port in enumerate(formula.operands.values()):
+            if port.unit and (way := self.signals.link(port).to_signal.inverse()) != SAME:
+                code = re.sub(
+                    rf"\bv{position}\b", rf"({way.scale!r} * \g<0> + {way.offset!r})", code
+                )
+        return code
 
     def _resolve(self, signal: str) -> "Resolved":
         from cosim.formula.resolving import Resolved  # most runs have no formula

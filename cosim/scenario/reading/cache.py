@@ -58,11 +58,11 @@ class Cache:
         return cast(Kept, self._derived[key])
 
     def plant_file(self, name: str, place: Place) -> tuple[Path, Document | None]:
-        """The file that `name` means at `place`, and its content unless it is an FMU."""
+        """The file that `name` means at `place`, and its content unless it is an FMU or an SSP."""
 
         def read() -> tuple[Path, Document | None]:
             path = catalog.find("plant", name, place)
-            return path, None if path.suffix.lower() == ".fmu" else yaml.read(path)
+            return path, None if path.suffix.lower() in catalog.MODELS else yaml.read(path)
 
         return self.read(("plant", name, place.origin), read)
 

@@ -3,6 +3,7 @@
 import functools
 import importlib.util
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,10 +15,10 @@ from cosim.scenario.reading import schema, yaml
 from cosim.scenario.reading.document import Place, named
 
 SUFFIXES = (".yaml", ".yml")
+MODELS = (".fmu", ".ssp", ".ssd")
 _HIDDEN = (".", "_")
 
 Kind = Literal["scenario", "plant", "interface"]
-_OPTION_FOR = {".fmu": "--plant {}", ".py": "--controller {}:Class"}
 _FOLDERS = {
     "scenario": ("cosim_scenarios", "."),
     "plant": ("cosim_fmus", "."),
@@ -34,10 +35,31 @@ def shipped(kind: Kind) -> Mapping[str, Path]:
     return {file.stem: file for root in roots for file in sorted(Path(root, folder).glob("*.yaml"))}
 
 
+def split_variant(name: str) -> tuple[str, str]:
+    """The file and the variant in a name such as ``system.ssp#Winter.ssd``."""
+    found = re.fullmatch(r"(?is)(.+\.ss[pd])#([^/]*)", name)
+    return (found[1], found[2]) if found else (name, "")
+
+
+def is_ssp(name: object) -> bool:
+    """Whether it names a system in the SSP standard."""
+    return isinstance(name, str) and split_variant(name)[0].lower().endswith((".ssp", ".ssd"))
+
+
+def is_model(path: Path | None) -> bool:
+    """Whether it is an FMU or an SSP system, which runs with no scenario."""
+    return path is not None and path.suffix.lower() in MODELS
+
+
+def label_of(path: Path) -> str:
+    """A file as messages name it."""
+    return os.path.relpath(path) if path.is_relative_to(Path.cwd()) else str(path)
+
+
 def find(kind: Kind, name: str, place: Place, *, other_than: Path | None = None) -> Path:
     """The file that `name` means at `place`. A file nearby wins over a shipped one."""
-    if name.lower().endswith((*SUFFIXES, ".fmu")):
-        return place.file(name)
+    if (file := split_variant(name)[0]).lower().endswith((*SUFFIXES, *MODELS)):
+        return place.file(file)
     nearby = [place.path(name + suffix) for suffix in SUFFIXES]
     ours = [shipped(kind)[name]] if name in shipped(kind) else []
     nearby = [x for x in nearby if os.path.isfile(x)]  # noqa: PTH113 (as in Place.file)
@@ -50,14 +72,19 @@ def find(kind: Kind, name: str, place: Place, *, other_than: Path | None = None)
 
 
 def scenario_files(names: Iterable[str | os.PathLike[str]]) -> list[Path]:
-    """The scenarios that files, folders and shipped names stand for."""
+    """The scenarios that files, folders and shipped names stand for. A model is its own."""
     problems, files = Problems(), []
     for name in (os.fspath(name) for name in names):
         place = named(name)
         with problems.at(place):
-            if option := _OPTION_FOR.get(Path(name).suffix.lower()):
-                raise ValueError(f"this is no scenario; name one, and add {option.format(name)}")
-            if not (path := place.path(name)).is_dir():
+            if name.lower().endswith(".py"):
+                raise ValueError(
+                    f"this is no scenario; name one, and add --controller {name}:Class"
+                )
+            if is_model(path := place.path(name)):
+                find("plant", name, place)
+                files.append(path)
+            elif not path.is_dir():
                 files.append(path if path.is_file() else find("scenario", name, place))
             elif found := _scenarios_in(path):
                 files += found

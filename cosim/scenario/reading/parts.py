@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from cosim.errors import Problems
 from cosim.plan import Job
-from cosim.scenario.reading import plant, schema
+from cosim.scenario.reading import schema, wired
 from cosim.scenario.reading.controllers import DeclaredController
 from cosim.scenario.reading.document import Document, Place
 from cosim.scenario.reading.examiner import Examiner
@@ -77,7 +77,7 @@ def read_parts(document: Document, request: ScenarioRequest, problems: Problems)
         period = timing.step
         period = period if roles.period is None else period_of(roles.period, "the period")
     with problems.at(top / "plant"):
-        plants = plant.plants_of(definition, top, request.cache, problems)
+        plants = wired.plants_of(definition, top, request.cache, problems)
     with problems.at(top):
         always = [*filter(None, examiner.listed(definition.always, top / "always"))]
     with problems.at(top):

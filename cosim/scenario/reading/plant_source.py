@@ -4,16 +4,21 @@ import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cosim import fmi
 from cosim.errors import Problems, suggestion
 from cosim.fmi.model import Description
 from cosim.plan import Asset
-from cosim.scenario.reading import schema
+from cosim.scenario.reading import catalog, schema
 from cosim.scenario.reading.cache import Cache
 from cosim.scenario.reading.document import Document, Keys, Place
 from cosim.scenario.reading.interface import Interface
 from cosim.scenario.reading.validation import validate
+
+if TYPE_CHECKING:  # few scenarios need them
+    from cosim.scenario.reading.ssp.signals import SystemSignals
+    from cosim.scenario.reading.ssp.structure import Structure
 
 _BY_KEY = ("actuators", "valid")
 """An entry of these that gives one end of a range keeps the other from the plant file."""
@@ -28,6 +33,10 @@ class System:
     place: Place
     rename: Mapping[str, str]
     """The scenario's name for each signal that has another."""
+    structure: "Structure | None" = None
+    """For an SSP system, as are the next two."""
+    signals: "SystemSignals | None" = None
+    notes: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -42,6 +51,8 @@ class PlantSource:
     interface: Interface | None
     systems: tuple[System, ...] = ()
     """Those that it is a part of, the outermost first."""
+    scope: tuple[str, ...] = ()
+    """For a component of an SSP system, its name after those of the systems around it."""
     keys: Keys = field(default=(), compare=False)
     """Where a scenario overrides it."""
 
@@ -118,6 +129,8 @@ def source_in(
         if definition.fmu is None:
             cause = "this is several plants" if definition.plants else "the plant names no FMU"
             raise ValueError(f"{cause}; name one FMU, as in `fmu: Model.fmu`")
+        if catalog.is_ssp(definition.fmu):
+            raise ValueError("this is a system; name one FMU")
         for part in definition.plants:  # as `--set plant.stepp` gives
             remedy = suggestion(part, schema.PlantEntry.model_fields)
             problems.add(top / "plants" / part, f"one FMU has no key or part {part!r}; {remedy}")

@@ -34,18 +34,21 @@ def with_plant(document: Document, use: str, cache: Cache) -> Document:
         for old in present
         if (old.interface.name == wanted if wanted and old.interface else len(present) == 1)
     ]
+    if not matches and len({*map(_entry_of, present)}) == 1 and present[0].scope:
+        matches = [present[0]] if not (wanted and present[0].interface) else []
     if len(matches) != 1:
         raise _no_single(use, parts, present, place, top)
     old = matches[0]
-    document = _unswept(document, old.keys)
+    keys = old.keys[:-2] if old.scope and not revised else old.keys  # an SSP goes as a whole
+    document = _unswept(document, keys)
     if revised:
-        return _with_entry(document, (*old.keys, "fmu"), use, place)
+        return _with_entry(document, (*keys, "fmu"), use, place)
     entry: dict[str, Any] = {"use": use}
-    if rename := _renames(document, old.keys):
+    if rename := _renames(document, keys):
         entry["rename"] = rename
     if old.interface and not wanted:
         entry["interface"] = str(old.interface.path)
-    return _with_entry(document, old.keys, entry, place)
+    return _with_entry(document, keys, entry, place)
 
 
 def _renames(document: Document, keys: Keys) -> dict[str, str]:
@@ -129,6 +132,5 @@ def _is_revision(new: PlantSource, old: PlantSource) -> bool:
         *(port for signal, port in mapped.outputs.items() if not old.can_lack(signal)),
     ]
     same_model = new.description.model_name == old.description.model_name
-    return (
-        same_model and not old.bare and all(x.variable in new.description.variables for x in ports)
-    )
+    fits = all(x.variable in new.description.variables for x in ports)
+    return same_model and fits and bool(old.scope or not old.bare)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cosim.errors import InputError
-from cosim.scenario.reading import catalog, extends, overrides, yaml
+from cosim.scenario.reading import catalog, experiment, extends, overrides, yaml
 from cosim.scenario.reading.cache import Cache
 from cosim.scenario.reading.controllers import Call, name_of
 from cosim.scenario.reading.document import Document, from_python
@@ -92,6 +92,8 @@ class ScenarioRequest:
             plain += given.data.values()
             document = overrides.with_setting(document, path, plain[-1], given.top)
             document = overrides.unswept(document, path)
+        if "duration" in values and catalog.is_model(self.path):
+            document = experiment.timed(document, self.cache)
         kept = (one for one in self.given if one[1] not in values)
         asked = (*kept, *(("--set", *pair) for pair in zip(values, plain, strict=True)))
         return replace(self._with(document, plain), given=asked)
@@ -118,6 +120,13 @@ def read(source: Source, call: Call) -> ScenarioRequest:
         path, *more = catalog.scenario_files([source])
         if more:
             raise InputError(f"{source}: the folder holds several scenarios; name one of them")
+        if catalog.is_model(path):
+            name, cache = (
+                "-".join(Path(x).stem for x in catalog.split_variant(path.name) if x),
+                Cache(),
+            )
+            document = experiment.experiment_of(path, cache)
+            return ScenarioRequest(name, path, document, frozenset(), call, cache=cache)
         name, own = path.stem, yaml.read(path)
     documents = extends.lineage(own, path)
     document = extends.flattened(documents)

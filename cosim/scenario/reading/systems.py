@@ -6,25 +6,20 @@ from dataclasses import replace
 from pathlib import Path
 
 from cosim.errors import InputError, Problems, suggestion
-from cosim.scenario.reading import schema
+from cosim.scenario.reading import catalog, schema
 from cosim.scenario.reading.cache import Cache
 from cosim.scenario.reading.document import Document, Keys, Place
+from cosim.scenario.reading.layers import OF_ONE_PART, of_part, part_named, system_keys
 from cosim.scenario.reading.plant_source import (
     PlantSource,
     System,
-    overridden,
     source_in,
     spelt_out,
     with_its_file,
 )
-from cosim.scenario.reading.validation import validate
 
 DEEPEST = 20
 MOST_PLANTS = 1000
-
-_OF_THE_SYSTEM = ("use", "description", "plants", "signals", "rename", "parameters")
-_OF_ONE_PART = ("fmu", "interface", "inputs", "outputs", "actuators", "valid", "period")
-"""Any other key of a system, such as `step`, holds for each of its parts."""
 
 
 def sources_of(
@@ -75,75 +70,53 @@ class _Reader:
             raise InputError(f"{place}: systems hold each other without end; remove this one")
         if self.count > MOST_PLANTS:
             raise InputError(f"{place}: there are over {MOST_PLANTS:,} plants, which is the limit")
+        if catalog.is_ssp(next(filter(None, (one.data.get("fmu") for one in layers[::-1])), None)):
+            from cosim.scenario.reading.components import components_of
+
+            found = components_of(name, layers, keys, self.cache, self.problems)
+            self.count += len(found[0])
+            return _joined(*found, self.problems)
         parts = next((one.data["plants"] for one in layers if one.data.get("plants")), None)
         if not parts or "fmu" in layers[0].data:
             return [replace(source_in(name, layers, path, self.cache, self.problems), keys=keys)]
-        definition, top = self._checked(layers, parts)
+        definition, top = system_keys(layers, parts, self.problems)
+        _check_keys(definition, top, parts, self.problems)
         failures, sources = Problems(), []
         for part in parts:
             with failures.at(top / "plants" / part):
-                called, its = f"{name}.{part}" if name else part, _of_part(layers, part, parts)
+                called, its = f"{name}.{part}" if name else part, of_part(layers, part, parts)
                 sources += self.sources(called, its, (*keys, "plants", part), [*within, path])
             if self.count > MOST_PLANTS:
                 break
         failures.raise_any()
         return _joined(sources, System(definition, top, {}), self.problems)
 
-    def _checked(
-        self, layers: Sequence[Document], parts: Collection[str]
-    ) -> tuple[schema.PlantEntry, Place]:
-        """The keys of a system."""
-        problems = self.problems
-        for definition, top in (validate(schema.PlantEntry, one, problems) for one in layers):
-            for key in (one for one in _OF_ONE_PART if one in definition.model_fields_set):
-                remedy = f"write plants: {{{next(iter(parts))}: {{{key}: ...}}}}"
-                problems.add(top / key, f"`{key}` belongs to one plant of the system; {remedy}")
-            for part in (one for one in definition.plants if one not in parts):
-                cause = f"the system has no plant {part!r}"
-                problems.add(top / "plants" / part, f"{cause}; {suggestion(part, parts)}")
-            for key in (one for one in definition.parameters if not _owner(one, parts)):
-                remedy = f"start it with one of {', '.join(parts)}, and a dot"
-                problems.add(top / "parameters" / key, f"{key!r} names no plant; {remedy}")
-        return validate(schema.PlantEntry, functools.reduce(overridden, layers), problems)
 
-
-def _of_part(layers: Sequence[Document], part: str, parts: Collection[str]) -> list[Document]:
-    """What the layers of a system say of one part. Within each, the part's own entry wins.
-
-    A part that is replaced, by another `use`, keeps only how the system connects it.
-    """
-    found: list[Document] = []
-    lasting: list[Document] = []
-    for layer in layers:
-        own = layer.at(("plants", part))
-        if own.data is not None and "use" in spelt_out(own).data:
-            found = [one if one in lasting else _only(one, ["rename"]) for one in found]
-        lasting.append(shared := _only(layer, layer.data.keys() - {*_OF_THE_SYSTEM, *_OF_ONE_PART}))
-        for key, value in (layer.data.get("parameters") or {}).items():
-            if _owner(key, parts) == part:
-                keys = "parameters", key.removeprefix(f"{part}.")
-                place = layer.top / "parameters" / key
-                found.append(place.part.holding({}).with_value(keys, value, place))
-        found += [shared, spelt_out(own)] if own.data is not None else [shared]
-    return [one for one in found if one.data] or found
-
-
-def _only(document: Document, keys: Collection[str]) -> Document:
-    return document.holding({key: value for key, value in document.data.items() if key in keys})
-
-
-def _owner(key: str, parts: Collection[str]) -> str:
-    return max((part for part in parts if key.startswith(f"{part}.")), key=len, default="")
+def _check_keys(
+    definition: schema.PlantEntry, top: Place, parts: Collection[str], problems: Problems
+) -> None:
+    for key in (one for one in OF_ONE_PART if one in definition.model_fields_set):
+        remedy = f"write plants: {{{next(iter(parts))}: {{{key}: ...}}}}"
+        problems.add(top / key, f"`{key}` belongs to one plant of the system; {remedy}")
+    for key in (one for one in definition.parameters if not part_named(one, parts)):
+        remedy = f"start it with one of {', '.join(parts)}, and a dot"
+        problems.add(top / "parameters" / key, f"{key!r} names no plant; {remedy}")
 
 
 def _joined(parts: Sequence[PlantSource], system: System, problems: Problems) -> list[PlantSource]:
     """The `parts` as those of a system, whose `rename` follows on their own."""
-    rename = system.definition.rename
+    given = system.definition.rename
     inner = [*dict.fromkeys(one for part in parts for one in part.systems), system]
-    known = {part.signal(name) for part in parts for name in _signals(part)} if rename else set()
+    known = {part.signal(name) for part in parts for name in _signals(part)} if given else set()
     known |= {one.rename.get(x, x) for one in inner for x in one.definition.signals}
-    for old in rename.keys() - known:
-        problems.add(system.place / "rename" / old, f"no signal {old!r}; {suggestion(old, known)}")
+    known |= {one.rename.get(x, x) for one in inner if one.signals for x in one.signals.names}
+    rename: dict[str, str] = {}
+    for old, new in sorted(given.items()):  # so one signal's entry follows its component's
+        its = {x: new + x.removeprefix(old) for x in known if f"{x}.".startswith(f"{old}.")}
+        rename |= {old: new} if old in known else its
+        if not its:
+            remedy = suggestion(old, known)
+            problems.add(system.place / "rename" / old, f"no signal {old!r}; {remedy}")
 
     def followed(own: Mapping[str, str], names: set[str]) -> dict[str, str]:
         renamed = {name: rename[name] for name in rename if name in names}
@@ -170,6 +143,6 @@ def _signals(source: PlantSource) -> set[str]:
     names = {*definition.inputs, *definition.outputs, *definition.signals}
     names.update(filter(None, (one.signal for one in definition.parameters.values())))
     names.update(source.interface.names if source.interface else ())
-    if source.bare:
+    if source.bare and not source.scope:
         names.update(one.name for one in variables if one.causality in ("input", "output"))
     return names

@@ -105,6 +105,7 @@ class PlantFile(Section):
     inputs: dict[
         str, Annotated[list[PortEntry], BeforeValidator(listed, list[PortEntry] | PortEntry)]
     ] = key("For each signal, the input or inputs that it drives.", {})
+    hold_inputs: bool = key("Whether inputs that nothing writes keep their start values.", False)
     outputs: dict[str, PortEntry] = key("For each signal, an output or a local variable.", {})
     parameters: dict[str, Parameter] = key("Parameters, and inputs held at a constant.", {})
     signals: dict[str, FormulaEntry] = key("Signals that need arithmetic.", {})

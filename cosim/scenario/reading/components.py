@@ -1,0 +1,118 @@
+"""An SSP system as a plant file of several plants: one for each FMU, with its values."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from cosim.errors import InputError, Problems, some_of, suggestion
+from cosim.scenario.reading import catalog
+from cosim.scenario.reading.cache import Cache
+from cosim.scenario.reading.document import Document, Keys, Origin, Place
+from cosim.scenario.reading.layers import of_part, only, part_named, system_keys
+from cosim.scenario.reading.plant_source import PlantSource, System, source_in, with_its_file
+from cosim.scenario.reading.ssp.mapping import add_mapped
+from cosim.scenario.reading.ssp.network import Network
+from cosim.scenario.reading.ssp.signals import signals_of
+from cosim.scenario.reading.ssp.structure import Scope, Structure, read_structure
+from cosim.scenario.reading.ssp.values import Bound, bound_values
+
+_OF_THE_FIRST = ("interface", "actuators", "valid")
+"""These speak only of signals, so that any one of the components can carry them."""
+
+
+def components_of(
+    name: str, layers: Sequence[Document], keys: Keys, cache: Cache, problems: Problems
+) -> tuple[list[PlantSource], System]:
+    """The plants of the system that `layers` name as their `fmu`, and the rest of it."""
+    place = next(one for one in reversed(layers) if one.data.get("fmu")).top / "fmu"
+    structure = cache.read(("system", place.part.data, place.origin), lambda: _read(place))
+    scopes = {".".join(scope): scope for scope in structure.components}
+    if len(scopes) < len(structure.components):
+        structure.root.refuse("two components have the same dotted name; give one another")
+    layers = [_first_layer(structure), *(_flattened(one, scopes) for one in layers)]
+    definition, top = system_keys(layers, scopes, problems)
+
+    def sources(values: Bound) -> dict[Scope, PlantSource]:
+        failures, found = Problems(), {}
+        for position, (part, scope) in enumerate(scopes.items()):
+            its = [only(one, _OF_THE_FIRST) for one in layers] if position == 0 else []
+            its += of_part(layers, part, scopes)
+            with failures.at(structure.components[scope].element):
+                source = _source(structure, scope, its, values, cache, problems)
+                called = f"{name}.{part}" if name else part
+                found[scope] = replace(source, name=called, keys=(*keys, "plants", part))
+        failures.raise_any()
+        return found
+
+    failures, notes = Problems(), list[str]()
+    fmus = {scope: one.description for scope, one in sources({}).items()}
+    network = Network(structure, fmus, failures)
+    add_mapped(network, definition, top, failures)
+    signals = signals_of(network.sources(), bound_values(network, notes, failures), failures)
+    for key in definition.parameters:
+        if not part_named(key, scopes) and key not in signals.parameters:
+            remedy = suggestion(key, [*signals.parameters, *(f"{one}." for one in scopes)])
+            failures.add(top / "parameters" / key, f"no parameter or component {key!r}; {remedy}")
+    failures.raise_any()
+    if network.lacking:
+        notes.append(f"the connectors {some_of(network.lacking)} are left out: no FMU has them")
+    top = top.document.with_value(("content",), structure.hash, place).top  # for the provenance
+    system = System(definition, top, {}, structure, signals, notes)
+    return [*sources(signals.values).values()], system
+
+
+def _read(place: Place) -> Structure:
+    name, variant = catalog.split_variant(place.part.data)
+    try:
+        path = place.file(name)
+        return read_structure(path, catalog.label_of(path), variant)
+    except ValueError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def _first_layer(structure: Structure) -> Document:
+    """All components run on one clock, whatever their own default experiments say."""
+    return structure.root.place.part.holding({"start_time": structure.time("startTime") or 0})
+
+
+def _flattened(layer: Document, parts: Collection[str]) -> Document:
+    """With ``plants: {inner.motor: ...}`` for an entry that goes through the system `inner`."""
+    for name in layer.data.get("plants") or ():
+        entry = layer.at(("plants", name))
+        is_system = name not in parts and any(one.startswith(f"{name}.") for one in parts)
+        if is_system and isinstance(entry.data, dict) and [*entry.data] == ["plants"]:
+            layer = layer.with_value(("plants", name), None, entry.top)
+            for inner, its in entry.parts["plants"].parts.items():
+                layer = layer.with_value(("plants", f"{name}.{inner}"), its.data, its.top)
+            return _flattened(layer, parts)
+    return layer
+
+
+def _source(
+    structure: Structure,
+    scope: Scope,
+    layers: Sequence[Document],
+    values: Bound,
+    cache: Cache,
+    problems: Problems,
+) -> PlantSource:
+    component = structure.components[scope]
+    file, element = component.file, component.element
+    origin = Origin(element.file.label, file.path.parent, element.line)
+    blank = Document(None, origin, {})
+    own = {name: one for (at, name), one in values.items() if at == scope}
+    parameters = {name: place.part.holding(value) for name, (value, place) in own.items()}
+    given = Document({name: one.data for name, one in parameters.items()}, origin, parameters)
+    entry = blank.holding({"fmu": f"./{file.path.name}", "kind": component.kind})
+    entry = entry.with_value(("parameters",), given.data, given.top)
+    if any(one.data.get("use") for one in layers):
+        entry = only(entry, ["parameters"])
+    try:
+        source = source_in("", *with_its_file([entry, *layers], cache, problems), cache, problems)
+    except InputError as error:
+        raise InputError(*(x.replace(str(file.path), file.label) for x in error.args)) from None
+    if not source.bare or source.definition.rename:
+        raise InputError(
+            f"{source.place}: the system connects {'.'.join(scope)} by its variables' own names; "
+            "put `inputs`, `outputs` and `rename` on the system"
+        )
+    return replace(source, scope=scope)

@@ -1,0 +1,108 @@
+"""Parameter bindings: the values of a parameter set, under the names that a mapping gives them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from cosim.errors import InputError
+from cosim.scenario.reading.ssp.conversions import (
+    Transformation,
+    Units,
+    transformation_in,
+    unit_named,
+    units_in,
+)
+from cosim.scenario.reading.ssp.files import Element, File, XmlFiles
+from cosim.units import SAME, Unit
+
+NUMBERS = "Real Float64 Float32 Integer Int8 UInt8 Int16 UInt16 Int32 UInt32 Int64 UInt64"
+TYPES = f"{NUMBERS} Boolean String Enumeration Binary"
+
+Values = list[float | str]
+"""One, or those of an array row by row. A Boolean is 0 or 1, and an enumeration's item a name."""
+
+
+@dataclass(frozen=True)
+class Binding:
+    """One value for one name. It is read only if a variable has that name."""
+
+    name: str
+    parameter: Element
+    units: Units
+    transformation: Transformation
+
+    def values(self, unit: Unit | None) -> Values:
+        """For a variable in `unit`."""
+        self.parameter.check_children(f"{TYPES} Dimension")
+        types = [one for one in self.parameter.children if one.tag in TYPES.split()]
+        if len(types) != 1 or types[0].tag == "Binary":
+            self.parameter.refuse(
+                f"{self.name!r} needs one value, of any type but Binary, which is not supported"
+            )
+        try:
+            way = self.transformation.way(unit_named(types[0], self.units), unit)
+        except ValueError as error:
+            self.parameter.refuse(f"for {self.name!r}, {error} in a mapping")
+        values = (self.transformation.table.get(one, one) for one in _values(types[0]))
+        return [one if isinstance(one, str) or way == SAME else way(one) for one in values]
+
+
+def _values(typed: Element) -> Values:
+    if typed.tag in ("String", "Enumeration"):
+        return [one["value"] for one in typed.all("Value") or [typed]]
+    words = (Element("", {"value": x}, typed.file, typed.line) for x in typed["value"].split())
+    if typed.tag == "Boolean":
+        return [int(one.flag("value")) for one in words]
+    exact = "Int" in typed.tag  # a float would lose some of 64 bits
+    return [
+        int(x["value"]) if exact and x["value"].isdecimal() else x.number("value", 0) for x in words
+    ]
+
+
+def bindings_of(
+    owner: Element,
+    units: Units,
+    files: XmlFiles,
+    inside: Callable[[str], File] | None,
+    unmet: list[str],
+) -> Iterator[Binding]:
+    """Those of a system or a component, in the order in which they override each other.
+
+    `inside` finds a file in the component's own archive. `unmet` gets each target of a mapping
+    whose source the parameter set lacks.
+    """
+
+    def content(holder: Element, tag: str, kind: str, inline: list[Element]) -> Element:
+        if holder.get("type", kind) != kind:
+            holder.refuse(f"the type {holder['type']} is not supported; give it as {kind}")
+        if bool(source := holder.get("source")) == bool(inline) or len(inline) > 1:
+            holder.refuse(f"{holder.tag} needs either a source or one {tag} of its own")
+        if inline:
+            return inline[0]
+        in_component = holder.get("sourceBase") == "component" and inside
+        try:
+            return files.root((in_component or holder.file.beside)(source), tag)
+        except ValueError as error:
+            raise InputError(f"{holder}: {error}") from None
+
+    for group in owner.all("ParameterBindings"):
+        group.check_children("ParameterBinding")
+    for binding in owner.all("ParameterBindings/ParameterBinding"):
+        binding.check_children("ParameterValues ParameterMapping")
+        inline = binding.all("ParameterValues/ParameterSet")
+        values = content(binding, "ParameterSet", "application/x-ssp-parameter-set", inline)
+        values.check_children("Parameters Units Enumerations")
+        known = {**units, **units_in(values)}
+        parameters = {
+            binding.get("prefix") + one["name"]: one for one in values.all("Parameters/Parameter")
+        }
+        if not (mappings := binding.all("ParameterMapping")):
+            yield from (Binding(*item, known, Transformation()) for item in parameters.items())
+        for one in mappings:
+            kind, inline = "application/x-ssp-parameter-mapping", one.all("ParameterMapping")
+            mapping = content(one, "ParameterMapping", kind, inline)
+            mapping.check_children("MappingEntry")
+            for entry in mapping.all("MappingEntry"):
+                if parameter := parameters.get(entry["source"]):
+                    yield Binding(entry["target"], parameter, known, transformation_in(entry))
+                elif entry["source"]:  # some tools list every target, with an empty source
+                    unmet.append(entry["target"])

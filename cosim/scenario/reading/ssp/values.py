@@ -1,0 +1,101 @@
+"""Which value each variable of a system starts with, by its bindings and its connections."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from cosim.errors import Problems, some_of
+from cosim.fmi.model import Variable
+from cosim.scenario.reading.document import Place
+from cosim.scenario.reading.ports import unit_of
+from cosim.scenario.reading.ssp.bindings import Binding
+from cosim.scenario.reading.ssp.network import Feed, Network, Node
+from cosim.scenario.reading.ssp.structure import Scope
+from cosim.units import SAME
+
+Bound = dict[tuple[Scope, str], tuple[Any, Place]]
+"""For a variable or a system's connector: its value in its own unit, and where that stands."""
+
+
+def bound_values(network: Network, notes: list[str], problems: Problems) -> Bound:
+    """What the bindings give. As the standard asks, a value for no such variable is ignored."""
+    owners: dict[str, list[Scope]] = defaultdict(list)
+    for scope in {**network.fmus, **{scope: None for scope, _ in network.nodes}}:
+        owners["".join(f"{name}." for name in scope)].append(scope)
+    chosen: dict[tuple[Scope, str], Binding] = {}
+    ignored: dict[str, dict[str, None]] = defaultdict(dict)
+    for at, binding in network.structure.bindings:
+        full = ".".join([*at, binding.name])
+        cuts = [0, *(position + 1 for position, letter in enumerate(full) if letter == ".")]
+        found = [
+            (scope, full[cut:])
+            for cut in cuts
+            for scope in owners.get(full[:cut], ())
+            if scope[: len(at)] == at and network.elements(scope, full[cut:])
+        ]
+        settable = [one for one in found if _is_settable(network, *one)]
+        for one in settable:
+            chosen.pop(one, None)  # so that the order holds between an array and its elements
+            chosen[one] = binding
+        if not settable:
+            ignored["their FMUs compute them" if found else "it has no such variables"][full] = None
+    for reason, names in ignored.items():
+        notes.append(f"the system's values for {some_of(names)} are ignored, since {reason}")
+    if unmet := network.structure.unmet:
+        notes.append(
+            f"the system maps values to {some_of(unmet)}, but its parameter set lacks them"
+        )
+    bound: Bound = {}
+    for (scope, name), binding in chosen.items():
+        with problems.at(place := binding.parameter.place):
+            bound |= {key: (value, place) for key, value in _spread(network, scope, name, binding)}
+    return bound
+
+
+def _is_settable(network: Network, scope: Scope, name: str) -> bool:
+    if scope not in network.fmus:
+        return True
+    variable = network.fmus[scope].variables[network.elements(scope, name)[0]]
+    return variable.settable or variable.causality in ("input", "structuralParameter")
+
+
+def _spread(
+    network: Network, scope: Scope, name: str, binding: Binding
+) -> Iterator[tuple[tuple[Scope, str], Any]]:
+    """A binding's value for each element. An array that is to be resized stays a list."""
+    names = network.elements(scope, name)
+    node = network.nodes.get((scope, names[0]))
+    values = binding.values(node.unit if node else unit_of(network.fmus[scope].variables[names[0]]))
+    if len(values) == len(names):
+        yield from (((scope, one), value) for one, value in zip(names, values, strict=True))
+    elif names != [name] and scope in network.fmus:
+        yield (scope, name), values
+    else:
+        raise ValueError(f"{binding.name!r} has {len(names)} element(s); give that many values")
+
+
+def passed_on(source: Node, bound: Bound) -> Bound:
+    """The values of all that a source feeds. One from further upstream wins over a node's own."""
+    found: Bound = {}
+    for node in source.downstream():
+        key, feed = (node.scope, node.name), node.feed
+        if feed and (given := found.get((feed.source.scope, feed.source.name))):
+            found[key] = _through(feed, given[0]), given[1]
+        elif key in bound:
+            found[key] = bound[key]
+    return found
+
+
+def _through(feed: Feed, value: Any) -> Any:
+    value = feed.transformation.table.get(value, value)
+    return value if feed.way == SAME or isinstance(value, str) else feed.way(value)
+
+
+def as_number(value: Any, variables: Sequence[Variable | None]) -> float:
+    """A value, or the number that an item's name has in the first of these that knows it."""
+    if not isinstance(value, str):
+        return float(value)
+    for variable in filter(None, variables):
+        if (number := dict(variable.items).get(value)) is not None:
+            return float(number)
+    raise ValueError(f"{value!r} is no number, nor an item of the enumeration; mend the value")

@@ -1,0 +1,116 @@
+"""Gives the components of an SSP system the ports that its connections call for."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from cosim.errors import Problems
+from cosim.scenario.reading import plant, schema
+from cosim.scenario.reading.cache import Cache
+from cosim.scenario.reading.document import Place
+from cosim.scenario.reading.plant import ConfiguredPlant
+from cosim.scenario.reading.plant_source import PlantSource
+from cosim.scenario.reading.ports import Port
+from cosim.scenario.reading.systems import sources_of
+from cosim.units import parse_quantity
+
+if TYPE_CHECKING:
+    from cosim.scenario.reading.ssp.network import Node
+
+
+def plants_of(
+    definition: schema.ScenarioFile, top: Place, cache: Cache, problems: Problems
+) -> list[ConfiguredPlant]:
+    """A scenario's plants, configured and, where they are components, connected."""
+    sources = sources_of(definition, top, cache, problems)
+    components = [one for one in sources if one.scope]
+    if not components:
+        return plant.plants_of(definition, top, cache, problems)
+    parameters = _passed_on(definition.parameters, top, components, problems)
+    definition = definition.model_copy(update={"parameters": parameters})
+    return [wired(one, problems) for one in plant.plants_of(definition, top, cache, problems)]
+
+
+def _passed_on(
+    given: Mapping[str, schema.Parameter],
+    top: Place,
+    components: Sequence[PlantSource],
+    problems: Problems,
+) -> dict[str, schema.Parameter]:
+    """The parameters, with those of FMUs in place of each one of a system."""
+    found: dict[str, schema.Parameter] = {}
+    rest = dict(given)
+    for system, first in {one.systems[-1]: one for one in components}.items():
+        assert system.signals
+        prefix = first.name.removesuffix(".".join(first.scope))
+        own = {
+            x: (one, system.place / "parameters" / x)
+            for x, one in system.definition.parameters.items()
+        }
+        for key, one in given.items():
+            if (name := key.removeprefix(prefix)) in system.signals.parameters:
+                own[name] = one, top / "parameters" / key
+                rest.pop(key, None)
+        for name, (parameter, place) in own.items():
+            if node := system.signals.parameters.get(name):
+                with problems.at(place):
+                    found |= {prefix + key: x for key, x in _of_fmus(node, parameter)}
+    return found | rest
+
+
+def _of_fmus(node: "Node", parameter: schema.Parameter) -> Iterator[tuple[str, schema.Parameter]]:
+    from cosim.scenario.reading.ssp.values import passed_on
+
+    value = parameter.value
+    if parameter.model_fields_set != {"value"} or not isinstance(value, str | int | float):
+        raise ValueError(f"{node.signal} is a parameter of the system; give it one plain value")
+    takers = [one for one in node.downstream() if one.variable]
+    if not takers:
+        raise ValueError(f"{node.signal} is connected to no FMU, so it has no effect; remove it")
+    if any(one.variable and one.variable.type.startswith("Float") for one in takers):
+        value = parse_quantity(value, node.unit)
+    values = passed_on(node, {(node.scope, node.name): (value, node.place)})
+    for one in takers:
+        yield one.signal, schema.Parameter(value=values[one.scope, one.name][0])
+
+
+def wired(configured: ConfiguredPlant, problems: Problems) -> ConfiguredPlant:
+    """A plant with its system's ports, in place of those that it has as a bare FMU."""
+    source = configured.source
+    if not source.scope:
+        return configured
+    system = source.systems[-1]
+    assert system.signals
+    inputs, outputs, first_values = (
+        side.get(source.scope, {})
+        for side in (system.signals.inputs, system.signals.outputs, system.signals.first_values)
+    )
+    taken = (*configured.first_values, *configured.schedules)
+    held = {one.name for one in (*configured.fmu.parameters, *(x.variable for x in taken)) if one}
+    prefix = "".join(f"{name}." for name in source.scope)
+    for name, port in (*inputs.items(), *first_values.items()):
+        if name in held and port.signal != prefix + name:
+            remedy = f"set {port.signal} instead, or remove the connection"
+            cause = f"{prefix}{name} is connected to {port.signal}, and is set under `parameters`"
+            problems.add(port.place, f"{cause}; {remedy}")
+    names = system.signals.names
+    recorded = [x for x in configured.outputs if x.place is not source.place]
+
+    def renamed(*ports: Port) -> tuple[Port, ...]:
+        return tuple(replace(x, signal=system.rename.get(x.signal, x.signal)) for x in ports)
+
+    def spare(ports: Sequence[Port], used: Mapping[str, Port]) -> tuple[Port, ...]:
+        unused = (x for x in ports if x.signal not in used)
+        return renamed(*(replace(x, signal=prefix + x.signal) for x in unused))
+
+    return replace(
+        configured,
+        inputs=(
+            *renamed(*(x for name, x in inputs.items() if name not in held)),
+            *configured.schedules,
+        ),
+        outputs=(*renamed(*outputs.values()), *(x for x in recorded if x.signal not in names)),
+        first_values=(*renamed(*first_values.values()), *configured.first_values),
+        spare_inputs=spare(configured.spare_inputs, inputs),
+        spare_outputs=spare(configured.spare_outputs, outputs),
+    )
