@@ -1,0 +1,1 @@
+"""Turns `cosim falsify` on the shipped controllers."""
