@@ -15,6 +15,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from cosim import __version__
 from cosim.plan import Asset, Fmu, Job, PythonLaw, Samples
+from cosim.plan.requirement import Requirement
 from cosim.workers.code import ByName, ByValue
 from cosim.workers.code.states import combined
 
@@ -22,7 +23,12 @@ MOST_REMEMBERED = 5000
 _KEYS_WITHOUT_EFFECT = (
     "name", "description", "extends", "expect", "check", "timeout", "plots", "headline",
 )  # fmt: skip
-_FIELDS_WITHOUT_EFFECT = {(Job, "case"), (Job, "timeout"), (Samples, "file")}
+_FIELDS_WITHOUT_EFFECT = {
+    (Job, "case"),
+    (Job, "timeout"),
+    (Samples, "file"),
+    (Requirement, "place"),
+}
 _PLAIN = frozenset({type(None), str, float, int, bool})
 Kind = Literal["fmus", "weights", "code", "tables", "others"]
 
