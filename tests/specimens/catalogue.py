@@ -23,6 +23,11 @@ class Port:
     """The inputs that an output depends on in initialisation."""
     since: int = 1
     """The first FMI version that has its type."""
+    timing: str = ""
+    """A clock's intervalVariability."""
+    clock: str = ""
+    extent: str = ""
+    """The structural parameter that gives its size, of which `shape` is then the largest."""
 
 
 def each(causality, *names, **starts):
@@ -102,6 +107,31 @@ MODELS = {
         *each("output", "ticks", "echo", "area", "phase", "turns", "switches"),
         *each("local", "der_area", "der_phase", "indicator"),
         *each("parameter", period=0.75),
+    ],
+    "clocked": [
+        Port("u", "input"),
+        Port("beat", "input", type="Clock", timing="tunable"),
+        Port("trigger", "input", type="Clock", timing="triggered"),
+        Port("timer", "input", type="Clock", timing="countdown"),
+        Port("third", "output", type="Clock", timing="triggered"),
+        Port("amount", "input", 1, clock="trigger"),
+        Port("sample", "output", clock="beat"),
+        Port("total", "output", clock="trigger"),
+        Port("rang_at", "output", clock="timer"),
+        *each("output", "area"),
+        *each("local", "der_area", "beats", "armed", "sum"),
+        *each("tunable", period=0.4),
+    ],
+    "tuned": [Port("y", "output"), Port("der_y", "local"), *each("tunable", rate=1)],
+    "calendar": each("output", "now"),
+    "quitter": [*U_TO_Y, Port("der_y", "local"), Port("last", "parameter", 5)],
+    "fussy": [*each("output", "y", "steps"), *each("parameter", longest=0.3, since=2, until=3)],
+    "namer": [Port("text", "output", type="String")],
+    "speller": [Port("text", "input", type="String"), Port("length", "output", needs=("text",))],
+    "vector": [
+        Port("n", "structuralParameter", 2, type="UInt64"),
+        Port("weights", "parameter", 1, shape=(4,), extent="n"),
+        Port("y", "output", shape=(4,), extent="n"),
     ],
     "oscillator": [
         *each("input", "u"),

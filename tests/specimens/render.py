@@ -5,6 +5,11 @@ from dataclasses import dataclass
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 OLD_TYPES = {"Float64": "Real", "Int32": "Integer"}
+MODES = {
+    "parameter": "INSTANTIATED | INITIALISING",
+    "tunable": "INSTANTIATED | INITIALISING | STEPPING | EVENT",
+    "structuralParameter": "CONFIGURING",
+}
 TAGS = {"co_simulation": "CoSimulation", "model_exchange": "ModelExchange"}
 
 
@@ -44,14 +49,15 @@ def header(layout, nominal):
     """The text of variables.h."""
     starts, places, slots = [], [], []
     for port in layout.ports:
-        modes = "INSTANTIATED | INITIALISING" if port.causality == "parameter" else "0"
+        modes = MODES.get(port.causality, "0")
         if port.causality == "input":
             anytime = port.type == "Float64" or layout.version == 1
             modes = "EARLY_INPUT | INITIALISING | STEPPING | EVENT" + " | CONTINUOUS" * anytime
         size = math.prod(port.shape)
         places.append(f"i_{port.name} = {len(starts)}")
         slot = f"[{layout.storage(port)}][{layout.reference(port)}]"
-        slots.append(f"{slot} = {{{len(starts)}, {size}, {modes}}}")
+        clock, extent = (f"i_{name}" if name else -1 for name in (port.clock, port.extent))
+        slots.append(f"{slot} = {{{len(starts)}, {size}, {modes}, {clock}, {extent}}}")
         starts += [repr(port.start)] * size
 
     def indices(name, members):
@@ -122,8 +128,10 @@ def _variable(parent, layout, port, names):
     """Add a variable; return its element and the one that holds its type's attributes."""
     version, causality = layout.version, port.causality
     variability = "continuous" if port.type.startswith("Float") else "discrete"
-    if causality == "parameter":
+    if causality in ("parameter", "structuralParameter"):
         variability = "fixed" if version > 1 else "parameter"
+    if causality == "tunable":
+        causality, variability = "parameter", "tunable"
     if version == 1 and causality in ("parameter", "local"):
         causality = "internal"
     outer = inner = SubElement(parent, port.type if version == 3 else "ScalarVariable")
@@ -136,14 +144,21 @@ def _variable(parent, layout, port, names):
     if version < 3:
         inner = SubElement(outer, OLD_TYPES.get(port.type, port.type))
     for size in port.shape:
-        SubElement(outer, "Dimension", start=str(size))
+        extent = (
+            {"valueReference": layout.key(port.extent)} if port.extent else {"start": str(size)}
+        )
+        SubElement(outer, "Dimension", extent)
+    if port.timing:
+        outer.set("intervalVariability", port.timing)
+    if port.clock:
+        outer.attrib |= {"clocks": layout.key(port.clock), "variability": "discrete"}
     if port.type == "Enumeration":
         inner.set("declaredType", "Gear")
     if port.name.startswith("der_") and version > 1:
         inner.set("derivative", layout.key(port.name[4:]))
     if port.type == "String" and version == 3:
         SubElement(outer, "Start", value="")
-    elif port.causality in ("input", "parameter"):
+    elif port.causality in ("input", *MODES) and port.type != "Clock":
         start = {"String": "", "Boolean": str(bool(port.start)).lower()}.get(port.type, port.start)
         inner.set("start", " ".join([str(start).removesuffix(".0")] * math.prod(port.shape)))
     if version == 1 and causality == "output":

@@ -8,11 +8,12 @@
 #include <string.h>
 
 enum { OK, WARNING, DISCARD, ERROR, FATAL };
-enum { Float64, Float32, Int8, UInt8, Int16, UInt16, Int32, UInt32, Int64, UInt64, Boolean, String, TYPES };
+enum { Float64, Float32, Int8, UInt8, Int16, UInt16, Int32, UInt32, Int64, UInt64, Boolean, String, Clock, TYPES };
 enum { INSTANTIATED = 1, INITIALISING = 2, STEPPING = 4, EVENT = 8, CONTINUOUS = 16,
-       DISCARDED = 32, TERMINATED = 64, FAILED = 128, DEAD = 256 };
+       DISCARDED = 32, TERMINATED = 64, FAILED = 128, DEAD = 256, CONFIGURING = 512 };
 
-typedef struct { int first, size, settable_in; } Slot;
+/* `clock` and `extent` are the places of its clock and of its structural parameter, or -1. */
+typedef struct { int first, size, settable_in, clock, extent; } Slot;
 
 /* PEDANTIC adds two rules that other importers break: Model Exchange never looks past a time event
  * or the stop time, and FMI 2 takes no inputs before initialisation. */
@@ -29,7 +30,7 @@ typedef struct Model {
     double v[VALUES], time, stop_time, next_event, event_time, committed;
     char text[256], name[256], resources[1024];
     int mode;
-    bool exchange, set_since_step, stop, iterate, states_changed;
+    bool exchange, event_mode, may_return, early, set_since_step, stop, iterate, states_changed;
     void *environment;
     void (*logger)(void);
 } Model;
@@ -41,6 +42,8 @@ typedef struct {
     int (*evaluate)(Model *);            /* outputs, derivatives and event indicators */
     int (*step)(Model *, double size);   /* Co-Simulation; without it, Runge-Kutta */
     void (*event)(Model *);
+    void (*tick)(Model *);               /* when an input clock is activated */
+    int (*interval)(Model *, int clock, double *);
     bool (*wants_event)(Model *);        /* asked after each integrator step */
 } Equations;
 
@@ -83,6 +86,7 @@ static Model *create(const char *name, const char *token, const char *resources,
     snprintf(m->resources, sizeof m->resources, "%s", resources ? resources : "");
     m->mode = INSTANTIATED;
     m->stop_time = m->next_event = INFINITY;
+    m->event_time = -INFINITY;
     m->exchange = exchange;
     m->logger = logger;
     m->environment = environment;
@@ -101,8 +105,8 @@ static int destroy(Model *m) {
 static int exit_initialisation(Model *m) {
     ALLOW(INITIALISING);
     int status = evaluate(m);
-    if (status < ERROR) m->mode = m->exchange ? EVENT : STEPPING;
-    m->iterate = m->exchange;
+    m->iterate = m->exchange || m->event_mode;
+    if (status < ERROR) m->mode = m->iterate ? EVENT : STEPPING;
     return status;
 }
 
@@ -114,6 +118,19 @@ static int terminate(Model *m) {
 
 static const Slot *find(int type, unsigned reference) {
     return reference < REFERENCES && slots[type][reference].size ? &slots[type][reference] : NULL;
+}
+
+static int size_of(Model *m, const Slot *slot) { return slot->extent < 0 ? slot->size : m->v[slot->extent]; }
+
+static bool is_asleep(Model *m, const Slot *slot) {
+    return slot->clock >= 0 && m->mode & RUNNING && !m->v[slot->clock];
+}
+
+/* With LATE, it loads its defaults in the call of that number: 1 sets up, and 2 enters initialisation. */
+static void load_defaults(Model *m, int call) {
+#ifdef LATE
+    if (call == LATE) memcpy(m->v, starts, sizeof starts);
+#endif
 }
 
 static int before_get(Model *m) {
@@ -134,21 +151,22 @@ static int before_get(Model *m) {
         for (size_t i = 0; i < count; i++) { \
             const Slot *slot = find(type, references[i]); \
             if (!slot) REFUSE("illegal call: no " #type " has the reference %u", references[i]); \
-            for (int k = 0; k < slot->size && n++ < total; k++) values[n - 1] = load; \
+            if (is_asleep(m, slot)) REFUSE("illegal call: a get between two ticks"); \
+            for (int k = 0; k < size_of(m, slot) && n++ < total; k++) values[n - 1] = load; \
         } \
         if (n != total) REFUSE("illegal call: wrong number of values"); \
         return status; \
     } \
     static inline int set_##type(Model *m, const unsigned *references, size_t count, ctype const *values, size_t total) { \
         size_t n = 0; \
-        ALLOW(INSTANTIATED | INITIALISING | RUNNING); \
+        ALLOW(INSTANTIATED | CONFIGURING | INITIALISING | RUNNING); \
         m->set_since_step = m->mode == STEPPING; \
         m->iterate |= m->mode == EVENT; \
         for (size_t i = 0; i < count; i++) { \
             const Slot *slot = find(type, references[i]); \
-            if (!slot || !(slot->settable_in & m->mode)) \
+            if (!slot || !(slot->settable_in & m->mode) || is_asleep(m, slot)) \
                 REFUSE("illegal call: " #type " %u cannot be set in mode %d", references[i], m->mode); \
-            for (int k = 0; k < slot->size && n++ < total; k++) store; \
+            for (int k = 0; k < size_of(m, slot) && n++ < total; k++) store; \
         } \
         if (n != total) REFUSE("illegal call: wrong number of values"); \
         return OK; \
@@ -174,15 +192,31 @@ static int runge_kutta(Model *m, double size) {
     return OK;
 }
 
+/* With event mode, a step ends early, once its event indicator has changed sides. */
+static double up_to_event(Model *m, double size) {
+    for (double done = 0; done < size; done += 1e-4) {
+        evaluate(m);
+        bool side = INDICATORS && m->v[indicators[0]] > 0;
+        runge_kutta(m, fmin(1e-4, size - done));
+        evaluate(m);
+        if ((m->early = INDICATORS && m->may_return && side != (m->v[indicators[0]] > 0))) return fmin(done + 1e-4, size);
+    }
+    return size;
+}
+
 static int do_step(Model *m, double time, double size) {
     ALLOW(STEPPING);
-    if (!(size > 0) || fabs(time - m->time) > 1e-9 * (1 + time))
+    if (!(size > 0) || fabs(time - m->time) > 1e-9 * (1 + fabs(time)))
         REFUSE("illegal call: a step of %g from %g, at time %g", size, time, m->time);
     if (time + size > m->stop_time)
         REFUSE("illegal call: a step to %.17g, past the stop time %.17g", time + size, m->stop_time);
     m->set_since_step = false;
-    int status = outcome(m, equations.step ? equations.step(m, size) : runge_kutta(m, size));
+    if (m->event_mode && time + size > m->next_event + 1e-9) REFUSE("illegal call: a step past a time event");
+    if (m->event_mode) size = up_to_event(m, size);
+    int status = m->event_mode ? OK : outcome(m, equations.step ? equations.step(m, size) : runge_kutta(m, size));
+#ifndef RETRIES /* as FMI 3 allows */
     if (status == DISCARD) m->mode = DISCARDED;
+#endif
     if (status > WARNING) return status;
     m->time = time + size;
     int later = evaluate(m);
@@ -217,7 +251,8 @@ static int get_vector(Model *m, const int *places, size_t size, double *values, 
 }
 
 static int enter_event_mode(Model *m) {
-    ALLOW(CONTINUOUS);
+    ALLOW(m->event_mode ? STEPPING : CONTINUOUS);
+    m->set_since_step = false;
     m->mode = EVENT;
     m->event_time = m->time;
     m->iterate = true;
@@ -235,7 +270,7 @@ static int update_discrete_states(Model *m) {
 static int enter_continuous_mode(Model *m) {
     ALLOW(EVENT);
     if (m->iterate) REFUSE("illegal call: the event iteration is not finished");
-    m->mode = CONTINUOUS;
+    m->mode = m->exchange ? CONTINUOUS : STEPPING;
     return OK;
 }
 
@@ -250,7 +285,7 @@ static int get_state(Model *m, Model **state) {
 }
 
 static int set_state(Model *m, const Model *state) {
-    ALLOW(STEPPING);
+    ALLOW(STEPPING | DISCARDED);
     if (state->time < m->committed) REFUSE("illegal call: back before a step that ruled it out");
     if (SAVING) *m = *state;
     m->time = state->time;

@@ -17,6 +17,7 @@ void fmi2FreeInstance(Model *m) { destroy(m); }
 
 int fmi2SetupExperiment(Model *m, int has_tolerance, double tolerance, double start, int has_stop, double stop) {
     ALLOW(INSTANTIATED);
+    load_defaults(m, 1);
     m->time = start;
     m->stop_time = has_stop ? stop : 1e300;
     return OK;
@@ -24,6 +25,7 @@ int fmi2SetupExperiment(Model *m, int has_tolerance, double tolerance, double st
 int fmi2EnterInitializationMode(Model *m) {
     ALLOW(INSTANTIATED);
     if (isinf(m->stop_time)) REFUSE("illegal call: no experiment is set up");
+    load_defaults(m, 2);
     m->mode = INITIALISING;
     return OK;
 }

@@ -8,7 +8,9 @@ int fmi3SetDebugLogging(void) { return OK; }
 Model *fmi3InstantiateCoSimulation(const char *name, const char *token, const char *resources, bool visible,
                                    bool logging, bool event_mode, bool early_return, const unsigned *required,
                                    size_t count, void *environment, void (*logger)(void), void *update) {
-    return event_mode ? NULL : create(name, token, resources, false, logger, environment);
+    Model *m = create(name, token, resources, false, logger, environment);
+    if (m) m->event_mode = event_mode, m->may_return = early_return;
+    return m;
 }
 Model *fmi3InstantiateModelExchange(const char *name, const char *token, const char *resources, bool visible,
                                     bool logging, void *environment, void (*logger)(void)) {
@@ -18,6 +20,7 @@ void fmi3FreeInstance(Model *m) { destroy(m); }
 
 int fmi3EnterInitializationMode(Model *m, bool has_tolerance, double tolerance, double start, bool has_stop, double stop) {
     ALLOW(INSTANTIATED);
+    load_defaults(m, 2);
     m->time = start;
     if (has_stop) m->stop_time = stop;
     m->mode = INITIALISING;
@@ -36,10 +39,37 @@ NUMERIC(Int64, int64_t) NUMERIC(UInt64, uint64_t) NUMERIC(Boolean, bool) EXPORT(
 
 int fmi3DoStep(Model *m, double time, double size, bool no_rollback, bool *event, bool *stop, bool *early, double *reached) {
     int status = do_step(m, time, size);
-    *event = *early = false;
+    *event = *early = m->early;
     *stop = m->stop;
     *reached = m->time;
     return m->stop ? OK : status;
+}
+
+int fmi3EnterConfigurationMode(Model *m) { ALLOW(INSTANTIATED); m->mode = CONFIGURING; return OK; }
+int fmi3ExitConfigurationMode(Model *m) { ALLOW(CONFIGURING); m->mode = INSTANTIATED; return OK; }
+int fmi3EnterStepMode(Model *m) { return enter_continuous_mode(m); }
+
+/* These take one clock at a time. */
+int fmi3SetClock(Model *m, const unsigned *r, size_t n, const bool *active) {
+    ALLOW(EVENT);
+    m->v[find(Clock, *r)->first] = *active;
+    equations.tick(m);
+    return OK;
+}
+int fmi3GetClock(Model *m, const unsigned *r, size_t n, bool *active) {
+    ALLOW(EVENT);
+    *active = m->v[find(Clock, *r)->first];
+    return OK;
+}
+int fmi3GetIntervalDecimal(Model *m, const unsigned *r, size_t n, double *interval, int *qualifier) {
+    ALLOW(INITIALISING | EVENT);
+    *qualifier = equations.interval(m, find(Clock, *r)->first, interval);
+    return OK;
+}
+int fmi3GetShiftDecimal(Model *m, const unsigned *r, size_t n, double *shift) {
+    ALLOW(INITIALISING);
+    *shift = 0;
+    return OK;
 }
 
 int fmi3SetTime(Model *m, double time) { return set_time(m, time); }
@@ -72,14 +102,13 @@ int fmi3CompletedIntegratorStep(Model *m, bool no_rollback, bool *event, bool *s
 
 #ifndef OMIT_UNUSED
 UNSUPPORTED(fmi3InstantiateScheduledExecution) UNSUPPORTED(fmi3Reset) UNSUPPORTED(fmi3GetBinary)
-UNSUPPORTED(fmi3SetBinary) UNSUPPORTED(fmi3GetClock) UNSUPPORTED(fmi3SetClock)
+UNSUPPORTED(fmi3SetBinary)
 UNSUPPORTED(fmi3GetNumberOfVariableDependencies) UNSUPPORTED(fmi3GetVariableDependencies)
 STATE_FUNCTIONS(fmi3GetFMUState, fmi3SetFMUState, fmi3FreeFMUState)
 UNSUPPORTED(fmi3SerializedFMUStateSize) UNSUPPORTED(fmi3SerializeFMUState) UNSUPPORTED(fmi3DeserializeFMUState)
 UNSUPPORTED(fmi3GetDirectionalDerivative) UNSUPPORTED(fmi3GetAdjointDerivative)
-UNSUPPORTED(fmi3EnterConfigurationMode) UNSUPPORTED(fmi3ExitConfigurationMode)
-UNSUPPORTED(fmi3GetIntervalDecimal) UNSUPPORTED(fmi3GetIntervalFraction) UNSUPPORTED(fmi3GetShiftDecimal)
+UNSUPPORTED(fmi3GetIntervalFraction)
 UNSUPPORTED(fmi3GetShiftFraction) UNSUPPORTED(fmi3SetIntervalDecimal) UNSUPPORTED(fmi3SetIntervalFraction)
 UNSUPPORTED(fmi3SetShiftDecimal) UNSUPPORTED(fmi3SetShiftFraction) UNSUPPORTED(fmi3EvaluateDiscreteStates)
-UNSUPPORTED(fmi3EnterStepMode) UNSUPPORTED(fmi3GetOutputDerivatives) UNSUPPORTED(fmi3ActivateModelPartition)
+UNSUPPORTED(fmi3GetOutputDerivatives) UNSUPPORTED(fmi3ActivateModelPartition)
 #endif

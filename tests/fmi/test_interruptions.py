@@ -1,0 +1,112 @@
+"""Steps that an FMU discards, and runs that it ends."""
+
+import random
+
+import pytest
+
+import cosim
+from tests.running import controller, error_of, run
+from tests.specimens import Fault, specimen
+
+SAVING = {"capabilities": {"canGetAndSetFMUstate": "true"}, "flags": ["-DSAVING=1"]}
+
+
+def stopping(time, version=2, kind="model_exchange"):
+    """An integrator that asks to stop: at a time event, or at the end of the step that passes it."""
+    if kind == "co_simulation":
+        parameters = {"fault": int(Fault.STOP), "fault_time": time}
+        return {"use": str(specimen("faulty", version)), "parameters": parameters}
+    return {"use": str(specimen("quitter", version, kind)), "parameters": {"last": time}}
+
+
+@pytest.mark.parametrize(
+    ("version", "options", "most_steps"),
+    [(3, {"flags": ["-DRETRIES"]}, 9), (2, SAVING, 9), (1, {}, 14), (2, {}, 14), (3, {}, 14)],
+)
+def test_a_discarded_step_is_taken_in_shorter_ones(version, options, most_steps):
+    trace = run(plant=str(specimen("fussy", version, **options)), duration=5).trace
+    assert trace["y"] == pytest.approx(trace.time)
+    assert 5 < trace["steps"][-1] <= most_steps
+
+
+@pytest.mark.parametrize(
+    ("version", "options"), [(3, {"flags": ["-DRETRIES"]}), (2, SAVING), (2, {})]
+)
+def test_a_discard_that_persists_fails_the_run(version, options):
+    plant = str(specimen("fussy", version, **options))
+    said = error_of(plant=plant, duration=5, parameters={"longest": 0})
+    assert "at t = 2 s" in said and "returned Discard" in said
+
+
+@pytest.mark.parametrize("version", [2, 3])
+@pytest.mark.parametrize(("kind", "end"), [("co_simulation", 5), ("model_exchange", 4.5)])
+def test_an_fmu_ends_the_run(version, kind, end):
+    finished = run(plant={"tank": stopping(4.5, version, kind)}, duration=9, inputs={"u": 2})
+    assert list(finished.trace.time) == [0, 1, 2, 3, 4, end]
+    assert finished.trace["y"][-1] == pytest.approx(2 * end)
+    assert (finished.stopped.time, finished.stopped.by_fmu) == (end, True)
+    assert finished.notes == (f"plant 'tank' ended the run at {end} s of 9 s",)
+    assert "illegal call" not in finished.log
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_a_stopped_run_equals_one_of_that_duration(seed):
+    chance = random.Random(seed)
+    end, warm_up = chance.choice([3, 6, 7.25, 12, 41.5]), chance.choice([0, 0, 2])
+    law = controller(lambda time: (time % 3,), period=chance.choice([0.5, 1, 3]), writes={"v": "1"})
+    keys = {
+        "warm_up": warm_up,
+        "sample_period": chance.choice([0.25, 1, 4]),
+        "inputs": {"w": {0: 1, chance.choice([2, 7.5, 42]): 5}},
+        "signals": {"u": "v + w"},
+        "controllers": [law],
+        "metrics": {"area": {"integral": "y"}, "late": {"mean": "y", "from": -2}},
+    }
+    stopped = run(plant={"tank": stopping(end + warm_up)}, duration=60, **keys)
+    whole = run(plant={"tank": stopping(99)}, duration=end, **keys)
+    assert list(stopped.trace.time) == list(whole.trace.time)
+    for signal in "y", "w":
+        assert stopped.trace[signal] == pytest.approx(whole.trace[signal], abs=1e-4)
+    assert stopped.metrics == pytest.approx(whole.metrics, rel=1e-5)
+
+
+def test_metrics_cover_a_long_run_with_few_rows_that_is_stopped(monkeypatch):
+    monkeypatch.setattr("cosim.engine.instants.BLOCK_BYTES", 1024)
+    metrics = {"area": {"integral": "y"}, "late": {"mean": "y", "from": -10}}
+    keys = {"duration": 2000, "sample_period": 500, "inputs": {"u": 1}, "metrics": metrics}
+    found = run(plant={"tank": stopping(1000.5)}, **keys).metrics
+    assert found == pytest.approx({"area": 1000.5**2 / 2, "late": 995.5})
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_other_plants_stand_at_the_time_of_the_last_row(order):
+    plants = [("tank", stopping(2.5)), ("watch", str(specimen("calendar")))]
+    trace = run(plant=dict(plants[::order]), duration=9, inputs={"u": 1}).trace
+    assert trace["now"][-1] == trace.time[-1] <= 3
+    assert trace["y"][-1] == pytest.approx(2.5)
+
+
+def test_a_stop_at_the_start_and_in_the_warm_up():
+    keys = {"plant": {"tank": stopping(0)}, "duration": 9, "inputs": {"u": 1}}
+    assert list(run(**keys).trace.time) == [0]
+    assert "asked to stop in the warm-up" in error_of(warm_up=5, **keys)
+
+
+def test_a_controller_that_is_an_fmu_ends_the_run():
+    options = {"fault": int(Fault.STOP), "fault_time": 4.5}
+    ecu = {"use": str(specimen("faulty", names={"u": "now"})), "period": 2, "options": options}
+    finished = run(plant=str(specimen("calendar")), duration=9, always=[ecu | {"name": "ecu"}])
+    assert list(finished.trace.time) == [0, 1, 2, 3, 4]
+    assert finished.stopped.trigger == "controller 'ecu'"
+
+
+def test_a_simulation_tells_that_an_fmu_has_ended_it():
+    scenario = {"plant": {"tank": stopping(4.5)}, "duration": 9, "inputs": {"u": 1}}
+    with cosim.Simulation(scenario, writes=["u"], in_process=True) as simulation:
+        step, mark = simulation.stepper(["y"]), simulation.save()
+        while not simulation.ended:
+            (level,) = step([2])
+        assert (simulation.time, simulation.stopped, level) == (4.5, True, pytest.approx(9))
+        simulation.restore(mark)
+        assert not simulation.advance()
+        assert simulation.finish().stopped.by_fmu

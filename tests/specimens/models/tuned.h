@@ -1,0 +1,7 @@
+/* Integrates a tunable parameter. */
+static int rates(Model *m) {
+    V(der_y) = V(rate);
+    return OK;
+}
+
+static const Equations equations = {.evaluate = rates};
