@@ -15,6 +15,7 @@ from ctypes import (
     c_uint,
     c_void_p,
 )
+from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
@@ -137,7 +138,10 @@ class Component(ABC):
         self.call("EnterConfigurationMode")
         set_values()
         self.call("ExitConfigurationMode")
-        self.description = read_description(self.folder, structure_of(values))
+        new = read_description(self.folder, structure_of(values))
+        self.description = replace(
+            self.description, states=new.states, indicators=new.indicators, clocks=new.clocks
+        )
 
     def enter_initialisation(
         self, start: float, duration: float, tolerance: float | None, set_starts: Callable[[], None]

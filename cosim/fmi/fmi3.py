@@ -13,6 +13,7 @@ from ctypes import (
     c_size_t,
     c_uint,
 )
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -53,9 +54,14 @@ class Fmi3(Component):
         self._has_event, self._is_early, self._reached = c_bool(), c_bool(), c_double(math.nan)
         description = self.description
         options = (description.has_event_mode, description.returns_early, None, c_size_t(0))
-        return self._create(
+        address = self._create(
             "InstantiateCoSimulation", *common, *options, self._name, PLAIN_LOGGER, None
         )
+        if address or not description.has_event_mode or description.clocks:
+            return address
+        # Some declare an event mode that they lack.
+        self.description = replace(description, has_event_mode=False, returns_early=False)
+        return self._instantiate()
 
     def transfer(self, function: str, references: Array[c_uint], values: Array[Any]) -> Call:
         count, total = c_size_t.from_param(len(references)), c_size_t.from_param(len(values))

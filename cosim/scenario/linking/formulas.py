@@ -99,6 +99,8 @@ class Formulas:
                 code = _through_warm_up(formula, resolved.code, warm_up * (signal in acting))
                 resolved = replace(resolved, code=self._converting(formula, code))
             link = self.signals.link(replace(formula.result, unit=resolved.unit))
+            for port in formula.operands.values():
+                self.signals.check_symbols(port)
             operands = tuple(map(Link, needs[signal]))
             yield Formula(signal, formula.text, resolved.code, operands, link.to_signal)
 

@@ -121,10 +121,7 @@ class Signals:
         kind = self.type_of(port.signal)
         name = repr(port.variable.name) if port.variable else "it"
         way = SAME
-        with self.problems.at(port.place):
-            check_same_items(port.signal, kind.items, _items(port))
-            if kind.text and not (port.variable and port.variable.type == "String"):
-                raise ValueError(f"{port.signal} is a string; connect it only to strings of FMUs")
+        self.check_symbols(port)
         if port.unit and kind.unit:
             try:
                 way = conversion(port.unit, kind.unit, difference=kind.difference)
@@ -146,6 +143,14 @@ class Signals:
                 f"state the one that it is in, as in `unit: {kind.unit}`",
             )
         return Link(port.signal, port.to_unit if way == SAME else port.to_unit.then(way))
+
+    def check_symbols(self, port: Port) -> None:
+        """Refuse a port that would misread a string or an enumeration."""
+        kind = self.type_of(port.signal)
+        with self.problems.at(port.place):
+            check_same_items(port.signal, kind.items, _items(port))
+            if kind.text and not (port.variable and port.variable.type == "String"):
+                raise ValueError(f"{port.signal} is a string; connect it only to strings of FMUs")
 
     def check_given(self, signal: str, unit: Unit) -> None:
         """Refuse values in `unit` that would take an offset into an FMU's difference."""
