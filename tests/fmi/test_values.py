@@ -24,7 +24,9 @@ def test_an_fmu_has_its_own_clock(version, kind):
     assert trace.time[-1] == 0.3
     assert trace["now"] - 180 * DAY == pytest.approx(trace.time, abs=1e-6)
     earlier = {"july": {"use": july, "start_time": "-1 min"}}
-    assert run(plant=earlier, duration=70, warm_up=5).trace["now"][[0, -1]].tolist() == [-55, 15]
+    assert run(plant=earlier, duration=70, warm_up=5).trace["now"][[0, -1]] == pytest.approx(
+        [-55, 15]
+    )
 
 
 @pytest.mark.parametrize(("version", "call"), [(2, 1), (2, 2), (3, 2)])

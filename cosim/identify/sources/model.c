@@ -10,6 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The model identifier. An importer that builds a shared library overrides it. */
+#define FMI2_FUNCTION_PREFIX learned_
 #include "fmi2Functions.h"
 
 #include "weights.h"
