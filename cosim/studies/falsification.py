@@ -110,6 +110,7 @@ def _concluded(search: Search, seed: int) -> "Falsification":
     scenarios = experiment.bound(trial.point)
     place = place or (0, experiment.places(scenarios[0], 0)[0])
     objectives = {one.name: _column(one, trials) for one in experiment.objectives}
+    traced = experiment.traced(scenarios, place)
     return Falsification(
         values=experiment.space.values(trial.point),
         runs=search.runs,
@@ -117,14 +118,14 @@ def _concluded(search: Search, seed: int) -> "Falsification":
         space=experiment.space,
         best=scenarios[place[0]],
         columns=showing.trial_columns(experiment.space, trials, experiment.size, objectives),
-        notes=tuple(search.notes()),
+        notes=(*search.notes(), *traced.runs[0].notes),
         names=experiment.names,
         objectives=experiment.objectives,
         tried=trials,
         worst=trial,
         metrics=metrics,
         constraints=constraints,
-        traced=experiment.traced(scenarios, place),
+        traced=traced,
         traced_label=experiment.label(place, scenarios),
     )
 

@@ -95,5 +95,6 @@ def _sentence(objective: Objective, old: Sequence[float], new: Sequence[float]) 
     span = "" if said(best) == said(worst) else f" (from {said(best)} to {said(worst)})"
     return (
         f"Nudged, the median {objective.name} is {said(usual)}{span}, against "
-        f"{said(statistics.median(old[1:]))} before. It is ahead in {_ahead(old, new)} of {MEMBERS}."
+        f"{said(statistics.median(old[1:]))} before. "
+        f"It is ahead in {_ahead(old, new)} of {MEMBERS}."
     )

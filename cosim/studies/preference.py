@@ -53,17 +53,22 @@ class Preference:
         return not (trial.failures or trial.missed or math.inf in self.costs(trial))
 
     def front(self, trials: Sequence[Trial]) -> list[Trial]:
-        """The sound trials that no other beats in every objective, in the order of the first."""
+        """The sound trials that no other beats in both objectives, in the order of the first."""
         found: list[Trial] = []
+        if len(self.objectives) != 2:
+            return found
         for trial in sorted(filter(self.is_sound, trials), key=self.costs):
             if not found or self.costs(trial)[-1] < self.costs(found[-1])[-1]:
                 found.append(trial)
         return found
 
-    def best(self, trials: Sequence[Trial]) -> Trial:
-        """With two objectives, the one that is nearest to the best of both."""
+    def best(self, trials: Sequence[Trial], before: Trial) -> Trial:
+        """With two objectives, the best compromise of those that lose nothing against `before`."""
         keys = self.ranking(trials).keys
-        return trials[min(range(len(trials)), key=keys.__getitem__)]
+        order = [trials[n] for n in sorted(range(len(trials)), key=keys.__getitem__)]
+        bounds = np.array(self.costs(before))
+        front = {id(x) for x in self.front(trials) if (self.costs(x) <= bounds).all()}
+        return next((x for x in order if id(x) in front), order[0])
 
     def telling_place(self, trial: Trial) -> tuple[int, int] | None:
         """That of the run which fails, which misses, or which is worst in the first objective."""

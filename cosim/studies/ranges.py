@@ -63,7 +63,7 @@ class Variation:
 
     def shown(self, value: float | None) -> str:
         """A value in a sentence or a table."""
-        return "not set" if value is None else f"{value:.6g} {self.unit}".strip()
+        return "unknown" if value is None else f"{value:.6g} {self.unit}".strip()
 
     @property
     def _ends(self) -> tuple[float, float]:

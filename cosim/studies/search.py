@@ -16,7 +16,7 @@ from scipy.stats import qmc
 
 from cosim.trace import Array
 
-GENERATION, TRIED = 40, 4
+GENERATION, TRIED = 24, 4
 """The members of a generation, and how many of them are run. A large budget multiplies both."""
 MOST_BATCHES = 100
 FIRST_STEP = 0.2
@@ -81,7 +81,7 @@ def _strand(
             for place in searched:
                 order = order[np.linalg.norm(shares[order] - place, axis=1) > far]
         start = shares[order[0]] if len(order) else random.random(shares.shape[1])
-        size = max(GENERATION, 4 * len(start)) * factor
+        size = max(GENERATION, 3 * len(start)) * factor
         strategy = CMA(start, step, seed=int(random.integers(2**31)), population_size=size)
         searched.append((yield from _descent(strategy, aim, tried, TRIED * factor)))
 
@@ -90,23 +90,28 @@ def _descent(
     strategy: CMA, aim: Aim, tried: Sequence[Sequence[float]], count: int
 ) -> Generator[Array, None, Array]:
     """Batches, until they gain no more. It gives the place where it ended."""
-    own: list[int] = []
+    best: int | None = None
     idle, ranking = 0, aim()
     while idle < PATIENCE:
         members = np.array([strategy.ask() for _ in range(strategy.population_size)])
         inside = members.clip(0, 1)  # so the ends of a range are tried too
         order = np.argsort(_predicted(members, np.array(tried), ranking), kind="stable")
-        before = len(tried)
+        first = len(tried)
         yield np.array(_distinct(inside[order])[:count])
-        # Other aims have had their turns since, and their trials come after these.
-        own += range(before, min(before + count, len(tried)))
         ranking = aim()
-        is_gain = own and min(own, key=ranking.keys.__getitem__) >= before
-        idle = 0 if is_gain else idle + 1
+        own = range(first, min(first + count, len(tried)))  # those of other aims come after these
+        leader = min(
+            [best, *own] if best is not None else own, key=ranking.keys.__getitem__, default=None
+        )
+        best, idle = leader, idle + 1 if leader == best else 0
         if inside.std(axis=0).max() < LEAST_STEP:
             break
-        strategy.tell([*zip(members, _predicted(members, np.array(tried), ranking), strict=True)])
-    return np.array(tried[min(own, key=ranking.keys.__getitem__)] if own else inside[0])
+        costs = _predicted(members, np.array(tried), ranking)
+        if idle and best is not None:  # which keeps it from drifting off a narrow optimum
+            worst = costs.argmax()
+            members[worst], costs[worst] = tried[best], -1
+        strategy.tell([*zip(members, costs, strict=True)])
+    return np.array(inside[0] if best is None else tried[best])
 
 
 def _distinct(shares: Iterable[Array]) -> list[Array]:

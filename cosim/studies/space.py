@@ -1,7 +1,7 @@
 """The ranges of a study, as they apply to its scenarios."""
 
 import dataclasses
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
@@ -12,8 +12,10 @@ from cosim.identity import Identities
 from cosim.plan import Code, PythonLaw
 from cosim.scenario.loader import LoadedScenario
 from cosim.scenario.reading.options import numeric_options
-from cosim.scenario.reading.quantities import time_of
+from cosim.scenario.reading.overrides import keys_of
+from cosim.scenario.reading.quantities import time_of, unit_typed
 from cosim.studies.ranges import Variation, read_ranges
+from cosim.units import convert, split_quantity
 
 Point = tuple[float, ...]
 """A value for each variation, in its unit."""
@@ -59,7 +61,26 @@ def read_space(vary: Any, scenarios: Sequence[LoadedScenario]) -> Space:
         with problems.at(f"--vary {variation.path}"):
             found.append(_examined(variation, scenarios))
     problems.raise_any()
-    return Space(tuple(found))
+    space = Space(tuple(found))
+    for axis, variation in enumerate(space):
+        if not any(_changes_a_job(space, axis, one) for one in scenarios):
+            problems.add(
+                f"--vary {variation.path}",
+                "this changes nothing in any run; check the path, and --controller",
+            )
+    problems.raise_any()
+    return space
+
+
+def _changes_a_job(space: Space, axis: int, scenario: LoadedScenario) -> bool:
+    """The other paths have values too: the time of a step matters only if it has a size."""
+    shares = [(number + 1) * _INSIDE[0] % 1 for number in range(len(space))]
+    points = (space.point([*shares[:axis], end, *shares[axis + 1 :]]) for end in (0, 1))
+    try:
+        low, high = (Identities().digest(space.bind(scenario, point).jobs) for point in points)
+    except InputError:  # These values are refused together, which tells nothing.
+        return True
+    return low != high
 
 
 def with_values(scenario: LoadedScenario, values: Mapping[str, Any]) -> LoadedScenario:
@@ -119,28 +140,41 @@ def _examined(variation: Variation, scenarios: Sequence[LoadedScenario]) -> Vari
             raise
         variation = replace(variation, integer=True)
         values, (one, other) = inside()
-    digest = Identities().digest
-    ends = [[bound(x, end) for end in (variation.low, variation.high)] for x in scenarios]
-    if all(digest(low.jobs) == digest(high.jobs) for low, high in ends):
-        raise ValueError("this changes nothing in any run; check the path, and --controller")
+    # An end of a step's times may be another step's time, which is no fault of the whole range.
+    is_time = _is_time_of_step(variation.path)
+    if is_time and variation.low < 0:
+        raise ValueError("a step cannot come before 0 s; raise the lower end")
+    for scenario in scenarios:
+        for value in values if is_time else (variation.low, variation.high):
+            bound(scenario, value)
 
-    present = None
-    if variation.path not in scenarios[0].swept:
-        leaves = [*_differences(one.jobs, other.jobs, scenarios[0].jobs, scenarios[0])]
-        if any(is_whole for *_, is_whole in leaves):
-            if not may_be_whole:
-                raise ValueError("this takes only integers; round the ends of its range")
-            variation = replace(variation, integer=True)
-        slope = values[1] - values[0]
-        guesses = {
-            float(f"{values[0] + slope * (own - a) / (b - a):.12g}")
-            for a, b, own, _ in leaves
-            if own is not None
-        }
-        if len(guesses) == 1:
-            present = guesses.pop()
-            present = present if abs(present) > 1e-12 * slope or variation.log else 0.0
-    return replace(variation, present=present)
+    leaves = [*_differences(one.jobs, other.jobs, scenarios[0].jobs, scenarios[0])]
+    if any(is_whole for *_, is_whole in leaves):
+        if not may_be_whole:
+            raise ValueError("this takes only integers; round the ends of its range")
+        variation = replace(variation, integer=True)
+    if variation.path in scenarios[0].swept:
+        return variation
+    present = _as_typed(variation, scenarios[0])
+    return replace(variation, present=_in_jobs(values, leaves) if present is None else present)
+
+
+def _as_typed(variation: Variation, scenario: LoadedScenario) -> float | None:
+    """The scenario's own value, if it is written there in the unit of the range."""
+    document = scenario.request.document
+    if _is_time_of_step(variation.path):
+        key = _entry_at(variation.path, document.data["inputs"])[1]
+        return convert(float(time_of(key)), "s", variation.unit or "s")
+    typed = document.at(keys_of(document, variation.path, document.top)).data
+    return split_quantity(typed)[0] if unit_typed(typed) == variation.unit else None
+
+
+def _in_jobs(values: Sequence[float], leaves: Iterable["Difference"]) -> float | None:
+    """The same from the jobs, which also hold defaults. Two `values` have given the `leaves`."""
+    span = values[1] - values[0]
+    guesses = (values[0] + span * (own - a) / (b - a) for a, b, own, _ in leaves if own is not None)
+    found = {float(f"{x:.12g}") if abs(x) > 1e-12 * abs(values[0]) else 0.0 for x in guesses}
+    return found.pop() if len(found) == 1 else None
 
 
 Difference = tuple[float, float, float | None, bool]

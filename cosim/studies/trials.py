@@ -9,6 +9,7 @@ import numpy as np
 from cosim.errors import InputError, Problems, suggestion
 from cosim.identity import Identities
 from cosim.metrics.measures import mean_abs_error
+from cosim.metrics.stops import STOP_TIME, cut_short
 from cosim.outcome import Outcome, Run
 from cosim.plan import Job, Metric, Scenario
 from cosim.report.text import run_label
@@ -162,15 +163,15 @@ class Experiment:
         self._rivals.update(zip(rivals, self.runner.run([*rivals.values()]), strict=True))
         runs = iter(self.runner.run(judged, traces=traces))
 
-        def run_of(job: Job, number: int) -> Run:
+        def run_of(job: Job, scenario: Scenario, number: int) -> Run:
             if job.controller in self.judged[number]:
-                return next(runs)
+                return _failed_if_cut_short(next(runs), job, scenario)
             run = self._rivals.get(digest(job), Run(job.controller, {}, error="it was not run"))
             return replace(run, case=job.case)
 
         for scenarios in sets:
             yield [
-                Outcome(one, tuple(run_of(job, number) for job in one.jobs))
+                Outcome(one, tuple(run_of(job, one, number) for job in one.jobs))
                 for number, one in enumerate(scenarios)
             ]
 
@@ -186,8 +187,7 @@ class Experiment:
                 run, job = outcome.runs[position], outcome.scenario.jobs[position]
                 if run.error is not None:
                     failures[number, position] = run.error
-                    lasted = max(run.trace.time[-1], 0) if run.trace else 0
-                    reached += float(lasted) / float(job.duration)
+                    reached += _lasted(run) / float(job.duration)
                     continue
                 distances += (x or 0 for name, x in run.metrics.items() if _DISTANCE in name)
                 for name in (name for name in scores if name in run.metrics):
@@ -219,6 +219,19 @@ def _the_metric(
     if len(units := sorted({metric.unit for metric in known[name]})) > 1:
         raise ValueError(f"the scenarios give it in {' and '.join(units)}; give it one `unit`")
     return known[name][0]
+
+
+def _failed_if_cut_short(run: Run, job: Job, scenario: Scenario) -> Run:
+    """The totals of a run that an FMU ended cover less time, which a search would exploit."""
+    expected = (x.metric for x in scenario.expectations if x.controller in ("*", job.controller))
+    cause = "" if STOP_TIME in expected else cut_short(run.firings, float(job.duration))
+    return replace(run, error=cause) if cause and run.error is None else run
+
+
+def _lasted(run: Run) -> float:
+    if run.stopped:
+        return run.stopped.time
+    return max(float(run.trace.time[-1]), 0.0) if run.trace else 0.0
 
 
 def _with_distances(job: Job) -> Job:

@@ -67,14 +67,16 @@ def tune(
 def _concluded(search: Search, preference: Preference, seed: int) -> "Tuning":
     experiment, trials = search.experiment, search.trials
     space, own = experiment.space, experiment.scenarios
-    winner = preference.best(trials)
-    tuned = experiment.bound(winner.point)
     before = experiment.trial((), next(experiment.outcomes([own])))
+    winner = preference.best(trials, before)
+    tuned = experiment.bound(winner.point)
     nudged = (luck.nudged_trials(experiment, one) for one in (own, tuned))
     gain = luck.judged(preference, [before, *next(nudged)], [winner, *next(nudged)])
     place = preference.telling_place(winner) or (0, experiment.places(tuned[0], 0)[0])
     # Where a varied path was swept, the scenario's own runs are other ones.
     compared = {"before": own} if own[place[0]].swept == tuned[place[0]].swept else {}
+    compared["after"] = tuned
+    traced = {name: experiment.traced(scenarios, place) for name, scenarios in compared.items()}
     objectives = {x.name: _column(preference, x, trials) for x in preference.objectives}
     return Tuning(
         values=space.values(winner.point),
@@ -83,16 +85,18 @@ def _concluded(search: Search, preference: Preference, seed: int) -> "Tuning":
         space=space,
         best=tuned[0],
         columns=showing.trial_columns(space, trials, experiment.size, objectives),
-        notes=(*search.notes(), *_notes(experiment, trials, winner)),
+        notes=(
+            *search.notes(),
+            *_notes(experiment, trials, winner),
+            *traced["after"].runs[0].notes,
+        ),
         names=experiment.names,
         preference=preference,
         tried=trials,
         before=before,
         after=winner,
         gain=gain,
-        traced={
-            x: experiment.traced(its, place) for x, its in (compared | {"after": tuned}).items()
-        },
+        traced=traced,
         traced_label=experiment.label(place, tuned),
     )
 
@@ -108,7 +112,7 @@ def _notes(experiment: Experiment, trials: Sequence[Trial], winner: Trial) -> It
         yield f"{len(failed):,} of {counted(len(trials), 'trial')} failed, the first so: {error}"
     for name, scores in winner.scores.items():
         if not winner.failures and (lacking := experiment.size - len(scores)):
-            yield f"{name} is n/a in {counted(lacking, 'run')} of each trial, which do not count in it"
+            yield f"{name} leaves out {counted(lacking, 'run')} of each trial, where it is n/a"
     for one, value in zip(experiment.space, winner.point, strict=True):
         if value in (one.low, one.high):
             yield f"{one.path} is at an end of its range; a wider one may do better"
@@ -198,7 +202,7 @@ class Tuning(Study):
 
     @property
     def _front(self) -> list[Trial]:
-        return self.preference.front(self.tried) if len(self.preference.objectives) == 2 else []
+        return self.preference.front(self.tried)
 
     def _objectives(self, trial: Trial) -> dict[str, float | None]:
         return {x.name: self.preference.value(trial, x) for x in self.preference.objectives}
