@@ -27,7 +27,10 @@ def ranges(scenario: str, region: str) -> dict[str, str]:
     if scenario == "cold_start":
         found |= {"airflow": airflow, "supply_setpoint": setpoint}
     else:
-        for signal, step, span in (("airflow", "2 min", airflow), ("supply_setpoint", "1 min", setpoint)):
+        for signal, step, span in (
+            ("airflow", "2 min", airflow),
+            ("supply_setpoint", "1 min", setpoint),
+        ):
             found |= {f"{signal}.0 s": span, f"{signal}.{step}": span}
             found[f"{signal}.{step}.time"] = "10..300 s"
     return {f"inputs.{path}": span for path, span in found.items()}
@@ -64,7 +67,9 @@ def main(controllers: Sequence[str], runs: int, seed: int, jobs: int | None, pub
                 runs=runs,
                 seed=seed,
                 jobs=jobs,
-                out=Path("results", "falsification", f"{controller}-{scenario}-{region.split()[1][:5]}"),
+                out=Path(
+                    "results", "falsification", f"{controller}-{scenario}-{region.split()[1][:5]}"
+                ),
             )
             click.echo(f"{controller}, in {region}: {study.summary()}\n", err=True)
             rows[-1].append(cell(study.facts()))

@@ -1,0 +1,1 @@
+"""`cosim tune` against Optuna, and `cosim falsify` against random sampling, counted in runs."""

@@ -1,0 +1,147 @@
+"""Counts the runs that the studies need: `python -m benchmarks.studies`. It needs Optuna."""
+
+import math
+import statistics
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import click
+import numpy as np
+
+import cosim
+from benchmarks.studies.problems import Problem, falsifications, tunings
+from cosim.studies.options import StudyOptions
+from cosim.studies.runner import Runner
+from cosim.studies.space import read_space
+from cosim.studies.trials import Experiment, Trial
+from scripts.study.pages import markdown
+
+TUNING_SEEDS, OPTUNA_RUNS = range(5), 300
+FALSIFYING_SEEDS, SAMPLES, VIOLATIONS = range(10), 3000, 6
+FALSIFYING_RUNS = SAMPLES // VIOLATIONS
+
+
+def optuna_best(problem: Problem, seed: int) -> float:
+    """The best value that meets the constraints, by the default sampler as its best user has it.
+
+    It gets what `tune` has: the start, log scales, the constraints' margins, and a slope where a
+    run does not settle.
+    """
+    import optuna
+
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    options = StudyOptions(in_process=True)
+    scenarios = options.load(problem.scenario)
+    space, best = read_space(problem.vary, scenarios), math.inf
+    experiment = Experiment(scenarios, space, Runner("optuna", options))
+    experiment.set_objectives([problem.metric], [])
+
+    def objective(asked: Any) -> float:
+        nonlocal best
+        point = tuple(asked.suggest_float(x.path, x.low, x.high, log=x.log) for x in space)
+        trial = experiment.trial(point, next(experiment.outcomes([experiment.bound(point)])))
+        guides = (trial.margins.get(name) for name in experiment.constraints)
+        asked.set_user_attr("misses", [min(-x.guide, 1e6) if x else 1e6 for x in guides])
+        cost = _cost(trial, problem.metric)
+        best = best if trial.missed else min(best, cost)
+        return min(cost, 1e4 + trial.distance) + 1e6 * len(trial.failures)
+
+    constraints = (lambda done: done.user_attrs["misses"]) if experiment.constraints else None
+    sampler = optuna.samplers.TPESampler(seed=seed, constraints_func=constraints)
+    study = optuna.create_study(sampler=sampler)
+    study.enqueue_trial({one.path: one.present for one in space})
+    study.optimize(objective, OPTUNA_RUNS // experiment.size)
+    return best
+
+
+def _cost(trial: Trial, metric: str) -> float:
+    values = [math.inf if x.value is None else x.value for x in trial.scores[metric]]
+    return math.inf if trial.failures else max(values)
+
+
+def tuning_rows() -> Iterator[list[str]]:
+    """The goal is the median of what Optuna reaches."""
+    for name, problem in tunings().items():
+        theirs = [optuna_best(problem, seed) for seed in TUNING_SEEDS]
+        goal, needed, halfway, at_end = statistics.median(theirs), [], [], []
+        for seed in TUNING_SEEDS:
+            study = cosim.tune(
+                problem.scenario,
+                vary=problem.vary,
+                minimise=problem.metric,
+                runs=OPTUNA_RUNS,
+                seed=seed,
+                in_process=True,
+            )
+            met = study.trials[study.trials["status"] == "ok"]
+            needed.append(min(met["runs"][met[problem.metric] <= goal], default=math.inf))
+            halfway.append(met[problem.metric][met["runs"] <= OPTUNA_RUNS / 2].min())
+            at_end.append(met[problem.metric].min())
+        before = study.preference.value(study.before, study.preference.objectives[0])
+        start = "not settled" if before is None else f"{before:.4g}"
+        spreads = map(_spread, (theirs, halfway, at_end, needed))
+        verdict = "met" if statistics.median(needed) <= OPTUNA_RUNS / 2 else "**missed**"
+        yield [name, str(len(problem.vary)), start, *spreads, verdict]
+
+
+def falsifying_rows() -> Iterator[list[str]]:
+    """The bound is set so that a given number of random samples pass it."""
+    for name, problem in falsifications().items():
+        options = StudyOptions(in_process=True)
+        scenarios = options.load(problem.scenario | {"metrics": {"peak": {"max": problem.metric}}})
+        space, runner = read_space(problem.vary, scenarios), Runner("sampling", options)
+        points = map(space.point, np.random.default_rng(0).random((SAMPLES, len(space))))
+        runs = (runner.evaluate(space, scenarios, [point])[0][0] for point in points)
+        peaks = sorted(float(run.metrics["peak"] or 0) for run in runs)
+        bound = statistics.fmean(peaks[-VIOLATIONS - 1 : -VIOLATIONS + 1])
+        unit = scenarios[0].metrics["peak"].unit.removeprefix("1")
+        required = {"requirements": {"peak": {"never": f"{problem.metric} > {bound!r} {unit}"}}}
+        needed = [
+            cosim.falsify(
+                problem.scenario | required,
+                vary=problem.vary,
+                runs=FALSIFYING_RUNS // 2,
+                seed=seed,
+                in_process=True,
+            ).runs_to_violation
+            or math.inf
+            for seed in FALSIFYING_SEEDS
+        ]
+        random = math.ceil(math.log(0.5) / math.log(1 - VIOLATIONS / SAMPLES))  # its median
+        share = statistics.median(needed) / random
+        verdict = f"1/{1 / share:.1f}, {'met' if share <= 0.2 else '**missed**'}"
+        yield [name, str(len(space)), f"{bound:.4g} {unit}", str(random), _spread(needed), verdict]
+
+
+def _spread(values: Sequence[float]) -> str:
+    ordered = sorted(math.inf if math.isnan(x) else x for x in values)
+    median, least, most = (
+        "none" if x == math.inf else f"{x:.4g}"
+        for x in (statistics.median(ordered), ordered[0], ordered[-1])
+    )
+    return f"{median} ({least} to {most})"
+
+
+PARTS = {
+    "tune": (
+        tuning_rows,
+        ["Start", "Optuna at 300", "`tune` at 150", "`tune` at 300", "Runs to Optuna's", "Target"],
+    ),
+    "falsify": (falsifying_rows, ["Bound", "Random", "`falsify`", "Share"]),
+}
+
+
+@click.command(help=__doc__)
+@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
+def main(parts: Sequence[str]) -> None:
+    """Print a table for each of the `parts`, or for both."""
+    for rows, titles in (PARTS[part] for part in parts or PARTS):
+        found = []
+        for row in rows():
+            click.echo(" | ".join(row), err=True)
+            found.append(row)
+        click.echo(markdown(["Problem", "Paths", *titles], found) + "\n")
+
+
+if __name__ == "__main__":
+    main()
