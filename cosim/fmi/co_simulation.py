@@ -126,7 +126,9 @@ class CoSimulation(BaseInstance):
         passed = end - component.start_time - whole / 2
         limits = (limit for since, limit in self._limits if since <= passed and not saves)
         limit = min(limits, default=math.inf)
-        while (time := self._time) < end - instant and component.stopped_at is None:
+        is_there = False
+        while not is_there and component.stopped_at is None:
+            time = self._time
             if self._is_tick_due(time):
                 component.enter_mode("Event")
                 self._finish_event()
@@ -150,6 +152,7 @@ class CoSimulation(BaseInstance):
                     self._finish_event(arriving=self._time >= end - instant)
                 elif early is not None:
                     self._count_event(self._time)
+                is_there = self._time >= end - instant
         return 0 if component.stopped_at is None else STOPPED
 
     def _goal(self, end: float, instant: float) -> float:

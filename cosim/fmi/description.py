@@ -111,6 +111,10 @@ def read_description(folder: Path, sizes: Sizes = ()) -> Description:
         dependencies = _dependencies(root, scalars, OUTPUTS)
         initial_dependencies = _dependencies(root, scalars, OUTPUTS + INITIAL_UNKNOWNS)
     clocks = tuple(reader.clocks(scalars)) if version == 3 else ()
+    for clock in (one for one in clocks if one.is_input):
+        for name in (output.name for output in clock.outputs):
+            if (inputs := dependencies.get(name)) is not None:
+                dependencies[name] = (*inputs, clock.name)
     variable_step = is_true(stepping.get("canHandleVariableCommunicationStepSize"))
     has_event_mode = is_true(stepping.get("hasEventMode"))
     returns_early = has_event_mode or is_true(stepping.get("mightReturnEarlyFromDoStep"))

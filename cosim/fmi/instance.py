@@ -35,7 +35,7 @@ class BaseInstance(ABC):
         self._early: dict[Variable, Value] | None = {}
         """The values that wait for initialisation."""
         self._clocks: Clocks | None = None
-        self._has_inputs = False
+        self._inputs_hold_until: Callable[[float], float] = lambda time: time
         self._running = False
         self._next_event = math.inf
         self._last_event, self._crowded_events = -math.inf, 0
@@ -93,8 +93,9 @@ class BaseInstance(ABC):
             self._component.check(status, f"{action.title()}XXX")
         return action == "step" and self.stopped_at is not None
 
-    def look_ahead(self, inputs_hold_until: Callable[[float], float]) -> None:  # noqa: B027
-        """An FMU's own solver is not told."""
+    def look_ahead(self, inputs_hold_until: Callable[[float], float]) -> None:
+        """Take note of how long inputs are sure to stay, from any time."""
+        self._inputs_hold_until = inputs_hold_until
 
     def limit_steps(self, limits: Sequence[tuple[float, float]]) -> None:  # noqa: B027
         """Our own solver needs no limits."""
@@ -113,7 +114,6 @@ class BaseInstance(ABC):
 
     def set(self, values: Mapping[Variable, Value]) -> None:
         """Set variables of any type."""
-        self._has_inputs |= not self._running and any(map(_is_sampled, values))
         if self._early is not None:
             self._early |= values
             return
@@ -150,7 +150,6 @@ class BaseInstance(ABC):
     def _mover(self, verb: Verb, members: Members, doubles: memoryview) -> Call:
         """The call that sets or gets some variables, each at its position in `doubles`."""
         numbers = (c_double * (doubles.nbytes // 8)).from_buffer(doubles)
-        self._has_inputs |= verb == "Set" and any(_is_sampled(one) for _, one in members)
         clocked = [(position, one) for position, one in members if one.clocked]
         calls = batches(self._component, verb, [x for x in members if not x[1].clocked])
         if len(calls) == 1 and calls[0].is_plain() and len(calls[0].places) == len(numbers):
@@ -184,14 +183,19 @@ class BaseInstance(ABC):
     def _is_tick_due(self, time: float) -> bool:
         return self._clocks is not None and self._clocks.next_tick <= time + self._instant(time)
 
+    def _may_get_inputs(self, time: float) -> bool:
+        elapsed = time - self._component.start_time
+        margin = 1e-9 + 10 * self._instant(time)
+        return self._inputs_hold_until(elapsed - margin) < elapsed + margin
+
     def _iterate(self, time: float, *, arriving: bool) -> bool:
         """In event mode, update until all is at rest, and tell whether the FMU will go on.
 
         A clock is to sample the inputs of its instant. So while the FMU is `arriving` at a
-        communication point, where it has yet to get them, the tick waits.
+        communication point at which it may get new ones, the tick waits.
         """
         component, clocks = self._component, self._clocks
-        waits = arriving and self._has_inputs
+        waits = arriving and clocks is not None and self._may_get_inputs(time)
         for _ in range(MOST_ROUNDS):
             if clocks:
                 clocks.tick(-math.inf if waits else time + self._instant(time))
@@ -219,7 +223,3 @@ class BaseInstance(ABC):
                 f"the model chatters: {MOST_ROUNDS} events in a row at {elapsed:g} s; "
                 "give its switching condition a hysteresis"
             )
-
-
-def _is_sampled(variable: Variable) -> bool:
-    return variable.causality == "input" and variable.type != "Clock"

@@ -233,7 +233,7 @@ class Instance(Protocol):
         """
 
     def look_ahead(self, inputs_hold_until: Callable[[float], float]) -> None:
-        """Let a solver of cosim's run ahead: from any time, as far as the function says."""
+        """Say how long inputs are sure to stay, from any time. Our solver runs ahead so far."""
 
     def limit_steps(self, limits: Sequence[tuple[float, float]]) -> None:
         """Before `stepper`, expect Discard: from each of some times on, keep steps to a size."""

@@ -1,7 +1,7 @@
 """An FMU that brings only its equations: cosim integrates them and handles their events."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from ctypes import Array, byref, c_double, c_size_t, c_void_p
 
 from cosim.fmi.component import DISCARD, ERROR, WARNING, Component
@@ -12,6 +12,9 @@ from cosim.fmi.solvers import Equations, NoStates, Solver, create_solver
 DEFAULT_TOLERANCE = 1e-6
 LONGEST_STEP = 10
 """In communication steps. Without a bound, the solver steps over what a model at rest meets."""
+CLOSEST_LOOKS, GROWTH_OF_GAPS = 1 / 64, 0.05
+"""The gap between two looks at the event indicators: in communication steps at least, and
+otherwise as a share of the time since one last crossed."""
 RESTART = -math.inf
 """In place of the time that the solver has reached, when it has to start again."""
 
@@ -32,13 +35,8 @@ class ModelExchange(BaseInstance):
         self._time = 0.0
         self._solver_time = RESTART
         self._limit = self._reach = math.inf
-        self._inputs_hold_until: Callable[[float], float] = lambda time: time
         self._before: list[float] = []
         """The event indicators at the latest time at which none had changed sides."""
-
-    def look_ahead(self, inputs_hold_until: Callable[[float], float]) -> None:
-        """Let the solver run ahead: from any time, as far as the function says."""
-        self._inputs_hold_until = inputs_hold_until
 
     def enter_initialisation(
         self, duration: float, tolerance: float | None, start_time: float = 0.0
@@ -47,7 +45,8 @@ class ModelExchange(BaseInstance):
         component = self._component
         tolerance = tolerance or component.description.experiment.tolerance or DEFAULT_TOLERANCE
         super().enter_initialisation(duration, tolerance, start_time)
-        description, self._time = component.description, start_time
+        description = component.description
+        self._time = self._last_crossing = start_time
         self._states = (c_double * description.states)()
         self._nominals = (c_double * description.states)()
         self._indicators = (c_double * description.indicators)()
@@ -104,6 +103,7 @@ class ModelExchange(BaseInstance):
         """Each turn takes one communication step. A generator keeps its look-ups between them."""
         component, move_to, complete_step = self._component, self._move_to, self._complete_step
         interpolate, stop_time = self._solver.interpolate, component.stop_time
+        has_indicators = bool(self._indicators)
         origin = component.start_time - abs(component.start_time)
         while True:
             end = start.value + size.value
@@ -116,6 +116,8 @@ class ModelExchange(BaseInstance):
                     break
                 # A time event that misses the end by rounding belongs to this step.
                 time = self._limit if self._limit <= end + instant else end
+                if has_indicators:
+                    time = self._next_look(time, size.value)
                 if self._solver_time <= self._time and self._solve(end, size.value) <= time:
                     time = self._solver_time
                 else:
@@ -132,6 +134,11 @@ class ModelExchange(BaseInstance):
                     component.enter_mode("Event")
                     self._finish_event(arriving=time >= end - instant)
             yield 0 if component.stopped_at is None else STOPPED
+
+    def _next_look(self, goal: float, size: float) -> float:
+        """When to look at the event indicators. One that crosses twice in between goes unseen."""
+        gap = max(size * CLOSEST_LOOKS, (self._time - self._last_crossing) * GROWTH_OF_GAPS)
+        return self._time + gap if self._time + 1.5 * gap < goal else goal
 
     def _solve(self, end: float, size: float) -> float:
         """Let the solver take a step, which leaves the states at the time that it returns."""
@@ -186,6 +193,7 @@ class ModelExchange(BaseInstance):
         if self._clock.value != right:
             self._solver.interpolate(right)
             self._move_to(right)
+        self._last_crossing = right
         return right
 
     def _finish_event(self, *, arriving: bool = False) -> None:

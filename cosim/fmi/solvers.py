@@ -17,6 +17,7 @@ from ctypes import (
     c_double,
     c_int,
     c_int64,
+    c_long,
     c_void_p,
 )
 from dataclasses import dataclass
@@ -152,6 +153,9 @@ class Cvode:
         self._rates = self.RATES(self._rates_function(equations))
         self._check(cvode.CVodeInit(memory, self._rates, c_double(0), vector))
         self._check(cvode.CVodeSetLinearSolver(memory, self._linear, self._matrix))
+        # Past a kink, an old Jacobian makes a wrong step look converged. A new one costs an
+        # evaluation for each state, so a small model can afford it often.
+        self._check(cvode.CVodeSetJacEvalFrequency(memory, c_long(min(len(states), 50))))
         self._limit, self._reached, self._moment = c_double(), c_double(), c_double()
         solver, into = (c_void_p.from_param(pointer.value) for pointer in (memory, vector))
         reached = byref(self._reached)

@@ -5,10 +5,10 @@ import random
 
 import numpy as np
 import pytest
+from running import error_of, refusal, run
+from specimens import specimen
 
 import cosim
-from tests.running import error_of, refusal, run
-from tests.specimens import specimen
 
 EVENT_MODE = {"hasEventMode": "true"}
 KINDS = pytest.mark.parametrize("kind", ["co_simulation", "model_exchange"])
@@ -49,7 +49,7 @@ def test_a_periodic_clock_samples_the_input_of_its_instant(kind, seed):
         duration=3,
         inputs={"u": {tenth / 10: value for tenth, value in steps.items()}, "amount": 1},
     ).trace
-    ticks = range(shift, 30, period)
+    ticks = range(shift, 31, period)
     samples = [steps[max(tenth for tenth in steps if tenth <= tick)] for tick in ticks]
     assert trace["area"][-1] == pytest.approx(np.diff([*ticks, 30]) @ samples / 10, rel=1e-5)
     assert (trace["sample"][-1], trace["third"][-1]) == (samples[-1], len(ticks) // 3)
@@ -82,7 +82,7 @@ def test_an_output_clock_drives_the_input_clock_of_another_fmu():
 def test_clocks_that_cannot_tick_are_refused():
     keys = {"duration": 2, "inputs": {"u": 0, "amount": 1}}
     assert "has no event mode" in refusal(plant=clocked("co_simulation", hasEventMode="0"), **keys)
-    assert run(plant=clocked("both", hasEventMode="0"), **keys).trace["third"][-1] == 1
+    assert run(plant=clocked("both", hasEventMode="0"), **keys).trace["third"][-1] == 2
     fixed = clocked("co_simulation", canHandleVariableCommunicationStepSize="false")
     assert "a clock ticks at 0.4 s, within a step" in error_of(plant=fixed, **keys)
     mapped = {"fmu": clocked("both"), "inputs": {"u": "u", "amount": "amount", "b": "beat"}}

@@ -3,10 +3,10 @@
 import random
 
 import pytest
+from running import controller, error_of, run
+from specimens import Fault, specimen
 
 import cosim
-from tests.running import controller, error_of, run
-from tests.specimens import Fault, specimen
 
 SAVING = {"capabilities": {"canGetAndSetFMUstate": "true"}, "flags": ["-DSAVING=1"]}
 

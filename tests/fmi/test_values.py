@@ -1,10 +1,10 @@
 """Start times, start values, schedules of parameters, enumerations and strings."""
 
 import pytest
+from running import controller, error_of, refusal, run
+from specimens import specimen
 
 import cosim
-from tests.running import controller, error_of, refusal, run
-from tests.specimens import specimen
 
 KINDS = pytest.mark.parametrize("kind", ["co_simulation", "model_exchange"])
 DAY = 86400
