@@ -132,8 +132,8 @@ def _budget(options: StudyOptions, space: Space, measurements: int) -> int:
         budget := options.runs or min(JACOBIANS * jacobian, MOST_RUNS)
     ) < jacobian + 2 * measurements:
         raise InputError(
-            f"--runs {budget}: one step of this fit takes {jacobian + 2 * measurements:,} runs, and "
-            f"most fits take ten steps or more; give about {20 * jacobian:,}, or leave it out"
+            f"--runs {budget}: one step of this fit takes {jacobian + 2 * measurements:,} runs, "
+            f"and most take five or more; give about {20 * jacobian:,}, or leave it out"
         )
     return budget
 
