@@ -15,11 +15,13 @@ from cosim.inspection.words import declared_unit
 from cosim.scenario.reading.ports import may_be_gauge
 
 
-def examine(path: Path, description: Description) -> tuple[str, list[str]]:
+def examine(
+    path: Path, description: Description, wanted: Kind | None = None
+) -> tuple[str, list[str]]:
     """How the FMU runs on this machine, and its problems, the gravest first."""
     folder, problems = unpack(path), []
     try:
-        kind = choose_kind(path)
+        kind = choose_kind(path, wanted)
     except InputError as error:
         runs = "no"
         problems.append(str(error).removeprefix(f"{path}: "))

@@ -46,7 +46,9 @@ class SystemSummary:
 def summarise_system(name: str, sources: Sequence[PlantSource], text: str) -> SystemSummary:
     """Its facts, and the rows that hold `text`. With one, its variables are searched too."""
     systems = [*dict.fromkeys(system for one in sources for system in one.systems)]
-    examined = {one.name: examine(one.file.path, one.description) for one in sources}
+    examined = {
+        one.name: examine(one.file.path, one.description, one.definition.kind) for one in sources
+    }
     tables: dict[str, Rows] = {
         "plants": [_plant(one, examined[one.name][0]) for one in sources],
         "connections": [*_by_name(sources), *(x for one in systems for x in _connections(one))],

@@ -9,6 +9,7 @@ from cosim.scenario.reading.cache import Cache
 from cosim.scenario.reading.document import Document, Keys, Origin, Place
 from cosim.scenario.reading.layers import of_part, only, part_named, system_keys
 from cosim.scenario.reading.plant_source import PlantSource, System, source_in, with_its_file
+from cosim.scenario.reading.ssp.files import labelled
 from cosim.scenario.reading.ssp.mapping import add_mapped
 from cosim.scenario.reading.ssp.network import Network
 from cosim.scenario.reading.ssp.signals import signals_of
@@ -109,7 +110,7 @@ def _source(
     try:
         source = source_in("", *with_its_file([entry, *layers], cache, problems), cache, problems)
     except InputError as error:
-        raise InputError(*(x.replace(str(file.path), file.label) for x in error.args)) from None
+        raise labelled(error, [file]) from None
     if not source.bare or source.definition.rename:
         raise InputError(
             f"{source.place}: the system connects {'.'.join(scope)} by its variables' own names; "

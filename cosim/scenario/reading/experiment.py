@@ -6,6 +6,7 @@ from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 
+from cosim.fmi.archive import SYSTEM_DESCRIPTION
 from cosim.scenario.reading import catalog
 from cosim.scenario.reading.cache import Cache
 from cosim.scenario.reading.document import Document, Origin
@@ -20,6 +21,13 @@ MOST_STEPS = 100_000
 """For a system that states no stop time, and so takes the shortest of its FMUs'."""
 MOST_SHOWN = 8
 """The outputs that get metrics and plots. All are traced."""
+
+
+def name_of(path: Path) -> str:
+    """The file's, and its variant's. Every unzipped system has one name, so its folder gives it."""
+    if path.name == SYSTEM_DESCRIPTION:
+        return path.absolute().parent.name or path.stem
+    return "-".join(Path(one).stem for one in catalog.split_variant(path.name) if one)
 
 
 def experiment_of(path: Path, cache: Cache) -> Document:

@@ -1,14 +1,23 @@
 """Changes to a scenario by the paths that `--set` and sweeps take."""
 
+import difflib
 from typing import Any
 
 from cosim.errors import InputError, suggestion
+from cosim.scenario.reading import schema
 from cosim.scenario.reading.controllers import name_of
 from cosim.scenario.reading.document import Document, Keys, Place
 from cosim.scenario.reading.schema.base import listed
-from cosim.scenario.reading.schema.plants import PlantEntry
+from cosim.scenario.reading.schema.plants import ValidityEntry
 
-_DOTTED_NAMES = (("inputs",), ("parameters",), ("sweep",))
+_BY_SIGNAL: dict[str, type[schema.Section] | None] = {
+    **dict.fromkeys(["inputs", "parameters", "sweep", "rename", "set", "tolerances"]),
+    "sensors": schema.SensorEntry,
+    "signals": schema.FormulaEntry,
+    "actuators": schema.Actuator,
+    "valid": ValidityEntry,
+}
+"""The sections whose names may hold dots, each with the keys that a path may end in."""
 _LISTS = ("controllers", "always")
 
 
@@ -81,11 +90,11 @@ def _located(document: Document, path: str, source: Place) -> tuple[Document, Ke
 
 def _names_a_part(keys: Keys, node: Any, key: str) -> bool:
     """Whether a path goes on into a system, as plant.cabin.step does with `plant: car`."""
-    if keys[:1] != ("plant",) or key in PlantEntry.model_fields:
+    if keys[:1] != ("plant",) or key in schema.PlantEntry.model_fields:
         return False
     if len(keys) == 1:
         return isinstance(node, dict) and bool({"use", "fmu"} & node.keys())
-    is_named = len(keys) == 2 and keys[1] not in PlantEntry.model_fields
+    is_named = len(keys) == 2 and keys[1] not in schema.PlantEntry.model_fields
     return is_named or keys[-2] == "plants"
 
 
@@ -107,5 +116,16 @@ def _next_key(node: Any, keys: Keys, rest: list[str], source: Place) -> tuple[st
     if isinstance(node, list):
         names = [name for name in known if not name.isdigit()] or known
         raise InputError(f"{source}: {keys[-1]} has no {rest[0]!r}; {suggestion(rest[0], names)}")
-    count = len(rest) if keys in _DOTTED_NAMES or keys[-1:] == ("parameters",) else 1
+    count = _length_of_name(keys, rest)
     return ".".join(rest[:count]), rest[count:]
+
+
+def _length_of_name(keys: Keys, rest: list[str]) -> int:
+    """How many words a new entry's name has. A signal's may have many, as in room.wall.T."""
+    if not keys or "options" in keys or keys[-1] not in _BY_SIGNAL:
+        return 1
+    own = schema.PortEntry if keys[-1] == "inputs" and len(keys) > 1 else _BY_SIGNAL[str(keys[-1])]
+    is_key = (
+        own and len(rest) > 1 and difflib.get_close_matches(rest[-1], own.model_fields, 1, 0.75)
+    )
+    return len(rest) - bool(is_key)

@@ -121,10 +121,7 @@ def read(source: Source, call: Call) -> ScenarioRequest:
         if more:
             raise InputError(f"{source}: the folder holds several scenarios; name one of them")
         if catalog.is_model(path):
-            name, cache = (
-                "-".join(Path(x).stem for x in catalog.split_variant(path.name) if x),
-                Cache(),
-            )
+            name, cache = experiment.name_of(path), Cache()
             document = experiment.experiment_of(path, cache)
             return ScenarioRequest(name, path, document, frozenset(), call, cache=cache)
         name, own = path.stem, yaml.read(path)

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from cosim.errors import Problems
+from cosim.errors import InputError, Problems
 from cosim.scenario.reading import plant, schema
 from cosim.scenario.reading.cache import Cache
 from cosim.scenario.reading.document import Place
 from cosim.scenario.reading.plant import ConfiguredPlant
 from cosim.scenario.reading.plant_source import PlantSource
 from cosim.scenario.reading.ports import Port
+from cosim.scenario.reading.ssp.files import labelled
 from cosim.scenario.reading.systems import sources_of
 from cosim.units import parse_quantity
 
@@ -28,7 +29,13 @@ def plants_of(
         return plant.plants_of(definition, top, cache, problems)
     parameters = _passed_on(definition.parameters, top, components, problems)
     definition = definition.model_copy(update={"parameters": parameters})
-    return [wired(one, problems) for one in plant.plants_of(definition, top, cache, problems)]
+    try:
+        return [wired(one, problems) for one in plant.plants_of(definition, top, cache, problems)]
+    except InputError as error:
+        structures = filter(None, {one.systems[-1].structure: 0 for one in components})
+        raise labelled(
+            error, [x.file for one in structures for x in one.components.values()]
+        ) from None
 
 
 def _passed_on(

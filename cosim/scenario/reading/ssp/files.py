@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NoReturn
@@ -36,7 +36,7 @@ class File:
             root = archive.unpack(self.path)
             archive.mend(self.path, root)
         except InputError as error:
-            raise InputError(str(error).replace(str(self.path), self.label)) from None
+            raise labelled(error, [self]) from None
         return File(root / "_", f"{self.label}/_", root).beside(name)
 
     def beside(self, source: str) -> "File":
@@ -55,6 +55,14 @@ class File:
             remedy = suggestion(path.name, others) if others else "add it, or mend the path"
             raise ValueError(f"the source {source!r} is no file; {remedy}")
         return File(path, os.path.normpath(Path(self.label).parent / name), self.root)
+
+
+def labelled(error: InputError, files: Sequence[File]) -> InputError:
+    """An error that calls those files as their user knows them, not by their place in the cache."""
+    lines = error.args
+    for file in files:
+        lines = tuple(line.replace(str(file.path), file.label) for line in lines)
+    return InputError(*lines)
 
 
 @dataclass(eq=False, slots=True)

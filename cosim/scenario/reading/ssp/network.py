@@ -95,9 +95,11 @@ class Network:
 
     def named(self, scope: Scope, name: str) -> list[Node]:
         """The nodes of a connector. Any variable of an FMU can be one."""
-        for one in (names := self.elements(scope, name)):
+        declared, names = self.structure.connectors.get((scope, name)), self.elements(scope, name)
+        if declared and declared.kind in _INWARDS and scope in self.fmus:
+            names = [_unaliased(one, self.fmus[scope]) for one in names]
+        for one in names:
             if (scope, one) not in self.nodes:
-                declared = self.structure.connectors.get((scope, name))
                 self.nodes[scope, one] = self._of_fmu(scope, one, declared)
         return [self.nodes[scope, one] for one in names]
 
@@ -193,6 +195,16 @@ def join(source: Node, target: Node, transformation: Transformation, place: Plac
     if feed is None:
         target.feed = Feed(source, transformation, place)
         source.takers.append(target)
+
+
+def _unaliased(name: str, description: Description) -> str:
+    """The input or the parameter for which a local variable is only another name, if it is."""
+    alias = description.variables[name]
+    for one in description.variables.values() if alias.causality == "local" else ():
+        is_same = (one.type, one.reference, one.index) == (alias.type, alias.reference, alias.index)
+        if is_same and one.causality in _INWARDS and one.negated == alias.negated:
+            return one.name
+    return name
 
 
 def _flow(node: Node, system: Scope) -> int:

@@ -17,6 +17,7 @@ from cosim.scenario.reading.ssp.structure import Scope
 from cosim.scenario.reading.ssp.values import Bound, as_number, passed_on
 from cosim.units import SAME, Affine
 
+_TRACED = ("input", "output", "local")
 _CONSTANT = ("constant", "fixed")
 
 
@@ -64,7 +65,9 @@ def signals_of(sources: list[Node], bound: Bound, problems: Problems) -> SystemS
             if is_open and (source.kind in PARAMETERS or is_text):
                 found.values |= passed_on(source, bound)
                 found.parameters |= {x.signal: x for x in nodes if x.variable is None}
-            elif source.takers or (source.variable and source.variable.numeric):
+            elif source.takers or (
+                source.variable and source.variable.numeric and source.kind in _TRACED
+            ):
                 _add_flow(found, source, is_text, problems)
                 if is_open and source.kind != "mapped":
                     port = Port(source.signal, source.unit, source.place, SAME, source.variable)
@@ -116,8 +119,8 @@ def _formula(origin: Node, way: Affine, node: Node, feed: Feed) -> str:
         return _linear(origin.signal, way.then(feed.way) if way != SAME else feed.way)
     value = _linear(origin.signal, way)
     choices = (
-        f"{as_number(new, [x.variable for x in node.downstream()]):g} if {value} == "
-        f"{as_number(old, [feed.source.variable, origin.variable]):g} else "
+        f"{as_number(new, [x.variable for x in node.downstream()]):.17g} if {value} == "
+        f"{as_number(old, [feed.source.variable, origin.variable]):.17g} else "
         for old, new in table.items()
     )
     return "".join(choices) + value

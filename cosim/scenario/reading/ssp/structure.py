@@ -65,7 +65,7 @@ class Connection:
     element: Element
 
 
-@dataclass
+@dataclass(eq=False)
 class Structure:
     """All that a description says, before any FMU is looked at."""
 

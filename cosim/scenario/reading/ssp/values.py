@@ -64,11 +64,13 @@ def _spread(
 ) -> Iterator[tuple[tuple[Scope, str], Any]]:
     """A binding's value for each element. An array that is to be resized stays a list."""
     names = network.elements(scope, name)
+    if (scope, name) in network.structure.connectors:  # which may be an alias
+        names = [one.name for one in network.named(scope, name)]
     node = network.nodes.get((scope, names[0]))
     values = binding.values(node.unit if node else unit_of(network.fmus[scope].variables[names[0]]))
     if len(values) == len(names):
         yield from (((scope, one), value) for one, value in zip(names, values, strict=True))
-    elif names != [name] and scope in network.fmus:
+    elif names[0].endswith("]") and not name.endswith("]") and scope in network.fmus:
         yield (scope, name), values
     else:
         raise ValueError(f"{binding.name!r} has {len(names)} element(s); give that many values")

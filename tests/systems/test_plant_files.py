@@ -21,8 +21,7 @@ SHORT = {"duration": "20 s", "expect": None}
 
 
 @pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def folder(tmp_path, in_its_own_folder):
     shutil.copy(specimen("gain"), "gain.fmu")
     (tmp_path / "vehicle.yaml").write_text(CAR)
     (tmp_path / "chain.yaml").write_text(CHAIN)
