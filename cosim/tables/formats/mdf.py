@@ -1,7 +1,11 @@
 """ASAM's measurement files, MDF 3 and 4. Each group of channels has a time of its own."""
 
 import functools
+import gc
 import logging
+import sys
+import traceback
+import weakref
 from pathlib import Path
 from typing import Any
 
@@ -23,11 +27,8 @@ _MASTER_UNITS = {1: "s", 2: "rad", 3: "m", 4: "samples"}
 def read(path: Path, settings: TableSettings) -> TypedSheet:
     """The channels of all groups that have samples."""
     require_extra("mdf", "asammdf", f"{path}: reading {KIND}")
-    from asammdf import MDF
-
-    logging.getLogger("asammdf").setLevel(logging.CRITICAL)  # what it logs, it raises too
     with reading(path, KIND):
-        file = MDF(path, use_display_names=False, process_bus_logging=False)
+        file = _opened(path)
     stored: list[StoredColumn] = []
     counts = [group.channel_group.cycles_nr for group in file.groups]
     for number, group in enumerate(file.groups):
@@ -49,6 +50,27 @@ def read(path: Path, settings: TableSettings) -> TypedSheet:
     if not stored:
         raise InputError(f"{path}: this is {KIND} without samples; record or export it again")
     return TypedSheet(path, stored, max(counts), settings)
+
+
+def _opened(path: Path) -> Any:
+    """Given a path, asammdf maps the file, and crashes if a logger then rewrites it."""
+    from asammdf import MDF
+
+    logging.getLogger("asammdf").setLevel(logging.CRITICAL)  # what it logs, it raises too
+    stream = path.open("rb")
+    source = path if stream.read(5) == b"UnFin" else stream  # it finishes such a file in a copy
+    try:
+        file = MDF(source, use_display_names=False, process_bus_logging=False)
+    except Exception as error:
+        # The destructor of what it has half built would print a traceback.
+        hook, sys.unraisablehook = sys.unraisablehook, lambda _: None
+        traceback.clear_frames(error.__traceback__)
+        gc.collect()
+        sys.unraisablehook = hook
+        stream.close()
+        raise
+    weakref.finalize(file, stream.close)
+    return file
 
 
 def _unit(channel: Any) -> str:

@@ -65,7 +65,8 @@ def _tables(path: Path, settings: TableSettings) -> dict[str, tuple[Rows, TableL
     found, mistakes = {}, []
     for name in names:
         with reading(path, "a workbook"):
-            rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+            rows = sheet.to_python(skip_empty_area=False)
         top = ["\t".join(map(_text, row)) for row in rows[: TOP_LINES + (settings.header_row or 0)]]
         try:
             if layout := find_layout(top, "\t", settings) or single_column(top, settings):
