@@ -156,13 +156,16 @@ class Table:
         unit: str | None = None,
         plausible: tuple[float, float] = ANY,
         dropped: list[int] | None = None,
+        values: Array | None = None,
     ) -> TimeSeries:
         """A column's values and their times, which must cover the table, or 0 s `until` then.
 
         The last of a few values lasts if they are `held`. For the rest, see `numbers`.
         A caller that takes `dropped` rows bridges nothing, so it may have any gaps.
+        A caller that reads the cells in its own way gives their `values`.
         """
-        column, values = self._sheet.column(name), self.numbers(name, unit, plausible, dropped)
+        column = self._sheet.column(name)
+        values = self.numbers(name, unit, plausible, dropped) if values is None else values
         clock = self._clocks.of(column, time)
         rows, seconds = np.flatnonzero(~np.isnan(values)), self._clocks.seconds(clock)
         if not len(rows):
