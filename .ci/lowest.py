@@ -10,6 +10,6 @@ project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text
     "project"
 ]
 extras = project["optional-dependencies"]
-for requirement in (*project["dependencies"], *extras["cluster"], *extras["gym"]):
+for requirement in (*project["dependencies"], *extras["cluster"], *extras["gym"], *extras["mdf"]):
     name, lowest = requirement.split(">=")
     print(f"{name}=={lowest}")

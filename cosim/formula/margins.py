@@ -68,8 +68,8 @@ class _Evaluation:
                 return Slack(*(np.select([truth == 1, truth == 0], [x, y], z) for x, y, z in ends))
             case ast.Compare(left, signs, rest):
                 pairs = itertools.pairwise(map(self._value, (left, *rest)))
-                parts = zip(signs, pairs, strict=True)
-                return _joined(ast.And(), [self._compared(sign, *pair) for sign, pair in parts])
+                tests = zip(signs, pairs, strict=True)
+                return _joined(ast.And(), [self._compared(sign, *pair) for sign, pair in tests])
         value = self._value(node)
         return _bounded(np.where(value != 0, np.inf, -np.inf), np.isnan(value))
 

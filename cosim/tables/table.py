@@ -89,14 +89,14 @@ class Table:
 
         Tables that are given the same dict as `known` share their spellings.
         """
-        self._check_shared_rows(name)
+        self.check_shared_rows(name)
         cells, known = self.texts(name), {} if known is None else known
         spelt = {cell: known.setdefault(_label(cell), cell) for cell in dict.fromkeys(cells)}
         return [spelt[cell] for cell in cells]
 
     def rows_with(self, name: str, label: str) -> Rows:
         """The rows in which a column has a label, however that is spelt there."""
-        self._check_shared_rows(name)
+        self.check_shared_rows(name)
         if name not in self._groups:
             cells, at = distinct(self._sheet.trimmed(self._sheet.column(name)))
             labels, group = np.unique([*map(_label, cells)], return_inverse=True)
@@ -212,7 +212,8 @@ class Table:
         with self._sheet.placing(self._sheet.column(name)):
             check_repeats(series, self.settings)
 
-    def _check_shared_rows(self, name: str) -> None:
+    def check_shared_rows(self, name: str) -> None:
+        """Refuse to go by the rows of a column if other columns have other rows."""
         if len({*self._sheet.clocks.values()}) > 1:
             raise InputError(
                 f"{self.path}: its channels have different times, so {name!r} cannot label the "

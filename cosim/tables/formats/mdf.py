@@ -60,7 +60,7 @@ def _opened(path: Path) -> Any:
     stream = path.open("rb")
     source = path if stream.read(5) == b"UnFin" else stream  # it finishes such a file in a copy
     try:
-        file = MDF(source, use_display_names=False, process_bus_logging=False)
+        file = MDF(source, use_display_names=False, process_bus_logging=False)  # type: ignore[call-arg]
     except Exception as error:
         # The destructor of what it has half built would print a traceback.
         hook, sys.unraisablehook = sys.unraisablehook, lambda _: None

@@ -62,7 +62,8 @@ def _tables(path: Path, settings: TableSettings) -> dict[str, tuple[Rows, TableL
     names = [one for one in book.sheet_names if wanted.casefold() in ("", one.casefold())]
     if not names:
         raise InputError(f"{path}: no sheet {wanted!r}; {suggestion(wanted, book.sheet_names)}")
-    found, mistakes = {}, []
+    found: dict[str, tuple[Rows, TableLayout]] = {}
+    mistakes = []
     for name in names:
         with reading(path, "a workbook"):
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
