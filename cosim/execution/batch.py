@@ -19,6 +19,7 @@ from cosim.execution.task import Finished, JobTask
 from cosim.identity import code_in
 from cosim.outcome import Run
 from cosim.plan import Job, Scenario
+from cosim.report.ranking import most_telling
 from cosim.result import Result
 from cosim.simulation.job import never_run, run_in_process
 from cosim.workers.code.settings import differences
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
 
 FEW_RUNS = 50
 """Up to this many runs keep their traces without being asked to; of more, this many failed ones."""
+MOST_WORST = 10
+"""Of more runs, so many of the worst keep their traces too."""
 
 
 @dataclass(frozen=True)
@@ -202,4 +205,21 @@ class _Batch:
             runs = [replace(run, notes=(*run.notes, *self._notes)) for run in runs]
         if self._execution.half_step:
             runs = list(map(paired, runs, runs[len(self.scenario.jobs) :]))
-        return Result(self.scenario, tuple(runs))
+        result = Result(self.scenario, tuple(runs))
+        if self._execution.traces is None and len(runs) > FEW_RUNS:
+            return result if self._execution.real_time else _with_worst(result, self._execution)
+        return result
+
+
+def _with_worst(result: Result, execution: Execution) -> Result:
+    """With the traces of its worst runs. Running those again costs less than keeping them all."""
+    runs, rows = [*result.runs], most_telling(result)[:MOST_WORST]
+    jobs = [result.scenario.jobs[row] for row in rows]
+    for position, again in run_each(jobs, True, replace(execution, progress=False)) if jobs else ():
+        run = runs[row := rows[position]]
+        if (again.error, again.metrics) == (run.error, run.metrics):
+            runs[row] = replace(run, trace=again.trace, log=again.log)
+        else:
+            note = "its trace is not kept, because it gave other results when it was run again"
+            runs[row] = replace(run, notes=(*run.notes, note))
+    return Result(result.scenario, tuple(runs))
