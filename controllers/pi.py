@@ -18,6 +18,11 @@ HIGHEST_AIM = CEILING - 0.5  # MPa; valves that aim higher leave the limiter to 
 # Air that is so many K too cold, and warms by so many K/s, shows that the pressure is still
 # building. Closing the valves then would flood the coolers.
 FAR, WARMING = 10.0, 0.03
+# At rest both pressures are that of saturation: 3.5 MPa at 0 °C, and 4.5 MPa at 10 °C. On so mild a
+# day the loops' first command would pass 10 MPa before the next update. So between these two
+# pressures it gives way to one that holds the speed, and opens both valves by so many steps.
+MILD, WARM, OPENING = 3.5, 3.9, 30.0
+AT_REST = 0.97  # a pressure ratio that no running compressor leaves
 
 # The feedforward's defaults. The blower follows the demand only later, so the speed waits too.
 FROM_DELIVERED = {"airflow_lag": 19.2, "airflow_lead": 7.89, "airflow_gain": 1.07}
@@ -97,6 +102,7 @@ class Pi(Controller):
         """Add each loop's move to the applied command."""
         discharge, middle, temperature, speed, eev1, eev2, airflow = measured
         shortfall = setpoint - supply
+        is_start = self._last is None and middle >= AT_REST * discharge
         last = self._last or Memory(
             time - self.period, supply, shortfall, discharge, airflow, airflow
         )
@@ -124,4 +130,13 @@ class Pi(Controller):
         level += self.feedforward * granted
         ratio = middle / discharge if discharge > 0 else PRESSURE_RATIO
         shift = RATIO_GAIN * (ratio - PRESSURE_RATIO)
-        return within(self.limits, (speed + faster, eev1 + level - shift, eev2 + level + shift))
+        moves = faster, level - shift, level + shift
+        if is_start and discharge > MILD:
+            moves = _eased(moves, min((discharge - MILD) / (WARM - MILD), 1.0))
+        return within(self.limits, (speed + moves[0], eev1 + moves[1], eev2 + moves[2]))
+
+
+def _eased(moves: Command, share: float) -> Command:
+    gentlest = min(moves[0], 0.0), OPENING, OPENING
+    faster, first, second = (x + share * (y - x) for x, y in zip(moves, gentlest, strict=True))
+    return faster, first, second

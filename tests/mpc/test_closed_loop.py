@@ -57,6 +57,13 @@ def test_pi_settles(scenario, within):
     assert_settles_unaided(run(scenario, "pi"), within)
 
 
+@pytest.mark.parametrize("ambient", [4, 10])
+def test_pi_starts_unaided_on_a_mild_day(ambient):
+    inputs = {"ambient_temperature": ambient, "airflow": 200, "face_velocity": 6}
+    outcome = run("cold_start_-20", "pi", inputs=inputs, duration="10 min")
+    assert_settles_unaided(outcome, 500)
+
+
 @pytest.mark.parametrize("controller", ["pi", "mpc"])
 def test_a_setpoint_out_of_reach_is_safe_and_winds_nothing_up(controller):
     inputs = {"ambient_temperature": -15, "airflow": 400, "supply_setpoint": {0: 60, 900: 38}}
