@@ -1,4 +1,4 @@
-"""Counts the runs that the studies need: `python -m benchmarks.studies`. It needs Optuna."""
+"""Counts the runs that the studies need: `python -m benchmarks.studies`. It needs Optuna 5."""
 
 import math
 import statistics
@@ -18,7 +18,7 @@ from scripts.study.pages import markdown
 
 TUNING_SEEDS, OPTUNA_RUNS = range(5), 300
 FALSIFYING_SEEDS, SAMPLES, VIOLATIONS = range(10), 3000, 6
-FALSIFYING_RUNS = SAMPLES // VIOLATIONS
+FALSIFYING_RUNS = 70, 350
 
 
 def optuna_best(problem: Problem, seed: int) -> float:
@@ -40,15 +40,14 @@ def optuna_best(problem: Problem, seed: int) -> float:
         nonlocal best
         point = tuple(asked.suggest_float(x.path, x.low, x.high, log=x.log) for x in space)
         trial = experiment.trial(point, next(experiment.outcomes([experiment.bound(point)])))
-        guides = (trial.margins.get(name) for name in experiment.constraints)
-        asked.set_user_attr("misses", [min(-x.guide, 1e6) if x else 1e6 for x in guides])
+        for name in experiment.constraints:
+            margin = trial.margins.get(name)
+            asked.set_constraint(name, min(-margin.guide, 1e6) if margin else 1e6)
         cost = _cost(trial, problem.metric)
         best = best if trial.missed else min(best, cost)
         return min(cost, 1e4 + trial.distance) + 1e6 * len(trial.failures)
 
-    constraints = (lambda done: done.user_attrs["misses"]) if experiment.constraints else None
-    sampler = optuna.samplers.TPESampler(seed=seed, constraints_func=constraints)
-    study = optuna.create_study(sampler=sampler)
+    study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed))
     study.enqueue_trial({one.path: one.present for one in space})
     study.optimize(objective, OPTUNA_RUNS // experiment.size)
     return best
@@ -96,21 +95,21 @@ def falsifying_rows() -> Iterator[list[str]]:
         bound = statistics.fmean(peaks[-VIOLATIONS - 1 : -VIOLATIONS + 1])
         unit = scenarios[0].metrics["peak"].unit.removeprefix("1")
         required = {"requirements": {"peak": {"never": f"{problem.metric} > {bound!r} {unit}"}}}
-        needed = [
-            cosim.falsify(
-                problem.scenario | required,
-                vary=problem.vary,
-                runs=FALSIFYING_RUNS // 2,
-                seed=seed,
-                in_process=True,
-            ).runs_to_violation
-            or math.inf
-            for seed in FALSIFYING_SEEDS
-        ]
+        needed = [_runs_to_violation(problem, required, seed) for seed in FALSIFYING_SEEDS]
         random = math.ceil(math.log(0.5) / math.log(1 - VIOLATIONS / SAMPLES))  # its median
         share = statistics.median(needed) / random
         verdict = f"1/{1 / share:.1f}, {'met' if share <= 0.2 else '**missed**'}"
         yield [name, str(len(space)), f"{bound:.4g} {unit}", str(random), _spread(needed), verdict]
+
+
+def _runs_to_violation(problem: Problem, required: dict[str, Any], seed: int) -> float:
+    """A larger budget begins with the same trials, so a small one is tried first."""
+    for runs in FALSIFYING_RUNS:
+        scenario = problem.scenario | required
+        study = cosim.falsify(scenario, vary=problem.vary, runs=runs, seed=seed, in_process=True)
+        if study.runs_to_violation:
+            return study.runs_to_violation
+    return math.inf
 
 
 def _spread(values: Sequence[float]) -> str:
