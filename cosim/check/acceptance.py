@@ -9,6 +9,7 @@ import orjson
 
 from cosim.check.baseline import FORMAT, Baseline, StoredCurve, StoredEnsemble, StoredRun, packed
 from cosim.check.cases import CaseKeys
+from cosim.check.changes import provenance_of
 from cosim.check.comparison import stored_value
 from cosim.check.curve import Tube, simplified
 from cosim.check.ensemble import MEMBERS, Ensemble, Runner, run_members
@@ -49,7 +50,7 @@ def baseline_of(
         format=FORMAT,
         scenario=scenario.own_name,
         source=source,
-        provenance=plain(result.provenance),
+        provenance=plain(provenance_of(scenario)),
         runs=runs,
     )
     return baseline, notes

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Mapping
 from typing import Any
 
 from cosim.plan import Job
+from cosim.text import CASE_NAME
 from cosim.units import any_unit, split_quantity
 
 _TIMES = ("duration", "warm_up", "sample_period", "timeout", "step", "period", "lag")
@@ -22,22 +23,24 @@ class CaseKeys:
 
     def of(self, controller: str, case: Mapping[str, Any]) -> Hashable:
         """Equal for two runs that are the same, however their values are spelt or ordered."""
+        values = {path: x for path, x in case.items() if path != CASE_NAME} or case
         return controller, frozenset(
-            (path, _meaning(value, self._unit(path))) for path, value in case.items()
+            (path, meaning(value, self._unit(path))) for path, value in values.items()
         )
 
     def _unit(self, path: str) -> str:
         return self._units.get(path) or ("s" if path.rpartition(".")[2] in _TIMES else "")
 
 
-def _meaning(value: Any, unit: str) -> Hashable:
+def meaning(value: Any, unit: str) -> Hashable:
+    """Equal for equal values, however they are spelt. A bare number is in `unit`."""
     if isinstance(value, dict):  # a schedule, if its keys are times
         return frozenset(
-            (_meaning(key, "s"), _meaning(entry, "s" if key == "over" else unit))
+            (meaning(key, "s"), meaning(entry, "s" if key == "over" else unit))
             for key, entry in value.items()
         )
     if isinstance(value, list):
-        return tuple(_meaning(entry, unit) for entry in value)
+        return tuple(meaning(entry, unit) for entry in value)
     try:
         number, spelling = split_quantity(value)
     except ValueError:

@@ -1,20 +1,13 @@
 """A verdict in sentences, tables and charts, for each of its outputs to draw."""
 
-from collections.abc import Sequence
+from collections import Counter
 
 import numpy as np
 
-from cosim.check.items import curve_of, curves_of
-from cosim.check.verdict import CurveCheck, MetricCheck, RunCheck, Verdict
+from cosim.check.verdict import MetricCheck, Verdict
 from cosim.metrics.expect import no_value
-from cosim.report.charts import ALARM, FAINT, Band, Chart, Line, color, telling_rows
 from cosim.report.grid import Cell, Grid, Tone
-from cosim.report.panels import time_axis
-from cosim.report.text import counted, number_format, plain_unit, typeset
-
-MOST_CHARTS = 24
-BUCKETS = 2000
-"""Long traces are thinned at once, so that the charts hold no copies of them."""
+from cosim.report.text import counted, number_format, plain_unit
 
 
 def outcome(verdict: Verdict) -> str:
@@ -34,6 +27,8 @@ def extent(verdict: Verdict) -> str:
             parts.append(f"{passes.count(False):,} of {counted(len(passes), noun)} {verb}")
     if not curves and metrics and not verdict.result.scenario.gate.metrics_only:
         parts.append("no curves")
+    states = Counter(x.status for run in verdict.result.runs for x in run.requirements.values())
+    parts += (f"{counted(count, 'requirement')} {word}" for word, count in states.items())
     if lucky := sum(run.by_chance for run in verdict.runs):
         return f"{', '.join(parts)}; outside the tolerances by chance: {counted(lucky, 'run')}"
     return ", ".join(parts)
@@ -81,7 +76,7 @@ def metric_grid(verdict: Verdict, most: int, *, moved_only: bool = True) -> tupl
 def _metric_cells(check: MetricCheck) -> list[Cell | str]:
     old, new, unit = check.baseline, check.now, plain_unit(check.metric.unit)
     spec = number_format([old, new])
-    tone: Tone = "bad" if not check.passed else "good" if check.outcome == "better" else "faint"
+    tone: Tone = "good" if check.outcome == "better" else "faint" if check.passed else "bad"
     return [
         f"{check.name} [{unit}]" if unit else check.name,
         *(no_value(check.metric) if value is None else format(value, spec) for value in (old, new)),
@@ -119,54 +114,3 @@ def _short(value: float) -> str:
 
 def _signed(value: float) -> str:
     return "+" * (value > 0) + _short(value)
-
-
-def curve_charts(runs: Sequence[RunCheck], *, failed_only: bool) -> list[Chart]:
-    """For each signal, the runs beside their baselines and tubes. Those outside come first."""
-    by_signal: dict[str, list[tuple[int, CurveCheck]]] = {}
-    for index, run in enumerate(runs):
-        for check in run.curves:
-            if not (failed_only and check.passed):
-                by_signal.setdefault(check.signal, []).append((index, check))
-    ordered = sorted(by_signal.values(), key=lambda checks: all(c.passed for _, c in checks))
-    if not failed_only:
-        ordered = [checks for checks in ordered if any(_is_lively(c) for _, c in checks)]
-        ordered = ordered[:MOST_CHARTS]
-    return [_chart(runs, checks) for checks in ordered]
-
-
-def _is_lively(check: CurveCheck) -> bool:
-    """A constant that stayed in its tube needs no chart."""
-    return not check.passed or len(np.unique(check.tube.curve.values)) > 1
-
-
-def _chart(runs: Sequence[RunCheck], checks: Sequence[tuple[int, CurveCheck]]) -> Chart:
-    first = checks[0][1]
-    seconds, x_label = time_axis(first.tube.curve.time[-1])
-    lines, bands = [], []
-    for index, check in checks:
-        trace, curve = curves_of(runs[index].run), check.tube.curve
-        assert trace is not None, "only a run with a trace has curves"
-        low, high = check.tube.edges(trace.time)
-        values = curve_of(trace, check.signal)
-        worst = trace.time == (check.excursion and check.excursion.worst_time)
-        rows = telling_rows([values, low, high, 1.0 * worst], BUCKETS)
-        x, y, low, high = (
-            trace.time[rows] / seconds,
-            values[rows],
-            low[rows],
-            high[rows],
-        )
-        tint, group, held = color(index), runs[index].label, check.signal in trace.held
-        old = FAINT if len(runs) == 1 else tint
-        bands.append(Band(x, low, high, old, group, "tube", held))
-        lines += [
-            Line(x, y, tint, group, "now", held=held),
-            Line(curve.time / seconds, curve.values, old, group, "baseline", "dashed", curve.held),
-        ]
-        if not check.passed:
-            outside = np.where((y < low) | (y > high), y, np.nan)
-            if len(runs) == 1:
-                lines.append(Line(x, outside, ALARM, group, "outside", held=held))
-            lines.append(Line(x[worst[rows]], y[worst[rows]], ALARM, group, "worst", "marks"))
-    return Chart(first.signal, typeset(first.unit), x_label, lines, bands, link="time")

@@ -8,7 +8,7 @@ from cosim.check import acceptance, doubts
 from cosim.check import baseline as files
 from cosim.check.baseline import Baseline, StoredRun
 from cosim.check.cases import CaseKeys
-from cosim.check.changes import changes
+from cosim.check.changes import changes, provenance_of
 from cosim.check.comparison import ACCEPT, MOST_NAMED, compared
 from cosim.check.ensemble import Runner
 from cosim.check.items import metric_values, own_name
@@ -45,6 +45,17 @@ def judge(
     result: Result, store: Store, path: Path, runner: Runner, *, accept: bool, some: bool
 ) -> Verdict:
     """The verdict on a result. `some` says that only some controllers were run."""
+    judged = result
+    if any(run.trace is None and run.error is None for run in result.runs):
+        # A large sweep has the traces of its worst runs, which are others next time.
+        runs = (run if run.error else replace(run, trace=None) for run in result.runs)
+        judged = Result(result.scenario, tuple(runs))
+    return replace(_judged(judged, store, path, runner, accept, some), result=result)
+
+
+def _judged(
+    result: Result, store: Store, path: Path, runner: Runner, accept: bool, some: bool
+) -> Verdict:
     scenario = result.scenario
     baseline = opened(store, scenario, path, accept=accept)
     verdict = _verdict(result, path, baseline, some, None if accept else runner)
@@ -121,7 +132,8 @@ def _verdict(
     ):
         notes.append(f"not run, and so not compared: {', '.join(skipped)}")
     accepted_with = provenances.values() or [baseline.provenance]
-    changed = (x for one in accepted_with for x in changes(one, result.provenance, some))
+    now = provenance_of(scenario)
+    changed = (x for one in accepted_with for x in changes(one, now, some))
     return Verdict(
         result,
         path,

@@ -2,19 +2,21 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
-from cosim.check import findings
+from cosim.check import charts, findings
 from cosim.check.verdict import Verdict
 from cosim.files.folder import OutputFolder, source_of
 from cosim.report import files, page
-from cosim.report.charts import COLORS
+from cosim.report.grid import Grid
 from cosim.report.messages import shortened
-from cosim.report.overview import MOST_MESSAGES, MOST_ROWS
+from cosim.report.overview import MOST_MESSAGES
 from cosim.report.page import Html
 from cosim.report.text import file_names
 from cosim.scenario.reading.catalog import yaml_files
 
+MOST_ROWS = 5000
 MOST_PICTURES = 30
 CHARTS_IN_PICTURE = 24
 _GOOD_NOTICE = re.compile(rb'<div class="notice good"><strong>Check \w+</strong>')
@@ -47,12 +49,12 @@ def _pictures(verdict: Verdict, out: OutputFolder) -> list[str]:
 
     names: list[str] = []
     for check, (_, stem) in zip(verdict.runs, files.stems(verdict.result), strict=True):
-        charts = findings.curve_charts([check], failed_only=True)
-        for part, start in enumerate(range(0, len(charts), CHARTS_IN_PICTURE)):
+        failed = charts.failed_charts(check)
+        for part, start in enumerate(range(0, len(failed), CHARTS_IN_PICTURE)):
             if len(names) == MOST_PICTURES:
                 return names
             names.append(f"tubes/{stem.removeprefix('runs/')}{f'~{part + 1}' if part else ''}.png")
-            shown = charts[start : start + CHARTS_IN_PICTURE]
+            shown = failed[start : start + CHARTS_IN_PICTURE]
             title = verdict.result.scenario.name
             out.write(names[-1], as_png(title, "Curves that left their tubes", shown))
     return names
@@ -62,19 +64,21 @@ def _page_parts(verdict: Verdict) -> list[Html]:
     lines = [findings.extent(verdict), findings.cause(verdict), *verdict.notes]
     lines += shortened(findings.remarks(verdict), MOST_MESSAGES)
     title = f"Check {findings.outcome(verdict)}"
-    parts = [page.notice(title, list(filter(None, lines)), "good" if verdict.passed else "bad")]
     tables = []
     for grid, hidden in findings.moved(verdict, MOST_ROWS):
-        tables += [page.table(grid), page.paragraph(f"... and {hidden:,} more" * bool(hidden))]
-    every, hidden = findings.metric_grid(verdict, 5 * MOST_ROWS, moved_only=False)
-    tables.append(page.folded("More metrics" if hidden else "All metrics", page.table(every)))
-    runs = list(verdict.runs)
-    if len(runs) > len(COLORS):
-        runs = sorted(runs, key=lambda run: run.passed)[: len(COLORS)]
+        tables += [_table(grid), page.paragraph(f"... and {hidden:,} more" * bool(hidden))]
+    every, hidden = findings.metric_grid(verdict, MOST_ROWS, moved_only=False)
+    which = f"{len(every.rows):,} of {len(every.rows) + hidden:,} metrics" if hidden else ""
+    tables.append(page.folded(which or "All metrics", _table(every)))
+    curves, left_out = charts.page_charts(verdict.runs)
     return [
-        *parts,
+        page.verdict(title, lines, "good" if verdict.passed else "bad"),
         page.section("Baseline against now", *tables),
         page.section(
-            "Curves and their tubes", page.plots(findings.curve_charts(runs, failed_only=False))
+            "Curves and their tubes", page.paragraph(left_out, "faint"), page.plots(curves)
         ),
     ]
+
+
+def _table(grid: Grid) -> Html:
+    return page.table(replace(grid, sortable=True))

@@ -1,20 +1,25 @@
-"""A check as JUnit XML, as Markdown for a pull request, and as JSON."""
+"""A check as JUnit XML, as Markdown for a pull request, as a page, and as JSON."""
 
+import os
 import re
 import xml.etree.ElementTree as ET
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from urllib.parse import quote
 
 from cosim.check import findings
 from cosim.check.verdict import Verdict
 from cosim.errors import InputError, Problems
 from cosim.files.ownership import SEAL, OutputFile
+from cosim.report import page
 from cosim.report.grid import Cell, Grid
 from cosim.report.messages import shortened
 from cosim.report.summary import as_data, json_text
 from cosim.report.text import counted, printable
+from cosim.report.verdict import requirements
 
+FAILED = Cell("failed", "bad")
 MOST_ROWS = 30
 LONGEST_MARKDOWN = 60_000
 """GitHub refuses a comment of more than 65,536 characters."""
@@ -25,17 +30,26 @@ class Summaries:
 
     def __init__(self) -> None:
         self._suites = ET.Element("testsuites", name="cosim check")
-        self._rows: list[list[Cell | str]] = []
+        self._rows: list[tuple[str, Cell, str]] = []
         self._details: list[str] = []
+        self._reports: list[Path | None] = []
+        self._failures: list[str] = []
         self._outcomes: Counter[str] = Counter()
 
-    def add(self, verdict: Verdict, pictures: Sequence[Path] = ()) -> None:
-        """Take in one scenario."""
+    def add(
+        self, verdict: Verdict, pictures: Sequence[Path] = (), report: Path | None = None
+    ) -> None:
+        """Take in one scenario, and where its own page is."""
         outcome = findings.outcome(verdict)
         self._outcomes[outcome] += 1
         self._suites.append(_suite(verdict))
-        word = Cell(outcome, "" if verdict.passed else "bad")
-        self._rows.append([verdict.result.scenario.name, word, findings.extent(verdict)])
+        word = Cell(outcome) if verdict.passed else FAILED
+        self._rows.append((verdict.result.scenario.name, word, findings.extent(verdict)))
+        self._reports.append(report)
+        if not verdict.passed:
+            first, *more = verdict.failures
+            said = [f"{first}{f', and {len(more):,} more' * bool(more)}.", findings.cause(verdict)]
+            self._failures.append(f"{verdict.result.scenario.name}: {' '.join(said)}")
         if details := list(_details(verdict, pictures)):
             title = f"### {_escape(verdict.result.scenario.name)}"
             self._details.append("\n\n".join([title, *details]))
@@ -44,7 +58,9 @@ class Summaries:
         """Take in a baseline that has lost its scenario."""
         self._outcomes["failed"] += 1
         self._suites.append(_single_case(name, "(baseline)", "failure", problem))
-        self._rows.append([name, Cell("failed", "bad"), "nothing"])
+        self._rows.append((name, FAILED, "nothing"))
+        self._reports.append(None)
+        self._failures.append(f"{name}: {problem}")
         self._details.append(f"### {_escape(name)}\n\n- {_escape(problem)}")
 
     @property
@@ -65,6 +81,19 @@ class Summaries:
             text = text[:LONGEST_MARKDOWN].rpartition("\n")[0] + "\n\nThe rest is in the reports."
         return text + "\n"
 
+    def as_html(self, folder: Path) -> str:
+        """For a file in `folder`: what failed, and a link to each scenario's page."""
+        rows: list[list[Cell | str]] = [
+            [Cell(name, link=report and _link(report, folder)), word, extent]
+            for (name, word, extent), report in zip(self._rows, self._reports, strict=True)
+        ]
+        rows.sort(key=lambda row: row[1] != FAILED)
+        table = Grid(["scenario", "result", "compared"], rows, labels=3, sortable=True)
+        verdict = page.verdict(self.total, self._failures, "bad" if self._failures else "good")
+        return page.document(
+            "cosim check", "", verdict, page.section("Scenarios", page.table(table))
+        )
+
 
 class Files:
     """Where the summaries go."""
@@ -76,13 +105,15 @@ class Files:
         self._markdown = OutputFile(
             markdown or root / "check.md", lambda old: old.startswith(b"## cosim check of ")
         )
+        self._page = OutputFile(root / "check.html")
         if self._junit.path.absolute() == self._markdown.path.absolute():
             raise InputError(f"{self._junit.path}: both summaries would go there; name two files")
 
     def write(self, summary: Summaries) -> None:
-        """Write both."""
+        """Write all three."""
         self._junit.write(f"{summary.as_junit()}<!-- {SEAL} -->\n")
         self._markdown.write(f"{summary.as_markdown()}\n<!-- {SEAL} -->\n")
+        self._page.write(f"{summary.as_html(self._page.path.parent)}<!-- {SEAL} -->\n")
 
     def retract(self, cause: str) -> None:
         """Put the news that there is no verdict in the place of an earlier one."""
@@ -92,6 +123,9 @@ class Files:
         texts = {
             self._junit: _xml(suites),
             self._markdown: f"## cosim check has no verdict\n\n{lines}\n\n",
+            self._page: page.document(
+                "cosim check", "", page.verdict("No verdict", [cause], "bad")
+            ),
         }
         problems = Problems()
         for file, text in texts.items():
@@ -117,6 +151,10 @@ def as_json(verdict: Verdict) -> str:
     return json_text(as_data(verdict.result) | {"check": found})
 
 
+def _link(report: Path, folder: Path) -> str:
+    return quote(Path(os.path.relpath(report, folder)).as_posix())
+
+
 def _suite(verdict: Verdict) -> ET.Element:
     name = printable(verdict.result.scenario.name)
     suite = ET.Element("testsuite", name=name)
@@ -129,8 +167,14 @@ def _suite(verdict: Verdict) -> ET.Element:
 
     if verdict.problems and not verdict.accepted:
         case("(baseline)", "failure", verdict.problems)
-    for check in verdict.runs:
-        case(check.label, "failure" if check.run.error is None else "error", verdict.reasons(check))
+    missed = {(x.run, x.requirement): x.message for x in verdict.result.misses if x.requirement}
+    apart = {*missed.values()}
+    for at, check in enumerate(verdict.runs):
+        reasons = [reason for reason in verdict.reasons(check) if reason not in apart]
+        case(check.label, "failure" if check.run.error is None else "error", reasons)
+        for title, found in check.run.requirements.items():
+            said = [] if found.met else [missed.get((at, title), str(found))]
+            case(f"{check.label}: {title}", "skipped" if found.met is None else "failure", said)
     _count(suite)
     return suite
 
@@ -150,7 +194,8 @@ def _xml(suites: ET.Element) -> str:
 
 
 def _count(element: ET.Element) -> None:
-    for attribute, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error")):
+    tags = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
+    for attribute, tag in tags.items():
         element.set(attribute, str(sum(1 for _ in element.iter(tag))))
 
 
@@ -159,6 +204,8 @@ def _details(verdict: Verdict, pictures: Sequence[Path]) -> Iterator[str]:
         yield _escape(cause)
     if remarks := [*shortened(findings.remarks(verdict), MOST_ROWS), *verdict.notes]:
         yield "\n".join(f"- {_escape(line)}" for line in remarks)
+    if (required := requirements(verdict.result)).rows:
+        yield _table(required)
     for grid, hidden in findings.moved(verdict, MOST_ROWS):
         yield _table(grid) + f"\n\n... and {hidden:,} more" * bool(hidden)
     if pictures:
@@ -171,7 +218,9 @@ def _table(grid: Grid) -> str:
         [f"**{_escape(cell.text)}**" if cell.tone == "bad" else _escape(cell.text) for cell in row]
         for row in grid.cells()
     ]
-    return "\n".join(f"| {' | '.join(row)} |" for row in [list(grid.header), rule, *rows])
+    return "\n".join(
+        f"| {' | '.join(row)} |" for row in [[*map(_escape, grid.header)], rule, *rows]
+    )
 
 
 def _escape(text: str) -> str:

@@ -8,6 +8,7 @@ from cosim.check.verdict import Verdict
 from cosim.report.messages import messages, shortened
 from cosim.report.terminal import MOST_MESSAGES, STYLES, console, show_grid, show_lines
 from cosim.report.text import printable
+from cosim.report.verdict import requirements
 
 MOST_ROWS = 20
 
@@ -25,6 +26,9 @@ def show(verdict: Verdict) -> None:
     lines = [findings.cause(verdict), *shortened(findings.remarks(verdict), MOST_MESSAGES)]
     for text in filter(None, lines):
         out.print(f"  {printable(text)}", soft_wrap=True)
+    if (required := requirements(verdict.result)).rows and not verdict.passed:
+        out.print()
+        show_grid(out, required)
     tables = findings.moved(verdict, MOST_ROWS)
     for grid, hidden in tables:
         out.print()

@@ -131,7 +131,9 @@ def _check(
             pictures = saver.save(
                 functools.partial(outputs.write, verdict), folder, result.scenario
             )
-            summary.add(verdict, pictures or ())
+            summary.add(
+                verdict, pictures or (), None if pictures is None else folder / "report.html"
+            )
             if not verdict.passed:
                 click.echo(f"The report is {folder / 'report.html'}", err=True)
                 status = max(status, FAILED if result.failed else MISSED)

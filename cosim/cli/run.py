@@ -66,7 +66,7 @@ def command(
             if request.as_json:
                 _show_json(result, position, len(scenarios))
             else:
-                _show_table(result, half_step=half_step)
+                _show_table(result)
             sys.stdout.flush()
             folder = folders[result.scenario.name]
             if saver.save(result.write, folder, result.scenario):
@@ -82,14 +82,10 @@ def _show_json(result: "Result", position: int, count: int) -> None:
     terminal.show_messages(result)
 
 
-def _show_table(result: "Result", *, half_step: bool) -> None:
+def _show_table(result: "Result") -> None:
     from cosim.report import terminal
 
     terminal.show(result)
-    if half_step:
-        from cosim.report.moves import show_moves
-
-        show_moves(result)
 
 
 def _status(result: "Result") -> int:

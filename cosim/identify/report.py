@@ -1,6 +1,7 @@
 """An identification's figures as tables, and as a page."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from cosim.identify.dataset import Trip
 from cosim.identify.evaluation import Evaluation
 from cosim.report import page
-from cosim.report.charts import Chart, Line, color
+from cosim.report.charts import TIME, Chart, Line, color
 from cosim.report.grid import Cell, Grid
 from cosim.report.text import counted, heading, number_format, plain_unit, typeset
 
@@ -94,14 +95,14 @@ def report_page(description: str, metrics: Metrics, evaluation: Evaluation) -> s
     return page.document(
         "Learned plant",
         description,
+        page.verdict(headline(metrics)[0], headline(metrics)[1:]),
         page.notice("Notes", metrics["notes"]),
         page.section(
             "Errors",
-            *map(page.paragraph, headline(metrics)),
             page.paragraph(f"{SPLITS[metrics['split']]} The plant is fitted on all data.", "faint"),
             page.table(state_table(metrics)),
         ),
-        page.section("Trips", page.table(trip_table(metrics))),
+        page.section("Trips", page.table(replace(trip_table(metrics), sortable=True))),
         page.section("Search", page.table(search_table(metrics))),
         page.section(
             "Free runs",
@@ -128,10 +129,16 @@ def _charts(evaluation: Evaluation, trip: Trip, units: Sequence[str | None]) -> 
                 for at, shade in shades.items()
             ]
             lines += (
-                Line(times, drawn[:, at], shade, label="model", style="dashed")
+                Line(
+                    times,
+                    drawn[:, at],
+                    shade,
+                    label=f"{data.states[at].name}, model",
+                    style="dashed",
+                )
                 for at, shade in shades.items()
             )
-            charts.append(Chart(trip.name, typeset(unit or ""), "time [s]", lines, link=trip.name))
+            charts.append(Chart(trip.name, typeset(unit or ""), TIME, lines, link=trip.name))
     return charts
 
 

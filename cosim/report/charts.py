@@ -1,5 +1,7 @@
 """What a plot shows, apart from how a picture or a page draws it."""
 
+import colorsys
+import functools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -9,20 +11,25 @@ from numpy.typing import NDArray
 
 from cosim.trace import Array
 
-Style = Literal["solid", "dashed", "dotted", "dashdot", "points", "marks", "crosses", "triangles"]
+Style = Literal[
+    "solid", "dashed", "dotted", "dashdot", "points", "marks", "crosses", "triangles", "tiles"
+]
 
 DASHES: tuple[Style, ...] = ("solid", "dashed", "dotted", "dashdot")
-COLORS = ("#2563eb", "#ea7a0c", "#0d9f6e", "#9b4dca", "#db2777", "#0aa5c2", "#8a6d1f", "#64748b")
-INK, FAINT, RULE, ALARM = "#1f2937", "#6b7280", "#e5e7eb", "#dc2626"
+COLORS = ("#2563eb", "#d96c06", "#0b9466", "#9b4dca", "#db2777", "#0891b2", "#8a6d1f", "#475569")
+SHAPES = ("circle", "square", "diamond", "triangle", "star", "plus", "hex")
+"""Each colour has one, for readers and printers that cannot tell colours apart."""
+INK, FAINT, RULE, ALARM = "#1f2937", "#5b6472", "#e5e7eb", "#c81e1e"
 TIME = "time [s]"
 """The label of a time axis. A long one is shown in hours, minutes and seconds."""
+LONG_TIME = 3 * 3600
 MOST_EVENTS = 40
 """More event lines than this would hide the curves."""
 
 
 @dataclass(frozen=True, eq=False)
 class Line:
-    """A curve, or a set of points. NaN leaves a gap."""
+    """A curve, or a set of points. NaN leaves a gap. A point at infinity stands along the top."""
 
     x: Array
     y: Array
@@ -36,6 +43,12 @@ class Line:
     """Whether each value holds until the next."""
     names: Sequence[str] = ()
     """For points: what a page says of each when the pointer rests on it."""
+    rows: Sequence[int] = ()
+    """For points: the run of a sweep that a click on each one shows."""
+    jumps: Sequence[float] = ()
+    """Where a curve that is not `held` steps all the same."""
+    size: float = 1.0
+    """Of its points, against the usual."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +62,15 @@ class Band:
     group: str = ""
     label: str = ""
     held: bool = False
+
+
+@dataclass(frozen=True)
+class Shading:
+    """Stretches of the horizontal axis in which something is wrong."""
+
+    stretches: Sequence[tuple[float, float]]
+    label: str
+    group: str = ""
 
 
 @dataclass(frozen=True)
@@ -76,12 +98,27 @@ class Chart:
     """Whether it takes a whole row."""
     log_x: bool = False
     log_y: bool = False
+    shadings: Sequence[Shading] = ()
+    low: bool = False
+    """Whether a page gives it less height."""
+
+    @property
+    def has_clock(self) -> bool:
+        """Whether its horizontal axis is a time that is long enough for hours and minutes."""
+        ends = (line.x[-1] for line in self.lines if len(line.x))
+        return self.x_label == TIME and max(ends, default=0) > LONG_TIME
+
+    @property
+    def has_shapes(self) -> bool:
+        """Whether its curves have several colours, so that each carries its colour's shape."""
+        return len({line.color for line in self.lines if shape(line.color)}) > 1
 
     @property
     def legend(self) -> list[tuple[str, str, str]]:
         """Text, colour and style of its own entries; grey where several colours share one."""
         parts = [(line.label, line.color, str(line.style)) for line in self.lines]
         parts += [(band.label, band.color, "band") for band in self.bands]
+        parts += [(one.label, ALARM, "band") for one in self.shadings]
         entries: dict[str, tuple[str, str, str]] = {}
         for label, color, style in parts:
             if label:
@@ -92,7 +129,16 @@ class Chart:
 
 def color(index: int) -> str:
     """The colour of the n-th of several things that are compared."""
-    return COLORS[index % len(COLORS)]
+    if index < len(COLORS):
+        return COLORS[index]
+    hue, lightness = 0.27 + 0.381966 * (index - len(COLORS)), (0.22, 0.33, 0.28)[index % 3]
+    return "#" + "".join(f"{round(255 * x):02x}" for x in colorsys.hls_to_rgb(hue, lightness, 0.75))
+
+
+@functools.cache
+def shape(tint: str) -> str:
+    """The shape that goes with a `color`. Other colours have none."""
+    return next((SHAPES[n % len(SHAPES)] for n in range(200) if color(n) == tint), "")
 
 
 def groups(charts: Iterable[Chart]) -> dict[str, str]:
@@ -100,7 +146,7 @@ def groups(charts: Iterable[Chart]) -> dict[str, str]:
     found: dict[str, str] = {}
     for chart in charts:
         for line in chart.lines:
-            if line.group:
+            if line.group and line.color != ALARM:
                 found.setdefault(line.group, line.color)
     return found
 

@@ -1,8 +1,7 @@
 """Tables of results, apart from how a terminal, a page or Markdown draws them."""
 
-import statistics
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,14 +9,15 @@ from cosim.metrics.expect import no_value
 from cosim.metrics.responses import worst
 from cosim.outcome import Outcome, Run
 from cosim.plan import Metric
-from cosim.report.text import counted, number_format, plain_unit
+from cosim.report.ranking import ordered
+from cosim.report.text import number_format, plain_unit
+from cosim.trace import Assessment
 
-Tone = Literal["", "best", "good", "bad", "faint"]
+Tone = Literal["", "best", "good", "bad", "doubt", "worst", "lead", "faint"]
 Score = Mapping[str, float | None]
 
+TONES: Mapping[str, Tone] = {"met": "good", "missed": "bad", "untested": "doubt"}
 MOST_EVENTS = 8
-MOST_LISTED = 30
-"""A sweep of more runs is shown by the range of each metric."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +28,12 @@ class Cell:
     tone: Tone = ""
     hint: str = ""
     """Shown on a page when the pointer rests on it."""
+    shade: float | None = None
+    """In a map, from 0 for the best value to 1 for the worst."""
+    run: int | None = None
+    """The run of a sweep that a click on it shows."""
+    link: str | None = None
+    """Another page that it leads to."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,10 @@ class Grid:
     labels: int = 1
     sortable: bool = False
     """Whether a page lets its reader sort and filter the rows, however many there are."""
+    leading: Collection[str] = ()
+    """The titles of the columns, or the names of the rows, that stand out."""
+    opens: bool = False
+    """Whether each row starts with the number of a run, whose curves a click shows."""
 
     def cells(self) -> Iterator[list[Cell]]:
         """The rows, with plain text as cells too."""
@@ -58,17 +68,11 @@ def by_controller(runs: Iterable[Run]) -> dict[str, list[Run]]:
     return groups
 
 
-def tally(controller: str, runs: Sequence[Run]) -> str:
-    """How many runs a controller had, and how many of them failed."""
-    failed = sum(run.error is not None for run in runs)
-    return f"{controller}: {counted(len(runs), 'run')}" + (f", {failed:,} failed" if failed else "")
-
-
 def comparison(result: Outcome) -> Grid:
     """A row for each metric and a column for each controller, with the best values marked."""
     missed = {(miss.run, miss.metric) for miss in result.misses}
     rows = [] if result.scenario.metrics else list(_final_values(result))
-    for name, metric in result.scenario.metrics.items():
+    for name, metric in ordered(result.scenario).items():
         unit = Cell(plain_unit(metric.unit), "faint")
         scores = [{name: run.metrics[name]} if name in run.metrics else {} for run in result.runs]
         for score, events in zip(scores, _by_event(result.runs, name), strict=True):
@@ -80,68 +84,30 @@ def comparison(result: Outcome) -> Grid:
                 for position, cell in enumerate(_ranked(metric, label, result.runs, scores, spec))
             ]
             rows.append([Cell(label, hint=metric.description), unit, *cells])
-    if result.failed:
-        rows.insert(0, ["status", "", *map(_status, result.runs)])
-    return Grid(["metric", "unit", *(run.controller for run in result.runs)], rows, labels=2)
+    if result.failed or any(run.stopped and run.stopped.by_fmu for run in result.runs):
+        rows.insert(0, ["status", "", *map(status, result.runs)])
+    header = ["metric", "unit", *(run.controller for run in result.runs)]
+    return Grid(header, rows, labels=2, leading=result.scenario.leading)
 
 
-def listing(result: Outcome, most: int) -> Grid:
-    """A row for each of the first runs of a sweep, and a column for each metric that they have."""
-    runs, swept = result.runs[:most], result.scenario.swept
-    missed = {(miss.run, miss.metric) for miss in result.misses}
-    metrics = measured(result)
-    rows: list[list[Cell | str]] = [
-        [*(str(run.case.get(key, "")) for key in swept), run.controller] for run in runs
-    ]
-    for name, metric in metrics.items():
-        spec = number_format(run.metrics.get(name) for run in runs)
-        for position, run in enumerate(runs):
-            cell = _status(run) if run.error else _cell(metric, name, run, run.metrics, spec)
-            rows[position].append(Cell(cell.text, "bad") if (position, name) in missed else cell)
-    if not metrics:
-        rows = [[*row, _status(run)] for row, run in zip(rows, runs, strict=True)]
-    titles = [f"{name} [{m.unit}]" if plain_unit(m.unit) else name for name, m in metrics.items()]
-    labels = [*short_keys(swept).values(), "controller"]
-    return Grid([*labels, *(titles or ["status"])], rows, len(labels))
-
-
-def spread(result: Outcome, runs: Sequence[Run]) -> Grid:
-    """The range of each metric over some runs of a sweep."""
-    rows: list[list[Cell | str]] = []
-    for name, metric in measured(result).items():
-        found = [run.metrics[name] for run in runs if name in run.metrics]
-        values = [value for value in found if value is not None]
-        figures = [min(values), statistics.median(values), max(values)] if values else []
-        spec = number_format(figures)
-        cells = [Cell(format(figure, spec)) for figure in figures] or [Cell("-", "faint")] * 3
-        rows.append([Cell(name, hint=metric.description), Cell(plain_unit(metric.unit), "faint")])
-        rows[-1] += cells
-        if lacking := len(found) - len(values):
-            rows.append([f"  {no_value(metric)}", Cell("runs", "faint"), "", "", f"{lacking:,}"])
-    return Grid(["metric", "unit", "min", "median", "max"], rows, labels=2)
-
-
-def measured(result: Outcome) -> dict[str, Metric]:
-    """The metrics that at least one run of a sweep has. Those that are one number come last."""
-
-    def is_constant(name: str) -> bool:
-        values = (run.metrics[name] for run in result.runs if name in run.metrics)
-        first = next(values)
-        return first is not None and all(value == first for value in values)
-
-    metrics = result.scenario.metrics
-    names = (name for name in metrics if any(name in run.metrics for run in result.runs))
-    return {name: metrics[name] for name in sorted(names, key=is_constant)}
-
-
-def short_keys(keys: Sequence[str]) -> dict[str, str]:
-    """The last word of each swept key, if that tells them apart."""
-    short = {key: key.rpartition(".")[2] for key in keys}
-    return short if len(set(short.values())) == len(keys) else {key: key for key in keys}
-
-
-def _status(run: Run) -> Cell:
+def status(run: Run) -> Cell:
+    """Whether it came to its end, or else who ended it."""
+    if run.error is None and (stop := run.stopped):
+        tone: Tone = "doubt" if stop.by_fmu else ""
+        return Cell(f"ended at {stop.time:.10g} s", tone, f"by {stop.trigger}")
     return Cell(run.status, "" if run.error is None else "bad", run.error or "")
+
+
+def margin_text(found: Assessment) -> str:
+    """A requirement's margin with its sign and its unit, if it has one."""
+    return "" if found.margin is None else f"{found.margin:+.4g} {plain_unit(found.unit)}".strip()
+
+
+def assessed(found: Assessment | None) -> Cell:
+    """A requirement's margin and status. The margin comes first, so that it sorts."""
+    if found is None:
+        return Cell("n/a", "faint")
+    return Cell(f"{margin_text(found)} {found.status}".strip(), TONES[found.status], str(found))
 
 
 def _final_values(result: Outcome) -> Iterator[list[Cell | str]]:
@@ -183,7 +149,9 @@ def _ranked(
     metric: Metric, key: str, runs: Sequence[Run], scores: Sequence[Score], spec: str
 ) -> list[Cell]:
     values = [score.get(key) for score in scores]
-    cells = [_cell(metric, key, run, score, spec) for run, score in zip(runs, scores, strict=True)]
+    cells = [
+        value_cell(metric, key, run, score, spec) for run, score in zip(runs, scores, strict=True)
+    ]
     numbers = [value for value in values if value is not None]
     # Ranked as shown: digits that nobody sees decide nothing, and a tie of all has no winner.
     # Nor have runs of different lengths.
@@ -195,7 +163,8 @@ def _ranked(
     return [Cell(best, "best") if cell.text == best else cell for cell in cells]
 
 
-def _cell(metric: Metric, key: str, run: Run, score: Score, spec: str) -> Cell:
+def value_cell(metric: Metric, key: str, run: Run, score: Score, spec: str) -> Cell:
+    """One of a run's values, or why it has none."""
     if key not in score:
         return Cell("n/a" if run.error is None else "-", "faint")
     if (value := score[key]) is None:

@@ -5,17 +5,20 @@ from collections.abc import Iterator, Sequence
 from cosim.metrics.expect import no_value
 from cosim.outcome import Outcome, Run
 from cosim.plan import Metric
-from cosim.report import grid, terminal
+from cosim.report import grid
 from cosim.report.grid import Cell, Grid
+from cosim.report.ranking import ordered
 from cosim.report.text import number_format, plain_unit
 
 
-def show_moves(result: Outcome) -> None:
-    """Print the table of `moves`."""
-    out = terminal.console()
-    worst = ", in the case where it moves most" if result.scenario.swept else ""
-    out.print(f"\nEach metric at half the step{worst}", style="bold")
-    terminal.show_grid(out, moves(result))
+def caption(result: Outcome) -> str:
+    """What the table of `moves` holds, or why it is empty."""
+    if any(run.moves for run in result.runs):
+        worst = ", in the case where it moves most" if result.scenario.swept else ""
+        return f"Each metric at half the step{worst}"
+    failed = any(run.error or (run.half_step and run.half_step.error) for run in result.runs)
+    reason = "the runs failed" if failed else "there are no metrics; add some under `metrics`"
+    return f"Nothing can be compared at half the step, because {reason}"
 
 
 def moves(result: Outcome) -> Grid:
@@ -23,7 +26,7 @@ def moves(result: Outcome) -> Grid:
     rows = [
         [controller, name, Cell(plain_unit(metric.unit), "faint"), *_cells(name, metric, runs)]
         for controller, runs in grid.by_controller(result.runs).items()
-        for name, metric in result.scenario.metrics.items()
+        for name, metric in ordered(result.scenario).items()
         if any(name in run.moves for run in runs)
     ]
     return Grid(["controller", "metric", "unit", "as given", "halved", "move", "%"], rows, labels=3)

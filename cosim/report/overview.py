@@ -1,65 +1,72 @@
-"""A whole result at a glance: `report.html`, and its short form for notebooks."""
+"""A whole result at a glance: `report.html`, `plot.png`, and a short form for notebooks."""
 
 import base64
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 
 from cosim.outcome import Outcome
-from cosim.report import grid, page
+from cosim.report import given, grid, moves, page, sweep_page, verdict
 from cosim.report.charts import Chart
-from cosim.report.grid import Grid
 from cosim.report.messages import messages
 from cosim.report.page import Html
-from cosim.report.panels import time_charts
-from cosim.report.sweep import sweep_charts
-from cosim.report.text import counted, run_label, typeset
-from cosim.trace import Firing
+from cosim.report.panels import time_charts, unplotted
+from cosim.report.ranking import required
+from cosim.report.sweep_charts import sweep_charts
+from cosim.report.text import counted
 
-MOST_ROWS = 200
 MOST_MESSAGES = 20
-MOST_ON_PAGE, MOST_IN_PICTURE = 72, 12
+MOST_IN_PICTURE = 12
 """Of a sweep's charts."""
 
 
 def charts_of(result: Outcome) -> list[Chart]:
     """Signals over time or, for a sweep, metrics against parameters."""
-    return sweep_charts(result)[:MOST_ON_PAGE] if result.scenario.swept else time_charts(result)
+    return sweep_charts(result) if result.scenario.swept else time_charts(result)
 
 
 def as_png(result: Outcome, charts: Sequence[Chart]) -> bytes:
-    """The content of `plot.png`."""
+    """The content of `plot.png`. Inputs that are constant are left to the page."""
     from cosim.report import picture
 
-    scenario = result.scenario
-    shown = charts[:MOST_IN_PICTURE] if scenario.swept else charts
-    return picture.as_png(scenario.name, scenario.description, shown)
+    scenario, table = result.scenario, verdict.requirements(result)
+    shown = charts[:MOST_IN_PICTURE] if scenario.swept else [x for x in charts if not x.low]
+    lines = [verdict.subtitle(scenario)]
+    lines += [verdict.headline(result)[0]] * bool(result.failed or result.misses)
+    said: dict[str, list[str]] = {}
+    for name, who, word, margin, _ in table.cells():
+        said.setdefault(name.text, []).append(f"{who.text} {word.text} {margin.text}".strip())
+    lines += (f"Requirement {name}: {'; '.join(parts)}" for name, parts in said.items())
+    if scenario.swept and len(shown) < len(charts):
+        lines.append(f"The first {len(shown)} of {len(charts):,} plots")
+    return picture.as_png(scenario.name, "\n".join(filter(None, lines)), shown or charts)
 
 
 def as_html(result: Outcome, charts: Sequence[Chart], *first: Html) -> str:
-    """The text of `report.html`, with other parts above its own if there are any."""
-    logs = [run for run in result.runs if run.log and (run.error or not result.scenario.swept)]
+    """The text of `report.html`. The `first` parts, if any, take the place of its verdict."""
+    scenario = result.scenario
+    if scenario.swept:
+        own, largest = sweep_page.sections(result, charts)
+    else:
+        own, largest = _sections(result, charts), page.LARGEST
     return page.document(
-        result.scenario.name,
-        result.scenario.description,
-        *first,
-        *_notices(result),
-        page.section("Metrics", *_tables(result)),
-        page.section("Sweep" if result.scenario.swept else "Signals", page.plots(charts)),
-        page.section("Events", *_events(result), *_firings(result)),
-        page.section(
-            "Logs",
-            *(
-                page.folded(run_label(run.controller, run.case), page.preformatted(run.log))
-                for run in logs[:MOST_MESSAGES]
-            ),
-        ),
+        scenario.name,
+        verdict.subtitle(scenario),
+        *(first or [_verdict(result)]),
+        page.notice("Notes", messages(result, MOST_MESSAGES)["note"]),
+        page.section("Requirements", *_requirements(result)),
+        *own,
+        page.section("At half the step", *_half_step(result)),
+        given.events(result),
         page.section("Provenance", page.facts(result.provenance)),
+        largest=largest,
     )
 
 
 def for_notebook(result: Outcome) -> str:
     """The tables and the picture. It has no scripts, so it shows wherever a notebook does."""
-    parts = [f"<style>{page.asset('table.css')}</style>", *_notices(result), *_tables(result)]
+    tables = sweep_page.short_tables(result) if result.scenario.swept else _metrics(result)
+    notes = page.notice("Notes", messages(result, MOST_MESSAGES)["note"])
+    found = [_verdict(result), notes, *_requirements(result), *tables]
+    parts = [f"<style>{page.asset('table.css')}</style>", *(one.text for one in found)]
     if charts := charts_of(result):
         source = f"data:image/png;base64,{base64.b64encode(as_png(result, charts)).decode()}"
         name = page.escape(result.scenario.name)
@@ -67,71 +74,37 @@ def for_notebook(result: Outcome) -> str:
     return "\n".join(parts)
 
 
-def _notices(result: Outcome) -> list[Html]:
-    found = messages(result, MOST_MESSAGES)
+def _verdict(result: Outcome) -> Html:
+    found, (headline, tone) = messages(result, MOST_MESSAGES), verdict.headline(result)
+    lines = [f"{kind.title()}: {line}" for kind in ("failed", "missed") for line in found[kind]]
+    return page.verdict(headline, lines, tone)
+
+
+def _sections(result: Outcome, charts: Sequence[Chart]) -> list[Html]:
+    others = unplotted(result)
+    rest = f"Only in the CSV files: {counted(len(others), 'more signal')}. Add one with `plots`."
+    logs = (page.folded(run.controller, page.preformatted(run.log)) for run in result.runs)
     return [
-        page.notice("Failed runs", found["failed"], "bad"),
-        page.notice("Missed expectations", found["missed"], "bad"),
-        page.notice("Notes", found["note"]),
+        page.section("Metrics", *_metrics(result)),
+        given.what_ran(result.scenario),
+        page.section("Signals", page.plots(charts), page.paragraph(rest * bool(others), "faint")),
+        page.section("Logs", *logs),
     ]
 
 
-def _tables(result: Outcome) -> list[Html]:
-    if not result.scenario.swept:
-        comparison = grid.comparison(result)
-        key = "The best value of each row is green." if comparison.has("best") else ""
-        return [page.table(comparison), page.paragraph(key, "faint")]
-    listing = page.table(grid.listing(result, MOST_ROWS))
-    if len(result.runs) <= grid.MOST_LISTED:
-        return [listing]
-    parts = []
-    for controller, runs in grid.by_controller(result.runs).items():
-        parts += [
-            page.paragraph(grid.tally(controller, runs)),
-            page.table(grid.spread(result, runs)),
-        ]
-    title = "All runs" if len(result.runs) <= MOST_ROWS else f"The first {MOST_ROWS} runs"
-    return [*parts, page.folded(title, listing)]
+def _metrics(result: Outcome) -> list[Html]:
+    comparison = grid.comparison(result)
+    key = ["A star marks the best value of its row"] * comparison.has("best")
+    sentences = (f"{one}." for one in (*key, verdict.coupling(result)) if one)
+    return [page.table(comparison), page.paragraph(" ".join(sentences), "faint")]
 
 
-def _events(result: Outcome) -> list[Html]:
-    if result.scenario.swept or not result.scenario.jobs:
+def _requirements(result: Outcome) -> list[Html]:
+    wordings = {name: verdict.wording(result, name) for name in required(result)}
+    return [page.table(verdict.requirements(result)), page.facts(wordings)]
+
+
+def _half_step(result: Outcome) -> list[Html]:
+    if not any(run.half_step for run in result.runs):
         return []
-    job = result.scenario.jobs[0]
-    rows = [
-        [
-            f"{event.time:.10g} s",
-            event.signal,
-            "step" if event.is_step else f"ramp from {event.begins:.10g} s",
-            f"{event.value:.6g} {typeset(job.units.get(event.signal, ''))}",
-        ]
-        for event in job.events
-    ]
-    return _first_rows(Grid(["time", "input", "change", "to"], rows, labels=3), "more event")
-
-
-def _firings(result: Outcome) -> list[Html]:
-    def effects(firing: Firing, units: Mapping[str, str]) -> Iterator[str]:
-        for signal, value in firing.values.items():
-            yield f"{signal} = {value:.6g} {typeset(units.get(signal, ''))}".strip()
-        yield from ["stop"] * firing.stops
-
-    rows = [
-        [
-            run_label(run.controller, run.case),
-            f"{firing.time:.10g} s",
-            firing.trigger,
-            ", ".join(effects(firing, job.units)),
-        ]
-        for run, job in zip(result.runs, result.scenario.jobs, strict=True)
-        for firing in run.firings
-    ]
-    return _first_rows(Grid(["run", "time", "trigger", "effect"], rows, labels=4), "more firing")
-
-
-def _first_rows(table: Grid, noun: str) -> list[Html]:
-    hidden = len(table.rows) - MOST_ROWS
-    return [
-        page.table(replace(table, rows=table.rows[:MOST_ROWS])),
-        page.paragraph(f"... and {counted(hidden, noun)}" if hidden > 0 else "", "faint"),
-    ]
+    return [page.paragraph(moves.caption(result), "faint"), page.table(moves.moves(result))]

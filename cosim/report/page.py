@@ -1,73 +1,93 @@
 """The parts of an HTML page that is one file and works offline.
 
-Every function takes plain text, which it escapes, and gives `Html`. Plots are drawn by the copy of
-plotly.js that the plotly package carries; its slow Python side is never used.
+Every function takes plain text, which it escapes, and gives `Html`. Plots are drawn by BokehJS,
+which is read from the installed bokeh package. Its Python side, slow to import, is never used.
 """
 
+import base64
+import functools
 import html
-from collections.abc import Iterator, Mapping, Sequence
+import json
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, is_dataclass
 from importlib.resources import files
-from typing import Any, NewType
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
 
-import numpy as np
 import orjson
 
 from cosim import __version__
-from cosim.report.charts import ALARM, DASHES, Band, Chart, Line, groups, thinned
-from cosim.report.grid import Grid, Tone
-from cosim.report.text import printable
-from cosim.trace import Array
+from cosim.errors import InputError
+from cosim.report.charts import Chart, groups, shape
+from cosim.report.figures import described
+from cosim.report.grid import Cell, Grid, Tone
+from cosim.report.text import printable, uncoloured
+from cosim.text import spelt
 
-Html = NewType("Html", str)
+LARGEST = 1_950_000
+"""The bytes of a page. Curves get what the library and the rest leave."""
+LEAST_FOR_CURVES = 300_000
+ROWS_AT_FIRST = 200
+"""Of a table that sorts. The page holds the others too, and shows them on request."""
 
-POINTS = 250_000
-"""In one set of plots. Longer curves are thinned, and keep their peaks."""
-
-_PLOT = '<figure class="chart'
-_STYLES: dict[str, dict[str, Any]] = {
-    "solid": {"width": 1.8},
-    "dashed": {"width": 1.5, "dash": "6px,3px"},
-    "dotted": {"width": 1.4, "dash": "2px,3px"},
-    "dashdot": {"width": 1.4, "dash": "7px,3px,2px,3px"},
-    "points": {"size": 5},
-    "marks": {"size": 9, "color": "white"},
-    "crosses": {"size": 7, "symbol": "x-thin"},
-    "triangles": {"size": 10, "symbol": "triangle-down"},
-}
+_STYLES = ("page.css", "table.css", "chart.css", "print.css")
+_TABLE_SCRIPTS = ("data.js", "fitting.js", "table.js", "runs.js")
+_CHART_SCRIPTS = ("points.js", "legend.js", "plot.js", "hover.js", "zoom.js", "chart.js")
 
 
-def document(title: str, subtitle: str, *parts: Html) -> str:
-    """A whole page."""
-    body = "\n".join(parts)
-    scripts = []
-    if _PLOT in body:
-        library = files("plotly") / "package_data" / "plotly.min.js"
-        scripts = [library.read_text("utf-8"), asset("page.js")]
-    return "\n".join(
+@dataclass(frozen=True)
+class Html:
+    """A part of a page, and the charts that its figures stand for, in their order."""
+
+    text: str = ""
+    charts: tuple[Chart, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.text)
+
+
+def document(title: str, subtitle: str, *parts: Html, largest: int = LARGEST) -> str:
+    """A whole page. Its curves are thinned if it would have more than `largest` bytes."""
+    body = _within("", parts, "")
+    styles = "".join(map(asset, _STYLES))
+    scripts = [*_TABLE_SCRIPTS, *(_CHART_SCRIPTS if body.charts else ()), "start.js"]
+    text = "\n".join(
         [
             '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
             '<meta name="viewport" content="width=device-width, initial-scale=1">',
             f'<title>{escape(title)}</title>\n<link rel="icon" href="data:,">',
-            f"<style>\n{asset('page.css')}{asset('table.css')}</style>\n</head>\n<body>\n<main>",
+            f"<style>\n{styles}</style>\n</head>\n<body>\n<main>",
             f"<header><h1>{escape(title)}</h1><p>{escape(subtitle)}</p></header>",
-            body,
+            body.text,
             f"<footer>cosim {__version__}</footer>\n</main>",
-            *(f"<script>{script}</script>" for script in scripts),
-            "</body>\n</html>\n",
+            f'<script>\n"use strict";\n{"".join(map(asset, scripts))}</script>\n',
         ]
     )
+    if body.charts:
+        text += _library()
+        outlines = 60 * sum(len(chart.lines) for chart in body.charts)
+        room = (largest - len(text.encode()) - outlines) * 3 // 4
+        charts, numbers = described(body.charts, max(room, LEAST_FOR_CURVES))
+        text += _json("charts", charts) + _bytes("numbers", numbers)
+    return f"{text}</body>\n</html>\n"
 
 
 def section(title: str, *parts: Html) -> Html:
     """A card with a heading; nothing if all its parts are empty."""
-    body = "\n".join(filter(None, parts))
-    return Html(body and f"<section><h2>{escape(title)}</h2>\n{body}</section>")
+    return _within(f"<section><h2>{escape(title)}</h2>\n", parts, "</section>")
 
 
 def folded(title: str, *parts: Html) -> Html:
-    """Parts that open on a click."""
-    body = "\n".join(filter(None, parts))
-    return Html(body and f"<details><summary>{escape(title)}</summary>\n{body}</details>")
+    """Parts that open on a click, and in print."""
+    return _within(f"<details><summary>{escape(title)}</summary>\n", parts, "</details>")
+
+
+def side_by_side(groups: Iterable[Sequence[Html]], width: int) -> Html:
+    """Groups of parts in as many columns as have `width` pixels each."""
+    parts = (_within("<div>", group, "</div>") for group in groups)
+    return _within(f'<div class="side-by-side" style="--width:{width}px">', parts, "</div>")
 
 
 def paragraph(text: str, tone: Tone = "") -> Html:
@@ -77,47 +97,43 @@ def paragraph(text: str, tone: Tone = "") -> Html:
 
 def notice(label: str, lines: Sequence[str], tone: Tone = "") -> Html:
     """Messages in a coloured box."""
-    items = "".join(f"<li>{escape(line)}</li>" for line in lines)
-    box = f'<div class="notice {tone}"><strong>{escape(label)}</strong><ul>{items}</ul></div>'
-    return Html(items and box)
+    return Html(_box(label, lines, tone) if lines else "")
 
 
 def verdict(headline: str, lines: Sequence[str] = (), tone: Tone = "") -> Html:
-    """What a page comes to, for its top: good, bad or neither, and the reasons."""
-    return notice(headline, lines or [""], tone)
+    """What a page comes to, for its top: good, bad, in doubt or none of these, and the reasons."""
+    return Html(f'<div class="verdict">{_box(headline, lines, tone or "plain")}</div>')
 
 
 def preformatted(text: str) -> Html:
     """A log or a listing."""
-    return Html(text and f"<pre>{escape(text)}</pre>")
+    return Html(text and f"<pre>{escape(uncoloured(text))}</pre>")
 
 
 def table(grid: Grid) -> Html:
-    """A table; nothing if it has no rows."""
-
-    def kind(column: int) -> str:
-        return "label" if column < grid.labels else "number"
-
-    head = "".join(f'<th class="{kind(at)}">{escape(t)}</th>' for at, t in enumerate(grid.header))
-    rows = "\n".join(
-        "<tr>"
-        + "".join(
-            f'<td class="{f"{kind(at)} {cell.tone}".strip()}"'
-            + (f' title="{escape(cell.hint)}"' if cell.hint else "")
-            + f">{escape(cell.text)}</td>"
-            for at, cell in enumerate(row)
-        )
-        + "</tr>"
-        for row in grid.cells()
+    """A table; nothing if it has no rows. One that is too wide is shown in several parts."""
+    if not grid.rows:
+        return Html()
+    kinds = [
+        ("label" if at < grid.labels else "number") + " lead" * (title in grid.leading)
+        for at, title in enumerate(grid.header)
+    ]
+    head = "".join(
+        f'<th class="{kind}" scope="col">{escape(title)}</th>'
+        for kind, title in zip(kinds, grid.header, strict=True)
     )
+    first = ROWS_AT_FIRST if grid.sortable else len(grid.rows)
+    rows = "\n".join(_row(row, kinds, grid) for row in grid.rows[:first])
+    rest = _json("rows", grid.rows[first:]) if len(grid.rows) > first else ""
+    classes = "cosim-table" + " sortable" * grid.sortable + " opens" * grid.opens
     content = f"<table><thead><tr>{head}</tr></thead><tbody>\n{rows}</tbody></table>"
-    return Html(rows and f'<div class="cosim-table">{content}</div>')
+    return Html(f'<div class="{classes}">{content}{rest}</div>')
 
 
 def facts(values: Mapping[str, Any]) -> Html:
     """Names and their values, such as provenance. Nested names are joined with dots."""
     items = "".join(
-        f"<dt>{escape(name)}</dt><dd>{escape(str(value))}</dd>"
+        f"<dt>{escape(name)}</dt><dd>{escape(spelt(value))}</dd>"
         for name, value in flattened(values).items()
     )
     return Html(items and f"<dl>{items}</dl>")
@@ -137,90 +153,104 @@ def flattened(values: Mapping[str, Any]) -> dict[str, Any]:
 def plots(charts: Sequence[Chart]) -> Html:
     """Zoomable charts in two columns, under the legend that they share."""
     if not charts:
-        return Html("")
-    curves = sum(len(chart.lines) + 2 * len(chart.bands) for chart in charts)
-    buckets = int(np.clip(POINTS // (4 * max(curves, 1)), 500, 5000))
+        return Html()
     buttons = "".join(
-        f'<button aria-pressed="true" data-group="{escape(group)}">'
-        f"{_swatch(color, 'solid')}{escape(group)}</button>"
+        f'<button aria-pressed="true" data-color="{escape(color)}" data-shape="{shape(color)}">'
+        f"{escape(group)}</button>"
         for group, color in groups(charts).items()
     )
-    hint = "Drag to zoom, double-click to reset" + (", click a name to hide it" if buttons else "")
-    figures = "\n".join(_figure(chart, buckets) for chart in charts)
-    return Html(f'<div class="plots"><nav>{buttons}<span>{hint}</span></nav>\n{figures}</div>')
+    figures = "\n".join(
+        f'<figure class="chart{" wide" * x.wide}{" low" * x.low}"><figcaption><b>{escape(x.title)}'
+        f" <small>{escape(x.unit)}</small></b></figcaption></figure>"
+        for x in charts
+    )
+    return Html(f'<div class="plots"><nav>{buttons}</nav>\n{figures}</div>', tuple(charts))
 
 
-def escape(text: str) -> Html:
+def runs(panes: Mapping[int, Sequence[Html]], rerun: str) -> Html:
+    """A pane for each of some runs of a sweep, of which a click on its row shows one.
+
+    The first is shown at first. `rerun` is the command for any run, with a NUL for its number.
+    """
+    parts = [
+        _within(f'<div data-run="{row}"{" hidden" * bool(at)}>', pane, "</div>")
+        for at, (row, pane) in enumerate(panes.items())
+    ]
+    command = "<var></var>".join(map(escape, rerun.split("\0")))
+    parts.append(
+        Html(
+            '<div data-run="other" hidden><h3></h3><p>This page does not hold its curves.</p></div>'
+            f"<p>This runs it again, by itself:</p><pre>{command}</pre>"
+        )
+    )
+    return _within('<div class="runs">', parts, "</div>")
+
+
+def subheading(text: str) -> Html:
+    """A heading within a section."""
+    return Html(f"<h3>{escape(text)}</h3>")
+
+
+def escape(text: str) -> str:
     """Text as it must be written in an element or in a quoted attribute."""
-    return Html(html.escape(printable(text)))
+    return html.escape(printable(text))
 
 
+@functools.cache
 def asset(name: str) -> str:
     """One of this package's style sheets and scripts."""
-    return (files("cosim.report") / name).read_text("utf-8")
+    return (files("cosim.report") / "assets" / name).read_text("utf-8")
 
 
-def _swatch(color: str, style: str) -> str:
-    return f'<i class="swatch {style}" style="color:{escape(color)}"></i>'
+def _within(opening: str, parts: Iterable[Html], closing: str) -> Html:
+    if not (parts := [one for one in parts if one]):
+        return Html()
+    text = "\n".join(one.text for one in parts)
+    return Html(opening + text + closing, tuple(chart for one in parts for chart in one.charts))
 
 
-def _figure(chart: Chart, buckets: int) -> str:
-    traces = [trace for band in chart.bands for trace in _band(band, buckets)]
-    traces += [_line(line, buckets) for line in chart.lines]
-    plot = {
-        "traces": traces,
-        "xLabel": _markup(chart.x_label),
-        "xNames": [_markup(name) for name in chart.x_names],
-        "yNames": [[value, _markup(name)] for value, name in chart.y_names.items()],
-        "limits": list(chart.limits),
-        "limitColor": ALARM,
-        "events": list(chart.events),
-        "yRange": chart.y_range,
-        "link": chart.link,
-    }
-    data = orjson.dumps(plot, option=orjson.OPT_SERIALIZE_NUMPY).decode().replace("<", "\\u003c")
-    legend = "".join(
-        f"<span>{_swatch(color, style)}{escape(label)}</span>"
-        for label, color, style in chart.legend
-    )
-    unit = chart.unit and f" <small>{escape(chart.unit)}</small>"
+def _box(label: str, lines: Sequence[str], tone: str) -> str:
+    items = "".join(f"<li>{escape(uncoloured(line))}</li>" for line in lines if line)
+    return f'<div class="notice {tone}"><strong>{escape(label)}</strong><ul>{items}</ul></div>'
+
+
+def _row(row: Sequence[Cell | str], kinds: Sequence[str], grid: Grid) -> str:
+    cells = [Cell(one) if isinstance(one, str) else one for one in row]
     return (
-        f'{_PLOT}{" wide" * chart.wide}"><figcaption><b>{escape(chart.title)}{unit}</b>{legend}'
-        f'</figcaption><div></div><script type="application/json">{data}</script></figure>'
+        ('<tr class="lead">' if cells[0].text in grid.leading else "<tr>")
+        + "".join(
+            f'<td class="{f"{kind} {cell.tone}".strip()}"'
+            + (f' title="{escape(cell.hint)}"' if cell.hint else "")
+            + ("" if cell.shade is None else f' style="--shade:{cell.shade:.2f}"')
+            + ("" if cell.run is None else f' data-opens="{cell.run}"')
+            + (f'><a href="{escape(cell.link)}">' if cell.link else ">")
+            + f"{escape(cell.text)}{'</a>' * bool(cell.link)}</td>"
+            for kind, cell in zip(kinds, cells, strict=False)
+        )
+        + "</tr>"
     )
 
 
-def _markup(text: str) -> str:
-    """Plotly reads tags in its labels, and knows no entity for quotes."""
-    return html.escape(printable(text), quote=False)
+def _json(name: str, data: object) -> str:
+    options = orjson.OPT_SERIALIZE_NUMPY
+    try:
+        text = orjson.dumps(data, default=float, option=options)
+    except TypeError:  # half of a surrogate pair, from a file name that is not UTF-8
+        text = json.dumps(
+            data, default=lambda x: asdict(x) if is_dataclass(x) else float(x)
+        ).encode()
+    return _bytes(name, zlib.compress(text, 3))
 
 
-def _points(x: Array, y: Array) -> dict[str, Array]:
-    return {"x": np.ascontiguousarray(x, float), "y": np.ascontiguousarray(y, float)}
+def _bytes(name: str, content: bytes) -> str:
+    text = base64.b64encode(content).decode()
+    return f'<script type="application/octet-stream" class="{name}">{text}</script>\n'
 
 
-def _line(line: Line, buckets: int) -> dict[str, Any]:
-    trace = {
-        **_points(*thinned(line, buckets)),
-        "name": _markup(" ".join(filter(None, (line.group, line.label)))),
-        "legendgroup": printable(line.group),
-    }
-    style = {"color": line.color, **_STYLES[line.style]}
-    if line.style in DASHES:
-        return trace | {"mode": "lines", "line": style | {"shape": "hv" if line.held else "linear"}}
-    outline = {"color": line.color, "width": 2 if line.style in ("marks", "crosses") else 0}
-    return trace | {"mode": "markers", "marker": style | {"line": outline}}
-
-
-def _band(band: Band, buckets: int) -> Iterator[dict[str, Any]]:
-    x, *edges = thinned(band, buckets)
-    for edge, fill in zip(edges, ("none", "tonexty"), strict=True):
-        yield {
-            **_points(x, edge),
-            "mode": "lines",
-            "line": {"width": 0, "shape": "hv" if band.held else "linear"},
-            "fill": fill,
-            "fillcolor": f"{band.color}24",
-            "hoverinfo": "skip",
-            "legendgroup": printable(band.group),
-        }
+@functools.cache
+def _library() -> str:
+    """BokehJS, deflated. Its licence is at the top of its text."""
+    if not ((spec := find_spec("bokeh")) and spec.origin):
+        raise InputError("a report's plots need the package bokeh; run `pip install bokeh`")
+    script = Path(spec.origin).parent / "server" / "static" / "js" / "bokeh.min.js"
+    return _bytes("library", zlib.compress(script.read_bytes(), 2))

@@ -6,11 +6,13 @@ inches, without pyplot or a layout engine, and the ticks are few. It measures ti
 
 import functools
 import io
+import textwrap
 import warnings
 from collections.abc import Sequence
 from typing import Any, cast
 
 import matplotlib
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -18,24 +20,39 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.text import Text
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import FuncFormatter, MaxNLocator, MultipleLocator
 from matplotlib.transforms import Affine2D, Affine2DBase, ScaledTranslation, Transform
 from PIL import Image
 
-from cosim.report.charts import ALARM, FAINT, INK, RULE, Chart, groups, thinned
-from cosim.report.text import printable
+from cosim.report.charts import (
+    ALARM,
+    DASHES,
+    FAINT,
+    INK,
+    RULE,
+    SHAPES,
+    Chart,
+    Line,
+    groups,
+    shape,
+    thinned,
+)
+from cosim.report.text import clock, printable
 
 DPI = 110
 WIDTH, HEAD, ROW = 12.0, 0.8, 2.5
 LEFT, RIGHT, ABOVE, BELOW, GAP = 0.7, 0.25, 0.38, 0.47, 0.2
 BAND_OPACITY = 0.14
+LINE, LONGEST_LINE, MOST_LINES = 0.18, 150, 12
+"""Of the text under the title: a line's height, its characters, and how many there may be."""
+MARKERS = dict(zip(SHAPES, "osD^*PH", strict=True))
 
 LOOK: dict[Any, Any] = {
     "font.size": 9,
     "text.color": INK,
     "text.parse_math": False,
     "text.usetex": False,
-    "axes.edgecolor": "#c3c8d0",
+    "axes.edgecolor": "#9aa1ad",
     "axes.facecolor": "white",
     "axes.formatter.useoffset": False,
     "axes.formatter.limits": (-4, 7),
@@ -64,10 +81,11 @@ STYLES: dict[str, dict[str, Any]] = {
     "dashed": {"linewidth": 1.3, "linestyle": (0, (4, 2))},
     "dotted": {"linewidth": 1.2, "linestyle": (0, (1, 1.6))},
     "dashdot": {"linewidth": 1.2, "linestyle": "-."},
-    "points": {"linestyle": "", "marker": "o", "markersize": 3.5, "markeredgewidth": 0},
+    "points": {"linestyle": "", "marker": "o", "markersize": 4.5, "markeredgewidth": 0},
     "marks": {"linestyle": "", "marker": "o", "markerfacecolor": "white", "markeredgewidth": 1.6},
     "crosses": {"linestyle": "", "marker": "x", "markeredgewidth": 1.4},
     "triangles": {"linestyle": "", "marker": "v", "markersize": 7, "markeredgecolor": "white"},
+    "tiles": {"linestyle": "", "marker": "s", "markersize": 6, "markeredgewidth": 0},
 }
 
 
@@ -80,9 +98,14 @@ def as_png(title: str, subtitle: str, charts: Sequence[Chart]) -> bytes:
         figure = Figure((WIDTH, HEAD + body), DPI, facecolor="white")
         canvas = FigureCanvasAgg(figure)
         heading = _write(figure, LEFT, 0.38, title, size=14, weight="bold")
-        _write(figure, LEFT, 0.62, subtitle[:160], color=FAINT)
+        lines = [x for one in subtitle.split("\n") for x in textwrap.wrap(one, LONGEST_LINE)]
+        lines[MOST_LINES:] = ["... report.html has the rest"] * (len(lines) > MOST_LINES)
+        for at, line in enumerate(lines):
+            _write(figure, LEFT, 0.62 + LINE * at, line, color=FAINT)
+        more = LINE * max(len(lines) - 1, 0)
         shared = [(group, color, "solid") for group, color in groups(charts).items()]
-        head = HEAD + _legend(figure, shared, heading, WIDTH - LEFT - RIGHT, size=10, drop=0.31)
+        room, shapes = WIDTH - LEFT - RIGHT, len(shared) > 1
+        head = HEAD + more + _legend(figure, shared, heading, room, 10, 0.31 + more, shapes)
         spots = [(left, head + ROW * row, width) for row, left, width in places]
         taken = [_headed(figure, chart, *spot) for chart, spot in zip(charts, spots, strict=True)]
         figure.set_figheight(head + body)
@@ -108,8 +131,9 @@ def _headed(figure: Figure, chart: Chart, left: float, top: float, width: float)
     """Write a chart's words, and give the height that they take above its axes."""
     title = f"{chart.title} [{chart.unit}]" if chart.unit else chart.title
     heading = _write(figure, left + LEFT, top + ABOVE - 0.1, title, size=10, weight="bold")
-    _write(figure, left + width - RIGHT, top + ROW - 0.08, chart.x_label, color=FAINT, ha="right")
-    legend = _legend(figure, chart.legend, heading, width - LEFT - RIGHT, size=8, drop=0.07)
+    x_label = "time [h:mm:ss]" if chart.has_clock else chart.x_label
+    _write(figure, left + width - RIGHT, top + ROW - 0.08, x_label, color=FAINT, ha="right")
+    legend = _legend(figure, chart.legend, heading, width - LEFT - RIGHT, 8, 0.07, chart.has_shapes)
     return ABOVE + min(legend, ROW / 3)
 
 
@@ -125,6 +149,14 @@ def _draw(
     for axis, ticks in ((axes.xaxis, 12 if chart.wide else 7), (axes.yaxis, 6)):
         axis.set_label_coords(0, 0)  # nor is a label.
         axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10]))
+    if chart.has_clock:
+        hours = MaxNLocator(6, steps=[1, 2, 3, 6, 10]).tick_values(0, axes.get_xlim()[1] / 3600)[1]
+        axes.xaxis.set_major_locator(MultipleLocator(3600 * hours))
+        axes.xaxis.set_major_formatter(FuncFormatter(lambda seconds, _: clock(seconds)))
+    if chart.log_x:
+        axes.set_xscale("log")
+    if chart.log_y:
+        axes.set_yscale("log")
     if chart.y_names:
         axes.set_yticks([*chart.y_names], [printable(name) for name in chart.y_names.values()])
         axes.tick_params("y", pad=-3)  # inside the axes, where a long name has room
@@ -152,15 +184,41 @@ def _plot(axes: Axes, chart: Chart, buckets: int) -> None:
         axes.axvline(event, color="#c3c8d0", linewidth=0.8, zorder=1)
     for limit in chart.limits:
         axes.axhline(limit, color=ALARM, **STYLES["dashed"] | {"linewidth": 1})
-    for line in chart.lines:
-        drawstyle = "steps-post" if line.held else "default"
-        x, y = thinned(line, buckets)
-        axes.plot(x, y, color=line.color, drawstyle=drawstyle, **STYLES[line.style])
+    for shading in chart.shadings:
+        spans = [(start, stop - start) for start, stop in shading.stretches]
+        across, alpha = axes.get_xaxis_transform(), 0.12 / len(chart.shadings) ** 0.8
+        axes.broken_barh(spans, (0, 1), transform=across, color=ALARM, alpha=alpha, linewidth=1)
+    for position, line in enumerate(chart.lines):
+        _curve(axes, line, buckets, position if chart.has_shapes else None)
     if chart.y_range:
         axes.set_ylim(chart.y_range)
     ends = [end for line in chart.lines if len(line.x) for end in line.x[[0, -1]]]
     if chart.link and ends and min(ends) < max(ends):
         axes.set_xlim(min(ends), max(ends))
+
+
+def _curve(axes: Axes, line: Line, buckets: int, position: int | None) -> None:
+    """With a `position`, it carries a few of its colour's shapes, beside those of the others."""
+    x, y = thinned(line, buckets)
+    look = _look(line.color, line.style, shaped=position is not None)
+    if line.style not in DASHES:
+        look["markersize"] = look.get("markersize", 6) * line.size
+    elif "marker" in look and len(x):
+        places = ((0.2 + 0.382 * (position or 0)) % 1 + np.arange(5)) / 5
+        rows = np.searchsorted(x, x[0] + places * (x[-1] - x[0])).clip(max=len(x) - 1)
+        look["markevery"] = rows.tolist() if len(x) > 30 else []
+    if line.style not in DASHES and np.isposinf(y).any():
+        y, look["transform"] = np.full(len(x), 0.98), axes.get_xaxis_transform()
+        axes.set_ymargin(0.14)
+    axes.plot(x, y, drawstyle="steps-post" if line.held else "default", **look)
+
+
+def _look(color: str, style: str, *, shaped: bool) -> dict[str, Any]:
+    look = {"color": color, **STYLES[style]}
+    if shaped and shape(color) and style in (*DASHES, "points"):
+        look |= {"marker": MARKERS[shape(color)], "markeredgewidth": 0}
+        look["markersize"] = 7.5 if shape(color) == "star" else 4.8
+    return look
 
 
 def _from_top(figure: Figure) -> Transform:
@@ -178,9 +236,9 @@ def _legend(
     entries: Sequence[tuple[str, str, str]],
     title: Text,
     room: float,
-    *,
     size: float,
     drop: float,
+    shaped: bool,
 ) -> float:
     """A legend at the right of a title if there is room, and else in rows `drop` below it.
 
@@ -191,7 +249,7 @@ def _legend(
     handles: list[Artist] = [
         Patch(color=color, alpha=BAND_OPACITY, linewidth=0)
         if style == "band"
-        else Line2D([], [], color=color, **STYLES[style])
+        else Line2D([], [], **_look(color, style, shaped=shaped))
         for _, color, style in entries
     ]
     labels = [printable(label) for label, _, _ in entries]

@@ -5,6 +5,7 @@ from typing import Any
 import orjson
 
 from cosim.outcome import Outcome, Run
+from cosim.trace import Assessment
 
 FORMAT = 1
 
@@ -49,11 +50,14 @@ def _run(run: Run, misses: list[str] | None) -> dict[str, Any]:
         },
         "firings": [
             {"time": one.time, "trigger": one.trigger, "set": dict(one.values), "stop": one.stops}
+            | ({"by_fmu": True} if one.by_fmu else {})
             for one in run.firings
         ],
         "overruns": (late := run.overruns) and {"count": late.count, "worst": late.worst},
         "half_step": (half := run.half_step)
-        and {"status": half.status, "metrics": dict(half.metrics), "moves": run.moves},
+        and {"status": half.status, "metrics": dict(half.metrics), "moves": run.moves}
+        | _coupling(half),
+        "requirements": {name: _assessed(one) for name, one in run.requirements.items()},
         "misses": misses,
         "notes": run.notes,
     }
@@ -62,5 +66,15 @@ def _run(run: Run, misses: list[str] | None) -> dict[str, Any]:
         "case": dict(run.case),
         "status": run.status,
         "metrics": dict(run.metrics),
+        **_coupling(run),
         **{key: value for key, value in optional.items() if value},
     }
+
+
+def _coupling(run: Run) -> dict[str, float]:
+    return {} if run.coupling_error is None else {"coupling_error": run.coupling_error}
+
+
+def _assessed(found: Assessment) -> dict[str, Any]:
+    keys = ("met", "margin", "unit", "first_violation", *["remark"] * bool(found.remark))
+    return {key: getattr(found, key) for key in keys}

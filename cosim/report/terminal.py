@@ -10,13 +10,22 @@ from rich.table import Table
 from rich.text import Text
 
 from cosim.outcome import Outcome
-from cosim.report import grid
+from cosim.report import grid, listing, moves, ranking, verdict
 from cosim.report.grid import Cell, Grid
 from cosim.report.messages import messages
-from cosim.report.text import counted, printable
+from cosim.report.text import counted, printable, run_label
 
 MOST_MESSAGES = 10
-STYLES = {"": "", "best": "bold green", "good": "green", "bad": "bold red", "faint": "dim"}
+STYLES = {
+    "": "",
+    "best": "bold green",
+    "good": "green",
+    "bad": "bold red",
+    "doubt": "yellow",
+    "worst": "bold",
+    "lead": "bold",
+    "faint": "dim",
+}
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -25,22 +34,36 @@ def console(*, stderr: bool = False) -> Console:
 
 
 def show(result: Outcome) -> None:
-    """Print a result's table, and then what went wrong."""
+    """Print a result's tables, and then what went wrong."""
     out, scenario = console(), result.scenario
-    title = Text(printable(scenario.name), "bold")
-    out.print(Text.assemble(title, printable(scenario.description and f": {scenario.description}")))
+    title, about = Text(printable(scenario.name), "bold"), verdict.subtitle(scenario)
+    out.print(Text.assemble(title, printable(about and f": {about}")))
     if not scenario.swept:
         comparison = grid.comparison(result)
         show_grid(out, comparison)
         if comparison.has("best"):
             out.print("* best", style="dim")
-    elif len(result.runs) <= grid.MOST_LISTED:
+    elif len(result.runs) <= listing.MOST_LISTED:
         _show_listing(out, result)
     else:
         for controller, runs in grid.by_controller(result.runs).items():
-            out.print(f"\n{printable(grid.tally(controller, runs))}")
-            show_grid(out, grid.spread(result, runs))
+            out.print(f"\n{printable(listing.tally(controller, runs))}")
+            show_grid(out, listing.spread(result, runs))
+    if worst := ranking.worst_cases(result) if scenario.swept else []:
+        out.print(printable(f"\nWorst by {ranking.worst_by(result)}:"))
+    for row in worst:
+        label = run_label(result.runs[row].controller, result.runs[row].case)
+        out.print(printable(f"  row {row}: {label}"), soft_wrap=True)
+    if (required := verdict.requirements(result)).rows:
+        out.print()
+        show_grid(out, required)
+    if error := verdict.coupling(result):
+        out.print(error, style="dim")
     show_messages(result)
+    if any(run.half_step for run in result.runs):
+        out.print(f"\n{moves.caption(result)}", style="bold")
+        if (table := moves.moves(result)).rows:
+            show_grid(out, table)
 
 
 def show_messages(result: Outcome) -> None:
@@ -63,11 +86,11 @@ def show_grid(out: Console, table: Grid) -> None:
 
 
 def _show_listing(out: Console, result: Outcome) -> None:
-    listing = grid.listing(result, grid.MOST_LISTED)
-    wrapped = [title.replace(" [", "\n[").replace("_", "_\n") for title in listing.header]
-    first = next(_parts(Grid(wrapped, listing.rows, listing.labels), out.width))
+    table = listing.listing(result, range(len(result.runs)))
+    wrapped = [title.replace(" [", "\n[").replace("_", "_\n") for title in table.header]
+    first = next(_parts(Grid(wrapped, table.rows, table.labels), out.width))
     out.print(first)
-    if hidden := len(listing.header) - len(first.columns):
+    if hidden := len(table.header) - len(first.columns):
         out.print(f"... and {counted(hidden, 'more metric')} in the sweep's table", style="dim")
 
 
@@ -75,6 +98,8 @@ def _parts(table: Grid, room: int) -> Iterator[Table]:
     """Tables that fit `room`: each has the labels, and as many other columns as possible."""
     mark = " " if table.has("best") else ""
     rows = [[Cell(title) for title in table.header], *table.cells()]
+    for row in (one for one in rows[1:] if one[0].text in table.leading):
+        row[0] = Cell(row[0].text, "lead")
     columns = [
         [_text(cell, mark if index >= table.labels else "") for cell in column]
         for index, column in enumerate(zip(*rows, strict=True))

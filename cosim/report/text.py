@@ -6,10 +6,13 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from cosim.text import case_label
+
 DIGITS = 4
 LONGEST_FILE_NAME = 60  # four bytes for each character and a suffix fit in 255
 _DEVICES = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
 _SYMBOLS = {"degC": "°C", "degF": "°F", "m3": "m³", "m2": "m²"}
+_TERMINAL_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\r(?=\n)")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -47,9 +50,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def case_label(case: Mapping[str, Any]) -> str:
-    """A sweep's values in a sentence."""
-    return ", ".join(f"{key} = {value}" for key, value in case.items())
+def clock(seconds: float) -> str:
+    """As in 12:00:05."""
+    minutes, rest = divmod(round(seconds, 6), 60)
+    return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{'0' * (rest < 10)}{rest:.8g}"
 
 
 def run_label(controller: str, case: Mapping[str, Any]) -> str:
@@ -60,6 +64,11 @@ def run_label(controller: str, case: Mapping[str, Any]) -> str:
 def printable(text: str) -> str:
     """Without the control characters that XML forbids and terminals obey."""
     return _CONTROL.sub("\ufffd", text)
+
+
+def uncoloured(log: str) -> str:
+    """Without the codes by which a program colours a terminal's text or moves its cursor."""
+    return _TERMINAL_CODE.sub("", log)
 
 
 def spreadsheet_text(text: str) -> str:

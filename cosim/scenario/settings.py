@@ -11,7 +11,7 @@ from cosim.plan import Asset, Job, PythonLaw, Setting, Steps
 from cosim.scenario.linking.wiring import Setup
 from cosim.scenario.reading.controllers import name_of
 from cosim.scenario.reading.document import Document
-from cosim.scenario.reading.parameters import owner_of
+from cosim.scenario.reading.plant_source import owner_of
 from cosim.scenario.reading.ports import unit_of
 from cosim.text import spelt
 from cosim.units import any_unit, conversion, split_quantity
@@ -32,7 +32,8 @@ class Settings:
 
     def __iter__(self) -> Iterator[Setting]:
         document, setup, jobs = self.document, self.setup, self.jobs
-        found = {x.key: x for key in document.data for x in _section(key, document.parts[key], "")}
+        keys = (key for key, x in document.parts.items() if key in document.data or _is_override(x))
+        found = {one.key: one for key in keys for one in _section(key, document.parts[key], "")}
         for key, value in _defaults(jobs):
             found.setdefault(key, Setting(key, value))
         for key, setting in found.items():
@@ -70,12 +71,12 @@ Leaves = Iterator[tuple[str, str, Document]]
 
 def _leaves(path: str, part: Document, depth: int) -> Leaves:
     if depth and isinstance(part.data, dict):
-        for key in part.data:
+        for key in (one for one, x in part.parts.items() if one in part.data or _is_override(x)):
             inner = depth - 1 + (key in ("options", "parameters") or path == "plant")
             yield from _leaves(f"{path}.{key}", part.parts[key], inner)
     elif isinstance(part.data, dict):
         own = {key: value for key, value in part.data.items() if key != "description"}
-        changed = (one for one in part.parts.values() if one.origin.label.startswith("--"))
+        changed = (one for one in part.parts.values() if _is_override(one))
         yield path, spelt(own), next(changed, part)
     else:
         yield path, spelt(part.data), part
@@ -93,9 +94,13 @@ def _controllers(key: str, part: Document) -> Leaves:
                 yield path, text, leaf
 
 
+def _is_override(part: Document) -> bool:
+    return part.origin.label.startswith("--")
+
+
 def _source(part: Document) -> str:
     label, line = part.origin.label, part.origin.line
-    if label.startswith("--"):
+    if _is_override(part):
         return label.partition(" ")[0]
     return f"{Path(label).name}:{line}" if line else Path(label).name
 

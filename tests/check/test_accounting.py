@@ -13,6 +13,7 @@ from specimens import specimen
 from cosim import InputError, load
 from cosim.check import check
 from cosim.cli.main import main
+from cosim.report.page import Html
 
 
 def lag(level=1, **keys):
@@ -24,7 +25,7 @@ def lag(level=1, **keys):
 @pytest.fixture(autouse=True)
 def project(tmp_path, monkeypatch, no_pictures):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("cosim.report.page.plots", lambda charts: "")  # to be quick
+    monkeypatch.setattr("cosim.report.page.plots", lambda charts: Html())  # to be quick
     return tmp_path
 
 

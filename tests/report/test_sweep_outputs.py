@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from made_results import made_result, made_run, made_trace
 
-from cosim.report.sweep import sweep_charts
+from cosim.report.sweep_charts import sweep_charts
 
 
 def swept(key, values):

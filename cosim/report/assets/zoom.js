@@ -1,0 +1,77 @@
+// Zooming: by dragging with a mouse, or by the bar above the charts. A swipe only scrolls.
+
+function watchDragging(chart) {
+  const { cover } = chart, band = element("div", { className: "selection", hidden: true });
+  let from = null;
+  cover.append(band);
+  cover.addEventListener("pointerdown", (event) => {
+    chart.wasDragged = false;
+    if (event.pointerType === "touch" || event.button) return;
+    from = event.offsetX;
+    cover.setPointerCapture(event.pointerId);
+  });
+  cover.addEventListener("pointermove", ({ offsetX }) => {
+    if (from === null) return;
+    band.hidden = false;
+    band.style.left = `${Math.min(from, offsetX)}px`;
+    band.style.width = `${Math.abs(offsetX - from)}px`;
+  });
+  cover.addEventListener("pointerup", ({ offsetX }) => {
+    chart.wasDragged = from !== null && Math.abs(offsetX - from) > 3;
+    if (chart.wasDragged) zoom(chart, [from, offsetX].map((px) => chart.plot.scales.x.invert(px)));
+    [from, band.hidden] = [null, true];
+  });
+  cover.addEventListener("dblclick", () => zoom(chart, null));
+}
+
+// Charts with the same link follow. Without a range, they show everything again.
+function zoom(leader, range) {
+  if (range && !(Math.abs(range[1] - range[0]) > 1e-12 * Math.abs(range[0]))) return;
+  const { link } = leader.spec;
+  for (const chart of charts.filter((one) => one === leader || (link && one.spec.link === link))) {
+    chart.zoomed = range && ends(range);
+    chart.update();
+  }
+  document.dispatchEvent(new Event("zoomed"));
+}
+
+// The legend that a set of charts shares, and the controls of their zoom.
+function equipBar(bar) {
+  const own = charts.filter((chart) => bar.parentNode.contains(chart.figure)), [first] = own;
+  for (const button of bar.querySelectorAll("button")) {
+    const entry = { ...button.dataset, style: "solid", label: button.textContent };
+    button.prepend(swatch(entry));
+    button.title = "Hide or show";
+    for (const chart of own) chart.groups.set(entry.label, entry);
+    button.onclick = () => {
+      entry.hidden = !entry.hidden;
+      button.ariaPressed = !entry.hidden;
+      for (const chart of own) chart.update();
+    };
+  }
+  const tools = element("span", { className: "tools" });
+  const button = (text, title, onclick) => element("button", { title, ariaLabel: title, onclick }, text);
+  const reset = button("Reset", "Reset the zoom", () => own.forEach((chart) => chart.zoomed && zoom(chart, null)));
+  bar.append(tools);
+  tools.append(element("i", {}, "Drag to zoom"));
+  if (first.spec.link && own.every((chart) => chart.spec.link === first.spec.link)) {
+    const move = (shift, factor) => () => {
+      const [start, stop] = first.range, middle = start + (0.5 + shift) * (stop - start);
+      zoom(first, [-0.5, 0.5].map((side) => middle + side * factor * (stop - start)));
+    };
+    const seconds = (text) => text.split(":").reduce((sum, part) => 60 * sum + Number(part), 0);
+    const inputs = ["from", "to"].map((name, side) => element("input", {
+      ariaLabel: `Zoom ${name}`, placeholder: name, title: "Seconds, or h:mm:ss",
+      onchange: () => {
+        const range = inputs.map(({ value }, at) => (value ? seconds(value) : first.whole[at]));
+        if (range[0] < range[1]) zoom(first, range);
+      },
+    }));
+    document.addEventListener("zoomed", () => inputs.forEach((input, side) => {
+      if (input !== document.activeElement) input.value = first.zoomed ? digits(first.zoomed[side], 7) : "";
+    }));
+    tools.append(...inputs, button("‹", "Earlier", move(-0.4, 1)), button("›", "Later", move(0.4, 1)),
+      button("+", "Zoom in", move(0, 0.4)), button("−", "Zoom out", move(0, 2.5)));
+  }
+  tools.append(reset);
+}
