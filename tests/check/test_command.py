@@ -74,7 +74,7 @@ def test_it_tells_a_new_fmu_from_a_new_scenario(tmp_path):
     assert check(lag(), tmp_path, accept=True)
     assert check(lag(description="Only words", check={"time": 1}), tmp_path).changes == ()
     retuned = check(lag(parameters={"gain": 1.05}), tmp_path)
-    assert (retuned.passed, retuned.changes) == (False, ("the scenario",))
+    assert (retuned.passed, retuned.changes) == (False, ("parameters.gain (1 by default -> 1.05)",))
 
     fmu = tmp_path / "rig.fmu"
     fmu.write_bytes(specimen("lag").read_bytes())

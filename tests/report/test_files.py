@@ -125,7 +125,7 @@ def test_thinning_keeps_every_peak_and_both_ends():
 
 
 def test_the_temperature_has_its_band_its_marks_and_the_events():
-    temperature, _, pressures = time_charts(made_result())
+    temperature, _, pressures, _ = time_charts(made_result())
     (band,) = temperature.bands
     assert (band.low[0], band.high[-1]) == (39.5, 45.5)
     marks = {line.group: line.x.tolist() for line in temperature.lines if line.style == "marks"}

@@ -125,6 +125,6 @@ def test_the_table_needs_no_heavy_library():
     script = (
         "import sys, made_results; from cosim.report import terminal, summary;"
         "terminal.show(made_results.made_result());"
-        "assert not {'pandas', 'matplotlib', 'plotly', 'pyarrow', 'torch'} & set(sys.modules)"
+        "assert not {'pandas', 'matplotlib', 'bokeh', 'pyarrow', 'torch'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parents[1], check=True)

@@ -7,7 +7,7 @@ function openRun(run, tables) {
   const pane = box.querySelector(`[data-run="${run}"]`) ?? other;
   for (const one of box.querySelectorAll("[data-run]")) one.hidden = one !== pane;
   for (const number of box.querySelectorAll("var")) number.textContent = run;
-  const described = tables.find((table) => table.opens)?.describe(run);
+  const described = tables.findLast((table) => table.opens)?.describe(run);
   other.querySelector("h3").textContent = `Run ${run}${described ? `: ${described}` : ""}`;
 }
 
