@@ -4,10 +4,11 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from ctypes import Array, byref, c_double, c_size_t, c_void_p
 
+from cosim.errors import SimulationError
 from cosim.fmi.component import DISCARD, ERROR, WARNING, Component
 from cosim.fmi.instance import RESOLUTION, STOPPED, BaseInstance
 from cosim.fmi.model import Call, Value, Variable
-from cosim.fmi.solvers import Equations, NoStates, Solver, create_solver
+from cosim.fmi.solvers import ADVICE, DISCARDS, Equations, NoStates, Solver, create_solver
 
 DEFAULT_TOLERANCE = 1e-6
 LONGEST_STEP = 10
@@ -123,7 +124,8 @@ class ModelExchange(BaseInstance):
                 else:
                     time = time if time < self._solver_time else self._solver_time
                     interpolate(time)
-                crossed = move_to(time)
+                while (crossed := move_to(time)) is None:
+                    interpolate(time := self._halfway_to(time))
                 self._time = time = self._first_crossing(time) if crossed else time
                 if status := complete_step():
                     component.check(status, "CompletedIntegratorStep")
@@ -157,23 +159,31 @@ class ModelExchange(BaseInstance):
         self._solver_time = self._solver.step(self._longest * size)
         return self._solver_time
 
-    def _move_to(self, time: float) -> bool:
-        """Give the FMU the time and the states, and tell whether an indicator has changed sides."""
+    def _move_to(self, time: float) -> bool | None:
+        """Give the FMU the time and the states, and tell whether an indicator has changed sides.
+
+        Gives None if the FMU refuses that state, which may lie beyond an event.
+        """
         self._clock.value = time
         if status := self._set_time():
             self._component.check(status, "SetTime")
-        if status := self._set_states():
-            self._component.check(status, "SetContinuousStates")
+        if (status := self._set_states()) and self._recoverable(status, "SetContinuousStates"):
+            return None
         if not self._before:
             return False
-        if status := self._get_indicators():
-            self._component.check(status, "GetEventIndicators")
+        if (status := self._get_indicators()) and self._recoverable(status, "GetEventIndicators"):
+            return None
         indicators = self._indicators[:]
         for before, now in zip(self._before, indicators):  # noqa: B905 (a keyword is slow)
             if (before > 0) != (now > 0):
                 return True
         self._before = indicators
         return False
+
+    def _halfway_to(self, time: float) -> float:
+        if time - self._time <= max(4 * self._instant(time), 1e-15):
+            raise SimulationError(f"{DISCARDS}; {ADVICE}")
+        return (self._time + time) / 2
 
     def _first_crossing(self, right: float) -> float:
         """Move the FMU to just after the first crossing, by secants with bisections between."""

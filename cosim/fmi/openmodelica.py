@@ -17,17 +17,33 @@ STEPS_FOR_DELAYS = 32
 
 
 class OpenModelica(Fmi2):
-    """Its terminate() would crash. The runtime has another, which only sets a flag."""
+    """Its handlers for terminate() and assert() jump to a stale stack frame, and crash.
+
+    The runtime holds sound ones too, for its own simulations, so these take their place. A build
+    that installs a handler of its own for terminate(), as `cosim build` does, has mended both.
+    """
 
     def _instantiate(self) -> int | None:
+        ours = self._install("omc_terminate")
+        address = super()._instantiate()
+        if ours and c_void_p.in_dll(self._functions, "omc_terminate").value == ours:
+            self.stop_requested = c_int.in_dll(self._functions, "terminationTerminate")
+            self.stop_requested.value = 0
+        return address
+
+    def exit_initialisation(self) -> None:
+        super().exit_initialisation()
+        if self.kind == "model_exchange" and self.stop_requested is not None:
+            self._install("omc_assert")
+
+    def _install(self, hook: str) -> int | None:
+        """Point a hook to the handler for simulations, and give its address."""
         with suppress(ValueError, AttributeError):  # an old runtime, or hidden symbols
-            hook = c_void_p.in_dll(self._functions, "omc_terminate")
-            flag = c_int.in_dll(self._functions, "terminationTerminate")
-            hook.value = ours = cast(self._functions.omc_terminate_simulation, c_void_p).value
-            flag.value, address = 0, super()._instantiate()
-            self.stop_requested = flag if hook.value == ours else None  # `cosim build` has its own
-            return address
-        return super()._instantiate()
+            c_int.in_dll(self._functions, "terminationTerminate")
+            handler = cast(self._functions[f"{hook}_simulation"], c_void_p).value
+            c_void_p.in_dll(self._functions, hook).value = handler
+            return handler
+        return None
 
     @functools.cached_property
     def fewest_steps(self) -> int:

@@ -29,6 +29,7 @@ from cosim.fmi.model import Call
 from cosim.fmi.platforms import PLATFORM, SUFFIX, package_folder
 
 ADVICE = "check the inputs and parameters, or try another tolerance in the plant file"
+DISCARDS = "the FMU returns Discard, or fails an assertion, even with the shortest step"
 
 
 @dataclass(frozen=True)
@@ -120,7 +121,6 @@ class Cvode:
 
     BDF, ONE_STEP = 2, 2
     RATES = CFUNCTYPE(c_int, c_double, c_void_p, c_void_p, c_void_p)
-    DISCARDS = "the FMU returns Discard, or fails an assertion, even with the shortest step"
     FAILURES = {
         -2: "the tolerance asks for too much accuracy",
         -3: "the error test fails even with the shortest step",
@@ -233,7 +233,7 @@ class Cvode:
         if flag < 0:
             cause = self.FAILURES.get(flag, f"CVODE returned {flag}")
             if math.isclose(self._discarded_at, self._reached.value):
-                cause = self.DISCARDS
+                cause = DISCARDS
             raise SimulationError(
                 f"the solver failed at {self._reached.value:g} s: {cause}; {ADVICE}"
             )

@@ -1,9 +1,11 @@
 """Steps that an FMU discards, and runs that it ends."""
 
+import json
 import random
 
 import pytest
 from running import controller, error_of, run
+from shell import cosim_here
 from specimens import Fault, specimen
 
 import cosim
@@ -110,3 +112,28 @@ def test_a_simulation_tells_that_an_fmu_has_ended_it():
         simulation.restore(mark)
         assert not simulation.advance()
         assert simulation.finish().stopped.by_fmu
+
+
+def test_a_stop_passes_only_where_it_is_expected():
+    def misses(**more):
+        scenario = {"plant": {"tank": stopping(4.5)}, "duration": 9, "inputs": {"u": 1}}
+        scenario |= {
+            "metrics": {"peak": {"max": "y"}},
+            "expect": {"*": {"peak": {"max": 6}} | more},
+        }
+        return cosim.run(scenario, in_process=True).misses
+
+    assert "ended the run at 4.5 s" in misses()[0].message
+    assert not misses(stop_time={"min": 4, "max": 5})
+
+
+@pytest.mark.parametrize(("accepted", "now"), [(99, 4.5), (4.5, 99), (4.5, 7.5)])
+def test_a_check_notices_a_stop(tmp_path, accepted, now):
+    file = tmp_path / "tank.yaml"
+
+    def check(time, *options):
+        scenario = {"plant": {"tank": stopping(time)}, "duration": 9, "inputs": {"u": 0}}
+        file.write_text(json.dumps(scenario))
+        return cosim_here("check", file.name, *options, cwd=tmp_path).returncode
+
+    assert (check(accepted, "--accept"), check(accepted), check(now)) == (0, 0, 1)

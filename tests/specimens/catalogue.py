@@ -124,6 +124,12 @@ MODELS = {
     ],
     "tuned": [Port("y", "output"), Port("der_y", "local"), *each("tunable", rate=1)],
     "calendar": each("output", "now"),
+    "pulses": [Port("on_time", "output"), *each("local", "der_on_time", "indicator", "on")],
+    "tank": [
+        Port("level", "output", 10),
+        *each("local", "der_level", "indicator", "filling"),
+        Port("lowest", "parameter", 0.01),
+    ],
     "quitter": [*U_TO_Y, Port("der_y", "local"), Port("last", "parameter", 5)],
     "fussy": [*each("output", "y", "steps"), *each("parameter", longest=0.3, since=2, until=3)],
     "namer": [Port("text", "output", type="String")],
