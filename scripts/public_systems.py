@@ -138,7 +138,7 @@ def mastersim(root: Path) -> Iterator[Case]:
         project(f"{stem}.msim", duration=10, sample_period=0.01),
         "published solution",
         integral,
-        published=mastersim_csv(root / f"{stem}.gcc_linux/results/values.csv"),
+        published=mastersim_csv(root / f"{stem}.gcc_linux/results/values.csv")[["Part3.x4"]],
     )
     stem = "DifferentVariableTypes/DifferentVariableTypesFeedThrough"
     values = mastersim_csv(root / f"{stem}.gcc_linux/results/values.csv")

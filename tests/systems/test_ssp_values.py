@@ -173,6 +173,30 @@ def test_a_connector_may_be_an_alias():
     assert (found["b.y"], found["c.y"]) == (2, 5)
 
 
+def test_a_string_passes_through_a_system():
+    files = {f"resources/{model}.fmu": specimen(model) for model in ("namer", "speller")}
+    inner = system(
+        "s",
+        [component("b", "speller")],
+        [connect("t", "b:text")],
+        [tag("ssd:Connector", name="t", kind="input")],
+    )
+    one = ran(
+        [
+            component("a", "namer"),
+            inner,
+            component("c", "speller", [bind({"text": tag("ssv:String", value="a b")})]),
+        ],
+        [connect("a:text", "s:t")],
+        files=files,
+    )
+    alone = run(plant={"a": specimen("namer"), "b": specimen("speller")}, duration=8)
+    assert (one.trace["s.b.length"][-1], one.trace["c.length"][-1]) == (
+        alone.trace["length"][-1],
+        3,
+    )
+
+
 def test_later_and_higher_bindings_win():
     own = [bind({"offset": 1, "gain": 1, "u": 1}), bind({"gain": 10, "offset": 2})]
     inner = system("s", [component("a", bindings=own)], bindings=[bind({"a.offset": 3, "a.u": 5})])
