@@ -88,6 +88,7 @@ class ColumnReader:
             table.numbers(name, unit, (least, most), [] if lenient else None),
         )
         if measurement.row is not None:
+            table.check_shared_rows(name)
             table.numbers(name, unit, (least, most), marks)
         elif np.isnan(values).all():
             values = times

@@ -104,7 +104,7 @@ class Fitter:
                 is_poor = bool(best.weighting.lost)
                 if len(others) >= (FURTHER_STARTS_IF_POOR if is_poor else FURTHER_STARTS):
                     break
-                other = self._promising((4 * self._size + 8) * (4 if is_poor else 1))
+                other = self._promising(16 * self._size + 32 if is_poor else self._size + 4)
                 found = best if other is None else self._descend(other, known=best)
                 is_same = _agree(found, best)
                 if not is_same and self._badness(found) < self._badness(best):

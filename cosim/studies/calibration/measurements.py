@@ -98,6 +98,7 @@ def _selected(tables: Sequence[Table], selection: str) -> list[Mask]:
 
 
 def _rows(table: Table, column: str, label: str) -> Rows:
+    table.check_shared_rows(column)
     if ".." in label:
         unit = any_unit(spelling) if (spelling := table.unit(column)) else None
         low, high = (parse_quantity(end.strip(), unit) for end in label.split("..", 1))

@@ -19,6 +19,8 @@ OUTLIER = 4.5
 """Times its signal's noise."""
 NEIGHBOURS = 11
 """A spike is told from a stretch of model error by the median of this many samples."""
+SLIGHT = 0.01
+"""Of a signal's spread."""
 FLOOR = 1e-4
 """Of a signal's spread: no noise is taken to be less, since solvers are no more exact."""
 
@@ -146,11 +148,11 @@ class Weighting:
 
     @property
     def is_clean(self) -> bool:
-        """Whether only white noise is left, so that no other minimum can be much better."""
+        """Whether only white noise or very little is left, so that no other minimum can be much better."""
         sizes = np.array([_rms(self.residuals[mask & self.kept]) for mask in self.observed.masks])
         white = sizes <= self.jitter * (1.01 + 1.5 / np.sqrt(np.bincount(self.observed.signal)))
-        is_exact = sizes <= self.observed.floors
-        return bool(np.all(white | is_exact) and self.unexplained.min() < 0.7)
+        is_slight = sizes <= SLIGHT / FLOOR * self.observed.floors
+        return bool(np.all(white | is_slight) and self.unexplained.min() < 0.7)
 
     @property
     def lost(self) -> list[str]:
