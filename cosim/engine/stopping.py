@@ -22,7 +22,10 @@ class StopError(Exception):
         seconds = system.plants[self.arrived[-1]].model.stopped_at
         assert seconds is not None
         own = tick_at(seconds, system, (latest, self.tick))
-        return own if len(self.arrived) == 1 and latest <= own < self.tick else self.tick
+        if len(self.arrived) > 1 or not latest <= own < self.tick:
+            return self.tick
+        rounded = tick_at(float(f"{seconds:.9g}"), system)  # no event is found more exactly
+        return rounded if latest <= rounded <= self.tick else own
 
 
 def tick_at(seconds: float, system: System, likely: Sequence[Tick] = ()) -> Tick:

@@ -66,6 +66,15 @@ def test_a_tunable_parameter_takes_a_table_a_trigger_or_a_controller(tmp_path):
     assert finished.trace["y"][-1] == pytest.approx(6)
 
 
+def test_a_caller_writes_a_tunable_parameter():
+    scenario = {"plant": str(specimen("tuned")), "duration": 9, "parameters": {"rate": {0: 2}}}
+    with cosim.Simulation(scenario, writes=["rate"], in_process=True) as simulation:
+        simulation.advance(1)
+        simulation["rate"] = 5
+        simulation.advance(1)
+        assert simulation["y"] == pytest.approx(7)
+
+
 def test_schedules_that_an_fmu_would_not_follow_are_refused():
     keys = {"duration": 4, "inputs": {"u": 1}, "parameters": {"gain": {0: 1, 2: 3}}}
     assert "'gain' cannot change in a run" in refusal(plant=str(specimen("gain")), **keys)
@@ -84,6 +93,16 @@ def test_an_enumeration_takes_its_items_by_name(version):
     assert finished.frame["gear_out_name"].iloc[-1] == "high"
     held = run(inputs=OTHER_TYPES, parameters={"gear_in": "Gear.high"}, **keys)
     assert held.trace["gear_out"][-1] == low + 1
+
+
+def test_a_table_names_the_items_of_an_enumeration(tmp_path):
+    table = tmp_path / "log.csv"
+    keys = {"plant": str(specimen("types")), "duration": 3}
+    keys["inputs"] = OTHER_TYPES | {"gear_in": {"csv": str(table)}}
+    table.write_text("time;gear_in\n0;Low\n1;neutral\n2; high\n3;high\n")
+    assert list(run(**keys).trace["gear_in"]) == [1, 0, 2, 2]
+    table.write_text("time;gear_in\n0;low\n1;top\n3;high\n")
+    assert "log.csv:3: gear_in cannot be top" in refusal(**keys)
 
 
 def test_what_is_no_item_is_refused_with_the_items(tmp_path):

@@ -31,10 +31,17 @@ class CallerPorts:
         for source in (one.source for one in parts.plants):
             actuators.update(map(source.signal, source.definition.actuators))
         defaults = defaults_of(instances)
+        scheduled = {
+            port.signal: (given, port.place)
+            for one in parts.plants
+            for port, given in one.schedules.items()
+        }
 
         def start(signal: str) -> tuple[Any, Place] | None:
             if signal in definition.inputs:
                 return definition.inputs[signal], parts.top / "inputs" / signal
+            if signal in scheduled:
+                return scheduled[signal]
             if signal in actuators or not (agreed := defaults.get(signal)):
                 return None
             if not isinstance(agreed.default, str):

@@ -49,7 +49,8 @@ def connect(
         if name not in setup.writes:
             wiring.add_input(name, given, setup.top / "inputs" / name)
     for port, given in (item for one in setup.plants for item in one.schedules.items()):
-        wiring.add_input(port.signal, given, port.place)
+        if port.signal not in setup.writes:
+            wiring.add_input(port.signal, given, port.place)
     _add_caller(wiring, setup.caller)
     _add_formulas(wiring)
     for one in setup.plants:

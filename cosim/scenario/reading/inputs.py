@@ -197,8 +197,9 @@ def _samples(
     held = given.between == "hold"
     unit, way = column_conversion(table, column, given, kind)
     least, most = sorted(map(way.inverse(), kind.plausible))
+    named = _named_items(table, column, signal, kind, path) if kind.items else None
     times, values, rows = table.series(
-        column, given.time, float(duration), held, unit, (least, most)
+        column, given.time, float(duration), held, unit, (least, most), values=named
     )
     values = way(values)
     low, high = kind.plausible
@@ -215,6 +216,23 @@ def _samples(
     times[0] = min(times[0], 0)
     steps = steps_in(signal, times, values, not held, kind.unit)
     return Samples(signal, _stored(np.stack([times, values])), not held, steps, str(path))
+
+
+def _named_items(
+    table: "Table", column: str, signal: str, kind: SignalType, path: Path
+) -> Array | None:
+    """The numbers of a column that names an enumeration's items, with NaN for an empty cell."""
+    cells, numbers = table.texts(column), {"": np.nan}
+    names = {item.casefold() for item, _ in kind.items}
+    if names.isdisjoint(cell.rpartition(".")[2].casefold() for cell in set(cells) if cell):
+        return None
+    for row, cell in enumerate(cells):
+        if cell and cell not in numbers:
+            try:
+                numbers[cell] = item_number(signal, cell, kind.items)
+            except ValueError as error:
+                raise InputError(f"{path}:{table.line(row)}: {error}") from None
+    return np.array([numbers[cell or ""] for cell in cells], dtype=float)
 
 
 def column_conversion(

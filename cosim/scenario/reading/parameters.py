@@ -13,7 +13,6 @@ from cosim.fmi.model import Description, Value, Variable
 from cosim.scenario.reading import schema
 from cosim.scenario.reading.document import Place
 from cosim.scenario.reading.plant_source import PlantSource
-from cosim.scenario.reading.plant_source import owner_of as owner_of
 from cosim.scenario.reading.ports import (
     Port,
     check_kind,
