@@ -6,6 +6,7 @@ import numpy as np
 
 from cosim.check.items import curve_of, curves_of
 from cosim.check.verdict import CurveCheck, RunCheck
+from cosim.plan import Panel
 from cosim.report.charts import ALARM, FAINT, TIME, Band, Chart, Line, color
 from cosim.report.text import counted, typeset
 from cosim.trace import Array
@@ -22,15 +23,16 @@ def failed_charts(run: RunCheck) -> list[Chart]:
     return [_chart([run], [(0, check)]) for check in run.curves if not check.passed]
 
 
-def page_charts(runs: Sequence[RunCheck]) -> tuple[list[Chart], str]:
+def page_charts(runs: Sequence[RunCheck], panels: Sequence[Panel]) -> tuple[list[Chart], str]:
     """A chart for each signal, those outside their tubes first, and what is not drawn."""
     compared = [run for run in runs if run.curves]
     outside = [run for run in compared if not all(check.passed for check in run.curves)]
     drawn = compared if len(compared) <= FEW_RUNS else outside[:MOST_RUNS] or compared[:FEW_RUNS]
-    by_signal: dict[str, Checks] = {}
+    by_signal: dict[str, Checks] = {signal: [] for panel in panels for signal in panel.signals}
     for index, run in enumerate(drawn):
         for check in run.curves:
             by_signal.setdefault(check.signal, []).append((index, check))
+    by_signal = {signal: checks for signal, checks in by_signal.items() if checks}
     failed = [checks for checks in by_signal.values() if not all(x.passed for _, x in checks)]
     lively = [
         checks

@@ -4,9 +4,11 @@ from collections import Counter
 
 import numpy as np
 
+from cosim.check.items import own_name
 from cosim.check.verdict import MetricCheck, Verdict
 from cosim.metrics.expect import no_value
 from cosim.report.grid import Cell, Grid, Tone
+from cosim.report.ranking import ordered
 from cosim.report.text import counted, number_format, plain_unit
 
 
@@ -61,10 +63,16 @@ def moved(verdict: Verdict, most: int) -> list[tuple[Grid, int]]:
 
 def metric_grid(verdict: Verdict, most: int, *, moved_only: bool = True) -> tuple[Grid, int]:
     """Metrics beside their baselines, and how many more there are than `most`."""
+    scenario = verdict.result.scenario
+    places = {name: place for place, name in enumerate(ordered(scenario))}
+
+    def place(check: MetricCheck) -> int:
+        return places.get(own_name(scenario, check.name), len(places))
+
     found = [
         (run, check)
         for run in verdict.runs
-        for check in run.metrics
+        for check in sorted(run.metrics, key=place)
         if check.outcome != "same" or not moved_only
     ]
     shown = sorted(sorted(range(len(found)), key=lambda at: found[at][1].passed)[:most])

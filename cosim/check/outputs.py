@@ -70,7 +70,7 @@ def _page_parts(verdict: Verdict) -> list[Html]:
     every, hidden = findings.metric_grid(verdict, MOST_ROWS, moved_only=False)
     which = f"{len(every.rows):,} of {len(every.rows) + hidden:,} metrics" if hidden else ""
     tables.append(page.folded(which or "All metrics", _table(every)))
-    curves, left_out = charts.page_charts(verdict.runs)
+    curves, left_out = charts.page_charts(verdict.runs, verdict.result.scenario.panels)
     return [
         page.verdict(title, lines, "good" if verdict.passed else "bad"),
         page.section("Baseline against now", *tables),

@@ -17,17 +17,29 @@ LONGEST_VALUE = 2000
 
 
 def what_ran(scenario: Scenario) -> Html:
-    """Overrides, the scenario's keys and the inputs' defaults; and folded, all the rest."""
+    """Overrides, the scenario's keys and the inputs' defaults; and folded, the rest."""
     settings = sorted(scenario.settings, key=lambda one: not one.source.startswith("--"))
     own = [one for one in settings if not one.file]
-    first = [one for one in own if one.source or one.key.startswith("inputs.")]
-    files = [one for one in settings if one.file]
+    first = [one for one in own if _comes_first(one)]
     return page.section(
         "What ran",
         _table(first),
-        page.folded("Defaults of times and options", _table(x for x in own if x not in first)),
-        page.folded("Plant files and interfaces", _table(files)),
+        page.folded("Other defaults, and metrics", _table(x for x in own if not _comes_first(x))),
     )
+
+
+def provenance(scenario: Scenario) -> Html:
+    """Versions and hashes, and the keys of its plant files and interfaces."""
+    files = page.folded(
+        "Plant files and interfaces", _table(x for x in scenario.settings if x.file)
+    )
+    return page.section("Provenance", page.facts(scenario.provenance), files)
+
+
+def _comes_first(setting: Setting) -> bool:
+    if setting.key.startswith("metrics."):
+        return setting.source.startswith("--")
+    return bool(setting.source) or setting.key.startswith("inputs.")
 
 
 def _table(settings: Iterable[Setting]) -> Html:

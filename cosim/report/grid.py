@@ -9,7 +9,7 @@ from cosim.metrics.expect import no_value
 from cosim.metrics.responses import worst
 from cosim.outcome import Outcome, Run
 from cosim.plan import Metric
-from cosim.report.ranking import ordered
+from cosim.report.ranking import ordered, standing_out
 from cosim.report.text import number_format, plain_unit
 from cosim.trace import Assessment
 
@@ -87,7 +87,7 @@ def comparison(result: Outcome) -> Grid:
     if result.failed or any(run.stopped and run.stopped.by_fmu for run in result.runs):
         rows.insert(0, ["status", "", *map(status, result.runs)])
     header = ["metric", "unit", *(run.controller for run in result.runs)]
-    return Grid(header, rows, labels=2, leading=result.scenario.leading)
+    return Grid(header, rows, labels=2, leading=standing_out(result.scenario))
 
 
 def status(run: Run) -> Cell:

@@ -43,7 +43,7 @@ def full_listing(result: Outcome, rows: Sequence[int], *, leading_only: bool = F
             return Cell("missed, worst" if row in worst else "missed", "bad")
         return Cell("worst", "worst") if row in worst else status(run)
 
-    names, leading = [*ranking.measured(result)], result.scenario.leading
+    names, leading = [*ranking.measured(result)], ranking.standing_out(result.scenario)
     if leading_only:
         decisive = [one.name for one in ranking.criteria(result)[:2]]
         names = [x for at, x in enumerate(names) if x in (*leading, *decisive) or at < 3]
@@ -67,7 +67,7 @@ def spread(result: Outcome, runs: Sequence[Run]) -> Grid:
         if lacking := len(found) - len(values):
             rows.append([f"  {no_value(metric)}", Cell("runs", "faint"), "", "", f"{lacking:,}"])
     header = ["metric", "unit", "min", "median", "max"]
-    return Grid(header, rows, labels=2, leading=result.scenario.leading)
+    return Grid(header, rows, labels=2, leading=ranking.standing_out(result.scenario))
 
 
 def short_keys(keys: Sequence[str]) -> dict[str, str]:

@@ -14,6 +14,8 @@ from cosim.report.sweep_charts import sweep_charts
 from cosim.report.text import counted
 
 MOST_MESSAGES = 20
+MOST_IN_SWEEP = 6
+"""Of its failures and of its misses. Its table marks them all."""
 MOST_IN_PICTURE = 12
 """Of a sweep's charts."""
 
@@ -56,7 +58,7 @@ def as_html(result: Outcome, charts: Sequence[Chart], *first: Html) -> str:
         *own,
         page.section("At half the step", *_half_step(result)),
         given.events(result),
-        page.section("Provenance", page.facts(result.provenance)),
+        given.provenance(scenario),
         largest=largest,
     )
 
@@ -75,8 +77,9 @@ def for_notebook(result: Outcome) -> str:
 
 
 def _verdict(result: Outcome) -> Html:
-    found, (headline, tone) = messages(result, MOST_MESSAGES), verdict.headline(result)
-    lines = [f"{kind.title()}: {line}" for kind in ("failed", "missed") for line in found[kind]]
+    most = MOST_IN_SWEEP if result.scenario.swept else MOST_MESSAGES
+    found, (headline, tone) = messages(result, most), verdict.headline(result)
+    lines = [*found["failed"], *found["missed"]]
     return page.verdict(headline, lines, tone)
 
 

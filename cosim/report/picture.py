@@ -208,8 +208,8 @@ def _curve(axes: Axes, line: Line, buckets: int, position: int | None) -> None:
         rows = np.searchsorted(x, x[0] + places * (x[-1] - x[0])).clip(max=len(x) - 1)
         look["markevery"] = rows.tolist() if len(x) > 30 else []
     if line.style not in DASHES and np.isposinf(y).any():
-        y, look["transform"] = np.full(len(x), 0.98), axes.get_xaxis_transform()
-        axes.set_ymargin(0.14)
+        y, look["transform"] = np.full(len(x), 0.96), axes.get_xaxis_transform()
+        axes.set_ymargin(0.16)
     axes.plot(x, y, drawstyle="steps-post" if line.held else "default", **look)
 
 

@@ -23,6 +23,11 @@ def ordered(scenario: Scenario) -> dict[str, Metric]:
     return {name: scenario.metrics[name] for name in (*scenario.leading, *scenario.metrics)}
 
 
+def standing_out(scenario: Scenario) -> tuple[str, ...]:
+    """The leading metrics, if there are others."""
+    return scenario.leading if len(scenario.leading) < len(scenario.metrics) else ()
+
+
 def measured(result: Outcome) -> dict[str, Metric]:
     """The metrics that some run of a sweep has. Diagnostics that are one number come last."""
 

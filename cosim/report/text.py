@@ -52,7 +52,7 @@ def counted(count: int, noun: str) -> str:
 
 def clock(seconds: float) -> str:
     """As in 12:00:05."""
-    minutes, rest = divmod(round(seconds, 6), 60)
+    minutes, rest = divmod(round(float(seconds), 6), 60)
     return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{'0' * (rest < 10)}{rest:.8g}"
 
 

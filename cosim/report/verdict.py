@@ -14,7 +14,11 @@ from cosim.trace import Assessment
 def subtitle(scenario: Scenario) -> str:
     """Its description, with the overrides that may have made that untrue."""
     given = (x for x in scenario.settings if x.source.startswith("--"))
-    changed = [f"{x.key} = {x.value}" for x in given if x.source != "--controller"]
+    changed = [
+        f"{x.key} = {x.value[:100]}{'...' * (len(x.value) > 100)}"
+        for x in given
+        if x.source != "--controller"
+    ]
     if not changed:
         return scenario.description
     opening = f"{scenario.description}, but with" if scenario.description else "With"

@@ -22,7 +22,7 @@ from cosim.scenario.reading.request import ScenarioRequest
 from cosim.scenario.reading.request import Source as Source
 from cosim.scenario.reading.sweep import Sweep, read_sweep
 from cosim.scenario.settings import Settings
-from cosim.text import spelt
+from cosim.text import case_label, spelt
 from cosim.workers.code.by_value import ByValue, keep_as_copied
 
 Linked = tuple[Outline, Sequence[Job]]
@@ -61,10 +61,13 @@ class LoadedScenario(Scenario):
             rows = f"0 to {len(self.jobs) - 1}"
             raise InputError(f"{self.name}: there is no row {position}; its rows are {rows}")
         document = self.sweep.document(position // (len(self.jobs) // len(self.sweep)))
+        case = case_label(self.jobs[position].case)
+        about = f"Row {position} of the sweep, with {case}" if case else self.description
         roles = self.request.roles
         if len(self.jobs) > len(self.sweep):
             roles = replace(roles, chosen=(self.jobs[position].controller,))
-        return load(replace(self.request, document=document, roles=roles))
+        alone = load(replace(self.request, document=document, roles=roles))
+        return replace(alone, description=about)
 
     @property
     def writes(self) -> tuple[str, ...]:

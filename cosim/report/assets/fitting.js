@@ -8,7 +8,7 @@ function fitted(holder, labels, count, build) {
   holder.replaceChildren(whole);
   if (!room || whole.offsetWidth <= room) return;
 
-  const widths = [...whole.tHead.rows[0].cells].map((cell) => cell.getBoundingClientRect().width + 1);
+  const widths = [...whole.tHead.rows[0].cells].map((cell) => cell.offsetWidth + 1);
   const sum = (columns) => columns.reduce((total, column) => total + widths[column], 0);
   const names = sum([...widths.keys()].slice(0, labels));
   const widest = Math.max(...numbers.map((column) => widths[column]));

@@ -5,6 +5,7 @@ const CLOCK_TICKS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 72
 async function loadLibrary() {
   const text = await inflated(bytesOf(document.querySelector("script.library"))).text();
   document.head.append(element("script", { text }));
+  Bokeh.set_log_level("warn");
 }
 
 const model = (name, properties) => new (Bokeh.Models.get(name))(properties);

@@ -102,6 +102,7 @@ class Table {
       return [element("tr", {}, names), element("tr", {}, ...numbers.map((at) => make(tag, at)))];
     };
     const table = element("table", { className: stacked ? "stacked" : "" });
+    if (numbers.length) table.style.maxWidth = `${260 * labels.length + 170 * numbers.length}px`;
     table.createTHead().append(...lines("th", (tag, at) => this.title(tag, at)));
     const body = table.createTBody();
     for (const row of rows) {
