@@ -191,7 +191,7 @@ def fan_coil(root: Path) -> Iterator[Case]:
             duration=6800,
             parameters={"controller.controllerFrequency": 1_000_000_000},
         ),
-        *finer(0.01, "room.RAT"),
+        *finer(0.1, "room.RAT"),
         published=published.rename(columns=lambda name: name.partition(".")[2]),
     )
 

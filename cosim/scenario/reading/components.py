@@ -1,5 +1,6 @@
 """An SSP system as a plant file of several plants: one for each FMU, with its values."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -15,6 +16,8 @@ from cosim.scenario.reading.ssp.network import Network
 from cosim.scenario.reading.ssp.signals import signals_of
 from cosim.scenario.reading.ssp.structure import Scope, Structure, read_structure
 from cosim.scenario.reading.ssp.values import Bound, bound_values
+
+Values = dict[str, tuple[object, Place]]
 
 _OF_THE_FIRST = ("interface", "actuators", "valid")
 """These speak only of signals, so that any one of the components can carry them."""
@@ -33,12 +36,14 @@ def components_of(
     definition, top = system_keys(layers, scopes, problems)
 
     def sources(values: Bound) -> dict[Scope, PlantSource]:
-        failures, found = Problems(), {}
+        failures, found, own = Problems(), {}, defaultdict[Scope, Values](dict)
+        for (scope, variable), value in values.items():
+            own[scope][variable] = value
         for position, (part, scope) in enumerate(scopes.items()):
             its = [only(one, _OF_THE_FIRST) for one in layers] if position == 0 else []
             its += of_part(layers, part, scopes)
             with failures.at(structure.components[scope].element):
-                source = _source(structure, scope, its, values, cache, problems)
+                source = _source(structure, scope, its, own[scope], cache, problems)
                 called = f"{name}.{part}" if name else part
                 found[scope] = replace(source, name=called, keys=(*keys, "plants", part))
         failures.raise_any()
@@ -92,7 +97,7 @@ def _source(
     structure: Structure,
     scope: Scope,
     layers: Sequence[Document],
-    values: Bound,
+    values: Values,
     cache: Cache,
     problems: Problems,
 ) -> PlantSource:
@@ -100,8 +105,7 @@ def _source(
     file, element = component.file, component.element
     origin = Origin(element.file.label, file.path.parent, element.line)
     blank = Document(None, origin, {})
-    own = {name: one for (at, name), one in values.items() if at == scope}
-    parameters = {name: place.part.holding(value) for name, (value, place) in own.items()}
+    parameters = {name: place.part.holding(value) for name, (value, place) in values.items()}
     given = Document({name: one.data for name, one in parameters.items()}, origin, parameters)
     entry = blank.holding({"fmu": f"./{file.path.name}", "kind": component.kind})
     entry = entry.with_value(("parameters",), given.data, given.top)

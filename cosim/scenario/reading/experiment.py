@@ -3,16 +3,20 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
+from cosim.errors import Problems
 from cosim.fmi.archive import SYSTEM_DESCRIPTION
-from cosim.scenario.reading import catalog
+from cosim.scenario.reading import catalog, schema
 from cosim.scenario.reading.cache import Cache
 from cosim.scenario.reading.document import Document, Origin
+from cosim.scenario.reading.layers import only
 from cosim.scenario.reading.plant_source import PlantSource
 from cosim.scenario.reading.quantities import period_of, time_of
-from cosim.scenario.reading.systems import named_sources
+from cosim.scenario.reading.systems import sources_of
+from cosim.scenario.reading.validation import validate
 
 ROWS = 1000
 """At most, where the file states no step."""
@@ -33,54 +37,44 @@ def name_of(path: Path) -> str:
 def experiment_of(path: Path, cache: Cache) -> Document:
     """For the file at `path`, which may end in the variant of an SSP."""
     blank = Document(None, Origin(catalog.label_of(path), path.parent), {})
-    sources = named_sources(use := f"./{path.name}", blank.top, cache)
-    shown = _outputs(sources)[:MOST_SHOWN]
-    document = blank.holding(
-        {
-            "plant": {"use": use, "hold_inputs": True},
-            "metrics": {
-                f"{x} {kind}": {kind: x} for x in shown for kind in ("final", "min", "max")
-            },
-            "plots": [{"title": signal, "signals": [signal]} for signal in shown],
-        }
-    )
-    return timed(document, cache)
+    document = blank.holding({"plant": {"use": f"./{path.name}", "hold_inputs": True}})
+    shown = _outputs(_sources(document, cache))[:MOST_SHOWN]
+    metrics = {f"{x} {kind}": {kind: x} for x in shown for kind in ("final", "min", "max")}
+    plots = [{"title": signal, "signals": [signal]} for signal in shown]
+    return timed(document.merged(blank.holding({"metrics": metrics, "plots": plots})), cache)
+
+
+def _sources(document: Document, cache: Cache) -> list[PlantSource]:
+    problems = Problems()
+    plant = only(document, ["plant"])
+    sources = sources_of(*validate(schema.ScenarioFile, plant, problems), cache, problems)
+    problems.raise_any()
+    return sources
 
 
 def timed(document: Document, cache: Cache) -> Document:
     """An experiment with the times of its file, or those that suit the duration that was set."""
-    top = document.top
-    sources = named_sources(f"./{Path(top.origin.label).name}", top, cache)
-    structure = sources[0].systems[0].structure if sources[0].systems else None
-    experiments = [one.description.experiment for one in sources]
-    spans = [_span(one.start_time, one.stop_time) for one in experiments]
-    own = _span(structure.time("startTime") or 0, structure.time("stopTime")) if structure else 0
-    step = structure.step if structure else experiments[0].step
-    longest = MOST_STEPS * time_of(step) if step and structure else math.inf
-    duration = own or min(min(filter(None, spans), default=Fraction(1)), longest)
-    about = "its default experiment"
-    if not (own if structure else spans[0]):
-        about = (
-            f"{float(duration):g} s, since it states no stop time; --set duration=... changes that"
-        )
+    sources = _sources(document, cache)
+    span, step = _stated(sources)
+    duration, about = span, "its default experiment"
+    if not span:
+        spans = (_stated([replace(one, systems=())])[0] for one in sources)
+        duration = min(filter(None, spans), default=Fraction(1))
+        duration = min(duration, MOST_STEPS * step) if step else duration
+        about = f"{float(duration):g} s, as it states no stop time; --set duration=... changes that"
     if _is_set(document, "duration"):
         about = "by itself"
         with suppress(ValueError):  # which reading the scenario reports
             duration = period_of(document.data.get("duration"), "the duration")
-    unit = max(map(_grain, sources)) or (step and time_of(step))
-    if step and unit:
-        unit *= math.ceil(time_of(step) / unit)
-    most = MOST_ROWS if step else ROWS
-    period = (
-        unit * max(1, _round_up(duration / unit / most)) if unit else _round_up(duration / most)
-    )
+    if unit := max(map(_grain, sources)) or step:
+        unit *= max(1, math.ceil(step / unit))
+        period = unit * max(1, _round_up(duration / unit / (MOST_ROWS if step else ROWS)))
+    else:
+        period = _round_up(duration / ROWS)
     times = {"duration": duration, "sample_period": period, "step": unit if step else period}
-    for key, value in {
-        **{key: float(x or 0) for key, x in times.items()},
-        "description": about,
-    }.items():
-        if not _is_set(document, key):
-            document = document.with_value((key,), value, top)
+    keys = {key: f"{float(time):.15g} s" for key, time in times.items()} | {"description": about}
+    for key in (key for key in keys if not _is_set(document, key)):
+        document = document.with_value((key,), keys[key], document.top)
     return document
 
 
@@ -88,13 +82,15 @@ def _is_set(document: Document, key: str) -> bool:
     return key in document.parts and document.parts[key].origin is not document.origin
 
 
-def _span(start: float, stop: float | None) -> Fraction:
-    """From `start` to `stop`, without the noise of a subtraction; 0 if there is none."""
-    return (
-        Fraction(0)
-        if stop is None
-        else max(Fraction(repr(stop)) - Fraction(repr(start)), Fraction(0))
-    )
+def _stated(sources: Sequence[PlantSource]) -> tuple[Fraction, Fraction]:
+    """The duration and the step of a default experiment, each 0 if it has none."""
+    own = sources[0].description.experiment
+    start, stop, step = own.start_time, own.stop_time, own.step
+    if sources[0].systems and (structure := sources[0].systems[0].structure):
+        start, stop = structure.time("startTime") or 0.0, structure.time("stopTime")
+        step = structure.step
+    span = 0 if stop is None else Fraction(repr(stop)) - Fraction(repr(start))  # without noise
+    return Fraction(max(span, 0)), time_of(step or 0)
 
 
 def _grain(source: PlantSource) -> Fraction:

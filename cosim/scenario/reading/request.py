@@ -93,7 +93,7 @@ class ScenarioRequest:
             document = overrides.with_setting(document, path, plain[-1], given.top)
             document = overrides.unswept(document, path)
         if "duration" in values and catalog.is_model(self.path):
-            document = experiment.timed(document, self.cache)
+            document = experiment.timed(document, self.cache.afresh())
         kept = (one for one in self.given if one[1] not in values)
         asked = (*kept, *(("--set", *pair) for pair in zip(values, plain, strict=True)))
         return replace(self._with(document, plain), given=asked)

@@ -1,6 +1,7 @@
 """The plants of a scenario, with each system taken apart into the plants that it holds."""
 
 import functools
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -34,8 +35,7 @@ def sources_of(
             reader, entry = _Reader(cache, problems), spelt_out(place.part)
             load = functools.partial(reader.sources, name, [entry], place.keys)
             sources += cache.derived(("source", name, place.part.fingerprint), load)
-    names = [one.name for one in sources]
-    for name in {one for one in names if names.count(one) > 1}:
+    for name in (x for x, count in Counter(one.name for one in sources).items() if count > 1):
         failures.add(top / "plant", f"two plants are called {name!r}; give one another name")
     failures.raise_any()
     return sources

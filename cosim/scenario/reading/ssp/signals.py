@@ -4,6 +4,7 @@ An FMU's input reads the signal at the far end of its connections, with all thei
 one. Every connector on the way is a signal too, which follows that one by a formula.
 """
 
+import functools
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -45,9 +46,9 @@ class SystemSignals:
     values: Bound = field(default_factory=dict)
     """What variables are set to before initialisation."""
 
-    @property
+    @functools.cached_property
     def names(self) -> set[str]:
-        """All of its signals."""
+        """All of its signals, once it is complete."""
         sides = (*self.inputs.values(), *self.outputs.values())
         ports = [port for side in sides for port in side.values()]
         return {*self.followers, *(one.signal for one in (*ports, *self.starts))}
