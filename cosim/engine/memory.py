@@ -60,6 +60,13 @@ class Memory:
         self.header[ROWS] = rows
         self.buffer.seek(self._start + rows * len(row))
 
+    def clear(self) -> None:
+        """Make it as it was before the run."""
+        self.recount()
+        self.go_back(bytes(self.row.nbytes), 0)
+        self.spare[:] = bytes(len(self.spare))
+        self.header[RUNNING] = self.header[FINISHED] = 0
+
     def rows(self) -> NDArray[np.float64]:
         """The rows recorded so far, those included that a dying run had no time to count."""
         counted = self.header[ROWS]

@@ -10,11 +10,13 @@ from cosim.fmi.texts import number_of
 from cosim.plan import Formula, Link
 from cosim.simulation import inputs, plants
 from cosim.simulation.actors import formula_actor
+from cosim.simulation.coupling.newton import Newton, cut_open
 from cosim.simulation.layout import Layout
 from cosim.simulation.ordering import in_order
 from cosim.simulation.plants import PlantModel
 
 MOST_PASSES = 2000
+PRECISION = 1e-10
 
 
 def initialise(
@@ -75,13 +77,14 @@ class _Start:
         job = self.layout.job
         order, loops = in_order(self._needs(undeclared=False))
         named = [" -> ".join([*loop, loop[0]]) for loop in loops]
+        how = "by Newton's method" if job.coupling else "at the start, it then lags one step"
         for loop in named:
-            note(f"loop of direct feedthrough: {loop}; solved at the start, it then lags one step")
+            note(f"loop of direct feedthrough: {loop}; solved {how}")
         if any(None in plant.feedthrough.values() for plant in job.plants):
             order, _ = in_order(dict.fromkeys(order, ()) | self._needs(undeclared=True))
-        for _ in range(MOST_PASSES):
+        for count in range(MOST_PASSES):
             moved = [signal for signal in order if self._update(signal)]
-            if not moved:
+            if not moved or (count == 1 and job.coupling and self._solve()):
                 for block, model in self.models.items():
                     self.send(block, model.plant.first_values)
                 return
@@ -96,6 +99,33 @@ class _Start:
             f"the loop of direct feedthrough {'; '.join(named) or ', '.join(moved)} has no stable "
             "first value; put a state, such as a lag, into it"
         )
+
+    def _solve(self) -> bool:
+        """Try Newton's method on the loops, which serves also where substitution runs away."""
+        order, cuts, _ = cut_open(self._needs(undeclared=True))
+        row, slots = self.memory.row, [self.layout.slots[signal] for signal in cuts]
+
+        def put(values: Sequence[float]) -> None:
+            for slot, value in zip(slots, values, strict=True):
+                row[slot] = value
+
+        def around(guesses: Sequence[float]) -> list[float]:
+            back = {}
+            for signal in order:
+                put(guesses)
+                self._update(signal)
+                back[signal] = row[self.layout.slots[signal]]
+            put(guesses)
+            return [back[signal] for signal in cuts]
+
+        if not (cuts and self.known.issuperset(order)):
+            return False
+        guess = [row[slot] for slot in slots]
+        solver = Newton(len(cuts))
+        if solver.solve(around, guess, lambda n, gap: PRECISION * (max(abs(guess[n]), gap) or 1)):
+            return True
+        put(guess)
+        return False
 
     def _needs(self, *, undeclared: bool) -> dict[str, Sequence[str]]:
         """What each signal that reaches a plant depends on at once."""

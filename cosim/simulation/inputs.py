@@ -1,6 +1,7 @@
 """A scenario's inputs, as the engine's events and feed."""
 
 import heapq
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -84,6 +85,23 @@ class FedInputs:
         later = (x for x in source.changes if x.begins > time) if isinstance(source, Steps) else ()
         times, values = _points(Steps(signal, value, tuple(later)))
         self._diverted[signal] = _Curves(times, True, {column: values})
+
+    def piece(self, signal: str, now: float, near: float) -> tuple[float, float, float]:
+        """The value, slope and next knot of a linear input. A knot that is `near` is past."""
+        column, source = self._sources[signal]
+        curves = self._diverted.get(signal) or next(x for x in self._groups if column in x.values)
+        times, values = curves.times, curves.values[column]
+        if now + near < 0:
+            return first_value(source), 0.0, 0.0
+        after = int(times.searchsorted(now + near, "right"))
+        if not 0 < after < len(times):
+            return float(values[max(after - 1, 0)]), 0.0, math.inf if after else float(times[0])
+        (start, end), (first, last) = (
+            times[after - 1 : after + 1].tolist(),
+            values[after - 1 : after + 1].tolist(),
+        )
+        slope = (last - first) / (end - start)
+        return first + slope * max(now - start, 0), slope, end
 
     def _values(self, times: Array) -> Array:
         rows = np.empty((len(times), len(self._sources)))

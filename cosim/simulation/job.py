@@ -8,18 +8,21 @@ import shutil
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from cosim.engine.kernel import NotFiniteError
-from cosim.engine.memory import Memory
+from cosim.engine.memory import RUNNING, Memory
 from cosim.errors import SimulationError
 from cosim.files import content_hash
 from cosim.metrics.scoring import Score
 from cosim.outcome import Run
 from cosim.plan import Asset, Job, PythonLaw
 from cosim.simulation import failure
+from cosim.simulation.coupling.findings import ONLY_RUN, Guide
+from cosim.simulation.coupling.refinement import UNCOUPLED, Refinement, Verdict, only_verdict
 from cosim.simulation.layout import Layout
 from cosim.simulation.live import Live
 from cosim.simulation.repeating import amendment
@@ -44,45 +47,64 @@ class Ending:
     ends_on_step: bool = False
     firings: tuple[Firing, ...] = ()
     overruns: Overruns | None = None
+    coupling_error: float | None = None
 
 
 def execute(layout: Layout, memory: Memory, keep_trace: bool) -> Ending:
-    """Simulate and score a job in this process, whose working folder is the run's own."""
-    live = Live(layout, memory, keep_trace)
-    try:
-        start(live)
-        live.scheduler.advance(live.scheduler.end)
-        ending = finished(live)
-    except (Exception, SystemExit) as error:
-        if not (changes := amendment(live.job, error)):
-            return failed(live, error)
-        live.close()
-        memory.recount()
-        memory.go_back(bytes(memory.row.nbytes), 0)
-        memory.spare[:] = bytes(len(memory.spare))
-        return execute(layout.changed(changes), memory, keep_trace)
-    finally:
-        live.close()
+    """Simulate and score a job in this process, whose working folder is the run's own.
+
+    A run that does not stand is dropped, and all its blocks are built anew for the next.
+    """
+    refinement = Refinement(layout.job)
+    while True:
+        live = Live(layout.changed(refinement.changes(layout.job)), memory, keep_trace)
+        try:
+            start(live, refinement.guide)
+            live.scheduler.advance(live.scheduler.end)
+            memory.header[RUNNING] = 0
+            verdict = refinement.verdict(live.coupler.findings()) if live.coupler else UNCOUPLED
+            if verdict:
+                ending = finished(live, verdict)
+                break
+        except (Exception, SystemExit) as error:
+            if changes := amendment(layout.job, error):
+                layout = layout.changed(changes)
+                refinement = Refinement(layout.job)
+            elif not (live.coupler and refinement.retries(live.coupler, error)):
+                return failed(live, error)
+        finally:
+            live.close()
+        memory.clear()
     return ending if keep_trace else replace(ending, score=replace(ending.score, series={}))
 
 
-def start(live: Live, *, foreseen: bool = True) -> None:
+def start(live: Live, guide: Guide = ONLY_RUN, *, foreseen: bool = True) -> None:
     """Give a job its files and its seed, and start it."""
     job = live.job
     live.notes += (f"code in {one} changed after the scenario was loaded" for one in _edited(job))
     for file in (file for fmu in job.fmus for file in fmu.files):
+        Path(file.path.name).unlink(missing_ok=True)  # a dropped run may have left it read-only
         shutil.copy(file.path, file.path.name)
     random.seed(job.seed)
     np.random.seed(job.seed)  # noqa: NPY002 (for controllers that use the global generator)
-    live.start(foreseen=foreseen)
+    live.start(guide, foreseen=foreseen)
 
 
-def finished(live: Live) -> Ending:
-    """End a job at the present, and score it."""
+def finished(live: Live, verdict: Verdict | None = None) -> Ending:
+    """End a job at the present, and score it. Without a `verdict`, it is judged from within."""
     score, trace = live.finish()
+    if verdict is None:
+        verdict = only_verdict(live.job, live.coupler.findings()) if live.coupler else UNCOUPLED
+    live.notes += verdict.notes
     duration = live.layout.job.duration  # and not its inputs, since the score has the events
     changes = {} if duration == live.job.duration else {"duration": duration}
-    return _ending(live, score=score, changes=changes, ends_on_step=trace.ends_on_step)
+    return _ending(
+        live,
+        score=score,
+        changes=changes,
+        ends_on_step=trace.ends_on_step,
+        coupling_error=verdict.error,
+    )
 
 
 def failed(live: Live, error: BaseException) -> Ending:
@@ -128,6 +150,7 @@ def conclude(job: Job, ending: Ending, kept: tuple[Layout, Memory] | None) -> Ru
         notes=notes,
         log=log,
         overruns=ending.overruns,
+        coupling_error=ending.coupling_error,
         requirements=score.requirements or _untested(job),
     )
     if kept is None:

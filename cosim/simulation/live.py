@@ -20,6 +20,9 @@ from cosim.plan import Expression
 from cosim.simulation import inputs
 from cosim.simulation.actors import actors
 from cosim.simulation.caller import HeldCommands
+from cosim.simulation.coupling.coupler import Coupler
+from cosim.simulation.coupling.findings import ONLY_RUN, Guide
+from cosim.simulation.coupling.network import network_of
 from cosim.simulation.fmu_stops import record_stop
 from cosim.simulation.foresight import inputs_hold_until
 from cosim.simulation.initialisation import initialise
@@ -60,6 +63,7 @@ class Live:
         self._fed = inputs.FedInputs(layout)
         self.caller: HeldCommands | None = None
         self.pacing: PacedAgenda | None = None
+        self.coupler: Coupler | None = None
         self._commanded: Tick | None = None
         self._early_end: Fraction | None = None
         self._keep_trace, self._driven = keep_trace, driven
@@ -67,7 +71,7 @@ class Live:
         self._stack = ExitStack()
         self._has_instants_between_rows = False
 
-    def start(self, *, foreseen: bool = True) -> None:
+    def start(self, guide: Guide = ONLY_RUN, *, foreseen: bool = True) -> None:
         """Build and initialise the blocks.
 
         Unless its end and its events are `foreseen`, a run is scored only when they are known.
@@ -82,12 +86,16 @@ class Live:
             if name := model.instance.misnamed_binary:
                 self.note(f"plant {plant.name!r} lacks a binary of its own name; {name} is loaded")
         initialise(layout, memory, self.models, self.note)
+        plants = [_stepped(n, model, layout, rate) for n, model in enumerate(self.models, 1)]
+        if network := network_of(job):
+            self.coupler = Coupler(network, layout, memory, self.models, self._fed, guide)
+        coupler = self.coupler
         system = System(
             rate,
             warm_up=int(job.warm_up * rate),
             duration=int(job.duration * rate),
             sample=int(job.sample_period * rate),
-            plants=[_stepped(n, model, layout, rate) for n, model in enumerate(self.models, 1)],
+            plants=coupler.plants(plants) if coupler else plants,
             actors=actors(
                 layout, memory, rate, self._limiters, self.logbook, self.note, self._stack
             ),
@@ -100,6 +108,7 @@ class Live:
                 for sensor in job.sensors
                 for period, phase in job.clocks_of(sensor)
             },
+            follow=coupler.follow if coupler and coupler.passes_inputs_through else None,
         )
         owners = (actor.owner for actor in system.actors)
         self.caller = next((one for one in owners if isinstance(one, HeldCommands)), None)
@@ -130,6 +139,8 @@ class Live:
         if value != (old := self.memory.row[slot]) or feeder:
             self.steps.made.append(Step(self.time, signal, old, value))
             self.scheduler.write(slot, value)
+            if self.coupler:
+                self.coupler.notice_input(self.time)
 
     def command(self, signal: str, value: float) -> None:
         """Give one of the caller's actuators a command, which applies from now on."""

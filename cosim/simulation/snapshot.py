@@ -11,11 +11,13 @@ from cosim.simulation.live import Live
 def can_be_copied(live: Live) -> bool:
     """Whether all the state outside the plants is in attributes of cosim's own objects.
 
-    A controller may keep its state anywhere, such as in a closure. A trigger is a generator.
+    A controller may keep its state anywhere, such as in a closure. A trigger is a generator,
+    and a coupler has the past of its signals.
     """
     job = live.job
     are_own = all(isinstance(x.law, CallerLaw) or is_shipped_protection(x) for x in job.controls)
-    return are_own and not job.triggers and all(model.saves_states for model in live.models)
+    is_plain = not (job.triggers or live.coupler)
+    return are_own and is_plain and all(model.saves_states for model in live.models)
 
 
 class Snapshot:

@@ -12,13 +12,13 @@ def block(fmu, reads, writes, step=None, **parameters):
     return {"use": fmu, "rename": {"u": reads, "y": writes}, "parameters": parameters, "step": step}
 
 
-def test_the_coupling_error_halves_with_the_step():
+def test_the_error_of_held_inputs_halves_with_the_step():
     def error(step):
         plants = {
             "spring": block(INTEGRATOR, "position", "speed", gain=-1),
             "mass": block(INTEGRATOR, "speed", "position", y_start=1),
         }
-        trace = run(plant=plants, duration=2, sample_period=step).trace
+        trace = run(plant=plants, duration=2, sample_period=step, coupling="held").trace
         return np.abs(trace["position"] - np.cos(trace.time)).max()
 
     errors = [error(step) for step in (0.02, 0.01, 0.005)]
@@ -26,13 +26,13 @@ def test_the_coupling_error_halves_with_the_step():
     assert errors[1] / errors[2] == pytest.approx(2, rel=0.05)
 
 
-def test_plants_at_their_own_steps_converge_too():
+def test_plants_at_their_own_steps_converge_in_the_second_order():
     def error(step):
         plants = {"a": block(LAG, "u", "x", step), "b": block(LAG, "x", "y", 1.5 * step)}
         trace = run(plant=plants, duration=6, sample_period=0.6, inputs={"u": 1}).trace
         return np.abs(trace["y"] - (1 - (1 + trace.time) * np.exp(-trace.time))).max()
 
-    assert error(0.1) / error(0.05) == pytest.approx(2, rel=0.1)
+    assert error(0.1) / error(0.05) == pytest.approx(4, rel=0.1)
 
 
 def test_two_instances_of_an_fmu_with_globals_stay_apart():
@@ -70,9 +70,11 @@ def test_a_loop_of_feedthrough_is_named_and_solved_at_the_start():
 
 
 @pytest.mark.parametrize("gain", [3, -1, 1])
-def test_a_loop_that_cannot_settle_fails_with_its_signals(gain):
+def test_a_held_loop_that_cannot_settle_fails_with_its_signals(gain):
     plants = {"a": block(GAIN, "y", "x", gain=gain, offset=1), "b": block(GAIN, "x", "y")}
-    assert "y -> x -> y has no stable first value" in error_of(plant=plants, duration=2)
+    assert "y -> x -> y has no stable first value" in error_of(
+        plant=plants, duration=2, coupling="held"
+    )
 
 
 def test_kelvin_arrives_in_celsius():

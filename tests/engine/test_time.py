@@ -80,7 +80,9 @@ def test_a_ramp_is_followed_and_its_ends_split_the_step():
     schedule = {0: 0, 1.5: {"ramp_to": 4, "over": 2}, 5: 1}
     trace = run(plant=INTEGRATOR, duration=6, inputs={"u": schedule}).trace
     assert list(trace["u"]) == [0, 0, 1, 3, 4, 1, 1]
-    assert list(trace["y"]) == [0, 0, 0, 1, 4.5, 8.5, 9.5]
+    assert trace["y"] == pytest.approx([0, 0, 0.25, 2.25, 6, 10, 11])
+    held = run(plant=INTEGRATOR, duration=6, inputs={"u": schedule}, coupling="held").trace
+    assert list(held["y"]) == [0, 0, 0, 1, 4.5, 8.5, 9.5]
     assert [(event.begins, event.time) for event in trace.events] == [(1.5, 3.5), (5, 5)]
 
 

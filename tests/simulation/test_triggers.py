@@ -77,7 +77,7 @@ def test_the_first_rate_applies_after_each_step_that_changes_something():
 )
 def test_the_latest_change_of_an_input_wins(schedule, expected):
     trigger = {"when": "time >= 3", "set": {"u": 5}}
-    found = run(**scenario(trigger, inputs={"u": schedule}, duration=8))
+    found = run(**scenario(trigger, inputs={"u": schedule}, duration=8, coupling="held"))
     assert list(found.trace["u"]) == expected
     assert list(np.diff(found.trace["y"])) == expected[:-1]
     steps = [event.time for event in found.trace.events if event.is_step]

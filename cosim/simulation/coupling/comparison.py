@@ -1,0 +1,81 @@
+"""How far two runs of a job are apart."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cosim.simulation.coupling.findings import Findings
+from cosim.simulation.coupling.signals import LEAST_RANGE
+from cosim.trace import Array
+
+RESOLUTION = 1e-4
+"""A range counts as at least this share of a signal's size."""
+COARSE_RESOLUTION = 1e-2
+"""The same, where the question is whether a gap is more than the noise of the plants' solvers."""
+EDGE = 5
+"""A change that is so many times those before and after it is a jump."""
+
+
+class Parting(NamedTuple):
+    """Where a controller or a trigger first decided otherwise, and the largest gap before."""
+
+    time: float
+    signal: str
+    gap: float
+
+
+class Comparison(NamedTuple):
+    """All as shares of a signal's range."""
+
+    gaps: dict[str, float]
+    coarse_gap: float
+    timing: dict[str, float]
+    """What a signal can move within the step of a jump, which both runs may have late alike."""
+    parting: Parting | None
+
+
+def compare(coarse: Findings, fine: Findings) -> Comparison:
+    """At the instants that both have kept, after the warm-up."""
+    quantum = 1e-12 * (fine.time[-1] - fine.time[0]) or 1.0
+    ticks = (np.rint(one.time / quantum + 0.1234) for one in (coarse, fine))
+    common, here, there = np.intersect1d(*ticks, return_indices=True)
+    here, there = here[common >= 0], there[common >= 0]
+    time = fine.time[there]
+    gaps, timing, coarse_gap, worst = {}, {}, 0.0, np.zeros(len(time))
+    for name, column in fine.outputs.items():
+        ours, theirs, size = column[there], coarse.outputs[name][here], np.abs(column).max()
+        scale = max(np.ptp(column), fine.ranges.get(name, 0), RESOLUTION * size, LEAST_RANGE)
+        gap, timing[name] = np.abs(ours - theirs) / scale, 0.0
+        if step := max(coarse.own_steps.get(name, 0), fine.own_steps.get(name, 0)):
+            count = (time - fine.time[0]) / step
+            gap[np.abs(count - np.rint(count)) > 1e-6] = 0
+        if fine.bracket or gap.max(initial=0) > 0.01:
+            levels = np.isin(ours, theirs) & np.isin(theirs, ours)
+            edges = _edges(ours) | _edges(theirs)
+            gap[levels | _between(_edges(ours) ^ _edges(theirs))] = 0
+            slopes = (np.abs(np.diff(ours)) / np.diff(time))[~edges]
+            if len(np.unique(ours)) > 4:
+                timing[name] = float(fine.bracket * slopes.max(initial=0) / scale)
+        gaps[name], worst = float(gap.max(initial=0)), np.maximum(worst, gap)
+        coarse_gap = max(coarse_gap, gaps[name] * scale / max(scale, COARSE_RESOLUTION * size))
+    partings = []
+    for name, column in fine.given.items():
+        gap = np.abs(column[there] - coarse.given[name][here])
+        so_far = np.maximum.accumulate(gap)
+        abrupt = (gap[1:] > 100 * so_far[:-1]) & (gap[1:] > 1e-3 * np.ptp(column))
+        if abrupt.any():
+            first = int(abrupt.argmax()) + 1
+            partings.append(Parting(float(time[first]), name, float(worst[:first].max())))
+    return Comparison(gaps, coarse_gap, timing, min(partings, default=None))
+
+
+def _edges(values: Array) -> NDArray[np.bool_]:
+    """For each pair of neighbours, whether the signal jumps between them."""
+    changes = np.pad(np.abs(np.diff(values)), 1, constant_values=0)
+    return np.asarray(changes[1:-1] > EDGE * np.maximum(changes[:-2], changes[2:]))
+
+
+def _between(edges: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """The instants that lie between two such edges: one run has jumped, and the other not yet."""
+    return np.append(edges, False) & np.append(False, edges)

@@ -1,0 +1,186 @@
+"""The calls to the FMUs of coupled plants."""
+
+import math
+from array import array
+from collections.abc import Callable, Mapping
+from ctypes import c_double
+from typing import Literal
+
+from cosim.engine.memory import RUNNING, Memory
+from cosim.engine.parts import Call
+from cosim.simulation.coupling.network import declared_range, is_continuous
+from cosim.simulation.coupling.signals import Signal, Wire
+from cosim.simulation.layout import Layout
+from cosim.simulation.plants import PlantModel
+
+NUDGE = 1e-5
+"""As a share of a step: one so short that only what follows an input directly can change."""
+
+
+class Inputs:
+    """What a plant is given next, and where it comes from."""
+
+    def __init__(self, model: PlantModel, layout: Layout, signals: Mapping[str, Signal]) -> None:
+        self.values = memoryview(array("d", [0]) * len(model.inputs))
+        self.wires: list[Wire] = []
+        self.predicted: list[Wire] = []
+        self.given: list[Wire] = []
+        self.sampled: list[Wire] = []
+        """From a signal that moves to a discrete input, which takes no prediction."""
+        for position, variable in enumerate(model.inputs):
+            link = model.plant.inputs[variable]
+            tap = layout.reading(link)
+            self.wires.append(wire := Wire(self.values, position, tap.slot, tap.scale, tap.offset))
+            if (signal := signals.get(link.signal)) and is_continuous(variable):
+                self.predicted.append(wire)
+                signal.wires.append(wire)
+                ends = ((x - tap.offset) / tap.scale for x in declared_range(variable))
+                if tap.scale:
+                    signal.bound(*sorted(ends))
+            elif signal:
+                self.sampled.append(wire)
+            else:
+                self.given.append(wire)
+
+
+def load(wires: list[Wire], values: "memoryview[float]") -> None:
+    """Fill some inputs from the slots."""
+    for inputs, position, slot, scale, offset in wires:
+        inputs[position] = values[slot] * scale + offset
+
+
+class Member:
+    """A plant that takes the coupler's steps, and writes its outputs into `values`."""
+
+    def __init__(
+        self,
+        block: int,
+        model: PlantModel,
+        layout: Layout,
+        memory: Memory,
+        values: "memoryview[float]",
+        inputs: Inputs,
+        stopped: Callable[["Member"], None],
+    ) -> None:
+        self.block, self.model, self.inputs, self._stopped = block, model, inputs, stopped
+        self.outputs = outputs = layout.outputs[block - 1]
+        self._header, self._values = memory.header, values
+        self._start, self._size = c_double(), c_double()
+        self._set = model.writer(inputs.values) if inputs.wires else int
+        self._step = model.stepper(self._start, self._size)
+        self._get = model.reader(values[outputs.start : outputs.stop]) if outputs else int
+        self._check, self._stop_requested = model.check, model.stop_requested
+        self.clock = 0.0
+        """Its own time, which nudges take a little past the coupler's."""
+        self._end = float(layout.job.warm_up + layout.job.duration)
+        self.needs_nudge = model.plant.fmu.kind == "co_simulation"
+        """FMI lets a Co-Simulation FMU show the effect of an input only after a step."""
+        self.is_direct = False
+        """Whether its outputs are brought up to date with its inputs after each step."""
+        self.has_news = True
+        """Whether its inputs have to be set."""
+        self._moves = bool(inputs.predicted or inputs.sampled)
+
+    def step(self, end: float) -> None:
+        """Set its inputs, step it to a time, and fetch its outputs."""
+        self._header[RUNNING] = self.block
+        clock = self.clock
+        if end >= self._end and self.is_direct and self.needs_nudge:
+            end -= NUDGE * (end - clock)  # room for nudges, since no step may pass the stop time
+        if end <= clock:
+            return
+        if self.has_news:
+            self.has_news = self._moves
+            if status := self._set():
+                self._check(status, "set")
+        self._start.value, self._size.value, self.clock = clock, end - clock, end
+        if ((status := self._step()) or self._stop_requested) and self._check(status, "step"):
+            self.clock = math.inf
+            self._stopped(self)
+        if status := self._get():
+            self._check(status, "get")
+
+    def refresh(self, size: float) -> None:
+        """Let its outputs follow its inputs at the present, where steps are of this size."""
+        self.has_news = True
+        if self.needs_nudge:
+            nudge = max(NUDGE * size, 1e-13 * self.clock)
+            if (nudge := min(nudge, (self._end - self.clock) / 16)) > 4e-16 * self.clock:
+                self.step(self.clock + nudge)
+            return
+        self._header[RUNNING] = self.block
+        if status := self._set():
+            self._check(status, "set")
+        self.fetch()
+
+    def fetch(self) -> None:
+        """Get its outputs again."""
+        if status := self._get():
+            self._check(status, "get")
+
+
+class OwnStep:
+    """A plant with a step of its own, as the engine steps it.
+
+    It takes a step once the others have passed its end, with the mean of what they offered.
+    """
+
+    def __init__(
+        self,
+        model: PlantModel,
+        inputs: Inputs,
+        outputs: range,
+        arrived: Callable[["OwnStep"], None],
+    ) -> None:
+        self.model, self.inputs, self.outputs, self._arrived = model, inputs, outputs, arrived
+        self.reader, self.stop_requested = model.reader, model.stop_requested
+        self.signals: list[Signal] = []
+        """Its outputs that lead to a plant."""
+        self.size = 0.0
+        """Of its last step."""
+        self._values = memoryview(array("d", inputs.values))
+        self._sums = {wire.position: 0.0 for wire in inputs.predicted}
+        self._elapsed = 0.0
+
+    def add(self, size: float) -> None:
+        """Take note of what is offered for one of the coupler's steps."""
+        self._elapsed += size
+        for position in self._sums:
+            self._sums[position] += size * self.inputs.values[position]
+
+    def writer(self, inputs: memoryview) -> Call:
+        """The call that keeps the inputs at the start of a step."""
+
+        def keep() -> int:
+            self._values[:] = inputs
+            return 0
+
+        return keep
+
+    def stepper(self, start: c_double, size: c_double) -> Call:
+        """The call that sets the inputs and takes a step."""
+        write = self.model.writer(self._values) if self.inputs.wires else int
+        step = self.model.stepper(start, size)
+
+        def write_and_step() -> int:
+            for position, total in self._sums.items():
+                offered = self.inputs.values[position]
+                mean = total / self._elapsed
+                is_level = math.isclose(mean, offered, rel_tol=1e-13)
+                self._values[position], self._sums[position] = offered if is_level else mean, 0.0
+            self.size, self._elapsed = size.value, 0.0
+            self._arrived(self)
+            if status := write():
+                self.check(status, "set")
+            return step()
+
+        return write_and_step
+
+    @property
+    def stopped_at(self) -> float | None:
+        """When it has asked to stop, if it has."""
+        return self.model.stopped_at
+
+    def check(self, status: int, action: Literal["set", "step", "get"]) -> bool:
+        """Raise for a failure, and tell whether it has stopped."""
+        return self.model.check(status, action)

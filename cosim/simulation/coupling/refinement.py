@@ -1,0 +1,212 @@
+"""Decides whether a run stands, or how it is to be repeated."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from cosim.errors import SimulationError
+from cosim.plan import Job, Plant
+from cosim.simulation.coupling.comparison import Comparison, compare
+from cosim.simulation.coupling.coupler import Coupler
+from cosim.simulation.coupling.findings import Findings, Guide
+from cosim.simulation.coupling.network import network_of
+from cosim.simulation.coupling.pace import MOST_STEPS, TooFineError
+from cosim.simulation.coupling.sources import DivergenceError
+
+MOST_RATIO = 8
+MOST_RETRIES = 3
+"""After a failure that the coupling may have caused."""
+LENIENCE = 10
+"""An error that shorter steps do not reduce gives a note up to so many times the tolerance."""
+DIVERGED = 1 / 3
+"""The share of its range by which half of a plant's own step may change a signal."""
+MARGIN = 1.25
+"""On an estimate from an observed order of convergence."""
+
+
+class Verdict(NamedTuple):
+    """On a run that stands."""
+
+    error: float | None
+    notes: tuple[str, ...] = ()
+
+
+UNCOUPLED = Verdict(None)
+
+
+def only_verdict(job: Job, findings: Findings) -> Verdict:
+    """On a run that a caller or the wall clock has followed."""
+    why = "a run that is followed live cannot be repeated, so lower coupling.tolerance, or `step`"
+    return _verdict(job, findings.errors, why)
+
+
+class Refinement:
+    """The runs of one job so far. Each repeat divides every step of the run before by a ratio."""
+
+    def __init__(self, job: Job) -> None:
+        self._job, self._tolerance = job, job.coupling or math.inf
+        self.guide = Guide(is_only=job.real_time is not None)
+        self._latest: Findings | None = None
+        self._gaps: list[tuple[int, float]] = []
+        """For each repeat, its ratio and how far it was from the run before."""
+        self._retries = 0
+        self._is_trial = False
+        self._trial: Findings | None = None
+        """The run in which plants' own steps were halved, only to see what they cost."""
+
+    def changes(self, job: Job) -> dict[str, Any]:
+        """The fields in which the next run differs from a job."""
+        changes: dict[str, Any] = {}
+        if job.step < job.sample_period and _has_only_rows(job) and network_of(job):
+            changes["given_step"] = job.sample_period
+        if self.guide.fineness > 1:
+            changes["plants"] = tuple(map(self._refined, job.plants))
+        return changes
+
+    def _refined(self, plant: Plant) -> Plant:
+        parts = self.guide.fineness if plant.step_is_free else 1
+        parts *= 2 if self._is_trial and not plant.fixed_step else 1
+        while plant.step and plant.grain and parts > 1 and plant.step / parts % plant.grain:
+            parts //= 2
+        return replace(plant, step=plant.step / parts) if plant.step else plant
+
+    def retries(self, coupler: Coupler, error: BaseException) -> bool:
+        """Whether to try again after a failure, since the coupling may have caused it."""
+        if self._is_trial:
+            self._is_trial = False
+            return True
+        if self.guide.is_only or self._retries == MOST_RETRIES:
+            return False
+        if isinstance(error, DivergenceError):
+            if not any(plant.step_is_free for plant in self._job.plants):
+                return False
+        elif isinstance(error, TooFineError) or not coupler.is_shaken:
+            return False
+        self._retries += 1
+        self._latest, self._gaps = None, []
+        self._repeat(coupler.guide(), MOST_RATIO, scales={})
+        return True
+
+    def verdict(self, findings: Findings) -> Verdict | None:
+        """None if the run has to be repeated. Raises if that would not help."""
+        job, tolerance = self._job, self._tolerance
+        if self.guide.is_only:
+            return only_verdict(job, findings)
+        if self._is_trial:
+            self._is_trial, self._trial = False, findings
+            return None
+        before, self._latest = self._latest, findings
+        if before is None:
+            if findings.is_plain and _worst(findings.errors) <= tolerance:
+                return Verdict(_worst(findings.errors))
+            self._is_trial = any(not one.fixed_step for one in job.plants if one.step)
+            self._repeat(findings.guide, 2)
+            return None
+        comparison = compare(before, findings)
+        self._gaps.append((self.guide.ratio, _worst(comparison.gaps)))
+        order = self._order() if not findings.bracket else 1
+        share = (1 if order == 1 else MARGIN) / (self.guide.ratio**order - 1)
+        errors = {x: share * gap + comparison.timing[x] for x, gap in comparison.gaps.items()}
+        if _worst(errors) <= tolerance:
+            return self._with_own_steps(findings, errors)
+        ratio = self._ratio(order if findings.bracket or self._shows_order else 2)
+        ratio = max(min(ratio, MOST_STEPS // (findings.count + 1)), 2)
+        if verdict := self._giving_up(findings, comparison, errors, ratio):
+            return verdict
+        self._repeat(findings.guide, ratio)
+        return None
+
+    def _repeat(self, guide: Guide, ratio: int, **more: Any) -> None:
+        self.guide = replace(guide, ratio=ratio, fineness=self.guide.fineness * ratio, **more)
+
+    @property
+    def _shows_order(self) -> bool:
+        """Whether there are three runs, of which even the first is near the truth."""
+        return len(self._gaps) > 1 and self._gaps[-2][1] < 0.3
+
+    def _order(self) -> float:
+        """Of convergence, as far as it shows; and else the first."""
+        if self._shows_order:
+            (first, far), (second, near) = self._gaps[-2:]
+            for order in 2, 1.75, 1.5, 1.25:
+                if far * (1 - second**-order) >= 0.9 * near * (first**order - 1):
+                    return order
+        return 1
+
+    def _ratio(self, order: float) -> int:
+        """One with which the next run should do."""
+        ratio, gap = self._gaps[-1]
+        error = gap / (ratio**order - 1)
+        needed = (2 * error / self._tolerance) ** (1 / order)
+        if any(plant.step_is_free for plant in self._job.plants):
+            needed = 2 ** math.ceil(math.log2(max(needed, 1)))
+        return min(max(math.ceil(needed), 2), MOST_RATIO)
+
+    def _giving_up(
+        self, findings: Findings, comparison: Comparison, errors: Mapping[str, float], ratio: int
+    ) -> Verdict | None:
+        """A verdict, or a failure, if more repeats would be in vain."""
+        gaps = [gap for _, gap in self._gaps]
+        is_stuck = len(gaps) > 2 and gaps[-1] > gaps[-3] / 2 and gaps[-1] > self._tolerance
+        is_last = findings.count * ratio > MOST_STEPS or len(gaps) == 12
+        if comparison.parting and len(gaps) > 2 and comparison.parting.gap <= self._tolerance:
+            time, signal, gap = comparison.parting
+            note = (
+                f"the coupling error is known only up to {time:g} s: there {signal} is such a "
+                "close call that it changes with the least difference in the plants"
+            )
+            return Verdict(gap, (note,))
+        if (is_stuck or is_last) and comparison.coarse_gap <= LENIENCE * self._tolerance:
+            why = (
+                "shorter steps do not reduce it; try a tighter `tolerance` for the plants' solvers"
+            )
+            return _verdict(self._job, errors, why)
+        if is_last:
+            raise SimulationError(
+                f"the coupling does not converge: with {findings.count:,} steps, "
+                f"{_listed(errors, self._tolerance)}; shorten the run if the system is chaotic, "
+                "raise coupling.tolerance, or join the plants that are tightly coupled in one FMU"
+            )
+        return None
+
+    def _with_own_steps(self, findings: Findings, errors: Mapping[str, float]) -> Verdict:
+        """Add the error that no repeat has shown, since plants prescribe their steps."""
+        names = [x.name for x in self._job.plants if x.step and not x.step_is_free]
+        if self._trial:
+            gaps = compare(findings, self._trial).gaps
+            if wild := [name for name, gap in gaps.items() if gap > DIVERGED]:
+                raise DivergenceError(wild, names)
+            errors = {name: errors[name] + 2 * gap for name, gap in gaps.items()}
+        held = [x for x in self._job.plants if x.fixed_step and not x.step_is_free]
+        held += [x for x in self._job.plants if x.grain and 1.5 * x.grain > findings.usual]
+        if held:
+            errors = {x: max(errors.get(x, 0), y) for x, y in {**errors, **findings.errors}.items()}
+        named = " and ".join(map(repr, dict.fromkeys([*names, *(x.name for x in held)])))
+        return _verdict(self._job, errors, f"shorten the step of plant {named}")
+
+
+def _has_only_rows(job: Job) -> bool:
+    """Whether nothing would look at an instant between two rows, and no plant needs one."""
+    looks = job.metrics, job.requirements, job.series, job.controls, job.sensors, job.triggers
+    needs = (one.valid or one.conditions or one.step or one.grain for one in job.plants)
+    return not (job.given_step or job.real_time or job.presumptions or any(looks) or any(needs))
+
+
+def _verdict(job: Job, errors: Mapping[str, float], why: str) -> Verdict:
+    assert job.coupling
+    if (worst := _worst(errors)) <= job.coupling:
+        return Verdict(worst)
+    return Verdict(
+        worst, (f"the coupling misses its tolerance: {_listed(errors, job.coupling)}; {why}",)
+    )
+
+
+def _worst(errors: Mapping[str, float]) -> float:
+    return float(max(errors.values(), default=0.0))
+
+
+def _listed(errors: Mapping[str, float], tolerance: float) -> str:
+    first, *others = sorted(errors, key=errors.__getitem__, reverse=True)[:4]
+    more = "".join(f", {x} by {100 * errors[x]:.2g} %" for x in others if errors[x] > tolerance)
+    return f"{first} may be off by {100 * errors[first]:.2g} % of its range{more}"

@@ -1,0 +1,133 @@
+"""Predicts a moving signal from its last three samples."""
+
+import math
+from typing import NamedTuple
+
+LEAST_RANGE = 1e-8
+"""A signal that moves less than this is taken for rounding errors around 0."""
+RESOLUTION = 1e-3
+"""For the choice of steps, a range counts as at least this share of the signal's size."""
+JUMP = 5
+"""A change that is so many times the predicted one is a jump."""
+
+
+class Wire(NamedTuple):
+    """The way from a slot to one input of a plant."""
+
+    inputs: "memoryview[float]"
+    position: int
+    slot: int
+    scale: float
+    offset: float
+
+
+class Signal:
+    """A parabola ``value + slope * t + bend * t**2``, where `t` counts from the present.
+
+    It is only as steep as the last two steps agree on. So it stays flat after a jump, and never
+    leads past a relay's level.
+    """
+
+    __slots__ = (  # noqa: RUF023 (in the order of `__init__`)
+        "name", "slot", "is_continuous", "wires", "value", "slope", "bend",
+        "sample", "rate", "curve", "size", "low", "high", "scale",
+        "least", "floor", "ceiling", "travel", "missed", "jump", "_swing",
+    )  # fmt: skip
+
+    def __init__(self, name: str, slot: int, scale: float) -> None:
+        self.name, self.slot, self.is_continuous = name, slot, True
+        self.wires: list[Wire] = []
+        """To the inputs that take its predictions."""
+        self.value = self.slope = self.bend = 0.0
+        self.sample = self.rate = self.curve = self.size = 0.0
+        """The last sample, its two divided differences, and the step that led to it."""
+        self.low = self.high = 0.0
+        self.scale = max(scale, LEAST_RANGE)
+        """The range so far, against which misses are measured."""
+        self.least, self.floor, self.ceiling = -math.inf, -math.inf, math.inf
+        """The declared minimum, and the bounds of its predictions."""
+        self.travel = self.missed = 0.0
+        """The sum of its changes, and of each change times its miss."""
+        self.jump = 0.0
+        """By how much it jumped in the last step."""
+        self._swing = math.nan
+        """The height of its last jump. A relay's next is the same, however soon it comes."""
+
+    def begin(self, value: float) -> None:
+        """Take the first sample."""
+        self.value = self.sample = self.low = self.high = value
+        self.widen(value)
+
+    def bound(self, low: float, high: float) -> None:
+        """Keep its predictions within a declared range."""
+        self.least, self.ceiling = max(self.least, low), min(self.ceiling, high)
+
+    def widen(self, value: float) -> None:
+        """Take a value into its range. What has never been negative is not predicted to be."""
+        if value > self.high:
+            self.high = value
+        elif value < self.low:
+            self.low = value
+        if (scale := max(self.high - self.low, RESOLUTION * abs(value))) > self.scale:
+            self.scale = scale
+        self.floor = 0.0 if self.low >= 0 > self.least else self.least
+
+    def offer(self, size: float) -> None:
+        """Give its readers the mean over the next step."""
+        mean = self.value + size * (0.5 * self.slope + size * self.bend / 3)
+        if not self.floor <= mean <= self.ceiling:
+            mean = self._bounded(mean)
+        for inputs, position, _, scale, offset in self.wires:
+            inputs[position] = mean * scale + offset
+
+    def coast(self, size: float) -> float:
+        """Go on by a step without a new sample, and give the value there."""
+        self.value = self._bounded(self.value + size * (self.slope + size * self.bend))
+        self.slope += 2 * size * self.bend
+        return self.value
+
+    def shift(self, value: float) -> None:
+        """Jump at the present, and go on as before."""
+        self.travel += abs(value - self.value)
+        self.value = self.sample = value
+        self.widen(value)
+
+    def take(self, value: float, size: float, notable: float) -> float:
+        """Take the sample that ends a step. Give the miss, as a share of the range.
+
+        A miss above `notable` may be a jump, which no shorter step would predict: that gives -1.
+        """
+        change, before = value - self.sample, self.rate
+        self.value = self.sample = value
+        if not self.low <= value <= self.high:
+            self.widen(value)
+        rate, span = change / size, size + self.size
+        turn = rate - before
+        curve = turn / span
+        miss = abs(curve - self.curve) * size * span
+        distance = abs(change)
+        self.travel += distance
+        if turn * turn <= rate * before:
+            self.slope, self.bend = rate + curve * size, curve
+        elif (
+            not self.is_continuous
+            or distance == self._swing
+            or (
+                miss > notable * self.scale
+                and abs(rate) > JUMP * (abs(before) + abs(self.curve) * span)
+                and not self.jump
+            )
+        ):
+            self.jump, self._swing = change, distance
+            self.slope = self.bend = 0.0
+            return -1.0
+        else:
+            self.slope = min(rate, before, key=abs) if rate * before > 0 else 0.0
+            self.bend = 0.0
+        self.rate, self.curve, self.size, self.jump = rate, curve, size, 0.0
+        self.missed += miss * distance
+        return miss / self.scale
+
+    def _bounded(self, prediction: float) -> float:
+        """A sample outside the bounds is the source's own doing, and is passed on."""
+        return min(max(prediction, min(self.floor, self.sample)), max(self.ceiling, self.sample))
