@@ -49,6 +49,7 @@ def drawn(draw, folder=None, **specimens):
         "plant": {"first": first | {"step": draw.choice([None, None, *periods])}, "second": second},
         "controllers": {"use": Noisy, "options": {"period": float(draw.choice(periods))}},
         "duration": Fraction(33, 4),
+        "coupling": "held",  # a run may be repeated more finely, and a simulation cannot
         "warm_up": draw.choice([0, 2, 2.5]),
         "sample_period": draw.choice([*periods, 3]),
         "inputs": {"wanted": {0: 1, draw.randint(1, 69) / 10: 3}, "load": load},
