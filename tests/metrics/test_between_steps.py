@@ -59,7 +59,7 @@ def test_a_step_that_an_event_splits_ends_there_even_at_rest():
 
 def test_a_formula_that_a_plant_reads_counts_as_it_was_applied():
     metrics = {"given": {"integral": "u"}, "got": {"final": "y"}}
-    found = run(**scenario(inputs={}, signals={"u": "y < 100"}, metrics=metrics))
+    found = run(**scenario(inputs={}, signals={"u": "y < 100"}, metrics=metrics, coupling="held"))
     assert found.metrics == pytest.approx({"given": 120, "got": 120})
     assert [note.split(":")[0] for note in found.notes] == ["given"]
 
