@@ -1,6 +1,7 @@
 """Chooses how an FMU runs on this machine: which kind, and from which binary."""
 
 import functools
+import re
 from pathlib import Path
 
 from cosim.errors import InputError
@@ -67,7 +68,18 @@ def _solver_fault(folder: Path) -> str | None:
     flags = (file.read_bytes() for file in folder.glob("resources/*_flags.json"))
     if description.states and not any(b'"cvode"' in text for text in flags):
         return "takes each step at once, by Euler's method"
-    return "notices events only at the end of a step" if description.indicators else None
+    if description.indicators:
+        return "notices events only at the end of a step"
+    return "loses a reinit() that an input causes" if _reinit_may_follow_input(folder) else None
+
+
+def _reinit_may_follow_input(folder: Path) -> bool:
+    """Only the message that it would log shows a reinit(). A discrete input needs no indicator."""
+    variables = read_description(folder).variables.values()
+    if not any(one.causality == "input" and one.variability != "continuous" for one in variables):
+        return False
+    binary = shipped_binary(folder, "co_simulation")
+    return bool(binary and re.search(rb"reinit \S+ = %", binary.read_bytes()))
 
 
 def _refuse_unsupported(description: Description, wanted: Kind | None) -> None:

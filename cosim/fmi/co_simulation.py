@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from ctypes import c_double
+from ctypes import byref, c_double, c_int, c_size_t, c_uint
 from typing import Literal
 
 from cosim.errors import SimulationError
@@ -100,6 +100,20 @@ class CoSimulation(BaseInstance):
             return 0
 
         return write
+
+    def slope_writer(self, variables: Sequence[Variable], doubles: memoryview) -> Call | None:
+        """The call that sets the first derivatives of inputs, if the FMU claims to use any."""
+        description, count = self._component.description, len(variables)
+        are_real = all(one.type == "Float64" and not one.negated for one in variables)
+        is_true_claim = description.interpolates_inputs and not description.from_openmodelica
+        if not (is_true_claim and are_real and count):
+            return None
+        references = (c_uint * count)(*(one.reference for one in variables))
+        orders, slopes = (c_int * count)(*[1] * count), (c_double * count).from_buffer(doubles)
+        arguments = byref(references), c_size_t.from_param(count), byref(orders), byref(slopes)
+        with suppress(SimulationError):  # the binary lacks it
+            return self._component.bind("SetRealInputDerivatives", *arguments)
+        return None
 
     def check(self, status: int, action: Literal["set", "step", "get"]) -> bool:
         """Deal with a status other than 0, or a request to stop, and tell if it has stopped."""

@@ -117,6 +117,8 @@ def read_description(folder: Path, sizes: Sizes = ()) -> Description:
                 dependencies[name] = (*inputs, clock.name)
     variable_step = is_true(stepping.get("canHandleVariableCommunicationStepSize"))
     has_event_mode = is_true(stepping.get("hasEventMode"))
+    # Dymola handles its events well by itself. In event mode, it may act on one a step late.
+    has_event_mode &= bool(clocks) or "Dymola" not in root.get("generationTool", "")
     returns_early = has_event_mode or is_true(stepping.get("mightReturnEarlyFromDoStep"))
     kinds = tuple(implementations)
     description = Description(
@@ -141,6 +143,7 @@ def read_description(folder: Path, sizes: Sizes = ()) -> Description:
         has_event_mode=has_event_mode,
         returns_early=returns_early and variable_step,
         clocks=clocks,
+        interpolates_inputs=version < 3 and is_true(stepping.get("canInterpolateInputs")),
     )
     if description.from_openmodelica and kinds == ("co_simulation",):
         # Its binary has the functions of both kinds, whichever it declares.

@@ -151,6 +151,8 @@ class Description:
     returns_early: bool = False
     """Whether it may end a step before its end (FMI 3)."""
     clocks: tuple[Clock, ...] = ()
+    interpolates_inputs: bool = False
+    """Whether Co-Simulation says that it takes the derivatives of inputs (FMI 1 and 2)."""
 
     @property
     def from_openmodelica(self) -> bool:
@@ -219,6 +221,9 @@ class Instance(Protocol):
 
     def writer(self, variables: Sequence[Variable], doubles: memoryview) -> Call:
         """The call that sets `variables` from a writable buffer of as many doubles."""
+
+    def slope_writer(self, variables: Sequence[Variable], doubles: memoryview) -> Call | None:
+        """The call that sets the first derivatives of inputs, if the FMU claims to use any."""
 
     def reader(self, variables: Sequence[Variable], doubles: memoryview) -> Call:
         """The call that gets `variables` into a writable buffer of as many doubles."""

@@ -1,10 +1,15 @@
 """No solver decides the result: neither an FMU's own, nor the trial steps of ours."""
 
 import math
+from array import array
+from contextlib import ExitStack
+from ctypes import c_double
 
 import pytest
 from running import error_of, run
 from specimens import specimen
+
+from cosim import fmi
 
 OPENMODELICA = "OpenModelica Compiler v1.26"
 
@@ -30,3 +35,35 @@ def test_only_a_state_on_the_true_path_can_fail_a_run():
     assert run(**keys).trace["level"][-1] == pytest.approx(5.02)
     said = error_of(parameters={"lowest": -1}, **keys)
     assert "returns Discard" in said
+
+
+@pytest.mark.parametrize(
+    ("message", "kind"), [("reinit x = %g", "model_exchange"), ("x = %g", "co_simulation")]
+)
+def test_a_reinit_that_a_discrete_input_may_cause_needs_model_exchange(message, kind):
+    flags = [f'-DMARK="{message}"']
+    path = specimen("types", kind="both", tool=OPENMODELICA, flags=flags)
+    assert fmi.prepare(path, None) == kind
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_slopes_reach_an_fmu_that_interpolates(version):
+    def slope_writer(tool="any", **capabilities):
+        keys = {"capabilities": capabilities, "tool": tool, "flags": ["-DINTERPOLATING"]}
+        path = specimen("integrator", version, **keys)
+        instance, variables = (
+            fmi.instantiate(path, "rig", "co_simulation"),
+            fmi.describe(path).variables,
+        )
+        stack.callback(instance.close)
+        instance.enter_initialisation(2, None)
+        instance.exit_initialisation()
+        write = instance.slope_writer([variables["u"]], memoryview(array("d", [3])))
+        if write is None:
+            return None
+        assert (write(), instance.stepper(c_double(0), c_double(2))()) == (0, 0)
+        return instance.get([variables["y"]])[0]
+
+    with ExitStack() as stack:
+        assert slope_writer(canInterpolateInputs="true") == 6
+        assert slope_writer() is slope_writer(OPENMODELICA, canInterpolateInputs="true") is None

@@ -27,7 +27,7 @@ typedef struct { int first, size, settable_in, clock, extent; } Slot;
 #include "variables.h"
 
 typedef struct Model {
-    double v[VALUES], time, stop_time, next_event, event_time, committed;
+    double v[VALUES], slopes[VALUES], time, stop_time, next_event, event_time, committed;
     char text[256], name[256], resources[1024];
     int mode;
     bool exchange, event_mode, may_return, early, set_since_step, stop, iterate, states_changed;
@@ -55,6 +55,9 @@ typedef struct {
 #else
 #define LOG(m, status, ...) ((void (*)(void *, const char *, int, const char *, const char *, ...)) \
     (m)->logger)((m)->environment, (m)->name, status, "specimen", __VA_ARGS__)
+#endif
+#ifdef MARK /* a text to find in the binary */
+const char mark[] = MARK;
 #endif
 #define V(name) m->v[i_##name]
 #include "model.h"
@@ -174,6 +177,18 @@ static int before_get(Model *m) {
 #define NUMBERS(type, ctype) \
     ACCESSORS(type, ctype, (ctype)m->v[slot->first + k], m->v[slot->first + k] = values[n - 1])
 ACCESSORS(String, const char *, m->text, snprintf(m->text, sizeof m->text, "%s", values[n - 1]))
+
+/* With INTERPOLATING, it keeps the slopes of inputs for a model's step. */
+#ifdef INTERPOLATING
+#define SLOPE_FUNCTION(name) \
+    int name(Model *m, const unsigned *references, size_t count, const int *orders, const double *slopes) { \
+        ALLOW(INITIALISING | STEPPING); \
+        while (count--) m->slopes[find(Float64, references[count])->first] = slopes[count]; \
+        return OK; \
+    }
+#else
+#define SLOPE_FUNCTION(name) UNSUPPORTED(name)
+#endif
 
 static int runge_kutta(Model *m, double size) {
     static const double reach[] = {0.5, 0.5, 1, 0}, weight[] = {1, 2, 2, 1};

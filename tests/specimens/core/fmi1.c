@@ -39,7 +39,7 @@ int F(InitializeSlave)(Model *m, double start, char has_stop, double stop) {
 int F(DoStep)(Model *m, double time, double size, char new_step) { return do_step(m, time, size); }
 int F(TerminateSlave)(Model *m) { return terminate(m); }
 void F(FreeSlaveInstance)(Model *m) { destroy(m); }
-UNSUPPORTED(F(ResetSlave)) UNSUPPORTED(F(SetRealInputDerivatives)) UNSUPPORTED(F(GetRealOutputDerivatives))
+UNSUPPORTED(F(ResetSlave)) SLOPE_FUNCTION(F(SetRealInputDerivatives)) UNSUPPORTED(F(GetRealOutputDerivatives))
 UNSUPPORTED(F(CancelStep)) UNSUPPORTED(F(GetStatus)) UNSUPPORTED(F(GetRealStatus))
 UNSUPPORTED(F(GetIntegerStatus)) UNSUPPORTED(F(GetBooleanStatus)) UNSUPPORTED(F(GetStringStatus))
 

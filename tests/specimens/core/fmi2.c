@@ -78,7 +78,7 @@ int fmi2CompletedIntegratorStep(Model *m, int no_rollback, int *event, int *stop
 STATE_FUNCTIONS(fmi2GetFMUstate, fmi2SetFMUstate, fmi2FreeFMUstate)
 UNSUPPORTED(fmi2Reset) UNSUPPORTED(fmi2SerializedFMUstateSize) UNSUPPORTED(fmi2SerializeFMUstate)
 UNSUPPORTED(fmi2DeSerializeFMUstate) UNSUPPORTED(fmi2GetDirectionalDerivative)
-UNSUPPORTED(fmi2SetRealInputDerivatives) UNSUPPORTED(fmi2GetRealOutputDerivatives)
+SLOPE_FUNCTION(fmi2SetRealInputDerivatives) UNSUPPORTED(fmi2GetRealOutputDerivatives)
 UNSUPPORTED(fmi2CancelStep) UNSUPPORTED(fmi2GetStatus) UNSUPPORTED(fmi2GetIntegerStatus)
 UNSUPPORTED(fmi2GetStringStatus)
 #endif

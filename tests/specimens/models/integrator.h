@@ -7,7 +7,7 @@ static int rates(Model *m) {
 }
 
 static int step(Model *m, double size) {
-    V(y) += V(gain) * V(u) * size;
+    V(y) += V(gain) * (V(u) + m->slopes[i_u] * size / 2) * size;
     return OK;
 }
 
