@@ -102,7 +102,7 @@ def _doubt(text: str, scenario: LoadedScenario) -> str | None:
     try:
         again = load(read(path, scenario.request.call))
     except (InputError, SimulationError) as error:
-        return error.args[0].replace(str(path), path.name)
+        return str(error.args[0]).replace(str(path), path.name)
     finally:
         path.unlink()
     digest = Identities().digest

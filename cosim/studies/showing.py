@@ -64,10 +64,11 @@ def trial_columns(
     space: Space, trials: Sequence[Trial], size: int, objectives: Columns
 ) -> dict[str, TidyColumn]:
     """The table of trials. `size` is the number of runs in each."""
-    numbers = np.arange(1.0, len(trials) + 1)
+    numbers: Any = np.arange(1, len(trials) + 1)
     columns = {"trial": TidyColumn(numbers), "runs": TidyColumn(numbers * size)}
     for axis, one in enumerate(space):
-        columns[one.path] = TidyColumn(np.array([x.point[axis] for x in trials], float), one.unit)
+        values = np.array([trial.point[axis] for trial in trials], int if one.integer else float)
+        columns[one.path] = TidyColumn(values, one.unit)
     columns["status"] = TidyColumn([trial.status for trial in trials])
     reserved = {*columns, "error"}
     columns |= {
@@ -91,7 +92,7 @@ def margin_column(name: str, trials: Sequence[Trial]) -> TidyColumn:
         x if (x := one.margins.get(name)) and x.amount is not None else None for one in trials
     ]
     if len(units := {one.unit for one in margins if one}) > 1:
-        return TidyColumn([one and f"{one.amount!r} {one.unit}" for one in margins])
+        return TidyColumn([f"{one.amount!r} {one.unit}" if one else None for one in margins])
     return TidyColumn(np.array([x and x.amount for x in margins], float), next(iter(units), ""))
 
 

@@ -40,7 +40,7 @@ class Space:
         """The shares of the first scenario's own values; the middle, where it has none."""
         return [0.5 if one.present is None else one.share(one.present) for one in self]
 
-    def point(self, shares: Sequence[float]) -> Point:
+    def point(self, shares: Iterable[float]) -> Point:
         """The values at some shares, rounded for people."""
         return tuple(one.rounded_at(x) for one, x in zip(self, shares, strict=True))
 
@@ -149,7 +149,7 @@ def _examined(variation: Variation, scenarios: Sequence[LoadedScenario]) -> Vari
             bound(scenario, value)
 
     leaves = [*_differences(one.jobs, other.jobs, scenarios[0].jobs, scenarios[0])]
-    if any(is_whole for *_, is_whole in leaves):
+    if any(is_whole for *_, is_whole in leaves) or _drives_an_integer(variation.path, one):
         if not may_be_whole:
             raise ValueError("this takes only integers; round the ends of its range")
         variation = replace(variation, integer=True)
@@ -157,6 +157,14 @@ def _examined(variation: Variation, scenarios: Sequence[LoadedScenario]) -> Vari
         return variation
     present = _as_typed(variation, scenarios[0])
     return replace(variation, present=_in_jobs(values, leaves) if present is None else present)
+
+
+def _drives_an_integer(path: str, scenario: LoadedScenario) -> bool:
+    """Whether it is a value of an input that an FMU takes as an integer, or as true or false."""
+    ports = (port for job in scenario.jobs for plant in job.plants for port in plant.inputs.items())
+    signals = {link.signal for variable, link in ports if not variable.type.startswith("Float")}
+    is_value = not path.endswith((".time", ".over"))
+    return is_value and any(f"{path}.".startswith(f"inputs.{signal}.") for signal in signals)
 
 
 def _as_typed(variation: Variation, scenario: LoadedScenario) -> float | None:

@@ -178,7 +178,7 @@ class Experiment:
     def trial(self, point: Point, outcomes: Sequence[Outcome]) -> Trial:
         """What the runs at a point come to."""
         scores: dict[str, list[Score]] = {one.name: [] for one in self.objectives}
-        margins, failures, reached, distances = {}, {}, 0.0, list[float]()
+        margins, failures, reached, distances = dict[str, Margin](), {}, 0.0, list[float]()
         for number, outcome in enumerate(outcomes):
             places = self.places(outcome.scenario, number)
             prefix = self._prefix(number)

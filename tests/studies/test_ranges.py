@@ -79,6 +79,20 @@ def test_each_path_finds_its_own_value_and_whether_it_takes_integers():
     ]
 
 
+def test_an_input_that_an_fmu_takes_as_an_integer_gets_integers():
+    inputs = {"real_in": 1, "integer_in": {0: 1, 1: 2}, "boolean_in": 0, "flag_in": 0, "gear_in": 1}
+    loaded = cosim.load(
+        {"plant": str(specimen("types")), "duration": 3, "inputs": inputs}, in_process=True
+    )
+    vary = [
+        "inputs.real_in=0..4",
+        "inputs.integer_in.1=0..4",
+        "inputs.integer_in.1.time=1..2",
+        "inputs.flag_in=0..1",
+    ]
+    assert [one.integer for one in read_space(vary, [loaded])] == [False, True, False, True]
+
+
 def test_the_time_and_the_size_of_a_step_vary_together_even_from_no_step():
     scenario = {
         "plant": str(specimen("gain")),

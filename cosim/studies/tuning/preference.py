@@ -3,18 +3,24 @@
 import functools
 import math
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from cosim.errors import InputError
+from cosim.report.sweep import TidyColumn
+from cosim.report.text import plain_unit
+from cosim.studies.loop import Aim
 from cosim.studies.search import Ranking
 from cosim.studies.trials import Objective, Trial
 from cosim.trace import Array
 
-COMBINATIONS = {"worst": max, "mean": statistics.fmean}
+COMBINATIONS: dict[str, Callable[[Sequence[float]], float]] = {
+    "worst": max,
+    "mean": statistics.fmean,
+}
 WEIGHTS = (0.5, 0.02, 0.98, 0.2, 0.8)
 """Of the first of two objectives, in the aims that trace their trade-off."""
 
@@ -42,6 +48,11 @@ class Preference:
             return None
         costs = [objective.sign * value for value in values if value is not None]
         return objective.sign * float(COMBINATIONS[self.combine](costs))
+
+    def column(self, objective: Objective, trials: Sequence[Trial]) -> TidyColumn:
+        """The value in each trial."""
+        values = np.array([self.value(trial, objective) for trial in trials], float)
+        return TidyColumn(values, plain_unit(objective.metric.unit))
 
     def costs(self, trial: Trial) -> list[float]:
         """For each objective: lower is better."""
@@ -79,7 +90,7 @@ class Preference:
             places += [scores[costs.index(max(costs))].place] if scores else []
         return next(iter(places), None)
 
-    def aims(self) -> list[Any]:
+    def aims(self) -> list[Aim]:
         """For the search."""
         weights = WEIGHTS if len(self.objectives) == 2 else WEIGHTS[:1]
         return [functools.partial(self.ranking, weight=weight) for weight in weights]
@@ -105,7 +116,8 @@ class Preference:
 
     def _costs(self, trials: Sequence[Trial], margins: Array, weight: float) -> Array:
         if not self.objectives:  # the least margin is to be wide
-            return -np.nan_to_num(margins, nan=math.inf).min(axis=1, initial=math.inf)
+            least: Array = np.nan_to_num(margins, nan=math.inf).min(axis=1, initial=math.inf)
+            return -least
         costs = np.array([self.costs(trial) for trial in trials])
         if len(self.objectives) == 1:
             return costs[:, 0]

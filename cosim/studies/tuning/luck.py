@@ -9,8 +9,8 @@ from typing import Literal
 from cosim.check.nudges import nudged
 from cosim.metrics.expect import shown
 from cosim.plan import Scenario
-from cosim.studies.preference import Preference
 from cosim.studies.trials import Experiment, Objective, Trial
+from cosim.studies.tuning.preference import Preference
 
 MEMBERS, CONVINCING = 8, 7
 """Nudged conditions, and in how many of them the winner has to be ahead."""
@@ -59,7 +59,7 @@ def judged(preference: Preference, before: Sequence[Trial], after: Sequence[Tria
             missed = dict.fromkeys(name for trial in after[1:] for name in trial.missed)
             cause = f"misses {', '.join(missed)}" if missed else "fails or has no value"
             sentences.append(f"The winner {cause} in {unsound} of {MEMBERS} nudged conditions.")
-    verdict = "partly luck" if len(words) > 1 else next(iter(words), "none")
+    verdict: Word = "partly luck" if len(words) > 1 else words.pop() if words else "none"
     return Gain(verdict, (_OPENINGS[verdict], *sentences), before[1:], after[1:])
 
 
