@@ -62,7 +62,7 @@ def main() -> None:
             fixed_parameters={"start_temperature": problem.AMBIENT + 273.15},
             verbose_logging=False,
             fail_on_error=True,
-        ).calibrate("scipy_minimize", method, options=OPTIONS[method])
+        ).calibrate("scipy_minimize", method, x0=tuners.scale(START), options=OPTIONS[method])
     print(len(found), np.nanmin(found))
 
 

@@ -133,7 +133,7 @@ def points(tmp_path):
 
 
 def test_steady_points_run_until_they_have_settled(points):
-    scenario = lag(duration=64, parameters={"time_constant": 40})
+    scenario = lag(duration=64, parameters={"time_constant": 10})
     found = calibrate(scenario, points, steady=True, vary={GAIN: (0.5, 4)}, hold_out="u=4.5..5")
     assert holds(found, GAIN, 2, 0.01)
     assert (found.scores["y"].samples, found.scores["y"].outliers) == (9, 1)
@@ -190,3 +190,18 @@ def test_mistakes_are_refused_before_the_search(trips, keywords, message):
 def test_a_table_without_times_names_the_option(points):
     with pytest.raises(cosim.InputError, match="give --steady"):
         calibrate(lag(), points)
+
+
+def test_a_file_that_lacks_a_driving_column_is_refused(tmp_path):
+    driven = table(tmp_path / "a.csv", {"t": TIMES, "u": 2 + 0 * TIMES, "y": response()})
+    lacking = table(tmp_path / "b.csv", {"t": TIMES, "y": response()})
+    with pytest.raises(cosim.InputError, match=r"b\.csv: no column 'u', which drives u"):
+        calibrate(lag(), [driven, lacking])
+
+
+def test_inputs_and_measured_signals_share_their_clock(tmp_path):
+    bench = table(tmp_path / "a.csv", {"time": TIMES / 60, "u": 1 + 0 * TIMES, "y": response()})
+    scenario = lag({"csv": str(bench), "time_unit": "min"}, parameters=TRUE)
+    with pytest.raises(cosim.InputError, match="give time_unit='min' too"):
+        calibrate(scenario, bench)
+    assert calibrate(scenario, bench, time_unit="min").scores["y"].rmse < 1e-6

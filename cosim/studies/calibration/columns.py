@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,13 +49,11 @@ class Logged(NamedTuple):
     """Of the values: their signal's, or else the column's own."""
 
 
-@dataclass
 class ColumnReader:
     """Reads columns in their signals' units, and those of a table of steady points only once."""
 
-    notes: list[str]
-
-    def __post_init__(self) -> None:
+    def __init__(self) -> None:
+        self.notes: list[str] = []
         self._steady: dict[tuple[object, ...], Logged] = {}
 
     def read(
@@ -67,9 +64,9 @@ class ColumnReader:
             return self._column(measurement, keys, kind, lenient)
         if (key := (measurement.file, repr(keys), kind, lenient)) not in self._steady:
             self._steady[key] = self._column(measurement, keys, kind, lenient)
-        _, values, unit = self._steady[key]
-        own = values[row : row + int(not np.isnan(values[row]))]
-        return Logged(np.zeros(len(own)), own, unit)
+        times, values, unit = self._steady[key]
+        own = slice(row, row + int(not np.isnan(values[row])))
+        return Logged(times[own], values[own], unit)
 
     def _column(
         self, measurement: Measurement, keys: Mapping[str, Any], kind: SignalType, lenient: bool
@@ -83,24 +80,21 @@ class ColumnReader:
             raise InputError(f"{table.path}: column {name!r}: {advice}") from None
         least, most = sorted(map(way.inverse(), kind.plausible))
         marks: list[int] = []
-        times, values = (
-            np.empty(0),
-            table.numbers(name, unit, (least, most), [] if lenient else None),
-        )
+        values = table.numbers(name, unit, (least, most), marks if lenient else None)
         if measurement.row is not None:
             table.check_shared_rows(name)
-            table.numbers(name, unit, (least, most), marks)
+            times = np.zeros(len(values))
         elif np.isnan(values).all():
-            values = times
+            times = values = np.empty(0)
         else:
-            time, plausible = keys.get("time"), (least, most)
+            time = keys.get("time")
             times, values, _ = table.series(
-                name, time, unit=unit, plausible=plausible, dropped=marks
+                name, time, unit=unit, plausible=(least, most), dropped=[]
             )
         if marks:
             self.notes.append(
                 f"{table.path}:{table.line(min(marks))}: {len(marks):,} value(s) of {name!r} look "
-                f"like a logger's marks and are left out; if they were measured, give "
+                "like a logger's marks and are left out; if they were measured, give "
                 + table.settings.spelt("missing_value", "none")
             )
         return Logged(times, way(values), kind.unit.name if kind.unit else unit)

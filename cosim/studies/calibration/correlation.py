@@ -4,6 +4,7 @@ An estimate's error is such a sum: each residual, times its *influence* on that 
 """
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.fft import dct
 from scipy.special import chdtri, stdtr, stdtrit
 
@@ -22,20 +23,28 @@ WHITE = 3
 UNEVEN = 1.3
 """A ratio of variances that is seldom chance."""
 
+Blocks = NDArray[np.intp]
+"""For each sample, the number of its span of time."""
+
 
 def half_widths(observed: Observations, residuals: Array, influence: Array, basis: Array) -> Array:
     """For each column of `influence`, that of its 95% interval.
 
     `basis` is orthonormal, and spans what the fit has taken out of the residuals.
     """
+    slow, fast = (_blocks(observed, count) for count in BLOCKS)
+    # Signals that err alike share what the fit takes out, so it takes more of each than it seems.
+    echoes = np.sum(_cosines(observed, slow, residuals) ** 2, axis=1).clip(1)
     own = np.array(
-        [_of_signal(observed, one, residuals, influence, basis) for one in observed.signals]
+        [
+            _of_signal(observed, signal, residuals, influence, basis * np.sqrt(echo))
+            * _unevenness(residuals[mask], influence[mask])
+            for signal, mask, echo in zip(observed.signals, observed.masks, echoes, strict=True)
+        ]
     )
-    for widths, mask in zip(own, observed.masks, strict=True):
-        widths *= _unevenness(residuals[mask], influence[mask])
     together = (
-        np.einsum("sp,stp,tp->p", own, _between_signals(observed, residuals, influence, x), own)
-        for x in BLOCKS
+        np.einsum("sp,stp,tp->p", own, _between_signals(observed, x, residuals, influence), own)
+        for x in (slow, fast)
     )
     widths = np.sqrt(np.maximum.reduce([*together, np.sum(own**2, axis=0) / 100]))
     return _with_groups(widths, observed, residuals, influence, basis)
@@ -58,7 +67,7 @@ def _of_signal(
             squares = [
                 dct(x[rows], axis=0, norm="ortho") ** 2 for x in (residuals, influence, basis)
             ]
-            columns.append(np.column_stack([1 - squares[2].sum(axis=1), *squares[:2]]))
+            columns.append(np.column_stack([(1 - squares[2].sum(axis=1)).clip(0), *squares[:2]]))
     octaves = np.log2(np.concatenate(frequencies))
     levels, band = np.unique((octaves * BANDS_IN_OCTAVE).round(), return_inverse=True)
     freedom, power, *reach = (np.bincount(band, one) for one in np.vstack(columns).T)
@@ -103,34 +112,34 @@ def _unevenness(residuals: Array, influence: Array) -> Array:
     return np.asarray(np.sqrt(np.where(ratio > UNEVEN, ratio, 1)))
 
 
-def _between_signals(
-    observed: Observations, residuals: Array, influence: Array, blocks: int
-) -> Array:
-    """For each two signals and each parameter, the correlation of the errors that they cause."""
+def _blocks(observed: Observations, count: int) -> Blocks:
+    """About so many spans of time, and at least one for each measurement."""
     times: dict[int, list[float]] = {}
     for part in observed.parts:
         times.setdefault(part.measurement, []).extend(part.times[[0, -1]])
-    most = max(len(part.times) for part in observed.parts)
-    each = max(min(blocks // len(times), most), 1)
-    places = {measurement: at * each for at, measurement in enumerate(times)}
+    each = max(count // len(times), 1)
     edges = {one: np.linspace(min(x), max(x), each + 1)[1:-1] for one, x in times.items()}
-    block = np.concatenate(
-        [
-            places[part.measurement] + edges[part.measurement].searchsorted(part.times)
-            for part in observed.parts
-        ]
+    found = (
+        x.measurement * each + edges[x.measurement].searchsorted(x.times) for x in observed.parts
     )
+    return np.concatenate([*found])
 
-    def cosines(values: Array) -> Array:
-        """Over the blocks in which both signals were measured."""
-        size = each * len(times)
-        sums = np.array([np.bincount(block[x], values[x], size) for x in observed.masks])
-        lengths = np.sqrt(sums**2 @ (sums != 0).T)
-        return np.asarray(sums @ sums.T / (lengths * lengths.T + 1e-300))
 
-    found = cosines(residuals)[..., None] * np.dstack([cosines(one) for one in influence.T])
+def _cosines(observed: Observations, blocks: Blocks, values: Array) -> Array:
+    """Between each two signals' sums, over the blocks in which both were measured."""
+    sums = np.array([np.bincount(blocks[x], values[x], blocks.max() + 1) for x in observed.masks])
+    lengths = np.sqrt(sums**2 @ (sums != 0).T)
+    return np.asarray(sums @ sums.T / (lengths * lengths.T + 1e-300))
+
+
+def _between_signals(
+    observed: Observations, blocks: Blocks, residuals: Array, influence: Array
+) -> Array:
+    """For each two signals and each parameter, the correlation of the errors that they cause."""
+    of_influence = np.dstack([_cosines(observed, blocks, one) for one in influence.T])
+    found = _cosines(observed, blocks, residuals)[..., None] * of_influence
     found[np.diag_indices(len(found))] = 1
-    return found
+    return np.asarray(found)
 
 
 def _with_groups(

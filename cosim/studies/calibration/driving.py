@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -19,8 +19,12 @@ from cosim.tables.series import GAP
 from cosim.trace import Array
 
 NO_COLUMN = "none"
-SAME_START = 1e-3
+SAME_TIME = 1e-3
 """In seconds."""
+CLOCK_KEYS = ("time_unit", "time_format", "time_zone", "start_time")
+
+Keys = dict[str, Any]
+"""Of an input that reads a table."""
 
 
 class IncompletePointError(Exception):
@@ -57,84 +61,84 @@ class Driving:
     ) -> Conditions:
         """The `compared` columns drive nothing unless the user says so."""
         sources = {one.signal: one for one in scenario.jobs[0].inputs}
-        named = {name.removeprefix("inputs."): column for name, column in self.named.items()}
-        found, tables, firsts = Conditions(), {}, {}
-        for name in sources | named:
+        found, tables, firsts = Conditions(), [], {}
+        for name in dict.fromkeys([*sources, *self.named]):
             is_path = name not in scenario.signals and "." in name
-            path, kind = name if is_path else f"inputs.{name}", scenario.signals.get(name)
-            is_varied = any(f"{one}.".startswith(f"{path}.") for one in self.varied)
-            entry, keys = _table_entry(scenario, sources.get(name)), None
-            if named.get(name, NO_COLUMN) != NO_COLUMN:
-                if is_varied:
-                    raise InputError(f"--drive {name}: this is also varied; do one or the other")
-                keys = keys_of(measurement.table, named[name])
-            elif name not in named and not is_varied:
-                keys = self._own_column(name, entry, measurement, compared)
-            if keys is None:
-                tables[name] = entry
+            path = name if is_path else f"inputs.{name}"
+            kind = scenario.signals.get(name, SignalType())
+            entry = _table_entry(scenario, sources.get(name))
+            if (keys := self._column(name, path, entry, measurement, compared)) is None:
+                tables += [entry] * bool(entry)
                 continue
-            if measurement.row is None and not is_path:
-                if (
-                    name in named
-                    or entry
-                    or not self._is_shown(sources[name], measurement, keys, kind)
-                ):
-                    found.values[path] = tables[name] = self._input(measurement, keys, entry)
-                    found.columns[name] = keys["column"]
-                continue
-            firsts[path] = self.reader.read(measurement, keys, kind or SignalType(), lenient=False)
+            if is_path or measurement.row is not None:
+                firsts[path] = self.reader.read(measurement, keys, kind, lenient=False)
+                if not len(firsts[path].values):
+                    raise IncompletePointError(repr(keys["column"]))
+            else:
+                if name not in self.named and _is_typed(source := sources[name], scenario):
+                    logged = self.reader.read(measurement, keys, kind, lenient=False)
+                    if _only_logs(logged, source):
+                        continue
+                found.values[path] = self._input(name, measurement, keys, entry)
+                tables.append(found.values[path])
             found.columns[name] = keys["column"]
-            if not len(firsts[path].values):
-                raise IncompletePointError(keys["column"])
         if measurement.row is None:
-            found.offset = _offset(measurement, compared, [*filter(None, tables.values())])
+            found.offset = _offset(measurement, compared, tables)
         for path, logged in firsts.items():
             found.values[path] = _first_value(logged, found.offset, path)
         return found
 
-    def _own_column(
-        self,
-        signal: str,
-        entry: dict[str, Any],
-        measurement: Measurement,
-        compared: Collection[str],
-    ) -> dict[str, Any] | None:
-        """The column that the scenario reads for an input, or else the one with its name."""
+    def _column(
+        self, name: str, path: str, entry: Keys, measurement: Measurement, compared: Collection[str]
+    ) -> Keys | None:
+        """The one that the user names, or that the scenario reads, or else the input's namesake."""
         table = measurement.table
-        if entry and (Path(entry["csv"]) in self.files or entry["column"] in table):
+        if name in self.named:
+            if self.named[name] == NO_COLUMN:
+                return None
+            if path in self.varied:
+                raise InputError(f"--drive {name}: this is also varied; do one or the other")
+            return keys_of(table, self.named[name])
+        if path in self.varied or (
+            not entry and any(x.startswith(f"{path}.") for x in self.varied)
+        ):
+            return None
+        is_replayed = bool(entry) and Path(entry["csv"]) in self.files
+        if is_replayed or (entry and entry["column"] in table):
             column = table.name(entry["column"])
-            if Path(entry["csv"]) in self.files or column not in compared:
+            if is_replayed or column not in compared:
                 return entry | {"column": column}
-        if signal in table and table.name(signal) not in compared:
-            return {"column": table.name(signal)}
+        if name in table and table.name(name) not in compared:
+            return {"column": table.name(name)}
         return None
 
-    def _is_shown(
-        self,
-        source: Steps | Samples,
-        one: Measurement,
-        keys: dict[str, Any],
-        kind: SignalType | None,
-    ) -> bool:
-        """Whether a column only logs a schedule, which knows the times of its steps better."""
-        times, values, _ = self.reader.read(one, keys, kind or SignalType(), lenient=False)
-        if not isinstance(source, Steps):
-            return False
-        sides = [_scheduled(source, times + shift) for shift in (-SAME_START, SAME_START)]
-        slack = 1e-5 * abs(values)
-        return bool(
-            np.all((np.minimum(*sides) - slack <= values) & (values <= np.maximum(*sides) + slack))
-        )
-
-    def _input(
-        self, measurement: Measurement, keys: dict[str, Any], entry: dict[str, Any]
-    ) -> dict[str, Any]:
+    def _input(self, name: str, measurement: Measurement, keys: Keys, entry: Keys) -> Keys:
+        """An input that reads a column, on the same clock as the columns that are compared."""
+        settings = measurement.table.settings
+        for key in (key for key in CLOCK_KEYS if key in keys and getattr(settings, key) is None):
+            raise ValueError(
+                f"the scenario reads {name} with `{key}`; give {settings.spelt(key, keys[key])} "
+                "too, so that the measured signals have the same times"
+            )
         own = {"csv": str(measurement.table.path.resolve()), "where": measurement.where}
-        kept = {"between": entry.get("between")}
-        return {key: x for key, x in (kept | keys | self.keys | own).items() if x is not None}
+        merged = {"between": entry.get("between")} | keys | self.keys | own
+        return {key: value for key, value in merged.items() if value is not None}
 
 
-def _table_entry(scenario: LoadedScenario, source: Steps | Samples | None) -> dict[str, Any]:
+def _is_typed(source: Steps | Samples, scenario: LoadedScenario) -> TypeGuard[Steps]:
+    """Whether an input is a value or a schedule of the scenario's, and no mere default."""
+    given = scenario.request.document.data.get("inputs", {})
+    return isinstance(source, Steps) and bool(source.changes or source.signal in given)
+
+
+def _only_logs(column: Logged, source: Steps) -> bool:
+    """Whether a column agrees with a schedule, which then knows the times of its steps better."""
+    times, values, _ = column
+    low, high = np.sort([_scheduled(source, times + x) for x in (-SAME_TIME, SAME_TIME)], axis=0)
+    return bool(len(values) and np.allclose(values.clip(low, high), values, rtol=1e-5, atol=0))
+
+
+def _table_entry(scenario: LoadedScenario, source: Steps | Samples | None) -> Keys:
     """The keys of an input that the scenario itself reads from a table; none for any other."""
     if not isinstance(source, Samples):
         return {}
@@ -151,9 +155,7 @@ def _scheduled(source: Steps, times: Array) -> Array:
     return values
 
 
-def _offset(
-    measurement: Measurement, compared: Collection[str], entries: list[dict[str, Any]]
-) -> float:
+def _offset(measurement: Measurement, compared: Collection[str], entries: list[Keys]) -> float:
     """Each dated file counts from its own first row, and a run from that of its inputs."""
     table = measurement.table
     if not compared or (own := table.began(next(iter(compared)))) is None:
@@ -165,7 +167,7 @@ def _offset(
         if began is not None:
             has_dates = min(own, began) > 2 * 86400
             offsets[given.csv] = own - began if has_dates else (own - began + 43200) % 86400 - 43200
-    if offsets and np.ptp([*offsets.values()]) > SAME_START:
+    if offsets and np.ptp([*offsets.values()]) > SAME_TIME:
         names = " and ".join(Path(file).name for file in offsets)
         raise ValueError(
             f"the inputs come from {names}, whose clocks start {np.ptp([*offsets.values()]):g} s "

@@ -1,6 +1,6 @@
 """What a user should know about a fit, besides its verdict."""
 
-import itertools
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -34,7 +34,7 @@ def of_search(
         if (ratio := weighting.noise[at] / weighting.jitter[at]) > MODEL_ERROR:
             yield (
                 f"the residuals of {signal} are {ratio:.0f} times their noise from sample to "
-                "sample, so the sensor drifts or the model errs; the intervals allow for that"
+                "sample, so the sensor drifts, the model errs, or a range is too narrow"
             )
         is_far = abs(weighting.residuals * weighting.weights)[mask] > OUTLIER
         if (share := np.mean(is_far)) > 0.01:
@@ -54,7 +54,8 @@ def of_scores(found: Findings, predictions: Sequence[Prediction]) -> Iterator[st
         fitted, tested = found.scores.get(signal), found.held_out.get(signal)
         if fitted and tested and (tested.rmse or 0) > WORSE_HELD_OUT * (fitted.rmse or np.inf):
             yield f"{signal} is much worse where it was held out, so the model may not carry over"
-    own = dict.fromkeys(note for one in predictions for note in one.notes)
-    yield from itertools.islice(own, MOST_NAMED)
-    if len(own) > MOST_NAMED:
-        yield f"the runs have {len(own) - MOST_NAMED:,} more notes"
+    alike: dict[str, list[str]] = {}
+    for note in (note for one in predictions for note in one.notes):
+        alike.setdefault(re.sub(r"(?<!\w)-?\d[\d.e+-]*", "", note), []).append(note)
+    for first, *others in alike.values():
+        yield first + f" (and likewise in {counted(len(others), 'other run')})" * bool(others)

@@ -62,11 +62,34 @@ def make_replays(
                 found.append(_replay(scenario, measurement, at, matches, driving, window))
             except IncompletePointError as error:
                 if measurement.row is None:
-                    raise ValueError(f"{error} has no value; remove the measurement") from None
+                    raise ValueError(
+                        f"{error} has no value in the time of the run; check the times"
+                    ) from None
                 notes.append(f"{measurement.place}: {error} is empty, so this point is left out")
         if problems and measurement.file == measurements[-1].file:
             break  # the other rows or trips of a file would mostly say the same
     problems.raise_any()
+    _check_alike(found, matches, problems)
+    if len(scenarios) == 1:
+        _check_driven(found, problems)
+    problems.raise_any()
+    return found
+
+
+def _check_driven(found: Sequence[Replay], problems: Problems) -> None:
+    """A file that lacks a column would silently get the scenario's own input."""
+    driven = {name: column for one in found for name, column in one.driven.items()}
+    for replay in {one.measurement.file: one for one in found}.values():
+        table = replay.measurement.table
+        for name in (x for x in driven if x not in replay.driven and driven[x] not in table):
+            problems.add(
+                table.path,
+                f"no column {driven[name]!r}, which drives {name} in another file; add it, give "
+                f"each file its own scenario, or let none drive it with --drive {name}=none",
+            )
+
+
+def _check_alike(found: Sequence[Replay], matches: Mapping[str, str], problems: Problems) -> None:
     units: dict[str, str] = {}
     for replay in found:
         for signal, unit in replay.units.items():
@@ -77,8 +100,6 @@ def make_replays(
         problems.add(f"--match {signal}", f"{matches[signal]!r} has no value; name another column")
     if not found:
         problems.add("--to", "no measurement is complete; fill in the empty cells")
-    problems.raise_any()
-    return found
 
 
 def _check_scenarios(scenarios: Sequence[LoadedScenario], files: int) -> None:

@@ -148,7 +148,7 @@ class Weighting:
 
     @property
     def is_clean(self) -> bool:
-        """Whether only white noise or very little is left, so that no other minimum can be much better."""
+        """Whether white noise or very little is left, so that no minimum can be much better."""
         sizes = np.array([_rms(self.residuals[mask & self.kept]) for mask in self.observed.masks])
         white = sizes <= self.jitter * (1.01 + 1.5 / np.sqrt(np.bincount(self.observed.signal)))
         is_slight = sizes <= SLIGHT / FLOOR * self.observed.floors

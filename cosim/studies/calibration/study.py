@@ -75,11 +75,11 @@ def calibrate(
     measurements = read_measurements(as_list(to), as_list(hold_out), group, steady, settings)
     keys = {key: _plain(x) for key, x in settings.items() if key in SETTINGS} | {"between": between}
     driving = Driving(
-        pairs_of(drive, "--drive"),
+        {x.removeprefix("inputs."): column for x, column in pairs_of(drive, "--drive").items()},
         [one.path for one in read_ranges(vary)],
         {one.table.path.resolve() for one in measurements},
         {key: x for key, x in keys.items() if x is not None},
-        ColumnReader(said := []),
+        ColumnReader(),
     )
     matches = pairs_of(match, "--match")
     replays = make_replays(loaded, measurements, matches, driving, _window(window, steady))
@@ -89,7 +89,8 @@ def calibrate(
     with Runner("calibrate", options, _budget(options, space, len(fitted) or 1)) as runner:
         first = loaded[0].bind(replays[0].conditions)
         found = _calibrated(Predictor(replays, space, runner), space, runner, first, options.seed)
-    found = replace(found, notes=tuple(dict.fromkeys([*said, *found.notes, *runner.notes])))
+    said = *driving.reader.notes, *found.notes, *runner.notes
+    found = replace(found, notes=tuple(dict.fromkeys(said)))
     found.save(options)
     return found
 
