@@ -118,6 +118,15 @@ def test_a_workbook_with_a_title_units_dates_and_typed_numbers(tmp_path):
         table.unit("Feuchte", "%")
 
 
+def test_a_duration_beside_a_date_is_no_clock(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet, hours = book.add_worksheet(), book.add_format({"num_format": "[h]:mm:ss"})
+        sheet.write_column(0, 0, ["Date", "2024-01-01", "2024-01-02"])
+        sheet.write_column(0, 1, ["Time", 0.75, 1.25], hours)
+        sheet.write_column(0, 2, ["T", 1, 2])
+    assert list(read_table(tmp_path / "a.xlsx").series("T").times) == [0, 43200]
+
+
 def test_of_two_sheets_one_has_to_be_named(tmp_path):
     sheets = {name: [["t [s]", "T"], [0, n], [1, n]] for n, name in enumerate(["Cold", "Warm"])}
     path = workbook(tmp_path / "a.xlsx", **sheets)

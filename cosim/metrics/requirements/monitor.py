@@ -40,6 +40,8 @@ class Monitor:
     def add(self, block: Trace) -> None:
         """Take the next instants, of which the first is the last of the block before."""
         requirement = self._requirement
+        if self._start > self._stop:  # one of them counts from an end that came early
+            return
         part = block.between(self._start, math.inf if requirement.when else self._stop)
         if not requirement.when and self._stop < math.inf:
             part = _before_step(part, requirement.signals, self._stop)
@@ -117,7 +119,7 @@ class Monitor:
         if math.isfinite(worst):
             return -worst, self._condition.units[position], min(-worst, self._nearest)
         spare = round(requirement.allowed - stretches.longest, 9)
-        is_far = self._worst is None or (worst < 0 and not stretches.longest)
+        is_far = worst < 0 and not stretches.longest
         return spare, "s", min(FAR if is_far else spare, self._nearest)
 
     def _why_untested(self) -> str:

@@ -93,8 +93,8 @@ def _has_data(row: Sequence[Any]) -> bool:
 def _text(cell: Any) -> str:
     """As a CSV file would spell it."""
     if isinstance(cell, timedelta):
-        minutes, seconds = divmod(cell.total_seconds(), 60)
-        return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
+        minutes, seconds = divmod(cell.seconds + cell.microseconds / 1e6, 60)
+        return f"{cell.days} days {minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
     if type(cell) is bool:
         return str(int(cell))
     return (
