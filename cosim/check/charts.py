@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cosim.check.items import curve_of, curves_of
 from cosim.check.verdict import CurveCheck, RunCheck
@@ -81,8 +82,8 @@ def _chart(runs: Sequence[RunCheck], checks: Checks) -> Chart:
     return Chart(first.signal, typeset(first.unit), TIME, lines, bands, link="time")
 
 
-def _corners(x: Array, y: Array) -> Array:
+def _corners(x: Array, y: Array) -> NDArray[np.intp]:
     """The rows at which an edge bends. A tube has few, and the others add nothing to it."""
     slopes = np.diff(y) / np.diff(x)
     straight = np.isclose(slopes[1:], slopes[:-1], rtol=1e-6, atol=0, equal_nan=True)
-    return np.r_[0, np.flatnonzero(~straight) + 1, len(x) - 1]
+    return np.flatnonzero(np.r_[True, ~straight, True][: len(x)])

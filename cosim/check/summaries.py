@@ -84,7 +84,7 @@ class Summaries:
     def as_html(self, folder: Path) -> str:
         """For a file in `folder`: what failed, and a link to each scenario's page."""
         rows: list[list[Cell | str]] = [
-            [Cell(name, link=report and _link(report, folder)), word, extent]
+            [Cell(name, link=_link(report, folder) if report else None), word, extent]
             for (name, word, extent), report in zip(self._rows, self._reports, strict=True)
         ]
         rows.sort(key=lambda row: row[1] != FAILED)

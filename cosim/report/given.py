@@ -43,7 +43,7 @@ def _comes_first(setting: Setting) -> bool:
 
 
 def _table(settings: Iterable[Setting]) -> Html:
-    rows = [
+    rows: list[list[Cell | str]] = [
         [
             one.key.removeprefix(f"{one.file}: "),
             _shortened(one.value) + f" (otherwise {one.otherwise})" * bool(one.otherwise),

@@ -47,7 +47,11 @@ def full_listing(result: Outcome, rows: Sequence[int], *, leading_only: bool = F
     if leading_only:
         decisive = [one.name for one in ranking.criteria(result)[:2]]
         names = [x for at, x in enumerate(names) if x in (*leading, *decisive) or at < 3]
-    labels = [("run", [*map(str, rows)]), *_labels(result, rows), ("status", [*map(state, rows)])]
+    labels: list[tuple[str, Cells]] = [
+        ("run", [*map(str, rows)]),
+        *_labels(result, rows),
+        ("status", [*map(state, rows)]),
+    ]
     table = _grid(labels, _numbers(result, rows, names, marked=not leading_only))
     strong = [heading(x, plain_unit(result.scenario.metrics[x].unit)) for x in leading]
     return Grid(table.header, table.rows, table.labels, sortable=True, leading=strong, opens=True)
@@ -89,9 +93,7 @@ def telling_keys(result: Outcome) -> dict[str, str]:
     return {CASE_NAME: "case"} | {key: short for key, short in keys.items() if not is_named(key)}
 
 
-def _grid(
-    labels: Sequence[tuple[str, Sequence[Cell | str]]], numbers: list[tuple[str, Cells]]
-) -> Grid:
+def _grid(labels: list[tuple[str, Cells]], numbers: list[tuple[str, Cells]]) -> Grid:
     titles, columns = zip(*labels, *numbers, strict=True)
     return Grid(titles, list(zip(*columns, strict=True)), len(labels))
 

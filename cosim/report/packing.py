@@ -92,7 +92,7 @@ def _too_large(whole: dict[Series, list[bytes]], budget: int) -> tuple[int, list
     order = sorted(whole, key=lambda x: (not must_stay(x), sum(map(len, whole[x][1:])) or np.inf))
     if all(whole.values()) and sum(map(len, set().union(*whole.values()))) <= budget:
         return 0, []
-    stored, thinned = set[bytes](), []
+    stored, thinned = set[bytes](), list[Series]()
     for done, one in enumerate(order):
         size = sum(map(len, set(whole[one]) - stored))
         share = budget / (len(order) - done + len(thinned))

@@ -10,12 +10,13 @@ import html
 import json
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, is_dataclass
+from dataclasses import asdict, dataclass
 from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import orjson
 
 from cosim import __version__
@@ -232,13 +233,13 @@ def _row(row: Sequence[Cell | str], kinds: Sequence[str], grid: Grid) -> str:
 
 
 def _json(name: str, data: object) -> str:
-    options = orjson.OPT_SERIALIZE_NUMPY
+    def plain(value: Any) -> object:
+        return value.tolist() if isinstance(value, np.generic | np.ndarray) else asdict(value)
+
     try:
-        text = orjson.dumps(data, default=float, option=options)
-    except TypeError:  # half of a surrogate pair, from a file name that is not UTF-8
-        text = json.dumps(
-            data, default=lambda x: asdict(x) if is_dataclass(x) else float(x)
-        ).encode()
+        text = orjson.dumps(data, default=plain)
+    except TypeError:  # half of a surrogate pair, as from a file name that is not UTF-8
+        text = json.dumps(data, default=plain).encode()
     return _bytes(name, zlib.compress(text, 3))
 
 

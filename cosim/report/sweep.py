@@ -44,10 +44,12 @@ def tidy(result: Outcome) -> dict[str, TidyColumn]:
         title = f"requirements.{name}" if {name, f"{name}_margin"} & columns.keys() else name
         its = {one.unit for one in found if one and one.margin is not None}
         margins = np.array([one and one.margin for one in found], dtype=float)
-        columns[title] = TidyColumn([one and one.status for one in found])
+        columns[title] = TidyColumn([one.status if one else None for one in found])
         columns[f"{title}_margin"] = TidyColumn(margins, min(its) if len(its) == 1 else "")
         if len(its) > 1:  # a condition that mixes units has that of the comparison which decided
-            columns[f"{title}_margin_unit"] = TidyColumn([one and one.unit for one in found])
+            columns[f"{title}_margin_unit"] = TidyColumn(
+                [one.unit if one else None for one in found]
+            )
     if result.failed:
         columns["status.error" if "error" in columns else "error"] = TidyColumn(
             [r.error for r in runs]

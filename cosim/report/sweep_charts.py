@@ -12,7 +12,7 @@ from cosim.metrics.expect import no_value, shown
 from cosim.outcome import Outcome
 from cosim.plan import Metric
 from cosim.report import ranking
-from cosim.report.charts import ALARM, DASHES, Band, Chart, Line, color
+from cosim.report.charts import ALARM, DASHES, Band, Chart, Line, Style, color
 from cosim.report.listing import telling_keys
 from cosim.report.sweep import swept_column
 from cosim.report.text import heading, run_label, typeset
@@ -22,6 +22,8 @@ MOST_POINTS = 300
 """For each controller in a chart. More are shown as their median and range, in `BINS` bins."""
 BINS = 30
 MOST_MAPS, MOST_LEVELS, MOST_TILES = 12, 16, 2500
+LACKING: tuple[Style, ...] = ("triangles", "crosses")
+"""Of runs without a value, and of failed runs."""
 SHADES = ("#c98a12", "#c26410", "#ac3d1d", "#82203a", "#43104f")
 
 Rows = NDArray[np.intp]
@@ -108,7 +110,7 @@ def _against(
         for look, rows in _families(axis, axes, Line(axis.x, y, color(index), controller)):
             parts += _curve(result, axis, np.flatnonzero(own & rows), look, len(axes) == 1)
         # Runs without a value must not vanish: they stand along the top.
-        for (reason, where), style in zip(lacking.items(), ("triangles", "crosses"), strict=True):
+        for (reason, where), style in zip(lacking.items(), LACKING, strict=True):
             if len(absent := np.flatnonzero(own & where)):
                 top = Line(axis.x, np.full(len(y), np.inf), color(index), controller, reason, style)
                 parts.append(_points(result, top, absent[:: -(-len(absent) // MOST_POINTS)]))
@@ -171,7 +173,7 @@ def _map(result: Outcome, name: str, controller: str, up: SweptAxis, across: Swe
         title += ", worst runs nearby"
     values = np.array([run.metrics.get(name) for run in result.runs], dtype=float)
     known = badness[np.isfinite(badness)]
-    edges = np.linspace(*((known.min(), known.max()) if len(known) else (0, 1)), len(SHADES) + 1)
+    edges = np.histogram_bin_edges(known, len(SHADES))
     shades = np.where(np.isfinite(badness), np.searchsorted(edges[1:-1], badness), len(SHADES))
     lines = []
     for shade in np.unique(shades[rows]):

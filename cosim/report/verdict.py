@@ -51,7 +51,7 @@ def headline(result: Outcome) -> tuple[str, Tone]:
 
 def requirements(result: Outcome) -> Grid:
     """A row for each requirement and controller. Of a sweep's runs, it has the least margin."""
-    rows = [
+    rows: list[list[Cell | str]] = [
         [name, controller, *_cells(found)]
         for name in required(result)
         for controller, runs in by_controller(result.runs).items()
