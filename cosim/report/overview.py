@@ -9,7 +9,7 @@ from cosim.report.charts import Chart
 from cosim.report.messages import messages
 from cosim.report.page import Html
 from cosim.report.panels import time_charts, unplotted
-from cosim.report.ranking import required
+from cosim.report.ranking import required, standing_out
 from cosim.report.sweep_charts import sweep_charts
 from cosim.report.text import counted
 
@@ -87,12 +87,13 @@ def _sections(result: Outcome, charts: Sequence[Chart]) -> list[Html]:
     others = unplotted(result)
     rest = f"Only in the CSV files: {counted(len(others), 'more signal')}. Add one with `plots`."
     logs = (page.folded(run.controller, page.preformatted(run.log)) for run in result.runs)
-    return [
-        page.section("Metrics", *_metrics(result)),
-        given.what_ran(result.scenario),
-        page.section("Signals", page.plots(charts), page.paragraph(rest * bool(others), "faint")),
-        page.section("Logs", *logs),
-    ]
+    tables = [page.section("Metrics", *_metrics(result)), given.what_ran(result.scenario)]
+    plots = page.section(
+        "Signals", page.plots(charts), page.paragraph(rest * bool(others), "faint")
+    )
+    # With nothing to compare and no metric that stands out, as for a bare FMU, curves say most.
+    plots_first = len(result.runs) == 1 and not standing_out(result.scenario)
+    return [*([plots, *tables] if plots_first else [*tables, plots]), page.section("Logs", *logs)]
 
 
 def _metrics(result: Outcome) -> list[Html]:

@@ -1,13 +1,17 @@
 """Which metrics come first, and which runs of a sweep are the worst."""
 
+import functools
 from collections import Counter
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 
 from cosim.outcome import Outcome
 from cosim.plan import Metric, Scenario
 from cosim.trace import Array
+
+T = TypeVar("T")
 
 
 class Criterion(NamedTuple):
@@ -16,6 +20,17 @@ class Criterion(NamedTuple):
     name: str
     badness: Array
     """For each run. It is infinite if the run has no value, and NaN if it cannot be ranked."""
+
+
+def kept(function: Callable[[Outcome], T]) -> Callable[[Outcome], T]:
+    """Keep a function's value with the result, as a cached property does. A sweep may be huge."""
+
+    @functools.wraps(function)
+    def once(result: Outcome) -> T:
+        known, key = vars(result), f"_{function.__name__}"
+        return cast(T, known[key] if key in known else known.setdefault(key, function(result)))
+
+    return once
 
 
 def ordered(scenario: Scenario) -> dict[str, Metric]:
@@ -28,6 +43,7 @@ def standing_out(scenario: Scenario) -> tuple[str, ...]:
     return scenario.leading if len(scenario.leading) < len(scenario.metrics) else ()
 
 
+@kept
 def measured(result: Outcome) -> dict[str, Metric]:
     """The metrics that some run of a sweep has. Diagnostics that are one number come last."""
 
@@ -42,6 +58,7 @@ def measured(result: Outcome) -> dict[str, Metric]:
     return {name: metrics[name] for name in sorted(names, key=is_dull)}
 
 
+@kept
 def required(result: Outcome) -> list[str]:
     """The names of its requirements."""
     return list(dict.fromkeys(name for run in result.runs for name in run.requirements))
@@ -54,6 +71,7 @@ def badness(result: Outcome, name: str) -> Array:
     return np.array([np.inf if value is None else sign * value for value in values])
 
 
+@kept
 def criteria(result: Outcome) -> list[Criterion]:
     """Those that tell runs apart: first what is missed, and then the metrics in their order."""
     metrics = (name for name, metric in ordered(result.scenario).items() if metric.better)
@@ -66,6 +84,7 @@ def criteria(result: Outcome) -> list[Criterion]:
     return sorted(telling, key=lambda one: one.name not in missed)
 
 
+@kept
 def worst_cases(result: Outcome) -> list[int]:
     """The row of each controller's worst run that finished, unless all its runs are alike.
 

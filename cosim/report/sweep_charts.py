@@ -60,6 +60,7 @@ def sweep_charts(result: Outcome) -> list[Chart]:
     return [*(_map(result, *one, *axes[:2]) for one in wanted), *curves]
 
 
+@ranking.kept
 def axes_of(result: Outcome) -> list[SweptAxis]:
     """The keys that vary."""
     axes = [_axis(result, key, name) for key, name in telling_keys(result).items()]

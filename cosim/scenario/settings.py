@@ -9,6 +9,7 @@ from pathlib import Path
 
 from cosim.plan import Asset, Job, PythonLaw, Setting, Steps
 from cosim.scenario.linking.wiring import Setup
+from cosim.scenario.reading.catalog import is_model
 from cosim.scenario.reading.controllers import name_of
 from cosim.scenario.reading.document import Document
 from cosim.scenario.reading.plant_source import owner_of
@@ -33,6 +34,8 @@ class Settings:
     def __iter__(self) -> Iterator[Setting]:
         document, setup, jobs = self.document, self.setup, self.jobs
         keys = (key for key, x in document.parts.items() if key in document.data or _is_override(x))
+        if is_model(Path(document.origin.label)):  # whose metrics nobody has written
+            keys = (key for key in keys if key != "metrics" or _is_override(document.parts[key]))
         found = {one.key: one for key in keys for one in _section(key, document.parts[key], "")}
         for key, value in _defaults(jobs):
             found.setdefault(key, Setting(key, value))
@@ -41,17 +44,23 @@ class Settings:
                 continue
             is_parameter = key.startswith("parameters.")
             yield setting._replace(otherwise=_unset(setting, setup)) if is_parameter else setting
-        files = [one.source.place.document for one in setup.plants]
-        files += [one.place.document for one in setup.interfaces]
+        sources = [one.source for one in setup.plants]
+        files = {one.place.document: ".".join(one.scope) for one in sources}
+        files |= {x.place.document: "" for one in sources for x in one.systems if not x.structure}
+        files |= {one.place.document: "" for one in setup.interfaces}
         own = {part.origin.label for part in document.parts.values()}
         for file in (one for one in files if one.origin.line and one.origin.label not in own):
-            yield from _of_file(file)
+            yield from _of_file(file, files[file])
 
 
 @functools.lru_cache(maxsize=32)
-def _of_file(file: Document) -> list[Setting]:
+def _of_file(file: Document, component: str) -> list[Setting]:
+    """One file may describe several components, whose names then tell their keys apart."""
     name = Path(file.origin.label).name
     found = (one for key in file.data for one in _section(key, file.parts[key], name))
+    if component:
+        own = (one for one in found if not one.source.startswith("--"))
+        return [x._replace(key=x.key.replace(": ", f": {component}.", 1)) for x in own]
     return [one for one in found if one.source.startswith(f"{name}:")]
 
 
