@@ -178,7 +178,7 @@ def as_one_fmu(sources: Sequence[PlantSource]) -> Description:
             port.variable or Variable("", 0, "Float64", "", "continuous", False),
             name=port.signal,
             causality=causality,
-            unit=port.unit and port.unit.name,
+            unit=port.unit.name if port.unit else None,
             start=signals.starts.get(port),
         )
         for causality, ports in (("input", signals.starts), ("output", [*own, *outputs]))
