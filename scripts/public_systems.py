@@ -36,17 +36,18 @@ class Case:
     name: str
     scenario: Any
     about_reference: str
-    reference: Callable[["Case"], pd.DataFrame]
+    reference: Callable[["Case"], pd.DataFrame] | None
     overrides: Mapping[str, Any] = field(default_factory=dict)
     published: pd.DataFrame | None = None
     """What its authors got with a fixed step."""
 
     def run(self, **overrides: Any) -> pd.DataFrame:
         """Its trace; `RuntimeError` if it fails."""
-        [run] = cosim.run(self.scenario, overrides={**self.overrides, **overrides}).runs
+        overrides = {"timeout": "20 min", **self.overrides, **overrides}
+        [run] = cosim.run(self.scenario, overrides=overrides).runs
         if run.error:
             raise RuntimeError(run.error)
-        return run.frame.set_index("time")
+        return run.frame.set_index("time").select_dtypes("number")
 
 
 def error(result: pd.DataFrame, reference: pd.DataFrame) -> float:
@@ -166,7 +167,7 @@ def libcosim(root: Path) -> Iterator[Case]:
         *finer(1e-5, "chassis.position", "wheel.position", *joins.values()),
     )
     yield Case(
-        "Crane (SSP), 1 s", root / "ssp/demo/SystemStructure.ssd", *finer(2e-6), {"duration": 1}
+        "Crane (SSP), 1 s", root / "ssp/demo/SystemStructure.ssd", *finer(2.5e-6), {"duration": 1}
     )
 
 
@@ -191,7 +192,7 @@ def fan_coil(root: Path) -> Iterator[Case]:
             duration=6800,
             parameters={"controller.controllerFrequency": 1_000_000_000},
         ),
-        *finer(0.1, "room.RAT"),
+        *finer(0.25, "room.RAT"),
         published=published.rename(columns=lambda name: name.partition(".")[2]),
     )
 
@@ -250,11 +251,18 @@ def altair(root: Path) -> Iterator[Case]:
         results = pd.read_csv(next(one for one in files if one.exists()), index_col=0)
         results = results.rename(columns=lambda name: name.replace("(", "[").replace(")", "]"))
         times = np.unique(results.index.to_numpy().round(9))
-        overrides = {"duration": times[-1], "sample_period": times[1], **ticks.get(fmu.stem, {})}
+        overrides = {
+            "duration": times[-1],
+            "sample_period": times[times > 0][0],
+            **ticks.get(fmu.stem, {}),
+        }
         if (table := fmu.with_name("input.csv")).exists():
             overrides[f"inputs.{pd.read_csv(table).columns[1]}"] = {"csv": table}
         name = f"Altair {fmu.stem} ({fmu.parts[-4].upper()})"
-        yield Case(name, fmu, "published result", _fixed(results), overrides)
+        if fmu.stem == "triggered_and_periodic_clock":
+            yield Case(name, fmu, "none: its ticks are not published", None, overrides)
+        else:
+            yield Case(name, fmu, "published result", _fixed(results), overrides)
 
 
 def _fixed(results: pd.DataFrame) -> Callable[[Case], pd.DataFrame]:
@@ -264,23 +272,30 @@ def _fixed(results: pd.DataFrame) -> Callable[[Case], pd.DataFrame]:
 def row(case: Case) -> str:
     """A line of the table. Each failure is printed in full."""
 
-    def cell(compute: Callable[[], float]) -> str:
+    def cell(run: Callable[[], pd.DataFrame], against: Callable[[], pd.DataFrame | None]) -> str:
         try:
-            share = compute()
+            result, reference = run(), against()
+            if reference is None:
+                return "runs"
+            share = error(result, reference)
         except (cosim.InputError, RuntimeError) as failure:
             print(f"{case.name}: {failure}")
             return "refused" if isinstance(failure, cosim.InputError) else "fails"
-        return "equal" if share < 1e-9 else f"{float(f'{100 * share:.2g}'):g}%"
+        return (
+            "equal"
+            if share < 1e-9
+            else f"{np.format_float_positional(100 * share, 2, fractional=False, trim='-')}%"
+        )
 
-    reference, published = functools.cache(lambda: case.reference(case)), case.published
+    reference = functools.cache(lambda: case.reference(case) if case.reference else None)
     held = functools.cache(lambda: case.run(coupling="held"))
     cells = [
         case.name,
         f"{float(cosim.load(case.scenario, overrides=case.overrides).jobs[0].sample_period):g} s",
         case.about_reference,
-        cell(lambda: error(case.run(), reference())),
-        cell(lambda: error(held(), reference())),
-        "" if published is None else cell(lambda: error(held(), published)),
+        cell(case.run, reference),
+        cell(held, reference),
+        "" if case.published is None else cell(held, lambda: case.published),
     ]
     return f"| {' | '.join(cells)} |\n"
 

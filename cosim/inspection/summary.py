@@ -97,7 +97,7 @@ def _row(variable: Variable) -> tuple[str, ...]:
     text = f"{start:g}" if isinstance(start, float) else "" if start is None else json.dumps(start)
     items = ", ".join(f"{name} = {number}" for name, number in variable.items)
     is_tunable = variable.tunable and variable.causality != "input"
-    about = filter(None, [variable.description, items and f"({items})", is_tunable and "(tunable)"])
+    about = filter(None, [variable.description, items and f"({items})", "(tunable)" * is_tunable])
     return variable.name, variable.type, variable.unit or "", text, " ".join(about)
 
 

@@ -128,7 +128,8 @@ def _load(request: ScenarioRequest) -> LoadedScenario:
     )
     problems.raise_any()
     plants = [one.source for x in outlines for one in x.setup.plants]
-    sources = {x.place.document: None for one in plants for x in (one, *one.systems)}
+    places = (x for one in plants for x in (one.place, *(its.place for its in one.systems)))
+    sources = dict.fromkeys(place.document for place in places)
     documents = [request.document, *sources, *(one.place.document for one in setup.interfaces)]
     digest = provenance_of([one.data for one in documents], [])["scenario"]
     return LoadedScenario(

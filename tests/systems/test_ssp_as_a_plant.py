@@ -93,6 +93,34 @@ def test_a_connected_input_takes_no_other_value():
     )
 
 
+def test_an_open_input_starts_at_its_bound_value_whoever_reads_it():
+    shape = (
+        [component("a"), component("b", "celsius")],
+        [connect("u", "a:u", linear(2)), connect("T", "b:u")],
+    )
+    ends = [connector("u", "input"), connector("T", "input", "K")]
+    pack(
+        "open.ssp",
+        description(*shape, ends, [bind({"u": 5, "b.u": 20})]),
+        {"resources/celsius.fmu": specimen("gain", units={"u": "degC"})},
+    )
+    [alone] = cosim.run("open.ssp", in_process=True).runs
+    assert (alone.trace["a.y"][0], alone.trace["b.y"][0]) == (10, pytest.approx(20))
+    assert alone.notes == (
+        "unconnected inputs are held at their start values: u = 5, T = 293.15 K",
+    )
+    keys = {
+        "signals": {"T": {"formula": "a.u * 30 K", "unit": "K"}},
+        "triggers": [{"when": "time >= 2", "set": {"u": 6}}],
+    }
+    assert run(**scenario("open.ssp", **keys)).trace["b.y"][[0, -1]] == pytest.approx(
+        [26.85, 86.85]
+    )
+    with cosim.Simulation(scenario("open.ssp"), writes=["u"], in_process=True) as simulation:
+        simulation.advance(1)
+        assert simulation["a.y"] == 10
+
+
 def test_two_of_one_system_beside_each_other():
     plants = {
         "first": "house.ssp",

@@ -53,6 +53,7 @@ def connect(
             wiring.add_input(port.signal, given, port.place)
     _add_caller(wiring, setup.caller)
     _add_formulas(wiring)
+    held = systems.hold_open_inputs(wiring)
     for one in setup.plants:
         _add_conditions(wiring, one.source)
     wiring.controllers = [defaults.with_fallbacks(wiring, one) for one in wiring.controllers]
@@ -68,6 +69,7 @@ def connect(
     signals.add("a trigger", triggers.ports_of(setup))
     signals.add("the caller", setup.caller.reads)
     defaults.fill_gaps(wiring)
+    systems.settle_held(wiring, held)
     _check_caller_starts(wiring)
     loose_ends.check_readers(wiring)
     loose_ends.note_what_is_left_out(wiring)

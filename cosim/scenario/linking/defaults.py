@@ -5,7 +5,7 @@ from dataclasses import replace
 from cosim.scenario.linking.caller import held
 from cosim.scenario.linking.formulas import copy_of
 from cosim.scenario.linking.loose_ends import report_missing
-from cosim.scenario.linking.systems import note_held, open_inputs
+from cosim.scenario.linking.systems import open_inputs
 from cosim.scenario.linking.wiring import Wiring
 from cosim.scenario.reading import schema
 from cosim.scenario.reading.controllers import DeclaredController
@@ -45,7 +45,6 @@ def fill_gaps(wiring: Wiring) -> None:
         wanted += map(one.signal, _needs(one.interface.definition))
     for one in wiring.setup.instances:
         wanted += map(one.signal, one.interface.definition.setpoints)
-    starts, held_open = open_inputs(wiring), {}
     for signal in wanted:  # it grows on the way
         agreed = wiring.defaults.get(signal)
         default = agreed.default if agreed else None
@@ -66,12 +65,8 @@ def fill_gaps(wiring: Wiring) -> None:
             wanted.append(default)
         elif agreed and default is not None:
             wiring.add_input(signal, signals.way(agreed.unit, signal)(default), place)
-        elif signal in starts:
-            held_open[signal] = starts[signal]
-            wiring.add_input(signal, starts[signal], place)
         elif signal in signals.readers:
             report_missing(wiring, signal)
-    note_held(wiring, held_open)
 
 
 def start_value(wiring: Wiring, signal: str) -> float | None:
@@ -84,8 +79,8 @@ def start_value(wiring: Wiring, signal: str) -> float | None:
     agreed = wiring.defaults.get(signal)
     if agreed and isinstance(agreed.default, float):
         return signals.way(agreed.unit, signal)(agreed.default)
-    if signal in (starts := open_inputs(wiring)):
-        return starts[signal]
+    if start := open_inputs(wiring).get(signal):
+        return signals.link(start[0]).to_signal(start[1])
     for _, port in signals.readers.get(signal, ()):
         if port.variable and isinstance(port.variable.start, int | float):
             return signals.link(port).to_signal(float(port.variable.start))

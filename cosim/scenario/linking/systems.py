@@ -31,28 +31,44 @@ def add_formulas(wiring: Wiring) -> None:
                 wiring.formulas.add(computed(name, entry, place, system.rename))
 
 
-def open_inputs(wiring: Wiring) -> dict[str, float]:
-    """The start value of each input that may stay unconnected, in its signal's unit."""
-    signals, starts = wiring.signals, dict[Port, float]()
+def open_inputs(wiring: Wiring) -> dict[str, tuple[Port, float]]:
+    """For each signal that may stay unconnected, a port and its start value there."""
+    plants, starts = wiring.setup.plants, dict[Port, float]()
     for system in _systems(wiring):
         own = system.signals.starts if system.signals else {}
         starts |= {_renamed(port, system): value for port, value in own.items()}
-    for one in wiring.setup.plants:
-        for port in one.inputs if one.source.definition.hold_inputs else ():
+    for one in (x for x in plants if x.source.definition.hold_inputs and not x.source.scope):
+        for port in one.inputs:
             if port.variable and port.variable.numeric:
-                starts.setdefault(port, float(port.variable.start or 0))
-    taken = {port.signal for one in wiring.setup.plants for port in one.inputs}
+                starts[port] = float(port.variable.start or 0)
+    taken = {port.signal for one in plants for port in one.inputs}
     return {
-        port.signal: signals.link(port).to_signal(value)
-        for port, value in starts.items()
+        port.signal: (port, value)
+        for port, value in reversed(starts.items())
         if port.signal in taken or not port.variable  # else it is held under `parameters`
     }
 
 
-def note_held(wiring: Wiring, values: dict[str, float]) -> None:
-    """List the inputs that stay at their start values."""
-    units = {signal: wiring.signals.type_of(signal).unit for signal in values}
-    listed = [f"{x} = {values[x]:g} {units[x] or ''}".removesuffix(" 1").strip() for x in values]
+def hold_open_inputs(wiring: Wiring) -> dict[str, tuple[Port, float]]:
+    """Make an input of each that has no writer and no default, before any formula is resolved."""
+    sources = [one.source for one in wiring.setup.plants]
+    settled = {*wiring.signals.writers, *wiring.defaults}
+    settled.update(one.signal(name) for one in sources for name in one.definition.actuators)
+    settled.update(name for one in wiring.setup.instances for name in one.actuators)
+    held = {x: one for x, one in reversed(open_inputs(wiring).items()) if x not in settled}
+    for signal, (port, value) in held.items():
+        wiring.add_input(signal, value, port.place)
+    return held
+
+
+def settle_held(wiring: Wiring, held: dict[str, tuple[Port, float]]) -> None:
+    """Once all ports are known, put their values in their signals' units, and list them."""
+    listed = []
+    for signal, (port, value) in held.items():
+        value = wiring.signals.link(port).to_signal(value)
+        wiring.given[signal] = value, port.place
+        unit = wiring.signals.type_of(signal).unit
+        listed.append(f"{signal} = {value:g}" + (f" {unit}" if unit and unit.name != "1" else ""))
     if listed:
         wiring.notes.append(
             f"unconnected inputs are held at their start values: {some_of(listed, MOST_LISTED)}"

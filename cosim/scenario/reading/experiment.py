@@ -68,7 +68,7 @@ def timed(document: Document, cache: Cache) -> Document:
             duration = period_of(document.data.get("duration"), "the duration")
     if unit := max(map(_grain, sources)) or step:
         unit *= max(1, math.ceil(step / unit))
-        period = unit * max(1, _round_up(duration / unit / (MOST_ROWS if step else ROWS)))
+        period = unit * math.ceil(_round_up(duration / unit / (MOST_ROWS if step else ROWS)))
     else:
         period = _round_up(duration / ROWS)
     times = {"duration": duration, "sample_period": period, "step": unit if step else period}

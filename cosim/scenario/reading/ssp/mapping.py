@@ -23,7 +23,7 @@ def add_mapped(
                 raise ValueError(f"{node.signal!r} is no input; move it, or name another connector")
             variable = node.variable
             if variable is None or not variable.unit:
-                stated = node.unit and node.unit.name
+                stated = node.unit.name if node.unit else None
                 variable = Variable(node.signal, 0, "Float64", node.kind, "", False, unit=stated)
             fmu = network.fmus.get(node.scope) or next(iter(network.fmus.values()))
             unit, way = scaling(variable, entry, fmu)
