@@ -55,7 +55,15 @@ class Search:
 
     def notes(self) -> list[str]:
         """What a reader has to know of the search as a whole."""
-        found = list(self.experiment.runner.notes)
+        experiment = self.experiment
+        found = list(experiment.runner.notes)
+        pairs = zip(experiment.examples, experiment.judged, strict=True)
+        if others := {
+            x.controller for one, own in pairs for x in one.jobs if x.controller not in own
+        }:
+            found.append(
+                f"not judged, since nothing varies in their runs: {', '.join(sorted(others))}"
+            )
         if self.refusals:
             found.append(
                 f"{counted(len(self.refusals), 'point')} could not be tried, the first because "

@@ -54,10 +54,13 @@ class Account:
             f"{study.runs:,} runs, seed {study.seed}",
             page.verdict(self.headline, self.sentences, self.tone),
             page.notice("Notes", study.all_notes),
-            *(page.section(title, page.table(grid)) for title, grid in self.tables.items()),
-            *(page.section(title, page.plots(its)) for title, its in self.charts.items() if its),
+            *map(self._section, {**self.tables, **self.charts}),
             page.section("Trials", page.table(_as_grid(study.columns))),
         )
+
+    def _section(self, title: str) -> page.Html:
+        table = self.tables.get(title, Grid([], []))
+        return page.section(title, page.plots(self.charts.get(title, ())), page.table(table))
 
 
 def trial_columns(
@@ -123,20 +126,23 @@ def scatter(x: Array, y: Array, trials: Sequence[Trial]) -> list[Line]:
     """Trials as points, with those that miss a constraint set apart."""
     misses = np.array([bool(trial.missed) for trial in trials])
     lines = []
-    for chosen, tint, group in (
+    for chosen, tint, label in (
         (~misses, color(0), "trial"),
         (misses, ALARM, "misses a constraint"),
     ):
         if len(rows := np.flatnonzero(chosen & np.isfinite(x + y))):
             names = [f"trial {row + 1}" for row in rows]
-            lines.append(Line(x[rows], y[rows], tint, group, style="points", names=names))
+            lines.append(Line(x[rows], y[rows], tint, label=label, style="points", names=names))
     return lines
 
 
 def progress_chart(title: str, column: TidyColumn, best: Array, trials: Sequence[Trial]) -> Chart:
     """Each trial's value, and the `best` so far."""
     numbers, values = np.arange(1.0, len(trials) + 1), np.asarray(column.values, float)
-    lines = [*scatter(numbers, values, trials), Line(numbers, best, FAINT, "so far", held=True)]
+    lines = [
+        *scatter(numbers, values, trials),
+        Line(numbers, best, FAINT, label="so far", held=True),
+    ]
     return Chart(
         title, typeset(column.unit), "trial", lines, wide=True, log_y=_spans_decades(values)
     )

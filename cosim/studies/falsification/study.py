@@ -142,7 +142,13 @@ class Falsification(Study):
                 for x in ("tested_trials", "missed_trials")
             )
             rows.append([name, one.cell, *[one.label] * several, *counts])
-        header = ["", "at its worst", *["in the run"] * several, "trials tested", "missed"]
+        header = [
+            "metric or constraint",
+            "at its worst",
+            *["in the run"] * several,
+            "trials tested",
+            "missed",
+        ]
         if not self.constraints:
             header, rows = header[:-2], [row[:-2] for row in rows]
         return Grid(header, rows, labels=2 + several)

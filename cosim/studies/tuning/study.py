@@ -19,6 +19,9 @@ from cosim.studies.tuning import luck
 from cosim.studies.tuning.preference import Preference
 from cosim.trace import Array
 
+MOST_PRINTED = 15
+"""Rows of the trade-off in a terminal. The files have all."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Tuning(Study):
@@ -96,7 +99,7 @@ class Tuning(Study):
     def page(self) -> str:
         """`report.html`."""
         charts = {
-            "Trade-off between the objectives": self._trade_off(),
+            "Trade-off": self._trade_off(),
             f"Before and after: {self.traced_label}": showing.curves(self.traced),
             "The search": [*self._search_charts()],
         }
@@ -114,7 +117,7 @@ class Tuning(Study):
         tables = {
             "Values": showing.values_table(self.space, {"before": own, "after": self.after.point}),
             "Results": self._results(),
-            "Trade-off": self._front_table(),
+            "Trade-off": self._front_table(len(self.tried) if charts else MOST_PRINTED),
         }
         size = self.runs // len(self.tried)
         sentences = [*self.gain.sentences, f"The search took {counted(self.runs, 'run')}."]
@@ -133,10 +136,10 @@ class Tuning(Study):
             return (
                 f"No trial met every constraint. The nearest misses {', '.join(self.after.missed)}."
             )
-        changes = [
-            f"{one.name} went from {self._said(self.before, one)} to {self._said(self.after, one)}"
-            for one in self.preference.objectives
-        ]
+        changes = []
+        for one in self.preference.objectives:
+            old, new = self._said(self.before, one), self._said(self.after, one)
+            changes.append(f"{one.name} {'stays' if old == new else f'went from {old} to'} {new}")
         untested = [name for name, margin in self.after.margins.items() if margin.met is None]
         said = [" and ".join(changes) + "."] if changes else []
         if untested:
@@ -160,9 +163,11 @@ class Tuning(Study):
         ]
         for name in showing.constraint_names(both):
             rows.append([name, *(showing.margin_cell(trial.margins.get(name)) for trial in both)])
-        return Grid(["", "before", "after"], rows)
+        return Grid(["objective or constraint", "before", "after"], rows)
 
-    def _front_table(self) -> Grid:
+    def _front_table(self, most: int) -> Grid:
+        front = self._front
+        spread = {*np.linspace(0, len(front) - 1, most).round()}
         objectives, numbers = (
             self.preference.objectives,
             {id(x): n for n, x in enumerate(self.tried, 1)},
@@ -173,7 +178,8 @@ class Tuning(Study):
                 *(self._said(trial, one) for one in objectives),
                 *(one.shown(x) for one, x in zip(self.space, trial.point, strict=True)),
             ]
-            for trial in self._front
+            for position, trial in enumerate(front)
+            if position in spread or trial is self.after
         ]
         paths = short_keys([one.path for one in self.space]).values()
         return Grid(["trial", *(one.name for one in objectives), *paths], rows)
