@@ -219,3 +219,14 @@ def test_a_worker_killed_midway_loses_and_doubles_nothing(cluster, scenario, tmp
     assert [run.metrics["end"] for run in result.runs] == [18 * seed for seed in range(40)]
     assert len(Path("journal").read_text().splitlines()) == 1 + 40
     wait_for(lambda: is_clean(cluster), 20)
+
+
+def test_a_study_keeps_its_workers_and_finds_what_it_finds_here(cluster, monkeypatch):
+    scenario = {"plant": str(specimen("gain")), "duration": 2, "inputs": {"u": 1}}
+    scenario["metrics"] = {"end": {"final": "y"}}
+    given = {"vary": "inputs.u=-1..2", "maximise": "end", "runs": 12}
+    connected, connections = client_side._connected, []
+    monkeypatch.setattr(client_side, "_connected", lambda x: connections.append(x) or connected(x))
+    there = cosim.falsify(scenario, cluster=cluster.address, **given)
+    assert there.as_json() == cosim.falsify(scenario, in_process=True, **given).as_json()
+    assert len(connections) == 1
