@@ -30,7 +30,7 @@ def optuna_best(problem: Problem, seed: int) -> float:
     import optuna
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    options = StudyOptions(in_process=True)
+    options = StudyOptions(jobs=1)
     scenarios = options.load(problem.scenario)
     space, best = read_space(problem.vary, scenarios), math.inf
     experiment = Experiment(scenarios, space, Runner("optuna", options))
@@ -62,23 +62,24 @@ def tuning_rows() -> Iterator[list[str]]:
     """The goal is the median of what Optuna reaches."""
     for name, problem in tunings().items():
         theirs = [optuna_best(problem, seed) for seed in TUNING_SEEDS]
-        goal, needed, halfway, at_end = statistics.median(theirs), [], [], []
+        goal, needed, halfway = statistics.median(theirs), [], []
+        click.echo(f"{name}: Optuna reaches {theirs}", err=True)
         for seed in TUNING_SEEDS:
-            study = cosim.tune(
-                problem.scenario,
-                vary=problem.vary,
-                minimise=problem.metric,
-                runs=OPTUNA_RUNS,
-                seed=seed,
-                in_process=True,
-            )
-            met = study.trials[study.trials["status"] == "ok"]
-            needed.append(min(met["runs"][met[problem.metric] <= goal], default=math.inf))
+            for runs in (OPTUNA_RUNS // 2, OPTUNA_RUNS):  # the larger begins with the same trials
+                given: dict[str, Any] = {
+                    "vary": problem.vary,
+                    "minimise": problem.metric,
+                    "seed": seed,
+                }
+                study = cosim.tune(problem.scenario, runs=runs, jobs=1, **given)
+                met = study.trials[study.trials["status"] == "ok"]
+                if len(reached := met["runs"][met[problem.metric] <= goal]):
+                    break
+            needed.append(min(reached, default=math.inf))
             halfway.append(met[problem.metric][met["runs"] <= OPTUNA_RUNS / 2].min())
-            at_end.append(met[problem.metric].min())
         before = study.preference.value(study.before, study.preference.objectives[0])
         start = "not settled" if before is None else f"{before:.4g}"
-        spreads = map(_spread, (theirs, halfway, at_end, needed))
+        spreads = map(_spread, (theirs, halfway, needed))
         verdict = "met" if statistics.median(needed) <= OPTUNA_RUNS / 2 else "**missed**"
         yield [name, str(len(problem.vary)), start, *spreads, verdict]
 
@@ -86,12 +87,12 @@ def tuning_rows() -> Iterator[list[str]]:
 def falsifying_rows() -> Iterator[list[str]]:
     """The bound is set so that a given number of random samples pass it."""
     for name, problem in falsifications().items():
-        options = StudyOptions(in_process=True)
+        options = StudyOptions(jobs=1)
         scenarios = options.load(problem.scenario | {"metrics": {"peak": {"max": problem.metric}}})
         space, runner = read_space(problem.vary, scenarios), Runner("sampling", options)
-        points = map(space.point, np.random.default_rng(0).random((SAMPLES, len(space))))
-        runs = (runner.evaluate(space, scenarios, [point])[0][0] for point in points)
-        peaks = sorted(float(run.metrics["peak"] or 0) for run in runs)
+        points = [*map(space.point, np.random.default_rng(0).random((SAMPLES, len(space))))]
+        runs = runner.evaluate(space, scenarios, points)
+        peaks = sorted(float(run.metrics["peak"] or 0) for (run,) in runs)
         bound = statistics.fmean(peaks[-VIOLATIONS - 1 : -VIOLATIONS + 1])
         unit = scenarios[0].metrics["peak"].unit.removeprefix("1")
         required = {"requirements": {"peak": {"never": f"{problem.metric} > {bound!r} {unit}"}}}
@@ -106,7 +107,7 @@ def _runs_to_violation(problem: Problem, required: dict[str, Any], seed: int) ->
     """A larger budget begins with the same trials, so a small one is tried first."""
     for runs in FALSIFYING_RUNS:
         scenario = problem.scenario | required
-        study = cosim.falsify(scenario, vary=problem.vary, runs=runs, seed=seed, in_process=True)
+        study = cosim.falsify(scenario, vary=problem.vary, runs=runs, seed=seed, jobs=1)
         if study.runs_to_violation:
             return study.runs_to_violation
     return math.inf
@@ -124,7 +125,7 @@ def _spread(values: Sequence[float]) -> str:
 PARTS = {
     "tune": (
         tuning_rows,
-        ["Start", "Optuna at 300", "`tune` at 150", "`tune` at 300", "Runs to Optuna's", "Target"],
+        ["Start", "Optuna at 300", "`tune` at 150", "Runs to Optuna's", "Target"],
     ),
     "falsify": (falsifying_rows, ["Bound", "Random", "`falsify`", "Share"]),
 }
