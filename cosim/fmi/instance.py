@@ -135,10 +135,6 @@ class BaseInstance(ABC):
             self._component.check(batch.fetch(values), batch.function)
         return values
 
-    def slope_writer(self, variables: Sequence[Variable], doubles: memoryview) -> Call | None:
-        """The call that sets the first derivatives of inputs, if the FMU claims to use any."""
-        return None
-
     def reader(self, variables: Sequence[Variable], doubles: memoryview) -> Call:
         """The call that gets `variables` into a writable buffer of as many doubles."""
         return self._mover("Get", list(enumerate(variables)), doubles)

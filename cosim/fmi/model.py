@@ -223,7 +223,7 @@ class Instance(Protocol):
         """The call that sets `variables` from a writable buffer of as many doubles."""
 
     def slope_writer(self, variables: Sequence[Variable], doubles: memoryview) -> Call | None:
-        """The call that sets the first derivatives of inputs, if the FMU claims to use any."""
+        """The call that sets the first derivatives of inputs, if the FMU may follow them."""
 
     def reader(self, variables: Sequence[Variable], doubles: memoryview) -> Call:
         """The call that gets `variables` into a writable buffer of as many doubles."""

@@ -8,6 +8,7 @@ from cosim.errors import SimulationError
 from cosim.fmi.component import DISCARD, ERROR, WARNING, Component
 from cosim.fmi.instance import RESOLUTION, STOPPED, BaseInstance
 from cosim.fmi.model import Call, Value, Variable
+from cosim.fmi.sloping_inputs import SlopingInputs
 from cosim.fmi.solvers import ADVICE, DISCARDS, Equations, NoStates, Solver, create_solver
 
 DEFAULT_TOLERANCE = 1e-6
@@ -36,6 +37,8 @@ class ModelExchange(BaseInstance):
         self._time = 0.0
         self._solver_time = RESTART
         self._limit = self._reach = math.inf
+        self._written: bytes | None = None
+        self._sloping: SlopingInputs | None = None
         self._before: list[float] = []
         """The event indicators at the latest time at which none had changed sides."""
 
@@ -58,9 +61,9 @@ class ModelExchange(BaseInstance):
         self._get_nominals = self._vector_call("GetNominalsOfContinuousStates", self._nominals)
         self._get_indicators = self._vector_call("GetEventIndicators", self._indicators)
         self._complete_step = component.step_completer(self._event_wanted, self._stop_wanted)
+        self._equations = Equations(self._clock, self._set_time, self._call_at, self._recoverable)
         if self._states:
-            equations = Equations(self._clock, self._set_time, self._call_at, self._recoverable)
-            self._solver = create_solver(equations, self._states, tolerance)
+            self._solver = create_solver(self._equations, self._states, tolerance)
 
     def exit_initialisation(self) -> None:
         """Finish initialising."""
@@ -78,18 +81,40 @@ class ModelExchange(BaseInstance):
     def writer(self, variables: Sequence[Variable], doubles: memoryview) -> Call:
         """The call that sets `variables`, as an event, if their values have changed."""
         write = self._mover("Set", list(enumerate(variables)), doubles)
-        written = None if variables else b""
 
         def write_as_event() -> int:
-            nonlocal written
-            if (values := doubles.tobytes()) != written and self._component.stopped_at is None:
-                written = values
+            values = doubles.tobytes()
+            if values != self._written and variables and self._component.stopped_at is None:
+                self._written = values
+                if self._sloping:
+                    self._sloping.tilt(self._time, [])
                 self._component.enter_mode("Event")
                 self.check(write(), "set")
                 self._finish_event()
             return 0
 
         return write_as_event
+
+    def slope_writer(self, variables: Sequence[Variable], doubles: memoryview) -> Call | None:
+        """The call that gives inputs their slopes, which last until the next write."""
+        if any(one.variability != "continuous" or one.clocked for one in variables):
+            return None
+        members, values = list(enumerate(variables)), (c_double * len(variables))()
+        get = self._mover("Get", members, memoryview(values))
+        put = self._mover("Set", members, memoryview(values))
+        set_time = self._component.bind("SetTime", self._clock)
+        self._sloping = sloping = SlopingInputs(self._clock, set_time, values, put)
+        self._set_time = self._equations.set_time = sloping.set_time
+
+        def tilt() -> int:
+            if not (sloping.are_moving or any(doubles)):
+                return 0
+            self._written, self._solver_time = None, RESTART
+            status = get()
+            sloping.tilt(self._time, list(doubles))
+            return status
+
+        return tilt
 
     def _stepper(self, start: c_double, size: c_double) -> Call:
         return self._steps(start, size).__next__

@@ -32,7 +32,7 @@ ADVICE = "check the inputs and parameters, or try another tolerance in the plant
 DISCARDS = "the FMU returns Discard, or fails an assertion, even with the shortest step"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Equations:
     """The FMU's derivatives, as calls that work on the solver's own memory."""
 

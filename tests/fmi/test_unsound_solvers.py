@@ -2,7 +2,7 @@
 
 import math
 from array import array
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from ctypes import c_double
 
 import pytest
@@ -67,3 +67,19 @@ def test_slopes_reach_an_fmu_that_interpolates(version):
     with ExitStack() as stack:
         assert slope_writer(canInterpolateInputs="true") == 6
         assert slope_writer() is slope_writer(OPENMODELICA, canInterpolateInputs="true") is None
+
+
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_our_solver_follows_the_slopes_of_inputs(version):
+    path = specimen("integrator", version, "model_exchange")
+    variables, value, slope = fmi.describe(path).variables, array("d", [1]), array("d", [3])
+    with closing(fmi.instantiate(path, "rig", "model_exchange")) as instance:
+        instance.enter_initialisation(6, None, 100)
+        instance.exit_initialisation()
+        write = instance.writer([variables["u"]], memoryview(value))
+        tilt = instance.slope_writer([variables["u"]], memoryview(slope))
+        step, areas = instance.stepper(start := c_double(), c_double(2)), []
+        for start.value, slope[0] in (0, 3), (2, -1), (4, 0):
+            assert (write(), tilt(), step()) == (0, 0, 0)
+            areas += instance.get([variables["y"]])
+    assert areas == pytest.approx([8, 8, 10], rel=1e-5)
