@@ -65,6 +65,7 @@ class Pi(Controller):
     reads = {**Rule.reads, **AIRFLOW}
     fallbacks = FALLBACKS
     writes = ACTUATORS
+    eases_start = True
 
     def __init__(
         self,
@@ -102,7 +103,7 @@ class Pi(Controller):
         """Add each loop's move to the applied command."""
         discharge, middle, temperature, speed, eev1, eev2, airflow = measured
         shortfall = setpoint - supply
-        is_start = self._last is None and middle >= AT_REST * discharge
+        is_start = self.eases_start and self._last is None and middle >= AT_REST * discharge
         last = self._last or Memory(
             time - self.period, supply, shortfall, discharge, airflow, airflow
         )

@@ -52,6 +52,8 @@ class Records:
 class Explorer(Pi):
     """Takes turns at PI control toward any pressure, at holding still, and at random sweeps."""
 
+    eases_start = False  # the model has to learn what a hard start on a mild day does
+
     def __init__(self) -> None:
         super().__init__(**STEERING)
 
