@@ -5,6 +5,7 @@ from typing import Any
 
 from cosim.report.charts import DASHES, Chart, shape
 from cosim.report.packing import Series, packed
+from cosim.report.text import typeset
 
 
 def described(charts: Sequence[Chart], budget: int) -> tuple[list[dict[str, Any]], bytes]:
@@ -39,7 +40,7 @@ def _chart(chart: Chart, places: Iterator[dict[str, object]]) -> dict[str, Any]:
     sizes = {line.label: line.size for line in chart.lines}
     return {
         "title": chart.title,
-        "unit": chart.unit,
+        "unit": typeset(chart.unit),
         "xLabel": "time [h:mm:ss]" if chart.has_clock else chart.x_label,
         "clock": chart.has_clock,
         "xNames": list(chart.x_names),

@@ -44,16 +44,16 @@ def packed(series: Sequence[Series], budget: int) -> tuple[list[dict[str, object
     details: dict[Series, dict[str, object]] = {}
     activity = _activity(series, thinned)
     rows_each = left / BYTES_PER_ROW / max(1, sum(len(one.ys) for one in thinned))
-    for _ in range(4 if thinned else 0):
+    for attempt in range(4 if thinned else 0):
         for one in thinned:
             rows, buckets = _rows(one, activity[_axis(one)], int(rows_each))
             chunks[one] = [_chunk(x[rows], exact=x is one.x) for x in (one.x, *one.ys)]
             chunks[one].append(_chunk(rows.astype(float), exact=True))
             details[one] = {"total": len(one.x), "buckets": buckets}
         size = sum(map(len, {chunk for one in thinned for chunk in chunks[one]}))
-        if size <= left:
+        if size <= left and (attempt or size > 0.75 * left):
             break
-        rows_each *= 0.9 * left / size
+        rows_each *= 0.92 * left / size
     places: dict[bytes, tuple[int, int]] = {}
     end = 0
     for chunk in (chunk for one in series for chunk in chunks[one]):

@@ -24,7 +24,7 @@ from cosim.errors import InputError
 from cosim.report.charts import Chart, groups, shape
 from cosim.report.figures import described
 from cosim.report.grid import Cell, Grid, Tone
-from cosim.report.text import printable, uncoloured
+from cosim.report.text import printable, typeset, uncoloured
 from cosim.text import spelt
 
 LARGEST = 1_950_000
@@ -162,7 +162,7 @@ def plots(charts: Sequence[Chart]) -> Html:
     )
     figures = "\n".join(
         f'<figure class="chart{" wide" * x.wide}{" low" * x.low}"><figcaption><b>{escape(x.title)}'
-        f" <small>{escape(x.unit)}</small></b></figcaption></figure>"
+        f" <small>{escape(typeset(x.unit))}</small></b></figcaption></figure>"
         for x in charts
     )
     return Html(f'<div class="plots"><nav>{buttons}</nav>\n{figures}</div>', tuple(charts))

@@ -84,8 +84,8 @@ class Chart {
     });
     this.plot.draw(range, this.heights, layers);
     this.note.hidden = !paths.some((path) => path.lacking);
-    this.note.textContent = this.note.hidden ? "" : "This page lacks some rows in this window. It has " +
-      "every peak, and all rows around sudden changes; close up, dots stand for the rows that it has.";
+    this.note.textContent = this.note.hidden ? ""
+      : "This page lacks some rows here. It keeps the extremes; close up, dots mark the rows it has.";
   }
 
   *marksOf(series, path, position) {
