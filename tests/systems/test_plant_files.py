@@ -95,6 +95,28 @@ def test_systems_nest_and_are_renamed(folder):
     ) == [9]
 
 
+def test_a_rename_reaches_what_a_part_says_of_another(folder):
+    (folder / "pair.yaml").write_text(
+        "plants:\n  a: {use: gain.fmu, rename: {y: m}}\n  b: {use: gain.fmu, rename: {u: m}, signals: {sum: u0 + y}}\n  c: {use: gain.fmu, rename: {u: u0, y: c}}"
+    )
+    second = {"use": "pair", "rename": {name: f"{name}2" for name in ("u0", "sum", "m", "y", "c")}}
+    given = chain({"one": "pair", "two": second}, inputs={"u": 1, "u0": 10, "u02": 20})
+    assert run(**given).frame.iloc[-1][["sum", "sum2"]].tolist() == [11, 21]
+
+
+def test_bare_numbers_keep_the_interfaces_unit_under_a_systems_rename(folder):
+    (folder / "slow.yaml").write_text(
+        f"fmu: {specimen('lag', units={'u': 'rad/s'})}\ninterface: heat_pump\ninputs: {{compressor_speed: u}}\nactuators: {{compressor_speed: {{start: 3000}}}}"
+    )
+    (folder / "wrapped.yaml").write_text("plants: {only: slow}")
+    one = run(
+        plant={"use": "wrapped", "rename": {"compressor_speed": "n"}},
+        duration=1,
+        inputs={"supply_setpoint": 40},
+    )
+    assert one.trace["n"][0] == pytest.approx(100 * np.pi)
+
+
 def test_a_key_of_the_system_holds_for_each_part():
     job = cosim.load(chain({"use": "chain", "step": 2}), in_process=True).jobs[0]
     assert [one.step for one in job.plants] == [2, 2]

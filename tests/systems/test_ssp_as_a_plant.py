@@ -149,6 +149,30 @@ def test_a_plant_file_maps_it_to_an_interface():
     assert "has no unit" in refusal(scenario("rig"))
 
 
+def test_plant_gives_a_bare_system_the_interface_that_it_replaces():
+    ends = [
+        connector("ambient_temperature", "input", "K"),
+        connector("supply_temperature", "output", "K"),
+    ]
+    pack(
+        "rig.ssp",
+        description(
+            [component("a")],
+            [
+                connect("ambient_temperature", "a:u"),
+                connect("a:y", "supply_temperature", linear(1, 60)),
+            ],
+            ends,
+        ),
+    )
+    given = scenario("co2_heat_pump", inputs={"ambient_temperature": -20, "supply_setpoint": 40})
+    [one] = cosim.run(given, plant="rig.ssp", in_process=True).runs
+    assert [one.trace[x][-1] for x in ("a.u", "a.y", "supply_temperature")] == pytest.approx(
+        [253.15, 253.15, 40]
+    )
+    assert one.metrics["settling_time"] < 2
+
+
 def test_plant_swaps_a_component_or_the_whole():
     shutil.copy(specimen("lag", starts={"gain": 5}), "better.fmu")
     shutil.copy(specimen("integrator"), "other.fmu")

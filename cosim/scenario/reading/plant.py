@@ -105,8 +105,8 @@ def configure(
     }
     own.update(map(source.signal, definition.signals))
     own.update(map(source.signal, source.interface.names if source.interface else ()))
-    for old, new in definition.rename.items():
-        if new not in own:
+    for old in (top / "rename").part.data or ():  # a system has checked what it adds
+        if source.signal(old) not in own:
             problems.add(top / "rename" / old, f"no signal {old!r}; {suggestion(old, own)}")
 
     environment, files = dict(definition.environment), []

@@ -73,7 +73,7 @@ class PlantSource:
     def knows_renames(self, place: Place) -> bool:
         """Whether what stands at `place` was written beside its `rename`, not in its plant file."""
         renames = self.place / "rename"
-        return bool(self.definition.rename) and place.origin.label == renames.origin.label
+        return bool(renames.part.data) and place.origin.label == renames.origin.label
 
 
 def owner_of(key: str, sources: Sequence[PlantSource]) -> tuple[PlantSource, str]:
@@ -90,7 +90,9 @@ def owner_of(key: str, sources: Sequence[PlantSource]) -> tuple[PlantSource, str
     found = [
         (one, key.removeprefix(prefix))
         for one in sources
-        if one.systems and key.startswith(prefix := f"{one.name.partition('.')[2]}.")
+        if one.systems
+        and one.keys[1] != "plants"  # its system has a name
+        and key.startswith(prefix := one.name.removeprefix(f"{one.keys[1]}.") + ".")
     ]
     if alone or len(found) == 1:
         return found[0] if found else (sources[0], key)

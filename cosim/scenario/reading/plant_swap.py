@@ -75,6 +75,9 @@ def _with_system(
     if not replaced or len(taken) > len(set(taken)):
         raise _no_single(use, parts, present, place, document.top)
     entry: dict[str, Any] = {"use": use}
+    kept = [old.interface for old in present if old.interface]
+    if parts[0].scope and not offered and len(kept) == 1:  # as for a bare FMU
+        entry["interface"] = str(kept[0].path)
     for keys in replaced:
         if rename := _renames(document, keys):
             entry["rename"] = entry.get("rename", {}) | rename

@@ -3,10 +3,12 @@
 import functools
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from cosim.errors import InputError, Problems, suggestion
+from cosim.formula import parse_formula
 from cosim.scenario.reading import catalog, schema
 from cosim.scenario.reading.cache import Cache
 from cosim.scenario.reading.document import Document, Keys, Place
@@ -127,7 +129,9 @@ def _joined(parts: Sequence[PlantSource], system: System, problems: Problems) ->
         replace(
             part,
             definition=part.definition.model_copy(
-                update={"rename": followed(part.definition.rename, _signals(part))}
+                update={
+                    "rename": followed(part.definition.rename, _signals(part) | _mentioned(part))
+                }
             )
             if rename
             else part.definition,
@@ -135,6 +139,17 @@ def _joined(parts: Sequence[PlantSource], system: System, problems: Problems) ->
         )
         for part in parts
     ]
+
+
+def _mentioned(source: PlantSource) -> set[str]:
+    """The signals, perhaps of other plants, that its formulas and ranges speak of."""
+    definition = source.definition
+    names = {*definition.valid, *definition.actuators}
+    texts = [one.formula for one in definition.signals.values()]
+    for text in filter(None, [*texts, *(one.never for one in definition.valid.values())]):
+        with suppress(ValueError):  # the wiring reports it, with its place
+            names.update(parse_formula(text).signals)
+    return names
 
 
 def _signals(source: PlantSource) -> set[str]:

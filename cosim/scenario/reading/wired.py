@@ -107,8 +107,8 @@ def wired(configured: ConfiguredPlant, problems: Problems) -> ConfiguredPlant:
         return tuple(replace(x, signal=system.rename.get(x.signal, x.signal)) for x in ports)
 
     def spare(ports: Sequence[Port], used: Mapping[str, Port]) -> tuple[Port, ...]:
-        unused = (x for x in ports if x.signal not in used)
-        return renamed(*(replace(x, signal=prefix + x.signal) for x in unused))
+        own = {x.variable.name: x for x in ports if x.variable}
+        return renamed(*(replace(own[x], signal=prefix + x) for x in own if x not in used))
 
     return replace(
         configured,

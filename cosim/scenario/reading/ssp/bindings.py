@@ -89,6 +89,8 @@ def bindings_of(
     for binding in owner.all("ParameterBindings/ParameterBinding"):
         binding.check_children("ParameterValues ParameterMapping")
         inline = binding.all("ParameterValues/ParameterSet")
+        if not (inline or binding.get("source") or binding.all("*/*")):
+            continue  # an editor has left it empty
         values = content(binding, "ParameterSet", "application/x-ssp-parameter-set", inline)
         values.check_children("Parameters Units Enumerations")
         known = {**units, **units_in(values)}

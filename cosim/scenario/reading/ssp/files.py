@@ -160,7 +160,9 @@ class XmlFiles:
         root = self._roots[file.path]
         if root.tag != tag:
             root.refuse(f"the file holds a {root.tag}, not a {tag}; name the right file")
-        if not re.fullmatch(r"[12](\.0)*(-.*)?", version := root.get("version", "1.0").strip()):
+        if not re.fullmatch(
+            r"[12](\.0)*(-.*)?|Draft.*", version := root.get("version", "1.0").strip()
+        ):
             root.refuse(f"SSP {version} is not supported; export the system as SSP 1.0 or 2.0")
         return root
 
