@@ -39,7 +39,7 @@ def timed(plant: Path) -> tuple[float, cosim.Run]:
 
 def main() -> None:
     """Print each export's speed, and how far their results are apart."""
-    target = modelica.library_targets(FMUS / "HeatPump")[0]
+    target = modelica.library_targets(FMUS / "ElectricCar")[0]
     with tempfile.TemporaryDirectory() as folder:
         plants = target.fmu.with_suffix(".yaml"), stock_export(target, Path(folder))
         rounds = [[timed(plant) for plant in plants] for _ in range(REPEATS)]

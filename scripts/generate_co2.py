@@ -1,7 +1,7 @@
 """Fit CO₂ properties to CoolProp, and write them as Modelica: python scripts/generate_co2.py
 
 Along an isobar, temperature and specific volume are linear in enthalpy between two knots, with a
-short series on either side (see HeatPump.CO2.state). The knots follow the saturation lines, and
+short series on either side (see Media.CO2.state). The knots follow the saturation lines, and
 run on above the critical point. Every coefficient is a sum of smooth functions of ln(pressure),
 so that the whole fit is linear least squares, and the model needs neither tables nor iteration.
 """
@@ -18,7 +18,7 @@ from cosim import write_text
 
 Array = NDArray[np.float64]
 
-PACKAGE = Path(__file__).parents[1] / "fmus" / "HeatPump" / "CO2"
+PACKAGE = Path(__file__).parents[1] / "fmus" / "ElectricCar" / "Media" / "CO2"
 MEGAPASCAL = 1e6
 # Where the functions of ln(pressure) bend, in MPa, and how widely.
 BENDS = (
@@ -167,7 +167,7 @@ def assignment(name: str, weights: Array, factors: list[str]) -> str:
 
 
 def modelica(fields: dict[str, Array]) -> str:
-    """The source of the package HeatPump.CO2.Fit."""
+    """The source of the package ElectricCar.Media.CO2.Fit."""
     sloped = {name: w for name, w in fields.items() if not name.startswith("temperature")}
     bends = range(len(BENDS))
     members = [f"    Real {name};" for name in [*fields, *(f"{name}_slope" for name in sloped)]]
@@ -195,7 +195,7 @@ def modelica(fields: dict[str, Array]) -> str:
 
 
 TEMPLATE = """\
-within HeatPump.CO2;
+within ElectricCar.Media.CO2;
 package Fit "Written by scripts/generate_co2.py from CoolProp (Span and Wagner, 1996); do not edit"
   constant Units.SpecificEnergy liquid_scale = {liquid_scale:g} "Scale of the liquid's series";
   constant Units.SpecificEnergy vapour_scale = {vapour_scale:g} "Scale of the vapour's series";

@@ -37,18 +37,22 @@ def command(
     cosim build Tank.mo              the model Tank, to Tank.fmu
     cosim build Plants Plants.Tank   a model in a package
     cosim build Plants               what Plants/build.toml lists
+    cosim build Plants tank.fmu      one of those
     cosim build                      what fmus/*/build.toml list
     """
     from cosim.fmi.export import modelica
     from cosim.fmi.export.modelica.archive import output_file
     from cosim.fmi.export.modelica.target import MANIFEST
 
-    if source is not None and (model or not (source / MANIFEST).is_file()):
+    is_listed = model is None or model.endswith(".fmu")
+    if source is not None and not (is_listed and (source / MANIFEST).is_file()):
         targets = [modelica.own_target(source, model, libraries)]
     elif libraries:
         raise click.UsageError(f"--library goes with a model; in {MANIFEST}, list it under 'uses'")
+    elif source is not None:
+        targets = modelica.library_targets(source, only=model)
     else:
-        targets = modelica.library_targets(source) if source else modelica.shipped_targets(Path())
+        targets = modelica.shipped_targets(Path())
 
     problems = Problems()
     targets = [

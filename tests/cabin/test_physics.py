@@ -50,16 +50,16 @@ def mass_flow(frame):
     ids=["fogging", "sun", "parked", "mist"],
 )
 def test_the_cabin_conserves_energy(changes):
-    record = ["storedHeat", "envelopeLoss", "sunlight", "liquidWater"]
+    record = ["stored_heat", "envelope_loss", "sunlight", "liquid_water"]
     frame = cabin(changes, duration="10 min", sample_period="0.5 s", record=record)
     returned = frame.recirculation
     leaving = returned * frame.front_feet_temperature
     leaving += (1 - returned) * frame.rear_torso_temperature
     supplied = mass_flow(frame) * CP * (frame.supply_temperature - leaving)
-    gained = integral(frame, supplied + 75 * frame.occupants + frame.sunlight - frame.envelopeLoss)
-    gained += LATENT_HEAT * frame.liquidWater.to_numpy()
+    gained = integral(frame, supplied + 75 * frame.occupants + frame.sunlight - frame.envelope_loss)
+    gained += LATENT_HEAT * frame.liquid_water.to_numpy()
     assert gained[-1] > 1e5
-    assert change(frame.storedHeat) == pytest.approx(gained, abs=2e-4 * gained[-1])
+    assert change(frame.stored_heat) == pytest.approx(gained, abs=2e-4 * gained[-1])
 
 
 def test_the_cabin_conserves_water_while_the_glass_fogs_and_clears():
@@ -72,12 +72,12 @@ def test_the_cabin_conserves_water_while_the_glass_fogs_and_clears():
         },
         duration="15 min",
         sample_period="0.5 s",
-        record=["storedWater", "ventedWater", "waterOnGlass"],
+        record=["stored_water", "vented_water", "waterOnGlass"],
     )
     sources = (55 * frame.occupants + frame.added_moisture - frame.condensate) / 3.6e6
     added = np.r_[0, np.cumsum(0.5 * sources.to_numpy()[:-1])]
-    kept = added - integral(frame, frame.ventedWater)
-    assert change(frame.storedWater) == pytest.approx(kept, abs=2e-4 * added[-1])
+    kept = added - integral(frame, frame.vented_water)
+    assert change(frame.stored_water) == pytest.approx(kept, abs=2e-4 * added[-1])
     assert frame.waterOnGlass.max() > 5e-3
     assert 0 <= frame.waterOnGlass.iloc[-1] < frame.waterOnGlass.max() / 2
 
@@ -175,14 +175,14 @@ def hvac(changes=(), **keys):
 
 @pytest.mark.parametrize("changes", [{}, {"drying": 1, "supply_setpoint": 35, "recirculation": 1}])
 def test_the_hvac_unit_conserves_energy(changes):
-    record = ["storedHeat", "casingLoss", "refrigerant.cooling"]
+    record = ["stored_heat", "casing_loss", "refrigerant.cooling"]
     frame = hvac(changes, sample_period="0.1 s", record=record)
     into_air = mass_flow(frame) * CP * (frame.supply_temperature - frame.inlet_temperature)
     gains = frame.blower_power + frame.ptc_power + LATENT_HEAT * frame.condensate / 3.6e6
     cooling = frame["refrigerant.cooling"]
-    kept = integral(frame, gains - cooling - frame.casingLoss - into_air)
+    kept = integral(frame, gains - cooling - frame.casing_loss - into_air)
     assert frame.condensate.iloc[-1] > 100
-    assert change(frame.storedHeat) == pytest.approx(kept, abs=5e-4 * integral(frame, cooling)[-1])
+    assert change(frame.stored_heat) == pytest.approx(kept, abs=5e-4 * integral(frame, cooling)[-1])
 
 
 def test_the_hvac_unit_cools_or_heats_to_its_setpoint_and_never_does_both():
@@ -205,9 +205,9 @@ def test_driving_relieves_the_fan_and_heat_burdens_the_compressor():
 def test_the_ptc_heater_limits_itself_in_little_air():
     frame = hvac(
         {"blower_speed": 0.07, "supply_setpoint": 90, "ambient_temperature": -20},
-        record=["heater.T"],
+        record=["heater.temperature"],
     )
-    assert 100 < frame["heater.T"].max() - 273.15 < 160
+    assert 100 < frame["heater.temperature"].max() - 273.15 < 160
 
 
 @pytest.mark.parametrize("setpoint", [5, 60])

@@ -57,12 +57,12 @@ def test_the_four_consumers_add_up_to_the_electrical_energy():
 
 
 def test_the_heat_pumps_heat_arrives_in_the_cabin():
-    record = {"record": ["cabin.suppliedHeat"]}
+    record = {"record": ["cabin.supplied_heat"]}
     end = cosim.run(COUPLED, controllers="rule", overrides=record).runs[0].frame.iloc[-1]
     assert end.inlet_temperature == pytest.approx(0.6 * -20 + 0.4 * end.front_feet_temperature)
     mass_flow = 350 / 3600 * 101325 / (287.05 * (end.inlet_temperature + 273.15))
     exhausted = 0.6 * mass_flow * 1006 * (end.rear_torso_temperature + 20)
-    assert end.heating_capacity == pytest.approx(end["cabin.suppliedHeat"] + exhausted, rel=0.02)
+    assert end.heating_capacity == pytest.approx(end["cabin.supplied_heat"] + exhausted, rel=0.02)
     assert end.cabin_temperature == pytest.approx(24, abs=1)
 
 

@@ -92,16 +92,36 @@ def test_an_edit_that_does_not_fit_fails_the_build_unless_it_is_stock(tmp_path):
 
 
 def test_the_hash_follows_the_sources_and_not_their_place(tmp_path):
-    original = modelica.library_targets(CHECKOUT / "fmus" / "HeatPump")[0]
+    original = modelica.library_targets(CHECKOUT / "fmus" / "ElectricCar")[0]
     for source in original.sources:
         shutil.copytree(source, tmp_path / source.name)
-    copy = modelica.library_targets(tmp_path / "HeatPump")[0]
-    used = tmp_path / "Common" / "Smooth.mo"
+    copy = modelica.library_targets(tmp_path / "ElectricCar")[0]
+    used = tmp_path / "ElectricCar" / "Smooth.mo"
     used.write_bytes(used.read_bytes().replace(b"\r\n", b"\n").replace(b"\n", b"\r\n"))
     assert copy.source_hash() == original.source_hash()
     assert dataclasses.replace(copy, tolerance=1e-3).source_hash() != original.source_hash()
     used.write_bytes(used.read_bytes().replace(b"0.75", b"0.76"))
     assert copy.source_hash() != original.source_hash()
+
+
+@pytest.mark.parametrize(
+    "file, counts",
+    [
+        ("Cabin/Compartment.mo", False),
+        ("Circuits/Reversible.mo", False),
+        ("Examples/RigColdStart.mo", False),
+        ("Refrigerant/ControlVolume.mo", True),
+        ("Media/CO2/Fit.mo", True),
+        ("Plants/package.mo", True),
+    ],
+)
+def test_the_hash_follows_only_the_files_that_the_model_uses(tmp_path, file, counts):
+    library = shutil.copytree(CHECKOUT / "fmus" / "ElectricCar", tmp_path / "ElectricCar")
+    rig = modelica.library_targets(library)[0]
+    before = rig.source_hash()
+    with (library / file).open("a") as source:
+        source.write("// changed")
+    assert (rig.source_hash() != before) == counts
 
 
 def test_the_comparison_of_builds_tells_plants_apart():
@@ -118,6 +138,7 @@ def test_the_comparison_of_builds_tells_plants_apart():
         (["Tnak.mo"], "Tnak.mo: not found"),
         (["Tank.mo", 'Tank); system("ls"'], "is no Modelica name"),
         (["Plants/package.mo"], "a package holds many models"),
+        ([str(CHECKOUT / "fmus/ElectricCar"), "cabn.fmu"], "lists no cabn.fmu; name one of co2"),
         (["Plants"], "build.toml: fmus.a.fmu.model: Field required"),
     ],
 )

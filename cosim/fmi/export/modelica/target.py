@@ -15,6 +15,8 @@ from cosim.text import decode
 MANIFEST = "build.toml"
 PACKAGE = "package.mo"
 MODEL_NAME = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
+# Finds names, and steps over strings and comments, for which it gives an empty one.
+NAMES = re.compile(rb'"(?:\\.|[^"\\])*"|//[^\n]*|/\*.*?\*/|([A-Za-z_]\w*)', re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -40,17 +42,34 @@ class Target:
         return self.model.replace(".", "_")
 
     def source_hash(self) -> str:
-        """The SHA-256 of the model's name, tolerance and sources, wherever those are kept."""
+        """The SHA-256 of the model's name, tolerance and used files, wherever those are kept."""
         digest = hashlib.sha256(f"{self.model} {self.tolerance}".encode())
-        for name, file in self._files():
+        for name, file in self._used_files():
             # Git may check the same text out with either line ending.
             digest.update(f"\0{name}\0".encode() + file.read_bytes().replace(b"\r\n", b"\n"))
         return digest.hexdigest()
 
+    def _used_files(self) -> list[tuple[str, Path]]:
+        """All files but those of a package's classes that the model cannot reach by any name."""
+        unused, used = dict(self._files()), dict[str, Path]()
+        names = set(self.model.split("."))
+        while reached := [name for name in unused if _is_reached(name, names)]:
+            for name in reached:
+                used[name] = unused.pop(name)
+                names.update(word.decode() for word in NAMES.findall(used[name].read_bytes()))
+                names.update(name.split("/")[:-1])
+        return sorted(used.items())
+
     def _files(self) -> Iterator[tuple[str, Path]]:
         for source in self.sources:
-            files = source.rglob("*.mo") if source.is_dir() else [source]
-            yield from sorted((file.relative_to(source.parent).as_posix(), file) for file in files)
+            for file in source.rglob("*.mo") if source.is_dir() else [source]:
+                yield file.relative_to(source.parent).as_posix(), file
+
+
+def _is_reached(file: str, names: set[str]) -> bool:
+    """Whether a file's class is among the names. In a package, it is called as its file is."""
+    *packages, own = file.removesuffix(f"/{PACKAGE}").removesuffix(".mo").split("/")
+    return not packages or own in names
 
 
 class _Entry(BaseModel, extra="forbid"):
@@ -75,7 +94,7 @@ def own_target(source: Path, model: str | None, libraries: Sequence[Path] = ()) 
     return Target(model, sources, Path(f"{model.rpartition('.')[2]}.fmu"))
 
 
-def library_targets(library: Path) -> list[Target]:
+def library_targets(library: Path, only: str | None = None) -> list[Target]:
     """The FMUs that a package's manifest lists; they and the packages it uses lie beside it."""
     path = library / MANIFEST
     try:
@@ -87,11 +106,14 @@ def library_targets(library: Path) -> list[Target]:
         ) from None
     except ValueError as error:
         raise InputError(f"{path}: {error}; write it as TOML, in UTF-8") from None
+    if only is not None and only not in manifest.fmus:
+        raise InputError(f"{path}: it lists no {only}; name one of {', '.join(manifest.fmus)}")
     folder = library.resolve().parent
     sources = (*(_source(folder / name) for name in manifest.uses), _source(library))
     return [
         Target(entry.model, sources, folder / name, entry.tolerance)
         for name, entry in manifest.fmus.items()
+        if only in (None, name)
     ]
 
 

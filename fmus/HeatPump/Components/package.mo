@@ -1,3 +1,0 @@
-within HeatPump;
-package Components "Parts of the refrigerant circuit and of the air path"
-end Components;

@@ -1,3 +1,0 @@
-within HeatPump;
-package Interfaces "Connectors"
-end Interfaces;
