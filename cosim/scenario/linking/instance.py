@@ -74,9 +74,12 @@ def followed_renames(
     for one in plants:
         for port in () if one.source.interface else one.outputs:
             feeds[port.signal].update(x.signal for x in one.inputs)
-    for name, entry in definition.signals.items():
+    systems = dict.fromkeys(system for one in plants for system in one.source.systems)
+    formulas = [(*x, one.rename) for one in systems for x in one.definition.signals.items()]
+    for name, entry, new in [*formulas, *((*x, {}) for x in definition.signals.items())]:
         try:
-            feeds[name].update(parse_formula(entry.formula).signals)
+            operands = parse_formula(entry.formula).signals
+            feeds[new.get(name, name)].update(new.get(one, one) for one in operands)
         except ValueError:  # the wiring reports it, with its place
             continue
 
