@@ -150,7 +150,8 @@ class CoSimulation(BaseInstance):
             goal = self._goal(end, instant)
             span = whole if (time, goal) == (start, end) else goal - time
             parts = max(math.ceil(span / min(longest, limit) - 1e-6), 1)
-            self._from.value, self._by.value = time, (size := span / parts)
+            size = span / parts if parts > 1 else self._past_rounding(time, span, instant)
+            self._from.value, self._by.value = time, size
             state = SavedState(component) if saves else None
             is_done = self._is_done(self._step_part(), time, size, state)
             if state:
@@ -158,13 +159,13 @@ class CoSimulation(BaseInstance):
             longest = 2 * longest if is_done else size / 2
             if is_done and component.stopped_at is None:
                 early, has_event = component.after_step()
-                self._time = (goal if parts == 1 else time + size) if early is None else early
+                is_early = early is not None and time <= early < time + size
+                self._time = early if early is not None and is_early else time + size
                 if has_event or self._time >= self._next_event - instant:
                     self._count_event(self._time)
-                    self._time = self._on_time(self._time, instant)
                     component.enter_mode("Event")
                     self._finish_event(arriving=self._time >= end - instant)
-                elif early is not None:
+                elif is_early:
                     self._count_event(self._time)
                 is_there = self._time >= end - instant
         return 0 if component.stopped_at is None else STOPPED
@@ -183,9 +184,13 @@ class CoSimulation(BaseInstance):
             )
         return end
 
-    def _on_time(self, time: float, instant: float) -> float:
-        """The time of the time event, if `time` misses that only by rounding."""
-        return self._next_event if abs(time - self._next_event) <= instant else time
+    def _past_rounding(self, time: float, size: float, instant: float) -> float:
+        """The size of a step that is to end at a time event, so that rounding cannot fall short."""
+        event = self._next_event
+        if not time + size < event <= min(time + size + instant, self._component.stop_time):
+            return size
+        size = event - time
+        return size if time + size >= event else math.nextafter(size, math.inf)
 
     def _is_done(self, status: int, time: float, size: float, state: SavedState | None) -> bool:
         """Whether a step has been taken. If not, the FMU is back at its start, or this raises."""

@@ -36,6 +36,13 @@ def test_steps_end_at_time_events():
     assert trace["area"][-1] == pytest.approx(0.75 * (1 + 2 + 3))
 
 
+def test_rounding_loses_no_time_event():
+    plant = str(specimen("events", 3, capabilities=EVENT_MODE))
+    keys = {"duration": 6, "sample_period": 0.3, "inputs": {"u": 0}, "parameters": {"period": 0.1}}
+    ticks = run(plant=plant, **keys).trace["ticks"]
+    assert list(np.diff(ticks)) == [3] * 20
+
+
 @KINDS
 @pytest.mark.parametrize("seed", range(3))
 def test_a_periodic_clock_samples_the_input_of_its_instant(kind, seed):
