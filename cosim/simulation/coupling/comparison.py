@@ -5,14 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cosim.simulation.coupling.findings import Findings
-from cosim.simulation.coupling.signals import LEAST_RANGE
+from cosim.simulation.coupling.findings import History
+from cosim.simulation.coupling.signals import LEAST_RANGE, RESOLUTION
 from cosim.trace import Array
 
-RESOLUTION = 1e-4
-"""A range counts as at least this share of a signal's size."""
 COARSE_RESOLUTION = 1e-2
-"""The same, where the question is whether a gap is more than the noise of the plants' solvers."""
+"""To tell a gap from the noise of solvers, a range counts as this share of a signal's size."""
 EDGE = 5
 """A change that is so many times those before and after it is a jump."""
 
@@ -35,8 +33,8 @@ class Comparison(NamedTuple):
     parting: Parting | None
 
 
-def compare(coarse: Findings, fine: Findings) -> Comparison:
-    """At the instants that both have kept, after the warm-up."""
+def compare(coarse: History, fine: History, bracket: float) -> Comparison:
+    """At the instants that both have kept, after the warm-up. Jumps lie within `bracket`."""
     quantum = 1e-12 * (fine.time[-1] - fine.time[0]) or 1.0
     ticks = (np.rint(one.time / quantum + 0.1234) for one in (coarse, fine))
     common, here, there = np.intersect1d(*ticks, return_indices=True)
@@ -50,13 +48,13 @@ def compare(coarse: Findings, fine: Findings) -> Comparison:
         if step := max(coarse.own_steps.get(name, 0), fine.own_steps.get(name, 0)):
             count = (time - fine.time[0]) / step
             gap[np.abs(count - np.rint(count)) > 1e-6] = 0
-        if fine.bracket or gap.max(initial=0) > 0.01:
+        if bracket or gap.max(initial=0) > 0.01:
             levels = np.isin(ours, theirs) & np.isin(theirs, ours)
             edges = _edges(ours) | _edges(theirs)
             gap[levels | _between(_edges(ours) ^ _edges(theirs))] = 0
             slopes = (np.abs(np.diff(ours)) / np.diff(time))[~edges]
             if len(np.unique(ours)) > 4:
-                timing[name] = float(fine.bracket * slopes.max(initial=0) / scale)
+                timing[name] = float(bracket * slopes.max(initial=0) / scale)
         gaps[name], worst = float(gap.max(initial=0)), np.maximum(worst, gap)
         coarse_gap = max(coarse_gap, gaps[name] * scale / max(scale, COARSE_RESOLUTION * size))
     partings = []

@@ -2,12 +2,15 @@
 
 import math
 from array import array
+from collections.abc import Mapping
 
 import numpy as np
 
 from cosim.engine.memory import CLOCK
-from cosim.plan import Job
-from cosim.trace import Array
+from cosim.simulation.coupling.findings import History
+from cosim.simulation.coupling.network import Network
+from cosim.simulation.coupling.signals import Signal
+from cosim.simulation.layout import Layout
 
 MOST_VALUES = 2**22
 
@@ -15,14 +18,14 @@ MOST_VALUES = 2**22
 class Course:
     """Of a long run, it keeps only the instants on a grid."""
 
-    def __init__(self, job: Job, values: "memoryview[float]") -> None:
+    def __init__(self, network: Network, layout: Layout, values: "memoryview[float]") -> None:
+        job = layout.job
+        self._network, self._layout = network, layout
         self._values, self._bytes, self._kept = values, values.cast("B"), array("d")
-        self._warm_up, length = float(job.warm_up), job.warm_up + job.duration
-        spacing = length * len(values) / MOST_VALUES
-        self._grid = 0.0
+        spacing = (job.warm_up + job.duration) * len(values) / MOST_VALUES
+        self._grid = self._due = 0.0
         if spacing > job.beat:
-            self._grid = float(job.step * 2 ** max(math.ceil(math.log2(spacing / job.step)), 0))
-        self._due = 0.0
+            self._grid = float(job.step) * 2 ** max(math.ceil(math.log2(spacing / job.step)), 0)
 
     def keep(self, now: float) -> None:
         """Take the present instant, if it is due."""
@@ -30,10 +33,16 @@ class Course:
             self._values[CLOCK] = now
             self._kept.frombytes(self._bytes)
             if grid := self._grid:
-                self._due = (round(now / grid) + 1 - 1e-9) * grid
+                self._due = (math.floor(now / grid + 1e-6) + 1 - 1e-6) * grid
 
-    def table(self, now: float) -> tuple[Array, Array]:
-        """The scenario's times, and a row for each, up to the present."""
-        self._values[CLOCK] = now
+    def history(self, now: float, signals: Mapping[str, Signal]) -> History:
+        """Up to the present."""
+        self._values[CLOCK], slots, plants = now, self._layout.slots, self._network.plants
         table = np.append(self._kept, self._values).reshape(-1, len(self._values))
-        return table[:, CLOCK] - self._warm_up, table
+        return History(
+            table[:, CLOCK] - float(self._layout.job.warm_up),
+            {x.signal: table[:, slots[x.signal]] for plant in plants for _, x in plant.outputs},
+            {name: table[:, slots[name]] for name in self._network.given},
+            {x.signal: float(one.step) for one in plants if one.step for _, x in one.outputs},
+            {name: signal.high - signal.low for name, signal in signals.items()},
+        )

@@ -6,115 +6,159 @@ and is late. So now and then a step is a *probe*, taken in two halves with the s
 an output *sags* in the middle tells how much it has made of the holding.
 """
 
-import math
-from collections.abc import Mapping, Sequence
+import itertools
+from collections.abc import Sequence
+from typing import NamedTuple
 
+from cosim.simulation.coupling.blocks import Blocks
+from cosim.simulation.coupling.findings import History, Inside
 from cosim.simulation.coupling.members import NUDGE, Member
+from cosim.simulation.coupling.network import is_continuous, upstream
 from cosim.simulation.coupling.signals import LEAST_RANGE, RESOLUTION, Signal
+from cosim.simulation.layout import Layout
 
 MOST_SWINGS = 20
 """A signal that goes through its range more often may be chaotic, and make any error grow."""
+SPREAD = 5
+"""While signals go only one way, their ranges are expected to grow so much."""
+
+Samples = Sequence[Sequence[float]]
+"""The whole row, at some moments."""
+
+
+class Lag(NamedTuple):
+    """A sag, and the change in that step of the input that changed most."""
+
+    sag: float
+    stride: float
+    driver: Signal
+
+    def error(self, scale: float) -> float:
+        """As a share of the output's range. It is no later than the input that was held."""
+        return min(self.sag / scale, self.stride / self.driver.scale) / 2
+
+
+class Output:
+    """What probes have shown of one continuous output."""
+
+    def __init__(self, name: str, slot: int, value: float, signal: Signal | None) -> None:
+        self.name, self.slot, self.signal = name, slot, signal
+        self._low = self._high = value
+        self._scale = max(RESOLUTION * abs(value), LEAST_RANGE)
+        self.sags = 0.0
+        """Their sum over all steps."""
+        self.worst: Lag | None = None
+        self.drift = 0.0
+        """What its lags add up to in a loop, if the plants before it are quick too."""
+
+    @property
+    def scale(self) -> float:
+        """Its range, as far as that has been seen."""
+        return self.signal.scale if self.signal else self._scale
+
+    def widen(self, value: float) -> None:
+        """Take a value into its range."""
+        self._low, self._high = min(self._low, value), max(self._high, value)
+        self._scale = max(self._scale, self._high - self._low)
+
+    def add(self, value: float, lag: Lag, weight: int) -> float:
+        """Take the end of a probe, and give the error that its lag stands for."""
+        if not self._low <= value <= self._high:
+            self.widen(value)
+        self.sags += weight * lag.sag
+        error = lag.error(scale := self.scale)
+        if not self.worst or error > self.worst.error(scale):
+            self.worst = lag
+        return error
 
 
 class Estimate:
     """What the probes of a run have shown."""
 
-    def __init__(
-        self,
-        members: Sequence[Member],
-        signals: Sequence[Signal],
-        names: Mapping[int, str],
-        values: "memoryview[float]",
-    ) -> None:
-        """`names` has the continuous outputs of the members, by their slots."""
-        self._members, self._names = members, names
-        self._signals = {signal.slot: signal for signal in signals}
-        self._ends = {slot: (values[slot], values[slot]) for slot in names}
-        self._sags = dict.fromkeys(names, 0.0)
-        self._drifts = dict.fromkeys(self._signals, 0.0)
-        """What the steps have lost of a signal that goes on to a plant, and may add up there."""
-        self._strides = dict.fromkeys(self._signals, 0.0)
-        """The most that it changed in a probe."""
+    def __init__(self, blocks: Blocks, layout: Layout) -> None:
+        self._signals, self._outputs = blocks.signals, dict[Member, list[Output]]()
+        self._sources: dict[Member, list[Signal]] = {}
+        """The signals that reach each plant without passing a state."""
+        for member in blocks.members:
+            plant = member.model.plant
+            names = (link.signal for variable, link in plant.outputs if is_continuous(variable))
+            self._outputs[member] = [
+                Output(x, slot := layout.slots[x], blocks.values[slot], blocks.signals.get(x))
+                for x in names
+            ]
+            read = upstream((x.signal for x in plant.inputs.values()), blocks.feedthrough.needs)
+            self._sources[member] = [blocks.signals[x] for x in read if x in blocks.signals]
 
-    def scale(self, slot: int) -> float:
-        """The range of an output, as far as it has been seen."""
-        if slot in self._signals:
-            return self._signals[slot].scale
-        low, high = self._ends[slot]
-        return max(high - low, RESOLUTION * max(high, -low), LEAST_RANGE)
+    def add(self, samples: Samples, sizes: tuple[float, float], weight: int, share: float) -> float:
+        """Take a probe, which stands for `weight` steps, and the step before it.
 
-    def widen(self, slot: int, *values: float) -> None:
-        """Take some values of an output into its range."""
-        values += self._ends.get(slot, ())
-        self._ends[slot] = min(values), max(values)
-
-    def add(
-        self, samples: Sequence[Sequence[float]], size: float, weight: int, share: float
-    ) -> float:
-        """Take the values at the start, middle and end of a probe, which stands for `weight` steps.
-
+        The samples are from the start of that, and from the start, middle and end of the probe.
         Gives the error of a run with such steps throughout, each of which is a `share` of it.
         """
-        first, middle, last = samples
-        worst, strides = 0.0, {}
-        for slot, signal in self._signals.items():
-            strides[slot] = abs(signal.rate) * size
-            self._strides[slot] = max(self._strides[slot], strides[slot])
-        for member in self._members:
-            stride = self._stride(member, strides)
-            for slot in filter(self._names.__contains__, member.outputs if stride else ()):
-                self.widen(slot, last[slot])
-                sag = first[slot] - 2 * middle[slot] + last[slot]
-                if signal := self._signals.get(slot):
-                    if signal.jump:
-                        continue
-                    if sag := abs(sag - signal.curve * size**2 / 2):
-                        drift = sag**2 / (strides[slot] + sag)
-                        self._drifts[slot] += weight * drift
-                        due = strides[slot] / _swings(signal) ** 2 + share * signal.scale
-                        worst = max(worst, drift / due)
-                self._sags[slot] = max(self._sags[slot], abs(sag))
-                worst = max(worst, min(abs(sag) / self.scale(slot), stride) / 2)
+        (earlier, first, middle, last), (before, size) = samples, sizes
+        worst, sags, shares = 0.0, dict[Output, float](), dict[Signal, float]()
+        for member, outputs in self._outputs.items():
+            driver = max(member.inputs.signals, key=_relative_rate, default=None)
+            if not (driver and driver.rate):
+                continue
+            stride = abs(driver.rate) * size
+            spread = SPREAD if driver.travel < 1.1 * driver.scale else 1
+            for one in outputs:
+                slot, signal = one.slot, one.signal
+                start, end = first[slot], last[slot]
+                sag = start - 2 * middle[slot] + end
+                if signal:
+                    sag = 0.0 if signal.jump else abs(sag - signal.curve * size * size / 2)
+                    least = share * signal.scale / 10
+                    sags[one], shares[signal] = sag, sag / (abs(end - start) + sag + least)
+                else:
+                    turn = (end - start) / size - (start - earlier[slot]) / before
+                    sag = min(abs(sag - turn / (size + before) * size * size / 2), abs(sag))
+                worst = max(worst, one.add(end, Lag(sag, stride, driver), weight) / spread)
+        for member, outputs in self._outputs.items():
+            quickest = max((shares.get(x, 0.0) for x in self._sources[member]), default=0.0)
+            for one in outputs:
+                if (signal := one.signal) and one in sags:
+                    drift = sags[one] * min(shares[signal], quickest)
+                    one.drift += weight * drift
+                    due = abs(signal.rate) * size / _swings(signal) ** 2 + share * signal.scale
+                    worst = max(worst, drift / due)
         return worst
 
-    def errors(self) -> dict[str, float]:
-        """By signal, as a share of its range. They grow with each swing, as a phase drifts."""
-        errors = {}
-        for member in self._members:
-            stride = self._stride(member, self._strides)
-            for slot in filter(self._names.__contains__, member.outputs):
-                errors[self._names[slot]] = min(self._sags[slot] / self.scale(slot), stride) / 2
-        for slot, signal in self._signals.items():
-            lost = signal.missed / signal.scale + self._drifts[slot]
-            errors[signal.name] = errors.get(signal.name, 0) + lost / signal.scale * _swings(signal)
-        return errors
+    def effects(self, member: Member, samples: Samples) -> list[float | None]:
+        """From the row before a step, after it and after a nudge: what has followed the nudge.
 
-    @property
-    def is_calm(self) -> bool:
-        """Whether no signal has swung so often that an error may have grown in any way."""
-        return all(_swings(signal) <= MOST_SWINGS for signal in self._signals.values())
-
-    def is_direct(self, member: Member, samples: Sequence[Sequence[float]], aim: float) -> float:
-        """From the values before a step, after it and after a nudge: how long nudges are needed.
-
-        That is for good, if an output that a plant reads follows an input; until the next probe,
-        if another output has moved notably; and else not.
+        That is a share of the range for each output; None if no plant should have to wait for it.
         """
-        first, last, nudged = samples
-        needed = 0.0
+        (first, last, nudged), effects = samples, list[float | None]()
+        unread = {one.slot: one for one in self._outputs[member] if not one.signal}
         for slot in member.outputs:
             effect = abs(nudged[slot] - last[slot])
-            if effect > 1000 * NUDGE * abs(last[slot] - first[slot]) + 1e-7 * abs(last[slot]):
-                if slot in self._signals or slot not in self._names:
-                    return math.inf
-                needed = max(needed, effect > aim / 4 * self.scale(slot))
-        return needed
+            if effect > 1000 * NUDGE * abs(last[slot] - first[slot]) + 1e-12 * abs(last[slot]):
+                effects.append(effect / unread[slot].scale if slot in unread else None)
+        return effects
 
-    def _stride(self, member: Member, strides: Mapping[int, float]) -> float:
-        """The most that one of its inputs changes in a step, as a share of the range."""
-        slots = (wire.slot for wire in member.inputs.predicted)
-        return max((strides[slot] / self._signals[slot].scale for slot in slots), default=0.0)
+    def result(self, history: History, late: float) -> Inside:
+        """Errors grow with each swing, as a phase drifts. Jumps were `late` by a share of time."""
+        errors, sags = {}, 0.0
+        for name, signal in self._signals.items():
+            errors[name] = (signal.missed / signal.scale**2 + late) * _swings(signal)
+        for one in itertools.chain(*self._outputs.values()):
+            if one.sags and not one.signal:
+                column = history.outputs[one.name]
+                one.widen(column.min())
+                one.widen(column.max())
+            drift = one.drift / one.scale * _swings(one.signal) if one.signal else 0.0
+            lag = one.worst.error(one.scale) if one.worst else 0.0
+            errors[one.name] = float(errors.get(one.name, 0.0) + drift + lag)
+            sags += one.sags / one.scale
+        is_calm = all(_swings(signal) <= MOST_SWINGS for signal in self._signals.values())
+        return Inside(errors, float(sags), is_calm)
+
+
+def _relative_rate(signal: Signal) -> float:
+    return abs(signal.rate) / signal.scale
 
 
 def _swings(signal: Signal) -> float:
-    return 1 + signal.travel / signal.scale
+    return max(signal.travel / signal.scale, 1)

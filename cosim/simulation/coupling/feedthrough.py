@@ -52,6 +52,7 @@ class Feedthrough:
                 slots = {layout.slots[one] for one in needs}
                 if wires := [wire for wire in member.inputs.wires if wire.slot in slots]:
                     self._nodes[signal] = Node(needs, _following(member, wires, values), member)
+        self.needs = {name: node.needs for name, node in self._nodes.items()}
         moving = {*network.moving}
         self._moving = [x for x, node in self._nodes.items() if moving.intersection(node.needs)]
         self._formulas = [formula.signal for formula in network.formulas]
@@ -59,6 +60,8 @@ class Feedthrough:
             x for x in members if any(self._nodes[n].member is x for n in self._moving)
         ]
         """The plants that declare an output to follow a moving signal, or do not deny it."""
+        self.passing = {self._nodes[name].member for name in self._moving if name in signals}
+        """Those of them whose output may go on to a plant."""
         self.has_outputs = any(node.member for node in self._nodes.values())
         self._sweeps: dict[tuple[str, ...], Update] = {}
         self.computing = self._sweep(self._formulas)
@@ -84,7 +87,8 @@ class Feedthrough:
                 for update in updates:
                     update(time, size)
 
-            self._sweeps[key] = self._solving(order, cuts, loops) if loops else sweep
+            plain = updates[0] if len(updates) == 1 else sweep
+            self._sweeps[key] = self._solving(order, cuts, loops) if loops else plain
         return self._sweeps[key]
 
     def _solving(self, order: list[str], cuts: list[str], loops: list[list[str]]) -> Update:
@@ -127,11 +131,12 @@ class Feedthrough:
 def _computing(formula: Actor, memory: Memory, values: "memoryview[float]") -> Update:
     header, act, ((result, _),) = memory.header, formula.act, formula.writes
     reads = [(tap.slot, tap.scale, tap.offset) for tap in formula.reads]
+    block, slot, factor, shift = formula.block, result.slot, result.scale, result.offset
 
     def compute(time: float, _size: float) -> None:
-        header[RUNNING] = formula.block
-        (value,) = act(time, *[values[slot] * scale + offset for slot, scale, offset in reads])
-        values[result.slot] = value * result.scale + result.offset
+        header[RUNNING] = block
+        (value,) = act(time, *[values[read] * scale + offset for read, scale, offset in reads])
+        values[slot] = value * factor + shift
 
     return compute
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from cosim.simulation.coupling.switches import Bracket, Levels
 from cosim.trace import Array
@@ -20,6 +21,8 @@ class Guide:
     scales: Mapping[str, float] = field(default_factory=dict)
     levels: Levels = field(default_factory=dict)
     times: Sequence[Bracket] = ()
+    responses: Mapping[int, bytes | bool] = field(default_factory=dict)
+    """By block, what is known of whether it follows the slopes of its inputs."""
     is_only: bool = False
     """Whether the run cannot be repeated, since a caller or a clock has followed it."""
     trusts_states: bool = True
@@ -29,28 +32,38 @@ class Guide:
 ONLY_RUN = Guide(is_only=True)
 
 
-@dataclass(frozen=True)
-class Findings:
-    """Of a run, as far as it came."""
+class History(NamedTuple):
+    """The values of a run at all its instants, unless there are very many."""
+
+    time: Array
+    outputs: Mapping[str, Array]
+    """Of the coupled plants."""
+    given: Mapping[str, Array]
+    """The commands and steps that they were given."""
+    own_steps: Mapping[str, float]
+    """For the outputs that are known only now and then, the step of their plant."""
+    ranges: Mapping[str, float]
+    """Of the signals that plants read, over every step."""
+
+
+class Inside(NamedTuple):
+    """What a run can tell of its own error."""
+
+    errors: Mapping[str, float]
+    """By signal, as a share of its range. They are meant to be too high rather than too low."""
+    sags: float
+    """Of all outputs in all steps. It falls with the step where errors are of the second order."""
+    is_calm: bool
+    """Whether no signal has swung so often that an error may have grown in any way."""
+
+
+class Findings(NamedTuple):
+    """Of a run that has come to its end."""
 
     guide: Guide
     """For a repeat, which only lacks its ratio."""
-    count: int
-    """Of its steps."""
-    usual: float
-    """The size of its steps, on average."""
-    errors: Mapping[str, float]
-    """By signal, as estimated from within the run."""
-    is_plain: bool
-    """Whether nothing happened that such an estimate may overlook."""
+    steps: int
     bracket: float
     """The longest step in which a signal jumped."""
-    time: Array
-    outputs: Mapping[str, Array]
-    """Of the coupled plants at each of `time`: all instants, unless there are very many."""
-    given: Mapping[str, Array]
-    """Likewise, the commands and steps that they were given."""
-    own_steps: Mapping[str, float]
-    """Of the plants behind those outputs that are known only now and then."""
-    ranges: Mapping[str, float]
-    """Of the signals that plants read, over every step."""
+    inside: Inside
+    history: History

@@ -2,7 +2,7 @@
 
 import math
 from array import array
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from ctypes import c_double
 from typing import Literal
 
@@ -20,10 +20,19 @@ NUDGE = 1e-5
 class Inputs:
     """What a plant is given next, and where it comes from."""
 
-    def __init__(self, model: PlantModel, layout: Layout, signals: Mapping[str, Signal]) -> None:
+    def __init__(
+        self,
+        model: PlantModel,
+        layout: Layout,
+        signals: Mapping[str, Signal],
+        row: "memoryview[float]",
+    ) -> None:
+        self.row = row
         self.values = memoryview(array("d", [0]) * len(model.inputs))
         self.wires: list[Wire] = []
         self.predicted: list[Wire] = []
+        self.signals: list[Signal] = []
+        """One for each of `predicted`."""
         self.given: list[Wire] = []
         self.sampled: list[Wire] = []
         """From a signal that moves to a discrete input, which takes no prediction."""
@@ -31,7 +40,9 @@ class Inputs:
             link = model.plant.inputs[variable]
             tap = layout.reading(link)
             self.wires.append(wire := Wire(self.values, position, tap.slot, tap.scale, tap.offset))
-            if (signal := signals.get(link.signal)) and is_continuous(variable):
+            is_tuned = variable.causality == "parameter" and variable.type.startswith("Float")
+            if (signal := signals.get(link.signal)) and (is_tuned or is_continuous(variable)):
+                self.signals.append(signal)
                 self.predicted.append(wire)
                 signal.wires.append(wire)
                 ends = ((x - tap.offset) / tap.scale for x in declared_range(variable))
@@ -50,7 +61,7 @@ def load(wires: list[Wire], values: "memoryview[float]") -> None:
 
 
 class Member:
-    """A plant that takes the coupler's steps, and writes its outputs into `values`."""
+    """A plant that takes the coupler's steps, and writes its outputs into the row of its inputs."""
 
     def __init__(
         self,
@@ -58,17 +69,17 @@ class Member:
         model: PlantModel,
         layout: Layout,
         memory: Memory,
-        values: "memoryview[float]",
         inputs: Inputs,
-        stopped: Callable[["Member"], None],
+        stopped: list["Member"],
     ) -> None:
+        """It joins `stopped` when it asks to stop."""
         self.block, self.model, self.inputs, self._stopped = block, model, inputs, stopped
         self.outputs = outputs = layout.outputs[block - 1]
-        self._header, self._values = memory.header, values
+        self._header, self._fetched = memory.header, inputs.row[outputs.start : outputs.stop]
         self._start, self._size = c_double(), c_double()
-        self._set = model.writer(inputs.values) if inputs.wires else int
+        self.send = model.writer(inputs.values) if inputs.wires else int
         self._step = model.stepper(self._start, self._size)
-        self._get = model.reader(values[outputs.start : outputs.stop]) if outputs else int
+        self._get = model.reader(self._fetched) if outputs else int
         self._check, self._stop_requested = model.check, model.stop_requested
         self.clock = 0.0
         """Its own time, which nudges take a little past the coupler's."""
@@ -91,12 +102,12 @@ class Member:
             return
         if self.has_news:
             self.has_news = self._moves
-            if status := self._set():
+            if status := self.send():
                 self._check(status, "set")
         self._start.value, self._size.value, self.clock = clock, end - clock, end
         if ((status := self._step()) or self._stop_requested) and self._check(status, "step"):
             self.clock = math.inf
-            self._stopped(self)
+            self._stopped.append(self)
         if status := self._get():
             self._check(status, "get")
 
@@ -109,9 +120,13 @@ class Member:
                 self.step(self.clock + nudge)
             return
         self._header[RUNNING] = self.block
-        if status := self._set():
+        if status := self.send():
             self._check(status, "set")
         self.fetch()
+
+    def fetched(self) -> bytes:
+        """Its outputs."""
+        return self._fetched.tobytes()
 
     def fetch(self) -> None:
         """Get its outputs again."""
@@ -130,7 +145,7 @@ class OwnStep:
         model: PlantModel,
         inputs: Inputs,
         outputs: range,
-        arrived: Callable[["OwnStep"], None],
+        arrived: list["OwnStep"],
     ) -> None:
         self.model, self.inputs, self.outputs, self._arrived = model, inputs, outputs, arrived
         self.reader, self.stop_requested = model.reader, model.stop_requested
@@ -169,7 +184,7 @@ class OwnStep:
                 is_level = math.isclose(mean, offered, rel_tol=1e-13)
                 self._values[position], self._sums[position] = offered if is_level else mean, 0.0
             self.size, self._elapsed = size.value, 0.0
-            self._arrived(self)
+            self._arrived.append(self)
             if status := write():
                 self.check(status, "set")
             return step()

@@ -12,6 +12,10 @@ FIRST = 1e-3
 """The first step, and the first after an input has stepped, as a share of the run's `step`."""
 SHORTEST = 1e-9
 """Likewise, the shortest."""
+AIM = 3
+"""The miss at the end of a step, in tolerances. That of its mean is a third of it."""
+NOTABLE = 2
+"""A miss of so many times the aim is a surprise: a jump, or the onset of something quick."""
 MOST_STEPS = 10_000_000
 """In one run, besides those that end at an instant."""
 WINDOW = 200_000
@@ -40,15 +44,18 @@ class Pace:
         guide: Guide,
         switches: Switches,
     ) -> None:
-        self.aim = max(tolerance / guide.fineness, tolerance / 100)
+        self.aim = AIM * tolerance / min(guide.fineness, 100)
+        self.notable = NOTABLE * self.aim
         self._switches, self._ratio = switches, guide.ratio
         self._step, self._first = step, FIRST * step / guide.fineness
-        self._grain = float(_common_multiple(grains))
+        self.grain = float(_common_multiple(grains))
         """Of the solvers that can stop only on a grid; 0 if there is none."""
         self._wanted = self._after = self._first
         """The next step, and the first after a kink."""
         self.is_fresh = True
         """Whether the next step is the first after a kink."""
+        self.calm = 0
+        """The steps since one."""
         self.longest = math.inf
         self.usual = step / guide.fineness
         self.extra = 0
@@ -75,8 +82,8 @@ class Pace:
             self.steps.append((now, size))
         if self._switches.are_expected:
             size = min(size, max(self._switches.longest(now), 1e-11 * now))
-        if self._grain:
-            size = max(size + 1e-6 * self._grain, self._grain) // self._grain * self._grain
+        if self.grain:
+            size = max(size + 1e-6 * self.grain, self.grain) // self.grain * self.grain
         if size > 0.999 * left:
             return stop
         self.extra += 1
@@ -94,6 +101,7 @@ class Pace:
             if wanted > fitting:
                 wanted = fitting
         self._wanted = wanted
+        self.calm += 1
         if self.is_fresh:
             self.is_fresh = False
             self._after = wanted if fitting < size else min(fitting, max(self._after, 3 * size))
@@ -114,7 +122,7 @@ class Pace:
     def restart(self, now: float, *, anew: bool = False) -> None:
         """Be ready for a kink like the last one, or `anew` for anything."""
         self._wanted = min(self._wanted, self._after, self._first if anew else math.inf)
-        self._wanted, self.is_fresh = max(self._wanted, 1e-11 * now), True
+        self._wanted, self.is_fresh, self.calm = max(self._wanted, 1e-11 * now), True, 0
 
 
 def _common_multiple(times: Iterable[Fraction]) -> Fraction:

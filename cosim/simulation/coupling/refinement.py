@@ -12,6 +12,7 @@ from cosim.simulation.coupling.coupler import Coupler
 from cosim.simulation.coupling.findings import Findings, Guide
 from cosim.simulation.coupling.network import network_of
 from cosim.simulation.coupling.pace import MOST_STEPS, TooFineError
+from cosim.simulation.coupling.rollback import FalseStateError
 from cosim.simulation.coupling.sources import DivergenceError
 
 MOST_RATIO = 8
@@ -21,7 +22,11 @@ LENIENCE = 10
 """An error that shorter steps do not reduce gives a note up to so many times the tolerance."""
 DIVERGED = 1 / 3
 """The share of its range by which half of a plant's own step may change a signal."""
-MARGIN = 1.25
+FAR = 30
+"""A first run that may miss the tolerance by this factor is repeated with a ratio of 3."""
+NEAR = 0.3
+"""Runs that are further apart show no order of convergence."""
+MARGIN = 1.5
 """On an estimate from an observed order of convergence."""
 
 
@@ -38,7 +43,7 @@ UNCOUPLED = Verdict(None)
 def only_verdict(job: Job, findings: Findings) -> Verdict:
     """On a run that a caller or the wall clock has followed."""
     why = "a run that is followed live cannot be repeated, so lower coupling.tolerance, or `step`"
-    return _verdict(job, findings.errors, why)
+    return _verdict(job, findings.inside.errors, why)
 
 
 class Refinement:
@@ -68,7 +73,7 @@ class Refinement:
         parts = self.guide.fineness if plant.step_is_free else 1
         parts *= 2 if self._is_trial and not plant.fixed_step else 1
         while plant.step and plant.grain and parts > 1 and plant.step / parts % plant.grain:
-            parts //= 2
+            parts -= 1
         return replace(plant, step=plant.step / parts) if plant.step else plant
 
     def retries(self, coupler: Coupler, error: BaseException) -> bool:
@@ -78,6 +83,14 @@ class Refinement:
             return True
         if self.guide.is_only or self._retries == MOST_RETRIES:
             return False
+        if self.guide.trusts_states and isinstance(error, FalseStateError):
+            self.guide = replace(self.guide, trusts_states=False)
+            return True
+        if not coupler.has_stepped and (
+            tried := [n for n, x in self.guide.responses.items() if isinstance(x, bytes)]
+        ):
+            self.guide = replace(self.guide, responses=dict.fromkeys(tried, False))
+            return True
         if isinstance(error, DivergenceError):
             if not any(plant.step_is_free for plant in self._job.plants):
                 return False
@@ -98,20 +111,22 @@ class Refinement:
             return None
         before, self._latest = self._latest, findings
         if before is None:
-            if findings.is_plain and _worst(findings.errors) <= tolerance:
-                return Verdict(_worst(findings.errors))
+            error = _worst(findings.inside.errors)
+            if findings.inside.is_calm and not findings.bracket and error <= tolerance:
+                return Verdict(error)
             self._is_trial = any(not one.fixed_step for one in job.plants if one.step)
-            self._repeat(findings.guide, 2)
+            self._repeat(findings.guide, 2 if error < FAR * tolerance else 3)
             return None
-        comparison = compare(before, findings)
-        self._gaps.append((self.guide.ratio, _worst(comparison.gaps)))
-        order = self._order() if not findings.bracket else 1
-        share = (1 if order == 1 else MARGIN) / (self.guide.ratio**order - 1)
+        comparison = compare(before.history, findings.history, findings.bracket)
+        ratio = self.guide.ratio
+        self._gaps.append((ratio, _worst(comparison.gaps)))
+        order = 1 if findings.bracket else self._order(before, findings)
+        share = min(MARGIN / (ratio**order - 1), 1 / (ratio - 1))
         errors = {x: share * gap + comparison.timing[x] for x, gap in comparison.gaps.items()}
         if _worst(errors) <= tolerance:
             return self._with_own_steps(findings, errors)
         ratio = self._ratio(order if findings.bracket or self._shows_order else 2)
-        ratio = max(min(ratio, MOST_STEPS // (findings.count + 1)), 2)
+        ratio = max(min(ratio, MOST_STEPS // (findings.steps + 1)), 2)
         if verdict := self._giving_up(findings, comparison, errors, ratio):
             return verdict
         self._repeat(findings.guide, ratio)
@@ -123,15 +138,17 @@ class Refinement:
     @property
     def _shows_order(self) -> bool:
         """Whether there are three runs, of which even the first is near the truth."""
-        return len(self._gaps) > 1 and self._gaps[-2][1] < 0.3
+        return len(self._gaps) > 1 and self._gaps[-2][1] < NEAR
 
-    def _order(self) -> float:
-        """Of convergence, as far as it shows; and else the first."""
+    def _order(self, coarse: Findings, fine: Findings) -> float:
+        """Of convergence: as three runs show it, or as the sags of two suggest; else the first."""
         if self._shows_order:
             (first, far), (second, near) = self._gaps[-2:]
             for order in 2, 1.75, 1.5, 1.25:
                 if far * (1 - second**-order) >= 0.9 * near * (first**order - 1):
                     return order
+        elif 0 < fine.inside.sags < coarse.inside.sags and self._gaps[-1][1] < NEAR:
+            return min(1 + math.log(coarse.inside.sags / fine.inside.sags, self.guide.ratio), 2)
         return 1
 
     def _ratio(self, order: float) -> int:
@@ -139,8 +156,6 @@ class Refinement:
         ratio, gap = self._gaps[-1]
         error = gap / (ratio**order - 1)
         needed = (2 * error / self._tolerance) ** (1 / order)
-        if any(plant.step_is_free for plant in self._job.plants):
-            needed = 2 ** math.ceil(math.log2(max(needed, 1)))
         return min(max(math.ceil(needed), 2), MOST_RATIO)
 
     def _giving_up(
@@ -148,8 +163,9 @@ class Refinement:
     ) -> Verdict | None:
         """A verdict, or a failure, if more repeats would be in vain."""
         gaps = [gap for _, gap in self._gaps]
-        is_stuck = len(gaps) > 2 and gaps[-1] > gaps[-3] / 2 and gaps[-1] > self._tolerance
-        is_last = findings.count * ratio > MOST_STEPS or len(gaps) == 12
+        is_stuck = len(gaps) > 1 and gaps[-1] > max(gaps[-2] * 0.9, self._tolerance)
+        is_stuck &= len(gaps) > 2 or comparison.coarse_gap <= self._tolerance
+        is_last = findings.steps * ratio > MOST_STEPS or len(gaps) == 12
         if comparison.parting and len(gaps) > 2 and comparison.parting.gap <= self._tolerance:
             time, signal, gap = comparison.parting
             note = (
@@ -164,7 +180,7 @@ class Refinement:
             return _verdict(self._job, errors, why)
         if is_last:
             raise SimulationError(
-                f"the coupling does not converge: with {findings.count:,} steps, "
+                f"the coupling does not converge: with {findings.steps:,} steps, "
                 f"{_listed(errors, self._tolerance)}; shorten the run if the system is chaotic, "
                 "raise coupling.tolerance, or join the plants that are tightly coupled in one FMU"
             )
@@ -174,14 +190,17 @@ class Refinement:
         """Add the error that no repeat has shown, since plants prescribe their steps."""
         names = [x.name for x in self._job.plants if x.step and not x.step_is_free]
         if self._trial:
-            gaps = compare(findings, self._trial).gaps
+            gaps = compare(findings.history, self._trial.history, 0.0).gaps
             if wild := [name for name, gap in gaps.items() if gap > DIVERGED]:
                 raise DivergenceError(wild, names)
             errors = {name: errors[name] + 2 * gap for name, gap in gaps.items()}
         held = [x for x in self._job.plants if x.fixed_step and not x.step_is_free]
-        held += [x for x in self._job.plants if x.grain and 1.5 * x.grain > findings.usual]
+        usual = float(self._job.warm_up + self._job.duration) / (findings.steps or 1)
+        held += [x for x in self._job.plants if x.grain and 1.5 * x.grain > usual]
         if held:
-            errors = {x: max(errors.get(x, 0), y) for x, y in {**errors, **findings.errors}.items()}
+            errors = {
+                x: max(errors.get(x, 0), y) for x, y in {**errors, **findings.inside.errors}.items()
+            }
         named = " and ".join(map(repr, dict.fromkeys([*names, *(x.name for x in held)])))
         return _verdict(self._job, errors, f"shorten the step of plant {named}")
 

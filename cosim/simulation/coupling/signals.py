@@ -5,8 +5,12 @@ from typing import NamedTuple
 
 LEAST_RANGE = 1e-8
 """A signal that moves less than this is taken for rounding errors around 0."""
-RESOLUTION = 1e-3
-"""For the choice of steps, a range counts as at least this share of the signal's size."""
+RESOLUTION = 1e-5
+"""A range counts as at least this share of the signal's size."""
+BLUR = 1e-3
+"""The same for the choice of steps, which must not chase the noise of a plant's solver."""
+ONSET = 30
+"""While a signal gathers speed on its first way out, its range is expected to grow so much."""
 JUMP = 5
 """A change that is so many times the predicted one is a jump."""
 
@@ -31,7 +35,7 @@ class Signal:
     __slots__ = (  # noqa: RUF023 (in the order of `__init__`)
         "name", "slot", "is_continuous", "wires", "value", "slope", "bend",
         "sample", "rate", "curve", "size", "low", "high", "scale",
-        "least", "floor", "ceiling", "travel", "missed", "jump", "_swing",
+        "blur", "least", "floor", "ceiling", "travel", "missed", "jump", "swing",
     )  # fmt: skip
 
     def __init__(self, name: str, slot: int, scale: float) -> None:
@@ -44,18 +48,21 @@ class Signal:
         self.low = self.high = 0.0
         self.scale = max(scale, LEAST_RANGE)
         """The range so far, against which misses are measured."""
+        self.blur = 0.0
         self.least, self.floor, self.ceiling = -math.inf, -math.inf, math.inf
         """The declared minimum, and the bounds of its predictions."""
         self.travel = self.missed = 0.0
         """The sum of its changes, and of each change times its miss."""
         self.jump = 0.0
         """By how much it jumped in the last step."""
-        self._swing = math.nan
+        self.swing = math.nan
         """The height of its last jump. A relay's next is the same, however soon it comes."""
 
     def begin(self, value: float) -> None:
         """Take the first sample."""
         self.value = self.sample = self.low = self.high = value
+        self.scale = max(self.scale, RESOLUTION * abs(value))
+        self.blur = BLUR * abs(value)
         self.widen(value)
 
     def bound(self, low: float, high: float) -> None:
@@ -66,11 +73,11 @@ class Signal:
         """Take a value into its range. What has never been negative is not predicted to be."""
         if value > self.high:
             self.high = value
-        elif value < self.low:
-            self.low = value
-        if (scale := max(self.high - self.low, RESOLUTION * abs(value))) > self.scale:
-            self.scale = scale
-        self.floor = 0.0 if self.low >= 0 > self.least else self.least
+        else:
+            self.low = min(value, self.low)
+            self.floor = 0.0 if self.low >= 0 > self.least else self.least
+        if self.high - self.low > self.scale:
+            self.scale = self.high - self.low
 
     def offer(self, size: float) -> None:
         """Give its readers the mean over the next step."""
@@ -79,6 +86,11 @@ class Signal:
             mean = self._bounded(mean)
         for inputs, position, _, scale, offset in self.wires:
             inputs[position] = mean * scale + offset
+
+    def tilt(self, size: float) -> float:
+        """The slope over the next step, unless that would lead out of its bounds."""
+        end = self.value + size * (self.slope + size * self.bend)
+        return self.slope + size * self.bend if self.floor < end < self.ceiling else 0.0
 
     def coast(self, size: float) -> float:
         """Go on by a step without a new sample, and give the value there."""
@@ -99,34 +111,44 @@ class Signal:
         """
         change, before = value - self.sample, self.rate
         self.value = self.sample = value
-        if not self.low <= value <= self.high:
-            self.widen(value)
         rate, span = change / size, size + self.size
         turn = rate - before
         curve = turn / span
-        miss = abs(curve - self.curve) * size * span
-        distance = abs(change)
+        miss = (curve - self.curve if curve > self.curve else self.curve - curve) * size * span
+        distance = change if change > 0 else -change
         self.travel += distance
+        if self.low <= value <= self.high:
+            scale = self.scale
+        else:
+            self.widen(value)
+            is_setting_out = rate * curve > 0 and self.travel < 1.1 * self.scale
+            scale = self.scale * ONSET if is_setting_out else self.scale
         if turn * turn <= rate * before:
             self.slope, self.bend = rate + curve * size, curve
-        elif (
-            not self.is_continuous
-            or distance == self._swing
-            or (
-                miss > notable * self.scale
-                and abs(rate) > JUMP * (abs(before) + abs(self.curve) * span)
-                and not self.jump
-            )
-        ):
-            self.jump, self._swing = change, distance
+        elif distance and self._is_jump(distance, size, notable):
+            self.jump, self.swing = change, distance
             self.slope = self.bend = 0.0
             return -1.0
         else:
-            self.slope = min(rate, before, key=abs) if rate * before > 0 else 0.0
-            self.bend = 0.0
-        self.rate, self.curve, self.size, self.jump = rate, curve, size, 0.0
+            gentler = rate if rate * rate < before * before else before
+            self.slope, self.bend = gentler if rate * before > 0 else 0.0, 0.0
+        self.rate, self.curve = rate, curve
+        self.size, self.jump = size, 0.0
         self.missed += miss * distance
-        return miss / self.scale
+        return miss / (scale if scale > self.blur else self.blur)
+
+    def jumps_to(self, value: float, size: float, notable: float) -> bool:
+        """Whether it would take this sample for a jump."""
+        return value != self.sample and self._is_jump(abs(value - self.sample), size, notable)
+
+    def _is_jump(self, distance: float, size: float, notable: float) -> bool:
+        if not distance < math.inf:
+            return False
+        if distance == self.swing or not self.is_continuous:
+            return True
+        if self.jump or distance <= notable * max(self.scale, self.blur):
+            return False
+        return distance > JUMP * (abs(self.rate) + abs(self.curve) * (size + self.size)) * size
 
     def _bounded(self, prediction: float) -> float:
         """A sample outside the bounds is the source's own doing, and is passed on."""

@@ -35,43 +35,67 @@ class Switches:
     """The jumps of this run, and those of the run that it repeats."""
 
     def __init__(
-        self, signals: Iterable[Signal], tolerance: float, levels: Levels, times: Sequence[Bracket]
+        self,
+        signals: Iterable[Signal],
+        tolerance: float,
+        usual: float,
+        levels: Levels,
+        times: Sequence[Bracket],
     ) -> None:
         self._signals = {signal.name: signal for signal in signals}
-        self._finest = FINEST * tolerance
+        self._tolerance = tolerance
+        self._finest, self._usual = FINEST * tolerance, usual
         self.levels = dict(levels)
         self.times: list[Bracket] = []
-        self.widest = self.total = 0.0
-        """Of the steps in which something jumped."""
+        self._jumps: dict[tuple[Signal, int], tuple[float, float]] = {}
+        """By signal and order of height: the longest step with such a jump, and their sum."""
+        self._stop = 0.0
         self._parts = min(max(TIMED_STEPS // max(len(times), 1), PARTS), PARTS**2)
         self._ahead = sorted(times, reverse=True)
+        self.are_expected = bool(levels or times)
+        """Whether there may be a bracket to look out for."""
         self._latest: dict[str, float] = {}
 
-    @property
-    def are_expected(self) -> bool:
-        """Whether there is any bracket to look out for."""
-        return bool(self.levels or self._ahead)
+    def is_vague(self, signal: Signal, start: float, end: float) -> bool:
+        """Whether a jump in this step would be worth finding more exactly."""
+        pause = end - self._latest.get(signal.name, 0)
+        is_chatter = pause < 2 * self._usual and signal.name in self._latest
+        return end - start > PARTS * max(self._finest * pause, 1e-11 * end) and not is_chatter
 
     def expect(self, start: float, end: float) -> None:
         """Take note of a jump in a step that has been taken back."""
         self._ahead.append(Bracket(start, end, 0.0))
+        self._parts, self.are_expected = PARTS, True
 
-    def add_time(self, end: float, size: float, pause: float) -> None:
-        """Take note of a step in which something happened."""
-        self.widest, self.total = max(self.widest, size), self.total + size
-        self.times.append(Bracket(end - size, end, pause))
+    def steps(self) -> tuple[float, float]:
+        """The longest of the steps in which something happened, and their sum."""
+        found = [(self._stop, self._stop)]
+        for (signal, order), sizes in self._jumps.items():
+            if self._is_notable(signal, 2.0**order):
+                found.append(sizes)
+        return max(longest for longest, _ in found), sum(total for _, total in found)
 
-    def add(self, signal: Signal, end: float, size: float, usual: float) -> None:
+    def _is_notable(self, signal: Signal, height: float) -> bool:
+        """A signal that sets out from rest seems to jump, until it has shown more of its range."""
+        return not (height < self._tolerance * signal.scale and signal.is_continuous)
+
+    def add_stop(self, end: float, size: float) -> None:
+        """Take note of the step in which a plant has ended the run."""
+        self._stop = size
+        self.times.append(Bracket(end - size, end, 0.0))
+
+    def add(self, signal: Signal, end: float, size: float) -> None:
         """Take note of a jump in the step that has just been taken.
 
-        One that follows the last within two `usual` steps is chatter. To close in on that would
+        One that follows the last within two usual steps is chatter. To close in on that would
         only make it faster.
         """
         is_first, pause = signal.name not in self._latest, end - self._latest.get(signal.name, 0)
-        self._latest[signal.name] = end
-        self.add_time(end, size, pause)
-        if is_chatter := pause < 2 * usual and not is_first:
-            self.times.pop()
+        self._latest[signal.name], self.are_expected = end, True
+        longest, total = self._jumps.get(kind := (signal, math.frexp(signal.jump)[1]), (0, 0))
+        self._jumps[kind] = max(longest, size), total + size
+        if not (is_chatter := pause < 2 * self._usual and not is_first):
+            self.times.append(Bracket(end - size, end, pause))
         for name, one in self._signals.items():
             self.levels.pop(key := (signal.name, signal.jump > 0, name), None)
             if one.rate and not (one.jump or is_chatter):
@@ -85,7 +109,10 @@ class Switches:
         if ahead:
             before, after, pause = ahead[-1]
             longest = max(before - now, (after - before) / self._parts, self._finest * pause)
-        for (_, _, name), (before, after, pause) in self.levels.items():
+        for key, (before, after, pause) in list(self.levels.items()):
+            source, _, name = key
+            if not self._is_notable(self._signals[source], self._signals[source].swing):
+                del self.levels[key]
             signal = self._signals[name]
             if (slope := signal.slope) * (after - before) > 0:
                 finest = self._finest * pause
@@ -95,4 +122,5 @@ class Switches:
                     longest = min(
                         longest, max(0.8 * distance - passage / 2, passage / PARTS, finest)
                     )
+        self.are_expected = bool(self.levels or ahead)
         return longest

@@ -1,0 +1,113 @@
+"""The coupled blocks of a run, on a row of their own.
+
+The engine's row would not do, since it takes the next inputs before the plants have arrived.
+"""
+
+from array import array
+from collections.abc import Sequence
+
+from cosim.engine.memory import RUNNING, Memory
+from cosim.simulation.coupling.feedthrough import Feedthrough
+from cosim.simulation.coupling.findings import Guide
+from cosim.simulation.coupling.members import Inputs, Member, OwnStep, load
+from cosim.simulation.coupling.network import Network, declared_range, is_continuous
+from cosim.simulation.coupling.signals import Signal
+from cosim.simulation.coupling.sources import Arrivals, Ramps
+from cosim.simulation.inputs import FedInputs
+from cosim.simulation.layout import Layout
+from cosim.simulation.plants import PlantModel
+
+
+class Blocks:
+    """Plants, formulas and ramps, and the signals between them."""
+
+    def __init__(
+        self,
+        network: Network,
+        layout: Layout,
+        memory: Memory,
+        models: Sequence[PlantModel],
+        fed: FedInputs,
+        guide: Guide,
+    ) -> None:
+        self.values = values = memoryview(array("d", memory.row))
+        self.signals = signals = _signals(network, layout, guide)
+        self.members: list[Member] = []
+        self.stopped: list[Member] = []
+        self.own: dict[int, OwnStep] = {}
+        """The plants with a step of their own, by their blocks."""
+        self.arrivals = Arrivals()
+        for block, model in enumerate(models, 1):
+            if not any(model.plant is plant for plant in network.plants):
+                continue
+            inputs, outputs = Inputs(model, layout, signals, values), layout.outputs[block - 1]
+            if model.plant.step:
+                own = self.own[block] = OwnStep(model, inputs, outputs, self.arrivals.plants)
+                own.signals += (one for one in signals.values() if one.slot in outputs)
+            else:
+                self.members.append(Member(block, model, layout, memory, inputs, self.stopped))
+        self.ramps = Ramps([signals[name] for name in network.ramps], fed, layout.job)
+        self._coasting = [*self.ramps.signals, *(x for y in self.own.values() for x in y.signals)]
+        self.sampled = [one for one in signals.values() if one not in self._coasting]
+        """The signals that have a new sample after each step."""
+        self._memory, self._warm_up = memory, float(layout.job.warm_up)
+        self._outputs = [slice(one.outputs.start, one.outputs.stop) for one in self.members]
+        self.feedthrough = Feedthrough(network, layout, memory, values, self.members, signals)
+        self._direct: set[Member] | None = None
+        self.make_direct(self.feedthrough.candidates)
+        self.feedthrough.computing(-self._warm_up, 0.0)
+        for signal in signals.values():
+            signal.begin(values[signal.slot])
+        for member in self.members:
+            load(member.inputs.wires, values)
+
+    def make_direct(self, members: Sequence[Member]) -> None:
+        """Have the outputs of just these plants follow their inputs after each step."""
+        if (direct := set(members)) == self._direct:
+            return
+        self._direct = direct
+        for member in self.members:
+            member.is_direct = member in direct
+        self._sweep = self.feedthrough.after_step()
+        self.are_only_members = not (self._sweep or self._coasting or self.own)
+        """Whether `complete` has nothing to do."""
+
+    def complete(self, end: float, size: float) -> None:
+        """Bring all else to the end of the step that the members have taken."""
+        for signal in self._coasting:
+            self.values[signal.slot] = signal.coast(size)
+        for own in self.own.values():
+            own.add(size)
+        if self._sweep:
+            self._sweep(end - self._warm_up, size)
+
+    def pass_on(self, now: float, size: float, *, everything: bool) -> None:
+        """Let a jump at the present reach all that plants read, or else `everything`."""
+        values = self.values
+        sweep = self.feedthrough.to_all if everything else self.feedthrough.to_plants
+        sweep(now - self._warm_up, size)
+        for signal in self.sampled:
+            if values[signal.slot] != signal.value:
+                signal.shift(values[signal.slot])
+        for member in self.members:
+            load(member.inputs.given, values)
+            member.has_news = True
+        self._memory.header[RUNNING] = 0
+
+    def publish(self) -> None:
+        """Copy the members' outputs into the engine's row."""
+        memory, values = self._memory, self.values
+        for outputs in self._outputs:
+            memory.row[outputs] = values[outputs]
+        memory.header[RUNNING] = 0
+
+
+def _signals(network: Network, layout: Layout, guide: Guide) -> dict[str, Signal]:
+    ports = {link.signal: one for plant in network.plants for one, link in plant.outputs}
+    signals = {}
+    for name in network.moving:
+        signals[name] = signal = Signal(name, layout.slots[name], guide.scales.get(name, 0.0))
+        if name in ports:
+            signal.is_continuous = is_continuous(ports[name])
+            signal.bound(*declared_range(ports[name]))
+    return signals
