@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.linalg import expm
+from scipy.linalg import block_diag, expm
 from specimens import specimen
 from specimens.catalogue import Port
 
@@ -98,8 +98,6 @@ class Linear:
 
     def whole(self):
         """The matrices from all states to their rates, and to all outputs."""
-        from scipy.linalg import block_diag
-
         a, b, c, d = (block_diag(*each) for each in zip(*self.matrices, strict=True))
         wires = np.eye(len(a))[np.ravel(self.wiring)]
         outputs = np.linalg.solve(np.eye(len(a)) - d @ wires, c)
@@ -114,13 +112,13 @@ class Linear:
         return dict(zip(self.names, outputs @ np.transpose(states), strict=True))
 
 
-def random_system(seed, *, spread=1.5, direct=0.3):
-    """A stable one whose rates lie within `spread` decades of 1/s; a share of plants is `direct`."""
+def random_system(seed, *, spread=1.5, direct=0.3, pace=1.0):
+    """A stable one whose rates lie within `spread` decades of `pace`. Some plants are `direct`."""
     random = np.random.default_rng(seed)
     while True:
         count, matrices = random.integers(2, 4), []
         for _ in range(count):
-            speeds = 10 ** random.uniform(-spread / 2, spread / 2, (SIZE, 1))
+            speeds = pace * 10 ** random.uniform(-spread / 2, spread / 2, (SIZE, 1))
             a, b, c, d = random.normal(size=(4, SIZE, SIZE))
             a = (a - a.T) * random.uniform(0, 2) - np.eye(SIZE) * random.uniform(0.1, 1.5)
             matrices.append((speeds * a, speeds * b / 2, c, d / 2 * (random.random() < direct)))

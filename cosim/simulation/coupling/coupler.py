@@ -226,6 +226,7 @@ class Coupler:
     def _may_probe(self) -> bool:
         if self._pace.is_hopeless(self._now, self._length):
             worst = sorted(self._blocks.sampled, key=lambda one: -one.missed / one.scale**2)
+            self._memory.header[RUNNING] = 0
             raise TooFineError([one.name for one in worst[:3]], self._size)
         return self._probes.can_take(self._count, self._size)
 
