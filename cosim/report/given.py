@@ -10,6 +10,7 @@ from cosim.report.grid import Cell, Grid
 from cosim.report.page import Html
 from cosim.report.panels import events_of
 from cosim.report.text import clock, counted, run_label, typeset
+from cosim.text import spelt
 from cosim.trace import Firing
 
 MOST_EVENTS = 2000
@@ -21,8 +22,12 @@ def what_ran(scenario: Scenario) -> Html:
     settings = sorted(scenario.settings, key=lambda one: not one.source.startswith("--"))
     own = [one for one in settings if not one.file]
     first = [one for one in own if _comes_first(one)]
+    ran = dict.fromkeys(job.controller for job in scenario.jobs)
+    listed = next((one.value for one in own if one.key == "controllers"), spelt([*ran]))
+    only = f"Of its controllers, only these were run: {', '.join(ran)}."
     return page.section(
         "What ran",
+        page.paragraph(only * (listed != spelt([*ran])), "faint"),
         _table(first),
         page.folded("Other defaults, and metrics", _table(x for x in own if not _comes_first(x))),
     )

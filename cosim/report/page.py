@@ -21,10 +21,10 @@ import orjson
 
 from cosim import __version__
 from cosim.errors import InputError
-from cosim.report.charts import Chart, groups, shape
+from cosim.report.charts import DASHES, Chart, groups, shape
 from cosim.report.figures import described
 from cosim.report.grid import Cell, Grid, Tone
-from cosim.report.text import printable, typeset, uncoloured
+from cosim.report.text import printable, typeset
 from cosim.text import spelt
 
 LARGEST = 1_950_000
@@ -108,7 +108,7 @@ def verdict(headline: str, lines: Sequence[str] = (), tone: Tone = "") -> Html:
 
 def preformatted(text: str) -> Html:
     """A log or a listing."""
-    return Html(text and f"<pre>{escape(uncoloured(text))}</pre>")
+    return Html(text and f"<pre>{escape(text)}</pre>")
 
 
 def table(grid: Grid) -> Html:
@@ -155,9 +155,13 @@ def plots(charts: Sequence[Chart]) -> Html:
     """Zoomable charts in two columns, under the legend that they share."""
     if not charts:
         return Html()
+    lines = [line for chart in charts for line in chart.lines]
+    styles = {x.group: x.style for x in lines} | {
+        x.group: "solid" for x in lines if x.style in DASHES
+    }
     buttons = "".join(
-        f'<button aria-pressed="true" data-color="{escape(color)}" data-shape="{shape(color)}">'
-        f"{escape(group)}</button>"
+        f'<button aria-pressed="true" data-color="{escape(color)}" data-shape="{shape(color)}"'
+        f' data-style="{styles[group]}">{escape(group)}</button>'
         for group, color in groups(charts).items()
     )
     figures = "\n".join(
@@ -211,7 +215,7 @@ def _within(opening: str, parts: Iterable[Html], closing: str) -> Html:
 
 
 def _box(label: str, lines: Sequence[str], tone: str) -> str:
-    items = "".join(f"<li>{escape(uncoloured(line))}</li>" for line in lines if line)
+    items = "".join(f"<li>{escape(line)}</li>" for line in lines if line)
     return f'<div class="notice {tone}"><strong>{escape(label)}</strong><ul>{items}</ul></div>'
 
 

@@ -12,7 +12,7 @@ DIGITS = 4
 LONGEST_FILE_NAME = 60  # four bytes for each character and a suffix fit in 255
 _DEVICES = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
 _SYMBOLS = {"degC": "°C", "degF": "°F", "m3": "m³", "m2": "m²"}
-_TERMINAL_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\r(?=\n)")
+_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]|\r(?=\n)")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -62,13 +62,8 @@ def run_label(controller: str, case: Mapping[str, Any]) -> str:
 
 
 def printable(text: str) -> str:
-    """Without the control characters that XML forbids and terminals obey."""
-    return _CONTROL.sub("\ufffd", text)
-
-
-def uncoloured(log: str) -> str:
-    """Without the codes by which a program colours a terminal's text or moves its cursor."""
-    return _TERMINAL_CODE.sub("", log)
+    """Without colour codes, and the control characters that XML forbids and terminals obey."""
+    return _CONTROL.sub("\ufffd", _COLOUR.sub("", text))
 
 
 def spreadsheet_text(text: str) -> str:

@@ -23,7 +23,7 @@ function valueText(spec, series, at) {
   const [y] = series.ys, named = spec.yNames.find(([value]) => value === y[at]);
   if (!Number.isFinite(y[at])) return "no value";
   const unit = series.style === "tiles" ? "" : spec.unit;
-  return named?.[1] ?? `${digits(y[at], y instanceof Float64Array ? 10 : 6)} ${unit}`.trim();
+  return named?.[1] ?? `${digits(y[at], y instanceof Float64Array || Number.isInteger(y[at]) ? 10 : 6)} ${unit}`.trim();
 }
 
 function nearestRow({ x }, wanted) {
@@ -75,6 +75,7 @@ function watchPointer(chart) {
   chart.figure.append(box);
   const find = ({ offsetX, offsetY }) =>
     chart.spec.link ? alongCurves(chart, offsetX) : nearestPoint(chart, offsetX, offsetY);
+  let shownAt;
   const hide = () => { box.hidden = cursor.hidden = true; };
   const show = (event) => {
     const found = find(event);
@@ -86,6 +87,7 @@ function watchPointer(chart) {
       box.append(element("div", {}, swatch(series), element("span", {}, label), element("output", {}, text)));
     }
     box.hidden = cursor.hidden = false;
+    shownAt = scrollY;
     cursor.style.left = `${chart.plot.scales.x.compute(found.x)}px`;
     const { clientWidth, clientHeight } = document.documentElement, { clientX, clientY } = event;
     const left = clientX + 16 + box.offsetWidth < clientWidth ? clientX + 16 : clientX - 16 - box.offsetWidth;
@@ -99,5 +101,5 @@ function watchPointer(chart) {
     if (run === undefined) show(event);
     else document.dispatchEvent(new CustomEvent("openrun", { detail: run }));
   });
-  addEventListener("scroll", hide, { passive: true });
+  addEventListener("scroll", () => scrollY === shownAt || hide(), { passive: true });
 }

@@ -11,6 +11,16 @@ async function loadLibrary() {
 const model = (name, properties) => new (Bokeh.Models.get(name))(properties);
 const fields = (...names) => Object.fromEntries(names.map((name) => [name, { field: name }]));
 
+// Round numbers on a logarithmic axis: the sparsest kind of which there are at least three.
+function logTicks(low, high) {
+  const decades = [];
+  for (let power = Math.floor(Math.log10(low)); 10 ** power <= high; power++) decades.push(power);
+  const within = (leads) => decades.flatMap((power) => leads.map((lead) => Number(`${lead}e${power}`)))
+    .filter((tick) => tick >= low && tick <= high);
+  return [[1], [1, 2, 5], [1, 2, 3, 4, 5, 6, 7, 8, 9]].map(within).find((ticks) => ticks.length >= 3) ??
+    [0.1, 0.5, 0.9].map((share) => Number((low + share * (high - low)).toPrecision(4)));
+}
+
 class Plot {
   constructor(spec, area) {
     const scale = (log) => model(log ? "LogScale" : "LinearScale");
@@ -22,14 +32,14 @@ class Plot {
       x_range: range(), y_range: range(), x_scale: scale(spec.logX), y_scale: scale(spec.logY),
     });
     this.xAxis = this.axis("below", spec.logX, spec.xNames.entries(), { axis_label: spec.xLabel });
-    const yAxis = this.axis("left", spec.logY, spec.yNames, {
+    this.yAxis = this.axis("left", spec.logY, spec.yNames, {
       axis_line_color: null, major_tick_line_color: null,
     });
     if (spec.clock) {
       this.xAxis.ticker = model("SingleIntervalTicker", { interval: 3600, num_minor_ticks: 0 });
       this.xAxis.formatter = model("NumeralTickFormatter", { format: "00:00:00" });
     }
-    this.plot.add_layout(model("Grid", { dimension: 1, axis: yAxis, grid_line_color: RULE }));
+    this.plot.add_layout(model("Grid", { dimension: 1, axis: this.yAxis, grid_line_color: RULE }));
     const layer = (glyph, look) => {
       const source = model("ColumnDataSource", { data: {} });
       for (const { field } of Object.values(look).filter((one) => one?.field)) source.data[field] = [];
@@ -59,8 +69,8 @@ class Plot {
     if (names.size) {
       axis.ticker = model("FixedTicker", { ticks: [...names.keys()] });
       axis.major_label_overrides = names;
-    } else if (!log) {
-      axis.ticker = model("BasicTicker", { desired_num_ticks: side === "left" ? Math.round(this.area.clientHeight / 50) : 6 });
+    } else {
+      axis.ticker = log ? model("FixedTicker") : model("BasicTicker", { desired_num_ticks: side === "left" ? Math.round(this.area.clientHeight / 50) : 6 });
       axis.formatter = model("BasicTickFormatter", { power_limit_high: 7, power_limit_low: -4 });
     }
     this.plot.add_layout(axis, side);
@@ -80,6 +90,8 @@ class Plot {
       const least = (right - left) * 85 / this.area.clientWidth;
       this.xAxis.ticker.interval = CLOCK_TICKS.find((one) => one >= least) ?? 86400 * Math.ceil(least / 86400);
     }
+    if (this.spec.logX) this.xAxis.ticker.ticks = logTicks(left, right);
+    if (this.spec.logY) this.yAxis.ticker.ticks = logTicks(bottom, top);
     this.plot.x_range.setv({ start: left, end: right });
     this.plot.y_range.setv({ start: bottom, end: top });
     for (const [name, source] of Object.entries(this.layers)) {

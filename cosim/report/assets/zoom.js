@@ -39,7 +39,7 @@ function zoom(leader, range) {
 function equipBar(bar) {
   const own = charts.filter((chart) => bar.parentNode.contains(chart.figure)), [first] = own;
   for (const button of bar.querySelectorAll("button")) {
-    const entry = { ...button.dataset, style: "solid", label: button.textContent };
+    const entry = { ...button.dataset, label: button.textContent };
     button.prepend(swatch(entry));
     button.title = "Hide or show";
     for (const chart of own) chart.groups.set(entry.label, entry);
