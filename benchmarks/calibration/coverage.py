@@ -102,9 +102,12 @@ def study(kind: str, trials: int, file: Path) -> str:
         )
         values.append([*found.values.values()])
         intervals.append([one or (np.nan, np.nan) for one in found.intervals.values()])
-    truth, (lows, highs) = np.array([x[0] for x in truths.values()]), np.moveaxis(intervals, 2, 0)
+    truth, (lows, highs) = (
+        np.array([x[0] for x in truths.values()]),
+        np.transpose(intervals, (2, 0, 1)),
+    )
     hits = (lows <= truth) & (truth <= highs)
-    needed = 1.96 * np.sqrt(np.mean((values - truth) ** 2, axis=0))
+    needed = 1.96 * np.sqrt(np.mean((np.array(values) - truth) ** 2, axis=0))
     width = np.nanmedian((highs - lows) / 2 / needed)
     each = ", ".join(map(str, hits.sum(axis=0)))
     return f"| {kind} | {each} | {hits.mean():.1%} | {np.isnan(lows).sum()} | {width:.2f} |"

@@ -19,6 +19,7 @@ import numpy as np
 import cosim
 from benchmarks.calibration import problem
 from benchmarks.fixtures import ROOT
+from cosim.trace import Array
 
 FMU = ROOT / "fmus" / "co2_heat_pump.fmu"
 SCENARIO = {
@@ -42,17 +43,22 @@ def measure(bench: Path) -> None:
     (table + noise).to_csv(bench, index_label="time")
 
 
-def timed(repeats: int, *command: object) -> tuple[float, str]:
-    """The least wall time of a command, and what it prints."""
+def _clocks() -> Array:
+    used = os.times()
+    return np.array([time.perf_counter(), used.children_user + used.children_system])
+
+
+def timed(repeats: int, *command: object) -> tuple[Array, str]:
+    """The least wall time and CPU time of a command, and what it prints."""
     times, words = [], [*map(str, command)]
     environment = os.environ | {"PYTHONPATH": str(ROOT)}
     for _ in range(repeats):
-        began = time.perf_counter()
+        began = _clocks()
         done = subprocess.run(words, cwd=ROOT, env=environment, capture_output=True, text=True)
-        times.append(time.perf_counter() - began)
+        times.append(_clocks() - began)
         if done.returncode:
             raise RuntimeError(done.stderr)
-    return min(times), done.stdout
+    return np.min(times, axis=0), done.stdout
 
 
 def main() -> None:
@@ -71,10 +77,12 @@ def main() -> None:
         study = json.loads(printed)
         reached = problem.residual(np.array([study["scores"][x]["rmse"] for x in problem.NOISE]))
         function, _ = timed(given.repeats, sys.executable, "-c", FUNCTION, scenario, bench)
-        print("| Tool | Runs | Residual | Seconds | Against the command |\n" + "|---" * 5 + "|")
+        print("| Tool | Runs | Residual | Wall, s | CPU, s | Both, over the command's |")
+        print("|---" * 6 + "|")
 
-        def show(tool: str, runs: object, residual: float, seconds: float) -> None:
-            print(f"| {tool} | {runs} | {residual:.4f} | {seconds:.1f} | {seconds / ours:.2f} |")
+        def show(tool: str, runs: object, residual: float, seconds: Array) -> None:
+            times = "{:.1f} | {:.1f} | {:.2f}, {:.2f}".format(*seconds, *seconds / ours)
+            print(f"| {tool} | {runs} | {residual:.4f} | {times} |", flush=True)
 
         show("`cosim calibrate`, with its files", study["runs"], reached, ours)
         show("`cosim.calibrate`", study["runs"], reached, function)

@@ -72,7 +72,7 @@ class ColumnReader:
         self, measurement: Measurement, keys: Mapping[str, Any], kind: SignalType, lenient: bool
     ) -> Logged:
         table, name = measurement.table, keys["column"]
-        given = schema.CsvInput(csv="", unit=keys.get("unit"), scale=keys.get("scale"))
+        given = schema.CsvInput.model_validate({"csv": "", **keys})
         try:
             unit, way = column_conversion(table, name, given, kind)
         except ValueError as error:

@@ -52,7 +52,7 @@ class Driving:
     varied: Collection[str]
     files: Collection[Path]
     """Of all measurements, resolved."""
-    keys: Mapping[str, Any]
+    keys: Keys
     """For every input that is read from a measurement: `between`, and the table's settings."""
     reader: ColumnReader
 

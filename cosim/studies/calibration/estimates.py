@@ -61,7 +61,7 @@ def estimates_of(fit: Solution, variations: Sequence[Variation]) -> dict[str, Es
         is_wide = highs[at] - lows[at] > 1 or (
             one.log and interval[1] > WIDEST_FACTOR * interval[0]
         )
-        others = np.flatnonzero(mimicry[:, at] > PARTNER * mimicry[at, at])
+        others = np.flatnonzero(mimicry[:, at] > PARTNER * mimicry[at, at]).tolist()
         partners = tuple(variations[other].path for other in others if other != at)
         # Its own effect would do, were it not for the others.
         is_masked = is_wide and np.linalg.norm(influence[:, at]) * lengths[at] > 5

@@ -54,6 +54,8 @@ def of_scores(found: Findings, predictions: Sequence[Prediction]) -> Iterator[st
         fitted, tested = found.scores.get(signal), found.held_out.get(signal)
         if fitted and tested and (tested.rmse or 0) > WORSE_HELD_OUT * (fitted.rmse or np.inf):
             yield f"{signal} is much worse where it was held out, so the model may not carry over"
+        elif tested and (tested.rmse or 0) > 1.1 * (tested.rmse_before or np.inf):
+            yield f"where it was held out, {signal} is worse than before the fit"
     alike: dict[str, list[str]] = {}
     for note in (note for one in predictions for note in one.notes):
         alike.setdefault(re.sub(r"(?<!\w)-?\d[\d.e+-]*", "", note), []).append(note)

@@ -5,9 +5,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from cosim.report import page
-from cosim.report.charts import FAINT, INK, TIME, Chart, Line, color
+from cosim.report.charts import FAINT, INK, TIME, Chart, Line, Style, color
+from cosim.report.grid import Tone
+from cosim.report.text import heading, typeset
 from cosim.studies.calibration import showing
 from cosim.studies.calibration.findings import Findings
+from cosim.studies.calibration.residuals import Mask
 from cosim.studies.calibration.scores import SignalComparison, by_signal
 from cosim.studies.space import Space
 from cosim.tables.series import GAP
@@ -23,7 +26,7 @@ def page_of(found: Findings, space: Space, runs: int, name: str, notes: Sequence
     """The whole page."""
     is_bad = bool(found.failures) or found.verdict not in ("converged", "compared")
     is_good = found.verdict == "converged" and all(found.intervals.values())
-    tone: page.Tone = "bad" if is_bad else "good" if is_good else ""
+    tone: Tone = "bad" if is_bad else "good" if is_good else ""
     each = page.table(showing.measurement_table(found))
     return page.document(
         f"{'Calibration' if len(space) else 'Comparison'} of {name}",
@@ -84,10 +87,12 @@ def _course(one: SignalComparison, is_fitted: bool) -> Iterator[Chart]:
     after, residuals = "after" if is_fitted else "simulated", one.after - one.measured
     before = [curve(one.before, color(1), "before")] * is_fitted
     lines = [measured, *before, curve(one.after, color(0), after), *marks(one.measured)]
-    yield Chart(one.signal, one.unit, TIME, lines, link=one.measurement)
+    unit = typeset(one.unit)
+    yield Chart(one.signal, unit, TIME, lines, link=one.measurement)
     lines = [curve(np.where(one.outliers, np.nan, residuals), color(0), after)]
     title = f"{one.signal}: residuals" + ", without outliers" * bool(one.outliers.any())
-    yield Chart(title, one.unit, TIME, lines, limits=[0], link=one.measurement)
+    zero = Line(one.times[[0, -1]], np.zeros(2), INK)
+    yield Chart(title, unit, TIME, [*lines, zero], link=one.measurement)
 
 
 def _steady_points(found: Findings) -> Iterator[page.Html]:
@@ -104,7 +109,7 @@ def _parity(parts: Sequence[SignalComparison], is_fitted: bool) -> Iterator[Char
     measured, before, after = np.array([(x.measured[0], x.before[0], x.after[0]) for x in parts]).T
     held_out, odd = np.array([(one.held_out, one.outliers[0]) for one in parts]).T
     names = np.array([one.measurement for one in parts])
-    kinds = (
+    kinds: tuple[tuple[Mask, str, str, Style], ...] = (
         (~held_out & ~odd, color(0), "after" if is_fitted else "simulated", "points"),
         (held_out & ~odd, color(2), "held out", "triangles"),
         (odd, color(3), "outlier", "crosses"),
@@ -114,17 +119,15 @@ def _parity(parts: Sequence[SignalComparison], is_fitted: bool) -> Iterator[Char
         return [
             Line(
                 measured[rows], values[rows], shade, group, style=style, names=names[rows].tolist()
-            )  # type: ignore[arg-type]
+            )
             for rows, shade, group, style in kinds
             if rows.any()
         ]
 
-    signal, unit = parts[0].signal, parts[0].unit
-    ends, across = (
-        np.array([measured.min(), measured.max()]),
-        f"measured [{unit}]" if unit else "measured",
-    )
+    signal, unit = parts[0].signal, typeset(parts[0].unit)
+    ends, across = np.array([measured.min(), measured.max()]), heading("measured", unit)
     earlier = Line(measured, before, color(1), "before", style="points", names=names.tolist())
     lines = [Line(ends, ends, INK, "equal"), *[earlier] * is_fitted, *points(after)]
     yield Chart(f"{signal}: simulated", unit, across, lines)
-    yield Chart(f"{signal}: residuals", unit, across, points(after - measured), limits=[0])
+    lines = [Line(ends, np.zeros(2), INK, "equal"), *points(after - measured)]
+    yield Chart(f"{signal}: residuals", unit, across, lines)

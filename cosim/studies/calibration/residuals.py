@@ -124,7 +124,7 @@ class Weighting:
         steps = np.diff(self.residuals, prepend=0) / np.sqrt(2)
         found = [steps[mask & pairs] for mask in self.observed.masks]
         sizes = [_rms(one) if len(one) >= NEIGHBOURS else np.nan for one in found]
-        return np.maximum(sizes, self.observed.floors)
+        return np.asarray(np.maximum(sizes, self.observed.floors))
 
     @cached_property
     def resolution(self) -> float:

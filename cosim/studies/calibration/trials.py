@@ -116,4 +116,5 @@ class Trials:
 
 
 def _are_equal(residuals: Sequence[Array | None]) -> bool:
-    return all(x is not None and np.array_equal(x, residuals[0]) for x in residuals)  # type: ignore[arg-type]
+    found = [one for one in residuals if one is not None]
+    return len(found) == len(residuals) and not np.ptp(found, axis=0).any()
