@@ -22,7 +22,6 @@ from benchmarks.calibration.problem import HIGH, LOW, START, ReachedError
 MOST_RUNS = 1000
 OPTIONS = {
     "SLSQP": {"eps": 1e-3, "ftol": 1e-12},
-    "L-BFGS-B": {"eps": 1e-3},
     "COBYQA": {"initial_tr_radius": 0.1},
 }
 

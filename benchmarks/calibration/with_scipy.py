@@ -18,8 +18,8 @@ from scipy.optimize import least_squares
 from benchmarks.calibration import problem
 from benchmarks.calibration.problem import HIGH, LOW, START, ReachedError
 
-STEP = 3e-3
-"""Of each range. Of 0.001, 0.003 and 0.01, none took fewer runs."""
+STEP = 0.01
+"""Of each range. Steps of 0.001 and 0.003 take more runs, through the solver's noise."""
 FOLDER = fmpy.extract(sys.argv[1])
 DESCRIPTION = fmpy.read_model_description(FOLDER, validate=False)
 REFERENCES = {one.name: one.valueReference for one in DESCRIPTION.modelVariables}

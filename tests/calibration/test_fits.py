@@ -164,5 +164,10 @@ def faulty(fault):
 def test_a_run_that_ends_early_is_not_scored(bench, fault):
     found = calibrate(faulty(fault), bench)
     assert (found.status, found.scores["y"].rmse, [*found.failures]) == (3, None, ["bench"])
-    with pytest.raises(cosim.SimulationError, match=r"At the start, .*bench\.csv: "):
+    with pytest.raises(cosim.SimulationError, match=r"The first: .*bench\.csv: "):
         calibrate(faulty(fault), bench, vary={"inputs.u": (0, 2)})
+
+
+def test_a_plant_with_its_own_step_is_read_between_its_steps(bench):
+    scenario = lag() | {"plant": {"use": str(specimen("lag")), "step": 3}}
+    assert holds(calibrate(scenario, bench, vary=BOTH), LAG, 15, 0.05)

@@ -29,7 +29,7 @@ class BudgetSpentError(Exception):
 
 
 class NoStartError(Exception):
-    """The runs fail at every point that was tried."""
+    """The runs fail at every point from which the search could go on."""
 
 
 class _PauseError(Exception):
@@ -174,7 +174,9 @@ class Fitter:
         return here
 
     def _reach(self, shares: Array, rejects: bool) -> _Minimum:
-        weighting = Weighting(self._observed, self._residuals(shares), rejects=rejects)
+        if (residuals := self._evaluate([shares])[0]) is None:  # it ran before, on fewer rows
+            raise NoStartError
+        weighting = Weighting(self._observed, residuals, rejects=rejects)
         self._latest = _Minimum(shares, weighting)
         return self._latest
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from cosim.errors import InputError
 from cosim.outcome import Run
+from cosim.plan import Job
 from cosim.studies.calibration.fitting import BudgetSpentError
 from cosim.studies.calibration.replays import Replay, seconds
 from cosim.studies.calibration.residuals import spread
@@ -128,7 +129,9 @@ class Predictor:
             if not replay.is_steady:
                 if part.times[-1] > end + 1e-3:
                     return Prediction(error=f"the run is stopped early, at {end:g} s")
-                values[signal], blur[signal] = _at(trace, signal, part.times)
+                values[signal], blur[signal] = _at(
+                    trace, signal, part.times, replay.scenario.jobs[0]
+                )
             elif run.stopped is None and has_settled(trace[signal], self._spreads[signal]):
                 values[signal] = trace[signal][-1:]
             else:
@@ -138,12 +141,18 @@ class Predictor:
         return Prediction(values, blur, notes=run.notes)
 
 
-def _at(trace: Trace, signal: str, times: Array) -> tuple[Array, float]:
+def _at(trace: Trace, signal: str, times: Array, job: Job) -> tuple[Array, float]:
     """A signal between its rows, and the root mean square of the error that this may bring."""
     rows, values = trace.time, trace[signal]
     before = (rows.searchsorted(times + 1e-6, "right") - 1).clip(0)
     if signal in trace.held or len(rows) < 2:
         return values[before], 0.0
+    for step in sorted({one.step for one in job.plants if one.step} - {job.step}, reverse=True):
+        # A plant with a step of its own shows its last values until the next. Closer rows are vain.
+        steps = (rows + float(job.warm_up)) / float(step)
+        is_own = abs(steps - steps.round()) < 1e-6
+        if is_own.any() and not is_own.all() and not np.diff(values)[~is_own[1:]].any():
+            return np.interp(times, rows[is_own], values[is_own]), 0.0
     before = before.clip(max=len(rows) - 2)
     widths = np.diff(rows)
     share = ((times - rows[before]) / widths[before]).clip(0, 1)

@@ -146,14 +146,16 @@ def _replay(
                 MeasuredSignal(signal, times[kept], values[kept], number, measurement.group)
             )
             units[signal] = spelling or ""
-    if not measured:
-        raise IncompletePointError(" and ".join(map(repr, compared.values())))
     changes = conditions.values
     if measurement.row is None:
-        changes["duration"] = seconds(_duration(job, max(one.times[-1] for one in measured)))
+        duration = _duration(job, max((one.times[-1] for one in measured), default=0))
+        measured = [_until(one, duration) for one in measured if one.times[0] <= duration + 1e-3]
+        changes["duration"] = seconds(duration)
         timing = {"sample_period": seconds(job.step)}
     else:
         timing = steady_timing(job, 1)
+    if not measured:
+        raise IncompletePointError(" and ".join(map(repr, compared.values())))
     try:
         bound = scenario.bind(changes | timing)
     except InputError as error:
@@ -191,9 +193,16 @@ def _compared(
 
 
 def _duration(job: Job, last: float) -> Fraction:
-    """Up to the last sample, or to the next time that the plants can reach."""
-    grid = max(job.fixed_steps.values(), default=min(job.step / 1000, Fraction(1, 1000)))
+    """Up to the last sample, or to the last whole step before it of a plant that has its own."""
+    if own := [step for one in job.plants if (step := one.step or one.grain)]:
+        return max(math.floor(round(last / max(own), 3)), 1) * max(own)
+    grid = min(job.step / 1000, Fraction(1, 1000))
     return max(math.ceil(round(last / grid, 3)), 1) * grid
+
+
+def _until(part: MeasuredSignal, end: Fraction) -> MeasuredSignal:
+    kept = part.times <= end + 1e-3
+    return replace(part, times=part.times[kept], values=part.values[kept])
 
 
 def seconds(time: Fraction) -> str:

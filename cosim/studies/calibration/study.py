@@ -186,10 +186,9 @@ class _Search(NamedTuple):
 def _search(trials: Trials, space: Space, seed: int) -> _Search:
     fitter = Fitter(trials.evaluate, trials.refine, trials.observed, space.variations, seed)
     try:
-        start = fitter.first_start(np.array(space.start))
+        solution = fitter.fit(fitter.first_start(np.array(space.start)), trials.check_effects)
     except (NoStartError, BudgetSpentError):
         raise trials.no_start() from None
-    solution = fitter.fit(start, trials.check_effects)
     weighting = Weighting(trials.observed, solution.residuals)
     return _Search(
         trials.point(solution.shares),

@@ -80,10 +80,12 @@ class Trials:
         problems.raise_any()
 
     def no_start(self) -> SimulationError:
-        """The error if every trial has failed."""
+        """The error if the search has no point to go on from."""
+        if not (failed := [*filter(None, self.errors)]):
+            return SimulationError("the budget ended before all points had settled; raise --runs")
         return SimulationError(
-            f"none of {len(self.errors)} trials gave values for every measurement; mend or "
-            f"remove the measurement, or narrow the ranges. At the start, {self.errors[0]}"
+            f"{len(failed)} of {len(self.errors)} trials failed, and the search cannot go on; mend "
+            f"or remove the measurement, or narrow the ranges. The first: {failed[0]}"
         )
 
     def columns(self) -> dict[str, TidyColumn]:
