@@ -107,5 +107,5 @@ def _doubt(text: str, scenario: LoadedScenario) -> str | None:
         path.unlink()
     digest = Identities().digest
     if sorted(map(digest, again.jobs)) != sorted(map(digest, scenario.jobs)):
-        return "it names by their files what was handed over in Python; check that they agree"
+        return "it reads back otherwise, as a class that was handed over in Python does"
     return None

@@ -80,8 +80,8 @@ def _strand(
             step, far = FIRST_STEP, PLACE * math.sqrt(shares.shape[1])
             for place in searched:
                 order = order[np.linalg.norm(shares[order] - place, axis=1) > far]
-        start = shares[order[0]] if len(order) else random.random(shares.shape[1])
-        size = max(GENERATION, 3 * len(start)) * factor
+        start: Array = shares[order[0]] if len(order) else random.random(shares.shape[1])
+        size = max(GENERATION, 3 * shares.shape[1]) * factor
         strategy = CMA(start, step, seed=int(random.integers(2**31)), population_size=size)
         searched.append((yield from _descent(strategy, aim, tried, TRIED * factor)))
 
