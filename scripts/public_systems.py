@@ -235,14 +235,9 @@ def omsimulator(root: Path) -> Iterator[Case]:
 
 
 def altair(root: Path) -> Iterator[Case]:
-    """Single FMUs. Their triggered clocks tick where the published results show it."""
+    """Single FMUs. The time of the counter's reset is read from its published result."""
     root /= "fmus/Altair-Activate/3.0/export"
-    ticks: dict[str, dict[str, Any]] = {
-        "counter_with_reset": {"inputs.TriggeredClock1": {0: 0, 15.1: 1}},
-        "triggered_counter": {
-            "inputs.ExternalClock1": {0: 0} | {n + 0.2: n + 1 for n in range(30)}
-        },
-    }
+    reset = {"inputs.TriggeredClock1": {0: 0, 15.1: 1}}
     for fmu in sorted(root.glob("*/x86_64-linux/*/*.fmu")):
         twin = Path(str(fmu.parent).replace("x86_64-linux", "x86_64-windows"))
         files = (
@@ -257,9 +252,12 @@ def altair(root: Path) -> Iterator[Case]:
             **ticks.get(fmu.stem, {}),
         }
         if (table := fmu.with_name("input.csv")).exists():
-            overrides[f"inputs.{pd.read_csv(table).columns[1]}"] = {"csv": table}
+            overrides[f"inputs.{pd.read_csv(table).columns[1]}"] = {
+                "csv": table,
+                "between": "linear",
+            }
         name = f"Altair {fmu.stem} ({fmu.parts[-4].upper()})"
-        if fmu.stem == "triggered_and_periodic_clock":
+        if fmu.stem.startswith("triggered"):
             yield Case(name, fmu, "none: its ticks are not published", None, overrides)
         else:
             yield Case(name, fmu, "published result", _fixed(results), overrides)
