@@ -129,6 +129,11 @@ def random_system(seed, *, spread=1.5, direct=0.3, pace=1.0):
             return system
 
 
+def block(fmu, reads, writes, step=None, **parameters):
+    """A plant's entry for an FMU with the input `u` and the output `y`."""
+    return {"use": fmu, "rename": {"u": reads, "y": writes}, "parameters": parameters, "step": step}
+
+
 def error_of_run(run, truth):
     """The largest of any signal, as a share of its range."""
     return max(np.abs(run.trace[name] - x).max() / np.ptp(x) for name, x in truth.items())

@@ -11,6 +11,7 @@ from cosim.plan import Job, Plant
 def halved(job: Job) -> Job:
     """The run's step, its sample period and each plant's step are halved, where plants can follow.
 
+    The coupling's tolerance is quartered, as its error would be at half its steps.
     Controllers keep their periods, which are part of their design. The notes say what was kept.
     """
     phases = [phase for sensor in job.sensors for _, phase in job.clocks_of(sensor)]
@@ -30,6 +31,7 @@ def halved(job: Job) -> Job:
         notes.append(f"the sample period stays {float(sample):g} s, to fit that step")
     step = half_of(job.step) if all(plant.step for plant in plants) else job.beat / 2
     notes = [*job.notes, *notes]
+    job = replace(job, coupling=job.coupling and job.coupling / 4)
     return replace(job, sample_period=sample, given_step=step, plants=plants, notes=tuple(notes))
 
 

@@ -2,14 +2,11 @@
 
 import numpy as np
 import pytest
+from coupled import block
 from running import controller, error_of, refusal, run
 from specimens import specimen
 
 LAG, GAIN, INTEGRATOR = specimen("lag"), specimen("gain"), specimen("integrator")
-
-
-def block(fmu, reads, writes, step=None, **parameters):
-    return {"use": fmu, "rename": {"u": reads, "y": writes}, "parameters": parameters, "step": step}
 
 
 def test_the_error_of_held_inputs_halves_with_the_step():

@@ -4,9 +4,10 @@ The engine's row would not do, since it takes the next inputs before the plants 
 """
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from cosim.engine.memory import RUNNING, Memory
+from cosim.plan import Link
 from cosim.simulation.coupling.feedthrough import Feedthrough
 from cosim.simulation.coupling.findings import Guide
 from cosim.simulation.coupling.members import Inputs, Member, OwnStep, load
@@ -50,6 +51,7 @@ class Blocks:
         self._coasting = [*self.ramps.signals, *(x for y in self.own.values() for x in y.signals)]
         self.sampled = [one for one in signals.values() if one not in self._coasting]
         """The signals that have a new sample after each step."""
+        self._formulas = network.formulas
         self._memory, self._warm_up = memory, float(layout.job.warm_up)
         self._outputs = [slice(one.outputs.start, one.outputs.stop) for one in self.members]
         self.feedthrough = Feedthrough(network, layout, memory, values, self.members, signals)
@@ -60,6 +62,21 @@ class Blocks:
             signal.begin(values[signal.slot])
         for member in self.members:
             load(member.inputs.wires, values)
+
+    def possible_relays(self) -> list[tuple[list[Signal], list[Signal]]]:
+        """For each plant and formula, the moving signals that it reads, and those that it gives."""
+        signals, found = self.signals, list[tuple[Iterable[Link], list[str]]]()
+        for plant in (member.model.plant for member in self.members):
+            found.append((plant.inputs.values(), [link.signal for _, link in plant.outputs]))
+        found += ((one.operands, [one.signal]) for one in self._formulas)
+        pairs = (
+            (
+                [signals[x.signal] for x in links if x.signal in signals],
+                [signals[x] for x in names if x in signals],
+            )
+            for links, names in found
+        )
+        return [pair for pair in pairs if all(pair)]
 
     def make_direct(self, members: Sequence[Member]) -> None:
         """Have the outputs of just these plants follow their inputs after each step."""

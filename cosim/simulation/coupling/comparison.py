@@ -50,11 +50,10 @@ def compare(coarse: History, fine: History, bracket: float) -> Comparison:
             gap[np.abs(count - np.rint(count)) > 1e-6] = 0
         if bracket or gap.max(initial=0) > 0.01:
             levels = np.isin(ours, theirs) & np.isin(theirs, ours)
-            edges = _edges(ours) | _edges(theirs)
             gap[levels | _between(_edges(ours) ^ _edges(theirs))] = 0
-            slopes = (np.abs(np.diff(ours)) / np.diff(time))[~edges]
-            if len(np.unique(ours)) > 4:
-                timing[name] = float(bracket * slopes.max(initial=0) / scale)
+            changes = np.abs(np.diff(ours))
+            if np.count_nonzero(changes) < max(len(np.unique(ours)), 3) * 2:  # and else it toggles
+                timing[name] = float(bracket * (changes / np.diff(time)).max(initial=0) / scale)
         gaps[name], worst = float(gap.max(initial=0)), np.maximum(worst, gap)
         coarse_gap = max(coarse_gap, gaps[name] * scale / max(scale, COARSE_RESOLUTION * size))
     partings = []

@@ -55,6 +55,8 @@ class Coupler:
         tolerance, usual = job.coupling / guide.fineness, self._step / guide.fineness
         times = () if goes_back else guide.times
         self._switches = Switches(signals, tolerance, usual, guide.levels, times)
+        if guide.is_only:
+            self._switches.guard(blocks.possible_relays())
         self._rollback = Rollback(blocks, self._switches) if goes_back else None
         grains = [one.model.plant.grain for one in blocks.members if one.model.plant.grain]
         self._pace = Pace(job.coupling, self._step, grains, guide, self._switches)
@@ -180,7 +182,11 @@ class Coupler:
                 end = pace.end(now, stop)
             self._size = size = end - now
             for signal in self._offered:
-                signal.offer(size)
+                if (cut := signal.offer(size)) and cut > pace.aim / 30 and not pace.grain:
+                    self._size = size = (end := now + size / 8) - now  # it may really pass there
+                    for one in self._offered:
+                        one.offer(size)
+                    break
             if self._discrete:
                 load(self._discrete, values)
             for slopes in self._slopes:

@@ -77,6 +77,7 @@ class Estimate:
 
     def __init__(self, blocks: Blocks, layout: Layout) -> None:
         self._signals, self._outputs = blocks.signals, dict[Member, list[Output]]()
+        self._sums: dict[Signal, tuple[float, float]] = {}
         self._sources: dict[Member, list[Signal]] = {}
         """The signals that reach each plant without passing a state."""
         for member in blocks.members:
@@ -123,7 +124,16 @@ class Estimate:
                     one.drift += weight * drift
                     due = abs(signal.rate) * size / _swings(signal) ** 2 + share * signal.scale
                     worst = max(worst, drift / due)
-        return worst
+        return max(worst, *map(self._recent_misses, self._signals.values()))
+
+    def _recent_misses(self, signal: Signal) -> float:
+        """What those since the last probe would add up to, in a signal that swings."""
+        missed, travel = self._sums.get(signal, (0.0, 0.0))
+        self._sums[signal] = signal.missed, signal.travel
+        if _swings(signal) < 1.5 or signal.travel == travel:
+            return 0.0
+        miss = (signal.missed - missed) / (signal.travel - travel)
+        return miss / max(signal.scale, signal.blur) * _swings(signal) ** 2
 
     def effects(self, member: Member, samples: Samples) -> list[float | None]:
         """From the row before a step, after it and after a nudge: what has followed the nudge.
@@ -140,7 +150,7 @@ class Estimate:
 
     def result(self, history: History, late: float) -> Inside:
         """Errors grow with each swing, as a phase drifts. Jumps were `late` by a share of time."""
-        errors, sags = {}, 0.0
+        errors, sags = {}, {}
         for name, signal in self._signals.items():
             errors[name] = (signal.missed / signal.scale**2 + late) * _swings(signal)
         for one in itertools.chain(*self._outputs.values()):
@@ -151,9 +161,9 @@ class Estimate:
             drift = one.drift / one.scale * _swings(one.signal) if one.signal else 0.0
             lag = one.worst.error(one.scale) if one.worst else 0.0
             errors[one.name] = float(errors.get(one.name, 0.0) + drift + lag)
-            sags += one.sags / one.scale
+            sags[one.name] = float(one.sags / one.scale)
         is_calm = all(_swings(signal) <= MOST_SWINGS for signal in self._signals.values())
-        return Inside(errors, float(sags), is_calm)
+        return Inside(errors, sags, is_calm)
 
 
 def _relative_rate(signal: Signal) -> float:

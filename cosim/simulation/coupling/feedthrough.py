@@ -98,6 +98,8 @@ class Feedthrough:
         signals, newton = [self._signals[name] for name in cuts], Newton(len(cuts))
         precision = (self._layout.job.coupling or 0) / 100
 
+        drift = 10 * NUDGE * any(node.member and node.member.needs_nudge for node, _ in turns)
+
         def put(numbers: Sequence[float]) -> None:
             for slot, number in zip(slots, numbers, strict=True):
                 values[slot] = number
@@ -118,7 +120,7 @@ class Feedthrough:
             def allowed(cut: int, residual: float) -> float:
                 """States move a little in each nudge, and no solution is more exact than that."""
                 move = max(abs(guess[cut] - signals[cut].value), residual)
-                return precision * signals[cut].scale + 10 * NUDGE * move
+                return precision * signals[cut].scale + drift * move
 
             guess = [values[slot] for slot in slots]
             if not newton.solve(around, guess, allowed):

@@ -51,8 +51,8 @@ class Inside(NamedTuple):
 
     errors: Mapping[str, float]
     """By signal, as a share of its range. They are meant to be too high rather than too low."""
-    sags: float
-    """Of all outputs in all steps. It falls with the step where errors are of the second order."""
+    sags: Mapping[str, float]
+    """By output, their sum. It falls with the step where errors are of the second order."""
     is_calm: bool
     """Whether no signal has swung so often that an error may have grown in any way."""
 

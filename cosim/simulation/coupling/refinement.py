@@ -22,10 +22,12 @@ LENIENCE = 10
 """An error that shorter steps do not reduce gives a note up to so many times the tolerance."""
 DIVERGED = 1 / 3
 """The share of its range by which half of a plant's own step may change a signal."""
-FAR = 30
-"""A first run that may miss the tolerance by this factor is repeated with a ratio of 3."""
+FIRST_RATIO = 3
+"""With 2, errors of two orders that cancel in the first run would too often go unseen."""
 NEAR = 0.3
 """Runs that are further apart show no order of convergence."""
+SLIGHT = 0.1
+"""Sags that add up to less of an output's range are not those of a plant that is too quick."""
 MARGIN = 1.5
 """On an estimate from an observed order of convergence."""
 
@@ -115,7 +117,7 @@ class Refinement:
             if findings.inside.is_calm and not findings.bracket and error <= tolerance:
                 return Verdict(error)
             self._is_trial = any(not one.fixed_step for one in job.plants if one.step)
-            self._repeat(findings.guide, 2 if error < FAR * tolerance else 3)
+            self._repeat(findings.guide, FIRST_RATIO)
             return None
         comparison = compare(before.history, findings.history, findings.bracket)
         ratio = self.guide.ratio
@@ -147,8 +149,10 @@ class Refinement:
             for order in 2, 1.75, 1.5, 1.25:
                 if far * (1 - second**-order) >= 0.9 * near * (first**order - 1):
                     return order
-        elif 0 < fine.inside.sags < coarse.inside.sags and self._gaps[-1][1] < NEAR:
-            return min(1 + math.log(coarse.inside.sags / fine.inside.sags, self.guide.ratio), 2)
+        elif self._gaps[-1][1] < NEAR and any(fine.inside.sags.values()):
+            deep = (item for item in fine.inside.sags.items() if item[1] > SLIGHT)
+            fall = min((coarse.inside.sags[name] / sags for name, sags in deep), default=math.inf)
+            return min(1 + math.log(max(fall, 1), self.guide.ratio), 2)
         return 1
 
     def _ratio(self, order: float) -> int:

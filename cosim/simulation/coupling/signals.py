@@ -28,7 +28,8 @@ class Wire(NamedTuple):
 class Signal:
     """A parabola ``value + slope * t + bend * t**2``, where `t` counts from the present.
 
-    It is only as steep as the last two steps agree on. So it stays flat after a jump, and never
+    Unless its slopes or its bends agree, it is only as steep as the gentler of two steps. So
+    it stays flat after a jump, and never
     leads past a relay's level.
     """
 
@@ -79,13 +80,14 @@ class Signal:
         if self.high - self.low > self.scale:
             self.scale = self.high - self.low
 
-    def offer(self, size: float) -> None:
-        """Give its readers the mean over the next step."""
-        mean = self.value + size * (0.5 * self.slope + size * self.bend / 3)
+    def offer(self, size: float) -> float:
+        """Give its readers the mean over the next step. Give what its bounds have cut off that."""
+        mean, cut = self.value + size * (0.5 * self.slope + size * self.bend / 3), 0.0
         if not self.floor <= mean <= self.ceiling:
-            mean = self._bounded(mean)
+            cut = abs(mean - (mean := self._bounded(mean))) / self.scale
         for inputs, position, _, scale, offset in self.wires:
             inputs[position] = mean * scale + offset
+        return cut
 
     def tilt(self, size: float) -> float:
         """The slope over the next step, unless that would lead out of its bounds."""
@@ -114,7 +116,8 @@ class Signal:
         rate, span = change / size, size + self.size
         turn = rate - before
         curve = turn / span
-        miss = (curve - self.curve if curve > self.curve else self.curve - curve) * size * span
+        twist = curve - self.curve
+        miss = (twist if twist > 0 else -twist) * size * span
         distance = change if change > 0 else -change
         self.travel += distance
         if self.low <= value <= self.high:
@@ -123,7 +126,7 @@ class Signal:
             self.widen(value)
             is_setting_out = rate * curve > 0 and self.travel < 1.1 * self.scale
             scale = self.scale * ONSET if is_setting_out else self.scale
-        if turn * turn <= rate * before:
+        if turn * turn <= rate * before or 4 * twist * twist < curve * self.curve:
             self.slope, self.bend = rate + curve * size, curve
         elif distance and self._is_jump(distance, size, notable):
             self.jump, self.swing = change, distance

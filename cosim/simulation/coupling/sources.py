@@ -45,6 +45,9 @@ class Ramps:
             signal.rate = signal.slope
             jumps |= abs(value - signal.value) > 1e-6 * signal.scale
             signal.shift(value)
+            if until < math.inf:
+                signal.widen(value + signal.slope * (until + self._warm_up - now))
+            signal.floor, signal.ceiling = -math.inf, math.inf  # it is no prediction
             values[signal.slot] = value
             self.knot = min(self.knot, until + self._warm_up)
         return jumps

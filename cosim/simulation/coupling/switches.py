@@ -43,18 +43,24 @@ class Switches:
         times: Sequence[Bracket],
     ) -> None:
         self._signals = {signal.name: signal for signal in signals}
-        self._tolerance = tolerance
+        self._tolerance, self._longest = tolerance, usual
         self._finest, self._usual = FINEST * tolerance, usual
         self.levels = dict(levels)
         self.times: list[Bracket] = []
         self._jumps: dict[tuple[Signal, int], tuple[float, float]] = {}
         """By signal and order of height: the longest step with such a jump, and their sum."""
         self._stop = 0.0
+        self._guarded: Sequence[tuple[Sequence[Signal], Sequence[Signal]]] = ()
         self._parts = min(max(TIMED_STEPS // max(len(times), 1), PARTS), PARTS**2)
         self._ahead = sorted(times, reverse=True)
         self.are_expected = bool(levels or times)
         """Whether there may be a bracket to look out for."""
         self._latest: dict[str, float] = {}
+
+    def guard(self, blocks: Sequence[tuple[Sequence[Signal], Sequence[Signal]]]) -> None:
+        """For a run with no repeat: the inputs and outputs of each block that may be a relay."""
+        self._guarded = blocks
+        self.are_expected |= bool(blocks)
 
     def is_vague(self, signal: Signal, start: float, end: float) -> bool:
         """Whether a jump in this step would be worth finding more exactly."""
@@ -122,5 +128,16 @@ class Switches:
                     longest = min(
                         longest, max(0.8 * distance - passage / 2, passage / PARTS, finest)
                     )
-        self.are_expected = bool(self.levels or ahead)
-        return longest
+        self.are_expected = bool(self.levels or ahead or self._guarded)
+        return min(longest, self._careful()) if self._guarded else longest
+
+    def _careful(self) -> float:
+        """While a block's outputs stand still, its inputs move by only a tolerance in each step."""
+        careful = self._longest
+        for inputs, outputs in self._guarded:
+            if not any(signal.rate for signal in outputs):
+                for signal in (one for one in inputs if one.slope):
+                    reach = self._tolerance * max(signal.scale, signal.blur) / abs(signal.slope)
+                    careful = min(careful, max(reach, FINEST * self._longest))
+        self._usual = careful
+        return careful if careful < self._longest else math.inf
