@@ -52,7 +52,7 @@ def _is_factor(word: str) -> bool:
 def command(
     request: Request, traces: bool | None, half_step: bool, real_time: float | None, row: int | None
 ) -> None:
-    """Run scenario files, folders or shipped names. An interrupted sweep resumes."""
+    """Run scenario files, folders, shipped names, FMUs or SSPs. An interrupted sweep resumes."""
     scenarios = request.scenarios(row)
     folders = {one.name: request.folder(one, several=len(scenarios) > 1) for one in scenarios}
     claim_folders(scenarios, folders, traces=traces)

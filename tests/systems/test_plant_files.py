@@ -65,6 +65,20 @@ def test_plant_swaps_one_part():
     }
 
 
+def test_a_system_may_be_the_one_part(folder):
+    (folder / "boxed.yaml").write_text("plants: {core: co2_heat_pump_large}")
+    assert fmus(loaded(plant=["vehicle", "boxed"])) == {
+        "heat_pump.core": "co2_heat_pump_large",
+        "cabin": "cabin",
+    }
+
+
+def test_one_part_never_replaces_a_system_that_does_not_load(folder):
+    (folder / "broken.yaml").write_text("plants: {first: gain.fmu, second: lost.fmu}")
+    with pytest.raises(cosim.InputError, match=r"no file 'lost\.fmu'"):
+        cosim.load(chain("broken"), plant="gain.fmu", in_process=True)
+
+
 def test_a_swapped_part_stays_connected(folder):
     (folder / "double.yaml").write_text("fmu: gain.fmu\nparameters: {gain: 5}")
     assert finals(chain(), overrides={"plant.first": "double"}) == [15]

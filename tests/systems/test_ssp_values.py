@@ -158,6 +158,17 @@ def test_arrays_are_bound_and_connected_whole():
     assert (found["y[1]"], found["y[2]"]) == (7, 16)
 
 
+def test_a_structural_parameter_sizes_what_is_connected():
+    values = {"n": tag("ssv:UInt64", value=3), "weights": tag("ssv:Float64", value="1 2 3")}
+    shape = (
+        [component("a", "vector", [bind(values)]), component("b", "arrays")],
+        [connect("a:y", "b:u")],
+    )
+    found = last(*shape, files={"resources/vector.fmu": specimen("vector", 3)})
+    assert [found["a.y[3]"], found["b.y[1]"]] == pytest.approx([24, 48])
+    assert "resizes arrays of a" in refusal(plant="system.ssp", duration=1, parameters={"a.n": 4})
+
+
 def test_a_connector_may_be_an_alias():
     def aliased(xml):
         return re.sub(

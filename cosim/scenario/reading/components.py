@@ -9,6 +9,7 @@ from cosim.scenario.reading import catalog
 from cosim.scenario.reading.cache import Cache
 from cosim.scenario.reading.document import Document, Keys, Origin, Place
 from cosim.scenario.reading.layers import of_part, only, part_named, system_keys
+from cosim.scenario.reading.parameters import resized
 from cosim.scenario.reading.plant_source import PlantSource, System, source_in, with_its_file
 from cosim.scenario.reading.ssp.files import labelled
 from cosim.scenario.reading.ssp.mapping import add_mapped
@@ -34,6 +35,7 @@ def components_of(
         structure.root.refuse("two components have the same dotted name; give one another")
     layers = [_first_layer(structure), *(_flattened(one, scopes) for one in layers)]
     definition, top = system_keys(layers, scopes, problems)
+    top = top.document.with_value(("content",), structure.hash, place).top  # for the provenance
 
     def sources(values: Bound) -> dict[Scope, PlantSource]:
         failures, found, own = Problems(), {}, defaultdict[Scope, Values](dict)
@@ -49,21 +51,32 @@ def components_of(
         failures.raise_any()
         return found
 
-    failures, notes = Problems(), list[str]()
-    fmus = {scope: one.description for scope, one in sources({}).items()}
-    network = Network(structure, fmus, failures)
-    add_mapped(network, definition, top, failures)
-    signals = signals_of(network.sources(), bound_values(network, notes, failures), failures)
+    def connected(plants: dict[Scope, PlantSource], failures: Problems) -> System:
+        network = Network(structure, {at: one.description for at, one in plants.items()}, failures)
+        add_mapped(network, definition, top, failures)
+        notes = [f"the connectors {some_of(network.lacking)} are left out: no FMU has them"]
+        notes = notes if network.lacking else []
+        signals = signals_of(network.sources(), bound_values(network, notes, failures), failures)
+        return System(definition, top, {}, structure, signals, notes)
+
+    plants, failures = sources({}), Problems()
+    if any(map(_is_resizable, plants.values())):  # its values give its arrays their sizes
+        first = connected(plants, Problems()).signals
+        assert first
+        plants = {at: resized(one, {}) for at, one in sources(first.values).items()}
+    system = connected(plants, failures)
+    signals = system.signals
+    assert signals
     for key in definition.parameters:
         if not part_named(key, scopes) and key not in signals.parameters:
             remedy = suggestion(key, [*signals.parameters, *(f"{one}." for one in scopes)])
             failures.add(top / "parameters" / key, f"no parameter or component {key!r}; {remedy}")
     failures.raise_any()
-    if network.lacking:
-        notes.append(f"the connectors {some_of(network.lacking)} are left out: no FMU has them")
-    top = top.document.with_value(("content",), structure.hash, place).top  # for the provenance
-    system = System(definition, top, {}, structure, signals, notes)
-    return [*sources(signals.values).values()], system
+    return [resized(one, {}) for one in sources(signals.values).values()], system
+
+
+def _is_resizable(source: PlantSource) -> bool:
+    return any(x.causality == "structuralParameter" for x in source.description.variables.values())
 
 
 def _read(place: Place) -> Structure:

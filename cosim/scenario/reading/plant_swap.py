@@ -1,13 +1,14 @@
 """``--plant``: which of a scenario's plants another one replaces, and what it keeps of that."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from cosim.errors import InputError, Problems
-from cosim.scenario.reading import overrides, schema
+from cosim.scenario.reading import catalog, overrides, schema
 from cosim.scenario.reading.cache import Cache
 from cosim.scenario.reading.document import Document, Keys, Place, named
-from cosim.scenario.reading.plant_source import PlantSource
+from cosim.scenario.reading.plant_source import PlantSource, spelt_out, with_its_file
 from cosim.scenario.reading.systems import named_sources, sources_of
 from cosim.scenario.reading.validation import validate
 
@@ -21,12 +22,13 @@ def with_plant(document: Document, use: str, cache: Cache) -> Document:
     try:
         present = sources_of(definition, top, cache, problems)
     except InputError:
-        if len(definition.plant) > 1:
+        if len(definition.plant) > 1 or _is_system(top / "plant", definition, cache):
             raise
         return document.with_value(("plant",), use, place)  # what is replaced need not exist
-    if parts[0].systems:
+    is_one_part = len(_interfaces(parts)) == 1 < len(_interfaces(present))
+    if parts[0].systems and not is_one_part:
         return _with_system(document, use, parts, present, place)
-    new = parts[0]
+    new = next((one for one in parts if one.interface), parts[0])
     wanted = new.interface and new.interface.name
     revised = [old for old in present if _is_fmu(use) and _is_revision(new, old)]
     matches = revised or [
@@ -49,6 +51,15 @@ def with_plant(document: Document, use: str, cache: Cache) -> Document:
     if old.interface and not wanted:
         entry["interface"] = str(old.interface.path)
     return _with_entry(document, keys, entry, place)
+
+
+def _is_system(place: Place, definition: schema.ScenarioFile, cache: Cache) -> bool:
+    """Whether a scenario's only entry holds several plants, though it may not load."""
+    with suppress(InputError, ValueError):
+        entry = spelt_out((place / next(iter(definition.plant), "")).part)
+        keys = with_its_file([entry], cache, Problems())[0][0].data
+        return "plants" in keys or catalog.is_ssp(keys.get("fmu"))
+    return False
 
 
 def _renames(document: Document, keys: Keys) -> dict[str, str]:

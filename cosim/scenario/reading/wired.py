@@ -30,12 +30,19 @@ def plants_of(
     parameters = _passed_on(definition.parameters, top, components, problems)
     definition = definition.model_copy(update={"parameters": parameters})
     try:
-        return [wired(one, problems) for one in plant.plants_of(definition, top, cache, problems)]
+        plants = plant.plants_of(definition, top, cache, problems)
     except InputError as error:
         structures = filter(None, {one.systems[-1].structure: 0 for one in components})
         raise labelled(
             error, [x.file for one in structures for x in one.components.values()]
         ) from None
+    for source, one in zip(sources, plants, strict=True):
+        if source.scope and len(source.description.variables) != len(
+            one.source.description.variables
+        ):
+            cause = f"this resizes arrays of {source.name}, which its system has connected by now"
+            problems.add(top / "parameters", f"{cause}; set it under the plant's `parameters`")
+    return [wired(one, problems) for one in plants]
 
 
 def _passed_on(
