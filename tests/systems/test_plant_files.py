@@ -84,6 +84,18 @@ def test_a_swapped_part_stays_connected(folder):
     assert finals(chain(), overrides={"plant.first": "double"}) == [15]
 
 
+def test_null_removes_a_part():
+    job = cosim.load(
+        chain(), overrides={"plant.second": None, "inputs.y": 0}, in_process=True
+    ).jobs[0]
+    assert [one.name for one in job.plants] == ["first"]
+
+
+def test_a_mistyped_key_is_no_part():
+    with pytest.raises(cosim.InputError, match="no key 'stepp'; did you mean 'step'"):
+        cosim.load(chain(), overrides={"plant.stepp": 1}, in_process=True)
+
+
 def test_its_parameters_and_formulas_apply():
     assert run(**chain()).frame.iloc[-1][["middle", "y", "total"]].tolist() == [2, 6, 8]
 

@@ -81,6 +81,9 @@ def test_formulas_name_odd_signals_in_backticks():
 
 
 def test_a_connected_input_takes_no_other_value():
+    assert "cannot be removed" in refusal(
+        scenario({"use": "house.ssp", "plants": {"room.air": None}})
+    )
     assert "two writers" in refusal(scenario(inputs={"room.air.u": 1}))
     assert "room.air.u is connected to room.heater.y" in refusal(
         scenario(parameters={"room.air.u": 1})

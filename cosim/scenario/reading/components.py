@@ -8,7 +8,7 @@ from cosim.errors import InputError, Problems, some_of, suggestion
 from cosim.scenario.reading import catalog
 from cosim.scenario.reading.cache import Cache
 from cosim.scenario.reading.document import Document, Keys, Origin, Place
-from cosim.scenario.reading.layers import of_part, only, part_named, system_keys
+from cosim.scenario.reading.layers import of_part, only, part_named, removal, system_keys
 from cosim.scenario.reading.parameters import resized
 from cosim.scenario.reading.plant_source import PlantSource, System, source_in, with_its_file
 from cosim.scenario.reading.ssp.files import labelled
@@ -35,6 +35,8 @@ def components_of(
         structure.root.refuse("two components have the same dotted name; give one another")
     layers = [_first_layer(structure), *(_flattened(one, scopes) for one in layers)]
     definition, top = system_keys(layers, scopes, problems)
+    for removed in filter(None, (removal(layers, part) for part in scopes)):
+        problems.add(removed, "a component cannot be removed here; make a variant of the system")
     top = top.document.with_value(("content",), structure.hash, place).top  # for the provenance
 
     def sources(values: Bound) -> dict[Scope, PlantSource]:

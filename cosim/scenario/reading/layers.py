@@ -46,6 +46,13 @@ def of_part(layers: Sequence[Document], part: str, parts: Collection[str]) -> li
     return [one for one in found if one.data] or found
 
 
+def removal(layers: Sequence[Document], part: str) -> Place | None:
+    """Where a null is the last that the layers say of a part, if it is."""
+    said = (one for one in reversed(layers) if part in one.at(("plants",)).parts)
+    place = next((one.top / "plants" / part for one in said), None)
+    return place if place and place.part.data is None else None
+
+
 def only(document: Document, keys: Collection[str]) -> Document:
     """A copy without its other keys."""
     return document.holding({key: value for key, value in document.data.items() if key in keys})

@@ -24,6 +24,8 @@ _LISTS = ("controllers", "always")
 def with_setting(document: Document, path: str, value: Any, source: Place) -> Document:
     """A copy with `value` at a dotted path. A list's entry goes by its name, or its position."""
     document, keys = _located(document, path, source)
+    if keys[-2:-1] == ("plants",) and isinstance(value, int | float):  # no part, but a mistyped key
+        keys = (*keys[:-2], keys[-1])
     return document.with_value(keys, value, source)
 
 

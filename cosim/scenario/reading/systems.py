@@ -12,7 +12,7 @@ from cosim.formula import parse_formula
 from cosim.scenario.reading import catalog, schema
 from cosim.scenario.reading.cache import Cache
 from cosim.scenario.reading.document import Document, Keys, Place
-from cosim.scenario.reading.layers import OF_ONE_PART, of_part, part_named, system_keys
+from cosim.scenario.reading.layers import OF_ONE_PART, of_part, part_named, removal, system_keys
 from cosim.scenario.reading.plant_source import (
     PlantSource,
     System,
@@ -84,12 +84,14 @@ class _Reader:
         definition, top = system_keys(layers, parts, self.problems)
         _check_keys(definition, top, parts, self.problems)
         failures, sources = Problems(), []
-        for part in parts:
+        for part in (one for one in parts if not removal(layers, one)):
             with failures.at(top / "plants" / part):
                 called, its = f"{name}.{part}" if name else part, of_part(layers, part, parts)
                 sources += self.sources(called, its, (*keys, "plants", part), [*within, path])
             if self.count > MOST_PLANTS:
                 break
+        if not (sources or len(failures)):
+            failures.add(top / "plants", "the system has no plants left; keep one")
         failures.raise_any()
         return _joined(sources, System(definition, top, {}), self.problems)
 
