@@ -249,7 +249,7 @@ def altair(root: Path) -> Iterator[Case]:
         overrides = {
             "duration": times[-1],
             "sample_period": times[times > 0][0],
-            **ticks.get(fmu.stem, {}),
+            **(reset if fmu.stem == "counter_with_reset" else {}),
         }
         if (table := fmu.with_name("input.csv")).exists():
             overrides[f"inputs.{pd.read_csv(table).columns[1]}"] = {

@@ -120,8 +120,10 @@ def _source(
     file, element = component.file, component.element
     origin = Origin(element.file.label, file.path.parent, element.line)
     blank = Document(None, origin, {})
-    parameters = {name: place.part.holding(value) for name, (value, place) in values.items()}
-    given = Document({name: one.data for name, one in parameters.items()}, origin, {**parameters})
+    parameters: dict[str | int, Document] = {
+        name: place.part.holding(value) for name, (value, place) in values.items()
+    }
+    given = Document({name: one.data for name, one in parameters.items()}, origin, parameters)
     entry = blank.holding({"fmu": f"./{file.path.name}", "kind": component.kind})
     entry = entry.with_value(("parameters",), given.data, given.top)
     if any(one.data.get("use") for one in layers):
