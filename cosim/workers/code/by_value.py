@@ -99,6 +99,12 @@ class _Pickles(NamedTuple):
     """The packages that it names."""
 
 
+class _Failure(NamedTuple):
+    error: Exception
+    met: set[str]
+    """The modules that the pickler had come to."""
+
+
 def in_file(path: Path, name: str) -> ByValue:
     """The member `name` of a Python file."""
     source = Source(str(path), path.read_bytes())
@@ -164,12 +170,13 @@ def of_object(thing: Any) -> ByName | ByValue:
         return installed(module, name)
     folder = str(Path(file).absolute().parent if file and not is_of_a_library(file) else Path.cwd())
     modules, label = users_modules(), name or type(thing).__name__
-    copied = list(modules.values())
-    pickles = _pickles(thing, copied)
-    if isinstance(pickles, Exception):
-        copied = [one for one in modules.values() if isinstance(_pickles(one, [one]), tuple)]
-        pickles = _pickles(thing, copied)
-    if isinstance(pickles, tuple):
+    copied = set(modules.values())
+    while isinstance(pickles := _pickles(thing, copied), _Failure):
+        met = {modules[name] for name in pickles.met & modules.keys()} & copied
+        if not (refusing := {one for one in met if isinstance(_pickles(one, [one]), _Failure)}):
+            break
+        copied -= refusing
+    if isinstance(pickles, _Pickles):
         digest = hashlib.sha256(pickles.steady).hexdigest()
         left = {x.partition(".")[0] for x in modules.keys() - {one.__name__ for one in copied}}
         original, imports = thing if name else None, frozenset(left & pickles.imports)
@@ -178,8 +185,8 @@ def of_object(thing: Any) -> ByName | ByValue:
     with suppress(OSError, TypeError):
         source = inspect.getsource(thing if name else type(thing))
     refusal = (
-        f"{label} cannot be sent to a worker ({pickles}); create that object in the controller's "
-        "start method, or run with in_process=True"
+        f"{label} cannot be sent to a worker ({pickles.error}); create that object in the "
+        "controller's start method, or run with in_process=True"
     )
     return ByValue(b"", label, combined([source]), folder, thing, refusal)
 
@@ -205,12 +212,12 @@ def _late_imports(code: CodeType) -> Iterator[str]:
         yield from (one.partition(".")[0] for one in code.co_consts if isinstance(one, str))
 
 
-def _pickles(thing: Any, modules: Collection[ModuleType]) -> _Pickles | Exception:
+def _pickles(thing: Any, modules: Collection[ModuleType]) -> _Pickles | _Failure:
     """With `modules` by value, also those that are only imported inside a function."""
     import cloudpickle
 
     late: set[str] = set()
-    named: set[str] = set()
+    met: set[str] = set()
 
     class Steady(cloudpickle.Pickler):  # type: ignore[misc]
         def reducer_override(self, one: Any) -> Any:
@@ -218,8 +225,7 @@ def _pickles(thing: Any, modules: Collection[ModuleType]) -> _Pickles | Exceptio
                 late.update(_late_imports(one))
                 return self.dispatch_table[CodeType](one.replace(co_filename="", co_firstlineno=1))
             if isinstance(one, ModuleType | FunctionType | type):
-                home = one.__name__ if isinstance(one, ModuleType) else str(one.__module__)
-                named.add(home.partition(".")[0])
+                met.add(one.__name__ if isinstance(one, ModuleType) else str(one.__module__))
             if isinstance(one, FunctionType) and "" in _late_imports(one.__code__):
                 late.add(str(one.__module__).partition(".")[0])  # from . import
             reduced = super().reducer_override(one)
@@ -239,10 +245,11 @@ def _pickles(thing: Any, modules: Collection[ModuleType]) -> _Pickles | Exceptio
                 Steady(steady := io.BytesIO()).dump(whole)
                 wanted = {x.__name__: x for x in modules if x.__name__.partition(".")[0] in late}
                 if len(wanted) == len(carried):
+                    named = {name.partition(".")[0] for name in met}
                     return _Pickles(cloudpickle.dumps(whole), steady.getvalue(), named | late)
                 carried = dict(sorted(wanted.items()))
         except Exception as error:  # each type refuses in its own way
-            return error
+            return _Failure(error, met)
         finally:
             for module in added:
                 cloudpickle.unregister_pickle_by_value(module)
