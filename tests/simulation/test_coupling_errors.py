@@ -188,3 +188,25 @@ def test_a_simulation_cannot_be_repeated_and_takes_shorter_steps(has_relay):
         found = simulation.finish()
     error = error_of_run(found, {signal: truth(found.trace.time)})
     assert error < min(3 * found.coupling_error, 0.01)
+
+
+def test_a_jump_at_the_very_end_is_passed_on():
+    plants = {"timer": model(output="u = time > 2.9999999", u=0), "gain": GAIN}
+    assert list(run(plant=plants, duration=3).trace["y"]) == [0, 0, 0, 1]
+
+
+def test_a_real_output_that_only_claims_to_be_discrete():
+    def claiming(xml):
+        return xml.replace('variability="continuous"', 'variability="discrete"')
+
+    source = model(output="u = sin(time)", u=0, options={"edit": claiming})
+    sink = model("u", step="y += u * size", y=0, options={"edit": claiming})
+    found = run(plant={"source": source, "sink": sink}, duration=6)
+    assert found.trace["y"] == pytest.approx(1 - np.cos(found.trace.time), abs=2e-3)
+
+
+def test_half_the_step_is_a_quarter_of_the_tolerance():
+    scenario = {"plant": oscillator(), "duration": 9, "metrics": {"end": {"final": "x"}}}
+    (found,) = cosim.run(scenario, half_step=True, in_process=True).runs
+    assert found.half_step.coupling_error < 0.00025
+    assert 0 < abs(found.moves["end"]) < 0.002

@@ -3,6 +3,7 @@
 The engine's row would not do, since it takes the next inputs before the plants have arrived.
 """
 
+import math
 from array import array
 from collections.abc import Iterable, Sequence
 
@@ -12,7 +13,7 @@ from cosim.simulation.coupling.feedthrough import Feedthrough
 from cosim.simulation.coupling.findings import Guide
 from cosim.simulation.coupling.members import Inputs, Member, OwnStep, load
 from cosim.simulation.coupling.network import Network, declared_range, is_continuous
-from cosim.simulation.coupling.signals import Signal
+from cosim.simulation.coupling.signals import DOUBTS, Signal
 from cosim.simulation.coupling.sources import Arrivals, Ramps
 from cosim.simulation.inputs import FedInputs
 from cosim.simulation.layout import Layout
@@ -55,6 +56,9 @@ class Blocks:
         self._memory, self._warm_up = memory, float(layout.job.warm_up)
         self._outputs = [slice(one.outputs.start, one.outputs.stop) for one in self.members]
         self.feedthrough = Feedthrough(network, layout, memory, values, self.members, signals)
+        self.end = float(layout.job.warm_up + layout.job.duration) * (1 - 1e-13)
+        for member in self.feedthrough.candidates:
+            member.room = self.end if member.needs_nudge else math.inf
         self._direct: set[Member] | None = None
         self.make_direct(self.feedthrough.candidates)
         self.feedthrough.computing(-self._warm_up, 0.0)
@@ -111,6 +115,13 @@ class Blocks:
             member.has_news = True
         self._memory.header[RUNNING] = 0
 
+    def finish(self, end: float) -> None:
+        """Take the plants that have left room for nudges to the very end."""
+        for member in self.members:
+            if member.room < math.inf:
+                member.room = math.inf
+                member.step(end)
+
     def publish(self) -> None:
         """Copy the members' outputs into the engine's row."""
         memory, values = self._memory, self.values
@@ -126,5 +137,7 @@ def _signals(network: Network, layout: Layout, guide: Guide) -> dict[str, Signal
         signals[name] = signal = Signal(name, layout.slots[name], guide.scales.get(name, 0.0))
         if name in ports:
             signal.is_continuous = is_continuous(ports[name])
+            if ports[name].type.startswith("Float") and not signal.is_continuous:
+                signal.doubts = DOUBTS
             signal.bound(*declared_range(ports[name]))
     return signals

@@ -11,6 +11,8 @@ from cosim.trace import Array
 
 COARSE_RESOLUTION = 1e-2
 """To tell a gap from the noise of solvers, a range counts as this share of a signal's size."""
+UNSEEN = 0.1
+"""A range is that at the instants, and at least this share of that over all steps."""
 EDGE = 5
 """A change that is so many times those before and after it is a jump."""
 
@@ -36,14 +38,16 @@ class Comparison(NamedTuple):
 def compare(coarse: History, fine: History, bracket: float) -> Comparison:
     """At the instants that both have kept, after the warm-up. Jumps lie within `bracket`."""
     quantum = 1e-12 * (fine.time[-1] - fine.time[0]) or 1.0
-    ticks = (np.rint(one.time / quantum + 0.1234) for one in (coarse, fine))
-    common, here, there = np.intersect1d(*ticks, return_indices=True)
+    first, second = (np.rint(one.time / quantum + 0.1234) for one in (coarse, fine))  # never a tie
+    common, here, there = np.intersect1d(first, second, return_indices=True)
     here, there = here[common >= 0], there[common >= 0]
     time = fine.time[there]
     gaps, timing, coarse_gap, worst = {}, {}, 0.0, np.zeros(len(time))
     for name, column in fine.outputs.items():
         ours, theirs, size = column[there], coarse.outputs[name][here], np.abs(column).max()
-        scale = max(np.ptp(column), fine.ranges.get(name, 0), RESOLUTION * size, LEAST_RANGE)
+        scale = max(
+            np.ptp(column), fine.ranges.get(name, 0) * UNSEEN, RESOLUTION * size, LEAST_RANGE
+        )
         gap, timing[name] = np.abs(ours - theirs) / scale, 0.0
         if step := max(coarse.own_steps.get(name, 0), fine.own_steps.get(name, 0)):
             count = (time - fine.time[0]) / step
@@ -62,8 +66,8 @@ def compare(coarse: History, fine: History, bracket: float) -> Comparison:
         so_far = np.maximum.accumulate(gap)
         abrupt = (gap[1:] > 100 * so_far[:-1]) & (gap[1:] > 1e-3 * np.ptp(column))
         if abrupt.any():
-            first = int(abrupt.argmax()) + 1
-            partings.append(Parting(float(time[first]), name, float(worst[:first].max())))
+            at = int(abrupt.argmax()) + 1
+            partings.append(Parting(float(time[at]), name, float(worst[:at].max())))
     return Comparison(gaps, coarse_gap, timing, min(partings, default=None))
 
 
@@ -75,4 +79,4 @@ def _edges(values: Array) -> NDArray[np.bool_]:
 
 def _between(edges: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """The instants that lie between two such edges: one run has jumped, and the other not yet."""
-    return np.append(edges, False) & np.append(False, edges)
+    return np.asarray(np.append(edges, False) & np.append(False, edges))

@@ -162,7 +162,7 @@ class Coupler:
         history = self._course.history(self._now, self._blocks.signals)
         bracket, total = self._switches.steps()
         inside = self._estimate.result(history, total / (self._now or 1))
-        return Findings(self.guide(), self._count, bracket, inside, history)
+        return Findings(self.guide(), self._count, bracket, bool(self._rollback), inside, history)
 
     # The work.
 
@@ -226,6 +226,8 @@ class Coupler:
                     pace.restrain(size, error / self._tolerance)
             if blocks.stopped:
                 return self._stop(size)
+        if stop >= blocks.end:
+            blocks.finish(stop)
         blocks.publish()
         return 0
 
@@ -247,7 +249,7 @@ class Coupler:
             for signal in jumped:
                 self._switches.add(signal, self._now, size)
             self._blocks.pass_on(self._now, size, everything=True)
-            self._pace.restart(self._now)
+            self._pace.restart(self._now, anew=sum(one.needs_trial() for one in jumped) > 0)
 
     def _stop(self, size: float) -> int:
         """End the run with the step in which a plant has asked for that."""

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from cosim.simulation.coupling.blocks import Blocks
 from cosim.simulation.coupling.findings import History, Inside
 from cosim.simulation.coupling.members import NUDGE, Member
-from cosim.simulation.coupling.network import is_continuous, upstream
+from cosim.simulation.coupling.network import upstream
 from cosim.simulation.coupling.signals import LEAST_RANGE, RESOLUTION, Signal
 from cosim.simulation.layout import Layout
 
@@ -39,7 +39,7 @@ class Lag(NamedTuple):
 
 
 class Output:
-    """What probes have shown of one continuous output."""
+    """What probes have shown of one real output."""
 
     def __init__(self, name: str, slot: int, value: float, signal: Signal | None) -> None:
         self.name, self.slot, self.signal = name, slot, signal
@@ -82,7 +82,7 @@ class Estimate:
         """The signals that reach each plant without passing a state."""
         for member in blocks.members:
             plant = member.model.plant
-            names = (link.signal for variable, link in plant.outputs if is_continuous(variable))
+            names = (link.signal for x, link in plant.outputs if x.type.startswith("Float"))
             self._outputs[member] = [
                 Output(x, slot := layout.slots[x], blocks.values[slot], blocks.signals.get(x))
                 for x in names

@@ -65,5 +65,7 @@ class Findings(NamedTuple):
     steps: int
     bracket: float
     """The longest step in which a signal jumped."""
+    went_back: bool
+    """Whether the FMUs' states were saved."""
     inside: Inside
     history: History

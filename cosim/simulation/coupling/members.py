@@ -8,7 +8,7 @@ from typing import Literal
 
 from cosim.engine.memory import RUNNING, Memory
 from cosim.engine.parts import Call
-from cosim.simulation.coupling.network import declared_range, is_continuous
+from cosim.simulation.coupling.network import declared_range
 from cosim.simulation.coupling.signals import Signal, Wire
 from cosim.simulation.layout import Layout
 from cosim.simulation.plants import PlantModel
@@ -35,13 +35,13 @@ class Inputs:
         """One for each of `predicted`."""
         self.given: list[Wire] = []
         self.sampled: list[Wire] = []
-        """From a signal that moves to a discrete input, which takes no prediction."""
+        """From a signal that moves to an input that is no real number, and takes no prediction."""
         for position, variable in enumerate(model.inputs):
             link = model.plant.inputs[variable]
             tap = layout.reading(link)
             self.wires.append(wire := Wire(self.values, position, tap.slot, tap.scale, tap.offset))
-            is_tuned = variable.causality == "parameter" and variable.type.startswith("Float")
-            if (signal := signals.get(link.signal)) and (is_tuned or is_continuous(variable)):
+            is_real = variable.type.startswith("Float") and not variable.clocked
+            if (signal := signals.get(link.signal)) and is_real:
                 self.signals.append(signal)
                 self.predicted.append(wire)
                 signal.wires.append(wire)
@@ -86,6 +86,8 @@ class Member:
         self._end = float(layout.job.warm_up + layout.job.duration)
         self.needs_nudge = model.plant.fmu.kind == "co_simulation"
         """FMI lets a Co-Simulation FMU show the effect of an input only after a step."""
+        self.room = math.inf
+        """A step that reaches this time stops a little short, since no nudge may pass the end."""
         self.is_direct = False
         """Whether its outputs are brought up to date with its inputs after each step."""
         self.has_news = True
@@ -96,8 +98,8 @@ class Member:
         """Set its inputs, step it to a time, and fetch its outputs."""
         self._header[RUNNING] = self.block
         clock = self.clock
-        if end >= self._end and self.is_direct and self.needs_nudge:
-            end -= NUDGE * (end - clock)  # room for nudges, since no step may pass the stop time
+        if end >= self.room:
+            end -= NUDGE * (end - clock)
         if end <= clock:
             return
         if self.has_news:

@@ -4,6 +4,7 @@ import operator
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cosim.errors import SimulationError
 from cosim.simulation.ordering import in_order
@@ -46,7 +47,7 @@ class Newton:
     """Keeps its Jacobian while that serves. The first is that of plain substitution."""
 
     def __init__(self, count: int) -> None:
-        self._inverse: Array = -np.eye(count)
+        self._inverse: NDArray[np.floating] = -np.eye(count)
 
     def solve(
         self, around: Around, guess: Sequence[float], allowed: Callable[[int, float], float]
@@ -93,4 +94,4 @@ class Newton:
     def _invert(self, jacobian: Array) -> None:
         """A loop with a gain of 1 has an eigenvalue of 0, whatever the units of its signals."""
         is_regular = np.isfinite(jacobian).all() and min(abs(np.linalg.eigvals(jacobian))) > 1e-8
-        self._inverse = np.linalg.inv(jacobian) if is_regular else -np.eye(len(jacobian))
+        self._inverse = np.linalg.inv(jacobian if is_regular else -np.eye(len(jacobian)))

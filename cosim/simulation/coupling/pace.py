@@ -1,7 +1,7 @@
 """Chooses the size of each step."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 
 from cosim.errors import SimulationError
@@ -40,7 +40,7 @@ class Pace:
         self,
         tolerance: float,
         step: float,
-        grains: Iterable[Fraction],
+        grains: Sequence[Fraction],
         guide: Guide,
         switches: Switches,
     ) -> None:
@@ -48,7 +48,7 @@ class Pace:
         self.notable = NOTABLE * self.aim
         self._switches, self._ratio = switches, guide.ratio
         self._step, self._first = step, FIRST * step / guide.fineness
-        self.grain = float(_common_multiple(grains))
+        self.grain = _common_multiple(grains)
         """Of the solvers that can stop only on a grid; 0 if there is none."""
         self._wanted = self._after = self._first
         """The next step, and the first after a kink."""
@@ -125,9 +125,7 @@ class Pace:
         self._wanted, self.is_fresh, self.calm = max(self._wanted, 1e-11 * now), True, 0
 
 
-def _common_multiple(times: Iterable[Fraction]) -> Fraction:
-    numerators, denominators = [*zip(*(x.as_integer_ratio() for x in times), strict=True)] or [
-        [0],
-        [1],
-    ]
-    return Fraction(math.lcm(*numerators), math.gcd(*denominators))
+def _common_multiple(times: Sequence[Fraction]) -> float:
+    if not times:
+        return 0.0
+    return math.lcm(*(x.numerator for x in times)) / math.gcd(*(x.denominator for x in times))

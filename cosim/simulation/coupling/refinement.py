@@ -120,6 +120,9 @@ class Refinement:
             self._repeat(findings.guide, FIRST_RATIO)
             return None
         comparison = compare(before.history, findings.history, findings.bracket)
+        if findings.went_back and _worst(comparison.gaps) > NEAR:  # saving may have done harm
+            self._latest, self.guide = before, replace(self.guide, trusts_states=False)
+            return None
         ratio = self.guide.ratio
         self._gaps.append((ratio, _worst(comparison.gaps)))
         order = 1 if findings.bracket else self._order(before, findings)

@@ -11,6 +11,7 @@ BLUR = 1e-3
 """The same for the choice of steps, which must not chase the noise of a plant's solver."""
 ONSET = 30
 """While a signal gathers speed on its first way out, its range is expected to grow so much."""
+DOUBTS = 4
 JUMP = 5
 """A change that is so many times the predicted one is a jump."""
 
@@ -34,13 +35,15 @@ class Signal:
     """
 
     __slots__ = (  # noqa: RUF023 (in the order of `__init__`)
-        "name", "slot", "is_continuous", "wires", "value", "slope", "bend",
+        "name", "slot", "is_continuous", "doubts", "wires", "value", "slope", "bend",
         "sample", "rate", "curve", "size", "low", "high", "scale",
         "blur", "least", "floor", "ceiling", "travel", "missed", "jump", "swing",
     )  # fmt: skip
 
     def __init__(self, name: str, slot: int, scale: float) -> None:
         self.name, self.slot, self.is_continuous = name, slot, True
+        self.doubts = 0
+        """For a real number that claims to be discrete: the jumps in a row that refute that."""
         self.wires: list[Wire] = []
         """To the inputs that take its predictions."""
         self.value = self.slope = self.bend = 0.0
@@ -136,9 +139,19 @@ class Signal:
             gentler = rate if rate * rate < before * before else before
             self.slope, self.bend = gentler if rate * before > 0 else 0.0, 0.0
         self.rate, self.curve = rate, curve
+        if self.doubts < DOUBTS:
+            self.doubts = 0
         self.size, self.jump = size, 0.0
         self.missed += miss * distance
         return miss / (scale if scale > self.blur else self.blur)
+
+    def needs_trial(self) -> bool:
+        """After a jump: whether a very short step has to show if it is as discrete as it claims."""
+        if not self.doubts:
+            return False
+        self.doubts -= 1
+        self.is_continuous = not self.doubts
+        return True
 
     def jumps_to(self, value: float, size: float, notable: float) -> bool:
         """Whether it would take this sample for a jump."""
