@@ -24,6 +24,7 @@ def decay(step=None, **more):
         "duration": 2,
         "sample_period": 0.125,
         "metrics": {"end": {"final": "x"}},
+        "coupling": "held",
         **more,
     }
 
