@@ -1,6 +1,6 @@
 """Curves beside their baselines and tubes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,10 +21,12 @@ Checks = list[tuple[int, CurveCheck]]
 
 def failed_charts(run: RunCheck) -> list[Chart]:
     """One for each curve of a run that left its tube."""
-    return [_chart([run], [(0, check)]) for check in run.curves if not check.passed]
+    return [_chart([run], [(0, check)], {}) for check in run.curves if not check.passed]
 
 
-def page_charts(runs: Sequence[RunCheck], panels: Sequence[Panel]) -> tuple[list[Chart], str]:
+def page_charts(
+    runs: Sequence[RunCheck], panels: Sequence[Panel], labels: Mapping[str, str]
+) -> tuple[list[Chart], str]:
     """A chart for each signal, those outside their tubes first, and what is not drawn."""
     compared = [run for run in runs if run.curves]
     outside = [run for run in compared if not all(check.passed for check in run.curves)]
@@ -45,7 +47,7 @@ def page_charts(runs: Sequence[RunCheck], panels: Sequence[Panel]) -> tuple[list
         _left_out("run", len(drawn), len(compared), len(outside)),
         _left_out("signal", len(chosen), len(by_signal), len(failed)),
     ]
-    return [_chart(drawn, checks) for checks in chosen], " ".join(filter(None, said))
+    return [_chart(drawn, checks, labels) for checks in chosen], " ".join(filter(None, said))
 
 
 def _left_out(noun: str, drawn: int, count: int, outside: int) -> str:
@@ -57,7 +59,7 @@ def _left_out(noun: str, drawn: int, count: int, outside: int) -> str:
     return f"These plots have {drawn:,} of {counted(count, noun)}. {rest}"
 
 
-def _chart(runs: Sequence[RunCheck], checks: Checks) -> Chart:
+def _chart(runs: Sequence[RunCheck], checks: Checks, labels: Mapping[str, str]) -> Chart:
     first = checks[0][1]
     lines, bands = [], []
     for index, check in checks:
@@ -65,7 +67,8 @@ def _chart(runs: Sequence[RunCheck], checks: Checks) -> Chart:
         assert trace is not None, "only a run with a trace has curves"
         x, y = trace.time, curve_of(trace, check.signal)
         low, high = check.tube.edges(x)
-        tint, group, held = color(index), runs[index].label, check.signal in trace.held
+        group = labels.get(runs[index].label, runs[index].label)
+        tint, held = color(index), check.signal in trace.held
         old = FAINT if len(runs) == 1 else tint
         rows = np.union1d(_corners(x, low), _corners(x, high))
         bands.append(Band(x[rows], low[rows], high[rows], old, group, "tube", held))

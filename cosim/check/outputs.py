@@ -1,15 +1,15 @@
 """The files of a checked scenario: those of a run, and a picture of what left its tube."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from cosim.check import charts, findings
 from cosim.check.verdict import Verdict
 from cosim.files.folder import OutputFolder, source_of
 from cosim.report import files, page
-from cosim.report.grid import Grid
+from cosim.report.grid import Cell, Grid
+from cosim.report.listing import short_labels
 from cosim.report.messages import shortened
 from cosim.report.overview import MOST_MESSAGES
 from cosim.report.page import Html
@@ -64,13 +64,13 @@ def _page_parts(verdict: Verdict) -> list[Html]:
     lines = [findings.extent(verdict), findings.cause(verdict), *verdict.notes]
     lines += shortened(findings.remarks(verdict), MOST_MESSAGES)
     title = f"Check {findings.outcome(verdict)}"
-    tables = []
+    tables, labels = [], short_labels(verdict.result)
     for grid, hidden in findings.moved(verdict, MOST_ROWS):
-        tables += [_table(grid), page.paragraph(f"... and {hidden:,} more" * bool(hidden))]
+        tables += [_table(grid, labels), page.paragraph(f"... and {hidden:,} more" * bool(hidden))]
     every, hidden = findings.metric_grid(verdict, MOST_ROWS, moved_only=False)
     which = f"{len(every.rows):,} of {len(every.rows) + hidden:,} metrics" if hidden else ""
-    tables.append(page.folded(which or "All metrics", _table(every)))
-    curves, left_out = charts.page_charts(verdict.runs, verdict.result.scenario.panels)
+    tables.append(page.folded(which or "All metrics", _table(every, labels)))
+    curves, left_out = charts.page_charts(verdict.runs, verdict.result.scenario.panels, labels)
     return [
         page.verdict(title, lines, "good" if verdict.passed else "bad"),
         page.section("Baseline against now", *tables),
@@ -80,5 +80,8 @@ def _page_parts(verdict: Verdict) -> list[Html]:
     ]
 
 
-def _table(grid: Grid) -> Html:
-    return page.table(replace(grid, sortable=True))
+def _table(grid: Grid, labels: Mapping[str, str]) -> Html:
+    rows: list[list[Cell | str]] = [
+        [labels.get(run.text, run), *rest] for run, *rest in grid.cells()
+    ]
+    return page.table(Grid(grid.header, rows, grid.labels, sortable=True))

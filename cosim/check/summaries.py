@@ -209,7 +209,9 @@ def _details(verdict: Verdict, pictures: Sequence[Path]) -> Iterator[str]:
     for grid, hidden in findings.moved(verdict, MOST_ROWS):
         yield _table(grid) + f"\n\n... and {hidden:,} more" * bool(hidden)
     if pictures:
-        yield "Pictures: " + ", ".join(_escape(path.as_posix()) for path in pictures)
+        outside = sum(not all(check.passed for check in run.curves) for run in verdict.runs)
+        which = f" of the first of {outside:,} runs" * (outside > len(pictures))
+        yield f"Pictures{which}: " + ", ".join(_escape(path.as_posix()) for path in pictures)
 
 
 def _table(grid: Grid) -> str:

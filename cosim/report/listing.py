@@ -9,8 +9,8 @@ from cosim.metrics.expect import no_value
 from cosim.outcome import Outcome, Run
 from cosim.report import ranking
 from cosim.report.grid import Cell, Grid, assessed, status, value_cell
-from cosim.report.text import counted, heading, number_format, plain_unit
-from cosim.text import CASE_NAME, spelt
+from cosim.report.text import counted, heading, number_format, plain_unit, run_label
+from cosim.text import CASE_NAME, case_label, spelt
 from cosim.trace import Array
 
 MOST_LISTED = 30
@@ -57,6 +57,17 @@ def full_listing(result: Outcome, rows: Sequence[int], *, leading_only: bool = F
     return Grid(table.header, table.rows, table.labels, sortable=True, leading=strong, opens=True)
 
 
+def named_cases(result: Outcome) -> Grid:
+    """The values that each case's name stands for."""
+    others = telling_keys(result)
+    cases = {run.case[CASE_NAME]: run.case for run in result.runs if CASE_NAME in run.case}
+    rows = [
+        [name, case_label({key: x for key, x in case.items() if key not in others})]
+        for name, case in cases.items()
+    ]
+    return Grid(["case", "values"], rows, labels=2, sortable=True)
+
+
 def spread(result: Outcome, runs: Sequence[Run]) -> Grid:
     """The range of each metric over some runs of a sweep."""
     rows: list[Cells] = []
@@ -91,6 +102,17 @@ def telling_keys(result: Outcome) -> dict[str, str]:
         return len(pairs) == len(dict(pairs))
 
     return {CASE_NAME: "case"} | {key: short for key, short in keys.items() if not is_named(key)}
+
+
+def short_labels(result: Outcome) -> dict[str, str]:
+    """For each run's label in a sweep, one that fits a legend: its row, controller and values."""
+    keys, labels = telling_keys(result), {}
+    for row, run in enumerate(result.runs if keys else ()):
+        values = (spelt(run.case[key]) for key in keys if key in run.case)
+        labels[run_label(run.controller, run.case)] = ", ".join(
+            [f"{row}: {run.controller}", *values]
+        )
+    return labels
 
 
 def _grid(labels: list[tuple[str, Cells]], numbers: list[tuple[str, Cells]]) -> Grid:

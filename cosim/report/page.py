@@ -7,16 +7,14 @@ which is read from the installed bokeh package. Its Python side, slow to import,
 import base64
 import functools
 import html
-import json
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import orjson
 
 from cosim import __version__
@@ -237,13 +235,7 @@ def _row(row: Sequence[Cell | str], kinds: Sequence[str], grid: Grid) -> str:
 
 
 def _json(name: str, data: object) -> str:
-    def plain(value: Any) -> object:
-        return value.tolist() if isinstance(value, np.generic | np.ndarray) else asdict(value)
-
-    try:
-        text = orjson.dumps(data, default=plain)
-    except TypeError:  # half of a surrogate pair, as from a file name that is not UTF-8
-        text = json.dumps(data, default=plain).encode()
+    text = orjson.dumps(data, default=float, option=orjson.OPT_SERIALIZE_NUMPY)
     return _bytes(name, zlib.compress(text, 3))
 
 

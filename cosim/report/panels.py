@@ -113,9 +113,8 @@ def _styled(lines: list[Line], label: str, index: int, runs: int) -> list[Line]:
     style = DASHES[index % len(DASHES)]
     if runs == 1 and label:
         return [replace(lines[0], color=color(index), group="", label=label, style=style)]
-    longest = max(lines, key=lambda line: len(line.y))
-    if len(lines) == runs > 1 and all(np.array_equal(x.y, longest.y[: len(x.y)]) for x in lines):
-        lines = [replace(longest, color=INK, group="")]
+    if len(lines) == runs > 1 and all(np.array_equal(line.y, lines[0].y) for line in lines[1:]):
+        lines = [replace(lines[0], color=INK, group="")]
         label = label or "all runs"
     return [replace(line, label=label, style=style) for line in lines]
 

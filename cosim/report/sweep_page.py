@@ -10,7 +10,7 @@ from cosim.outcome import Outcome
 from cosim.plan import Scenario
 from cosim.report import given, grid, maps, page, ranking, verdict
 from cosim.report.charts import Chart
-from cosim.report.listing import MOST_LISTED, full_listing, listing, spread, tally
+from cosim.report.listing import MOST_LISTED, full_listing, listing, named_cases, spread, tally
 from cosim.report.page import Html
 from cosim.report.panels import time_charts
 from cosim.report.text import counted, file_names, run_label
@@ -37,6 +37,7 @@ def sections(result: Outcome, charts: Sequence[Chart]) -> tuple[list[Html], int]
     parts = [
         page.section("Worst cases", *_worst(result)),
         given.what_ran(result.scenario),
+        page.section("Cases", page.table(named_cases(result))),
         page.section("Maps", *maps.tables(result)),
         page.section("Runs", *_runs(result, first)),
         page.section(

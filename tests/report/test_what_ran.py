@@ -122,9 +122,9 @@ def test_a_checked_sweep_draws_every_failing_run_or_says_how_many_not(tmp_path):
 
     compare(result(30), tmp_path, accept=True)
     runs = compare(result(31), tmp_path).runs
-    drawn, _ = charts.page_charts(runs[:12], ())
+    drawn, _ = charts.page_charts(runs[:12], (), {})
     assert len({line.group for line in drawn[0].lines}) == 12
-    assert "24 of 26 runs. Of the others, 2 also left" in charts.page_charts(runs, ())[1]
+    assert "24 of 26 runs. Of the others, 2 also left" in charts.page_charts(runs, (), {})[1]
     assert len({color(n) for n in range(60)}) == 60
 
 
