@@ -90,7 +90,8 @@ class LoadedScenario(Scenario):
     def plan(self) -> Scenario:
         """What is to be run, without all that was read on the way. That is what a result keeps."""
         values = {one.name: getattr(self, one.name) for one in fields(Scenario)}
-        return Scenario(**values | {"settings": tuple(self.settings)})
+        values["settings"] = tuple(self.settings)
+        return Scenario(**values)
 
 
 def _assets(jobs: Sequence[Job]) -> Iterator[Asset]:
