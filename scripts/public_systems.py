@@ -43,7 +43,7 @@ class Case:
 
     def run(self, **overrides: Any) -> pd.DataFrame:
         """Its trace; `RuntimeError` if it fails."""
-        overrides = {"timeout": "20 min", **self.overrides, **overrides}
+        overrides = {"timeout": "4 min", **self.overrides, **overrides}
         [run] = cosim.run(self.scenario, overrides=overrides).runs
         if run.error:
             raise RuntimeError(run.error)
