@@ -75,6 +75,7 @@ def tunings() -> dict[str, Problem]:
     tracking = {"setpoint": "setpoint", "band": 0.02}
     loop = {
         "controllers": [Pid],
+        "coupling": "held",  # which keeps a run cheap
         "duration": 60,
         "sample_period": 0.1,
         "inputs": {"setpoint": {0: 0, 1: 1}},
@@ -135,6 +136,7 @@ def falsifications() -> dict[str, Problem]:
     pushes = _steps("u", "-1..1", {4: "0.5..8", 12: "8.5..16", 20: "16.5..24"})
     windup = {
         "plant": _lags(5.0, 1.0),
+        "coupling": "held",
         "controllers": [{"use": Pid, "options": {"gain": 4, "reset_time": 3, "rate_time": 0.5}}],
         "duration": 40,
         "sample_period": 0.1,
