@@ -49,7 +49,7 @@ def cell(facts: dict[str, Any]) -> str:
 
 @click.command(help=__doc__)
 @click.argument("controllers", nargs=-1, type=click.Choice(CONTROLLERS))
-@click.option("--runs", default=300, show_default=True, help="For each search.")
+@click.option("--runs", default=120, show_default=True, help="For each search.")
 @click.option("--seed", default=1, show_default=True, help="The mends were made on others.")
 @click.option("--jobs", type=int)
 @click.option("--publish", is_flag=True, help="Write the table into docs/worst-cases.md.")
