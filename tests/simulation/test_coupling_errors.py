@@ -210,3 +210,9 @@ def test_half_the_step_is_a_quarter_of_the_tolerance():
     (found,) = cosim.run(scenario, half_step=True, in_process=True).runs
     assert found.half_step.coupling_error < 0.00025
     assert 0 < abs(found.moves["end"]) < 0.002
+
+
+def test_a_sampled_output_that_jumps_at_the_instants_is_exact():
+    source = model(output="u = fmod(floor(time + 1e-9), 3)", u=0)
+    found = run(plant={"source": source, "sum": INTEGRATOR}, duration=30)
+    assert found.trace["y"][1:] == pytest.approx(np.cumsum(found.trace["u"])[:-1], abs=1e-3)

@@ -52,6 +52,7 @@ class Blocks:
         self._coasting = [*self.ramps.signals, *(x for y in self.own.values() for x in y.signals)]
         self.sampled = [one for one in signals.values() if one not in self._coasting]
         """The signals that have a new sample after each step."""
+        self.at_edge = math.nan, array("d", values)
         self._formulas = network.formulas
         self._memory, self._warm_up = memory, float(layout.job.warm_up)
         self._outputs = [slice(one.outputs.start, one.outputs.stop) for one in self.members]
@@ -92,6 +93,20 @@ class Blocks:
         self._sweep = self.feedthrough.after_step()
         self.are_only_members = not (self._sweep or self._coasting or self.own)
         """Whether `complete` has nothing to do."""
+
+    def step_with_edge(self, end: float, edge: float) -> None:
+        """Step the members, and take a look at their outputs a short `edge` before the end."""
+        for member in self.members:
+            member.step(end - edge)
+        self.at_edge = end, array("d", self.values.tobytes())
+        for member in self.members:
+            member.step(end)
+
+    def jumped_at_edge(self, signal: Signal, end: float) -> bool:
+        """Whether an output's jump came at the very end of the step, as a sampled one does."""
+        time, values = self.at_edge
+        is_late = abs(signal.value - values[signal.slot] - signal.jump) < abs(signal.jump) / 10
+        return time == end and is_late and any(signal.slot in x.outputs for x in self.members)
 
     def complete(self, end: float, size: float) -> None:
         """Bring all else to the end of the step that the members have taken."""

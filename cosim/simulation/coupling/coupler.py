@@ -14,7 +14,7 @@ from cosim.simulation.coupling.blocks import Blocks
 from cosim.simulation.coupling.course import Course
 from cosim.simulation.coupling.estimate import Estimate
 from cosim.simulation.coupling.findings import Findings, Guide
-from cosim.simulation.coupling.members import load
+from cosim.simulation.coupling.members import NUDGE, load
 from cosim.simulation.coupling.network import Network
 from cosim.simulation.coupling.pace import FIRST, Pace, TooFineError
 from cosim.simulation.coupling.probes import Probes
@@ -74,6 +74,8 @@ class Coupler:
         """Since the start of the warm-up, and of the last step."""
         self._count, self._surprised = 0, -math.inf
         """The steps so far, and up to the last surprise."""
+        self._edge = NUDGE if guide.has_edges else 0.0
+        """Once there are jumps, the share of a step before an instant that is taken by itself."""
         self.stopped_at: float | None = None
 
     # For the engine.
@@ -151,6 +153,7 @@ class Coupler:
             self._guide,
             steps=self._pace.steps,
             scales={name: one.scale for name, one in self._blocks.signals.items()},
+            has_edges=bool(self._edge) and (has_jumps or self._guide.has_edges),
             levels=self._switches.levels if has_jumps else {},
             times=self._switches.times if has_jumps else (),
         )
@@ -194,16 +197,20 @@ class Coupler:
 
             self._count = count = self._count + 1
             notable = math.inf if pace.is_fresh else pace.notable
+            edge = self._edge * size if end == stop else 0.0
             is_probe = (count >= probes.due or size > probes.longest) and self._may_probe()
             if is_probe:
-                probes.take(now, end)
+                probes.take(now, end, edge)
             elif self._rollback:
                 if not self._rollback.step(now, end, notable):
                     continue
             else:
                 probes.earlier = values.tobytes(), size
-                for member in blocks.members:
-                    member.step(end)
+                if edge:
+                    blocks.step_with_edge(end, edge)
+                else:
+                    for member in blocks.members:
+                        member.step(end)
                 if not blocks.are_only_members:
                     blocks.complete(end, size)
             self._now = now = end
@@ -247,7 +254,9 @@ class Coupler:
         self._probes.be_wary(self._count)
         if jumped := [signal for signal in self._blocks.sampled if signal.jump]:
             for signal in jumped:
-                self._switches.add(signal, self._now, size)
+                if not self._blocks.jumped_at_edge(signal, self._now):
+                    self._switches.add(signal, self._now, size)
+            self._edge = 0.0 if self._pace.grain else NUDGE
             self._blocks.pass_on(self._now, size, everything=True)
             self._pace.restart(self._now, anew=sum(one.needs_trial() for one in jumped) > 0)
 

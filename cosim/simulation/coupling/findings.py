@@ -21,6 +21,8 @@ class Guide:
     scales: Mapping[str, float] = field(default_factory=dict)
     levels: Levels = field(default_factory=dict)
     times: Sequence[Bracket] = ()
+    has_edges: bool = False
+    """Whether to look for jumps at the very instants."""
     responses: Mapping[int, bytes | bool] = field(default_factory=dict)
     """By block, what is known of whether it follows the slopes of its inputs."""
     is_only: bool = False

@@ -44,7 +44,7 @@ class Probes:
         is_calm = not pace.is_fresh and (size > self.longest or pace.calm >= CALM_STEPS)
         return self._can_split and (is_calm or count > self.due + 2 * CALM_STEPS)
 
-    def take(self, now: float, end: float) -> None:
+    def take(self, now: float, end: float, edge: float) -> None:
         """Take a step in two halves, and complete it."""
         blocks, values, size = self._blocks, self._blocks.values, end - now
         for member in blocks.members:
@@ -52,6 +52,8 @@ class Probes:
                 member.refresh(size)
         self._samples = [array("d", values.tobytes())]
         for time in now + size / 2, end:
+            if edge and time == end:
+                blocks.step_with_edge(end, edge)
             for member in blocks.members:
                 member.step(time)
             self._samples.append(array("d", values.tobytes()))

@@ -132,7 +132,12 @@ class Refinement:
             return self._with_own_steps(findings, errors)
         ratio = self._ratio(order if findings.bracket or self._shows_order else 2)
         ratio = max(min(ratio, MOST_STEPS // (findings.steps + 1)), 2)
-        if verdict := self._giving_up(findings, comparison, errors, ratio):
+        needed = findings.steps * ratio
+        if len(self._gaps) > 1 and not findings.bracket and self._gaps[-1][1] < NEAR:
+            needed = max(
+                needed, int(findings.steps * (_worst(errors) / tolerance) ** (1 / order) / 2)
+            )
+        if verdict := self._giving_up(findings, comparison, errors, needed):
             return verdict
         self._repeat(findings.guide, ratio)
         return None
@@ -155,7 +160,8 @@ class Refinement:
         elif self._gaps[-1][1] < NEAR and any(fine.inside.sags.values()):
             deep = (item for item in fine.inside.sags.items() if item[1] > SLIGHT)
             fall = min((coarse.inside.sags[name] / sags for name, sags in deep), default=math.inf)
-            return min(1 + math.log(max(fall, 1), self.guide.ratio), 2)
+            most = 2 if self.guide.ratio <= FIRST_RATIO else 1.5  # a plant's solver may have less
+            return min(1 + math.log(max(fall, 1), self.guide.ratio), most)
         return 1
 
     def _ratio(self, order: float) -> int:
@@ -166,13 +172,13 @@ class Refinement:
         return min(max(math.ceil(needed), 2), MOST_RATIO)
 
     def _giving_up(
-        self, findings: Findings, comparison: Comparison, errors: Mapping[str, float], ratio: int
+        self, findings: Findings, comparison: Comparison, errors: Mapping[str, float], needed: int
     ) -> Verdict | None:
-        """A verdict, or a failure, if more repeats would be in vain."""
+        """A verdict or a failure, if repeats are in vain or too many steps are `needed`."""
         gaps = [gap for _, gap in self._gaps]
         is_stuck = len(gaps) > 1 and gaps[-1] > max(gaps[-2] * 0.9, self._tolerance)
         is_stuck &= len(gaps) > 2 or comparison.coarse_gap <= self._tolerance
-        is_last = findings.steps * ratio > MOST_STEPS or len(gaps) == 12
+        is_last = needed > MOST_STEPS or len(gaps) == 12
         if comparison.parting and len(gaps) > 2 and comparison.parting.gap <= self._tolerance:
             time, signal, gap = comparison.parting
             note = (

@@ -15,6 +15,8 @@ PARTS = 8
 """The steps through a bracket of levels."""
 TIMED_STEPS = 20_000
 """Those through all brackets of time together; each gets between `PARTS` and its square."""
+STEEP = 0.03
+"""A jump of a lesser share of its range is one stair of many, and is left to the repeats."""
 FINEST = 1e-3
 """The narrowest bracket, as a share of the tolerance times the time between two jumps."""
 
@@ -74,16 +76,16 @@ class Switches:
         self._parts, self.are_expected = PARTS, True
 
     def steps(self) -> tuple[float, float]:
-        """The longest of the steps in which something happened, and their sum."""
-        found = [(self._stop, self._stop)]
-        for (signal, order), sizes in self._jumps.items():
-            if self._is_notable(signal, 2.0**order):
-                found.append(sizes)
-        return max(longest for longest, _ in found), sum(total for _, total in found)
+        """The longest of the steps in which something happened, and their sum.
 
-    def _is_notable(self, signal: Signal, height: float) -> bool:
-        """A signal that sets out from rest seems to jump, until it has shown more of its range."""
-        return not (height < self._tolerance * signal.scale and signal.is_continuous)
+        Each counts by the height of its jump. A signal that sets out from rest seems to jump, until
+        it has shown more of its range.
+        """
+        found = [(self._stop, self._stop)]
+        for (signal, order), (longest, total) in self._jumps.items():
+            if (height := 2.0**order / signal.scale) > self._tolerance:
+                found.append((longest * min(height, 1), total * min(height, 1)))
+        return max(longest for longest, _ in found), sum(total for _, total in found)
 
     def add_stop(self, end: float, size: float) -> None:
         """Take note of the step in which a plant has ended the run."""
@@ -100,7 +102,8 @@ class Switches:
         self._latest[signal.name], self.are_expected = end, True
         longest, total = self._jumps.get(kind := (signal, math.frexp(signal.jump)[1]), (0, 0))
         self._jumps[kind] = max(longest, size), total + size
-        if not (is_chatter := pause < 2 * self._usual and not is_first):
+        is_chatter = pause < 2 * self._usual and not is_first
+        if not is_chatter and abs(signal.jump) > STEEP * signal.scale:
             self.times.append(Bracket(end - size, end, pause))
         for name, one in self._signals.items():
             self.levels.pop(key := (signal.name, signal.jump > 0, name), None)
@@ -117,7 +120,7 @@ class Switches:
             longest = max(before - now, (after - before) / self._parts, self._finest * pause)
         for key, (before, after, pause) in list(self.levels.items()):
             source, _, name = key
-            if not self._is_notable(self._signals[source], self._signals[source].swing):
+            if self._signals[source].swing < STEEP * self._signals[source].scale:
                 del self.levels[key]
             signal = self._signals[name]
             if (slope := signal.slope) * (after - before) > 0:
