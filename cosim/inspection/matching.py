@@ -14,6 +14,8 @@ ENOUGH = 0.55
 """The score of a variable that has all the words of a signal's name is 1, before any bonus."""
 ENOUGH_FOR_A_LOCAL = 1.2
 FEWEST_MATCHES = 3
+LACKING = 0.25
+"""What a signal without a variable costs, so that a larger interface does not win by its size."""
 
 # What a unit says of a variable, though its name may not.
 _QUANTITIES = {
@@ -53,6 +55,16 @@ class Fit:
         """All that were found."""
         return [match for match in (*self.inputs.values(), *self.outputs.values()) if match]
 
+    @property
+    def score(self) -> float:
+        """That of all its matches."""
+        return sum(match.score for match in self.matches)
+
+    @property
+    def lacking(self) -> int:
+        """How many signals have no variable."""
+        return len(self.inputs) + len(self.outputs) - len(self.matches)
+
 
 def best_fit(
     description: Description, interfaces: Iterable[Interface], *, insist: bool
@@ -74,9 +86,11 @@ def best_fit(
             sides = _assign(interface, reads, given), _assign(interface, writes, offered)
             if not as_controller or any(sides[1].values()):
                 fits.append(Fit(interface, as_controller, *sides))
-    fit = max(fits, key=lambda fit: sum(match.score for match in fit.matches), default=None)
+    fit = max(fits, key=lambda fit: fit.score, default=None)
     if fit is None:
         return None
+    rivals = [one for one in fits if one.as_controller == fit.as_controller]
+    fit = max(rivals, key=lambda one: one.score - LACKING * one.lacking)
     possible = min(len(inputs) + len(outputs), len(fit.inputs) + len(fit.outputs))
     if not insist and len(fit.matches) < max(FEWEST_MATCHES, possible / 2):
         return None
