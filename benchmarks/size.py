@@ -83,7 +83,7 @@ def _ring(folder: Path, tenths: int) -> Command:
         }
         for n in range(count)
     }
-    return _cli("run", _scenario(folder, plant=plants, duration=10_000))
+    return _cli("run", _scenario(folder, plant=plants, duration=10_000, coupling="held"))
 
 
 def _wide(tenths: int) -> Path:

@@ -51,7 +51,7 @@ def slower(fmu: str) -> Timed:
 
 
 def coupled(first: str, second: str) -> Timed:
-    """Two FMUs."""
+    """Two FMUs, with their inputs held as the peers hold them."""
 
     def plant(fmu: str, own: str, other: str) -> dict[str, Any]:
         names = {name: own + name for name in OUTPUTS}
@@ -61,7 +61,7 @@ def coupled(first: str, second: str) -> Timed:
         }
 
     plants = {"a": plant(first, "a", "b"), "b": plant(second, "b", "a")}
-    return _run([f"a{name}" for name in OUTPUTS], plant=plants)
+    return _run([f"a{name}" for name in OUTPUTS], plant=plants, coupling="held")
 
 
 def table(fmu: str, csv: str) -> Timed:
