@@ -48,6 +48,9 @@ class Output:
         self.sags = 0.0
         """Their sum over all steps."""
         self.worst: Lag | None = None
+        self._former: Lag | None = None
+        self.is_worse = False
+        """Whether the worst is that of the latest probe."""
         self.drift = 0.0
         """What its lags add up to in a loop, if the plants before it are quick too."""
 
@@ -61,14 +64,20 @@ class Output:
         self._low, self._high = min(self._low, value), max(self._high, value)
         self._scale = max(self._scale, self._high - self._low)
 
-    def add(self, value: float, lag: Lag, weight: int) -> float:
-        """Take the end of a probe, and give the error that its lag stands for."""
+    def add(self, value: float, lag: Lag, weight: int, *, is_second: bool) -> float:
+        """Take the end of a probe, and give the error that its lag stands for.
+
+        A plant's own kink sags too, but only once. So a `second` probe overrules the one before.
+        """
         if not self._low <= value <= self._high:
             self.widen(value)
         self.sags += weight * lag.sag
+        if is_second and self.is_worse:
+            self.worst = self._former
         error = lag.error(scale := self.scale)
-        if not self.worst or error > self.worst.error(scale):
-            self.worst = lag
+        self.is_worse = not self.worst or error > self.worst.error(scale)
+        if self.is_worse:
+            self._former, self.worst = self.worst, lag
         return error
 
 
@@ -77,6 +86,8 @@ class Estimate:
 
     def __init__(self, blocks: Blocks, layout: Layout) -> None:
         self._signals, self._outputs = blocks.signals, dict[Member, list[Output]]()
+        self.surprise = 0.0
+        """The greatest lag in the latest probe that no probe before has shown."""
         self._sums: dict[Signal, tuple[float, float]] = {}
         self._sources: dict[Member, list[Signal]] = {}
         """The signals that reach each plant without passing a state."""
@@ -97,6 +108,7 @@ class Estimate:
         Gives the error of a run with such steps throughout, each of which is a `share` of it.
         """
         (earlier, first, middle, last), (before, size) = samples, sizes
+        is_second, self.surprise = weight == 1 and size > 0.8 * before, 0.0
         worst, sags, shares = 0.0, dict[Output, float](), dict[Signal, float]()
         for member, outputs in self._outputs.items():
             driver = max(member.inputs.signals, key=_relative_rate, default=None)
@@ -115,7 +127,10 @@ class Estimate:
                 else:
                     turn = (end - start) / size - (start - earlier[slot]) / before
                     sag = min(abs(sag - turn / (size + before) * size * size / 2), abs(sag))
-                worst = max(worst, one.add(end, Lag(sag, stride, driver), weight) / spread)
+                error = one.add(end, Lag(sag, stride, driver), weight, is_second=is_second)
+                worst = max(worst, error / spread)
+                if one.is_worse and not signal and weight > 1:
+                    self.surprise = max(self.surprise, error)
         for member, outputs in self._outputs.items():
             quickest = max((shares.get(x, 0.0) for x in self._sources[member]), default=0.0)
             for one in outputs:

@@ -88,4 +88,6 @@ class Probes:
         error = self._estimate.add(samples, (before, size), weight, share)
         gap = LONGEST_GAP * (2 if error < self._pace.aim / 10 else 1)
         self.due = count + min(2 * weight + 3, gap)
+        if self._estimate.surprise > self._pace.aim / 3 and size > self._pace.usual / 3:
+            self.due = count + 1
         return error
