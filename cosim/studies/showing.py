@@ -73,14 +73,12 @@ def trial_columns(
         values = np.array([trial.point[axis] for trial in trials], int if one.integer else float)
         columns[one.path] = TidyColumn(values, one.unit)
     columns["status"] = TidyColumn([trial.status for trial in trials])
-    reserved = {*columns, "error"}
-    columns |= {
-        f"metrics.{name}" if name in reserved else name: x for name, x in objectives.items()
-    }
+    columns |= {f"metrics.{name}" if name in columns else name: x for name, x in objectives.items()}
     for name in constraint_names(trials):
         columns[f"margin of {name}"] = margin_column(name, trials)
     if any(trial.failures for trial in trials):
-        columns["error"] = TidyColumn([next(iter(x.failures.values()), None) for x in trials])
+        errors = [next(iter(trial.failures.values()), None) for trial in trials]
+        columns["status.error" if "error" in columns else "error"] = TidyColumn(errors)
     return columns
 
 
