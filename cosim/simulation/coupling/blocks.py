@@ -11,7 +11,7 @@ from cosim.engine.memory import RUNNING, Memory
 from cosim.plan import Link
 from cosim.simulation.coupling.feedthrough import Feedthrough
 from cosim.simulation.coupling.findings import Guide
-from cosim.simulation.coupling.members import Inputs, Member, OwnStep, load
+from cosim.simulation.coupling.members import Inputs, Member, OwnStep, doubles, load
 from cosim.simulation.coupling.network import Network, declared_range, is_continuous
 from cosim.simulation.coupling.signals import DOUBTS, Signal
 from cosim.simulation.coupling.sources import Arrivals, Ramps
@@ -32,7 +32,7 @@ class Blocks:
         fed: FedInputs,
         guide: Guide,
     ) -> None:
-        self.values = values = memoryview(array("d", memory.row))
+        self.values = values = doubles(memory.row)
         self.signals = signals = _signals(network, layout, guide)
         self.members: list[Member] = []
         self.stopped: list[Member] = []

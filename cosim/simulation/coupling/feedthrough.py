@@ -47,8 +47,8 @@ class Feedthrough:
         }
         for member in members:
             plant = member.model.plant
-            for signal, needs in plant.direct.items() if not plant.grain else ():
-                needs = [x.signal for x in plant.inputs.values()] if needs is None else needs
+            for signal, stated in plant.direct.items() if not plant.grain else ():
+                needs = [x.signal for x in plant.inputs.values()] if stated is None else [*stated]
                 slots = {layout.slots[one] for one in needs}
                 if wires := [wire for wire in member.inputs.wires if wire.slot in slots]:
                     self._nodes[signal] = Node(needs, _following(member, wires, values), member)

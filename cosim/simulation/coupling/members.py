@@ -2,9 +2,9 @@
 
 import math
 from array import array
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from ctypes import c_double
-from typing import Literal
+from typing import Any, Literal
 
 from cosim.engine.memory import RUNNING, Memory
 from cosim.engine.parts import Call
@@ -17,6 +17,11 @@ NUDGE = 1e-5
 """As a share of a step: one so short that only what follows an input directly can change."""
 
 
+def doubles(values: Iterable[float]) -> "memoryview[Any]":
+    """A copy of some numbers, in a buffer that FMUs can work on."""
+    return memoryview(array("d", values))
+
+
 class Inputs:
     """What a plant is given next, and where it comes from."""
 
@@ -25,10 +30,10 @@ class Inputs:
         model: PlantModel,
         layout: Layout,
         signals: Mapping[str, Signal],
-        row: "memoryview[float]",
+        row: "memoryview[Any]",
     ) -> None:
         self.row = row
-        self.values = memoryview(array("d", [0]) * len(model.inputs))
+        self.values = doubles([0.0] * len(model.inputs))
         self.wires: list[Wire] = []
         self.predicted: list[Wire] = []
         self.signals: list[Signal] = []
@@ -155,7 +160,7 @@ class OwnStep:
         """Its outputs that lead to a plant."""
         self.size = 0.0
         """Of its last step."""
-        self._values = memoryview(array("d", inputs.values))
+        self._values = doubles(inputs.values)
         self._sums = {wire.position: 0.0 for wire in inputs.predicted}
         self._elapsed = 0.0
 

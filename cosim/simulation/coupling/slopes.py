@@ -5,11 +5,10 @@ on flat inputs, and in the second with the same step on sloping ones. Only if it
 differ does it get slopes. Model Exchange, which cosim solves, needs no experiment.
 """
 
-from array import array
 from collections.abc import Mapping, Sequence
 
 from cosim.engine.parts import Call
-from cosim.simulation.coupling.members import Member
+from cosim.simulation.coupling.members import Member, doubles
 from cosim.simulation.coupling.signals import Signal
 
 TRIAL_STEP = 1e-4
@@ -23,7 +22,7 @@ class Slopes:
 
     def __init__(self, member: Member, values: "memoryview[float]", send_slopes: Call) -> None:
         self._member, self._slopes, self._send_slopes = member, values, send_slopes
-        self._values = memoryview(array("d", member.inputs.values))
+        self._values = doubles(member.inputs.values)
         self._send_values, member.send = member.model.writer(self._values), self._send
         self._offered, self._middle, self._tilts = b"", 0.0, list[float]()
 
@@ -58,7 +57,7 @@ def try_slopes(
         variables = [member.model.inputs[wire.position] for wire in member.inputs.predicted]
         if not variables or any(one.causality != "input" for one in variables):
             continue
-        values, before = memoryview(array("d", [0]) * len(variables)), known.get(member.block)
+        values, before = doubles([0.0] * len(variables)), known.get(member.block)
         if before is False or not (call := member.model.instance.slope_writer(variables, values)):
             continue
         if not member.needs_nudge:
