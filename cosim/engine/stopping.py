@@ -24,8 +24,13 @@ class StopError(Exception):
         own = tick_at(seconds, system, (latest, self.tick))
         if len(self.arrived) > 1 or not latest <= own < self.tick:
             return self.tick
-        rounded = tick_at(float(f"{seconds:.9g}"), system)  # no event is found more exactly
+        rounded = tick_of_event(seconds, system)
         return rounded if latest <= rounded <= self.tick else own
+
+
+def tick_of_event(seconds: float, system: System) -> Tick:
+    """As `tick_at`, to nine digits, since no event is found more exactly."""
+    return tick_at(float(f"{seconds:.9g}"), system)
 
 
 def tick_at(seconds: float, system: System, likely: Sequence[Tick] = ()) -> Tick:

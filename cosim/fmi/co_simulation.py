@@ -53,8 +53,10 @@ class CoSimulation(BaseInstance):
     def save(self) -> SavedState:
         """Its state, between two steps."""
         ours = self._time, self._next_event, dict(self._written), self._component.stopped_at
+        logged = len(self._events)
 
         def restore() -> None:
+            del self._events[logged:]
             self._time, self._next_event, written, self._component.stopped_at = ours
             self._written = dict(written)
 
@@ -161,12 +163,14 @@ class CoSimulation(BaseInstance):
                 early, has_event = component.after_step()
                 is_early = early is not None and time <= early < time + size
                 self._time = early if early is not None and is_early else time + size
-                if has_event or self._time >= self._next_event - instant:
+                has_event = has_event or self._time >= self._next_event - instant
+                if has_event or is_early:
                     self._count_event(self._time)
-                    component.enter_mode("Event")
-                    self._finish_event(arriving=self._time >= end - instant)
-                elif is_early:
-                    self._count_event(self._time)
+                    self._log_side(self._time)
+                    if has_event:
+                        component.enter_mode("Event")
+                        self._finish_event(arriving=self._time >= end - instant)
+                    self._log_side(self._time)
                 is_there = self._time >= end - instant
         return 0 if component.stopped_at is None else STOPPED
 

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from array import array
 from collections.abc import Callable, Mapping, Sequence
 from ctypes import c_double
 from functools import partial
@@ -10,7 +11,7 @@ from typing import Any, Literal
 from cosim.errors import SimulationError
 from cosim.fmi.clocks import Clocks
 from cosim.fmi.component import DISCARD, WARNING, Component
-from cosim.fmi.model import Call, Value, Variable
+from cosim.fmi.model import Call, EventLog, Value, Variable
 from cosim.fmi.states import SavedState
 from cosim.fmi.texts import number_of
 from cosim.fmi.values import Batch, Members, Verb, batches
@@ -39,6 +40,8 @@ class BaseInstance(ABC):
         self._running = False
         self._next_event = math.inf
         self._last_event, self._crowded_events = -math.inf, 0
+        self._events = array("d")
+        self._log_side: Callable[[float], None] = lambda _time: None
 
     @property
     def stopped_at(self) -> float | None:
@@ -92,6 +95,23 @@ class BaseInstance(ABC):
         if action != "step":
             self._component.check(status, f"{action.title()}XXX")
         return action == "step" and self.stopped_at is not None
+
+    def log_events(self, variables: Sequence[Variable]) -> EventLog | None:
+        """Begin to log `variables` at the events in its steps, unless it keeps those to itself."""
+        component, values = self._component, array("d", [0] * len(variables))
+        is_hidden = component.kind == "co_simulation" and not component.description.has_event_mode
+        if not variables or (is_hidden and not component.description.returns_early):
+            return None
+        read = self.reader(variables, memoryview(values))
+
+        def log_side(time: float) -> None:
+            if status := read():
+                self.check(status, "get")
+            self._events.append(time - component.start_time)
+            self._events.extend(values)
+
+        self._log_side = log_side
+        return self._events
 
     def look_ahead(self, inputs_hold_until: Callable[[float], float]) -> None:
         """Take note of how long inputs are sure to stay, from any time."""

@@ -1,6 +1,6 @@
 """What the rest of cosim knows of an FMU, whatever its FMI version and kind."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, MutableSequence, Sequence
 from ctypes import c_bool, c_double, c_int
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
@@ -10,6 +10,8 @@ from cosim.errors import SimulationError
 Kind = Literal["co_simulation", "model_exchange"]
 Value = float | int | bool | str
 
+EventLog = MutableSequence[float]
+"""For each event, the time and some values just before it, and then the same just after it."""
 Call = Callable[[], int]
 """An FMI call with all its arguments built beforehand. It returns the FMI status: 0 is OK."""
 
@@ -236,6 +238,9 @@ class Instance(Protocol):
 
         After a step, it tells whether the FMU has stopped. That can then only be read.
         """
+
+    def log_events(self, variables: Sequence[Variable]) -> EventLog | None:
+        """Begin to log `variables` at the events in its steps, unless it keeps those to itself."""
 
     def look_ahead(self, inputs_hold_until: Callable[[float], float]) -> None:
         """Say how long inputs are sure to stay, from any time. Our solver runs ahead so far."""

@@ -158,8 +158,10 @@ class ModelExchange(BaseInstance):
                     component.stopped_at = time
                 elif crossed or self._event_wanted or time >= self._next_event:
                     self._count_event(time)
+                    self._log_side(time)
                     component.enter_mode("Event")
                     self._finish_event(arriving=time >= end - instant)
+                    self._log_side(time)
             yield 0 if component.stopped_at is None else STOPPED
 
     def _next_look(self, goal: float, size: float) -> float:

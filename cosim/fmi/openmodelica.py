@@ -3,6 +3,7 @@
 import functools
 import math
 import re
+import zipfile
 from contextlib import suppress
 from ctypes import c_char_p, c_int, c_void_p, cast
 from pathlib import Path
@@ -64,6 +65,15 @@ class OpenModelica(Fmi2):
 
     def _log_stop(self) -> None:
         write_log(self._name, OK, c_char_p.in_dll(self._functions, "TermMsg").value)
+
+
+def crashes_at_terminate(fmu: Path) -> bool:
+    """Whether it calls terminate(), and `cosim build` hid the handler without mending it."""
+    with suppress(OSError, KeyError, zipfile.BadZipFile), zipfile.ZipFile(fmu) as archive:
+        if not re.search(rb"terminate\(\)|stock", archive.read("documentation/runtime-edits.txt")):
+            model = (x for x in archive.namelist() if re.fullmatch(r"sources/[^/]+\.c", x))
+            return any(b"omc_terminate(" in archive.read(source) for source in model)
+    return False
 
 
 @functools.lru_cache(maxsize=128)

@@ -5,7 +5,7 @@ step late.
 """
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from cosim.formula.compiling import course_of
 from cosim.metrics.jumps import reads_of
 from cosim.metrics.stage import Rows
+from cosim.metrics.within_steps import Sides, smooth_outputs
 from cosim.plan import Job, Plant, Steps
 from cosim.trace import Array, Trace
 
@@ -27,20 +28,16 @@ def skipping_plants(job: Job) -> list[Plant]:
 class _Arrivals:
     """When a plant's recent steps ended, and its continuous outputs then."""
 
-    def __init__(self, plant: Plant, job: Job) -> None:
+    def __init__(self, plant: Plant, job: Job, sides: Sides | None) -> None:
         assert plant.step
         self.plant, self._step = plant, plant.step
-        self.signals = [
-            link.signal
-            for variable, link in plant.outputs
-            if variable.variability == "continuous" and variable.type.startswith("Float")
-            if link.signal not in plant.conditions
-        ]
+        self.signals, self._sides = smooth_outputs(plant), sides
+        self._kept = ["time", *(self.signals if sides is None else sides.signals)]
         self._inputs = [source.signal for source in job.inputs]
         changes = (x for one in job.inputs if isinstance(one, Steps) for x in one.changes)
         self._ramp_ends = [t for x in changes if x.begins < x.time for t in (x.begins, x.time)]
         self._before: dict[str, float] = {}
-        self._knots = np.empty((1 + len(self.signals), 0))
+        self._knots = np.empty((len(self._kept), 0))
         """The times, and then a row for each signal."""
 
     @property
@@ -55,14 +52,14 @@ class _Arrivals:
         arrived = np.isclose(time, grid, rtol=1e-14, atol=0)
         if not self.plant.fixed_step:
             arrived |= self._splits(block)
-        knots = [block[signal][arrived] for signal in ("time", *self.signals)]
+        knots = [block[signal][arrived] for signal in self._kept]
         self._knots = np.hstack([self._knots, knots])
 
     def _splits(self, block: Trace) -> NDArray[np.bool_]:
         """Where an event ends a step early. If the outputs move there, that alone shows it."""
         steps = [t for signal in self._inputs for t in block.steps_of(signal)]
         found = np.isin(block.time, [*self._ramp_ends, *steps])
-        for signal in (*self.signals, *block.held.intersection(self._inputs)):
+        for signal in (*self._kept[1:], *block.held.intersection(self._inputs)):
             values = block[signal]
             found |= np.diff(values, prepend=self._before.get(signal, values[0])) != 0
             self._before[signal] = values[-1]
@@ -70,9 +67,11 @@ class _Arrivals:
 
     def take(self, time: Array) -> dict[str, Array]:
         """The outputs at some instants. Earlier ones are not asked for after that."""
-        ends, *rows = self._knots
+        known, ends = dict(zip(self._kept, self._knots, strict=True)), self._knots[0]
         self._knots = self._knots[:, ends.searchsorted(time[-1], "right") - 1 :]
-        return {x: np.interp(time, ends, row) for x, row in zip(self.signals, rows, strict=True)}
+        if self._sides:
+            return self._sides.outputs(known, time)
+        return {signal: np.interp(time, ends, known[signal]) for signal in self.signals}
 
 
 class BetweenSteps:
@@ -81,8 +80,8 @@ class BetweenSteps:
     Formulas of those are computed anew, but for any that a plant reads: it got them as they are.
     """
 
-    def __init__(self, job: Job) -> None:
-        self._plants = [_Arrivals(plant, job) for plant in skipping_plants(job)]
+    def __init__(self, job: Job, sides: Mapping[str, Sides]) -> None:
+        self._plants = [_Arrivals(one, job, sides.get(one.name)) for one in skipping_plants(job)]
         self._job = job
         self._applied = {link.signal for plant in job.plants for link in plant.inputs.values()}
         anew = (one for one in job.formulas if one.signal not in self._applied)

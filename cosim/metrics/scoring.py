@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cosim.errors import SimulationError
+from cosim.fmi.model import EventLog
 from cosim.metrics.between_rows import HiddenRange
 from cosim.metrics.between_steps import BetweenSteps, skipping_plants
 from cosim.metrics.combining import Combination, combined
@@ -21,6 +22,7 @@ from cosim.metrics.spool import Spool
 from cosim.metrics.stage import Blame, Rows, Stage, loaded
 from cosim.metrics.stops import cut_short
 from cosim.metrics.validity import Validity
+from cosim.metrics.within_steps import Sides, WithinSteps
 from cosim.plan import DerivedSignal, Job
 from cosim.plan.job import Measure
 from cosim.trace import Array, Assessment, Event, Trace
@@ -58,7 +60,12 @@ class Scorer:
     """
 
     def __init__(
-        self, job: Job, blame: Blame, keep_trace: bool = True, end: float | None = None
+        self,
+        job: Job,
+        blame: Blame,
+        keep_trace: bool = True,
+        end: float | None = None,
+        sides: Iterable[Sides] = (),
     ) -> None:
         self._job, self._blame = job, blame
         self._end_at(float(job.duration) if end is None else end)
@@ -71,6 +78,7 @@ class Scorer:
         self._spool: Spool | None = None
         self._validity = Validity(job.plants)
         self._jumps = Jumps(job, self._end)
+        self._within = WithinSteps(job, [*sides])
 
     def _end_at(self, end: float) -> None:
         job, self._end = self._job, end
@@ -90,7 +98,7 @@ class Scorer:
             self._early = self._early or self._split()
             earlier, its_rows = self._waiting
             self._digest(self._early, replace(earlier, events=block.events), its_rows)
-        self._waiting = block, rows
+        self._waiting = self._within.widened(block, rows)
 
     def finish(self) -> Score:
         """The score of all that was observed."""
@@ -187,9 +195,16 @@ class Scorer:
 class _InterpolatingScorer(Scorer):
     """Its metrics see outputs as linear between a plant's steps. Its rows show them held."""
 
-    def __init__(self, job: Job, blame: Blame, keep_trace: bool, end: float | None) -> None:
-        super().__init__(job, blame, keep_trace=False, end=end)
-        self._between = BetweenSteps(job)
+    def __init__(
+        self,
+        job: Job,
+        blame: Blame,
+        keep_trace: bool,
+        end: float | None,
+        sides: Mapping[str, Sides],
+    ) -> None:
+        super().__init__(job, blame, keep_trace=False, end=end, sides=sides.values())
+        self._between = BetweenSteps(job, sides)
         without_metrics = replace(job, metrics={}, presumptions=(), requirements={})
         self._of_rows = Scorer(without_metrics, blame, end=end) if keep_trace else None
 
@@ -208,9 +223,19 @@ class _InterpolatingScorer(Scorer):
         return replace(score, series=shown.series, between_rows=shown.between_rows)
 
 
-def scorer_of(job: Job, blame: Blame, keep_trace: bool, end: float | None = None) -> Scorer:
-    """The scorer that suits a job's plants."""
-    return (_InterpolatingScorer if skipping_plants(job) else Scorer)(job, blame, keep_trace, end)
+def scorer_of(
+    job: Job,
+    logs: Sequence[EventLog | None],
+    blame: Blame,
+    keep_trace: bool,
+    end: float | None = None,
+) -> Scorer:
+    """The scorer that suits a job's plants, each of which may have a log of its events."""
+    logged = zip(job.plants, logs, strict=True)
+    sides = {x.name: Sides(x, log, float(job.warm_up)) for x, log in logged if log is not None}
+    if skipping_plants(job):
+        return _InterpolatingScorer(job, blame, keep_trace, end, sides)
+    return Scorer(job, blame, keep_trace, end, sides.values())
 
 
 def _monitors(job: Job, end: float) -> dict[str, "Monitor"]:

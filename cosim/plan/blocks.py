@@ -57,6 +57,8 @@ class Fmu:
     """Each time at which an earlier attempt met Discard, with the longest step from there on."""
     may_stop: bool = False
     """Whether an earlier attempt has shown that the run ends before its duration."""
+    stops_at: float | None = None
+    """When it stopped in an earlier attempt that found out too late, counted with the warm-up."""
 
 
 @dataclass(frozen=True)

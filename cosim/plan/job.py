@@ -8,6 +8,7 @@ from fractions import Fraction
 from typing import Any, Literal
 
 from cosim.files import LIBRARY_PATH
+from cosim.fmi.model import Variable
 from cosim.plan.blocks import (
     Asset,
     Code,
@@ -257,6 +258,16 @@ class Job:
         while more := {x for x, its in sources.items() if found.intersection(its)} - found:
             found |= more
         return found
+
+    @property
+    def symbols(self) -> dict[str, Variable]:
+        """The signals that are strings or enumerations, each with a variable that says so."""
+        return {
+            link.signal: variable
+            for plant in self.plants
+            for variable, link in (*plant.outputs, *plant.inputs.items())
+            if (variable.items or variable.type == "String") and link.to_signal == SAME
+        }
 
     @property
     def triggered(self) -> set[str]:

@@ -88,6 +88,14 @@ def explain(
         block = layout.writers.get(signal, 0)
         cause = f"{signal} is {'NaN' if np.isnan(row[found[1]]) else 'infinite'}"
 
+    if "crashed" in cause and 0 < block <= len(job.plants):
+        from cosim.fmi.openmodelica import crashes_at_terminate  # the parent loads no FMU
+
+        if crashes_at_terminate(job.plants[block - 1].fmu.file.path):
+            cause += (
+                "; an earlier `cosim build` made it, and then terminate() crashes: build it again"
+            )
+
     time = row[CLOCK] - float(job.warm_up)
     when = f"t = {time:.10g} s" + (" (in the warm-up)" if time < 0 else "")
     lines = [f"{layout.blocks[block]} failed at {when}: {cause}"]

@@ -23,7 +23,7 @@ from cosim.simulation.caller import HeldCommands
 from cosim.simulation.coupling.coupler import Coupler
 from cosim.simulation.coupling.findings import ONLY_RUN, Guide
 from cosim.simulation.coupling.network import network_of
-from cosim.simulation.fmu_stops import record_stop
+from cosim.simulation.fmu_stops import end_at_known_stop, record_stop
 from cosim.simulation.foresight import inputs_hold_until
 from cosim.simulation.initialisation import initialise
 from cosim.simulation.layout import Layout
@@ -77,7 +77,6 @@ class Live:
         Unless its end and its events are `foreseen`, a run is scored only when they are known.
         """
         layout, memory, job, rate = self.layout, self.memory, self.job, self.rate
-        self._scorer = scorer_of(job, self._blame, self._keep_trace)
         self.models = []
         for block, plant in enumerate(job.plants, 1):
             memory.header[RUNNING] = block
@@ -86,6 +85,8 @@ class Live:
             if name := model.instance.misnamed_binary:
                 self.note(f"plant {plant.name!r} lacks a binary of its own name; {name} is loaded")
         initialise(layout, memory, self.models, self.note)
+        self._logs = [model.event_log() for model in self.models]
+        self._scorer = scorer_of(job, self._logs, self._blame, self._keep_trace)
         plants = [_stepped(n, model, layout, rate) for n, model in enumerate(self.models, 1)]
         if network := network_of(job):
             self.coupler = Coupler(network, layout, memory, self.models, self._fed, guide)
@@ -118,6 +119,8 @@ class Live:
         self.pacing = PacedAgenda(job, rate, job.real_time) if job.real_time else None
         instants = Instants(memory, self._pass_on, spool)
         self.scheduler = Scheduler(system, memory, instants, self.pacing)
+        end_at_known_stop(self.scheduler, job)
+        self._can_repeat = foreseen and not job.real_time
         self._triggers = Triggers(self)
 
     def ticks(self, seconds: Fraction) -> Tick:
@@ -189,7 +192,9 @@ class Live:
         """End the run at the present, close its blocks, and score it."""
         self.scheduler.stop()
         self.scheduler.settle()  # where triggers may still fire
-        self.notes += record_stop(self.scheduler, self.layout, self.models, self.logbook)
+        self.notes += record_stop(
+            self.scheduler, self.layout, self.models, self.logbook, can_repeat=self._can_repeat
+        )
         self.notes += self._triggers.notes()
         self.notes += [self.pacing.note()] if self.pacing else []
         if self.scheduler.tick != self.scheduler.system.duration:
@@ -199,7 +204,7 @@ class Live:
                 raise UnforeseenEndError
             self.layout = self.layout.changed(changes)
             job = replace(self.job, inputs=self.layout.job.inputs)
-            self._scorer = scorer_of(job, self._blame, self._keep_trace, end=self.time)
+            self._scorer = scorer_of(job, self._logs, self._blame, self._keep_trace, end=self.time)
         self.scheduler.finish()
         self._limiters.take_back(self.time)
         self.memory.header[RUNNING] = 1 if len(self.models) == 1 else 0  # for a failure in closing

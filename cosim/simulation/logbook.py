@@ -11,11 +11,9 @@ from typing import Any
 import numpy as np
 
 from cosim.errors import SimulationError
-from cosim.fmi.model import Variable
 from cosim.fmi.texts import text_of
 from cosim.plan import Job, PythonLaw
 from cosim.trace import Array, Firing, Trace
-from cosim.units import SAME
 
 MOST_FIRINGS = 100_000
 FIRING_BYTES = 40
@@ -31,16 +29,8 @@ def logbook_size(job: Job) -> int:
     repeats = any(trigger.repeats for trigger in job.triggers)
     records = any(isinstance(one.law, PythonLaw) and one.law.records for one in job.controls)
     firings = MOST_FIRINGS if repeats else len(job.triggers)
-    texts = any(variable.type == "String" for _, variable in _symbols(job))
+    texts = any(variable.type == "String" for variable in job.symbols.values())
     return _LENGTH + FIRING_BYTES * (firings + 1) + NAME_BYTES * records + TEXT_BYTES * texts
-
-
-def _symbols(job: Job) -> Iterator[tuple[str, Variable]]:
-    """The signals that are strings or enumerations, each with a variable that says so."""
-    for plant in job.plants:
-        for variable, link in (*plant.outputs, *plant.inputs.items()):
-            if (variable.items or variable.type == "String") and link.to_signal == SAME:
-                yield link.signal, variable
 
 
 class Logbook:
@@ -52,7 +42,7 @@ class Logbook:
         self.firings: list[Firing] = []
         self._names: dict[str, dict[float, str]] = {}
         self._numbered: set[str] = set()
-        for signal, variable in _symbols(job):
+        for signal, variable in job.symbols.items():
             if variable.items:
                 self._take([signal, [(float(x), item) for item, x in variable.items], True])
         for line in bytes(self._text[: sum(self._length)]).splitlines():
@@ -73,7 +63,7 @@ class Logbook:
 
     def add_texts(self, column: Callable[[str], Array]) -> Iterator[str]:
         """Name the numbers in the `column` of each string, and give a note if there is no room."""
-        for signal in {signal: 0 for signal, one in _symbols(self._job) if one.type == "String"}:
+        for signal in (name for name, one in self._job.symbols.items() if one.type == "String"):
             numbers = set(np.unique(column(signal)).tolist()) - self._names.get(signal, {}).keys()
             try:
                 self.add_names(signal, {x: text_of(x) for x in sorted(numbers)}, are_numbers=False)

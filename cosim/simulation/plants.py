@@ -13,7 +13,7 @@ from cosim import fmi
 from cosim.engine.parts import Call
 from cosim.engine.stopping import StopError
 from cosim.errors import SimulationError
-from cosim.fmi.model import Instance, Value, Variable
+from cosim.fmi.model import EventLog, Instance, Value, Variable
 from cosim.fmi.texts import text_of
 from cosim.plan import Control, Fmu, FmuLaw, Job, Plant
 from cosim.simulation.layout import Layout
@@ -75,6 +75,10 @@ class PlantModel:
     def stopped_at(self) -> float | None:
         """When it has asked to stop, in seconds since the start of the warm-up."""
         return self.instance.stopped_at
+
+    def event_log(self) -> EventLog | None:
+        """From now on, its outputs at each event, in the order of the plant's."""
+        return self.instance.log_events([variable for variable, _ in self.plant.outputs])
 
     def writer(self, inputs: memoryview) -> Call:
         """The call that sets the inputs."""

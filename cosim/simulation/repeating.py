@@ -19,12 +19,23 @@ class UnforeseenEndError(SimulationError):
     """An FMU has ended the run, and metrics have already taken instants as if it went on."""
 
 
+class PassedStopError(SimulationError):
+    """A plant has stopped at a time that the others had already passed."""
+
+    def __init__(self, name: str, time: float) -> None:
+        super().__init__(f"plant {name!r} has stopped at {time:g} s")
+        self.name, self.time = name, time
+
+
 def amendment(job: Job, error: BaseException) -> dict[str, Any]:
     """The fields with which a job would get past an error, if there are any."""
     if job.real_time:
         return {}
     if isinstance(error, UnforeseenEndError):
         return _with_fmus(job, lambda _name, fmu: replace(fmu, may_stop=True))
+    if isinstance(error, PassedStopError):
+        known = {error.name: error.time}
+        return _with_fmus(job, lambda own, x: replace(x, may_stop=True, stops_at=known.get(own)))
     if not isinstance(error, DiscardError):
         return {}
     limit, name = (error.time, error.size / 4), error.name

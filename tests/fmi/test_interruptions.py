@@ -2,6 +2,8 @@
 
 import json
 import random
+import shutil
+import zipfile
 
 import pytest
 from running import controller, error_of, run
@@ -81,11 +83,32 @@ def test_metrics_cover_a_long_run_with_few_rows_that_is_stopped(monkeypatch):
 
 
 @pytest.mark.parametrize("order", [1, -1])
-def test_the_other_plants_stand_at_the_time_of_the_last_row(order):
-    plants = [("tank", stopping(2.5)), ("watch", str(specimen("calendar")))]
-    trace = run(plant=dict(plants[::order]), duration=9, inputs={"u": 1}).trace
-    assert trace["now"][-1] == trace.time[-1] <= 3
-    assert trace["y"][-1] == pytest.approx(2.5)
+@pytest.mark.parametrize("own", [{}, {"step": 2}])
+@pytest.mark.parametrize("time", [2.5, 3.2])
+@pytest.mark.parametrize("drive", [{"inputs": {"u": 1}}, {"signals": {"u": "now"}}])
+def test_a_stop_depends_on_neither_the_order_of_plants_nor_their_steps(order, own, time, drive):
+    plants = [("tank", stopping(time) | own), ("watch", str(specimen("calendar")))]
+    finished = run(
+        plant=dict(plants[::order]),
+        duration=4,
+        metrics={"mean": {"mean": "now"}},
+        requirements={"low": {"always": "y < 99"}},
+        **drive,
+    )
+    assert finished.stopped.time == finished.trace.time[-1] == time
+    assert finished.metrics["mean"] == pytest.approx(time / 2)
+    assert not finished.requirements["low"].met
+
+
+def test_a_simulation_keeps_the_time_of_a_stop_that_another_plant_has_passed():
+    plants = {"watch": str(specimen("calendar")), "tank": stopping(3.2)}
+    scenario = {"plant": plants, "duration": 4, "inputs": {"u": 1}}
+    scenario["requirements"] = {"low": {"always": "y < 99"}}
+    with cosim.Simulation(scenario, in_process=True) as simulation:
+        simulation.advance()
+        finished = simulation.finish()
+    assert finished.stopped.time == pytest.approx(3.2)
+    assert not finished.requirements["low"].met
 
 
 def test_a_stop_at_the_start_and_in_the_warm_up():
@@ -137,3 +160,15 @@ def test_a_check_notices_a_stop(tmp_path, accepted, now):
         return cosim_here("check", file.name, *options, cwd=tmp_path).returncode
 
     assert (check(accepted, "--accept"), check(accepted), check(now)) == (0, 0, 1)
+
+
+@pytest.mark.parametrize(("edits", "is_old"), [("Logs", True), ("Stops after terminate()", False)])
+def test_a_crash_of_an_earlier_build_says_to_build_it_again(tmp_path, edits, is_old):
+    fmu = shutil.copy(specimen("faulty"), tmp_path)
+    with zipfile.ZipFile(fmu, "a") as archive:
+        archive.writestr("documentation/runtime-edits.txt", edits)
+        archive.writestr("sources/Ends.c", "omc_terminate(info, reason);")
+    parameters = {"fault": int(Fault.SEGFAULT), "fault_time": 1}
+    scenario = {"plant": fmu, "duration": 3, "inputs": {"u": 1}, "parameters": parameters}
+    error = cosim.run(scenario).runs[0].error
+    assert "crashed" in error and ("build it again" in error) == is_old

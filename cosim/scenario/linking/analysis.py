@@ -23,6 +23,7 @@ from cosim.scenario.reading import schema
 from cosim.scenario.reading.document import Place
 from cosim.scenario.reading.quantities import time_of
 from cosim.scenario.reading.schema.base import Span
+from cosim.scenario.reading.symbols import with_item_numbers
 from cosim.units import any_unit
 
 DEEPEST = 50
@@ -85,7 +86,7 @@ class Analysis(Columns):
                         self._expect(name, defined[name], expected, place, problems)
         for name, required in getattr(scenario, "requirements", {}).items():
             with self._trying(owners[-1], owners[-1].top / "requirements" / name, problems):
-                for signal in _signals_in(required):
+                for signal in _signals_in(required, self):
                     self.unit(signal)
         for owner in owners:
             for position, plot in enumerate(owner.definition.plots):
@@ -176,10 +177,13 @@ class Analysis(Columns):
                 self.kinds.meet(getattr(entry, kind), unit, bound, place)
 
 
-def _signals_in(required: schema.RequirementEntry) -> Iterator[str]:
+def _signals_in(required: schema.RequirementEntry, columns: Columns) -> Iterator[str]:
     for text in required.never, required.always, required.when, required.then, required.count:
         with contextlib.suppress(ValueError):  # which is reported where it is linked
-            yield from parse_formula(text).signals if text else ()
+            if text:
+                yield from parse_formula(
+                    with_item_numbers(text, columns.symbols, columns.units)
+                ).signals
 
 
 def judged_by(

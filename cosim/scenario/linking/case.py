@@ -80,7 +80,7 @@ def _analysis(wiring: Wiring, job: Job, problems: Problems) -> Analysis:
     stopping = triggers.stop_metric(setup, job)
 
     def analyse() -> Analysis:
-        analysis = Analysis(dict(job.units), job.duration, setup.examiner)
+        analysis = Analysis(dict(job.units), job.duration, setup.examiner, symbols=job.symbols)
         analysis.exact_units = dict(wiring.columns)
         owners = [binding.bound_to(one, wiring, analysis) for one in setup.instances]
         owners += [Owner("limits", _clamped_time(clamped), setup.top)] if clamped else []
@@ -93,7 +93,7 @@ def _analysis(wiring: Wiring, job: Job, problems: Problems) -> Analysis:
     stops = bool(stopping) and job.step
     names = repr([setup.renames, [one.prefix for one in setup.instances], wiring.columns])
     key = *written, stops, names, clamped, job.duration, *setup.interfaces, *job.units.items()
-    return setup.examiner.cache.derived(key, analyse)
+    return setup.examiner.cache.derived((*key, *job.symbols.items()), analyse)
 
 
 @functools.cache

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple
 
+from cosim.fmi.model import Variable
 from cosim.metrics import measures, ratios
 from cosim.metrics.reduction import Moving, Rowwise
 from cosim.plan import DerivedSignal
@@ -13,6 +14,7 @@ from cosim.scenario.reading import schema
 from cosim.scenario.reading.document import Place
 from cosim.scenario.reading.examiner import Examiner
 from cosim.scenario.reading.quantities import period_of
+from cosim.scenario.reading.symbols import check_no_string
 from cosim.units import SAME, Unit, any_unit, conversion, parse_unit, product
 
 
@@ -43,6 +45,8 @@ class Columns:
     used: set[str] = field(default_factory=set)
     kinds: Kinds = field(default_factory=Kinds)
     labels: list[Label] = field(default_factory=list)
+    symbols: dict[str, Variable] = field(default_factory=dict)
+    """As in `Job`."""
 
     def unit(self, signal: str) -> Unit | None:
         """The unit of a signal, which now counts as used."""
@@ -104,6 +108,7 @@ class Columns:
             raise ValueError("a derived signal needs one kind; give `use` or `moving_ratio`")
         if entry.moving_ratio:
             window = float(period_of(entry.window, "the window"))
+            check_no_string(entry.moving_ratio, self.symbols)
             unit, scale = self.ratio(*entry.moving_ratio)
             pair, moving = tuple(entry.moving_ratio), Moving(ratios.MovingRatio)
             series = DerivedSignal(name, moving, pair, (*pair, window), scale)

@@ -10,6 +10,7 @@ from cosim.errors import suggestion
 from cosim.formula import parse_formula
 from cosim.plan import DerivedSignal, Expression, Job
 from cosim.scenario.linking.kinds import Kinds
+from cosim.scenario.reading.symbols import check_no_string, with_item_numbers
 from cosim.units import Unit, any_unit, parse_unit
 
 if TYPE_CHECKING:
@@ -40,7 +41,9 @@ def resolved(text: str, units: Mapping[str, Unit | None], unit: Unit | None) -> 
 
 def expression(text: str, job: Job, unit: Unit | None = None) -> Expression:
     """A formula that is `resolved` on the signals of a job."""
+    text = with_item_numbers(text, job.symbols, job.units)
     names, found = parse_formula(text).signals, resolved(text, units_of(job), unit)
+    check_no_string(names, job.symbols)
     needed = _needed(names, {one.signal: one for one in job.series})
     derived = tuple(one for one in job.series if one.signal in needed)
     computed = {"time", *(one.signal for one in derived)}
@@ -54,7 +57,7 @@ def expression(text: str, job: Job, unit: Unit | None = None) -> Expression:
 
 def condition(text: str, job: Job, unset: Collection[str]) -> Expression:
     """As `expression`, for one that is true or false. The signals `unset` have no value at 0 s."""
-    check_condition(text, units_of(job))
+    check_condition(with_item_numbers(text, job.symbols, job.units), units_of(job))
     found = expression(text, job, parse_unit("1"))
     code = ast.unparse(_guarded(ast.parse(found.code, mode="eval").body, sought=True))
     return replace(found, code=code, unset=tuple(x for x in found.reads if x in unset))

@@ -13,6 +13,7 @@ from cosim.scenario.linking.columns import Columns, Label, LackingError
 from cosim.scenario.reading import schema
 from cosim.scenario.reading.document import Place
 from cosim.scenario.reading.quantities import bounds_of, margin_of, span_of, time_of
+from cosim.scenario.reading.symbols import check_no_string
 from cosim.units import (
     SAME,
     Unit,
@@ -98,6 +99,7 @@ class MetricLinker:
         """`LackingError` if the run has too few of its signals."""
         entry, kind = self.entry, kind_of(self.entry)
         measure, natural, scale = self._measure(kind)
+        check_no_string(() if kind == "use" else measure.needs, self.columns.symbols)
         difference = kind in _DIFFERENCES
         unit, to_unit = any_unit(entry.unit) if entry.unit else natural, SAME
         if entry.unit and unit:

@@ -14,6 +14,7 @@ from cosim.scenario.linking.wiring import Wiring
 from cosim.scenario.reading import schema
 from cosim.scenario.reading.document import Place
 from cosim.scenario.reading.quantities import period_of, span_of, time_of
+from cosim.scenario.reading.symbols import check_no_string, with_item_numbers
 from cosim.units import Unit, conversion, parse_unit
 
 _NEEDS = {"never": (), "always": (), "when": ("then", "within"), "count": ("max",)}
@@ -84,7 +85,9 @@ def _allowed(entry: schema.RequirementEntry, duration: Fraction) -> float:
 
 def _condition(text: str, place: Place, job: Job, wiring: Wiring) -> Condition | None:
     """None if the run lacks one of its signals, which is a mistake only if all runs do."""
+    text = with_item_numbers(text, job.symbols, job.units)
     signals, units = parse_formula(text).signals, units_of(job)
+    check_no_string(signals, job.symbols)
     if not signals:
         raise ValueError(f"{text!r} reads no signal; compare one, as in pressure > 9 MPa")
     if not units.keys() >= {*signals}:

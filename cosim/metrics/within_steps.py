@@ -1,0 +1,135 @@
+"""Adds instants on both sides of the events that plants have met within their steps.
+
+A thermostat peaks as it switches, and a sawtooth as it falls. No instant of the run shows that.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cosim.fmi.model import EventLog
+from cosim.formula.compiling import course_of
+from cosim.metrics.jumps import reads_of
+from cosim.metrics.stage import Rows
+from cosim.plan import Job, Plant, PythonLaw
+from cosim.trace import Array, Trace
+
+GAP = 1e-11
+"""Between the two sides of an event, as a share of the time."""
+DIGITS = 9
+"""An event is found a hair late. Rounding keeps a ball that bounces from going below its floor."""
+
+
+def smooth_outputs(plant: Plant) -> list[str]:
+    """The signals that can take any value between two others."""
+    return [
+        link.signal
+        for variable, link in plant.outputs
+        if variable.variability == "continuous" and variable.type.startswith("Float")
+        if link.signal not in plant.conditions
+    ]
+
+
+class Sides:
+    """A plant's outputs just before and just after each of its recent events."""
+
+    def __init__(self, plant: Plant, log: EventLog, warm_up: float) -> None:
+        self.signals = [link.signal for _, link in plant.outputs]
+        self._plant, self._log, self._warm_up = plant, log, warm_up
+        self._smooth = smooth_outputs(plant)
+        self._points = np.empty((1 + len(self.signals), 0))
+        """The times, and then a row for each signal."""
+
+    def __bool__(self) -> bool:
+        return bool(self._log or self._points.size)
+
+    def _gap(self, time: Array) -> Array:
+        return GAP * (abs(self._plant.fmu.start_time) + self._warm_up + time + 0.1)
+
+    def _read_log(self) -> None:
+        new = np.array(self._log).reshape(-1, len(self._points)).T
+        del self._log[:]
+        new[0] -= self._warm_up
+        new[0, ::2] -= self._gap(new[0, ::2])
+        for row, (_, link) in zip(new[1:], self._plant.outputs, strict=True):
+            row[:] = row * link.to_signal.scale + link.to_signal.offset
+        points = np.hstack([self._points, new])
+        points[0] = np.maximum.accumulate(points[0])  # several events at once count as one
+        self._points = points[:, np.diff(points[0], append=np.inf) > 0]
+
+    def apart_from(self, instants: Array) -> Array:
+        """Its points between some instants. Where one falls on an instant, that has the say."""
+        self._read_log()
+        time = self._points[0]
+        early, late = (instants.searchsorted(time + x * self._gap(time)) for x in (-0.5, 0.5))
+        return self._points[:, (early == late) & (early > 0) & (late < len(instants))]
+
+    def outputs(self, known: Mapping[str, Array], time: Array) -> dict[str, Array]:
+        """At some times, by way of its events and of the instants that are `known`."""
+        own, *rows = self.apart_from(known["time"])
+        order = (knots := np.append(known["time"], own)).argsort()
+        knots, found = knots[order], {}
+        before = knots.searchsorted(time, "right") - 1
+        for signal, row in zip(self.signals, rows, strict=True):
+            if signal in self._smooth:
+                values = np.append(known[signal], _rounded(row, known[signal]))[order]
+                found[signal] = np.interp(time, knots, values)
+            else:
+                found[signal] = np.append(known[signal], row)[order][before]
+        return found
+
+    def forget(self, time: float) -> None:
+        """Drop the points that no later time needs."""
+        self._points = self._points[:, max(self._points[0].searchsorted(time) - 1, 0) :]
+
+
+class WithinSteps:
+    """At the added instants, other signals are interpolated or held, and formulas are computed."""
+
+    def __init__(self, job: Job, sides: Sequence[Sides]) -> None:
+        self._job, self._sides = job, sides
+        self._previous: dict[str, Array] = {}
+        """The last instant of the block before."""
+
+    def widened(self, block: Trace, rows: Rows) -> tuple[Trace, Rows]:
+        """The next instants with those of events, which are no rows."""
+        previous, self._previous = self._previous, {}
+        if self._sides:
+            self._previous = {name: column[-1:].copy() for name, column in block.columns.items()}
+        if not (eventful := [one for one in self._sides if one]):
+            return block, rows
+        known = {x: np.append(previous.get(x, ()), block[x]) for x in block.columns}
+        time = np.unique(np.concatenate([one.apart_from(known["time"])[0] for one in eventful]))
+        new = self._between(block, known, time) | {"time": time}
+        for one in eventful:
+            new |= one.outputs(known, time)
+            one.forget(block.time[-1])
+        for formula in self._job.formulas if len(time) else ():
+            operands = dict(enumerate(new[signal] for signal in reads_of(formula)))
+            if formula.signal not in block.held:
+                values = formula.to_signal(course_of(formula.code, operands))
+                new[formula.signal] = np.where(np.isfinite(values), values, new[formula.signal])
+        places = block.time.searchsorted(time)
+        is_row: NDArray[np.bool_] = np.zeros(len(block), bool)
+        is_row[rows] = True
+        columns = {x: np.insert(block[x], places, new[x]) for x in block.columns}
+        return replace(block, columns=columns), np.insert(is_row, places, False)
+
+    def _between(self, block: Trace, known: Mapping[str, Array], time: Array) -> dict[str, Array]:
+        job, instants = self._job, known["time"]
+        laws = (control.law for control in job.controls if isinstance(control.law, PythonLaw))
+        stepwise = {*block.held, *(column for law in laws for _, column in law.records)}
+        for plant in job.plants:
+            stepwise |= {link.signal for _, link in plant.outputs} - {*smooth_outputs(plant)}
+        after, found = instants.searchsorted(time), {}
+        for signal, values in known.items():
+            is_held = np.isin(instants[after], block.steps_of(signal)) | (signal in stepwise)
+            found[signal] = np.where(is_held, values[after - 1], np.interp(time, instants, values))
+        return found
+
+
+def _rounded(values: Array, others: Array) -> Array:
+    size = max(np.abs(values).max(initial=0), np.abs(others).max())
+    return values.round(DIGITS - int(np.ceil(np.log10(size)))) if 1e-99 < size < 1e99 else values
