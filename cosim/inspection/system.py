@@ -1,6 +1,7 @@
 """What `cosim inspect` shows of an SSP system, or of a plant file of several plants."""
 
 import json
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -138,7 +139,8 @@ def _unconnected(
             yield {"signal": signal, "start": "-", "unit": ""}
     for signals in filter(None, (one.signals for one in systems)):
         for port, start in signals.starts.items():
-            yield {"signal": port.signal, "start": start, "unit": str(port.unit or "")}
+            shown = "-" if math.isnan(start) else start
+            yield {"signal": port.signal, "start": shown, "unit": str(port.unit or "")}
 
 
 def _parameters(

@@ -322,3 +322,61 @@ def test_the_implementation_and_the_start_time_hold():
         ("co_simulation", 10.1),
     ]
     assert float(job.duration) == 0.2
+
+
+@pytest.mark.parametrize(
+    ("experiment", "start", "is_noted"),
+    [({}, 1000, False), ({"stopTime": 4}, 0, True), ({"startTime": 5}, 5, False)],
+)
+def test_a_system_without_times_starts_when_its_fmus_do(experiment, start, is_noted):
+    stated = '<DefaultExperiment startTime="1000"/><ModelVariables'
+    late = specimen("lag", edit=lambda xml: xml.replace("<ModelVariables", stated))
+    text = description(
+        [component("a", "late"), component("b")], more=tag("ssd:DefaultExperiment", **experiment)
+    )
+    [job] = cosim.load(pack("system.ssp", text, {"resources/late.fmu": late}), in_process=True).jobs
+    assert [one.fmu.start_time for one in job.plants] == [start, start]
+    assert ("unlike the default experiments of a" in str(job.notes)) == is_noted
+
+
+def test_an_item_that_is_not_mapped_keeps_its_name():
+    items = dict(cosim.fmi.describe(specimen("types")).variables["gear_in"].items)
+    first, second, third, *_ = items
+
+    def connected(names):
+        def edit(xml):
+            return re.sub(r'(?<=<Item name=")[^"]*', lambda x: names.get(x[0], x[0]), xml)
+
+        a = component("a", "types", [bind({"gear_in": tag("ssv:Enumeration", value=second)})])
+        join = connect("a:gear_out", "b:gear_in", table("Enumeration", {first: first}))
+        files = {"resources/other.fmu": specimen("types", edit=edit)}
+        return pack("system.ssp", description([a, component("b", "other")], [join]), files)
+
+    swapped = connected({second: third, third: second})
+    assert run(plant=swapped, duration=2).trace["b.gear_out"][-1] == items[third]
+    assert f"{second!r} is no number, nor an item" in refusal(
+        plant=connected({second: "x"}), duration=2
+    )
+
+
+def test_an_open_input_of_the_system_overrides_no_binding():
+    def shape(value):
+        parts = [
+            component("a", bindings=[bind({"u": 3})]),
+            component("b", bindings=[bind({"u": value})]),
+        ]
+        return (
+            parts,
+            [connect("u", "a:u", linear(2, 1)), connect("u", "b:u")],
+            [connector("u", "input")],
+        )
+
+    assert [last(*shape(1))[name] for name in ("a.y", "b.y")] == [3, 1]
+    assert last(*shape(4), [bind({"u": 5})])["b.y"] == 5
+    assert last(*shape(4), keys={"inputs": {"u": 6}})["b.y"] == 6
+    assert "are bound to different values" in refusal(plant="system.ssp", duration=1)
+
+
+def test_an_attribute_that_the_standard_lacks_is_noted():
+    notes = ran([component("a", delay=1)]).notes
+    assert "SSP has no attributes delay (system.ssp/SystemStructure.ssd:4)" in str(notes)

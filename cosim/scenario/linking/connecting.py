@@ -48,9 +48,12 @@ def connect(
     for name, given in setup.definition.inputs.items():
         if name not in setup.writes:
             wiring.add_input(name, given, setup.top / "inputs" / name)
-    for port, given in (item for one in setup.plants for item in one.schedules.items()):
-        if port.signal not in setup.writes:
-            wiring.add_input(port.signal, given, port.place)
+    schedules = {
+        x.signal: (its, x.place) for one in setup.plants for x, its in one.schedules.items()
+    }
+    for name, (given, place) in schedules.items():
+        if name not in setup.writes:
+            wiring.add_input(name, given, place)
     _add_caller(wiring, setup.caller)
     _add_formulas(wiring)
     held = systems.hold_open_inputs(wiring)

@@ -1,8 +1,9 @@
 """What systems add to the wiring of a run: formulas, and values for inputs that are left open."""
 
+import math
 from dataclasses import replace
 
-from cosim.errors import some_of
+from cosim.errors import InputError, some_of
 from cosim.scenario.linking.formulas import Computed, computed
 from cosim.scenario.linking.wiring import Wiring
 from cosim.scenario.reading.plant_source import System
@@ -21,6 +22,7 @@ def _renamed(port: Port, system: System) -> Port:
 
 def add_formulas(wiring: Wiring) -> None:
     """Those of their files, and one for each connector that follows another."""
+    wiring.notes += [note for one in wiring.setup.plants for note in one.notes]
     for system in _systems(wiring):
         wiring.notes += system.notes
         for result, text, source in system.signals.followers.values() if system.signals else ():
@@ -57,6 +59,11 @@ def hold_open_inputs(wiring: Wiring) -> dict[str, tuple[Port, float]]:
     settled.update(name for one in wiring.setup.instances for name in one.actuators)
     held = {x: one for x, one in reversed(open_inputs(wiring).items()) if x not in settled}
     for signal, (port, value) in held.items():
+        if math.isnan(value):
+            raise InputError(
+                f"{port.place}: nothing writes {signal}, and the inputs that it feeds are bound to "
+                "different values; give it one under `inputs`, or disconnect them"
+            )
         wiring.add_input(signal, value, port.place)
     return held
 

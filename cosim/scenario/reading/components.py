@@ -8,16 +8,25 @@ from cosim.errors import InputError, Problems, some_of, suggestion
 from cosim.scenario.reading import catalog
 from cosim.scenario.reading.cache import Cache
 from cosim.scenario.reading.document import Document, Keys, Origin, Place
-from cosim.scenario.reading.layers import of_part, only, part_named, removal, system_keys
+from cosim.scenario.reading.layers import layer_of, of_part, only, part_named, removal, system_keys
 from cosim.scenario.reading.parameters import resized
-from cosim.scenario.reading.plant_source import PlantSource, System, source_in, with_its_file
+from cosim.scenario.reading.plant_source import (
+    PlantSource,
+    System,
+    parameters_in,
+    source_in,
+    with_its_file,
+)
 from cosim.scenario.reading.ssp.files import labelled
 from cosim.scenario.reading.ssp.mapping import add_mapped
 from cosim.scenario.reading.ssp.network import Network
-from cosim.scenario.reading.ssp.signals import signals_of
+from cosim.scenario.reading.ssp.parameters import of_fmus, with_units
+from cosim.scenario.reading.ssp.signals import SystemSignals, signals_of
 from cosim.scenario.reading.ssp.structure import Scope, Structure, read_structure
 from cosim.scenario.reading.ssp.values import Bound, bound_values
+from cosim.units import Unit
 
+Plants = dict[Scope, PlantSource]
 Values = dict[str, tuple[object, Place]]
 
 _OF_THE_FIRST = ("interface", "actuators", "valid")
@@ -33,48 +42,72 @@ def components_of(
     scopes = {".".join(scope): scope for scope in structure.components}
     if len(scopes) < len(structure.components):
         structure.root.refuse("two components have the same dotted name; give one another")
-    layers = [_first_layer(structure), *(_flattened(one, scopes) for one in layers)]
+    layers = [_flattened(one, scopes) for one in layers]
     definition, top = system_keys(layers, scopes, problems)
     for removed in filter(None, (removal(layers, part) for part in scopes)):
         problems.add(removed, "a component cannot be removed here; make a variant of the system")
     top = top.document.with_value(("content",), structure.hash, place).top  # for the provenance
 
-    def sources(values: Bound) -> dict[Scope, PlantSource]:
+    def sources(layers: Sequence[Document], values: Bound, notes: list[str]) -> Plants:
         failures, found, own = Problems(), {}, defaultdict[Scope, Values](dict)
         for (scope, variable), value in values.items():
             own[scope][variable] = value
         for position, (part, scope) in enumerate(scopes.items()):
             its = [only(one, _OF_THE_FIRST) for one in layers] if position == 0 else []
-            its += of_part(layers, part, scopes)
+            its += of_part(layers, part, scopes, notes)
             with failures.at(structure.components[scope].element):
                 source = _source(structure, scope, its, own[scope], cache, problems)
-                called = f"{name}.{part}" if name else part
-                found[scope] = replace(source, name=called, keys=(*keys, "plants", part))
+                found[scope] = replace(source, name=prefix + part, keys=(*keys, "plants", part))
         failures.raise_any()
         return found
 
-    def connected(plants: dict[Scope, PlantSource], failures: Problems) -> System:
+    def valued(signals: SystemSignals, notes: list[str]) -> Plants:
+        passed = _passed_on(layers, definition.parameters, signals, prefix)
+        return {x: resized(one, {}) for x, one in sources(passed, signals.values, notes).items()}
+
+    def connected(plants: Plants, notes: list[str], failures: Problems) -> SystemSignals:
         network = Network(structure, {at: one.description for at, one in plants.items()}, failures)
         add_mapped(network, definition, top, failures)
-        notes = [f"the connectors {some_of(network.lacking)} are left out: no FMU has them"]
-        notes = notes if network.lacking else []
-        signals = signals_of(network.sources(), bound_values(network, notes, failures), failures)
-        return System(definition, top, {}, structure, signals, notes)
+        if network.lacking:
+            notes.append(f"the connectors {some_of(network.lacking)} are left out: no FMU has them")
+        return signals_of(network.sources(), bound_values(network, notes, failures), failures)
 
-    plants, failures = sources({}), Problems()
+    prefix, notes = f"{name}." if name else "", list[str]()
+    if structure.foreign:
+        notes.append(f"SSP has no attributes {some_of(structure.foreign)}, so they are ignored")
+    plants, failures = sources(layers, {}, []), Problems()
+    layers = [_clock(structure, plants.values(), notes), *layers]
     if any(map(_is_resizable, plants.values())):  # its values give its arrays their sizes
-        first = connected(plants, Problems()).signals
-        assert first
-        plants = {at: resized(one, {}) for at, one in sources(first.values).items()}
-    system = connected(plants, failures)
-    signals = system.signals
-    assert signals
+        plants = valued(connected(plants, [], Problems()), [])
+    signals = connected(plants, notes, failures)
     for key in definition.parameters:
         if not part_named(key, scopes) and key not in signals.parameters:
             remedy = suggestion(key, [*signals.parameters, *(f"{one}." for one in scopes)])
             failures.add(top / "parameters" / key, f"no parameter or component {key!r}; {remedy}")
     failures.raise_any()
-    return [resized(one, {}) for one in sources(signals.values).values()], system
+    units = defaultdict[Scope, dict[str, Unit]](dict)
+    for (scope, variable), connector in structure.connectors.items():
+        units[scope] |= {variable: connector.unit} if connector.unit else {}
+    parts = [
+        replace(one, description=with_units(one.description, units[scope]))
+        for scope, one in valued(signals, notes).items()
+    ]
+    return parts, System(definition, top, {}, structure, signals, notes)
+
+
+def _passed_on(
+    layers: Sequence[Document], kept: Collection[str], signals: SystemSignals, prefix: str
+) -> list[Document]:
+    """The layers, each led by what its parameters of the system come to for the components."""
+    found, failures = list[Document](), Problems()
+    for layer in layers:
+        for key, place in parameters_in(layer):
+            if key in kept and (node := signals.parameters.get(key)):
+                with failures.at(place):
+                    found += [layer_of(x, at.part) for x, at in of_fmus(node, prefix, place)]
+        found.append(layer)
+    failures.raise_any()
+    return found
 
 
 def _is_resizable(source: PlantSource) -> bool:
@@ -90,9 +123,19 @@ def _read(place: Place) -> Structure:
         raise InputError(f"{place}: {error}") from None
 
 
-def _first_layer(structure: Structure) -> Document:
-    """All components run on one clock, whatever their own default experiments say."""
-    return structure.root.place.part.holding({"start_time": structure.time("startTime") or 0})
+def _clock(structure: Structure, plants: Collection[PlantSource], notes: list[str]) -> Document:
+    """A layer that puts all components on one clock: the system's, or else that of its FMUs."""
+    start = structure.time("startTime")
+    if start is None:
+        free = (one for one in plants if one.definition.start_time is None)
+        own = {one.name: one.description.experiment.start_time for one in free}
+        start = max(own.values(), default=0, key=abs) if structure.time("stopTime") is None else 0
+        if others := [name for name in own if own[name] not in (0, start)]:
+            notes.append(
+                f"the system starts at {start:g} s, unlike the default experiments of "
+                f"{some_of(others)}; `start_time` changes that"
+            )
+    return structure.root.place.part.holding({"start_time": start})
 
 
 def _flattened(layer: Document, parts: Collection[str]) -> Document:

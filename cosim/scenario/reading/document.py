@@ -26,6 +26,8 @@ class Origin:
     label: str
     folder: Path
     line: int | None = None
+    is_setting: bool = False
+    """Whether it is a parameter's value from ``--set`` or a sweep."""
 
 
 @dataclass(eq=False, slots=True)

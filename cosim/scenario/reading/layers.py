@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from cosim.errors import Problems, suggestion
 from cosim.scenario.reading import schema
 from cosim.scenario.reading.document import Document, Place
-from cosim.scenario.reading.plant_source import overridden, spelt_out
+from cosim.scenario.reading.plant_source import overridden, parameters_in, spelt_out
 from cosim.scenario.reading.validation import validate
 
 _OF_THE_SYSTEM = ("use", "description", "plants", "signals", "rename", "parameters")
@@ -25,25 +25,39 @@ def system_keys(
     return validate(schema.PlantEntry, functools.reduce(overridden, layers), problems)
 
 
-def of_part(layers: Sequence[Document], part: str, parts: Collection[str]) -> list[Document]:
-    """The layers of one part. Within each of the system's, the part's own entry wins.
+def of_part(
+    layers: Sequence[Document], part: str, parts: Collection[str], notes: list[str]
+) -> list[Document]:
+    """The layers of one part. Within each of the system's, the part's own entry wins over a key
+    for all parts, and the system's `parameters` win over the part's.
 
-    A part that is replaced, by another `use`, keeps only how the system connects it.
+    A part that is replaced, by another `use`, keeps what the system says of it, and its `rename`.
     """
     found: list[Document] = []
     lasting: list[Document] = []
     for layer in layers:
         own = layer.at(("plants", part))
         if own.data is not None and "use" in spelt_out(own).data:
+            lost = (item for one in found if one not in lasting for item in parameters_in(one))
+            notes += [
+                f"{part} is replaced, so its {name} from {at} is left out" for name, at in lost
+            ]
             found = [one if one in lasting else only(one, ["rename"]) for one in found]
-        lasting.append(shared := only(layer, layer.data.keys() - {*_OF_THE_SYSTEM, *OF_ONE_PART}))
-        for key, value in (layer.data.get("parameters") or {}).items():
-            if part_named(key, parts) == part:
-                keys = "parameters", key.removeprefix(f"{part}.")
-                place = layer.top / "parameters" / key
-                found.append(place.part.holding({}).with_value(keys, value, place))
-        found += [shared, spelt_out(own)] if own.data is not None else [shared]
+        shared = only(layer, layer.data.keys() - {*_OF_THE_SYSTEM, *OF_ONE_PART})
+        values = [
+            layer_of(key.removeprefix(f"{part}."), place.part)
+            for key, place in parameters_in(layer)
+            if part_named(key, parts) == part
+        ]
+        lasting += [shared, *values]
+        found += [shared, spelt_out(own), *values] if own.data is not None else [shared, *values]
     return [one for one in found if one.data] or found
+
+
+def layer_of(name: str, value: Document) -> Document:
+    """An entry that only gives one parameter a value."""
+    inner = Document({name: value.data}, value.origin, {name: value})
+    return Document({"parameters": inner.data}, value.origin, {"parameters": inner})
 
 
 def removal(layers: Sequence[Document], part: str) -> Place | None:

@@ -1,6 +1,7 @@
 """Changes to a scenario by the paths that `--set` and sweeps take."""
 
 import difflib
+from dataclasses import replace
 from typing import Any
 
 from cosim.errors import InputError, suggestion
@@ -26,6 +27,8 @@ def with_setting(document: Document, path: str, value: Any, source: Place) -> Do
     document, keys = _located(document, path, source)
     if keys[-2:-1] == ("plants",) and isinstance(value, int | float):  # no part, but a mistyped key
         keys = (*keys[:-2], keys[-1])
+    if "parameters" in keys:
+        source = Document(None, replace(source.origin, is_setting=True), {}).top
     return document.with_value(keys, value, source)
 
 

@@ -21,7 +21,7 @@ from cosim.scenario.reading.ports import (
     scaling,
     variable_named,
 )
-from cosim.scenario.reading.symbols import item_number
+from cosim.scenario.reading.symbols import item_number, text_in
 from cosim.units import (
     SAME,
     any_unit,
@@ -32,6 +32,13 @@ from cosim.units import (
 OUT_OF_SCALE = 1e5
 
 Setting = tuple[schema.Parameter, Place]
+
+
+class SharedSchedule(schema.Parameter):
+    """That of a system's parameter, for one of the variables that it is connected to."""
+
+    called: str = ""
+    """The signal of the system's parameter."""
 
 
 @dataclass
@@ -68,7 +75,10 @@ def parameters_of(
             elif isinstance(parameter.value, dict | schema.CsvInput):
                 variable = variable_named(name, description)
                 _check_schedule(variable, parameter, description)
-                port = mapped_port(variable, prefix + name, parameter, description, place)
+                signal = (
+                    parameter.called if isinstance(parameter, SharedSchedule) else prefix + name
+                )
+                port = mapped_port(variable, signal, parameter, description, place)
                 found.schedules[port] = parameter.value
             else:
                 found.values.update(parameter_values(name, parameter, description))
@@ -167,7 +177,7 @@ def _typed(
     if value is None:
         raise ValueError(f"{variable.name!r} has no value; give it a `value` or a `signal`")
     if variable.type == "String":
-        return str(value)
+        return text_in(repr(variable.name), value)
     if variable.type == "Boolean":
         if value not in (True, False):
             raise ValueError(f"{variable.name!r} cannot be {value!r}; write true or false")

@@ -1,8 +1,8 @@
 """An FMU with its parameters and its ports, before it is wired to anything."""
 
 import os
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from cosim import fmi
@@ -16,6 +16,7 @@ from cosim.scenario.reading.document import Place
 from cosim.scenario.reading.parameters import Setting, parameters_of, resized
 from cosim.scenario.reading.plant_source import PlantSource, owner_of
 from cosim.scenario.reading.ports import Port
+from cosim.scenario.reading.precedence import labels_in, settings_of
 from cosim.scenario.reading.systems import sources_of
 from cosim.units import parse_quantity, parse_unit
 
@@ -35,32 +36,40 @@ class ConfiguredPlant:
     """The strings and the triggered clocks of a bare FMU, which may stay unconnected."""
     spare_outputs: tuple[Port, ...] = ()
     """Its strings, which are traced only if they are connected."""
+    notes: Sequence[str] = ()
 
 
 def plants_of(
-    definition: schema.ScenarioFile, top: Place, cache: Cache, problems: Problems
+    definition: schema.ScenarioFile,
+    top: Place,
+    parameters: Sequence[tuple[str, Place]],
+    cache: Cache,
+    problems: Problems,
 ) -> list[ConfiguredPlant]:
-    """A scenario's plants, with its parameters and the variables that it records."""
+    """A scenario's plants, with its `parameters` and the variables that it records."""
     sources = sources_of(definition, top, cache, problems)
-    settings: dict[str, dict[str, Setting]] = {one.name: {} for one in sources}
+    given: dict[str, list[tuple[str, Place]]] = {one.name: [] for one in sources}
     recorded: dict[str, dict[str, tuple[str, Place]]] = {one.name: {} for one in sources}
-    for key, parameter in definition.parameters.items():
-        with problems.at(place := top / "parameters" / key):
+    for key, place in parameters:
+        with problems.at(place):
             source, name = owner_of(key, sources)
-            settings[source.name][name] = parameter, place
+            given[source.name].append((name, place))
     for position, key in enumerate(definition.record):
         with problems.at(place := top / "record" / position):
             source, name = owner_of(key, sources)
             recorded[source.name][key] = name, place
 
     def configured() -> list[ConfiguredPlant]:
-        several = len(sources) > 1
-        return [
-            configure(
-                x, settings[x.name], recorded[x.name], cache, problems, f"{x.name}." * several
-            )
-            for x in sources
-        ]
+        found, labels = (
+            [],
+            {x for key in ("plant", "parameters") for x in labels_in((top / key).part)},
+        )
+        for source in sources:
+            settings, notes = settings_of(source, given[source.name], labels)
+            prefix = f"{source.name}." if len(sources) > 1 else ""
+            one = configure(source, settings, recorded[source.name], cache, problems, prefix)
+            found.append(replace(one, notes=notes))
+        return found
 
     written = [(top / key).part.fingerprint for key in ("plant", "parameters", "record")]
     return cache.derived(tuple(written), configured)

@@ -34,7 +34,7 @@ class System:
     rename: Mapping[str, str]
     """The scenario's name for each signal that has another."""
     structure: "Structure | None" = None
-    """For an SSP system, as are the next two."""
+    """For an SSP system, as is the next."""
     signals: "SystemSignals | None" = None
     notes: Sequence[str] = ()
 
@@ -55,6 +55,8 @@ class PlantSource:
     """For a component of an SSP system, its name after those of the systems around it."""
     keys: Keys = field(default=(), compare=False)
     """Where a scenario overrides it."""
+    given: Sequence[tuple[str, Place]] = field(default=(), compare=False)
+    """All the values that its files and entries give its parameters, from the inside out."""
 
     @property
     def bare(self) -> bool:
@@ -141,7 +143,14 @@ def source_in(
         problems.raise_any()
     assert file
     name = name or (interface.name if interface else (path or file.path).stem)
-    return PlantSource(name, fmi.describe(file.path), file, definition, top, interface)
+    given = [item for layer in layers for item in parameters_in(layer)]
+    return PlantSource(name, fmi.describe(file.path), file, definition, top, interface, given=given)
+
+
+def parameters_in(entry: Document) -> list[tuple[str, Place]]:
+    """The keys under its `parameters`, each with its place."""
+    keys = entry.data.get("parameters")
+    return [(key, entry.top / "parameters" / key) for key in keys] if isinstance(keys, dict) else []
 
 
 def spelt_out(entry: Document) -> Document:

@@ -30,7 +30,9 @@ def with_plant(document: Document, use: str, cache: Cache) -> Document:
         return _with_system(document, use, parts, present, place)
     new = next((one for one in parts if one.interface), parts[0])
     wanted = new.interface and new.interface.name
-    revised = [old for old in present if _is_fmu(use) and _is_revision(new, old)]
+    alike = [old for old in present if _is_fmu(use) and _is_revision(new, old)]
+    revised = [old for old in alike if old.scope or not old.bare]
+    revised = revised or [old for old in alike if old.systems or len(present) > 1]
     matches = revised or [
         old
         for old in present
@@ -112,7 +114,7 @@ def _interfaces(sources: Sequence[PlantSource]) -> list[str]:
 def _no_single(
     use: str, parts: Sequence[PlantSource], present: Sequence[PlantSource], place: Place, top: Place
 ) -> InputError:
-    held = ", ".join(old.interface.name if old.interface else "none" for old in present)
+    held = ", ".join(old.interface.name if old.interface else old.name for old in present)
     return InputError(
         f"{place}: its interface ({', '.join(_interfaces(parts)) or 'none'}) picks no single plant "
         f"of {top.origin.label} ({held}); "
@@ -139,7 +141,7 @@ def _is_fmu(use: str) -> bool:
 
 
 def _is_revision(new: PlantSource, old: PlantSource) -> bool:
-    """Whether an FMU is another export of a mapped plant's model, so that its plant file fits."""
+    """Whether an FMU is another export of a plant's model, so that its plant file fits."""
     mapped = old.definition
     ports = [
         *(port for ports in mapped.inputs.values() for port in ports),
@@ -147,4 +149,4 @@ def _is_revision(new: PlantSource, old: PlantSource) -> bool:
     ]
     same_model = new.description.model_name == old.description.model_name
     fits = all(x.variable in new.description.variables for x in ports)
-    return same_model and fits and bool(old.scope or not old.bare)
+    return same_model and fits

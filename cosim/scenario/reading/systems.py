@@ -83,17 +83,18 @@ class _Reader:
             return [replace(source_in(name, layers, path, self.cache, self.problems), keys=keys)]
         definition, top = system_keys(layers, parts, self.problems)
         _check_keys(definition, top, parts, self.problems)
-        failures, sources = Problems(), []
+        failures, sources, notes = Problems(), [], list[str]()
         for part in (one for one in parts if not removal(layers, one)):
             with failures.at(top / "plants" / part):
-                called, its = f"{name}.{part}" if name else part, of_part(layers, part, parts)
+                called = f"{name}.{part}" if name else part
+                its = of_part(layers, part, parts, notes)
                 sources += self.sources(called, its, (*keys, "plants", part), [*within, path])
             if self.count > MOST_PLANTS:
                 break
         if not (sources or len(failures)):
             failures.add(top / "plants", "the system has no plants left; keep one")
         failures.raise_any()
-        return _joined(sources, System(definition, top, {}), self.problems)
+        return _joined(sources, System(definition, top, {}, notes=notes), self.problems)
 
 
 def _check_keys(

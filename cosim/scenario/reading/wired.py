@@ -1,22 +1,17 @@
 """Gives the components of an SSP system the ports that its connections call for."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from cosim.errors import InputError, Problems
 from cosim.scenario.reading import plant, schema
 from cosim.scenario.reading.cache import Cache
 from cosim.scenario.reading.document import Place
 from cosim.scenario.reading.plant import ConfiguredPlant
-from cosim.scenario.reading.plant_source import PlantSource
+from cosim.scenario.reading.plant_source import PlantSource, parameters_in
 from cosim.scenario.reading.ports import Port
 from cosim.scenario.reading.ssp.files import labelled
 from cosim.scenario.reading.systems import sources_of
-from cosim.units import parse_quantity
-
-if TYPE_CHECKING:
-    from cosim.scenario.reading.ssp.network import Node
 
 
 def plants_of(
@@ -25,12 +20,12 @@ def plants_of(
     """A scenario's plants, configured and, where they are components, connected."""
     sources = sources_of(definition, top, cache, problems)
     components = [one for one in sources if one.scope]
+    given = parameters_in(top.part)
     if not components:
-        return plant.plants_of(definition, top, cache, problems)
-    parameters = _passed_on(definition.parameters, top, components, problems)
-    definition = definition.model_copy(update={"parameters": parameters})
+        return plant.plants_of(definition, top, given, cache, problems)
     try:
-        plants = plant.plants_of(definition, top, cache, problems)
+        parameters = _passed_on(given, components, problems)
+        plants = plant.plants_of(definition, top, parameters, cache, problems)
     except InputError as error:
         structures = filter(None, {one.systems[-1].structure: 0 for one in components})
         raise labelled(
@@ -46,46 +41,21 @@ def plants_of(
 
 
 def _passed_on(
-    given: Mapping[str, schema.Parameter],
-    top: Place,
-    components: Sequence[PlantSource],
-    problems: Problems,
-) -> dict[str, schema.Parameter]:
-    """The parameters, with those of FMUs in place of each one of a system."""
-    found: dict[str, schema.Parameter] = {}
-    rest = dict(given)
+    given: Sequence[tuple[str, Place]], components: Sequence[PlantSource], problems: Problems
+) -> list[tuple[str, Place]]:
+    """The parameters, led by those of FMUs in place of each one of a system."""
+    from cosim.scenario.reading.ssp.parameters import of_fmus
+
+    found, rest = list[tuple[str, Place]](), dict(given)
     for system, first in {one.systems[-1]: one for one in components}.items():
         assert system.signals
         prefix = first.name.removesuffix(".".join(first.scope))
-        own = {
-            x: (one, system.place / "parameters" / x)
-            for x, one in system.definition.parameters.items()
-        }
-        for key, one in given.items():
-            if (name := key.removeprefix(prefix)) in system.signals.parameters:
-                own[name] = one, top / "parameters" / key
+        for key, place in given:
+            if node := system.signals.parameters.get(key.removeprefix(prefix)):
                 rest.pop(key, None)
-        for name, (parameter, place) in own.items():
-            if node := system.signals.parameters.get(name):
                 with problems.at(place):
-                    found |= {prefix + key: x for key, x in _of_fmus(node, parameter)}
-    return found | rest
-
-
-def _of_fmus(node: "Node", parameter: schema.Parameter) -> Iterator[tuple[str, schema.Parameter]]:
-    from cosim.scenario.reading.ssp.values import passed_on
-
-    value = parameter.value
-    if parameter.model_fields_set != {"value"} or not isinstance(value, str | int | float):
-        raise ValueError(f"{node.signal} is a parameter of the system; give it one plain value")
-    takers = [one for one in node.downstream() if one.variable]
-    if not takers:
-        raise ValueError(f"{node.signal} is connected to no FMU, so it has no effect; remove it")
-    if any(one.variable and one.variable.type.startswith("Float") for one in takers):
-        value = parse_quantity(value, node.unit)
-    values = passed_on(node, {(node.scope, node.name): (value, node.place)})
-    for one in takers:
-        yield one.signal, schema.Parameter(value=values[one.scope, one.name][0])
+                    found += [(prefix + x, at) for x, at in of_fmus(node, prefix, place)]
+    return [*found, *rest.items()]
 
 
 def wired(configured: ConfiguredPlant, problems: Problems) -> ConfiguredPlant:

@@ -84,9 +84,7 @@ def bindings_of(
         except ValueError as error:
             raise InputError(f"{holder}: {error}") from None
 
-    for group in owner.all("ParameterBindings"):
-        group.check_children("ParameterBinding")
-    for binding in owner.all("ParameterBindings/ParameterBinding"):
+    for binding in owner.members("ParameterBindings", "ParameterBinding"):
         binding.check_children("ParameterValues ParameterMapping")
         inline = binding.all("ParameterValues/ParameterSet")
         if not (inline or binding.get("source") or binding.all("*/*")):
@@ -95,7 +93,8 @@ def bindings_of(
         values.check_children("Parameters Units Enumerations")
         known = {**units, **units_in(values)}
         parameters = {
-            binding.get("prefix") + one["name"]: one for one in values.all("Parameters/Parameter")
+            binding.get("prefix") + one["name"]: one
+            for one in values.members("Parameters", "Parameter")
         }
         if not (mappings := binding.all("ParameterMapping")):
             yield from (Binding(*item, known, Transformation()) for item in parameters.items())

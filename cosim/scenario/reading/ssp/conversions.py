@@ -18,7 +18,7 @@ Units = Mapping[str, Element]
 
 def units_in(root: Element) -> Units:
     """Those that a system description or a parameter set defines."""
-    return {unit["name"]: unit for unit in root.all("Units/Unit")}
+    return {unit["name"]: unit for unit in root.members("Units", "Unit")}
 
 
 def unit_named(typed: Element, units: Units) -> Unit | None:
@@ -26,6 +26,8 @@ def unit_named(typed: Element, units: Units) -> Unit | None:
     if not (name := typed.get("unit")).strip():
         return None
     spelling = name.strip().removeprefix("[").removesuffix("]")
+    if name in units:
+        units[name].check_children("BaseUnit DisplayUnit")
     for base in units[name].all("BaseUnit") if name in units else ():
         exponents = [int(base.number(one, 0)) for one in BASE[:8]]
         factor, offset = base.number("factor", 1), base.number("offset", 0)

@@ -1,5 +1,6 @@
 """The files of a system: where a source leads, and the XML in it."""
 
+import difflib
 import hashlib
 import os
 import re
@@ -115,6 +116,12 @@ class Element:
             found = [child for one in found for child in one.children if tag in (child.tag, "*")]
         return found
 
+    def members(self, group: str, tag: str) -> list["Element"]:
+        """The elements in its lists called `group`, which may hold no others."""
+        for one in self.all(group):
+            one.check_children(tag)
+        return self.all(f"{group}/{tag}")
+
     def descendants(self) -> Iterator["Element"]:
         """All that lies inside it."""
         for child in self.children:
@@ -134,6 +141,31 @@ class Element:
 
 
 _WITHOUT_EFFECT = ("Annotations", "MetaData", "Signature", "GraphicalElements")
+_ATTRIBUTES = {
+    "BaseUnit": "kg m s A K mol cd rad factor offset",
+    "Component": "name type source implementation",
+    "Connection": "startElement startConnector startIndices endElement endConnector endIndices "
+    "suppressUnitConversion",
+    "DefaultExperiment": "startTime stopTime",
+    "Dimension": "size sizeConnector",
+    "LinearTransformation": "factor offset",
+    "MappingEntry": "source target suppressUnitConversion",
+    "ParameterBinding": "type source sourceBase prefix",
+    **dict.fromkeys(["Real", "Float64", "Float32"], "value unit"),
+}
+"""Of the elements that have optional ones with an effect, which a misspelling would lose."""
+
+
+def _foreign_attributes(element: Element) -> Iterator[str]:
+    """Those that tools add without a prefix. One that is nearly the standard's is refused."""
+    known = {name.lower(): name for name in _ATTRIBUTES[element.tag].split()}
+    for name in element.attributes:
+        if name not in (*known.values(), "id", "description", "xmlns") and ":" not in name:
+            for meant in difflib.get_close_matches(name.lower(), known, 1, 0.75):
+                element.refuse(
+                    f"{element.tag} has no attribute {name!r}; did you mean {known[meant]!r}?"
+                )
+            yield name
 
 
 class XmlFiles:
@@ -142,6 +174,8 @@ class XmlFiles:
     def __init__(self) -> None:
         self._roots: dict[Path, Element] = {}
         self._hash, self._count = hashlib.sha256(), 0
+        self.foreign: dict[str, str] = {}
+        """The attributes that the standard lacks, each with its first place."""
 
     @property
     def hash(self) -> str:
@@ -171,6 +205,9 @@ class XmlFiles:
 
         def start(name: str, attributes: dict[str, str]) -> None:
             element = Element(name.rpartition(":")[2], attributes, file, parser.CurrentLineNumber)
+            if element.tag in _ATTRIBUTES and not any(x.tag in _WITHOUT_EFFECT for x in opened):
+                for foreign in _foreign_attributes(element):
+                    self.foreign.setdefault(foreign, f"{foreign} ({element})")
             opened[-1].children.append(element)
             opened.append(element)
             self._count += 1

@@ -5,8 +5,8 @@ one. Every connector on the way is a signal too, which follows that one by a for
 """
 
 import functools
+import math
 from collections import defaultdict
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from cosim.scenario.reading.document import Place
 from cosim.scenario.reading.ports import Port
 from cosim.scenario.reading.ssp.network import PARAMETERS, Feed, Node
 from cosim.scenario.reading.ssp.structure import Scope
-from cosim.scenario.reading.ssp.values import Bound, as_number, passed_on
+from cosim.scenario.reading.ssp.values import Bound, as_number, passed_on, ways_from
 from cosim.units import SAME, Affine
 
 _TRACED = ("input", "output", "local")
@@ -40,7 +40,7 @@ class SystemSignals:
     first_values: dict[Scope, dict[str, Port]] = field(default_factory=lambda: defaultdict(dict))
     followers: dict[str, Follower] = field(default_factory=dict)
     starts: dict[Port, float] = field(default_factory=dict)
-    """The inputs that are not connected, each with its start value."""
+    """The inputs that are not connected, each with its start value, or NaN if it has several."""
     parameters: dict[str, Node] = field(default_factory=dict)
     """The parameters of the system and of those in it."""
     values: Bound = field(default_factory=dict)
@@ -118,10 +118,14 @@ def _formula(origin: Node, way: Affine, node: Node, feed: Feed) -> str:
     """For a `node`, whose `feed` has its source from `origin` by that `way`."""
     if not (table := feed.transformation.table):
         return _linear(origin.signal, way.then(feed.way) if way != SAME else feed.way)
-    value = _linear(origin.signal, way)
+    value, givers = _linear(origin.signal, way), [feed.source.variable, origin.variable]
+    if isinstance(next(iter(table)), str):  # an item that is not mapped keeps its name
+        items = next((one.items for one in givers if one), ())
+        mapped = {as_number(old, givers) for old in table}
+        table = {**table, **{name: name for name, number in items if number not in mapped}}
     choices = (
         f"{as_number(new, [x.variable for x in node.downstream()]):.17g} if {value} == "
-        f"{as_number(old, [feed.source.variable, origin.variable]):.17g} else "
+        f"{as_number(old, givers):.17g} else "
         for old, new in table.items()
     )
     return "".join(choices) + value
@@ -133,16 +137,26 @@ def _linear(signal: str, way: Affine) -> str:
 
 
 def _start(source: Node, bound: Bound) -> float:
-    """An open input's: the first value that a binding gives it or what it feeds, or an FMU's."""
-    ways = {source: SAME}
-    for node in source.downstream():
-        feed = node.feed
-        if feed and feed.source in ways and feed.way.scale and not feed.transformation.table:
-            ways[node] = ways[feed.source].then(feed.way)
-    own: Mapping[Node, object] = {x: x.variable.start for x in ways if x.variable}
-    given = [(x, bound[x.scope, x.name][0]) for x in ways if (x.scope, x.name) in bound]
-    for node, value in (*given, *own.items()):
-        if value is not None:
-            variables = [one.variable for one in node.downstream()]
-            return ways[node].inverse()(as_number(value, variables))
-    return 0.0
+    """An open input's: the value that bindings give it or what it feeds, or else an FMU's.
+
+    It is NaN if no one value gives all that it feeds what their bindings ask for.
+    """
+
+    def numbers(values: Bound) -> dict[Node, float]:
+        return {
+            node: as_number(
+                values[node.scope, node.name][0], [x.variable for x in node.downstream()]
+            )
+            for node in source.downstream()
+            if (node.scope, node.name) in values
+        }
+
+    ways, wanted = ways_from(source), numbers(passed_on(source, bound))
+    own = {x: float(x.variable.start) for x in ways if x.variable and x.variable.start is not None}
+    starts = (ways[x].inverse()(value) for x, value in (*wanted.items(), *own.items()) if x in ways)
+    start = next(starts, 0.0)
+    if wanted and source not in wanted:
+        given = numbers(passed_on(source, {(source.scope, source.name): (start, source.place)}))
+        if not all(math.isclose(given[x], wanted[x], abs_tol=1e-12) for x in wanted):
+            return math.nan
+    return start

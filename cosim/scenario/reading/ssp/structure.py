@@ -78,6 +78,8 @@ class Structure:
     """Later ones override earlier ones."""
     unmet: list[str] = field(default_factory=list)
     """The targets of mappings whose sources have no value."""
+    foreign: list[str] = field(default_factory=list)
+    """The attributes that the standard lacks."""
 
     def time(self, name: str) -> float | None:
         """The `startTime` or the `stopTime` of its default experiment."""
@@ -105,7 +107,7 @@ def read_structure(path: Path, label: str, variant: str) -> Structure:
     if not (structure.components or len(reader.problems)):
         reader.problems.add(structure.root, "the system has no components; add an FMU")
     reader.problems.raise_any()
-    structure.hash = reader.files.hash
+    structure.hash, structure.foreign = reader.files.hash, [*reader.files.foreign.values()]
     return structure
 
 
@@ -146,9 +148,7 @@ class _Reader:
                 names.add(name)
                 read = self.system if part.tag == "System" else self._component
                 read((*scope, name), part, root)
-        for group in system.all("Connections"):
-            group.check_children("Connection")
-        for connection in system.all("Connections/Connection"):
+        for connection in system.members("Connections", "Connection"):
             with self.problems.at(connection):
                 self.structure.connections.append(_connection(scope, connection))
         self._bindings(scope, system, units, None)
@@ -180,7 +180,7 @@ class _Reader:
         self._bindings(scope, part, units, file.member)
 
     def _connectors(self, scope: Scope, owner: Element, units: Units) -> None:
-        for one in owner.all("Connectors/Connector"):
+        for one in owner.members("Connectors", "Connector"):
             one.check_children(f"{TYPES} Clock Dimension")
             unit = next(filter(None, (unit_named(typed, units) for typed in one.children)), None)
             self.structure.connectors[scope, one["name"]] = Connector(one["kind"], unit, one)

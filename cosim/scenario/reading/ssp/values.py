@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from cosim.errors import Problems, some_of
@@ -11,7 +12,8 @@ from cosim.scenario.reading.ports import unit_of
 from cosim.scenario.reading.ssp.bindings import Binding
 from cosim.scenario.reading.ssp.network import Feed, Network, Node
 from cosim.scenario.reading.ssp.structure import Scope
-from cosim.units import SAME
+from cosim.scenario.reading.symbols import item_number
+from cosim.units import SAME, Affine
 
 Bound = dict[tuple[Scope, str], tuple[Any, Place]]
 """For a variable or a system's connector: its value in its own unit, and where that stands."""
@@ -88,6 +90,16 @@ def passed_on(source: Node, bound: Bound) -> Bound:
     return found
 
 
+def ways_from(source: Node) -> dict[Node, Affine]:
+    """From a source's numbers to those of each node that it feeds by a way that leads back too."""
+    ways = {source: SAME}
+    for node in source.downstream():
+        feed = node.feed
+        if feed and feed.source in ways and feed.way.scale and not feed.transformation.table:
+            ways[node] = ways[feed.source].then(feed.way)
+    return ways
+
+
 def _through(feed: Feed, value: Any) -> Any:
     value = feed.transformation.table.get(value, value)
     return value if feed.way == SAME or isinstance(value, str) else feed.way(value)
@@ -98,6 +110,8 @@ def as_number(value: Any, variables: Sequence[Variable | None]) -> float:
     if not isinstance(value, str):
         return float(value)
     for variable in filter(None, variables):
-        if (number := dict(variable.items).get(value)) is not None:
-            return float(number)
-    raise ValueError(f"{value!r} is no number, nor an item of the enumeration; mend the value")
+        with suppress(ValueError):
+            return float(item_number(variable.name, value, variable.items))
+    raise ValueError(
+        f"{value!r} is no number, nor an item of the enumeration; mend it, or map it to an item"
+    )
