@@ -158,3 +158,32 @@ def test_a_string_is_no_number_and_may_stay_unconnected():
     assert "text is a string" in refusal(record=["text"], signals={"x": "2 * text"}, **keys)
     gain = {"use": str(specimen("gain")), "rename": {"u": "text"}}
     assert "text is a string" in refusal(plant={"a": keys["plant"], "b": gain}, duration=1)
+
+
+def test_nothing_computes_with_a_string():
+    keys = {"plant": str(specimen("namer")), "duration": 1, "record": ["text"]}
+    assert "text is a string" in refusal(metrics={"m": {"max": "text"}}, **keys)
+    assert "text is a string" in refusal(requirements={"r": {"never": "text == 1"}}, **keys)
+    assert "text is a string" in refusal(triggers=[{"when": "text > 1", "stop": True}], **keys)
+
+
+@pytest.mark.parametrize("key", ["parameters", "inputs"])
+@pytest.mark.parametrize("number", [1.10, 7, True])
+def test_a_number_is_no_text(key, number):
+    keys = {"plant": str(specimen("speller")), "duration": 1, key: {"text": number}}
+    assert "write a text, in quotes" in refusal(**keys)
+
+
+def test_a_condition_names_the_items_of_an_enumeration():
+    inputs = OTHER_TYPES | {"gear_in": {0: "low", 2: "high"}}
+    keys = {"plant": str(specimen("types")), "duration": 5, "inputs": inputs}
+    finished = run(
+        requirements={"r": {"never": "gear_in == High"}, "s": {"always": "neutral < `gear_in`"}},
+        triggers=[{"when": "gear_in != low and time > 2.5", "stop": True}],
+        **keys,
+    )
+    assert finished.requirements["r"].first_violation == 2
+    assert (finished.requirements["s"].met, finished.stopped.time) == (True, 3)
+    assert "neutral (0), low (1)" in refusal(requirements={"r": {"never": "gear_in == x"}}, **keys)
+    both = {"signals": {"low": "2 * real_in"}, "requirements": {"r": {"never": "gear_in == low"}}}
+    assert "both a signal and an item" in refusal(**both, **keys)
