@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cosim.errors import InputError, suggestion
-from cosim.tables.cells import MISSING, matching
+from cosim.tables.cells import MISSING, matching, select
 from cosim.tables.doubts import hints_beside
 from cosim.tables.headings import Heading
 from cosim.tables.numbers import is_number
@@ -32,6 +32,7 @@ from cosim.units import convert
 
 CLOCK_TIME = 1e6  # s: a series that starts later is taken to hold a clock's time
 CALENDAR = 1e8  # s: a time that starts later counts from 1970 or 1900, not from the test's start
+_RIVAL = re.compile("(?i)time|^__index_level_")  # beside which a T is not taken for the time
 
 
 class Clocks:
@@ -103,7 +104,7 @@ class Clocks:
             or [one for one in self._stamped_columns if not self._is_date(one)]
             or self._stamped_columns
             or [one for one in self.sheet.columns[:1] if time_unit(one.unit)]
-            or named * (not any("time" in one.title.lower() for one in self.sheet.columns))
+            or named * (not any(_RIVAL.search(one.title) for one in self.sheet.columns))
         )
         if not found:
             remedy = suggestion("time", self.sheet.by_name)
@@ -179,6 +180,9 @@ class Clocks:
                 r"\d+:", top
             )
             if whole or re.search("%[dj].* %[HI]", spelling):
+                rows = np.arange(len(dates))  # a date holds for the times below it
+                above = np.maximum.accumulate(np.where(matching(dates, MISSING), 0, rows))
+                dates = select(dates, np.where(matching(cells, MISSING), rows, above))
                 joined = pc.binary_join_element_wise(dates, cells, " ")
                 cells, dates = pc.utf8_trim_whitespace(joined), None
         with self.sheet.placing(clock):

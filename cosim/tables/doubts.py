@@ -66,12 +66,6 @@ def check_scale(sheet: Sheet, column: Heading) -> None:
     found = [(sheet.header, unit_words.SCALED_NAME.search(column.title))]
     found += ((at, unit_words.SCALED_NOTE.search(one)) for one, at in (notes | sheet.notes).items())
     said = [(place, words[0].strip(" _")) for place, words in found if words]
-    if (
-        sheet.origin == "workbook"
-        and column.unit == "%"
-        and 0 < np.fmax.reduce(_numbers(sheet, column)) <= 1
-    ):
-        said.append((sheet.header, "a cell that shows 50% holds 0.5, and needs a factor of 100"))
     for place, words in said:
         remedy = "save the true values, or delete those words if they do not apply"
         if sheet.settings.spelling == "key":
@@ -167,7 +161,8 @@ def _numbers(sheet: Sheet, column: Heading) -> Array:
 
 
 def _remarks(sheet: Sheet, column: Heading) -> Iterator[str]:
-    """The cells of text and the headings of empty columns, unless a column gives the unit."""
+    """Its comment; and cells of text and headings of empty columns, unless one gives the unit."""
+    yield from sheet.remarks.get(column.index, "").splitlines()
     if not any(_labels(sheet, index) for index in _unit_columns(sheet, column)):
         for index in sheet.worded:
             heading, labels = sheet.layout.headings[index], _labels(sheet, index)

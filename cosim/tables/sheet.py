@@ -28,7 +28,7 @@ MANY_COMMENTS = 1000  # of more, those that differ only in their numbers count a
 class Sheet:
     """What the reader of a format gives a `Table`. `line` tells where a row stands in the file."""
 
-    origin: Literal["log", "workbook", "weather", "simulation"] = "log"
+    origin: Literal["log", "weather", "simulation"] = "log"
     """What wrote it, which tells what may be wrong with it."""
 
     def __init__(
@@ -46,6 +46,8 @@ class Sheet:
         """For each column, that of its times, if the format says. Columns then stand alone."""
         self.periods: dict[int, float] = {}
         """For each column of means over the time that follows each row, that time."""
+        self.remarks: dict[int, str] = {}
+        """For each column that has one, its comment."""
         self.path, self.layout, self.cells, self.line = path, layout, cells, line
         self.settings, self.header = settings, f"{path}:{layout.header_line + 1}"
         if len(comments) > MANY_COMMENTS:

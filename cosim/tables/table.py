@@ -129,7 +129,7 @@ class Table:
         values = self._sheet.parsed(column, marks, unit or column.title, plausible)
         values[stand_for(values, marks)] = np.nan
         doubts.check_last_cell(self._sheet, column, values)
-        if "none" not in map(str.lower, marks) and self._sheet.origin in ("log", "workbook"):
+        if "none" not in map(str.lower, marks) and self._sheet.origin == "log":
             while dropped is not None and (odd := sentinels(values, unit, plausible)).any():
                 dropped += np.flatnonzero(odd).tolist()
                 values[odd] = np.nan

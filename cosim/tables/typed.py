@@ -65,6 +65,10 @@ class StoredColumn:
     period: float = 0.0
     """If each value is a mean over the time that follows it, that time."""
     is_text: bool = False
+    remark: str = ""
+    """What the file says about it in words."""
+    fault: str = ""
+    """The message, if its numbers cannot be used."""
 
 
 class TypedSheet(Sheet):
@@ -88,6 +92,7 @@ class TypedSheet(Sheet):
         self.header = self.header if layout else str(path)
         self.clocks = {at: one.clock for at, one in enumerate(stored) if one.clock is not None}
         self.periods = {at: one.period for at, one in enumerate(stored) if one.period}
+        self.remarks = {at: one.remark for at, one in enumerate(stored) if one.remark}
         self.worded = [at for at, one in enumerate(stored) if one.is_text][:20]
 
     def __len__(self) -> int:
@@ -103,7 +108,7 @@ class TypedSheet(Sheet):
         part = TypedSheet(
             self.path, stored, len(rows), self.settings, self.layout, lambda x: self.line(rows[x])
         )
-        part.header, part.origin = self.header, self.origin
+        part.header, part.origin, part.notes = self.header, self.origin, self.notes
         return part
 
     def moments(self, column: Heading) -> Moments | None:
@@ -124,6 +129,8 @@ class TypedSheet(Sheet):
         plausible: tuple[float, float] = ANY,
     ) -> Array:
         """A column's numbers, with NaN for cells that are empty or spelt as one of `marks`."""
+        if fault := self._stored[column.index].fault:
+            raise InputError(fault)
         stored = self._values(column.index)
         values = stored.numbers.copy()
         with self.placing(column):
@@ -135,7 +142,9 @@ class TypedSheet(Sheet):
                 # Only the text of a row without a number is read, by the rules for a CSV file.
                 skipped = from_numpy((marked | ~np.isnan(values)).astype(float)).cast(pa.bool_())
                 texts = pc.if_else(skipped, pc.utf8_slice_codeunits(texts, 0, 0), texts)
-                typed = parse_numbers(texts, "\t", set(), self.settings, unit, plausible)
+                # No separator tells the country, so 1.250 is in doubt just as 1,250 is.
+                separator = ";" if pc.any(pc.match_substring(texts, ".")).as_py() else "\t"
+                typed = parse_numbers(texts, separator, set(), self.settings, unit, plausible)
                 values = np.where(np.isnan(values) | marked, typed, values)
             if np.isinf(values).any():
                 refuse(np.isinf(values), stored.cells(), "is no finite number; leave that row out")

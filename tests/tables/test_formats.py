@@ -114,8 +114,7 @@ def test_a_workbook_with_a_title_units_dates_and_typed_numbers(tmp_path):
     assert_array_equal(table.seconds(), [0, 0.5, 1, 1.5])
     assert_array_equal(table.numbers("p"), [8.125, 2.5, NAN, 1 / 3])
     assert_array_equal(table.numbers("on"), [1] * 4)
-    with pytest.raises(InputError, match=r"shows 50% holds 0\.5"):
-        table.unit("Feuchte", "%")
+    assert table.unit("Feuchte", "%") == "%"
 
 
 def test_a_duration_beside_a_date_is_no_clock(tmp_path):
@@ -143,6 +142,8 @@ def test_of_two_sheets_one_has_to_be_named(tmp_path):
         pd.date_range("2024-03-31 01:00", periods=4, freq="30min", tz="Europe/Berlin"),
         pd.date_range("2024-01-01", periods=4, freq="30min", name="when"),
         pd.to_timedelta(np.arange(4) * 30, "min").rename("time"),
+        pd.to_timedelta(np.arange(4) * 30, "min"),
+        pd.to_timedelta(np.arange(4) * 30, "min").rename("since_start"),
         pd.RangeIndex(0, 7200, 1800, name="time"),
     ],
 )
@@ -175,6 +176,14 @@ def test_the_checks_of_a_log_apply_to_parquet(tmp_path):
     with pytest.raises(InputError, match=r"a:3: .* is no finite number"):
         table.numbers("x")
     assert len(read_table(tmp_path / "a", missing_value=-999).series("p").times) == 30
+
+
+def test_a_unit_in_a_comment(tmp_path):
+    channels = [{"name": x, "samples": TIME + 50, "comment": y} for x, y in [("T", "Air in °F"), ("U", "")]]  # fmt: skip
+    table = read_table(mdf(tmp_path / "a.mf4", (TIME, *channels)))
+    assert table.unit("U", "degC") is None
+    with pytest.raises(InputError, match="'T' may be in degF"):
+        table.unit("T", "degC")
 
 
 def test_channels_at_their_own_rates(tmp_path):

@@ -2,7 +2,9 @@
 
 import functools
 import gc
+import html
 import logging
+import re
 import sys
 import traceback
 import weakref
@@ -46,10 +48,20 @@ def read(path: Path, settings: TableSettings) -> TypedSheet:
         for index, channel in enumerate(group.channels):
             if index != master:
                 load = functools.partial(_load, path, file, number, index)
-                stored.append(StoredColumn(channel.name, _unit(channel), load, clock))
+                said = _comment(channel)
+                stored.append(StoredColumn(channel.name, _unit(channel), load, clock, remark=said))
     if not stored:
         raise InputError(f"{path}: this is {KIND} without samples; record or export it again")
-    return TypedSheet(path, stored, max(counts), settings)
+    sheet = TypedSheet(path, stored, max(counts), settings)
+    sheet.notes |= dict.fromkeys(_comment(file.header).splitlines(), str(path))
+    return sheet
+
+
+def _comment(block: Any) -> str:
+    """MDF 4 may wrap it in XML, and MDF 3 has a description beside it."""
+    parts = (getattr(block, key, "") or "" for key in ("comment", "description"))
+    text = "\n".join(decode(x).strip("\0") if isinstance(x, bytes) else x for x in parts)
+    return html.unescape(re.sub(r"<[^<>]*>", "\n", text)).strip()
 
 
 def _opened(path: Path) -> Any:

@@ -2,8 +2,10 @@
 
 import functools
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -25,7 +27,8 @@ def read(path: Path, settings: TableSettings) -> TypedSheet:
     with reading(path, KIND), ParquetFile(path) as file:
         schema, length = file.schema_arrow, file.metadata.num_rows
         units = json.loads((schema.metadata or {}).get(b"PANDAS_ATTRS", "{}")).get("units")
-        stored = list(_counting_indices(schema))
+        indices = (schema.pandas_metadata or {}).get("index_columns", ())
+        stored = list(_counting_indices(indices))
     for position, field in enumerate(schema):
         if pa.types.is_nested(field.type):
             continue
@@ -36,13 +39,18 @@ def read(path: Path, settings: TableSettings) -> TypedSheet:
         namesake = schema.get_all_field_indices(field.name).index(position)
         load = functools.partial(_load, path, field.name, namesake)
         is_text = not (_is_numeric(field.type) or pa.types.is_temporal(field.type))
-        stored.append(StoredColumn(field.name, unit, load, is_text=is_text))
+        remark = about.get(b"description", about.get(b"comment", b"")).decode(errors="replace")
+        column = StoredColumn(field.name, unit, load, is_text=is_text, remark=remark)
+        is_clock = field.name in indices and pa.types.is_temporal(field.type)
+        if is_clock and field.name.startswith("__index_level_") and "time" not in schema.names:
+            column = replace(column, heading="time")
+        stored.insert(0 if is_clock else len(stored), column)
     return TypedSheet(path, stored, length, settings)
 
 
-def _counting_indices(schema: pa.Schema) -> Iterator[StoredColumn]:
+def _counting_indices(indices: Iterable[Any]) -> Iterator[StoredColumn]:
     """pandas stores an index that counts evenly, such as whole seconds, only as its range."""
-    for index in (schema.pandas_metadata or {}).get("index_columns", ()):
+    for index in indices:
         if isinstance(index, dict) and index["name"]:
             values = Values(np.arange(index["start"], index["stop"], index["step"], dtype=float))
             yield StoredColumn(str(index["name"]), "", functools.partial(Values, values.numbers))
