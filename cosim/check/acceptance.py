@@ -97,6 +97,7 @@ def _stored(scenario: Scenario, job: Job, run: Run) -> StoredRun:
         controller=run.controller,
         case=plain(run.case),
         metrics=metrics,
+        met=[name for name, found in run.requirements.items() if found.met],
         sample_period=None if curves is None else float(job.sample_period),
         curves=curves,
     )

@@ -84,6 +84,8 @@ class StoredRun(_Stored):
     """Only if it was carried over from a file of that format."""
     metrics: dict[str, tuple[float | None, str]]
     """Value and unit."""
+    met: list[str] = []
+    """The requirements that it met."""
     sample_period: float | None = None
     """Of the rows that its curves were made from."""
     curves: dict[str, StoredCurve] | None = None

@@ -35,6 +35,11 @@ def compared(check: RunCheck, scenario: Scenario, job: Job, before: StoredRun) -
     run, trace = check.run, curves_of(check.run)
     found = [*_metrics(scenario, run, before), *_curves(scenario.gate, job, run, before)]
     problems = [one for one in found if isinstance(one, str)]
+    for name in before.met:
+        if name not in run.requirements:
+            problems.append(f"the requirement {name} is lost")
+        elif (now := run.requirements[name]).met is None:
+            problems.append(f"the requirement {name} was met, and is now {now}")
     notes: list[str] = []
     names = dict.fromkeys(_new_names(scenario, run, trace, before))
     if new := ", ".join(shortened([*names], MOST_NAMED)):

@@ -14,7 +14,7 @@ MOST_ROWS = 20
 
 
 def show(verdict: Verdict) -> None:
-    """Print one line for a scenario that passed, and what moved for one that did not."""
+    """Print one line for a scenario that passed, and what moved or is untested."""
     out = console()
     word = findings.outcome(verdict).upper()
     line = Text.assemble(
@@ -26,7 +26,8 @@ def show(verdict: Verdict) -> None:
     lines = [findings.cause(verdict), *shortened(findings.remarks(verdict), MOST_MESSAGES)]
     for text in filter(None, lines):
         out.print(f"  {printable(text)}", soft_wrap=True)
-    if (required := requirements(verdict.result)).rows and not verdict.passed:
+    all_met = all(x.met for run in verdict.result.runs for x in run.requirements.values())
+    if (required := requirements(verdict.result)).rows and not (verdict.passed and all_met):
         out.print()
         show_grid(out, required)
     tables = findings.moved(verdict, MOST_ROWS)

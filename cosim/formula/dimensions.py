@@ -42,6 +42,8 @@ class Interpretation(ABC):
         self.turns = not all("rad" in unit.name for unit in angles)
         self.compared: dict[ast.expr, list[Term]] = {}
         """For each comparison, a side of each of its signs, on the scale that both share."""
+        self.adopted: list[tuple[Term, Term]] = []
+        """Each term without a unit, and the term in whose unit it was read."""
 
     def walk(self, node: ast.expr) -> Term:
         """The term that `node` stands for."""
@@ -144,6 +146,7 @@ class Interpretation(ABC):
         return term.with_offset(0.0)
 
     def _adopting(self, term: Term, other: Term) -> Term:
+        self.adopted.append((term, other))
         number = term.sample if term.constant else math.nan
         if number == 1 and other.unit == PURE:  # the 1 in `1 - share` converts nothing
             number = 0.0

@@ -50,6 +50,8 @@ class Resolved:
     """The signals that it counts on to be the levels or the differences that they seem."""
     compared: tuple[tuple[Unit | None, float], ...] = ()
     """For each comparison of a condition: a unit for the gap, and the factor that leads to it."""
+    adopted: tuple[tuple[Term, Term], ...] = ()
+    """As in `Interpretation`."""
 
 
 def resolve(
@@ -181,7 +183,8 @@ def _as_written(reading: AsWritten) -> Resolved:
         )
     unit = _with_kind(target, result, reading)
     by_hand, gaps = term.has_bare or reading.by_hand, tuple(_gaps(formula.tree, reading))
-    return Resolved(code, unit, term.loose or term.constant, "", by_hand, compared=gaps)
+    loose, adopted = term.loose or term.constant, tuple(reading.adopted)
+    return Resolved(code, unit, loose, "", by_hand, compared=gaps, adopted=adopted)
 
 
 def _left_to_convert(term: Term, reading: AsWritten) -> str:
@@ -215,8 +218,8 @@ def _by_units(reading: ByUnits) -> Resolved:
     code = code_of(result.node, formula.signals)
     if not reading.target and isinstance(reading, Guarded) and is_bare_ratio(result):
         return Resolved(code, None, term=result)
-    gaps = tuple(_gaps(formula.tree, reading))
-    return Resolved(code, unit and _with_kind(unit, result, reading), term.loose, compared=gaps)
+    gaps, unit = tuple(_gaps(formula.tree, reading)), unit and _with_kind(unit, result, reading)
+    return Resolved(code, unit, term.loose, compared=gaps, adopted=tuple(reading.adopted))
 
 
 def _gaps(node: ast.expr, reading: Interpretation) -> Iterator[tuple[Unit | None, float]]:

@@ -242,8 +242,10 @@ def _monitors(job: Job, end: float) -> dict[str, "Monitor"]:
     if not job.requirements:
         return {}
     from cosim.metrics.requirements.monitor import Monitor
+    from cosim.metrics.requirements.table_rows import TableRows
 
-    return {name: Monitor(one, end) for name, one in job.requirements.items() if one.condition}
+    judged = {name: one for name, one in job.requirements.items() if one.condition}
+    return {name: Monitor(one, end, TableRows(job, one.signals)) for name, one in judged.items()}
 
 
 def _placed(measure: Measure, end: float) -> Measure:

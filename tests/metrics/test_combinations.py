@@ -90,3 +90,15 @@ def test_a_function_takes_options_with_units_and_files(tmp_path):
 )
 def test_mistakes(metrics, message):
     assert message in refusal(scenario(metrics))
+
+
+def test_a_span_never_replaces_that_of_a_part():
+    parts = {"early": {"mean": "T", "to": 10}, "late": {"mean": "T", "from": 60}}
+    rise = {"rise": {"formula": "late - early", "unit": "K"}}
+    expect = {"*": {"rise": {"max": "1 K", "from": 0, "to": 100}}}
+    assert "would replace the `from: 60` of late" in refusal(scenario(parts | rise, expect=expect))
+
+
+def test_a_function_that_lacks_its_option_is_refused_at_load():
+    needy = {"it": {"use": lambda frame, limit: limit}}
+    assert "'limit'); give its other arguments under `options`" in refusal(scenario(needy))

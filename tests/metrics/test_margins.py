@@ -64,8 +64,8 @@ def specification(formula):
         ({"always": "abs(y - u) <= 3"}, "always(abs(y - u) <= 3)"),
         ({"always": "-2 < y < 2.5", "from_": 10, "to": 40}, "always[10,40]((y > -2) and (y < 2.5))"),
         ({"never": "y > 1 and not u < 0 or y < -2"}, "always(not(((y > 1) and (not(u < 0))) or (y < -2)))"),
-        ({"never": "y > 1", "for_": 3}, "always[0,56](not(always[0,3](y > 1)))"),
-        ({"always": "y > -1 or u > 1", "for_": 4, "from_": 5}, "always[5,55](eventually[0,4]((y > -1) or (u > 1)))"),
+        ({"never": "y > 1", "for_": 3}, "always[0,55](not(always[0,3](y > 1)))"),
+        ({"always": "y > -1 or u > 1", "for_": 4, "from_": 5}, "always[5,54](eventually[0,4]((y > -1) or (u > 1)))"),
         ({"when": "u > 0.2", "then": "y > 0", "within": 9, "to": 50}, "always[0,50]((1000000000 * u > 200000000) implies (eventually[0,9](y > 0)))"),
         ({"when": "y < 0", "then": "y > 0.3", "within": 12, "to": 47}, "always[0,47]((1000000000 * y < 0) implies (eventually[0,12](y > 0.3)))"),
     ],
@@ -102,7 +102,7 @@ def test_a_condition_that_lasts_beside_a_plain_loop(length):
     for seed in range(60):
         random, ticks, _, y = uneven(seed)
         found = assessed(requirement(never="y >= 1", for_=length / 10), random, ticks / 10, y=y)
-        whole = np.flatnonzero(ticks + length <= ticks[-1])
+        whole = np.flatnonzero(ticks + length + bool(length) <= ticks[-1])
         least = np.array([window(ticks, y, start, length).min() for start in whole])
         broken = (ticks[whole][least >= 1] + length) / 10
         assert found.first_violation == min(broken, default=None)
@@ -131,7 +131,7 @@ def test_a_count_beside_a_plain_loop(per, length):
         found = assessed(required, random, ticks / 10, y=y)
         starts = [
             ticks[row]
-            for row in np.flatnonzero(ticks + length <= ticks[-1])
+            for row in np.flatnonzero(ticks + length + bool(length) <= ticks[-1])
             if window(ticks, y, row, length).min() > 0 and (row == 0 or y[row - 1] <= 0)
         ]
         counts = [sum(0 <= one - other < (per or 1e9) for other in starts) for one in starts]

@@ -35,6 +35,7 @@ def assessed(keys, **more):
         ({"never": "p > 8.5 MPa", "for": 2.5}, False, -1, "MPa", 12.5),
         ({"never": "p > 8.5 MPa", "for": 8}, True, 0.5, "MPa", None),
         ({"always": "T < 300 K", "for": 8}, True, 6.85, "K", None),
+        ({"never": "T - 50 degC > 0"}, True, 0, "K", None),
         ({"always": "T <= 50 degC"}, True, 0, "K", None),
         ({"always": "p < 10 MPa and T < 45 degC"}, False, -5, "K", 40),
         ({"always": "p < 9.4 MPa and T < 60 degC"}, False, -0.1, "MPa", 40),
@@ -75,7 +76,7 @@ STOP = {"triggers": [{"when": "time >= 20 s", "stop": True}]}
         ({"when": "u > 5", "then": "u < 1", "within": 5}, {}, None, "never happened"),
         ({"when": "u > 2", "then": "u > 5", "within": 61}, {}, None, "at 40 s is past the end"),
         ({"when": "u > 2", "then": "u > 5", "within": 60}, {}, False, ""),
-        ({"when": "u > 2", "then": "u < 1", "within": 500}, {}, True, ""),
+        ({"when": "u > 2", "then": "u < 1", "within": 100}, {}, True, ""),
         ({"when": "on", "then": "u < 1", "within": 9}, {"duration": 45}, True, "past the end"),
         ({"never": "on", "for": 9}, {"duration": 45}, True, "from 40 s was cut off"),
         ({"never": "u > 2", "from": 30}, STOP, None, "before its time"),
@@ -187,8 +188,50 @@ def test_the_command_on_a_scenario_that_extends_another(tmp_path, no_pictures):
         ({"count": "on"}, "needs `max`"),
         ({"count": "on", "max": 1, "per": 0}, "`per` cannot be 0"),
         ({"never": "on", "for": 30, "from": 80}, "in the 20 s that are judged"),
+        ({"never": "on", "for": 100}, "in the 100 s that are judged"),
+        ({"when": "on", "then": "on", "within": 101}, "`within: 101` cannot run out"),
+        ({"always": "T > 25"}, "'25' has no unit"),
+        ({"always": "T > 0"}, "'0' has no unit"),
+        ({"never": "p - 1 bar > 7 or T > 300 K"}, "'7' has no unit"),
+        ({"never": "p > (9 if on else 8)"}, "has no unit"),
+        ({"never": ["on", "u > 1"]}, "join them with `or`"),
         ({"never": "on", "from": 200}, "no part of the run"),
     ],
 )
 def test_mistakes(keys, message):
     assert message in refusal(scenario(keys))
+
+
+@pytest.mark.parametrize("keys", [{"never": "on"}, {"count": "on", "max": 0}])
+@pytest.mark.parametrize("more", [{"duration": 48}, {"inputs": {"u": {0: 0, 92: 1}}}, {}])
+def test_a_stretch_of_exactly_its_for_is_met_wherever_it_lies(keys, more):
+    assert assessed(keys | {"for": 8}, **more).met
+    assert assessed(keys | {"for": 7.5}, **more).met is False
+
+
+@pytest.mark.parametrize("between", ["linear", "hold"])
+def test_a_spike_between_two_instants(between, tmp_path):
+    rows = "".join(f"{n / 10},{3 if n == 105 else 0}\n" for n in range(1001))
+    (tmp_path / "a.csv").write_text("time,u\n" + rows)
+    table = {"csv": str(tmp_path / "a.csv"), "between": between, "missing_value": "none"}
+    for condition, margin in ("u > 2", -1), ("p > 9 MPa and y < 5", -0.5):
+        found = assessed({"never": condition}, inputs={"u": table})
+        assert (found.margin, found.first_violation) == (pytest.approx(margin), 10.5)
+    assert assessed({"never": "u > 2", "for": 0.1}, inputs={"u": table}).met
+
+
+def test_a_check_fails_if_what_was_met_is_no_longer_tested(tmp_path, no_pictures):
+    def checked(required, *options):
+        keys = {"plant": str(specimen("lag")), "check": {"ensemble": False}}
+        (tmp_path / "a.yaml").write_text(json.dumps(scenario({}, requirements=required, **keys)))
+        done = cosim_here("check", "a.yaml", *options, cwd=tmp_path)
+        return done.returncode, done.stdout
+
+    met, idle = ({"when": f"u > {limit}", "then": "u < 1", "within": 9} for limit in (1, 5))
+    checked({"it": met, "idle": idle}, "--accept")
+    status, said = checked({"it": met, "idle": idle})
+    assert status == 0
+    assert any("idle" in line and "untested" in line for line in said.splitlines())
+    for required, why in ({"it": idle}, "was met, and is now untested"), ({}, "it is lost"):
+        status, said = checked(required)
+        assert (status, why in said) == (1, True)

@@ -9,6 +9,7 @@ import numpy as np
 from cosim.formula.margins import HAIR, Slack, slack_of
 from cosim.metrics.measures import ends_of
 from cosim.metrics.requirements.stretches import Stretches
+from cosim.metrics.requirements.table_rows import TableRows
 from cosim.metrics.requirements.windows import Readings, Window, Windows
 from cosim.plan.requirement import Condition, Requirement
 from cosim.trace import Array, Assessment, Trace
@@ -20,8 +21,9 @@ FAR = 1e9
 class Monitor:
     """Where a value is NaN, it is missed if no value would help, and met if none would harm."""
 
-    def __init__(self, requirement: Requirement, end: float) -> None:
+    def __init__(self, requirement: Requirement, end: float, rows: TableRows | None = None) -> None:
         assert requirement.condition
+        self._rows = rows
         self._requirement, self._condition, self._end = requirement, requirement.condition, end
         start, stop = (time + end if time < 0 else time for time in requirement.span)
         self._start, self._stop = max(start, 0.0), stop
@@ -30,7 +32,7 @@ class Monitor:
         self._possible: Stretches | None = None
         """If every NaN were against the requirement."""
         self._first_gap = math.nan
-        self._windows = Windows(requirement.allowed)
+        self._windows = Windows(requirement)
         self._worst: tuple[float, int] | None = None
         """The most by which all was not well throughout a window, and the comparison's position."""
         self._nearest = math.inf
@@ -42,6 +44,7 @@ class Monitor:
         requirement = self._requirement
         if self._start > self._stop:  # one of them counts from an end that came early
             return
+        block = self._rows.added_to(block) if self._rows else block
         part = block.between(self._start, math.inf if requirement.when else self._stop)
         if not requirement.when and self._stop < math.inf:
             part = _before_step(part, requirement.signals, self._stop)

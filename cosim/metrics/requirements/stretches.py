@@ -52,7 +52,8 @@ class Stretches:
     def close(self, end: float) -> None:
         """End the stretch that is under way. `open_since` stays only if it decides nothing."""
         if self.open_since is not None:
-            is_long = end >= (self.open_since + self._requirement.allowed) * (1 - ROUNDING)
+            deadline = self.open_since + self._requirement.allowed
+            is_long = deadline <= last_deadline(self._requirement, end)
             self._take(np.array([self.open_since]), np.array([end]), np.array([is_long]))
             self.open_since = None if is_long else self.open_since
 
@@ -86,6 +87,12 @@ class Stretches:
             self.count, self.spread = most, float(spreads[counts == most].min(initial=earlier))
         self._starts = known[known > starts[-1] - 2 * per]
         return counts
+
+
+def last_deadline(requirement: Requirement, end: float) -> float:
+    """The latest that is decided by `end`. A `within` has only to come, but a `for` has to pass."""
+    has_to_pass = requirement.allowed and not requirement.when
+    return end * (1 - ROUNDING) if has_to_pass else end * (1 + ROUNDING)
 
 
 def _fewer(stretches: Array) -> Array:

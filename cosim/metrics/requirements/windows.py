@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cosim.metrics.requirements.stretches import ROUNDING
+from cosim.metrics.requirements.stretches import ROUNDING, last_deadline
+from cosim.plan.requirement import Requirement
 from cosim.trace import Array
 
 
@@ -36,10 +37,10 @@ class Window(NamedTuple):
 
 
 class Windows:
-    """Holds the readings of about twice its `length`, and so goes through each about twice."""
+    """Holds the readings of about twice `for` or `within`, and so goes through each about twice."""
 
-    def __init__(self, length: float) -> None:
-        self._length = length
+    def __init__(self, requirement: Requirement) -> None:
+        self._requirement, self._length = requirement, requirement.allowed
         self._waiting: list[Readings] = []
 
     def add(self, readings: Readings) -> Iterator[Window]:
@@ -54,7 +55,8 @@ class Windows:
             return
         readings = Readings(*map(np.concatenate, zip(*self._waiting, strict=True)))
         time, ends = readings.time, readings.time + self._length
-        count = int(ends.searchsorted(time[-1] * (1 + ROUNDING), "right")) if whole else len(time)
+        last = last_deadline(self._requirement, time[-1])
+        count = int(ends.searchsorted(last, "right")) if whole else len(time)
         self._waiting = [Readings(*(x[count:] for x in readings))] if count < len(time) else []
         if not self._length:
             yield Window(readings, readings.amiss)

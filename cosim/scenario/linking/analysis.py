@@ -133,6 +133,7 @@ class Analysis(Columns):
             operands = {}
             for typed in parse_formula(entry.formula or "").signals:
                 self._link_formula(known := self._known(typed, owner), problems, (*users, name))
+                _check_own_span(known, self._defined[known].entry, entry)
                 operands[typed] = self._narrow(known, entry, problems)
             self.metrics[name] = combination(entry, operands, self.metrics, self.kinds, place)
         del self._unlinked[name]
@@ -175,6 +176,16 @@ class Analysis(Columns):
                 self.kinds.meet(name, stated, bound, place, metric=True)
             elif unit and not (stated and (stated.difference or stated.level)):
                 self.kinds.meet(getattr(entry, kind), unit, bound, place)
+
+
+def _check_own_span(name: str, own: Span, span: Span) -> None:
+    """In `late - early`, one span for both would make the difference 0."""
+    for key, one, other in ("from", own.start, span.start), ("to", own.to, span.to):
+        if None not in (one, other) and time_of(one) != time_of(other):
+            raise ValueError(
+                f"`{key}: {other}`, here or in `expect`, would replace the `{key}: {one}` of "
+                f"{name}; remove one of the two"
+            )
 
 
 def _signals_in(required: schema.RequirementEntry, columns: Columns) -> Iterator[str]:

@@ -149,13 +149,8 @@ class MetricLinker:
         if kind == "use":
             for signal in entry.needs or list(columns.units):
                 columns.unit(signal)
-            function, options = (
-                columns.examiner.function(subject, self.place / "use"),
-                entry.options,
-            )
-            options = options and columns.examiner.options(
-                function, options, self.place / "options"
-            )
+            function = columns.examiner.function(subject, self.place / "use")
+            options = columns.examiner.options(function, entry.options, self.place / "options")
             measure = Measure(function, tuple(entry.needs), aliases=self.aliases, options=options)
             return measure, None, 1.0
         if kind == "total_integral":

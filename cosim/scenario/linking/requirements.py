@@ -1,9 +1,11 @@
 """A scenario's requirements, with their conditions in a job's units."""
 
+import ast
 import contextlib
 import math
 from dataclasses import replace
 from fractions import Fraction
+from typing import TYPE_CHECKING
 
 from cosim.formula import parse_formula
 from cosim.metrics.stops import STOP_TIME
@@ -15,7 +17,10 @@ from cosim.scenario.reading import schema
 from cosim.scenario.reading.document import Place
 from cosim.scenario.reading.quantities import period_of, span_of, time_of
 from cosim.scenario.reading.symbols import check_no_string, with_item_numbers
-from cosim.units import Unit, conversion, parse_unit
+from cosim.units import Unit, conversion, is_known, parse_unit
+
+if TYPE_CHECKING:
+    from cosim.formula.terms import Term
 
 _NEEDS = {"never": (), "always": (), "when": ("then", "within"), "count": ("max",)}
 _TAKES = {"never": ("for",), "always": ("for",), "when": (), "count": ("for", "per")}
@@ -75,12 +80,25 @@ def _allowed(entry: schema.RequirementEntry, duration: Fraction) -> float:
     time, (start, stop) = float(time_of(given)), span_of(entry, duration)
     if time < 0:
         raise ValueError(f"`{key}` cannot be {given}; give a time of 0 s or more")
-    if key == "for" and time > (room := round(min(stop, float(duration)) - start, 9)):
+    room = round(min(math.inf if entry.when else stop, float(duration)) - start, 9)
+    if time > room or (time == room > 0 and key == "for"):
         raise ValueError(
-            f"nothing can last for {given} in the {room:g} s that are judged; shorten `for`, or "
+            f"`{key}: {given}` cannot run out in the {room:g} s that are judged; shorten it, or "
             "lengthen the run"
         )
     return time
+
+
+def _check_bare(term: "Term", other: "Term") -> None:
+    """Refuse a number whose meaning depends on the unit that a signal happens to come in."""
+    unit = other.measure
+    is_pure = not is_known(unit) or (not unit.dimension and unit.factor == 1)
+    is_zero = term.constant and not term.sample and not other.level
+    if not (is_pure or is_zero or isinstance(term.typed, ast.Name)):
+        raise ValueError(
+            f"{term} has no unit, and {other} is in {unit}; write each number with the unit that "
+            "you mean, as in 25 degC or 2 kW"
+        )
 
 
 def _condition(text: str, place: Place, job: Job, wiring: Wiring) -> Condition | None:
@@ -94,6 +112,8 @@ def _condition(text: str, place: Place, job: Job, wiring: Wiring) -> Condition |
         return None
     check_condition(text, units)
     found = resolved(text, units, parse_unit("1"))
+    for term, other in found.adopted:
+        _check_bare(term, other)
     for name, presumed in found.presumes:
         wiring.signals.kinds.rely_on(name, presumed, place)
     scales, common = [], list[Unit | None]()

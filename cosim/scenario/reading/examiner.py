@@ -1,6 +1,7 @@
 """Finds the Python code that a scenario names, and has it examined."""
 
 import functools
+import inspect
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -71,6 +72,9 @@ class Examiner:
 
     def options(self, code: Code, given: Mapping[str, Any], place: Place) -> dict[str, Any]:
         """The keywords for a metric's function, converted as a controller's options are."""
+        if not given:  # Then a default stays as it is, even if it is a path.
+            self.cache.derived(("bare", id(code)), lambda: (code, self.call(_check_bare, code)))
+            return {}
         folders = {key: (place / key).origin.folder for key in ("", *given)}
         return dict(self.call(_options_for, code, given, folders))
 
@@ -81,6 +85,19 @@ class Examiner:
         if isinstance(use, str | type | FunctionType):
             return self.cache.read(("code", use, place.origin), find)[1]
         return self.cache.derived(("code", id(use)), find)[1]
+
+
+def _check_bare(code: Code) -> None:
+    """Refuse a function that cannot be called with the frame alone."""
+    try:
+        inspect.signature(code.load(), follow_wrapped=False).bind(None)
+    except TypeError as error:
+        raise ValueError(
+            f"the function cannot take the frame alone ({error}); give its other arguments under "
+            "`options`"
+        ) from None
+    except ValueError:  # a built-in one may have no signature
+        pass
 
 
 def _options_for(code: Code, given: Mapping[str, Any], folders: Mapping[str, Path]) -> Any:

@@ -1,6 +1,8 @@
 """The keys of requirements."""
 
-from pydantic import model_validator
+from typing import Any
+
+from pydantic import field_validator, model_validator
 
 from cosim.scenario.reading.schema.base import Quantity, Span, Text, key, whole_formulas
 
@@ -20,3 +22,13 @@ class RequirementEntry(Span):
     description: Text = key("Why it is required.", "")
 
     _whole = model_validator(mode="before")(whole_formulas)
+
+    @field_validator("never", "always", "when", "then", "count", mode="before")
+    @classmethod
+    def _one_condition(cls, value: Any) -> Any:
+        if isinstance(value, list):
+            raise ValueError(
+                "this is a list of conditions; join them with `or` or `and`, or write a "
+                "requirement for each"
+            )
+        return value

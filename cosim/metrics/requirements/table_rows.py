@@ -1,0 +1,56 @@
+"""Adds the rows of linear tables that lie between a run's instants, so that no spike is lost."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from cosim.formula.compiling import course_of
+from cosim.metrics.jumps import reads_of
+from cosim.metrics.measures import ends_of
+from cosim.plan import Job
+from cosim.plan.job import Samples
+from cosim.trace import Array, Trace
+
+NEAR = 1e-6
+"""A row that is within so many seconds of an instant is that instant."""
+
+
+class TableRows:
+    """For some signals: the tables that they are, or that formulas compute them from."""
+
+    def __init__(self, job: Job, signals: Collection[str]) -> None:
+        self._signals = set(signals)
+        for formula in reversed(job.formulas):
+            self._signals.update(reads_of(formula) if formula.signal in self._signals else ())
+        self._formulas = [one for one in job.formulas if one.signal in self._signals]
+        self._tables = {
+            one.signal: np.load(one.table.path, mmap_mode="r")
+            for one in job.inputs
+            if isinstance(one, Samples) and one.linear and one.signal in self._signals
+        }
+
+    def added_to(self, block: Trace) -> Trace:
+        """The signals with those rows. Others are there as metrics take them between instants."""
+        time = block.time
+        within = [x[slice(*x.searchsorted(time[[0, -1]]))] for x, _ in self._tables.values()]
+        if not len(rows := np.unique(np.concatenate([[], *within]))):
+            return block
+        before = time.searchsorted(rows, "right") - 1
+        is_apart = np.minimum(rows - time[before], time[before + 1] - rows) > NEAR
+        rows, before = rows[is_apart], before[is_apart]
+        share, new = (rows - time[before]) / np.diff(time)[before], dict[str, Array]()
+        for signal in self._signals.intersection(block.columns):
+            first, last = (ends[before] for ends in ends_of(block, signal))
+            new[signal] = first + share * (last - first)
+        new["time"], moved = rows, set(self._tables)
+        for signal, table in self._tables.items():
+            # A trigger or a program may have taken the input over.
+            follows = np.isclose(block[signal], np.interp(time, *table))[before]
+            new[signal] = np.where(follows, np.interp(rows, *table), new[signal])
+        for formula in self._formulas:
+            if moved.intersection(reads := reads_of(formula)):
+                operands = dict(enumerate(new[signal] for signal in reads))
+                new[formula.signal] = formula.to_signal(course_of(formula.code, operands))
+                moved.add(formula.signal)
+        return replace(block, columns={x: np.insert(block[x], before + 1, new[x]) for x in new})
