@@ -136,3 +136,9 @@ def test_a_parameter_of_the_system_takes_a_schedule(in_entry):
     integral = 2 * 283.15 + 2 * 300
     assert rows.iloc[-1].tolist() == pytest.approx([26.85, integral, 2 * integral + 4])
     assert "not tunable" in refusal(plant="system.ssp", duration=4, **values)
+
+
+def test_a_case_that_leaves_a_value_alone_does_not_count_as_setting_it():
+    keys = {"parameters": {"a.offset": 5}, "sweep": {"cases": [{"parameters.a.offset": 7}, {}]}}
+    found = runs("system.ssp", keys, overrides={"plant.parameters.T": 8})
+    assert [one.trace["a.y"][-1] for one in found] == [7, 8]
