@@ -73,7 +73,7 @@ def _split_section(key: str, section: Document) -> tuple[str, Numbers]:
             case ("inputs" | "parameters", _) | ("controllers" | "always", int(), "options", _):
                 if (units := _units(part.data, is_schedule=keys[0] == "inputs")) is not None:
                     numbers[keys] = part.data
-                    return f"{part.origin.label} in {units}"
+                    return f"{part.origin.label} {part.origin.is_setting} in {units}"
             case (
                 ("inputs" | "parameters" | "controllers" | "always",)
                 | ("controllers" | "always", int())
