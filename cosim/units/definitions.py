@@ -57,7 +57,7 @@ def contradicts(stated: Unit, declared: Unit) -> bool:
 
     A placeholder such as ``-`` or an unknown spelling declares nothing, and ``bar`` may be gauge.
     """
-    if not is_known(declared) or declared == parse_unit("-"):
+    if not is_known(declared) or (declared == parse_unit("-") and declared.name != "fraction"):
         return False
     may_be_gauge = stated.dimension == parse_unit("Pa").dimension and not _says_reference(declared)
     try:

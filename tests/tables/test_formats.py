@@ -117,6 +117,18 @@ def test_a_workbook_with_a_title_units_dates_and_typed_numbers(tmp_path):
     assert table.unit("Feuchte", "%") == "%"
 
 
+def test_percent_cells_are_fractions_whatever_unit_is_stated(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["time", 0, 30])
+        sheet.write_column(0, 1, ["RH", 0.4, 0.4], book.add_format({"num_format": "0%"}))
+    plant = {"fmu": specimen("lag"), "inputs": {"air": {"variable": "u", "unit": "%"}}}
+    source = {"csv": str(path), "column": "RH"}
+    assert_allclose(run(plant=plant, duration=30, inputs={"air": source}).trace["air"], 40)
+    with pytest.raises(InputError, match="in fraction, not %; remove `unit`"):
+        run(plant=plant, duration=30, inputs={"air": source | {"unit": "%"}})
+
+
 def test_a_duration_beside_a_date_is_no_clock(tmp_path):
     with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
         sheet, hours = book.add_worksheet(), book.add_format({"num_format": "[h]:mm:ss"})

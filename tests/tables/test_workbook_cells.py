@@ -38,7 +38,7 @@ def log(heading, *cells):
 @pytest.mark.parametrize(
     ("heading", "spelling", "unit", "values"),
     [
-        ("x", "0%", "1", [0.07, 1.5]),
+        ("x", "0%", "fraction", [0.07, 1.5]),
         ("x [-]", "0.0 %", "-", [0.07, 1.5]),
         ("x [%]", "0%", "%", [7, 150]),
         ("x [%RH]", "0.00%;[Red]-0.00%", "%RH", [7, 150]),

@@ -14,7 +14,7 @@ from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 
 UNCALCULATED = "=?"
 """The text of a formula that was saved without its result."""
-FRACTION = "1"
+FRACTION = "fraction"
 """The unit of a cell that shows 50% and holds 0.5."""
 SCALED = "thousands"
 """That of a cell that shows 1.5 and holds 1500."""
