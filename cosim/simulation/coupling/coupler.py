@@ -1,7 +1,6 @@
 """Takes the coupled plants from one instant to the next."""
 
 import math
-import operator
 from collections.abc import Sequence
 from ctypes import c_double
 from dataclasses import replace
@@ -14,7 +13,7 @@ from cosim.simulation.coupling.blocks import Blocks
 from cosim.simulation.coupling.course import Course
 from cosim.simulation.coupling.estimate import Estimate
 from cosim.simulation.coupling.findings import Findings, Guide
-from cosim.simulation.coupling.members import NUDGE, load
+from cosim.simulation.coupling.members import NUDGE, load, views
 from cosim.simulation.coupling.network import Network
 from cosim.simulation.coupling.pace import FIRST, Pace, TooFineError
 from cosim.simulation.coupling.probes import Probes
@@ -69,7 +68,8 @@ class Coupler:
         self._slopes: list[Slopes] = []
         self._given = [layout.slots[name] for name in network.given]
         self._scheduled = {layout.slots[x.signal] for x in job.inputs}.intersection(self._given)
-        self._look = operator.itemgetter(*self._scheduled) if self._scheduled else len
+        self._due, self._taken = (views(x, self._scheduled) for x in (memory.row, blocks.values))
+        """The scheduled inputs as the engine has them, and as the plants have."""
         self._now, self._size = 0.0, FIRST * self._step
         """Since the start of the warm-up, and of the last step."""
         self._count, self._surprised = 0, -math.inf
@@ -91,10 +91,10 @@ class Coupler:
 
     def writer(self, inputs: memoryview) -> Call:
         """The call that takes what is given from now on."""
-        look, row, values = operator.itemgetter(*self._given), self._memory.row, self._blocks.values
+        due, taken = (views(x, self._given) for x in (self._memory.row, self._blocks.values))
 
         def depart() -> int:
-            if look(row) != look(values):
+            if due != taken:
                 self._take_given(self._given)
             return 0
 
@@ -120,8 +120,8 @@ class Coupler:
 
     def follow(self) -> None:
         """Let the outputs in the engine's row follow the inputs that have just changed."""
-        blocks, look = self._blocks, self._look
-        if has_changed := look(self._memory.row) != look(blocks.values):
+        blocks = self._blocks
+        if has_changed := self._due != self._taken:
             self._take_given([*self._scheduled])
         if (blocks.ramps.signals and self._bend_ramps()) or has_changed:
             blocks.publish()
@@ -222,7 +222,7 @@ class Coupler:
                     if not miss < math.inf:
                         blocks.publish()
                         raise NotFiniteError
-                elif miss < 0:
+                elif miss < 0.0:
                     has_jumps = True
             pace.adapt(now, size, worst)
             if has_jumps or worst > notable:

@@ -1,5 +1,6 @@
 """The calls to the FMUs of coupled plants."""
 
+import itertools
 import math
 from array import array
 from collections.abc import Iterable, Mapping
@@ -20,6 +21,13 @@ NUDGE = 1e-5
 def doubles(values: Iterable[float]) -> "memoryview[Any]":
     """A copy of some numbers, in a buffer that FMUs can work on."""
     return memoryview(array("d", values))
+
+
+def views(row: "memoryview[Any]", slots: Iterable[int]) -> "list[memoryview[Any]]":
+    """Some slots of a row, in as few pieces as can be, for comparing or copying them at once."""
+    runs = itertools.groupby(enumerate(sorted(slots)), lambda pair: pair[1] - pair[0])
+    pieces = ([slot for _, slot in run] for _, run in runs)
+    return [row[piece[0] : piece[-1] + 1] for piece in pieces]
 
 
 class Inputs:
@@ -49,7 +57,7 @@ class Inputs:
             if (signal := signals.get(link.signal)) and is_real:
                 self.signals.append(signal)
                 self.predicted.append(wire)
-                signal.wires.append(wire)
+                signal.connect(wire)
                 ends = ((x - tap.offset) / tap.scale for x in declared_range(variable))
                 if tap.scale:
                     signal.bound(*sorted(ends))
@@ -102,29 +110,33 @@ class Member:
     def step(self, end: float) -> None:
         """Set its inputs, step it to a time, and fetch its outputs."""
         self._header[RUNNING] = self.block
-        clock = self.clock
+        clock, send, step, get = self.clock, self.send, self._step, self._get
         if end >= self.room:
             end -= NUDGE * (end - clock)
         if end <= clock:
             return
         if self.has_news:
             self.has_news = self._moves
-            if status := self.send():
+            if status := send():
                 self._check(status, "set")
         self._start.value, self._size.value, self.clock = clock, end - clock, end
-        if ((status := self._step()) or self._stop_requested) and self._check(status, "step"):
+        if ((status := step()) or self._stop_requested) and self._check(status, "step"):
             self.clock = math.inf
             self._stopped.append(self)
-        if status := self._get():
+        if status := get():
             self._check(status, "get")
 
     def refresh(self, size: float) -> None:
         """Let its outputs follow its inputs at the present, where steps are of this size."""
         self.has_news = True
         if self.needs_nudge:
-            nudge = max(NUDGE * size, 1e-13 * self.clock)
-            if (nudge := min(nudge, (self._end - self.clock) / 16)) > 4e-16 * self.clock:
-                self.step(self.clock + nudge)
+            clock, nudge = self.clock, NUDGE * size
+            if nudge < (least := 1e-13 * clock):
+                nudge = least
+            if nudge > (most := (self._end - clock) / 16.0):
+                nudge = most
+            if nudge > 4e-16 * clock:
+                self.step(clock + nudge)
             return
         self._header[RUNNING] = self.block
         if status := self.send():

@@ -1,4 +1,9 @@
-"""Predicts a moving signal from its last three samples."""
+"""Predicts a moving signal from its last three samples.
+
+What runs in every step, here and in the rest of this package, has floats for its constants and
+conditions in place of `min`, `max` and `abs`. Python is several times slower at a call, or at
+mixing a float with an integer.
+"""
 
 import math
 from typing import NamedTuple
@@ -9,7 +14,7 @@ RESOLUTION = 1e-5
 """A range counts as at least this share of the signal's size."""
 BLUR = 1e-3
 """The same for the choice of steps, which must not chase the noise of a plant's solver."""
-ONSET = 30
+ONSET = 30.0
 """While a signal gathers speed on its first way out, its range is expected to grow so much."""
 DOUBTS = 4
 JUMP = 5
@@ -44,8 +49,8 @@ class Signal:
         self.name, self.slot, self.is_continuous = name, slot, True
         self.doubts = 0
         """For a real number that claims to be discrete: the jumps in a row that refute that."""
-        self.wires: list[Wire] = []
-        """To the inputs that take its predictions."""
+        self.wires: list[tuple[memoryview[float], int, float, float]] = []
+        """To the inputs that take its predictions. A plain tuple is the quickest to unpack."""
         self.value = self.slope = self.bend = 0.0
         self.sample = self.rate = self.curve = self.size = 0.0
         """The last sample, its two divided differences, and the step that led to it."""
@@ -69,6 +74,10 @@ class Signal:
         self.blur = BLUR * abs(value)
         self.widen(value)
 
+    def connect(self, wire: Wire) -> None:
+        """Have an input take its predictions."""
+        self.wires.append((wire.inputs, wire.position, wire.scale, wire.offset))
+
     def bound(self, low: float, high: float) -> None:
         """Keep its predictions within a declared range."""
         self.least, self.ceiling = max(self.least, low), min(self.ceiling, high)
@@ -78,17 +87,18 @@ class Signal:
         if value > self.high:
             self.high = value
         else:
-            self.low = min(value, self.low)
-            self.floor = 0.0 if self.low >= 0 > self.least else self.least
+            if value < self.low:
+                self.low = value
+            self.floor = 0.0 if self.low >= 0.0 > self.least else self.least
         if self.high - self.low > self.scale:
             self.scale = self.high - self.low
 
     def offer(self, size: float) -> float:
         """Give its readers the mean over the next step. Give what its bounds have cut off that."""
-        mean, cut = self.value + size * (0.5 * self.slope + size * self.bend / 3), 0.0
+        mean, cut = self.value + size * (0.5 * self.slope + size * self.bend / 3.0), 0.0
         if not self.floor <= mean <= self.ceiling:
             cut = abs(mean - (mean := self._bounded(mean))) / self.scale
-        for inputs, position, _, scale, offset in self.wires:
+        for inputs, position, scale, offset in self.wires:
             inputs[position] = mean * scale + offset
         return cut
 
@@ -100,7 +110,7 @@ class Signal:
     def coast(self, size: float) -> float:
         """Go on by a step without a new sample, and give the value there."""
         self.value = self._bounded(self.value + size * (self.slope + size * self.bend))
-        self.slope += 2 * size * self.bend
+        self.slope += 2.0 * size * self.bend
         return self.value
 
     def shift(self, value: float) -> None:
@@ -115,21 +125,24 @@ class Signal:
         A miss above `notable` may be a jump, which no shorter step would predict: that gives -1.
         """
         change, before = value - self.sample, self.rate
+        if change == 0.0 and not (before or self.curve or self.jump):  # it is still at rest
+            self.size = size
+            return 0.0
         self.value = self.sample = value
         rate, span = change / size, size + self.size
         turn = rate - before
         curve = turn / span
         twist = curve - self.curve
-        miss = (twist if twist > 0 else -twist) * size * span
-        distance = change if change > 0 else -change
+        miss = (twist if twist > 0.0 else -twist) * size * span
+        distance = change if change > 0.0 else -change
         self.travel += distance
         if self.low <= value <= self.high:
             scale = self.scale
         else:
             self.widen(value)
-            is_setting_out = rate * curve > 0 and self.travel < 1.1 * self.scale
+            is_setting_out = rate * curve > 0.0 and self.travel < 1.1 * self.scale
             scale = self.scale * ONSET if is_setting_out else self.scale
-        if turn * turn <= rate * before or 4 * twist * twist < curve * self.curve:
+        if turn * turn <= rate * before or 4.0 * twist * twist < curve * self.curve:
             self.slope, self.bend = rate + curve * size, curve
         elif distance and self._is_jump(distance, size, notable):
             self.jump, self.swing = change, distance
@@ -137,7 +150,7 @@ class Signal:
             return -1.0
         else:
             gentler = rate if rate * rate < before * before else before
-            self.slope, self.bend = gentler if rate * before > 0 else 0.0, 0.0
+            self.slope, self.bend = gentler if rate * before > 0.0 else 0.0, 0.0
         self.rate, self.curve = rate, curve
         if self.doubts < DOUBTS:
             self.doubts = 0
@@ -168,4 +181,6 @@ class Signal:
 
     def _bounded(self, prediction: float) -> float:
         """A sample outside the bounds is the source's own doing, and is passed on."""
+        if self.floor <= prediction <= self.ceiling:
+            return prediction
         return min(max(prediction, min(self.floor, self.sample)), max(self.ceiling, self.sample))
