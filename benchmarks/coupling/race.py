@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.coupling.building import fmus, truth
+from benchmarks.coupling.cost import costs
 from benchmarks.coupling.systems import ROWS, SYSTEMS
 from benchmarks.fixtures import Row
 from benchmarks.side_by_side import OURS, Arena, Entry, rows, started
@@ -43,7 +44,8 @@ WAYS = {
 
 
 def coupling(arena: Arena, _folder: Path) -> Iterator[Row]:
-    """The time from the FMUs' files to the rows, for each system, and the mean of the ratios."""
+    """The cost on the shipped plants; then each system, from the FMUs' files to the rows."""
+    yield from costs(2 * arena.repeats)
     pythons, leads = {"cosim": OURS} | arena.peers(), []
     for name in SYSTEMS:
         trials = {"cosim, as it comes": _Trials(name, WAYS["cosim"], OURS).at(1 / AIM)}
