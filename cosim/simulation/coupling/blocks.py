@@ -11,7 +11,7 @@ from cosim.engine.memory import RUNNING, Memory
 from cosim.plan import Link
 from cosim.simulation.coupling.feedthrough import Feedthrough
 from cosim.simulation.coupling.findings import Guide
-from cosim.simulation.coupling.members import Inputs, Member, OwnStep, doubles, load
+from cosim.simulation.coupling.members import NUDGE, Inputs, Member, OwnStep, doubles, load
 from cosim.simulation.coupling.network import Network, declared_range, is_continuous
 from cosim.simulation.coupling.signals import DOUBTS, Signal
 from cosim.simulation.coupling.sources import Arrivals, Ramps
@@ -53,6 +53,7 @@ class Blocks:
         self.sampled = [one for one in signals.values() if one not in self._coasting]
         """The signals that have a new sample after each step."""
         self.at_edge = math.nan, array("d", values)
+        self.samplers = guide.samplers
         self._formulas = network.formulas
         self._memory, self._warm_up = memory, float(layout.job.warm_up)
         self._outputs = [slice(one.outputs.start, one.outputs.stop) for one in self.members]
@@ -95,18 +96,34 @@ class Blocks:
         """Whether `complete` has nothing to do."""
 
     def step_with_edge(self, end: float, edge: float) -> None:
-        """Step the members, and take a look at their outputs a short `edge` before the end."""
+        """Step the members, and take a look at their outputs a short `edge` before the end.
+
+        A plant that samples at the instant is then given its inputs as they are there.
+        """
         for member in self.members:
             member.step(end - edge)
         self.at_edge = end, array("d", self.values.tobytes())
         for member in self.members:
+            if member.block in self.samplers:
+                self._give_ends(member.inputs, edge / NUDGE)
             member.step(end)
+
+    def _give_ends(self, inputs: Inputs, size: float) -> None:
+        values = self.at_edge[1]
+        for wire, signal in zip(inputs.predicted, inputs.signals, strict=True):
+            value = values[wire.slot]
+            if not any(wire.slot in member.outputs for member in self.members):
+                value += size * signal.tilt(size)
+            inputs.values[wire.position] = value * wire.scale + wire.offset
 
     def jumped_at_edge(self, signal: Signal, end: float) -> bool:
         """Whether an output's jump came at the very end of the step, as a sampled one does."""
         time, values = self.at_edge
         is_late = abs(signal.value - values[signal.slot] - signal.jump) < abs(signal.jump) / 10
-        return time == end and is_late and any(signal.slot in x.outputs for x in self.members)
+        found = {x.block for x in self.members if signal.slot in x.outputs}
+        if has_sampled := time == end and is_late and bool(found):
+            self.samplers |= found
+        return has_sampled
 
     def complete(self, end: float, size: float) -> None:
         """Bring all else to the end of the step that the members have taken."""

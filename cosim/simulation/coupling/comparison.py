@@ -15,6 +15,8 @@ UNSEEN = 0.1
 """A range is that at the instants, and at least this share of that over all steps."""
 EDGE = 5
 """A change that is so many times those before and after it is a jump."""
+STEP = 1e9
+"""Likewise, one from a level to a level, which shows nothing of when it came."""
 
 
 class Parting(NamedTuple):
@@ -56,6 +58,7 @@ def compare(coarse: History, fine: History, bracket: float) -> Comparison:
             levels = np.isin(ours, theirs) & np.isin(theirs, ours)
             gap[levels | _between(_edges(ours) ^ _edges(theirs))] = 0
             changes = np.abs(np.diff(ours))
+            changes[_edges(ours, STEP)] = 0
             if np.count_nonzero(changes) < max(len(np.unique(ours)), 3) * 2:  # and else it toggles
                 timing[name] = float(bracket * (changes / np.diff(time)).max(initial=0) / scale)
         gaps[name], worst = float(gap.max(initial=0)), np.maximum(worst, gap)
@@ -71,10 +74,10 @@ def compare(coarse: History, fine: History, bracket: float) -> Comparison:
     return Comparison(gaps, coarse_gap, timing, min(partings, default=None))
 
 
-def _edges(values: Array) -> NDArray[np.bool_]:
+def _edges(values: Array, ratio: float = EDGE) -> NDArray[np.bool_]:
     """For each pair of neighbours, whether the signal jumps between them."""
     changes = np.pad(np.abs(np.diff(values)), 1, constant_values=0)
-    return np.asarray(changes[1:-1] > EDGE * np.maximum(changes[:-2], changes[2:]))
+    return np.asarray(changes[1:-1] > ratio * np.maximum(changes[:-2], changes[2:]))
 
 
 def _between(edges: NDArray[np.bool_]) -> NDArray[np.bool_]:

@@ -23,6 +23,8 @@ class Guide:
     times: Sequence[Bracket] = ()
     has_edges: bool = False
     """Whether to look for jumps at the very instants."""
+    samplers: frozenset[int] = frozenset()
+    """The blocks whose outputs have done so, and which may sample their inputs there."""
     responses: Mapping[int, bytes | bool] = field(default_factory=dict)
     """By block, what is known of whether it follows the slopes of its inputs."""
     is_only: bool = False
