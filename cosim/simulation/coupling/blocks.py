@@ -11,7 +11,7 @@ from cosim.engine.memory import RUNNING, Memory
 from cosim.plan import Link
 from cosim.simulation.coupling.feedthrough import Feedthrough
 from cosim.simulation.coupling.findings import Guide
-from cosim.simulation.coupling.members import NUDGE, Inputs, Member, OwnStep, doubles, load
+from cosim.simulation.coupling.members import NUDGE, Inputs, Member, OwnStep, doubles, load, views
 from cosim.simulation.coupling.network import Network, declared_range, is_continuous
 from cosim.simulation.coupling.signals import DOUBTS, Signal
 from cosim.simulation.coupling.sources import Arrivals, Ramps
@@ -56,7 +56,8 @@ class Blocks:
         self.samplers = guide.samplers
         self._formulas = network.formulas
         self._memory, self._warm_up = memory, float(layout.job.warm_up)
-        self._outputs = [slice(one.outputs.start, one.outputs.stop) for one in self.members]
+        slots = [slot for member in self.members for slot in member.outputs]
+        self._outputs = [*zip(views(memory.row, slots), views(values, slots), strict=True)]
         self.feedthrough = Feedthrough(network, layout, memory, values, self.members, signals)
         self.end = float(layout.job.warm_up + layout.job.duration) * (1 - 1e-13)
         for member in self.feedthrough.candidates:
@@ -156,10 +157,9 @@ class Blocks:
 
     def publish(self) -> None:
         """Copy the members' outputs into the engine's row."""
-        memory, values = self._memory, self.values
-        for outputs in self._outputs:
-            memory.row[outputs] = values[outputs]
-        memory.header[RUNNING] = 0
+        for theirs, ours in self._outputs:
+            theirs[:] = ours
+        self._memory.header[RUNNING] = 0
 
 
 def _signals(network: Network, layout: Layout, guide: Guide) -> dict[str, Signal]:

@@ -145,8 +145,8 @@ def _computing(formula: Actor, memory: Memory, values: "memoryview[float]") -> U
 
 def _following(member: Member, wires: list[Wire], values: "memoryview[float]") -> Update:
     def follow(_time: float, size: float) -> None:
-        for inputs, position, slot, scale, offset in wires:
-            if inputs[position] != values[slot] * scale + offset:
+        for wire in wires:
+            if wire.inputs[wire.position] != values[wire.slot] * wire.scale + wire.offset:
                 load(member.inputs.wires, values)
                 member.refresh(size)
                 return

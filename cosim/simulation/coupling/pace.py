@@ -91,11 +91,11 @@ class Pace:
 
     def adapt(self, now: float, size: float, miss: float) -> None:
         """Take the worst miss of a step."""
-        fitting = 0.9 * size * (self.aim / miss) ** (1 / 3) if miss > 0 else math.inf
+        fitting = 0.9 * size * (self.aim / miss) ** (1 / 3) if miss > 0.0 else math.inf
         if fitting < size:
-            wanted = max(fitting, size / 5, SHORTEST * self._step, 1e-11 * now)
+            wanted = max(fitting, size / 5.0, SHORTEST * self._step, 1e-11 * now)
         else:
-            wanted = size * (1.5 if fitting < 6 * size else 3)
+            wanted = size * (1.5 if fitting < 6.0 * size else 3.0)
             if wanted < self._wanted:
                 wanted = self._wanted
             if wanted > fitting:
