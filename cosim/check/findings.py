@@ -8,7 +8,8 @@ from cosim.check.items import own_name
 from cosim.check.verdict import MetricCheck, Verdict
 from cosim.metrics.expect import no_value
 from cosim.report.grid import Cell, Grid, Tone
-from cosim.report.ranking import ordered
+from cosim.report.messages import errors, once_each
+from cosim.report.ranking import ordered, worst_misses
 from cosim.report.text import counted, number_format, plain_unit
 
 
@@ -48,11 +49,9 @@ def cause(verdict: Verdict) -> str:
 def remarks(verdict: Verdict) -> list[str]:
     """All that went wrong, other than metrics and curves that moved."""
     lines = [] if verdict.accepted else list(verdict.problems)
-    for check in verdict.runs:
-        errors = [] if check.run.error is None else [check.run.error]
-        problems = () if verdict.accepted else check.problems
-        lines += [*(f"{check.label}: {line}" for line in (*errors, *problems)), *check.misses]
-    return lines
+    result, problems = verdict.result, (check.problems for check in verdict.runs)
+    lines += [*errors(result), *([] if verdict.accepted else once_each(result, problems))]
+    return [*lines, *(miss.message for miss in worst_misses(result))]
 
 
 def moved(verdict: Verdict, most: int) -> list[tuple[Grid, int]]:

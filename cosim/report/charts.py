@@ -71,6 +71,7 @@ class Shading:
     stretches: Sequence[tuple[float, float]]
     label: str
     group: str = ""
+    color: str = ALARM
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,7 @@ class Chart:
         """Text, colour and style of its own entries; grey where several colours share one."""
         parts = [(line.label, line.color, str(line.style)) for line in self.lines]
         parts += [(band.label, band.color, "band") for band in self.bands]
-        parts += [(one.label, ALARM, "band") for one in self.shadings]
+        parts += [(one.label, one.color, "band") for one in self.shadings]
         entries: dict[str, tuple[str, str, str]] = {}
         for label, color, style in parts:
             if label:

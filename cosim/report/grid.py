@@ -13,7 +13,7 @@ from cosim.report.ranking import ordered, standing_out
 from cosim.report.text import number_format, plain_unit
 from cosim.trace import Assessment
 
-Tone = Literal["", "best", "good", "bad", "doubt", "worst", "lead", "faint"]
+Tone = Literal["", "best", "good", "bad", "doubt", "lead", "faint"]
 Score = Mapping[str, float | None]
 
 TONES: Mapping[str, Tone] = {"met": "good", "missed": "bad", "untested": "doubt"}
@@ -34,6 +34,8 @@ class Cell:
     """The run of a sweep that a click on it shows."""
     link: str | None = None
     """Another page that it leads to."""
+    worst: bool = False
+    """Whether it is the worst of its column."""
 
 
 @dataclass(frozen=True)

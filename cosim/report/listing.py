@@ -2,6 +2,7 @@
 
 import statistics
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,7 +10,8 @@ from cosim.metrics.expect import no_value
 from cosim.outcome import Outcome, Run
 from cosim.report import ranking
 from cosim.report.grid import Cell, Grid, assessed, status, value_cell
-from cosim.report.text import counted, heading, number_format, plain_unit, run_label
+from cosim.report.sweep import swept_columns
+from cosim.report.text import counted, heading, level_texts, number_format, plain_unit, run_label
 from cosim.text import CASE_NAME, case_label, spelt
 from cosim.trace import Array
 
@@ -41,15 +43,16 @@ def full_listing(result: Outcome, rows: Sequence[int], *, leading_only: bool = F
             return status(run)
         if row in missed:
             return Cell("missed, worst" if row in worst else "missed", "bad")
-        return Cell("worst", "worst") if row in worst else status(run)
+        return Cell("worst", worst=True) if row in worst else status(run)
 
     names, leading = [*ranking.measured(result)], ranking.standing_out(result.scenario)
     if leading_only:
-        decisive = [one.name for one in ranking.criteria(result)[:2]]
+        decisive = {one.name for one in ranking.criteria(result)[:2]}
+        decisive |= {miss.metric for miss in result.misses}
         names = [x for at, x in enumerate(names) if x in (*leading, *decisive) or at < 3]
     labels: list[tuple[str, Cells]] = [
         ("run", [*map(str, rows)]),
-        *_labels(result, rows),
+        *_labels(result, rows, one_unit=True),
         ("status", [*map(state, rows)]),
     ]
     table = _grid(labels, _numbers(result, rows, names, marked=not leading_only))
@@ -120,12 +123,18 @@ def _grid(labels: list[tuple[str, Cells]], numbers: list[tuple[str, Cells]]) -> 
     return Grid(titles, list(zip(*columns, strict=True)), len(labels))
 
 
-def _labels(result: Outcome, rows: Sequence[int]) -> list[tuple[str, Cells]]:
+def _labels(
+    result: Outcome, rows: Sequence[int], *, one_unit: bool = False
+) -> list[tuple[str, Cells]]:
     runs = [result.runs[row] for row in rows]
-    columns: list[tuple[str, Cells]] = [
-        (short, [spelt(run.case.get(key, "")) for run in runs])
-        for key, short in telling_keys(result).items()
-    ]
+    columns: list[tuple[str, Cells]] = []
+    for key, short in telling_keys(result).items():
+        column = swept_columns(result)[key] if one_unit else None
+        if column is None or isinstance(column.values, list):
+            columns.append((short, [spelt(run.case.get(key, "")) for run in runs]))
+        else:
+            texts = level_texts(values := column.values.tolist(), column.unit)
+            columns.append((short, [texts.get(values[row], "") for row in rows]))
     return [*columns, ("controller", [run.controller for run in runs])]
 
 
@@ -148,20 +157,25 @@ def _numbers(
             else:
                 text = format(value, spec)
                 cells.append(Cell(text, "bad") if (row, name) in missed else text)
-        if marked and metric.better and len(set(cells)) > 1:
+        if marked and metric.better:
             _mark_worst(cells, ranking.badness(result, name)[np.array(rows)])
         columns.append((heading(name, plain_unit(metric.unit)), cells))
-    margins: list[tuple[str, Cells]] = [
-        (name, [assessed(run.requirements.get(name)) for run in runs])
-        for name in ranking.required(result)
-    ]
+    margins: list[tuple[str, Cells]] = []
+    for name in ranking.required(result):
+        found = [run.requirements.get(name) for run in runs]
+        margins.append((name, cells := [*map(assessed, found)]))
+        if marked:
+            _mark_worst(cells, -ranking.margins(result, name)[np.array(rows)])
     return [*margins, *columns]
 
 
 def _mark_worst(cells: Cells, badness: Array) -> None:
-    """As it is shown, and unless it stands out already or most runs share it."""
-    if np.isnan(badness).all() or isinstance(worst := cells[np.nanargmax(badness)], Cell):
+    """As it is shown, and unless all runs with a value share it."""
+    ranked = np.flatnonzero(~np.isnan(badness)).tolist()
+    texts = {row: x if isinstance(x := cells[row], str) else x.text for row in ranked}
+    if len({*texts.values()}) < 2:
         return
-    rows = [row for row, cell in enumerate(cells) if cell == worst]
-    for row in rows if 2 * len(rows) <= len(cells) else ():
-        cells[row] = Cell(worst, "worst")
+    worst = texts[int(np.nanargmax(badness))]
+    for row in (row for row in ranked if texts[row] == worst):
+        cell = cells[row]
+        cells[row] = replace(Cell(cell) if isinstance(cell, str) else cell, worst=True)

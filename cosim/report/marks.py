@@ -1,5 +1,7 @@
 """What is marked on a chart over time: setpoints, times, triggers, and what went wrong."""
 
+import ast
+import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -9,6 +11,7 @@ import numpy as np
 from cosim.metrics.measures import time_beyond
 from cosim.outcome import Run
 from cosim.plan import Job, Metric
+from cosim.plan.requirement import Condition
 from cosim.report.charts import ALARM, INK, MOST_EVENTS, Band, Chart, Line, Shading, Style
 from cosim.trace import Trace
 from cosim.units import convert
@@ -45,13 +48,23 @@ class Drawn(NamedTuple):
 
 
 def with_marks(chart: Chart, signals: Sequence[str], runs: Sequence[Drawn]) -> Chart:
-    """With the firings of triggers, missed requirements, and the time beyond a metric's limits."""
+    """With the firings of triggers, requirements, and the time beyond a metric's limits."""
     lines, shadings = [*chart.lines, *_firings(signals[0], runs)], []
+    limits = [*chart.limits]
     for one in runs:
+        who = f" ({one.run.controller})" * (len(runs) > 1)
         for name, found in one.run.requirements.items():
             required = one.job.requirements[name]
+            for signal, limit in _limits(required.condition) if found.met is not None else ():
+                if signal in signals and signal in one.trace:
+                    low, high = (pick.reduce(one.trace[signal]) for pick in (np.fmin, np.fmax))
+                    limits += [limit] * bool(
+                        not found.met or 2 * low - high <= limit <= 2 * high - low
+                    )
             if found.met is False and (read := [x for x in signals if x in required.signals]):
-                shadings.append(Shading(found.violations, f"{name} missed", one.group))
+                shadings.append(
+                    Shading(found.violations, f"{name} missed{who}", one.group, one.color)
+                )
                 first = [] if found.first_violation is None else [found.first_violation]
                 look = replace(one.look(f"{name} first missed", "crosses"), color=ALARM)
                 lines += one.marked(read[0], first, look)
@@ -64,8 +77,25 @@ def with_marks(chart: Chart, signals: Sequence[str], runs: Sequence[Drawn]) -> C
                 for signal, (low, high) in metric.compute.arguments:
                     if signal in signals and signal in one.trace:
                         found_at = _beyond(one.trace, signal, low, high)
-                        shadings += [Shading(found_at, name, one.group)] * bool(found_at)
-    return replace(chart, lines=lines, shadings=shadings)
+                        shadings += [Shading(found_at, name + who, one.group, one.color)] * bool(
+                            found_at
+                        )
+    if len({shading.group for shading in shadings}) == 1:
+        shadings = [replace(shading, color=ALARM) for shading in shadings]
+    return replace(chart, lines=lines, shadings=shadings, limits=tuple(dict.fromkeys(limits)))
+
+
+def _limits(condition: Condition | None) -> Iterator[tuple[str, float]]:
+    """Each signal that is itself held above or below a number, with that number in its unit."""
+    if condition is None:
+        return
+    for node in ast.walk(ast.parse(condition.code)):
+        match node:
+            case ast.Compare(left, [ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()], [right]):
+                for signal, number in ((left, right), (right, left)):
+                    with contextlib.suppress(ValueError):  # it is no plain number
+                        if isinstance(signal, ast.Name):
+                            yield condition.signals[int(signal.id[1:])], ast.literal_eval(number)
 
 
 def _firings(signal: str, runs: Sequence[Drawn]) -> Iterator[Line]:

@@ -24,6 +24,9 @@ from cosim.report.figures import described
 from cosim.report.grid import Cell, Grid, Tone
 from cosim.report.text import printable, typeset
 from cosim.text import spelt
+from cosim.units import parse_unit
+from cosim.units.spellings import KNOWN
+from cosim.units.unit import in_base_units
 
 LARGEST = 1_950_000
 """The bytes of a page. Curves get what the library and the rest leave."""
@@ -32,7 +35,7 @@ ROWS_AT_FIRST = 200
 """Of a table that sorts. The page holds the others too, and shows them on request."""
 
 _STYLES = ("page.css", "table.css", "chart.css", "print.css")
-_TABLE_SCRIPTS = ("data.js", "fitting.js", "table.js", "runs.js")
+_TABLE_SCRIPTS = ("data.js", "fitting.js", "filter.js", "table.js", "runs.js")
 _CHART_SCRIPTS = ("points.js", "legend.js", "plot.js", "hover.js", "zoom.js", "chart.js")
 
 
@@ -61,7 +64,7 @@ def document(title: str, subtitle: str, *parts: Html, largest: int = LARGEST) ->
             f"<header><h1>{escape(title)}</h1><p>{escape(subtitle)}</p></header>",
             body.text,
             f"<footer>cosim {__version__}</footer>\n</main>",
-            f'<script>\n"use strict";\n{"".join(map(asset, scripts))}</script>\n',
+            f'<script>\n"use strict";\n{_units()}{"".join(map(asset, scripts))}</script>\n',
         ]
     )
     if body.charts:
@@ -222,7 +225,7 @@ def _row(row: Sequence[Cell | str], kinds: Sequence[str], grid: Grid) -> str:
     return (
         ('<tr class="lead">' if cells[0].text in grid.leading else "<tr>")
         + "".join(
-            f'<td class="{f"{kind} {cell.tone}".strip()}"'
+            f'<td class="{f"{kind} {cell.tone}".strip()}{" worst" * cell.worst}"'
             + (f' title="{escape(cell.hint)}"' if cell.hint else "")
             + ("" if cell.shade is None else f' style="--shade:{cell.shade:.2f}"')
             + ("" if cell.run is None else f' data-opens="{cell.run}"')
@@ -242,6 +245,14 @@ def _json(name: str, data: object) -> str:
 def _bytes(name: str, content: bytes) -> str:
     text = base64.b64encode(content).decode()
     return f'<script type="application/octet-stream" class="{name}">{text}</script>\n'
+
+
+@functools.cache
+def _units() -> str:
+    """For `filter.js`: the dimension, factor and offset of each unit that has a name."""
+    units = {name: parse_unit(name) for name in (*KNOWN, "m2", "cm2", "mm2", "m3", "cm3")}
+    table = [[name, [in_base_units(x), x.factor, x.offset]] for name, x in units.items()]
+    return f"const UNITS = new Map({orjson.dumps(table).decode()});\n"
 
 
 @functools.cache

@@ -187,7 +187,9 @@ def _plot(axes: Axes, chart: Chart, buckets: int) -> None:
     for shading in chart.shadings:
         spans = [(start, stop - start) for start, stop in shading.stretches]
         across, alpha = axes.get_xaxis_transform(), 0.12 / len(chart.shadings) ** 0.8
-        axes.broken_barh(spans, (0, 1), transform=across, color=ALARM, alpha=alpha, linewidth=1)
+        axes.broken_barh(
+            spans, (0, 1), transform=across, color=shading.color, alpha=alpha, linewidth=1
+        )
     for position, line in enumerate(chart.lines):
         _curve(axes, line, buckets, position if chart.has_shapes else None)
     if chart.y_range:

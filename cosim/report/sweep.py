@@ -12,7 +12,7 @@ import orjson
 
 from cosim.outcome import Outcome
 from cosim.plan import Scenario, Steps
-from cosim.report.ranking import required
+from cosim.report.ranking import kept, margins, required, values_of
 from cosim.report.text import heading, spreadsheet_text
 from cosim.text import CASE_NAME, spelt
 from cosim.trace import Array
@@ -33,19 +33,19 @@ def tidy(result: Outcome) -> dict[str, TidyColumn]:
     """Each run's controller, case, status, metrics and requirements, and any error."""
     runs = result.runs
     columns = {"controller": TidyColumn([run.controller for run in runs])}
-    for key in result.scenario.swept:
-        columns[key] = swept_column(result.scenario, key, [run.case.get(key) for run in runs])
+    columns |= swept_columns(result)
     columns["status"] = TidyColumn([run.status for run in runs])
     for name, metric in result.scenario.metrics.items():
-        values = np.array([run.metrics.get(name) for run in runs], dtype=float)
+        values = values_of(result, name)
         columns[f"metrics.{name}" if name in columns else name] = TidyColumn(values, metric.unit)
     for name in required(result):
         found = [run.requirements.get(name) for run in runs]
         title = f"requirements.{name}" if {name, f"{name}_margin"} & columns.keys() else name
         its = {one.unit for one in found if one and one.margin is not None}
-        margins = np.array([one and one.margin for one in found], dtype=float)
         columns[title] = TidyColumn([one.status if one else None for one in found])
-        columns[f"{title}_margin"] = TidyColumn(margins, min(its) if len(its) == 1 else "")
+        columns[f"{title}_margin"] = TidyColumn(
+            margins(result, name), min(its) if len(its) == 1 else ""
+        )
         if len(its) > 1:  # a condition that mixes units has that of the comparison which decided
             columns[f"{title}_margin_unit"] = TidyColumn(
                 [one.unit if one else None for one in found]
@@ -95,6 +95,15 @@ def write_parquet(columns: dict[str, TidyColumn], path: Path) -> None:
     table = pyarrow.json.read_json(pyarrow.BufferReader(rows), parse_options=options)
     metadata = {"PANDAS_ATTRS": orjson.dumps({"units": units(columns)})}
     pyarrow.parquet.write_table(table.replace_schema_metadata(metadata), path)
+
+
+@kept
+def swept_columns(result: Outcome) -> dict[str, TidyColumn]:
+    """The `swept_column` of each key."""
+    return {
+        key: swept_column(result.scenario, key, [run.case.get(key) for run in result.runs])
+        for key in result.scenario.swept
+    }
 
 
 def swept_column(scenario: Scenario, key: str, values: Sequence[Any]) -> TidyColumn:

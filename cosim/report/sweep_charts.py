@@ -3,19 +3,19 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cosim.metrics.expect import no_value, shown
+from cosim.metrics.expect import no_value
 from cosim.outcome import Outcome
 from cosim.plan import Metric
 from cosim.report import ranking
-from cosim.report.charts import ALARM, DASHES, Band, Chart, Line, Style, color
+from cosim.report.charts import ALARM, DASHES, INK, Band, Chart, Line, Style, color
 from cosim.report.listing import telling_keys
-from cosim.report.sweep import swept_column
-from cosim.report.text import heading, run_label, typeset
+from cosim.report.sweep import swept_columns
+from cosim.report.text import heading, level_texts, run_label, typeset
 from cosim.trace import Array
 
 MOST_POINTS = 300
@@ -43,9 +43,25 @@ class SweptAxis:
         """The places at which runs stand."""
         return np.unique(self.x[~np.isnan(self.x)])
 
+    @cached_property
+    def _texts(self) -> dict[float, str]:
+        return level_texts(self.levels.tolist(), self.unit)
+
     def value(self, level: float) -> str:
         """A place in words."""
-        return self.names[int(level)] if self.names else f"{level:.10g} {self.unit}".strip()
+        return self.names[int(level)] if self.names else self._texts[level]
+
+
+class Mapped(NamedTuple):
+    """What a map shows of each run: a metric, or a requirement's margin."""
+
+    title: str
+    unit: str
+    values: Array
+    badness: Array
+    lacking: str
+    """What an infinite badness means."""
+    requirement: str | None = None
 
 
 def sweep_charts(result: Outcome) -> list[Chart]:
@@ -72,15 +88,29 @@ def is_small_grid(axes: Sequence[SweptAxis]) -> bool:
     return len(axes) > 1 and all(len(axis.levels) <= MOST_LEVELS for axis in axes[:2])
 
 
-def mapped(result: Outcome) -> list[tuple[str, str]]:
-    """The metric and the controller of each map."""
+def mapped(result: Outcome) -> list[tuple[Mapped, str]]:
+    """The content and the controller of each map: margins first, and then the leading metrics."""
     measured, controllers = ranking.measured(result), {x.controller: 0 for x in result.runs}
-    names = [name for name in measured if name in result.scenario.leading] or [*measured][:3]
-    return [(name, controller) for name in names for controller in controllers]
+    found = []
+    for name in ranking.required(result):
+        margins = ranking.margins(result, name)
+        margins[np.isinf(margins)] = np.nan
+        rows = np.flatnonzero(~np.isnan(margins))
+        if len(units := {result.runs[row].requirements[name].unit for row in rows}) == 1:
+            found.append(Mapped(f"margin of {name}", units.pop(), margins, -margins, "", name))
+    for name in [x for x in measured if x in result.scenario.leading] or [*measured][:3]:
+        values, badness = ranking.values_of(result, name), ranking.badness(result, name)
+        found.append(Mapped(name, measured[name].unit, values, badness, no_value(measured[name])))
+    return [(one, controller) for one in found for controller in controllers]
+
+
+def missing(result: Outcome, shown: Mapped) -> set[int]:
+    """The rows that a map marks: those that miss its requirement or, for a metric, anything."""
+    return {x.run for x in result.misses if shown.requirement in (None, x.requirement)}
 
 
 def _axis(result: Outcome, key: str, name: str) -> SweptAxis:
-    column = swept_column(result.scenario, key, [run.case.get(key) for run in result.runs])
+    column = swept_columns(result)[key]
     if not isinstance(column.values, list):
         return SweptAxis(name, typeset(column.unit), column.values)
     places = {text: place for place, text in enumerate(dict.fromkeys(column.values))}
@@ -99,7 +129,7 @@ def _points(result: Outcome, look: Line, rows: Rows, said: Sequence[str] = ()) -
 def _against(
     result: Outcome, name: str, metric: Metric, axis: SweptAxis, axes: list[SweptAxis]
 ) -> Chart:
-    y = np.array([run.metrics.get(name) for run in result.runs], dtype=float)
+    y = ranking.values_of(result, name)
     controllers = np.array([run.controller for run in result.runs])
     lacking = {
         no_value(metric): np.array([run.metrics.get(name, 0) is None for run in result.runs]),
@@ -129,7 +159,11 @@ def _families(axis: SweptAxis, axes: list[SweptAxis], look: Line) -> Iterator[tu
         return
     [other] = others
     for level, style in zip(other.levels, DASHES, strict=False):
-        label = other.value(level) if other.names or other.unit else f"{other.name} {level:g}"
+        label = (
+            other.value(level)
+            if other.names or other.unit
+            else f"{other.name} {other.value(level)}"
+        )
         yield replace(look, label=label, style=style), other.x == level
 
 
@@ -160,19 +194,21 @@ def _curve(
     yield replace(look, x=centres, y=median, label=f"{look.label} median".strip())
 
 
-def _map(result: Outcome, name: str, controller: str, up: SweptAxis, across: SweptAxis) -> Chart:
+def _map(
+    result: Outcome, shown: Mapped, controller: str, up: SweptAxis, across: SweptAxis
+) -> Chart:
     """A tile for each run, darker and larger for a worse value. Of very many, the worst nearby."""
-    metric, badness = result.scenario.metrics[name], ranking.badness(result, name)
-    badness[[run.error is not None for run in result.runs]] = np.inf
+    name, values, unit = shown.title, shown.values, typeset(shown.unit)
+    badness = np.where([run.error is None for run in result.runs], shown.badness, np.inf)
+    missed = np.isin(np.arange(len(values)), [*missing(result, shown)])
     own = np.array([run.controller == controller for run in result.runs])
     rows = np.flatnonzero(own & ~np.isnan(badness + up.x + across.x))
-    rows = rows[np.argsort(-badness[rows], kind="stable")]
+    rows = rows[np.lexsort((-badness[rows], ~missed[rows] & np.isfinite(badness[rows])))]
     title = f"{name} under {controller}"
     if len(rows) > MOST_TILES:
         cells = [np.searchsorted(x.levels, x.x[rows]) * 40 // len(x.levels) for x in (up, across)]
         rows = rows[np.unique(cells[0] * 40 + cells[1], return_index=True)[1]]
         title += ", worst runs nearby"
-    values = np.array([run.metrics.get(name) for run in result.runs], dtype=float)
     known = badness[np.isfinite(badness)]
     edges = np.histogram_bin_edges(known, len(SHADES))
     shades = np.where(np.isfinite(badness), np.searchsorted(edges[1:-1], badness), len(SHADES))
@@ -180,13 +216,17 @@ def _map(result: Outcome, name: str, controller: str, up: SweptAxis, across: Swe
     for shade in np.unique(shades[rows]):
         some = rows[shades[rows] == shade]
         if shade == len(SHADES):
-            look = Line(across.x, up.x, ALARM, "", f"failed or {no_value(metric)}", "crosses")
-            said = ["Failed" if result.runs[row].error else no_value(metric) for row in some]
+            label = " or ".join(filter(None, ["failed", shown.lacking]))
+            look = Line(across.x, up.x, ALARM, "", label, "crosses")
+            said = ["Failed" if result.runs[row].error else shown.lacking for row in some]
         else:
-            label = f"{values[some].min():.4g} to {values[some].max():.4g} {typeset(metric.unit)}"
+            label = f"{values[some].min():.4g} to {values[some].max():.4g} {unit}"
             look = Line(across.x, up.x, SHADES[shade], "", label, "tiles", size=0.6 + 0.15 * shade)
-            said = [f"{name} = {shown(values[row], metric)}" for row in some]
+            said = [f"{name} = {values[row]:.6g} {unit}".strip() for row in some]
         lines.append(_points(result, look, some, said))
+        if len(ringed := np.flatnonzero(missed[some])):
+            ring = Line(across.x, up.x, INK, "", "missed", "marks", size=2)
+            lines.insert(0, _points(result, ring, some[ringed], [said[at] for at in ringed]))
     return Chart(
         f"{title}, over {up.name}",
         up.unit,

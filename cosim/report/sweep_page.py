@@ -11,6 +11,7 @@ from cosim.plan import Scenario
 from cosim.report import given, grid, maps, page, ranking, verdict
 from cosim.report.charts import Chart
 from cosim.report.listing import MOST_LISTED, full_listing, listing, named_cases, spread, tally
+from cosim.report.messages import failures
 from cosim.report.page import Html
 from cosim.report.panels import time_charts
 from cosim.report.text import counted, file_names, run_label
@@ -72,10 +73,10 @@ def rerun(scenario: Scenario, row: str) -> str:
 
 
 def _by_interest(result: Outcome) -> list[int]:
-    """All rows: a few that failed, the worst, the others that failed, and then the rest."""
-    failed = [row for row, run in enumerate(result.runs) if run.error is not None]
+    """All rows: a few failures of each kind, the worst, the other failures, and the rest."""
+    failed = ranking.in_turns(failures(result))
     telling = ranking.most_telling(result)
-    rows = (*failed[:5], *telling[:20], *failed, *telling, *range(len(result.runs)))
+    rows = (*failed[:5], *telling[:40], *failed, *telling, *range(len(result.runs)))
     return list(dict.fromkeys(rows))
 
 

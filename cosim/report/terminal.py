@@ -22,7 +22,6 @@ STYLES = {
     "good": "green",
     "bad": "bold red",
     "doubt": "yellow",
-    "worst": "bold",
     "lead": "bold",
     "faint": "dim",
 }

@@ -30,6 +30,22 @@ def number_format(values: Iterable[float | None]) -> str:
     return f"z.{max(0, decimals, min(1 - smallest, decimals + 2))}f"
 
 
+def level_texts(values: Iterable[float], unit: str) -> dict[float, str]:
+    """A swept key's values. Those with endless digits get only enough to tell them apart."""
+    levels = {value for value in values if not math.isnan(value)}
+
+    def text(value: float, digits: int) -> str:
+        if float(f"{value:.9g}") != value:
+            value = float(f"{value:.{max(digits, len(str(int(abs(value)))))}g}")
+        return f"{value:z.15g} {plain_unit(unit)}".strip()
+
+    for digits in range(DIGITS, 16):
+        texts = {value: text(value, digits) for value in levels}
+        if len({*texts.values()}) == len(levels):
+            break
+    return texts
+
+
 def plain_unit(unit: str) -> str:
     """A unit beside a number: nothing for a pure number."""
     return "" if unit == "1" else unit

@@ -101,7 +101,7 @@ STEMS = {name: name for name in " ".join([*_TAKING_PREFIXES, "m s A K mol cd rad
 # Everyday units, which are also known in the wrong letter case: `KW`, `Mpa`.
 _EVERYDAY = """km dm cm mm um μm mL ml ms us μs ns kHz kN hPa kPa MPa kJ MJ mW kW MW kWh MWh mA mAh
     mV kV"""
-_KNOWN = (*BASE, *MEANINGS, *_EVERYDAY.split())
+KNOWN = (*BASE, *MEANINGS, *_EVERYDAY.split())
 _FREQUENCY = re.compile(r"(?i)\w?\w?Hz|1 ?/ ?min|min\^?-1")
 _DELTA = re.compile(r"(?:delta[_ ]?|[Δ∆] ?)(.+)")
 _LEVEL = re.compile(r"(.+?)[ _]+\(?abs(?:olute)?\)?")
@@ -178,7 +178,7 @@ def _named(name: str) -> Unit | None:
     """A unit of one word. The wrong letter case is forgiven where it can mean one thing only."""
     if unit := _exact(name):
         return unit
-    alike = [known for known in _KNOWN if known.lower() == name.lower()]
+    alike = [known for known in KNOWN if known.lower() == name.lower()]
     fitting = {_exact(known) for known in alike if not _changes_prefix(name, known)}
     return fitting.pop() if len(fitting) == 1 == len(set(map(_exact, alike))) else None
 
@@ -227,4 +227,4 @@ def _remedy(symbol: str) -> str:
     if stem and symbol[0] in "mM":
         choices = " or ".join(one for one in (f"m{stem}", f"M{stem}") if _exact(one))
         return f"m is milli and M is mega, so write {choices}"
-    return suggestion(symbol, _KNOWN)
+    return suggestion(symbol, KNOWN)

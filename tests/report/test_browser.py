@@ -140,6 +140,10 @@ def test_a_run_zooms_hovers_saves_and_prints(opened):
     start, stop = temperature.evaluate("figure => figure.chart.range")
     assert 400 < start < stop < 600
     assert 43 < drawn(temperature)[1][0] < drawn(temperature)[1][1] < 46
+    zoom(page, 500, 9000)
+    assert temperature.evaluate("figure => figure.chart.range") == [500, 600]
+    page.get_by_label("Later").click()
+    assert temperature.evaluate("figure => figure.chart.range") == [500, 600]
     before = len(drawn(speed)[0])
     page.get_by_role("button", name="quick").click()
     assert len(drawn(speed)[0]) == before - 1
@@ -242,3 +246,34 @@ def test_a_sweep_sorts_filters_opens_any_run_and_prints_whole(opened):
     assert len(cells) > 24 * 9
     assert [cell for cell in cells if "".join(cell.split()) not in printed] == []
     assert any(one.images for one in paper)
+    assert "notdrawnyet" not in printed
+    page.emulate_media(media="print")
+    waiting = page.locator(".chart:not(.drawn) .canvas").first
+    assert "not drawn yet" in waiting.evaluate("one => getComputedStyle(one, '::after').content")
+
+
+def test_a_table_sorts_and_filters_in_units_or_says_why_not(opened):
+    cases = [{"d": d} for d in ("0 W", "1 kW", "200 W")]
+    page = opened(made_result(*map(made_run, "aab", (20, 30, 40), cases)), slice(0))
+    table = page.locator(".sortable.opens")
+    table.get_by_role("button", name="d", exact=True).click()
+    assert table.locator("td:nth-child(2)").all_inner_texts() == ["0 W", "200 W", "1000 W"]
+
+    def chosen(text):
+        return page.evaluate(
+            """(text) => {
+              const { table } = document.querySelector(".sortable.opens");
+              table.filter.value = text;
+              table.update();
+              return table.chosen.map((row) => row[0].text).join("") + table.count.className;
+            }""",
+            text,
+        )
+
+    understood = {
+        "d > 500": "1", "d>=0.2kW": "21", "d = 1 kW": "1", "settling > 1 min d < 1 kW": "2",
+        "d > 0 b": "2", "energy < 1.1 MJ": "0", "d > 1 MW": "", "controller = a": "01",
+    }  # fmt: skip
+    assert {text: chosen(text) for text in understood} == understood
+    for text in ("d > 30,9", "power > 1", "d > 1 s", "d > 1 kww", "d >", "d => 1", "status > 1"):
+        assert chosen(text) == "021bad", text

@@ -101,7 +101,7 @@ def test_a_sweep_in_which_nothing_settles_says_so_first(shown):
 
 def test_a_large_sweep_shows_ranges_and_few_messages(shown):
     runs = [made_run("a", lag, {"seed": lag}) for lag in range(100, 301)]
-    runs += [made_run("a", case={"seed": n}, metrics={}, error=f"broke {n}") for n in range(50)]
+    runs += [made_run("a", case={"seed": n}, metrics={}, error=f"broke{n}") for n in range(50)]
     out, err = shown(made_result(*runs))
     assert "a: 251 runs, 50 failed" in out
     assert row(out, "mean_cop") == ["mean_cop", "4", "5", "6"]

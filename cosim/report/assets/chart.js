@@ -49,6 +49,7 @@ class Chart {
     this.plot = new Plot(spec, this.area);
     this.update();
     await this.plot.mount();
+    this.figure.classList.add("drawn");
     watchDragging(this);
     watchPointer(this);
   }
@@ -63,10 +64,10 @@ class Chart {
     const line = (xs, ys, line_color, line_width, style) =>
       layers.lines.push({ xs, ys, line_color, line_width, line_dash: DASHES[style] });
     const least = 2 * (range[1] - range[0]) / pixels;
-    for (const { stretches } of spec.shadings.filter((one) => !this.groups.get(one.group)?.hidden)) {
+    for (const { stretches, color } of spec.shadings.filter((one) => !this.groups.get(one.group)?.hidden)) {
       for (const [start, stop] of stretches) {
         const end = Math.max(stop, start + least), ys = [bottom, bottom, top, top];
-        layers.areas.push({ xs: [start, end, end, start], ys, fill_color: ALARM, fill_alpha: 0.12 / spec.shadings.length ** 0.8 });
+        layers.areas.push({ xs: [start, end, end, start], ys, fill_color: color, fill_alpha: 0.12 / spec.shadings.length ** 0.8 });
       }
     }
     for (const x of spec.events) line([x, x], this.heights, AXIS, 0.8, "solid");
@@ -173,5 +174,10 @@ async function startCharts() {
   const appearing = new ResizeObserver(() => { drawing = drawing.then(drawWaiting); });
   for (const chart of charts) appearing.observe(chart.area);
   addEventListener("beforeprint", () => charts.forEach((chart) => chart.copyForPaper()));
+  addEventListener("keydown", (event) => {
+    if (event.key !== "p" || !(event.ctrlKey || event.metaKey) || event.shiftKey) return;
+    event.preventDefault(); // The browser would not wait for the plots.
+    drawing.then(() => print());
+  });
   await drawing;
 }

@@ -11,7 +11,7 @@ class Table {
       shade: cell.style.getPropertyValue("--shade"), run: cell.dataset.opens,
       link: cell.querySelector("a")?.getAttribute("href"),
     });
-    this.box = box;
+    box.table = this;
     this.header = [...source.tHead.rows[0].cells].map(read);
     this.labels = this.header.filter((cell) => cell.kind.startsWith("label")).length;
     this.rows = [...source.tBodies[0].rows].map((row) =>
@@ -23,7 +23,7 @@ class Table {
     this.holder = element("div", { className: "parts" });
     this.filter = element("input", {
       type: "search", ariaLabel: "Filter the rows", oninput: () => this.update(),
-      placeholder: "Filter: words, or a bound such as energy > 0.5",
+      placeholder: "Filter: words, or as in energy > 0.5 kWh",
     });
     this.count = element("span", { role: "status" });
     this.more = element("button", { onclick: () => this.show(this.limit *= 5) }, "Show more rows");
@@ -41,18 +41,25 @@ class Table {
     for (const row of await jsonOf(script)) {
       this.rows.push(row.map((cell, at) => ({
         ...(typeof cell === "string" ? { text: cell } : cell),
-        kind: `${this.header[at].kind} ${cell.tone ?? ""}`,
+        kind: `${this.header[at].kind} ${cell.tone ?? ""}${cell.worst ? " worst" : ""}`,
       })));
     }
     this.update();
   }
 
   update() {
-    const tests = this.tests();
+    let tests = [];
+    try {
+      this.problem = "";
+      tests = testsOf(this.filter.value, this.header, this.rows);
+    } catch (error) {
+      if (!(error instanceof FilterError)) throw error;
+      this.problem = `Not filtered: ${error.message}. `;
+    }
     this.chosen = this.rows.filter((row) => tests.every((test) => test(row)));
     if (this.order) {
       const { column, sign } = this.order, collator = new Intl.Collator("en", { numeric: true });
-      const keyed = this.chosen.map((row) => [row, rank(row[column]), row[column].text]);
+      const keyed = this.chosen.map((row) => [row, quantity(row[column], this.header[column]).value, row[column].text]);
       keyed.sort(([, a, first], [, b, second]) =>
         isNaN(a) - isNaN(b) || sign * (a - b || collator.compare(first, second)));
       this.chosen = keyed.map(([row]) => row);
@@ -60,33 +67,14 @@ class Table {
     this.show();
   }
 
-  // A bound is on the column that has its name, or else on the first whose name holds it.
-  tests() {
-    const tests = [], names = this.header.map((cell) => cell.text.toLowerCase());
-    const bound = /([^\s<>=]+)\s*(<=|>=|<|>|=)\s*([^\s<>=]+)/g;
-    const words = this.filter.value.toLowerCase().replace(bound, (all, name, sign, wanted) => {
-      let column = names.findIndex((one) => one.split(" [")[0] === name);
-      if (column < 0) column = names.findIndex((one) => one.includes(name));
-      if (column < 0) return all;
-      tests.push((row) => {
-        const value = rank(row[column]), limit = Number(wanted);
-        const equal = value === limit || row[column].text.toLowerCase() === wanted;
-        return { "<": value < limit, ">": value > limit }[sign[0]] || (sign.endsWith("=") && equal);
-      });
-      return "";
-    });
-    for (const word of words.split(/\s+/).filter(Boolean)) {
-      tests.push((row) => row.some((cell) => cell.text.toLowerCase().includes(word)));
-    }
-    return tests;
-  }
-
   show(limit = this.limit) {
     const rows = this.chosen.slice(0, limit), all = counted(this.rows.length);
     const matching = this.chosen.length < this.rows.length
       ? `${counted(this.chosen.length)} of ${all} rows match “${this.filter.value}”` : `${all} rows`;
     this.more.hidden = rows.length === this.chosen.length;
-    this.count.textContent = matching +
+    this.filter.ariaInvalid = !!this.problem;
+    this.count.className = this.problem ? "bad" : "";
+    this.count.textContent = this.problem + matching +
       (this.more.hidden ? "" : `; the first ${counted(rows.length)} are shown`);
     this.width = this.holder.clientWidth;
     fitted(this.holder, this.labels, this.header.length, (numbers, stacked) =>
@@ -147,10 +135,4 @@ class Table {
     return row.slice(1, this.labels).flatMap((cell, at) =>
       cell.text ? [`${this.header[at + 1].text} = ${cell.text}`] : []).join(", ");
   }
-}
-
-// A cell as a number. "not settled" is beyond all numbers, and other words have none.
-function rank({ text, kind }) {
-  if (/^not (settled|reached)$/.test(text) && kind.includes("number")) return Infinity;
-  return parseFloat(/^[-+]?[\d,.]+(e[-+]?\d+)?(?= |$)/i.exec(text)?.[0].replaceAll(",", ""));
 }

@@ -26,13 +26,24 @@ function watchDragging(chart) {
 
 // Charts with the same link follow. Without a range, they show everything again.
 function zoom(leader, range) {
-  if (range && !(Math.abs(range[1] - range[0]) > 1e-12 * Math.abs(range[0]))) return;
-  const { link } = leader.spec;
-  for (const chart of charts.filter((one) => one === leader || (link && one.spec.link === link))) {
-    chart.zoomed = range && ends(range);
+  const { link } = leader.spec, linked = charts.filter((one) => one === leader || (link && one.spec.link === link));
+  if (range) {
+    const [start, stop] = ends(range), [first, last] = reach(leader);
+    range = [Math.max(start, first), Math.min(stop, last)];
+    if (!(range[1] - range[0] > 1e-12 * Math.abs(range[0]))) return;
+    if (start <= first && stop >= last) range = null;
+  }
+  for (const chart of linked) {
+    chart.zoomed = range;
     chart.update();
   }
   document.dispatchEvent(new Event("zoomed"));
+}
+
+// How far a chart can be zoomed or moved: as far as those beside it that follow it have data.
+function reach({ figure, spec, whole }) {
+  const beside = charts.filter((one) => spec.link && one.spec.link === spec.link && one.figure.parentNode === figure.parentNode);
+  return ends([whole, ...beside.map((one) => one.whole)].flatMap((one) => one ?? []));
 }
 
 // The legend that a set of charts shares, and the controls of their zoom.
@@ -56,18 +67,23 @@ function equipBar(bar) {
   tools.append(element("i", {}, "Drag to zoom"));
   if (first.spec.link && own.every((chart) => chart.spec.link === first.spec.link)) {
     const move = (shift, factor) => () => {
-      const [start, stop] = first.range, middle = start + (0.5 + shift) * (stop - start);
-      zoom(first, [-0.5, 0.5].map((side) => middle + side * factor * (stop - start)));
+      const [start, stop] = first.range, [least, most] = reach(first), half = factor * (stop - start) / 2;
+      const middle = Math.min(Math.max(start + (0.5 + shift) * (stop - start), least + half), most - half);
+      zoom(first, [middle - half, middle + half]);
     };
     const seconds = (text) => text.split(":").reduce((sum, part) => 60 * sum + Number(part), 0);
     const inputs = ["from", "to"].map((name, side) => element("input", {
       ariaLabel: `Zoom ${name}`, placeholder: name, title: "Seconds, or h:mm:ss",
-      onchange: () => {
-        const range = inputs.map(({ value }, at) => (value ? seconds(value) : first.whole[at]));
-        if (range[0] < range[1]) zoom(first, range);
+      onchange: ({ target }) => {
+        const whole = reach(first), range = inputs.map(({ value }, at) => (value ? seconds(value) : whole[at]));
+        const isValid = Math.max(range[0], whole[0]) < Math.min(range[1], whole[1]);
+        for (const input of inputs) input.ariaInvalid = !isValid;
+        if (isValid) zoom(first, range);
+        if (isValid && range[side] > whole[1]) target.value = digits(whole[1], 7);
       },
     }));
     document.addEventListener("zoomed", () => inputs.forEach((input, side) => {
+      input.ariaInvalid = false;
       if (input !== document.activeElement) input.value = first.zoomed ? digits(first.zoomed[side], 7) : "";
     }));
     tools.append(...inputs, button("‹", "Earlier", move(-0.4, 1)), button("›", "Later", move(0.4, 1)),
