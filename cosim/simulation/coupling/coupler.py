@@ -50,7 +50,7 @@ class Coupler:
         coupled = [one for one in models if any(one.plant is plant for plant in network.plants)]
         goes_back = bool(guide.times) and guide.trusts_states and all(map(_can_go_back, coupled))
         self._blocks = blocks = Blocks(network, layout, memory, models, fed, guide)
-        signals = blocks.signals.values()
+        signals, blocks.ramps.is_only = blocks.signals.values(), guide.is_only
         tolerance, usual = job.coupling / guide.fineness, self._step / guide.fineness
         times = () if goes_back else guide.times
         self._switches = Switches(signals, tolerance, usual, guide.levels, times)
@@ -61,7 +61,7 @@ class Coupler:
         self._pace = Pace(job.coupling, self._step, grains, guide, self._switches)
         self._estimate = Estimate(blocks, layout)
         self._probes = Probes(blocks, self._pace, self._estimate)
-        self._course = Course(network, layout, blocks.values)
+        self._course = Course(network, layout, memory.row)
 
         self._offered = [one for one in signals if one.wires]
         self._discrete = [wire for one in blocks.members for wire in one.inputs.sampled]
@@ -154,6 +154,7 @@ class Coupler:
             steps=self._pace.steps,
             scales={name: one.scale for name, one in self._blocks.signals.items()},
             has_edges=bool(self._edge) and (has_jumps or self._guide.has_edges),
+            samplers=self._blocks.samplers,
             levels=self._switches.levels if has_jumps else {},
             times=self._switches.times if has_jumps else (),
         )
@@ -288,6 +289,7 @@ class Coupler:
         if jumps := ramps.bend(now, self._blocks.values):
             self._blocks.pass_on(now, self._size, everything=True)
         self._pace.restart(now, anew=jumps)
+        self._pace.along_ramps = ramps.longest
         if ramps.knot - now > self._pace.usual:
             self._probes.forget()
         return jumps

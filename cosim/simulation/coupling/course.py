@@ -6,7 +6,6 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from cosim.engine.memory import CLOCK
 from cosim.simulation.coupling.findings import History
 from cosim.simulation.coupling.network import Network
 from cosim.simulation.coupling.signals import Signal
@@ -19,7 +18,9 @@ class Course:
     """Of a long run, it keeps only the instants on a grid."""
 
     def __init__(self, network: Network, layout: Layout, values: "memoryview[float]") -> None:
+        """The `values` are the engine's row: in the coupler's, a command may already show."""
         job = layout.job
+        self._times = array("d")
         self._network, self._layout = network, layout
         self._values, self._bytes, self._kept = values, values.cast("B"), array("d")
         spacing = (job.warm_up + job.duration) * len(values) / MOST_VALUES
@@ -30,17 +31,17 @@ class Course:
     def keep(self, now: float) -> None:
         """Take the present instant, if it is due."""
         if now >= self._due:
-            self._values[CLOCK] = now
+            self._times.append(now)
             self._kept.frombytes(self._bytes)
             if grid := self._grid:
                 self._due = (math.floor(now / grid + 1e-6) + 1 - 1e-6) * grid
 
     def history(self, now: float, signals: Mapping[str, Signal]) -> History:
         """Up to the present."""
-        self._values[CLOCK], slots, plants = now, self._layout.slots, self._network.plants
+        slots, plants = self._layout.slots, self._network.plants
         table = np.append(self._kept, self._values).reshape(-1, len(self._values))
         return History(
-            table[:, CLOCK] - float(self._layout.job.warm_up),
+            np.append(self._times, now) - float(self._layout.job.warm_up),
             {x.signal: table[:, slots[x.signal]] for plant in plants for _, x in plant.outputs},
             {name: table[:, slots[name]] for name in self._network.given},
             {x.signal: float(one.step) for one in plants if one.step for _, x in one.outputs},

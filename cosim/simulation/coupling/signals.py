@@ -42,7 +42,7 @@ class Signal:
     __slots__ = (  # noqa: RUF023 (in the order of `__init__`)
         "name", "slot", "is_continuous", "doubts", "wires", "value", "slope", "bend",
         "sample", "rate", "curve", "size", "low", "high", "scale",
-        "blur", "least", "floor", "ceiling", "travel", "missed", "jump", "swing",
+        "blur", "least", "floor", "ceiling", "travel", "missed", "cubes", "jump", "swing",
     )  # fmt: skip
 
     def __init__(self, name: str, slot: int, scale: float) -> None:
@@ -62,6 +62,8 @@ class Signal:
         """The declared minimum, and the bounds of its predictions."""
         self.travel = self.missed = 0.0
         """The sum of its changes, and of each change times its miss."""
+        self.cubes = 0.0
+        """The sum of the cubes of its changes, but for jumps."""
         self.jump = 0.0
         """By how much it jumped in the last step."""
         self.swing = math.nan
@@ -156,7 +158,12 @@ class Signal:
             self.doubts = 0
         self.size, self.jump = size, 0.0
         self.missed += miss * distance
+        self.cubes += distance * distance * distance
         return miss / (scale if scale > self.blur else self.blur)
+
+    def stride(self, travel: float) -> float:
+        """Its usual change in a step, as a share of its range, over so long a way."""
+        return math.sqrt(self.cubes / travel) / self.scale if travel else 0.0
 
     def needs_trial(self) -> bool:
         """After a jump: whether a very short step has to show if it is as discrete as it claims."""
