@@ -41,14 +41,19 @@ WAYS = {
     "libcosim, fixed step": Way("libcosim", "fixed"),
     "libcosim, ECCO": Way("libcosim", "adaptive", most_fmus=2, least_fineness=1e-6),
 }
+UNTUNED = {
+    "cosim, with a `step` of one row": WAYS["cosim"],
+    "cosim, as it comes": Way("cosim", "as it comes"),
+}
+"""At the default tolerance."""
 
 
 def coupling(arena: Arena, _folder: Path) -> Iterator[Row]:
     """The cost on the shipped plants; then each system, from the FMUs' files to the rows."""
     yield from costs(2 * arena.repeats)
-    pythons, leads = {"cosim": OURS} | arena.peers(), []
+    pythons, leads = {"cosim": OURS} | arena.peers(), {title: list[float]() for title in UNTUNED}
     for name in SYSTEMS:
-        trials = {"cosim, as it comes": _Trials(name, WAYS["cosim"], OURS).at(1 / AIM)}
+        trials = {title: _Trials(name, way, OURS).at(1 / AIM) for title, way in UNTUNED.items()}
         for title, way in WAYS.items():
             if way.tool in pythons and len(SYSTEMS[name].parts) <= way.most_fmus:
                 trials[title] = _Trials(name, way, pythons[way.tool]).coarsest()
@@ -56,11 +61,14 @@ def coupling(arena: Arena, _folder: Path) -> Iterator[Row]:
         times = arena.race("system", accurate)
         yield from rows(f"Coupling: {name}", times, lambda seconds: f"{seconds * 1e3:.0f} ms")
         yield from (Row("", f"{x}, {one}", "") for x, one in trials.items() if not one.suffices)
-        ours = [seconds for title, seconds in times.items() if title.startswith("cosim")]
-        if ours and (theirs := list(times.values())[len(ours) :]):
-            leads.append(min(theirs) / ours[0])
-    if len(leads) == len(SYSTEMS):
-        yield Row("Coupling: geometric mean", "the best peer", "", statistics.geometric_mean(leads))
+        theirs = [seconds for title, seconds in times.items() if not title.startswith("cosim")]
+        for title, found in leads.items():
+            if theirs and trials[title].suffices:
+                found.append(min(theirs) / times[f"{title}, {trials[title]}"])
+    for title, found in leads.items():
+        if len(found) == len(SYSTEMS):
+            mean = statistics.geometric_mean(found)
+            yield Row("Coupling: geometric mean", f"the best peer, over {title}", "", mean)
 
 
 class _Trial(NamedTuple):

@@ -92,8 +92,8 @@ def exchange(fmu: str, tolerance: str, *outputs: str) -> Timed:
     return _run(list(outputs), plant=plant, duration=work.EXCHANGE_STEPS * step, sample_period=step)
 
 
-def system(name: str, _algorithm: str, tolerance: str, *fmus: str) -> Timed:
-    """Coupled FMUs, to a tolerance."""
+def system(name: str, algorithm: str, tolerance: str, *fmus: str) -> Timed:
+    """Coupled FMUs, to a tolerance. Unless it is as it comes, its steps may be as long as rows."""
     given, watch = SYSTEMS[name], Stopwatch()
     scenario = {
         "plant": dict(zip(given.parts, fmus, strict=True)),
@@ -101,6 +101,8 @@ def system(name: str, _algorithm: str, tolerance: str, *fmus: str) -> Timed:
         "sample_period": given.duration / ROWS,
         "coupling": {"tolerance": float(tolerance)},
     }
+    if algorithm != "as it comes":
+        scenario["step"] = scenario["sample_period"]
     (run,) = cosim.run(scenario).runs
     columns = [run.trace[x][1:] for x in given.signals] if run.trace and not run.error else []
     return watch.stop(np.ravel(columns, "F"))

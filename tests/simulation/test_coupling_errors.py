@@ -36,7 +36,8 @@ def oscillator(pace=1.0, steps=(None, None)):
 def test_random_linear_systems(seed):
     pace = [1, 1000, 1e-4][seed % 3]
     system = random_system(seed, pace=pace)
-    found = run(plant=system.plants(), duration=10 / pace, sample_period=[0.1, 1][seed % 2] / pace)
+    times = {"duration": 10 / pace, "sample_period": [0.1, 1][seed % 2] / pace, "step": 1 / pace}
+    found = run(plant=system.plants(), **times)
     assert_within(found, **system.truth(found.trace.time))
 
 
