@@ -162,8 +162,8 @@ def _numbers(
         columns.append((heading(name, plain_unit(metric.unit)), cells))
     margins: list[tuple[str, Cells]] = []
     for name in ranking.required(result):
-        found = [run.requirements.get(name) for run in runs]
-        margins.append((name, cells := [*map(assessed, found)]))
+        cells = [assessed(run.requirements.get(name)) for run in runs]
+        margins.append((name, cells))
         if marked:
             _mark_worst(cells, -ranking.margins(result, name)[np.array(rows)])
     return [*margins, *columns]

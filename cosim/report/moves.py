@@ -1,5 +1,6 @@
 """How far each metric moves at half the step."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from cosim.metrics.expect import no_value
@@ -44,6 +45,7 @@ def _cells(name: str, metric: Metric, runs: Sequence[Run]) -> Iterator[Cell | st
     if before is None or after is None:
         yield from ("" if before is after else Cell("changes", "bad"), "")
     else:
+        after = before if math.isclose(after, before, rel_tol=1e-12) else after
         beyond = metric.tolerance is not None and abs(after - before) > metric.tolerance
         yield Cell(f"{after - before:+.3g}" if after != before else "0", "bad" if beyond else "")
         yield f"{(after - before) / abs(before) * 100:+.2f}" if before and after != before else ""

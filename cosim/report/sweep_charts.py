@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from cosim.metrics.expect import no_value
 from cosim.outcome import Outcome
 from cosim.plan import Metric
 from cosim.report import ranking
-from cosim.report.charts import ALARM, DASHES, INK, Band, Chart, Line, Style, color
+from cosim.report.charts import ALARM, DASHES, Band, Chart, Line, Style, color
 from cosim.report.listing import telling_keys
 from cosim.report.sweep import swept_columns
 from cosim.report.text import heading, level_texts, run_label, typeset
@@ -223,15 +224,15 @@ def _map(
             label = f"{values[some].min():.4g} to {values[some].max():.4g} {unit}"
             look = Line(across.x, up.x, SHADES[shade], "", label, "tiles", size=0.6 + 0.15 * shade)
             said = [f"{name} = {values[row]:.6g} {unit}".strip() for row in some]
-        lines.append(_points(result, look, some, said))
-        if len(ringed := np.flatnonzero(missed[some])):
-            ring = Line(across.x, up.x, INK, "", "missed", "marks", size=2)
-            lines.insert(0, _points(result, ring, some[ringed], [said[at] for at in ringed]))
+        marked = replace(look, label="missed", style="triangles")
+        for kind, where in ((look, ~missed[some]), (marked, missed[some])):
+            if kind is look or where.any():  # The legend has a shade even if all its runs miss.
+                lines.append(_points(result, kind, some[where], [*compress(said, where)]))
     return Chart(
         f"{title}, over {up.name}",
         up.unit,
         heading(across.name, across.unit),
-        lines,
+        sorted(lines, key=lambda line: line.label == "missed"),
         x_names=across.names,
         y_names=dict(enumerate(up.names)),
     )

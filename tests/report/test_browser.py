@@ -248,7 +248,8 @@ def test_a_sweep_sorts_filters_opens_any_run_and_prints_whole(opened):
     assert any(one.images for one in paper)
     assert "notdrawnyet" not in printed
     page.emulate_media(media="print")
-    waiting = page.locator(".chart:not(.drawn) .canvas").first
+    waiting = page.locator(".chart.drawn").last.element_handle()
+    waiting.evaluate("one => one.classList.remove('drawn')")
     assert "not drawn yet" in waiting.evaluate("one => getComputedStyle(one, '::after').content")
 
 
@@ -273,6 +274,7 @@ def test_a_table_sorts_and_filters_in_units_or_says_why_not(opened):
     understood = {
         "d > 500": "1", "d>=0.2kW": "21", "d = 1 kW": "1", "settling > 1 min d < 1 kW": "2",
         "d > 0 b": "2", "energy < 1.1 MJ": "0", "d > 1 MW": "", "controller = a": "01",
+        "0 W": "0",
     }  # fmt: skip
     assert {text: chosen(text) for text in understood} == understood
     for text in ("d > 30,9", "power > 1", "d > 1 s", "d > 1 kww", "d >", "d => 1", "status > 1"):

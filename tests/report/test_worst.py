@@ -7,7 +7,7 @@ from made_results import made_result, made_run
 from cosim.check import compare, findings
 from cosim.plan import Expectation, Gate
 from cosim.plan.requirement import Condition, Requirement
-from cosim.report import listing, maps, ranking
+from cosim.report import listing, maps, moves, ranking
 from cosim.report.messages import messages
 from cosim.report.panels import time_charts
 from cosim.report.sweep_charts import axes_of, sweep_charts
@@ -81,6 +81,13 @@ def test_a_requirement_draws_its_limits_and_names_who_missed():
     assert [one.label for one in chart.shadings] == ["hot missed (b)", "hot missed (c)"]
     assert len({one.color for one in chart.shadings}) == 2
     assert time_charts(required(run("a", 1), code=code))[0].limits == (44.5,)
+
+
+def test_half_the_step_says_why_it_has_no_table_and_shows_no_rounding_noise():
+    assert "the runs failed" in moves.caption(made_result(made_run("a", error="u is infinite")))
+    one, other = (made_run("a", metrics={"energy": x}) for x in (0.3, 0.1 + 0.2))
+    [row] = moves.moves(made_result(replace(one, half_step=other))).cells()
+    assert [cell.text for cell in row[-2:]] == ["0", ""]
 
 
 def test_a_check_says_once_what_is_so_of_every_run(tmp_path):

@@ -55,7 +55,12 @@ function testsOf(text, header, rows) {
     if (rows.some(test)) return test;
     throw new FilterError(`no row has “${word}”; write words of the table, or a bound as in energy > 0.5`);
   }
-  for (const word of words.split(/\s+/).filter(Boolean)) {
+  const rest = words.replace(new RegExp(String.raw`(?<!\S)${NUMBER} (\S+)`, "g"), (all, unit) => {
+    if (unitOf(unit)[0].includes("?")) return all;
+    tests.push(known(all, (row) => row.some((cell) => cell.text === all))); // 0 W is not in 200 W.
+    return "";
+  });
+  for (const word of rest.split(/\s+/).filter(Boolean)) {
     tests.push(known(word, (row) => holds(row, word.toLowerCase())));
   }
   return tests;
