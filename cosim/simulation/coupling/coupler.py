@@ -153,7 +153,7 @@ class Coupler:
             self._guide,
             steps=self._pace.steps,
             scales={name: one.scale for name, one in self._blocks.signals.items()},
-            has_edges=bool(self._edge) and (has_jumps or self._guide.has_edges),
+            has_edges=bool(self._edge) and self._needs_edges,
             samplers=self._blocks.samplers,
             levels=self._switches.levels if has_jumps else {},
             times=self._switches.times if has_jumps else (),
@@ -232,12 +232,19 @@ class Coupler:
                 error = probes.judge(count, size, size / self._length)
                 if self._guide.is_only and count > START:
                     pace.restrain(size, error / self._tolerance)
+                if self._edge and not (blocks.samplers or self._needs_edges):
+                    self._edge = 0.0
             if blocks.stopped:
                 return self._stop(size)
         if stop >= blocks.end:
             blocks.finish(stop)
         blocks.publish()
         return 0
+
+    @property
+    def _needs_edges(self) -> bool:
+        """Not if what seemed a jump was only a signal that set out from rest."""
+        return self._guide.has_edges or any(self._switches.steps())
 
     def _may_probe(self) -> bool:
         if self._pace.is_hopeless(self._now, self._length):

@@ -57,7 +57,7 @@ class Inputs:
             if (signal := signals.get(link.signal)) and is_real:
                 self.signals.append(signal)
                 self.predicted.append(wire)
-                signal.connect(wire)
+                signal.wires.append(wire)
                 ends = ((x - tap.offset) / tap.scale for x in declared_range(variable))
                 if tap.scale:
                     signal.bound(*sorted(ends))
@@ -69,8 +69,8 @@ class Inputs:
 
 def load(wires: list[Wire], values: "memoryview[float]") -> None:
     """Fill some inputs from the slots."""
-    for inputs, position, slot, scale, offset in wires:
-        inputs[position] = values[slot] * scale + offset
+    for wire in wires:
+        wire.inputs[wire.position] = values[wire.slot] * wire.scale + wire.offset
 
 
 class Member:

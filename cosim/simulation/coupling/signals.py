@@ -6,7 +6,7 @@ mixing a float with an integer.
 """
 
 import math
-from typing import NamedTuple
+from dataclasses import dataclass
 
 LEAST_RANGE = 1e-8
 """A signal that moves less than this is taken for rounding errors around 0."""
@@ -21,7 +21,8 @@ JUMP = 5
 """A change that is so many times the predicted one is a jump."""
 
 
-class Wire(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Wire:
     """The way from a slot to one input of a plant."""
 
     inputs: "memoryview[float]"
@@ -49,8 +50,8 @@ class Signal:
         self.name, self.slot, self.is_continuous = name, slot, True
         self.doubts = 0
         """For a real number that claims to be discrete: the jumps in a row that refute that."""
-        self.wires: list[tuple[memoryview[float], int, float, float]] = []
-        """To the inputs that take its predictions. A plain tuple is the quickest to unpack."""
+        self.wires: list[Wire] = []
+        """To the inputs that take its predictions."""
         self.value = self.slope = self.bend = 0.0
         self.sample = self.rate = self.curve = self.size = 0.0
         """The last sample, its two divided differences, and the step that led to it."""
@@ -76,10 +77,6 @@ class Signal:
         self.blur = BLUR * abs(value)
         self.widen(value)
 
-    def connect(self, wire: Wire) -> None:
-        """Have an input take its predictions."""
-        self.wires.append((wire.inputs, wire.position, wire.scale, wire.offset))
-
     def bound(self, low: float, high: float) -> None:
         """Keep its predictions within a declared range."""
         self.least, self.ceiling = max(self.least, low), min(self.ceiling, high)
@@ -100,8 +97,8 @@ class Signal:
         mean, cut = self.value + size * (0.5 * self.slope + size * self.bend / 3.0), 0.0
         if not self.floor <= mean <= self.ceiling:
             cut = abs(mean - (mean := self._bounded(mean))) / self.scale
-        for inputs, position, scale, offset in self.wires:
-            inputs[position] = mean * scale + offset
+        for wire in self.wires:
+            wire.inputs[wire.position] = mean * wire.scale + wire.offset
         return cut
 
     def tilt(self, size: float) -> float:
