@@ -15,6 +15,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from cosim import __version__
 from cosim.plan import Asset, Fmu, Job, PythonLaw, Samples
+from cosim.plan.job import Presumption
 from cosim.plan.requirement import Requirement
 from cosim.workers.code import ByName, ByValue
 from cosim.workers.code.states import combined
@@ -28,6 +29,7 @@ _FIELDS_WITHOUT_EFFECT = {
     (Job, "timeout"),
     (Samples, "file"),
     (Requirement, "place"),
+    (Presumption, "complaint"),
 }
 _PLAIN = frozenset({type(None), str, float, int, bool})
 Kind = Literal["fmus", "weights", "code", "tables", "others"]

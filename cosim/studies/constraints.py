@@ -24,6 +24,8 @@ class Margin:
     sentence: str
     place: tuple[int, int]
     """The positions of the scenario, and of the job in it."""
+    is_undefined: bool = False
+    """Whether it is untested because a value is NaN."""
 
     @property
     def order(self) -> tuple[bool, bool, float]:
@@ -34,14 +36,28 @@ class Margin:
 def names_of(scenario: Scenario, positions: Sequence[int]) -> list[str]:
     """Of the constraints on the runs at `positions`."""
     jobs = [scenario.jobs[position] for position in positions]
-    judged = {"*", *(job.controller for job in jobs)}
-    expected = (f"expect {x.metric}" for x in scenario.expectations if x.controller in judged)
+    expected = (f"expect {x.metric}" for job in jobs for x in _asked(scenario, job.controller))
     return list(dict.fromkeys([*(name for job in jobs for name in job.requirements), *expected]))
 
 
-def margins_of(outcome: Outcome, number: int, positions: Sequence[int]) -> dict[str, Margin]:
-    """For each constraint, the worst of the runs at `positions`. A failed run has none."""
+def _asked(scenario: Scenario, controller: str) -> list[Expectation]:
+    """As in `cosim run`, a comparison with a rival that does not run is passed over."""
+    own = [one for one in scenario.expectations if one.controller in ("*", controller)]
+    return [
+        one
+        for one in own
+        if (one.min, one.max) != (None, None)
+        or any(one.no_worse_than == job.controller != controller for job in scenario.jobs)
+    ]
+
+
+def margins_of(outcome: Outcome, number: int, positions: Sequence[int]) -> dict[str, list[Margin]]:
+    """For each constraint, those of the runs at `positions`, the worst first.
+
+    A failed run has none. A run that lacks a requirement's signals counts only if all do.
+    """
     found: dict[str, list[Margin]] = {}
+    lacking: dict[str, list[Margin]] = {}
     missed = {(miss.run, miss.metric) for miss in outcome.misses}
     for position in positions:
         run, place = outcome.runs[position], (number, position)
@@ -49,18 +65,18 @@ def margins_of(outcome: Outcome, number: int, positions: Sequence[int]) -> dict[
             continue
         for name, one in run.requirements.items():
             guide = math.inf if one.guide is None else one.guide
-            margin = Margin(one.met, one.margin, one.unit, guide, str(one), place)
-            found.setdefault(name, []).append(margin)
-        expected = [
-            x for x in outcome.scenario.expectations if x.controller in ("*", run.controller)
-        ]
+            is_undefined = one.met is None and "(NaN)" in one.remark
+            margin = Margin(one.met, one.margin, one.unit, guide, str(one), place, is_undefined)
+            applies = outcome.scenario.jobs[position].requirements[name].condition is not None
+            (found if applies else lacking).setdefault(name, []).append(margin)
+        expected = _asked(outcome.scenario, run.controller)
         for name in dict.fromkeys(one.metric for one in expected):
             amounts = [
                 x for one in expected if one.metric == name for x in _room(one, run, outcome)
             ]
             margin = _expected(outcome, name, amounts, (position, name) not in missed, place)
             found.setdefault(f"expect {name}", []).append(margin)
-    return {name: min(its, key=lambda margin: margin.order) for name, its in found.items()}
+    return {name: sorted(its, key=lambda x: x.order) for name, its in (lacking | found).items()}
 
 
 def _expected(
@@ -71,7 +87,7 @@ def _expected(
     unit, amount = plain_unit(metric.unit), min(amounts, default=None)
     value = shown(run.metrics[name], metric) if name in run.metrics else "n/a"
     if met and amount is None:
-        return Margin(None, None, unit, math.inf, "untested: its rival does not run", place)
+        return Margin(None, None, unit, math.inf, f"untested: it is {value}", place)
     if amount is None or (amount < 0) == met:  # as when only one event is behind the rival's
         guide = 0.0 if run.metrics.get(name) is not None else -math.inf
         return Margin(met, None, unit, guide, f"{'met' if met else 'missed'}: {value}", place)

@@ -64,6 +64,14 @@ class Search:
             found.append(
                 f"not judged, since nothing varies in their runs: {', '.join(sorted(others))}"
             )
+        if absent := {
+            one.no_worse_than
+            for scenario, own in zip(experiment.examples, experiment.judged, strict=True)
+            for one in scenario.expectations
+            if one.no_worse_than and one.controller in ("*", *own)
+            if all(job.controller != one.no_worse_than for job in scenario.jobs)
+        }:
+            found.append(f"not compared with rivals that do not run: {', '.join(sorted(absent))}")
         if self.refusals:
             found.append(
                 f"{counted(len(self.refusals), 'point')} could not be tried, the first because "

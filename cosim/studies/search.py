@@ -80,7 +80,7 @@ def _strand(
             step, far = FIRST_STEP, PLACE * math.sqrt(shares.shape[1])
             for place in searched:
                 order = order[np.linalg.norm(shares[order] - place, axis=1) > far]
-        start: Array = shares[order[0]] if len(order) else random.random(shares.shape[1])
+        start = np.asarray(shares[order[0]] if len(order) else random.random(shares.shape[1]))
         size = max(GENERATION, 3 * shares.shape[1]) * factor
         strategy = CMA(start, step, seed=int(random.integers(2**31)), population_size=size)
         searched.append((yield from _descent(strategy, aim, tried, TRIED * factor)))

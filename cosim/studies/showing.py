@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from rich.console import Console
 
+from cosim.metrics.expect import no_value
 from cosim.outcome import Outcome
 from cosim.report import page, terminal
-from cosim.report.charts import ALARM, FAINT, Chart, Line, color
+from cosim.report.charts import ALARM, FAINT, INK, Chart, Line, Style, color
 from cosim.report.grid import Cell, Grid, Tone
 from cosim.report.panels import time_charts
 from cosim.report.sweep import TidyColumn
@@ -19,10 +20,17 @@ from cosim.report.text import heading, number_format, typeset
 from cosim.studies.constraints import Margin
 from cosim.studies.space import Space
 from cosim.studies.study import Study
-from cosim.studies.trials import Trial
+from cosim.studies.trials import Objective, Trial
 from cosim.trace import Array
 
 Columns = Mapping[str, TidyColumn]
+_LOOKS: Mapping[str, tuple[str, str, Style]] = {
+    "ok": ("trial", color(0), "points"),
+    "missed": ("misses a constraint", ALARM, "triangles"),
+    "untested": ("leaves a constraint untested", FAINT, "marks"),
+    "failed": ("failed", INK, "crosses"),
+}
+"""For each status of a trial, the label, the colour and the style of its point."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +55,9 @@ class Account:
         tables = [line.rstrip() for line in text.getvalue().splitlines()]
         return "\n".join([self.title, "", *tables, self.headline, *self.sentences])
 
-    def as_html(self, study: Study) -> str:
+    def as_html(
+        self, study: Study, trials: Sequence[Trial], objectives: Sequence[Objective]
+    ) -> str:
         """A whole page."""
         return page.document(
             self.title,
@@ -55,7 +65,8 @@ class Account:
             page.verdict(self.headline, self.sentences, self.tone),
             page.notice("Notes", study.all_notes),
             *map(self._section, {**self.tables, **self.charts}),
-            page.section("Trials", page.table(_as_grid(study.columns))),
+            page.section("Trials", page.table(_as_grid(study.columns, trials, objectives))),
+            *study.what_ran(),
         )
 
     def _section(self, title: str) -> page.Html:
@@ -111,7 +122,7 @@ def margin_cell(margin: Margin | None) -> Cell:
     """A constraint has no margin where its runs failed."""
     if margin is None:
         return Cell("no run ended", "bad")
-    return Cell(margin.sentence, "faint" if margin.met is None else "" if margin.met else "bad")
+    return Cell(margin.sentence, "doubt" if margin.met is None else "" if margin.met else "bad")
 
 
 def margin_facts(margin: Margin | None) -> dict[str, Any]:
@@ -120,17 +131,20 @@ def margin_facts(margin: Margin | None) -> dict[str, Any]:
     return {"met": met, "margin": amount, "unit": unit}
 
 
+def has_numbers(column: TidyColumn) -> bool:
+    """Whether there is anything to draw."""
+    return not isinstance(column.values, list) and bool(np.isfinite(column.values).any())
+
+
 def scatter(x: Array, y: Array, trials: Sequence[Trial]) -> list[Line]:
-    """Trials as points, with those that miss a constraint set apart."""
-    misses = np.array([bool(trial.missed) for trial in trials])
-    lines = []
-    for chosen, tint, label in (
-        (~misses, color(0), "trial"),
-        (misses, ALARM, "misses a constraint"),
-    ):
-        if len(rows := np.flatnonzero(chosen & np.isfinite(x + y))):
-            names = [f"trial {row + 1}" for row in rows]
-            lines.append(Line(x[rows], y[rows], tint, label=label, style="points", names=names))
+    """Trials as points, with a shape for each status. Those without a `y` stand along the top."""
+    statuses, lacks = np.array([trial.status for trial in trials]), np.isnan(y)
+    lines, y = [], np.where(lacks, np.inf, y)
+    for status, (label, tint, style) in _LOOKS.items():
+        for chosen, where in ((~lacks, ""), (lacks, " (no value: at the top)")):
+            if len(rows := np.flatnonzero(chosen & (statuses == status) & np.isfinite(x))):
+                names = [f"trial {row + 1}" for row in rows]
+                lines.append(Line(x[rows], y[rows], tint, "", label + where, style, names=names))
     return lines
 
 
@@ -177,13 +191,21 @@ def _spans_decades(values: Array) -> bool:
     return bool(len(known) and 0 < 30 * known.min() < known.max())
 
 
-def _as_grid(columns: Columns) -> Grid:
+def _as_grid(columns: Columns, trials: Sequence[Trial], objectives: Sequence[Objective]) -> Grid:
+    words = {one.name: no_value(one.metric) for one in objectives}
+
+    def why_empty(name: str, trial: Trial) -> str:
+        if name not in words and (margin := trial.margins.get(name.removeprefix("margin of "))):
+            return "untested" if margin.met is None else "met" if margin.met else "missed"
+        return "failed" if trial.failures else words.get(name.removeprefix("metrics."), "")
+
     cells = []
-    for column in columns.values():
+    for name, column in columns.items():
         if isinstance(column.values, list):
-            cells.append([text or "" for text in column.values])
+            cells.append([" ".join((text or "").split()) for text in column.values])
         else:
             spec = number_format(column.values.tolist())
-            cells.append(["" if np.isnan(x) else format(x, spec) for x in column.values])
+            pairs = zip(column.values, trials, strict=True)
+            cells.append([why_empty(name, y) if np.isnan(x) else format(x, spec) for x, y in pairs])
     header = [heading(name, column.unit) for name, column in columns.items()]
     return Grid(header, [*zip(*cells, strict=True)], sortable=True)

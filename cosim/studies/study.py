@@ -23,6 +23,8 @@ from cosim.studies.space import Space
 if TYPE_CHECKING:
     import pandas as pd
 
+    from cosim.report.page import Html
+
 FORMAT = 1
 MISSED, FAILED = 1, 3
 """Exit statuses."""
@@ -45,6 +47,8 @@ class Study:
     space: Space = field(repr=False)
     best: LoadedScenario = field(repr=False)
     """The scenario with these values, ready for `cosim.run`."""
+    others: Sequence[LoadedScenario] = field(default=(), repr=False)
+    """Its other scenarios, with these values too."""
     columns: Mapping[str, TidyColumn] = field(repr=False)
     """Of the table of trials."""
     notes: tuple[str, ...] = ()
@@ -79,6 +83,15 @@ class Study:
     def page(self) -> str:
         """`report.html`."""
         raise NotImplementedError
+
+    def what_ran(self) -> "list[Html]":
+        """The last parts of its page."""
+        from cosim.report import given, page
+
+        own = page.paragraph("Below, --set also marks the values that the study has set.", "faint")
+        parts = [own, given.what_ran(self.best), given.provenance(self.best)]
+        others = (page.folded(x.name, given.what_ran(x), given.provenance(x)) for x in self.others)
+        return [*parts, page.section("The other scenarios", *others)]
 
     def as_json(self) -> str:
         """`study.json`."""

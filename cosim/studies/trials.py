@@ -50,6 +50,8 @@ class Trial:
     """For each objective, those of the runs that came to their end and have the metric."""
     margins: Mapping[str, Margin]
     """For each constraint, that of its worst run."""
+    untested: Mapping[str, Sequence[Margin]]
+    """For each constraint that some runs do not decide, what these say of it."""
     failures: Mapping[tuple[int, int], str]
     """The error of each run that failed, by its place."""
     reached: float
@@ -67,7 +69,13 @@ class Trial:
         """In a word. The gravest counts."""
         if self.failures or self.missed:
             return "failed" if self.failures else "missed"
-        return "untested" if any(one.met is None for one in self.margins.values()) else "ok"
+        return "untested" if self.untested else "ok"
+
+    @property
+    def verdicts(self) -> dict[str, Margin]:
+        """As `margins`, but a constraint is met only if every run meets it."""
+        open_ = {name: its[0] for name, its in self.untested.items() if name not in self.missed}
+        return {**self.margins, **open_}
 
 
 class Experiment:
@@ -178,11 +186,11 @@ class Experiment:
     def trial(self, point: Point, outcomes: Sequence[Outcome]) -> Trial:
         """What the runs at a point come to."""
         scores: dict[str, list[Score]] = {one.name: [] for one in self.objectives}
-        margins, failures, reached, distances = dict[str, Margin](), {}, 0.0, list[float]()
+        every, failures, reached, distances = dict[str, list[Margin]](), {}, 0.0, list[float]()
         for number, outcome in enumerate(outcomes):
             places = self.places(outcome.scenario, number)
             prefix = self._prefix(number)
-            margins |= {prefix + x: one for x, one in margins_of(outcome, number, places).items()}
+            every |= {prefix + x: one for x, one in margins_of(outcome, number, places).items()}
             for position in places:
                 run, job = outcome.runs[position], outcome.scenario.jobs[position]
                 if run.error is not None:
@@ -195,7 +203,11 @@ class Experiment:
                     value = float(value) if value is not None and math.isfinite(value) else None
                     scores[name].append(Score(value, (number, position)))
         distance = sum(distances) / (len(distances) or 1)
-        return Trial(point, scores, margins, failures, reached, distance)
+        margins = {name: its[0] for name, its in every.items()}
+        untested = {
+            name: some for name, its in every.items() if (some := [x for x in its if x.met is None])
+        }
+        return Trial(point, scores, margins, untested, failures, reached, distance)
 
 
 def _reached_controllers(one: Scenario, other: Scenario) -> set[str]:

@@ -171,3 +171,35 @@ def test_a_run_that_ends_early_is_not_scored(bench, fault):
 def test_a_plant_with_its_own_step_is_read_between_its_steps(bench):
     scenario = lag() | {"plant": {"use": str(specimen("lag")), "step": 3}}
     assert holds(calibrate(scenario, bench, vary=BOTH), LAG, 15, 0.05)
+
+
+def test_a_clock_that_is_late_gives_a_poor_fit(tmp_path):
+    y = noisy(response() - response(TIMES - 60))
+    found = calibrate(
+        lag({0: 1, 60: 0}), table(tmp_path / "a.csv", {"t": TIMES + 10, "y": y}), vary=BOTH
+    )
+    assert (found.verdict, found.status) == ("poor", 1)
+    assert found.scores["y"].rmse < 0.6 * y.std(), "it does far better than a constant"
+
+
+def test_rows_before_the_start_are_left_out_only_on_request(tmp_path):
+    early = table(tmp_path / "a.csv", {"time": TIMES - 20, "y": response(TIMES - 20)})
+    with pytest.raises(cosim.InputError, match="20 values before the run starts"):
+        calibrate(lag(), early)
+    assert calibrate(lag(), early, window="0..").scores["y"].samples == 101
+
+
+def test_an_input_that_is_measured_is_varied_only_on_request(tmp_path):
+    both = table(tmp_path / "a.csv", {"time": TIMES, "u": TIMES**0, "y": response(time_constant=1)})
+    with pytest.raises(cosim.InputError, match="u is measured here, and also varied"):
+        calibrate(lag(), both, vary="inputs.u=0..3")
+    found = calibrate(lag(), both, vary="inputs.u=0..3", drive="u=none")
+    assert found.values["inputs.u"] == pytest.approx(2)
+
+
+def test_the_page_says_what_ran_and_has_no_doubt_of_a_scenario_in_kelvin(bench):
+    scenario = lag("20 degC", units={"u": "K", "y": "1"})
+    found = calibrate(scenario, bench, overrides={GAIN: 0.007})
+    assert found.best.jobs[0].presumptions, "each of these names its line in the scenario"
+    assert found.all_notes == ()
+    assert all(x in found.page() for x in ("What ran", "Provenance", '<td class="label">0.007'))

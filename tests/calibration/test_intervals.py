@@ -39,14 +39,37 @@ def width(estimates):
     return np.ptp(estimates["slope"].interval)
 
 
-def test_steady_points_get_the_textbooks_interval():
+def steady(y):
+    return [MeasuredSignal("y", np.zeros(1), y[at : at + 1], at) for at in range(len(y))]
+
+
+def test_steady_points_get_the_interval_of_bell_and_mccaffrey():
+    """Their formulas with whole matrices, as Imbens and Kolesar write them."""
     x = np.linspace(0, 1, 12)
     y = 2 * x + 1 + 0.1 * np.tile([1, -1, -1, 1], 3)
-    parts = [MeasuredSignal("y", np.zeros(1), y[at : at + 1], at) for at in range(len(x))]
-    _, found = fitted(parts, lambda slope, level: slope * x + level)
+    _, found = fitted(steady(y), lambda slope, level: slope * x + level)
+    inverse = np.linalg.pinv(design := np.column_stack([x, x**0]))
+    rest = np.eye(12) - design @ inverse
+    raised = inverse[0] / np.sqrt(np.diag(rest))
+    roots = np.linalg.eigvalsh((rest * raised).T @ (rest * raised))
+    half = t.ppf(0.975, roots.sum() ** 2 / (roots @ roots)) * np.linalg.norm(raised * (rest @ y))
     oracle = linregress(x, y)
-    half = t.ppf(0.975, 10) * oracle.stderr
+    assert half > t.ppf(0.975, 10) * oracle.stderr
     assert found["slope"].interval == pytest.approx(oracle.slope + half * np.array([-1, 1]), 1e-3)
+
+
+def test_intervals_hold_the_truth_if_the_error_is_a_share_of_the_reading():
+    x, hits = np.geomspace(0.2, 3, 10), 0
+    for noise in np.random.default_rng(0).normal(size=(40, 10)):
+        _, found = fitted(steady(2 * x * (1 + 0.02 * noise)), lambda slope: slope * x, LINE[:1])
+        hits += found["slope"].interval[0] < 2 < found["slope"].interval[1]
+    assert hits >= 36
+
+
+def test_a_value_whose_whole_range_is_lost_in_the_noise_is_not_said_to_be_at_its_bound():
+    y = line(2, 1) + lagged(2, memory=0)
+    _, found = fitted([MeasuredSignal("y", TIMES, y)], lambda a, b: line(a, 0) + 1 + 1e-5 * b)
+    assert found["level"].doubt == "no_effect"
 
 
 def test_intervals_hold_the_truth_under_correlated_noise():

@@ -48,6 +48,7 @@ def test_a_requirement_that_no_trial_tests_has_not_passed(bowl):
     )
     assert (study.status, study.violated, study.untested) == (1, [], ["late"])
     assert set(study.trials["status"]) == {"untested"}
+    assert "Margin of late" not in study.page()
 
 
 def test_a_failed_trial_is_no_pass_and_is_the_worst_case():
@@ -61,6 +62,10 @@ def test_a_failed_trial_is_no_pass_and_is_the_worst_case():
     study = falsify(scenario, "parameters.fault_time=5..20", runs=8)
     assert (study.status, study.violated) == (3, [])
     assert cosim.run(study.best, in_process=True).failed
+    for chart in study._search_charts():
+        drawn = [line for line in chart.lines if line.names]
+        assert sum(len(line.x) for line in drawn) == 8
+        assert {line.style for line in drawn} == {"points", "crosses"}
 
 
 def test_not_settling_is_the_longest_settling_time(loop):
@@ -96,3 +101,28 @@ def test_steps_that_meet_are_left_out_and_not_taken_for_a_failure():
 def test_there_has_to_be_something_to_falsify(bowl):
     with pytest.raises(cosim.InputError, match="nothing to falsify"):
         falsify(bowl)
+
+
+@pytest.mark.parametrize(
+    ("keys", "aim"),
+    [
+        ({"requirements": {"root": {"always": "sqrt(b) < 5"}}}, {}),
+        (
+            {"metrics": {"low": {"min": "b"}, "root": {"formula": "sqrt(low)"}}},
+            {"minimise": "root"},
+        ),
+    ],
+)
+def test_a_trial_that_is_undefined_has_not_passed(bowl, keys, aim):
+    study = falsify(bowl | keys, "inputs.b=-1..1", runs=8, **aim)
+    count = (study.trials["inputs.b"] < 0).sum()
+    assert (study.status, study.undefined) == (1, {"root": count})
+    assert study.values["inputs.b"] < 0
+    assert f"root is undefined (NaN) in {count} of 8 trials" in study.summary()
+
+
+def test_trials_in_which_a_when_never_happens_are_counted_and_pass(bowl):
+    required = {"late": {"when": "b > 0", "then": "y > 0", "within": 1}}
+    study = falsify(bowl | {"requirements": required}, "inputs.b=-1..1", runs=8)
+    assert study.status == 0
+    assert f"In {(study.trials['inputs.b'] <= 0).sum()} of 8 trials, late is" in study.summary()

@@ -144,3 +144,35 @@ def test_few_integers_are_each_tried_once(bowl):
 def test_bad_input_is_refused(bowl, given, cause):
     with pytest.raises(cosim.InputError, match=cause):
         tune(bowl, **given)
+
+
+@pytest.mark.parametrize("sweep", [{}, {"sweep": {"inputs.b": [1, 9]}}])
+def test_a_requirement_is_not_met_by_leaving_it_untested(bowl, sweep):
+    """It is missed at b = 1, unless a is under 5. At b = 9 it is met."""
+    required = {"high": {"when": "a + b > 6", "then": "b > 5", "within": 1}}
+    scenario = bowl | {"inputs": {"a": 8, "b": 1}, "requirements": required} | sweep
+    study = tune(scenario, "inputs.a=0..10", runs=20, minimise="cost")
+    assert (study.status, study.facts()["constraints"]["high"]["met"]) == (1, False)
+    assert study.values["inputs.a"] > 5
+    study = tune(scenario, "inputs.a=0..4", runs=8, minimise="cost")
+    assert (study.status, study.facts()["constraints"]["high"]["met"]) == (1, None)
+    assert "The nearest does not test high." in study.summary()
+    assert "`when` never" in study.summary()
+    assert '"verdict"><div class="notice bad"' in study.page()
+
+
+def test_a_rival_that_does_not_run_is_passed_over_with_a_note(loop):
+    scenario = loop | {
+        "controllers": [*loop["controllers"], loop["controllers"][0] | {"name": "rival"}],
+        "expect": {"ecu": {"settling_time": {"no_worse_than": "rival"}}},
+    }
+    study = tune(scenario, GAINS, runs=4, minimise="effort", controllers="ecu")
+    assert study.status == 0
+    assert "not compared with rivals that do not run: rival" in study.notes
+
+
+def test_the_page_says_what_ran_and_why_a_trial_has_no_value(loop):
+    study = tune([loop, loop], GAINS, runs=20, minimise="settling_time")
+    trials = study.page().partition("<h2>Trials")[2]
+    assert ">not settled</td>" in trials
+    assert trials.count("<h2>What ran") == trials.count("<h2>Provenance") == 2

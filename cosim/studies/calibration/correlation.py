@@ -37,8 +37,11 @@ def half_widths(observed: Observations, residuals: Array, influence: Array, basi
     echoes = np.sum(_cosines(observed, slow, residuals) ** 2, axis=1).clip(1)
     own = np.array(
         [
-            _of_signal(observed, signal, residuals, influence, basis * np.sqrt(echo))
-            * _unevenness(residuals[mask], influence[mask])
+            np.maximum(
+                _of_signal(observed, signal, residuals, influence, basis * np.sqrt(echo))
+                * _unevenness(residuals[mask], influence[mask]),
+                _sandwich(residuals[mask], influence[mask], basis[mask]),
+            )
             for signal, mask, echo in zip(observed.signals, observed.masks, echoes, strict=True)
         ]
     )
@@ -110,6 +113,20 @@ def _unevenness(residuals: Array, influence: Array) -> Array:
     weights = influence**2
     ratio = residuals**2 @ weights / (np.mean(residuals**2) * weights.sum(axis=0) + 1e-300)
     return np.asarray(np.sqrt(np.where(ratio > UNEVEN, ratio, 1)))
+
+
+def _sandwich(residuals: Array, influence: Array, basis: Array) -> Array:
+    """The half-widths if the samples are independent, and each has a noise of its own size.
+
+    A fit leans toward a sample by its leverage, so each squared residual is raised by that (HC2).
+    Where few samples decide, the sum has few degrees of freedom (Bell and McCaffrey's).
+    """
+    leverages = np.sum(basis**2, axis=1)
+    weights = influence**2 / np.maximum(1 - leverages, 0.01)[:, None]
+    shared = np.array([np.sum((basis.T * one @ basis) ** 2) for one in weights.T])
+    scatter = (1 - 2 * leverages) @ weights**2 + shared
+    freedom = ((1 - leverages) @ weights) ** 2 / np.maximum(scatter, 1e-300)
+    return np.asarray(stdtrit(freedom.clip(1), LEVEL) * np.sqrt(residuals**2 @ weights))
 
 
 def _blocks(observed: Observations, count: int) -> Blocks:

@@ -99,18 +99,22 @@ class Driving:
             if path in self.varied:
                 raise InputError(f"--drive {name}: this is also varied; do one or the other")
             return keys_of(table, self.named[name])
+        is_there = name in table and table.name(name) not in compared
         if path in self.varied or (
             not entry and any(x.startswith(f"{path}.") for x in self.varied)
         ):
+            if is_there or (entry and entry["column"] in table):
+                raise ValueError(
+                    f"{name} is measured here, and also varied; leave it out of --vary, or pass "
+                    f"over its column with --drive {name}={NO_COLUMN}"
+                )
             return None
         is_replayed = bool(entry) and Path(entry["csv"]) in self.files
         if is_replayed or (entry and entry["column"] in table):
             column = table.name(entry["column"])
             if is_replayed or column not in compared:
                 return entry | {"column": column}
-        if name in table and table.name(name) not in compared:
-            return {"column": table.name(name)}
-        return None
+        return {"column": table.name(name)} if is_there else None
 
     def _input(self, name: str, measurement: Measurement, keys: Keys, entry: Keys) -> Keys:
         """An input that reads a column, on the same clock as the columns that are compared."""

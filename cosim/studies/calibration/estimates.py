@@ -65,7 +65,8 @@ def estimates_of(fit: Solution, variations: Sequence[Variation]) -> dict[str, Es
         partners = tuple(variations[other].path for other in others if other != at)
         # Its own effect would do, were it not for the others.
         is_masked = is_wide and np.linalg.norm(influence[:, at]) * lengths[at] > 5
-        if lengths[at] <= 1.5 * near.errors[at]:
+        # Below 1, its whole range moves the signals by less than the noise of one sample.
+        if lengths[at] <= max(1.5 * near.errors[at], 1):
             found[one.path] = Estimate(value, doubt="no_effect")
         elif partners and (is_masked or not is_distinct[at]):
             found[one.path] = Estimate(value, doubt="confounded", partners=partners)

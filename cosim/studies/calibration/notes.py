@@ -34,7 +34,7 @@ def of_search(
         if (ratio := weighting.noise[at] / weighting.jitter[at]) > MODEL_ERROR:
             yield (
                 f"the residuals of {signal} are {ratio:.0f} times their noise from sample to "
-                "sample, so the sensor drifts, the model errs, or a range is too narrow"
+                "sample, so the sensor drifts, the model or clock errs, or a range is too narrow"
             )
         is_far = abs(weighting.residuals * weighting.weights)[mask] > OUTLIER
         if (share := np.mean(is_far)) > 0.01:

@@ -22,10 +22,17 @@ MOST_POINTS = 500
 """A measured signal of more samples is drawn as a line."""
 
 
-def page_of(found: Findings, space: Space, runs: int, name: str, notes: Sequence[str]) -> str:
-    """The whole page."""
+def page_of(
+    found: Findings,
+    space: Space,
+    runs: int,
+    name: str,
+    notes: Sequence[str],
+    ran: Sequence[page.Html],
+) -> str:
+    """The whole page. It ends with what `ran`."""
     is_bad = bool(found.failures) or found.verdict not in ("converged", "compared")
-    is_good = found.verdict == "converged" and all(found.intervals.values())
+    is_good = found.verdict == "converged" and all(found.intervals.values()) and not notes
     tone: Tone = "bad" if is_bad else "good" if is_good else ""
     each = page.table(showing.measurement_table(found))
     return page.document(
@@ -40,6 +47,7 @@ def page_of(found: Findings, space: Space, runs: int, name: str, notes: Sequence
             *[page.folded("Each measurement", each)] * (len(found.measurements) > 1),
         ),
         *(_steady_points(found) if found.steady else _courses(found)),
+        *ran,
     )
 
 

@@ -6,13 +6,15 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
+import numpy as np
+
 from cosim.errors import InputError, Problems, suggestion
 from cosim.plan import Job
 from cosim.report.text import counted
 from cosim.scenario.loader import LoadedScenario
 from cosim.scenario.reading.ports import SignalType
 from cosim.studies.calibration.columns import keys_of
-from cosim.studies.calibration.driving import Driving, IncompletePointError
+from cosim.studies.calibration.driving import SAME_TIME, Driving, IncompletePointError
 from cosim.studies.calibration.measurements import Measurement
 from cosim.studies.calibration.residuals import MeasuredSignal
 from cosim.studies.calibration.settling import steady_timing
@@ -141,7 +143,13 @@ def _replay(
         )
         times, values, spelling = driving.reader.read(measurement, keys, kind, lenient=True)
         times = times + conditions.offset
-        if (kept := (window[0] <= times) & (times <= window[1])).any():
+        kept = (window[0] <= times) & (times <= window[1])
+        if early := int(np.count_nonzero(times[kept] < -SAME_TIME)):
+            raise ValueError(
+                f"{keys['column']!r} has {counted(early, 'value')} before the run starts, from "
+                f"{times[0]:g} s; shift the times, or leave these out with --window 0.."
+            )
+        if kept.any():
             measured.append(
                 MeasuredSignal(signal, times[kept], values[kept], number, measurement.group)
             )

@@ -21,6 +21,8 @@ NEIGHBOURS = 11
 """A spike is told from a stretch of model error by the median of this many samples."""
 SLIGHT = 0.01
 """Of a signal's spread."""
+MISFIT, SYSTEMATIC = 0.25, 5
+"""Residuals above this share of a signal's spread, and so many times its jitter, are a bad fit."""
 FLOOR = 1e-4
 """Of a signal's spread: no noise is taken to be less, since solvers are no more exact."""
 
@@ -156,11 +158,12 @@ class Weighting:
 
     @property
     def lost(self) -> list[str]:
-        """The signals that the model follows hardly better than a constant would."""
+        """The signals that the model follows hardly better than a constant, or plainly misses."""
         weak = self.unexplained > 0.7
         # Noise may be all that moves a signal. Of steady points, that cannot be told.
         is_noise = np.where(np.isnan(self.jitter), not weak.all(), self.noise < 3 * self.jitter)
-        lost = (weak & ~is_noise) | (self.unexplained > 3)
+        is_missed = (self.unexplained > MISFIT) & (self.noise > SYSTEMATIC * self.jitter)
+        lost = (weak & ~is_noise) | is_missed | (self.unexplained > 3)
         return list(itertools.compress(self.observed.signals, lost))
 
 

@@ -28,7 +28,7 @@ class Calibration(Study, Findings):
         """Those, with measured against before and after, and the residuals."""
         from cosim.studies.calibration.page import page_of
 
-        return page_of(self, self.space, self.runs, self.best.name, self.all_notes)
+        return page_of(self, self.space, self.runs, self.best.name, self.all_notes, self.what_ran())
 
     def facts(self) -> dict[str, Any]:
         """The verdict, the intervals and the scores."""

@@ -22,8 +22,8 @@ _VERDICTS = {
     "best.yaml.",
     "stalled": "NOT CONVERGED: after {runs}, no step helps although the slopes say that one "
     "should. Runs may fail nearby, or jump as the values change: see trials.csv.",
-    "poor": "POOR FIT: after {runs}, the model follows {lost} hardly better than a constant would. "
-    "Check the columns, their units and the ranges, or start from better values.",
+    "poor": "POOR FIT: after {runs}, the model misses much of what {lost} did. Check the "
+    "columns, their units, their clock and the ranges, or start from better values.",
 }
 _DOUBTS = {
     "no_effect": "it has no effect here",

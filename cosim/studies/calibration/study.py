@@ -90,7 +90,10 @@ def calibrate(
         first = loaded[0].bind(replays[0].conditions)
         found = _calibrated(Predictor(replays, space, runner), space, runner, first, options.seed)
     said = *driving.reader.notes, *found.notes, *runner.notes
-    found = replace(found, notes=tuple(dict.fromkeys(said)))
+    point = [*found.values.values()]
+    firsts = {one.measurement.file: one.scenario for one in reversed(replays)}
+    others = [space.bind(firsts[at], point) for at in range(1, len(loaded)) if at in firsts]
+    found = replace(found, notes=tuple(dict.fromkeys(said)), others=others)
     found.save(options)
     return found
 
@@ -100,9 +103,11 @@ def _plain(setting: Any) -> Any:
 
 
 def _window(given: str | None, steady: bool) -> tuple[float, float]:
+    if given is None:
+        return -math.inf, math.inf
     problems, ends = Problems(), [0.0, math.inf]
     with problems.at(f"--window {given}"):
-        if given is not None and steady:
+        if steady:
             raise ValueError("a steady point has no times; leave this out")
         texts = (given or "..").split("..")
         ends = [float(parse_time(a)) if a.strip() else b for a, b in zip(texts, ends, strict=False)]

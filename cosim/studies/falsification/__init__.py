@@ -67,7 +67,7 @@ def _concluded(search: Search, seed: int) -> Falsification:
     experiment, trials = search.experiment, search.trials
     metrics = {one.name: of_metric(one, search) for one in experiment.objectives}
     constraints = {name: of_constraint(name, search) for name in experiment.constraints}
-    trial, place = worst(metrics, constraints, trials)
+    trial, place = worst(metrics, constraints, trials, experiment.objectives)
     scenarios = experiment.bound(trial.point)
     place = place or (0, experiment.places(scenarios[0], 0)[0])
     objectives = {one.name: extreme_column(one, trials) for one in experiment.objectives}
@@ -78,6 +78,7 @@ def _concluded(search: Search, seed: int) -> Falsification:
         seed=seed,
         space=experiment.space,
         best=scenarios[place[0]],
+        others=[one for number, one in enumerate(scenarios) if number != place[0]],
         columns=showing.trial_columns(experiment.space, trials, experiment.size, objectives),
         notes=(*search.notes(), *traced.runs[0].notes),
         names=experiment.names,

@@ -89,10 +89,22 @@ def of_constraint(name: str, search: Search) -> Extreme:
     return Extreme(trial, place, label, showing.margin_cell(margin), facts)
 
 
+def undefined_in(trial: Trial, objectives: Sequence[Objective]) -> dict[str, tuple[int, int]]:
+    """The requirements and the sought metrics that are NaN, each with the place of such a run."""
+    found = {name: x.place for name, its in trial.untested.items() for x in its if x.is_undefined}
+    for one in (one for one in objectives if no_value(one.metric) == "undefined"):
+        if places := [x.place for x in trial.scores[one.name] if x.value is None]:
+            found[one.name] = places[0]
+    return found
+
+
 def worst(
-    metrics: Mapping[str, Extreme], constraints: Mapping[str, Extreme], trials: Sequence[Trial]
+    metrics: Mapping[str, Extreme],
+    constraints: Mapping[str, Extreme],
+    trials: Sequence[Trial],
+    objectives: Sequence[Objective],
 ) -> tuple[Trial, tuple[int, int] | None]:
-    """A violation, or else a failure, or else what came nearest. It shows what the status says."""
+    """What the status says: a violation, a failure, an undefined value, or what came nearest."""
 
     def severity(name: str) -> tuple[bool, float]:
         """Margins have different units, so each is held against its own spread."""
@@ -109,6 +121,9 @@ def worst(
             return one.trial, one.place if shows else one.trial.margins[one.trial.missed[0]].place
     if failed := next((trial for trial in trials if trial.failures), None):
         return failed, next(iter(failed.failures))
+    for trial in trials:
+        if undefined := undefined_in(trial, objectives):
+            return trial, next(iter(undefined.values()))
     return (ranked[0].trial, ranked[0].place) if ranked else (trials[0], None)
 
 

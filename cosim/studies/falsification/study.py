@@ -1,5 +1,6 @@
 """What a falsification has found, as numbers, words and charts."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,7 +12,7 @@ from cosim.report.charts import Chart
 from cosim.report.grid import Cell, Grid, Tone
 from cosim.report.text import counted
 from cosim.studies import showing
-from cosim.studies.falsification.extremes import Extreme, extreme_column
+from cosim.studies.falsification.extremes import Extreme, extreme_column, undefined_in
 from cosim.studies.study import FAILED, MISSED, Study
 from cosim.studies.trials import Objective, Trial
 
@@ -43,6 +44,11 @@ class Falsification(Study):
         return [name for name, one in self.constraints.items() if not one.facts["tested_trials"]]
 
     @property
+    def undefined(self) -> dict[str, int]:
+        """For each requirement or sought metric that was NaN, in how many trials."""
+        return dict(Counter(x for one in self.tried for x in undefined_in(one, self.objectives)))
+
+    @property
     def failed_trials(self) -> int:
         """How many had a run that did not come to its end."""
         return sum(bool(trial.failures) for trial in self.tried)
@@ -55,10 +61,10 @@ class Falsification(Study):
 
     @property
     def status(self) -> int:
-        """The exit status of its command. What was never tested has not passed."""
+        """The exit status of its command. What is undefined or never tested has not passed."""
         if self.failed_trials and not self.violated:
             return FAILED
-        return MISSED if self.violated or self.untested else 0
+        return MISSED if self.violated or self.untested or self.undefined else 0
 
     def facts(self) -> dict[str, Any]:
         """Its own keys of `study.json`."""
@@ -73,6 +79,7 @@ class Falsification(Study):
             "scenarios": self.names,
             "violated": self.violated,
             "untested": self.untested,
+            "undefined": self.undefined,
             "failed_trials": self.failed_trials,
             "runs_to_violation": self.runs_to_violation,
             "constraints": of(self.constraints),
@@ -89,7 +96,7 @@ class Falsification(Study):
             f"The worst case: {self.traced_label}": showing.curves({"worst case": self.traced}),
             "The search": [*self._search_charts()],
         }
-        return self._account(charts).as_html(self)
+        return self._account(charts).as_html(self, self.tried, self.objectives)
 
     def _account(self, charts: Mapping[str, Sequence[Chart]]) -> showing.Account:
         extremes = {**self.metrics, **self.constraints}
@@ -110,6 +117,8 @@ class Falsification(Study):
             return (
                 f"Not passed: {self.failed_trials:,} of {counted(len(self.tried), 'trial')} failed."
             )
+        if self.undefined:
+            return f"Not passed: some trials leave {', '.join(self.undefined)} undefined."
         if self.untested:
             return f"Not passed: none of {runs} tested {', '.join(self.untested)}."
         if not self.constraints:
@@ -120,18 +129,26 @@ class Falsification(Study):
         if first := self.runs_to_violation:
             yield f"The first violation was found after {first:,} of {counted(self.runs, 'run')}."
         if failed := next((trial for trial in self.tried if trial.failures), None):
-            where = ", ".join(
-                f"{x.path} = {x.shown(y)}" for x, y in zip(self.space, failed.point, strict=True)
-            )
+            where = self._where(failed)
             count = (
                 f"{counted(self.failed_trials, 'trial')} failed, the first"
                 if self.violated
                 else "The first failed"
             )
             yield f"{count} at {where}: {next(iter(failed.failures.values()))}"
-        if self.untested and (self.violated or self.failed_trials):
-            yield f"No run tested {', '.join(self.untested)}."
+        trials, undefined = counted(len(self.tried), "trial"), self.undefined
+        for name, number in undefined.items():
+            example = next(x for x in self.tried if name in undefined_in(x, self.objectives))
+            where = self._where(example)
+            yield f"{name} is undefined (NaN) in {number:,} of {trials}, the first at {where}."
+        for name in (name for name in self.constraints if name not in undefined):
+            if some := [x.untested[name][0].sentence for x in self.tried if name in x.untested]:
+                yield f"In {len(some):,} of {trials}, {name} is {some[0]}."
         yield f"best.yaml repeats the worst case: {self.traced_label}."
+
+    def _where(self, trial: Trial) -> str:
+        pairs = zip(self.space, trial.point, strict=True)
+        return ", ".join(f"{one.path} = {one.shown(value)}" for one, value in pairs)
 
     def _results(self) -> Grid:
         several = self.runs > len(self.tried)
@@ -157,7 +174,7 @@ class Falsification(Study):
         columns = {one.name: (extreme_column(one, self.tried), one.sign) for one in self.objectives}
         for name in self.constraints:
             columns[f"Margin of {name}"] = showing.margin_column(name, self.tried), 1
-        drawn = {x: its for x, its in columns.items() if not isinstance(its[0].values, list)}
+        drawn = {title: its for title, its in columns.items() if showing.has_numbers(its[0])}
         for title, (column, sign) in drawn.items():
             worst = sign * np.fmin.accumulate(sign * np.asarray(column.values, float))
             chart = showing.progress_chart(title, column, worst, self.tried)

@@ -80,6 +80,7 @@ def _concluded(search: Search, preference: Preference, seed: int) -> Tuning:
         seed=seed,
         space=space,
         best=tuned[0],
+        others=tuned[1:],
         columns=showing.trial_columns(space, trials, experiment.size, objectives),
         notes=(
             *search.notes(),

@@ -57,7 +57,8 @@ def judged(preference: Preference, before: Sequence[Trial], after: Sequence[Tria
         if unsound:
             words |= {"partly luck"} if words and words != {"luck"} else set()
             missed = dict.fromkeys(name for trial in after[1:] for name in trial.missed)
-            cause = f"misses {', '.join(missed)}" if missed else "fails or has no value"
+            otherwise = "fails, lacks a value or leaves a constraint untested"
+            cause = f"misses {', '.join(missed)}" if missed else otherwise
             sentences.append(f"The winner {cause} in {unsound} of {MEMBERS} nudged conditions.")
     verdict: Word = "partly luck" if len(words) > 1 else words.pop() if words else "none"
     return Gain(verdict, (_OPENINGS[verdict], *sentences), before[1:], after[1:])

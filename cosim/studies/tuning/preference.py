@@ -61,7 +61,7 @@ class Preference:
 
     def is_sound(self, trial: Trial) -> bool:
         """Whether it meets all constraints, and has a value for each objective."""
-        return not (trial.failures or trial.missed or math.inf in self.costs(trial))
+        return trial.status == "ok" and math.inf not in self.costs(trial)
 
     def front(self, trials: Sequence[Trial]) -> list[Trial]:
         """The sound trials that no other beats in both objectives, in the order of the first."""
@@ -82,8 +82,9 @@ class Preference:
         return next((x for x in order if id(x) in front), order[0])
 
     def telling_place(self, trial: Trial) -> tuple[int, int] | None:
-        """That of the run which fails, which misses, or which is worst in the first objective."""
+        """That of the run which fails, misses or tests nothing, or else of the worst."""
         places = [*trial.failures, *(trial.margins[name].place for name in trial.missed)]
+        places += (its[0].place for its in trial.untested.values())
         for objective in self.objectives:
             scores = trial.scores[objective.name]
             costs = [math.inf if x.value is None else objective.sign * x.value for x in scores]
@@ -96,8 +97,9 @@ class Preference:
         return [functools.partial(self.ranking, weight=weight) for weight in weights]
 
     def ranking(self, trials: Sequence[Trial], weight: float = 0.5) -> Ranking:
-        """Trials go by their failures, then by what has no value, by their misses, and by cost.
+        """Trials go by their failures, what has no value, what is untested, misses, and cost.
 
+        To be untested is worse than to miss, or a search would learn to avoid a requirement.
         Each level has a slope of its own, so that a search finds its way from the worst.
         """
         margins = _margins(trials)
@@ -110,8 +112,9 @@ class Preference:
             lacking = sum(x.value is None for its in trial.scores.values() for x in its)
             lacking += sum(margin.guide == -math.inf for margin in trial.margins.values())
             first = len(trial.failures), -trial.reached, lacking, trial.distance * bool(lacking)
-            keys.append((*first, bool(trial.missed), shortfall, cost, trial.distance))
-            keys_if_allowed.append((*first, cost, trial.distance))
+            untested = sum(map(len, trial.untested.values()))
+            keys.append((*first, untested, bool(trial.missed), shortfall, cost, trial.distance))
+            keys_if_allowed.append((*first, untested, cost, trial.distance))
         return Ranking(keys, keys_if_allowed, margins)
 
     def _costs(self, trials: Sequence[Trial], margins: Array, weight: float) -> Array:
@@ -136,7 +139,8 @@ def _margins(trials: Sequence[Trial]) -> Array:
     names = dict.fromkeys(name for trial in trials for name in trial.margins)
 
     def row(margins: Mapping[str, Any]) -> list[float]:
-        return [margins[name].guide if name in margins else math.nan for name in names]
+        tested = {name: one.guide for name, one in margins.items() if one.met is not None}
+        return [tested.get(name, math.nan) for name in names]
 
     margins = np.array([row(trial.margins) for trial in trials]).reshape(len(trials), len(names))
     return np.where(np.isfinite(margins), margins, np.nan)

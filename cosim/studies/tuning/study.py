@@ -47,7 +47,7 @@ class Tuning(Study):
 
     @property
     def met(self) -> bool:
-        """Whether the winner misses no constraint, and has a value for each objective."""
+        """Whether the winner meets every constraint, and has a value for each objective."""
         return self.preference.is_sound(self.after)
 
     @property
@@ -70,7 +70,7 @@ class Tuning(Study):
 
     def facts(self) -> dict[str, Any]:
         """Its own keys of `study.json`."""
-        value, margins = self.preference.value, self.after.margins
+        value, margins = self.preference.value, self.after.verdicts
         return {
             "scenarios": self.names,
             "combine": self.preference.combine,
@@ -103,7 +103,7 @@ class Tuning(Study):
             f"Before and after: {self.traced_label}": showing.curves(self.traced),
             "The search": [*self._search_charts()],
         }
-        return self._account(charts).as_html(self)
+        return self._account(charts).as_html(self, self.tried, self.preference.objectives)
 
     @property
     def _front(self) -> list[Trial]:
@@ -132,19 +132,15 @@ class Tuning(Study):
     def _headline(self) -> str:
         if self.after.failures:
             return "Every trial failed."
-        if self.after.missed:
-            return (
-                f"No trial met every constraint. The nearest misses {', '.join(self.after.missed)}."
-            )
+        kinds = {"misses": self.after.missed, "does not test": self.after.untested}
+        if faults := [f"{verb} {', '.join(names)}" for verb, names in kinds.items() if names]:
+            return f"No trial met every constraint. The nearest {', and '.join(faults)}."
         changes = []
         for one in self.preference.objectives:
             old, new = self._said(self.before, one), self._said(self.after, one)
             changes.append(f"{one.name} {'stays' if old == new else f'went from {old} to'} {new}")
-        untested = [name for name, margin in self.after.margins.items() if margin.met is None]
         said = [" and ".join(changes) + "."] if changes else []
-        if untested:
-            said.append(f"No constraint is missed, but untested: {', '.join(untested)}.")
-        elif self.after.margins:
+        if self.after.margins:
             said.append("Every constraint is met.")
         return " ".join(said)
 
@@ -162,8 +158,8 @@ class Tuning(Study):
             for x in self.preference.objectives
         ]
         for name in showing.constraint_names(both):
-            rows.append([name, *(showing.margin_cell(trial.margins.get(name)) for trial in both)])
-        return Grid(["objective or constraint", "before", "after"], rows)
+            rows.append([name, *(showing.margin_cell(trial.verdicts.get(name)) for trial in both)])
+        return Grid(["objective or constraint", "before", "after"], rows, labels=3)
 
     def _front_table(self, most: int) -> Grid:
         front = self._front
@@ -195,9 +191,9 @@ class Tuning(Study):
 
         lines = [
             *showing.scatter(*points(self.tried), self.tried),
-            Line(*points(self._front), color(2), "trade-off", style="marks"),
-            Line(*points([self.before]), color(1), "before", style="triangles"),
-            Line(*points([self.after]), color(3), "best.yaml", style="triangles"),
+            Line(*points(self._front), color(2), "trade-off", style="points", size=2.2),
+            Line(*points([self.before]), color(1), "before", style="points", size=1.8),
+            Line(*points([self.after]), color(4), "best.yaml", style="points", size=2.4),
         ]
         x_label = heading(first.name, typeset(first.metric.unit))
         return [Chart(second.name, typeset(second.metric.unit), x_label, lines, wide=True)]
@@ -205,6 +201,7 @@ class Tuning(Study):
     def _search_charts(self) -> Iterator[Chart]:
         sound = np.array([*map(self.preference.is_sound, self.tried)])
         columns = [(x, self.preference.column(x, self.tried)) for x in self.preference.objectives]
+        columns = [(one, column) for one, column in columns if showing.has_numbers(column)]
         for one, column in columns:
             costs = np.where(sound, one.sign * np.asarray(column.values, float), np.nan)
             best = one.sign * np.fmin.accumulate(costs)
