@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import heapq
 import math
 import sys
 from collections import deque
@@ -19,6 +18,7 @@ from cosim.execution.task import Finished, JobTask
 from cosim.identity import code_in
 from cosim.outcome import Run
 from cosim.plan import Job, Scenario
+from cosim.report.messages import error_kind
 from cosim.report.ranking import most_telling
 from cosim.result import Result
 from cosim.simulation.job import never_run, run_in_process
@@ -32,8 +32,8 @@ if TYPE_CHECKING:
 
 FEW_RUNS = 50
 """Up to this many runs keep their traces without being asked to; of more, this many failed ones."""
-MOST_WORST = 10
-"""Of more runs, so many of the worst keep their traces too."""
+FEWEST_WORST, MOST_WORST = 10, 40
+"""Of more runs, the worst tenth keep their traces too, within these bounds."""
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,7 @@ class _Batch:
         keep = few if execution.traces is None else execution.traces
         self.size = len(jobs)
         self.runs: dict[int, Run] = {}
-        self._failed: list[int] = []
+        self._failed: dict[str, set[int]] = {}
         self._readings = Readings()
         self._notes = [] if execution.in_process else unshared_settings(scenario.jobs)
         self._all = [JobTask(number, position, job, keep) for position, job in enumerate(jobs)]
@@ -163,13 +163,16 @@ class _Batch:
             print(f"{self.scenario.name}: {message}", file=sys.stderr)
 
     def add(self, task: JobTask, finished: Finished) -> None:
-        """Keep a run. Without traces, only the first failures keep theirs, and their logs."""
+        """Keep a run. Without traces, only the first failures of each kind keep their output."""
         self.runs[task.position] = run = finished.run
         self._readings.add(task.position, finished.dependencies)
         if run.error is not None and not task.keeps_output:
-            heapq.heappush(self._failed, -task.position)
-            if len(self._failed) > FEW_RUNS:
-                last = -heapq.heappop(self._failed)
+            self._failed.setdefault(error_kind(run.error), set()).add(task.position)
+            if sum(map(len, self._failed.values())) > FEW_RUNS:
+                kind, most = max(self._failed.items(), key=lambda x: (len(x[1]), max(x[1])))
+                most.remove(last := max(most))
+                if not most:
+                    del self._failed[kind]
                 self.runs[last] = replace(self.runs[last], trace=None, log="")
 
     def repeat_outdated(self) -> None:
@@ -182,7 +185,7 @@ class _Batch:
             return
         message = f"{min(outdated.values())} has changed; repeating {len(outdated):,} run(s)"
         print(f"{self.scenario.name}: {message}", file=sys.stderr)
-        self._failed = sorted(one for one in self._failed if -one not in outdated)
+        self._failed = {k: left for k, x in self._failed.items() if (left := x - {*outdated})}
         tasks = [self._all[position] for position in sorted(outdated)]
         progress = Progress(len(tasks), 0, shown=self._execution.progress)
         with contextlib.closing(arrivals_of(tasks, self._execution)) as arrivals:
@@ -213,7 +216,8 @@ class _Batch:
 
 def _with_worst(result: Result, execution: Execution) -> Result:
     """With the traces of its worst runs. Running those again costs less than keeping them all."""
-    runs, rows = [*result.runs], most_telling(result)[:MOST_WORST]
+    runs = [*result.runs]
+    rows = most_telling(result)[: min(max(FEWEST_WORST, len(runs) // 10), MOST_WORST)]
     jobs = [result.scenario.jobs[row] for row in rows]
     for position, again in run_each(jobs, True, replace(execution, progress=False)) if jobs else ():
         run = runs[row := rows[position]]
