@@ -5,6 +5,8 @@ from dataclasses import replace
 from made_results import made_result, made_run
 
 from cosim.check import compare, findings
+from cosim.execution.batch import Execution, _Batch
+from cosim.execution.task import Finished
 from cosim.plan import Expectation, Gate
 from cosim.plan.requirement import Condition, Requirement
 from cosim.report import listing, maps, moves, ranking
@@ -59,6 +61,11 @@ def test_a_repeated_error_stands_once_and_leaves_room_for_a_rare_one():
     result = made_result(*runs)
     common, rare = messages(result, 6)["failed"]
     assert "59 more runs failed like this" in common and rare == "a (k = 60): it hung"
+    for order in (1, -1):
+        batch = _Batch(0, result.scenario, Execution(in_process=True))
+        for task in batch.tasks[::order]:
+            batch.add(task, Finished(runs[task.position]))
+        assert {row for row, one in batch.runs.items() if one.log} == {*range(49), 60}
 
 
 def test_maps_show_margins_and_mark_misses():
