@@ -2,6 +2,7 @@
 
 import io
 import shutil
+import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -28,7 +29,8 @@ _LOOKS: Mapping[str, tuple[str, str, Style]] = {
     "ok": ("trial", color(0), "points"),
     "missed": ("misses a constraint", ALARM, "triangles"),
     "untested": ("leaves a constraint untested", FAINT, "marks"),
-    "failed": ("failed", INK, "crosses"),
+    "no value": ("no value (at the top)", color(3), "points"),
+    "failed": ("failed (at the top, if it has no value)", INK, "crosses"),
 }
 """For each status of a trial, the label, the colour and the style of its point."""
 
@@ -138,13 +140,18 @@ def has_numbers(column: TidyColumn) -> bool:
 
 def scatter(x: Array, y: Array, trials: Sequence[Trial]) -> list[Line]:
     """Trials as points, with a shape for each status. Those without a `y` stand along the top."""
-    statuses, lacks = np.array([trial.status for trial in trials]), np.isnan(y)
+    lacks = np.isnan(y)
+    statuses = np.array(
+        [
+            "no value" if a and not b.failures else b.status
+            for a, b in zip(lacks, trials, strict=True)
+        ]
+    )
     lines, y = [], np.where(lacks, np.inf, y)
     for status, (label, tint, style) in _LOOKS.items():
-        for chosen, where in ((~lacks, ""), (lacks, " (no value: at the top)")):
-            if len(rows := np.flatnonzero(chosen & (statuses == status) & np.isfinite(x))):
-                names = [f"trial {row + 1}" for row in rows]
-                lines.append(Line(x[rows], y[rows], tint, "", label + where, style, names=names))
+        if len(rows := np.flatnonzero((statuses == status) & np.isfinite(x))):
+            names = [f"trial {row + 1}" for row in rows]
+            lines.append(Line(x[rows], y[rows], tint, label=label, style=style, names=names))
     return lines
 
 
@@ -202,7 +209,7 @@ def _as_grid(columns: Columns, trials: Sequence[Trial], objectives: Sequence[Obj
     cells = []
     for name, column in columns.items():
         if isinstance(column.values, list):
-            cells.append([" ".join((text or "").split()) for text in column.values])
+            cells.append([textwrap.fill(text or "", 40) for text in column.values])
         else:
             spec = number_format(column.values.tolist())
             pairs = zip(column.values, trials, strict=True)
