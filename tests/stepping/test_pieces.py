@@ -98,6 +98,7 @@ def test_the_quick_step_with_inputs_tables_and_rows_left_out(sample_period):
     ramp = {0: 0, 2: {"ramp_to": 5, "over": 20}}
     scenario = integrator(duration=30, sample_period=sample_period, signals={"u": "a + b"})
     scenario |= {"plant": specimen("integrator"), "metrics": {"area": {"integral": "y"}}}
+    scenario["coupling"] = "held"  # or else the run is repeated, which a live one cannot be
     with simulation(scenario | {"inputs": {"a": 0, "b": ramp}}, writes=["a"]) as live:
         step = live.stepper(["y", "time"])
         assert [step([time % 7])[1] for time in range(30)] == list(range(1, 31))
