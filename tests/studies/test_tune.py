@@ -176,3 +176,9 @@ def test_the_page_says_what_ran_and_why_a_trial_has_no_value(loop):
     trials = study.page().partition("<h2>Trials")[2]
     assert ">not settled</td>" in trials
     assert trials.count("<h2>What ran") == trials.count("<h2>Provenance") == 2
+
+
+def test_a_long_reason_is_wrapped_as_a_sentence(bowl, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    study = tune(bowl | {"requirements": {"root": {"always": "sqrt(b) < 5"}}}, "inputs.a=0..9", 3)
+    assert "untested: a condition" in study.summary()
