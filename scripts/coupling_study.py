@@ -52,6 +52,8 @@ def trial(coupled: Any, family: Family, seed: int) -> tuple[float, float] | None
         "duration": duration,
         "sample_period": round(duration / rows, 9),
     }
+    if family.pace < 1:
+        scenario["step"] = scenario["sample_period"]
     if family.is_live:
         with cosim.Simulation(scenario, in_process=True) as simulation:
             simulation.advance()

@@ -1,9 +1,12 @@
 """Estimates the error of a run from within.
 
-Two things cause it. Predictions miss, which each sample shows. And an input is held while it should
+Predictions miss, which each sample shows. And an input is held while it should
 move, which no sample shows: a quick plant settles on the held value, and its output looks smooth
 and is late. So now and then a step is a *probe*, taken in two halves with the same inputs. How far
 an output *sags* in the middle tells how much it has made of the holding.
+
+Nothing within a run shows that a plant is not linear, and makes something else of a mean than of
+the course that it stands for. That is presumed of each plant, by the *stride* of its inputs.
 """
 
 import itertools
@@ -21,6 +24,9 @@ MOST_SWINGS = 20
 """A signal that goes through its range more often may be chaotic, and make any error grow."""
 SPREAD = 5
 """While signals go only one way, their ranges are expected to grow so much."""
+
+CURVATURE = 2
+"""The error for each squared stride, in a plant that adds up the square of its input."""
 
 Samples = Sequence[Sequence[float]]
 """The whole row, at some moments."""
@@ -86,6 +92,7 @@ class Estimate:
 
     def __init__(self, blocks: Blocks, layout: Layout) -> None:
         self._signals, self._outputs = blocks.signals, dict[Member, list[Output]]()
+        self._travels, self._tolerance = blocks.ramps.travels, layout.job.coupling or 0.0
         self.surprise = 0.0
         """The greatest lag in the latest probe that no probe before has shown."""
         self._sums: dict[Signal, tuple[float, float]] = {}
@@ -177,7 +184,12 @@ class Estimate:
             lag = one.worst.error(one.scale) if one.worst else 0.0
             errors[one.name] = float(errors.get(one.name, 0.0) + drift + lag)
             sags[one.name] = float(one.sags / one.scale)
+        for signal in (one for one in self._signals.values() if one.wires):
+            stride = signal.stride(self._travels.get(signal, signal.travel))
+            errors[signal.name] = max(errors[signal.name], CURVATURE * stride**2)
         is_calm = all(_swings(signal) <= MOST_SWINGS for signal in self._signals.values())
+        # A plant with a threshold is late by up to a stride, and a ramp's kinks cause no repeat.
+        is_calm &= all(x.stride(travel) <= self._tolerance for x, travel in self._travels.items())
         return Inside(errors, sags, is_calm)
 
 

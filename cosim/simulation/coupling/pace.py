@@ -56,7 +56,7 @@ class Pace:
         """Whether the next step is the first after a kink."""
         self.calm = 0
         """The steps since one."""
-        self.longest = math.inf
+        self.longest = self.along_ramps = math.inf
         self.usual = step / guide.fineness
         self.extra = 0
         """The steps that ended at no instant."""
@@ -76,6 +76,8 @@ class Pace:
             size = self._guided
         if size > self.longest:
             size = self.longest
+        if size > self.along_ramps:
+            size = self.along_ramps
         size = left if size >= left else left / math.ceil(left / size - 1e-6)
         if not 0.99 < size / self._noted < 1.01:
             self._noted = size

@@ -10,7 +10,6 @@ from cosim.plan import Job, Plant
 from cosim.simulation.coupling.comparison import Comparison, compare
 from cosim.simulation.coupling.coupler import Coupler
 from cosim.simulation.coupling.findings import Findings, Guide
-from cosim.simulation.coupling.network import network_of
 from cosim.simulation.coupling.pace import MOST_STEPS, TooFineError
 from cosim.simulation.coupling.rollback import FalseStateError
 from cosim.simulation.coupling.sources import DivergenceError
@@ -64,12 +63,7 @@ class Refinement:
 
     def changes(self, job: Job) -> dict[str, Any]:
         """The fields in which the next run differs from a job."""
-        changes: dict[str, Any] = {}
-        if job.step < job.sample_period and _has_only_rows(job) and network_of(job):
-            changes["given_step"] = job.sample_period
-        if self.guide.fineness > 1:
-            changes["plants"] = tuple(map(self._refined, job.plants))
-        return changes
+        return {"plants": tuple(map(self._refined, job.plants))} if self.guide.fineness > 1 else {}
 
     def _refined(self, plant: Plant) -> Plant:
         parts = self.guide.fineness if plant.step_is_free else 1
@@ -216,13 +210,6 @@ class Refinement:
             }
         named = " and ".join(map(repr, dict.fromkeys([*names, *(x.name for x in held)])))
         return _verdict(self._job, errors, f"shorten the step of plant {named}")
-
-
-def _has_only_rows(job: Job) -> bool:
-    """Whether nothing would look at an instant between two rows, and no plant needs one."""
-    looks = job.metrics, job.requirements, job.series, job.controls, job.sensors, job.triggers
-    needs = (one.valid or one.conditions or one.step or one.grain for one in job.plants)
-    return not (job.given_step or job.real_time or job.presumptions or any(looks) or any(needs))
 
 
 def _verdict(job: Job, errors: Mapping[str, float], why: str) -> Verdict:
