@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from cosim.engine.kernel import NotFiniteError
-from cosim.engine.memory import RUNNING, Memory
+from cosim.engine.memory import FINISHED, RUNNING, Memory
 from cosim.errors import SimulationError
 from cosim.files import content_hash
 from cosim.metrics.scoring import Score
@@ -94,7 +94,10 @@ def finished(live: Live, verdict: Verdict | None = None) -> Ending:
     """End a job at the present, and score it. Without a `verdict`, it is judged from within."""
     score, trace = live.finish()
     if verdict is None:
+        header = live.memory.header
+        was, header[FINISHED], header[RUNNING] = header[FINISHED], 0, 0  # no metric is to blame
         verdict = only_verdict(live.job, live.coupler.findings()) if live.coupler else UNCOUPLED
+        header[FINISHED] = was
     live.notes += verdict.notes
     duration = live.layout.job.duration  # and not its inputs, since the score has the events
     changes = {} if duration == live.job.duration else {"duration": duration}

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import IO
 
 READY = b"cosim is ready\n"
-LOG, WORK, WAITING = "log", "work", "waiting"
+LOG, WORK, WAITING, STATUS = "log", "work", "waiting", "status"
 KEPT_LOG, LOG_LINES = 2**20, 10
 
 

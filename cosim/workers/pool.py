@@ -13,6 +13,7 @@ from pathlib import Path
 
 from cosim.files import LIBRARY_PATH, cache_folder, scratch_folder
 from cosim.workers import cleanup
+from cosim.workers.channel import STATUS
 from cosim.workers.process import Inheritance, Worker, WorkerLostError
 
 _DEFAULTS = {
@@ -100,6 +101,13 @@ class Pool:
         with self._lock:
             self._all.discard(worker)
 
+    def status(self) -> str:
+        """What one of its workers has announced, if any has."""
+        for file in self.folder.glob(f"*/{STATUS}"):
+            with contextlib.suppress(OSError):
+                return file.read_text("utf-8", "replace")
+        return ""
+
     def close(self) -> None:
         """End all workers, and remove the folder."""
         with self._lock:
@@ -152,6 +160,11 @@ def own_pool() -> Pool:
             _pools[process] = Pool(scratch_folder())
             atexit.register(_close_own)
         return _pools[process]
+
+
+def status() -> str:
+    """Why a task of this process takes long, if it has said so."""
+    return pool.status() if (pool := _pools.get(os.getpid())) else ""
 
 
 def start_early() -> None:

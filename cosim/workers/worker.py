@@ -17,7 +17,17 @@ from typing import Any
 from cosim.errors import SimulationError
 from cosim.files import cache_folder, naming
 from cosim.shortage import require_space, shortage
-from cosim.workers.channel import LOG, READY, WAITING, WORK, encoded, read_log, receive, remove
+from cosim.workers.channel import (
+    LOG,
+    READY,
+    STATUS,
+    WAITING,
+    WORK,
+    encoded,
+    read_log,
+    receive,
+    remove,
+)
 from cosim.workers.code import PrivateImports, by_name, dependencies
 from cosim.workers.task import Report, Task
 
@@ -48,6 +58,14 @@ def waiting() -> Iterator[None]:
         yield
     finally:
         flag[0] = 0
+
+
+def announce(text: str) -> None:
+    """Tell the user why the present task takes long."""
+    if _server:
+        _server.status.write_text(text, "utf-8")
+    else:
+        print(text, file=sys.stderr)
 
 
 def serve(folder: str) -> None:
@@ -82,7 +100,7 @@ class Server:
         os.dup2(1, 2)
         self.waiting = _mapped(str(folder / WAITING), 1)
         self._folder, self._work = folder, str(folder / WORK)
-        self._file = ""
+        self._file, self.status = "", folder / STATUS
         self._memory: mmap.mmap | None = None
         self._blank = False
         self._held: Any = None
@@ -126,6 +144,7 @@ class Server:
         for task, self._file in zip(tasks, memories, strict=True):
             with self._afresh() as read:
                 value, failure = task.run()
+            remove(str(self.status))
             log, checksum = "", 0
             if failure is not None:
                 require_space(self._folder)

@@ -13,6 +13,10 @@ COARSE_RESOLUTION = 1e-2
 """To tell a gap from the noise of solvers, a range counts as this share of a signal's size."""
 UNSEEN = 0.1
 """A range is that at the instants, and at least this share of that over all steps."""
+SETTLED = 1e-3
+"""The range after a warm-up counts as at least this share of that with it."""
+ALIKE = 1e-9
+"""Runs that differ by less have had nothing to resolve."""
 EDGE = 5
 """A change that is so many times those before and after it is a jump."""
 STEP = 1e9
@@ -35,6 +39,16 @@ class Comparison(NamedTuple):
     timing: dict[str, float]
     """What a signal can move within the step of a jump, which both runs may have late alike."""
     parting: Parting | None
+    alike_until: float
+    """The last instant before the runs differ at all."""
+
+
+def recorded_share(history: History, name: str) -> float:
+    """How much of an output's range is left after the warm-up."""
+    if (column := history.outputs.get(name)) is None or not (whole := np.ptp(column)):
+        return 1.0
+    recorded = column[min(np.searchsorted(history.time, 0), len(column) - 1) :]
+    return float(max(np.ptp(recorded) / whole, SETTLED))
 
 
 def compare(coarse: History, fine: History, bracket: float) -> Comparison:
@@ -47,9 +61,8 @@ def compare(coarse: History, fine: History, bracket: float) -> Comparison:
     gaps, timing, coarse_gap, worst = {}, {}, 0.0, np.zeros(len(time))
     for name, column in fine.outputs.items():
         ours, theirs, size = column[there], coarse.outputs[name][here], np.abs(column).max()
-        scale = max(
-            np.ptp(column), fine.ranges.get(name, 0) * UNSEEN, RESOLUTION * size, LEAST_RANGE
-        )
+        whole = max(np.ptp(column), fine.ranges.get(name, 0) * UNSEEN)
+        scale = max(whole * recorded_share(fine, name), RESOLUTION * size, LEAST_RANGE)
         gap, timing[name] = np.abs(ours - theirs) / scale, 0.0
         if step := max(coarse.own_steps.get(name, 0), fine.own_steps.get(name, 0)):
             count = (time - fine.time[0]) / step
@@ -71,7 +84,8 @@ def compare(coarse: History, fine: History, bracket: float) -> Comparison:
         if abrupt.any():
             at = int(abrupt.argmax()) + 1
             partings.append(Parting(float(time[at]), name, float(worst[:at].max())))
-    return Comparison(gaps, coarse_gap, timing, min(partings, default=None))
+    alike_until = float(time[max((worst > ALIKE).argmax() - 1, 0)]) if len(time) else 0.0
+    return Comparison(gaps, coarse_gap, timing, min(partings, default=None), alike_until)
 
 
 def _edges(values: Array, ratio: float = EDGE) -> NDArray[np.bool_]:

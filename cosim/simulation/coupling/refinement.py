@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 
 from cosim.errors import SimulationError
 from cosim.plan import Job, Plant
-from cosim.simulation.coupling.comparison import Comparison, compare
+from cosim.simulation.coupling.comparison import Comparison, compare, recorded_share
 from cosim.simulation.coupling.coupler import Coupler
+from cosim.simulation.coupling.effort import NOTICEABLE, Effort
 from cosim.simulation.coupling.findings import Findings, Guide
 from cosim.simulation.coupling.pace import MOST_STEPS, TooFineError
 from cosim.simulation.coupling.rollback import FalseStateError
 from cosim.simulation.coupling.sources import DivergenceError
+from cosim.workers.worker import announce
 
 MOST_RATIO = 8
 MOST_RETRIES = 3
@@ -43,8 +45,13 @@ UNCOUPLED = Verdict(None)
 
 def only_verdict(job: Job, findings: Findings) -> Verdict:
     """On a run that a caller or the wall clock has followed."""
+    errors, outputs = findings.inside.errors, findings.history.outputs
+    for plant in job.plants:
+        if plant.step and any(link.signal in outputs for link in plant.inputs.values()):  # noqa: SIM102
+            if wild := [x.signal for _, x in plant.outputs if errors.get(x.signal, 0) > 1]:
+                raise DivergenceError(wild, [plant.name])
     why = "a run that is followed live cannot be repeated, so lower coupling.tolerance, or `step`"
-    return _verdict(job, findings.inside.errors, why)
+    return _verdict(job, errors, why)
 
 
 class Refinement:
@@ -56,7 +63,7 @@ class Refinement:
         self._latest: Findings | None = None
         self._gaps: list[tuple[int, float]] = []
         """For each repeat, its ratio and how far it was from the run before."""
-        self._retries = 0
+        self._retries, self._effort = 0, Effort(job.timeout)
         self._is_trial = False
         self._trial: Findings | None = None
         """The run in which plants' own steps were halved, only to see what they cost."""
@@ -102,15 +109,19 @@ class Refinement:
         job, tolerance = self._job, self._tolerance
         if self.guide.is_only:
             return only_verdict(job, findings)
+        self._effort.add(findings.steps)
         if self._is_trial:
             self._is_trial, self._trial = False, findings
             return None
         before, self._latest = self._latest, findings
         if before is None:
-            error = _worst(findings.inside.errors)
+            inside = findings.inside.errors.items()
+            errors = {x: error / recorded_share(findings.history, x) for x, error in inside}
+            error = _worst(errors)
             if findings.inside.is_calm and not findings.bracket and error <= tolerance:
                 return Verdict(error)
             self._is_trial = any(not one.fixed_step for one in job.plants if one.step)
+            self._announce(errors, FIRST_RATIO)
             self._repeat(findings.guide, FIRST_RATIO)
             return None
         comparison = compare(before.history, findings.history, findings.bracket)
@@ -133,8 +144,14 @@ class Refinement:
             )
         if verdict := self._giving_up(findings, comparison, errors, needed):
             return verdict
-        self._repeat(findings.guide, ratio)
+        self._announce(errors, ratio)
+        calm = 0.0 if job.warm_up else comparison.alike_until - float(job.step)
+        self._repeat(_sparing(findings.guide, calm, ratio), ratio)
         return None
+
+    def _announce(self, errors: Mapping[str, float], ratio: int) -> None:
+        if self._effort.spent > NOTICEABLE and errors:
+            announce(f"repeating with {ratio} times the steps: {_listed(errors, math.inf)}")
 
     def _repeat(self, guide: Guide, ratio: int, **more: Any) -> None:
         self.guide = replace(guide, ratio=ratio, fineness=self.guide.fineness * ratio, **more)
@@ -191,6 +208,13 @@ class Refinement:
                 f"{_listed(errors, self._tolerance)}; shorten the run if the system is chaotic, "
                 "raise coupling.tolerance, or join the plants that are tightly coupled in one FMU"
             )
+        if self._effort.is_too_much(needed):
+            raise SimulationError(
+                f"the coupling needs {self._effort.total(needed):,.0f} s or more to meet its "
+                f"tolerance: with {findings.steps:,} steps, {_listed(errors, self._tolerance)}; "
+                "set a longer `timeout`, raise coupling.tolerance, shorten the run, or join the "
+                "plants that are tightly coupled in one FMU"
+            )
         return None
 
     def _with_own_steps(self, findings: Findings, errors: Mapping[str, float]) -> Verdict:
@@ -210,6 +234,14 @@ class Refinement:
             }
         named = " and ".join(map(repr, dict.fromkeys([*names, *(x.name for x in held)])))
         return _verdict(self._job, errors, f"shorten the step of plant {named}")
+
+
+def _sparing(guide: Guide, until: float, ratio: int) -> Guide:
+    """One with which a repeat keeps the steps up to a time, instead of dividing them."""
+    if not (early := [step for step in guide.steps if step[0] < until]):
+        return guide
+    kept = [(time, size * ratio) for time, size in early]
+    return replace(guide, steps=[*kept, (until, early[-1][1]), *guide.steps[len(early) :]])
 
 
 def _verdict(job: Job, errors: Mapping[str, float], why: str) -> Verdict:
