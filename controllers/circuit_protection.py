@@ -13,7 +13,7 @@ class CircuitProtection(Protection):
 
     reads = {**Protection.reads, "mode": "1"}
 
-    def step(  # type: ignore[override]
+    def step(
         self, time: float, pressure: float | None, temperature: float | None, *others: float
     ) -> Command:
         """Pass the commands on, or override them."""

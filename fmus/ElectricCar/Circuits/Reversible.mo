@@ -4,41 +4,41 @@ partial model Reversible "A car's CO2 circuit that heats, cools, dries, defrosts
   parameter Units.Temperature start_temperature = 263.15 "Of every part, at rest";
   parameter Units.Mass charge = 0.7 "Refrigerant in the circuit (the middle of those measured)";
 
-  parameter Units.Volume displacement = 5.8e-6 "Compressor's swept volume (calibrated)";
-  parameter Units.Ratio compressor_efficiency = 0.61
+  parameter Units.Volume displacement = 5.8e-6 "Compressor's swept volume (as measured)";
+  parameter Units.Ratio compressor_efficiency = 0.608
     "Isentropic over electric power, before blow-by (calibrated)";
-  parameter Real blow_by(unit = "1/Pa") = 5.7e-8 "Per lift above 5 MPa (calibrated)";
+  parameter Real blow_by(unit = "1/Pa") = 7.94e-8 "Per lift above 5 MPa (calibrated)";
   parameter Units.HeatCapacity shell_capacity = 4500 "Compressor's shell, motor and oil (rig)";
   parameter Units.ThermalConductance shell_conductance = 14 "Discharge gas to shell (rig)";
-  parameter Units.ThermalConductance shell_loss = 4.5 "Shell to ambient (calibrated)";
+  parameter Units.ThermalConductance shell_loss = 9.84 "Shell to ambient (calibrated)";
 
   parameter Units.Area eev1_area = 5.06e-7 "EEV1's flow area at 100 steps (rig)";
   parameter Units.Area eev2_area = 2.7e-7 "EEV2's flow area at 100 steps (rig)";
   parameter Real steps_per_fold(unit = "1") = 65 "Steps that multiply an area by e (rig)";
   parameter Units.Area metering_area = 1.2e-6 "Each of the other three, fully open (assumed)";
   parameter Units.FlowResistance suction_resistance = 1.5e6 "Outdoor coil to accumulator (rig)";
-  parameter Units.FlowResistance hot_gas_resistance = 4e6 "Gas cooler to outdoor coil (calibrated)";
-  parameter Units.FlowResistance return_resistance = 8e6 "Indoor coil to accumulator (calibrated)";
+  parameter Units.FlowResistance hot_gas_resistance = 5e6 "Gas cooler to outdoor coil (assumed)";
+  parameter Units.FlowResistance return_resistance = 5e6 "Indoor coil to accumulator (assumed)";
 
   parameter Units.Volume cooler_volume = 2e-4 "Gas cooler, with pipes (rig)";
   parameter Units.HeatCapacity cooler_capacity = 1200 "Metal of gas cooler and indoor coil (rig)";
   parameter Units.ThermalConductance cooler_air_conductance = 600 "At 0.15 kg/s (rig)";
   parameter Units.ThermalConductance cooler_film_conductance = 2000 "At 30 g/s (rig)";
   parameter Units.Volume indoor_volume = 2.5e-4 "Indoor coil, with pipes (assumed)";
-  parameter Units.ThermalConductance indoor_air_conductance = 280 "At 0.15 kg/s (calibrated)";
-  parameter Units.ThermalConductance indoor_film_conductance = 900 "At 30 g/s (calibrated)";
+  parameter Units.ThermalConductance indoor_air_conductance = 231 "At 0.15 kg/s (calibrated)";
+  parameter Units.ThermalConductance indoor_film_conductance = 995 "At 30 g/s (calibrated)";
 
   parameter Units.Area face_area = 0.4 "Outdoor coil's face (rig)";
   parameter Units.Area fin_area = 12 "Its surface on the air side (assumed)";
   parameter Units.Length fin_gap = 1.2e-3 "Between its fins (assumed)";
-  parameter Units.Volume outdoor_volume = 0.00064 "Outdoor coil, with pipes (calibrated)";
+  parameter Units.Volume outdoor_volume = 6e-4 "Outdoor coil, with pipes (assumed)";
   parameter Units.HeatCapacity outdoor_capacity = 3500 "Its metal (rig)";
-  parameter Units.ThermalConductance outdoor_air_conductance = 1000 "At 1 kg/s (calibrated)";
+  parameter Units.ThermalConductance outdoor_air_conductance = 1010 "At 1 kg/s (calibrated)";
   parameter Units.ThermalConductance outdoor_film_conductance = 8000 "At 30 g/s (rig)";
 
-  parameter Units.Volume accumulator_volume = 0.00083 "Accumulator (calibrated)";
-  parameter Units.Ratio suction_quality = 0.94 "Of the accumulator's outflow (calibrated)";
-  parameter Units.SpecificHeatCapacity internal_transfer = 6500
+  parameter Units.Volume accumulator_volume = 8.51e-4 "Accumulator (calibrated)";
+  parameter Units.Ratio suction_quality = 0.975 "Of the accumulator's outflow (calibrated)";
+  parameter Units.SpecificHeatCapacity internal_transfer = 8980
     "Internal exchanger's heat per mass and per kelvin at its warm end (calibrated)";
   parameter Units.Ratio internal_exchanger_used = 1 "0 bypasses it";
   parameter Units.ThermalConductance chiller_conductance = 600 "Each of its two sides (assumed)";
@@ -58,7 +58,7 @@ partial model Reversible "A car's CO2 circuit that heats, cools, dries, defrosts
     "Compressor"
     annotation(Placement(transformation(origin = {170, 0}, extent = {{-10, 10}, {10, -10}},
       rotation = 90)));
-  Refrigerant.DryCoil gas_cooler(outlet_taps = 1, volume = cooler_volume,
+  Refrigerant.DryCoil gas_cooler(inlet_taps = 1, outlet_taps = 1, volume = cooler_volume,
     wall_capacity = cooler_capacity, air_conductance = cooler_air_conductance,
     refrigerant_conductance = cooler_film_conductance, start_temperature = start_temperature,
     start_pressure = start_pressure, start_enthalpy = start_enthalpy)
@@ -67,7 +67,7 @@ partial model Reversible "A car's CO2 circuit that heats, cools, dries, defrosts
   Refrigerant.ExpansionValve eev1(area = eev1_area, steps_per_fold = steps_per_fold,
     enabled = selector.forward) "First throttle in heating"
     annotation(Placement(transformation(extent = {{20, 60}, {0, 80}})));
-  Refrigerant.WetCoil indoor_coil(inlet_taps = 1, outlet_taps = 2, volume = indoor_volume,
+  Refrigerant.WetCoil indoor_coil(inlet_taps = 2, outlet_taps = 2, volume = indoor_volume,
     wall_capacity = cooler_capacity, air_conductance = indoor_air_conductance,
     refrigerant_conductance = indoor_film_conductance, start_temperature = start_temperature,
     start_pressure = start_pressure, start_enthalpy = start_enthalpy)
@@ -77,7 +77,7 @@ partial model Reversible "A car's CO2 circuit that heats, cools, dries, defrosts
     enabled = selector.forward) "Second throttle in heating"
     annotation(Placement(transformation(origin = {-170, 0}, extent = {{-10, -10}, {10, 10}},
       rotation = 270)));
-  Refrigerant.FrostingCoil outdoor_coil(inlet_taps = 1, outlet_taps = 1, volume = outdoor_volume,
+  Refrigerant.FrostingCoil outdoor_coil(inlet_taps = 2, outlet_taps = 1, volume = outdoor_volume,
     fin_area = fin_area, fin_gap = fin_gap, wall_capacity = outdoor_capacity,
     air_conductance = outdoor_air_conductance, refrigerant_conductance = outdoor_film_conductance,
     start_temperature = start_temperature, start_pressure = start_pressure,
@@ -94,23 +94,23 @@ partial model Reversible "A car's CO2 circuit that heats, cools, dries, defrosts
     opening = selector.reversed) "Shut in heating"
     annotation(Placement(transformation(origin = {-20, 30}, extent = {{-10, -10}, {10, 10}},
       rotation = 270)));
-  Refrigerant.SpillingAccumulator accumulator(inlet_taps = 2, volume = accumulator_volume,
+  Refrigerant.SpillingAccumulator accumulator(inlet_taps = 3, volume = accumulator_volume,
     quality = suction_quality, start_pressure = start_pressure, start_enthalpy = start_enthalpy)
     "Accumulator"
-    annotation(Placement(transformation(extent = {{100, -80}, {120, -100}})));
+    annotation(Placement(transformation(extent = {{100, -100}, {120, -80}})));
   Refrigerant.InternalExchanger internal_exchanger(outlets = 2,
     transfer = internal_exchanger_used*internal_transfer) "Idle in heating"
     annotation(Placement(transformation(extent = {{-130, -60}, {-110, -40}})));
   Refrigerant.MeteringValve cooling_valve(area = metering_area, opening = selector.cooling_valve)
     "The throttle in cooling and drying"
-    annotation(Placement(transformation(origin = {-100, 20}, extent = {{-10, 10}, {10, -10}},
+    annotation(Placement(transformation(origin = {-100, 30}, extent = {{-10, 10}, {10, -10}},
       rotation = 90)));
   Refrigerant.MeteringValve chiller_valve(area = metering_area, opening = selector.chiller_valve)
     "Feeds the chiller from the outdoor coil"
     annotation(Placement(transformation(extent = {{-90, -30}, {-70, -10}})));
   Refrigerant.MeteringValve recovery_valve(area = metering_area, opening = selector.recovery_valve)
     "Feeds the chiller in heating"
-    annotation(Placement(transformation(origin = {-66, 20}, extent = {{-10, -10}, {10, 10}},
+    annotation(Placement(transformation(origin = {-66, 10}, extent = {{-10, -10}, {10, 10}},
       rotation = 270)));
   Refrigerant.Chiller chiller(inlets = 2, boiling_conductance = chiller_conductance,
     coolant_conductance = chiller_conductance, capacity = chiller_capacity,
@@ -121,6 +121,22 @@ partial model Reversible "A car's CO2 circuit that heats, cools, dries, defrosts
     annotation(Placement(transformation(extent = {{110, 0}, {130, 20}})));
   ModeSelector selector(regulated = regulator.opening) "Valves and flaps by mode"
     annotation(Placement(transformation(extent = {{70, 0}, {90, 20}})));
+
+  Refrigerant.Inventory cooler_count(held = gas_cooler.mass,
+    inflow = compressor.mass_flow - eev1.mass_flow - hot_gas_valve.mass_flow) "Its mass"
+    annotation(Placement(transformation(extent = {{86, 36}, {106, 56}})));
+  Refrigerant.Inventory indoor_count(held = indoor_coil.mass, inflow = eev1.mass_flow
+    + cooling_valve.mass_flow - eev2.mass_flow - return_valve.mass_flow - recovery_valve.mass_flow)
+    "Its mass"
+    annotation(Placement(transformation(extent = {{-50, 32}, {-30, 52}})));
+  Refrigerant.Inventory outdoor_count(held = outdoor_coil.mass, inflow = eev2.mass_flow
+    + hot_gas_valve.mass_flow - suction_valve.mass_flow - cooling_valve.mass_flow
+    - chiller_valve.mass_flow) "Its mass"
+    annotation(Placement(transformation(extent = {{-90, -122}, {-70, -102}})));
+  Refrigerant.Inventory accumulator_count(held = accumulator.mass, inflow = suction_valve.mass_flow
+    + return_valve.mass_flow + chiller_valve.mass_flow + recovery_valve.mass_flow
+    - compressor.mass_flow) "Its mass"
+    annotation(Placement(transformation(extent = {{76, -128}, {96, -108}})));
 
   Coolant.Feed coolant "From the coolant loop"
     annotation(Placement(transformation(extent = {{10, -48}, {-10, -28}})));
@@ -141,7 +157,7 @@ partial model Reversible "A car's CO2 circuit that heats, cools, dries, defrosts
     ambient_temperature = fan.temperature) "Casing and ducts"
     annotation(Placement(transformation(extent = {{160, 100}, {180, 120}})));
 
-  // The terms of the balances. No equation uses the stored amounts, so they can be checked.
+  // The terms of the balances.
   Units.Power heat_delivered = casing.outlet.mass_flow*MoistAir.heat_capacity
     *(casing.outlet.temperature - blower.temperature) "Sensible, to the cabin air";
   Units.Power heat_from_ambient = MoistAir.latent_heat*outdoor_coil.water_from_air
@@ -209,13 +225,13 @@ equation
     annotation(Line(points = {{-60, -84}, {-150, -84}, {-150, -45}, {-130, -45}},
       color = {0, 110, 60}));
   connect(internal_exchanger.hot_outlet[1], cooling_valve.inlet)
-    annotation(Line(points = {{-110, -45}, {-100, -45}, {-100, 10}}, color = {0, 110, 60}));
+    annotation(Line(points = {{-110, -45}, {-100, -45}, {-100, 20}}, color = {0, 110, 60}));
   connect(cooling_valve.outlet, indoor_coil.outlet_tap[1])
-    annotation(Line(points = {{-100, 30}, {-100, 64}, {-60, 64}}, color = {0, 110, 60}));
+    annotation(Line(points = {{-100, 40}, {-100, 64}, {-60, 64}}, color = {0, 110, 60}));
   connect(indoor_coil.inlet_tap[1], return_valve.inlet)
     annotation(Line(points = {{-40, 64}, {-20, 64}, {-20, 40}}, color = {0, 110, 60}));
   connect(return_valve.outlet, accumulator.inlet_tap[1])
-    annotation(Line(points = {{-20, 20}, {-20, -8}, {86, -8}, {86, -84}, {100, -84}},
+    annotation(Line(points = {{-20, 20}, {-20, -8}, {86, -8}, {86, -96}, {100, -96}},
       color = {0, 110, 60}));
 
   connect(internal_exchanger.hot_outlet[2], chiller_valve.inlet)
@@ -224,14 +240,23 @@ equation
   connect(chiller_valve.outlet, chiller.inlet[1])
     annotation(Line(points = {{-70, -20}, {-50, -20}}, color = {0, 110, 60}));
   connect(indoor_coil.outlet_tap[2], recovery_valve.inlet)
-    annotation(Line(points = {{-60, 64}, {-66, 64}, {-66, 30}}, color = {0, 110, 60}));
+    annotation(Line(points = {{-60, 64}, {-66, 64}, {-66, 20}}, color = {0, 110, 60}));
   connect(recovery_valve.outlet, chiller.inlet[2])
-    annotation(Line(points = {{-66, 10}, {-66, -20}, {-50, -20}}, color = {0, 110, 60}));
+    annotation(Line(points = {{-66, 0}, {-66, -20}, {-50, -20}}, color = {0, 110, 60}));
   connect(chiller.outlet, accumulator.inlet_tap[2])
-    annotation(Line(points = {{-30, -20}, {86, -20}, {86, -84}, {100, -84}},
+    annotation(Line(points = {{-30, -20}, {86, -20}, {86, -96}, {100, -96}},
       color = {0, 110, 60}));
   connect(coolant.outlet, chiller.coolant_inlet)
     annotation(Line(points = {{-10, -38}, {-34, -38}, {-34, -30}}, color = {200, 110, 0}));
+
+  connect(cooler_count.port, gas_cooler.inlet_tap[1])
+    annotation(Line(points = {{96, 56}, {96, 64}, {80, 64}}, color = {0, 110, 60}));
+  connect(indoor_count.port, indoor_coil.inlet_tap[2])
+    annotation(Line(points = {{-40, 52}, {-40, 64}}, color = {0, 110, 60}));
+  connect(outdoor_count.port, outdoor_coil.inlet_tap[2])
+    annotation(Line(points = {{-80, -102}, {-80, -84}, {-60, -84}}, color = {0, 110, 60}));
+  connect(accumulator_count.port, accumulator.inlet_tap[3])
+    annotation(Line(points = {{86, -108}, {86, -96}, {100, -96}}, color = {0, 110, 60}));
 
   connect(fan.outlet, outdoor_coil.air_inlet)
     annotation(Line(points = {{-10, -120}, {-44, -120}, {-44, -100}}, color = {0, 130, 200}));

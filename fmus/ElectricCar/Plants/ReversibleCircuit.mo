@@ -61,5 +61,5 @@ protected
   constant Real widest(unit = "1") = 250 "Steps at which EEV1 and EEV2 are fully open";
   Units.Ratio ambient_humidity_ratio = MoistAir.humidityRatio(ambient_temperature, ambient_humidity)
     "Water in the outdoor air";
-  annotation(experiment(Tolerance = 1e-5));
+  annotation(experiment(Tolerance = 5e-5));
 end ReversibleCircuit;

@@ -1,7 +1,7 @@
 within ElectricCar.Refrigerant;
 model PressureRegulator "The PI loop in an expansion valve that holds the pressure before it"
-  parameter Real gain(unit = "1/Pa") = 1.2e-7 "Opening per excess of pressure (assumed)";
-  parameter Units.Time reset_time = 10 "Of the integral part (assumed)";
+  parameter Real gain(unit = "1/Pa") = 4e-7 "Opening per excess of pressure (assumed)";
+  parameter Units.Time reset_time = 20 "Of the integral part (assumed)";
   parameter Units.Ratio bleed = 0.02 "Opening that evens out the pressures at rest (assumed)";
   parameter Units.Time opening_per_speed = 1.3e-3
     "More of the least opening, so that a setpoint out of reach starves no evaporator (assumed)";

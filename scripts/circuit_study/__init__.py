@@ -1,0 +1,1 @@
+"""The figures of docs/circuit.md that need no measurements."""

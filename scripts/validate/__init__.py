@@ -1,0 +1,1 @@
+"""Scores the shipped plants on measurements, which are not shipped."""
