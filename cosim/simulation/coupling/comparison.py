@@ -84,7 +84,7 @@ def compare(coarse: History, fine: History, bracket: float) -> Comparison:
         if abrupt.any():
             at = int(abrupt.argmax()) + 1
             partings.append(Parting(float(time[at]), name, float(worst[:at].max())))
-    alike_until = float(time[max((worst > ALIKE).argmax() - 1, 0)]) if len(time) else 0.0
+    alike_until = float(time[max(int((worst > ALIKE).argmax()) - 1, 0)]) if len(time) else 0.0
     return Comparison(gaps, coarse_gap, timing, min(partings, default=None), alike_until)
 
 

@@ -33,6 +33,10 @@ MARGIN = 1.5
 """On an estimate from an observed order of convergence."""
 
 
+class OutOfReachError(SimulationError):
+    """Repeats cannot meet the tolerance, so a finer retry would not either."""
+
+
 class Verdict(NamedTuple):
     """On a run that stands."""
 
@@ -97,7 +101,7 @@ class Refinement:
         if isinstance(error, DivergenceError):
             if not any(plant.step_is_free for plant in self._job.plants):
                 return False
-        elif isinstance(error, TooFineError) or not coupler.is_shaken:
+        elif isinstance(error, TooFineError | OutOfReachError) or not coupler.is_shaken:
             return False
         self._retries += 1
         self._latest, self._gaps = None, []
@@ -136,6 +140,8 @@ class Refinement:
         if _worst(errors) <= tolerance:
             return self._with_own_steps(findings, errors)
         ratio = self._ratio(order if findings.bracket or self._shows_order else 2)
+        late = math.ceil(_worst(comparison.timing) / tolerance)  # which falls only with the step
+        ratio = max(ratio, min(late, MOST_RATIO))
         ratio = max(min(ratio, MOST_STEPS // (findings.steps + 1)), 2)
         needed = findings.steps * ratio
         if len(self._gaps) > 1 and not findings.bracket and self._gaps[-1][1] < NEAR:
@@ -203,13 +209,13 @@ class Refinement:
             )
             return _verdict(self._job, errors, why)
         if is_last:
-            raise SimulationError(
+            raise OutOfReachError(
                 f"the coupling does not converge: with {findings.steps:,} steps, "
                 f"{_listed(errors, self._tolerance)}; shorten the run if the system is chaotic, "
                 "raise coupling.tolerance, or join the plants that are tightly coupled in one FMU"
             )
         if self._effort.is_too_much(needed):
-            raise SimulationError(
+            raise OutOfReachError(
                 f"the coupling needs {self._effort.total(needed):,.0f} s or more to meet its "
                 f"tolerance: with {findings.steps:,} steps, {_listed(errors, self._tolerance)}; "
                 "set a longer `timeout`, raise coupling.tolerance, shorten the run, or join the "
