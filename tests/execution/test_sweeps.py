@@ -93,7 +93,7 @@ def test_listed_cases_combine_with_a_grid():
         ({"samples": 5}, "nothing to draw"),
         ({"samples": 10**9, "seed": [1]}, "the limit is 200,000"),
         ({"cases": [{"seed": 1}], "seed": [2]}, "also swept"),
-        ({"cases": [{"name": "a"}]}, "the same for all cases"),
+        ({"cases": [{"extends": "a"}]}, "the same for all cases"),
     ],
 )
 def test_a_bad_sweep_is_refused_before_anything_runs(sweep, message):

@@ -54,7 +54,8 @@ def test_more_pulses_than_events_and_a_formula_that_drives_nothing():
 
 
 def test_a_jump_that_a_plant_decides_is_integrated_as_it_was_received():
-    only = run(**scenario("2 if y < 1.9 else 0", 3, metrics={"area": {"integral": "u"}}))
+    metrics = {"area": {"integral": "u"}}
+    only = run(**scenario("2 if y < 1.9 else 0", 3, metrics=metrics, coupling="held"))
     assert only.trace["u"][0] != only.trace["u"][-1]
     assert only.metrics["area"] == only.trace["u"][:-1].sum()
 
@@ -80,12 +81,13 @@ def test_blocks_may_end_anywhere(size, tmp_path, monkeypatch):
         "1 if time < 200 else (1 + (time - 200) / 20 if time < 240 else 3)",
     ],
 )
-def test_a_ramp_is_an_event(formula):
-    metrics = {"y": {"track": "y", **TRACKED}}
-    schedule = run(**scenario({0: 1, 200: {"ramp_to": 3, "over": 40}}, 500, metrics=metrics))
-    only = run(**scenario(formula, 500, metrics=metrics))
+@pytest.mark.parametrize(("coupling", "error"), [("held", 1e-12), ({"tolerance": 1e-3}, 2e-3)])
+def test_a_ramp_is_an_event(formula, coupling, error):
+    given = {"metrics": {"y": {"track": "y", **TRACKED}}, "coupling": coupling}
+    schedule = run(**scenario({0: 1, 200: {"ramp_to": 3, "over": 40}}, 500, **given))
+    only = run(**scenario(formula, 500, **given))
     assert only.settling == schedule.settling
-    assert only.metrics == pytest.approx(schedule.metrics)
+    assert only.metrics == pytest.approx(schedule.metrics, abs=error)
 
 
 @pytest.mark.parametrize(

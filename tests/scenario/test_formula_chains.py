@@ -109,5 +109,5 @@ def test_only_a_relabelling_changes_the_value_of_plain_arithmetic():
                 assert only.trace[name][-1] == pytest.approx(plain[name]), signals
                 kept += 1
         if "u" in signals and not only.error and not signals["u"]["unit"] and not relabelled:
-            assert only.trace["y"][-1] == pytest.approx(only.trace["u"][-2]), signals
+            assert only.trace["y"][-1] == pytest.approx(only.trace["u"][-1]), signals
     assert kept > 120

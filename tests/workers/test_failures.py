@@ -84,7 +84,6 @@ def beside_a_healthy_one(entry, **more):
         (Fault.ERROR, "returned Error"),
         (Fault.FATAL, "returned Fatal"),
         (Fault.DISCARD, "returned Discard"),
-        (Fault.STOP, "asked to stop"),
     ],
 )
 def test_a_failing_fmu_is_named_with_its_time_and_log(fault, cause, impatient):

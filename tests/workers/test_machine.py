@@ -72,7 +72,7 @@ def on_a_small_disk(project, mebibytes, script):
 def test_a_full_results_disk_leaves_the_earlier_result_whole(project):
     done = on_a_small_disk(
         project,
-        7,
+        2,
         "cosim run s.yaml --out small; cp -r small before; "
         "cosim run s.yaml --out small --set duration=200000; echo status $?; diff -r before small",
     )
