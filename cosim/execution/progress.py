@@ -4,6 +4,8 @@ import shutil
 import sys
 import time
 
+from cosim.workers.pool import status
+
 QUIET_SECONDS, REDRAW_SECONDS = 0.5, 0.1
 LOG_SECONDS = 5.0
 """A log gets a line after this time, and then at ever longer intervals."""
@@ -52,7 +54,7 @@ class Progress:
             text += f", {self.failed:,} failed"
         if fresh := self.done - self.reused:
             text += f", {_spoken(elapsed / fresh * (self.total - self.done))} left"
-        return text
+        return f"{text}; {why}" if (why := status()) else text
 
     @staticmethod
     def _write(text: str) -> None:
