@@ -7,7 +7,7 @@ PATIENCE = 300.0
 MULTIPLE = 100
 """Or so many times those of the first, if that is more."""
 NOTICEABLE = 2.0
-"""Once they have taken so many, each repeat is announced."""
+"""A repeat that may take so many is announced."""
 
 
 class Effort:

@@ -156,7 +156,7 @@ class Refinement:
         return None
 
     def _announce(self, errors: Mapping[str, float], ratio: int) -> None:
-        if self._effort.spent > NOTICEABLE and errors:
+        if self._effort.spent * ratio > NOTICEABLE and errors:
             announce(f"repeating with {ratio} times the steps: {_listed(errors, math.inf)}")
 
     def _repeat(self, guide: Guide, ratio: int, **more: Any) -> None:
