@@ -80,11 +80,13 @@ def _panel(axes: Axes, used: dict[str, str], optional: dict[str, str], air: str)
         colour = used.get(name) or optional.get(name)
         style = ":" if name in optional else "-"
         order = 0 if colour is None else 1 if name in optional else 2
-        axes.plot(*zip(*corners, strict=True), style, color=colour or IDLE, lw=2, zorder=order)
+        x_places, y_places = zip(*corners, strict=True)
+        axes.plot(x_places, y_places, style, color=colour or IDLE, lw=2, zorder=order)
     for label, (x, y) in PARTS.items():
         axes.add_patch(Rectangle((x - 1.5, y - 0.75), 3, 1.5, fc="white", ec="black", zorder=3))
         axes.text(x, y, label, ha="center", va="center", size=8.5)
-    axes.plot(*zip(*THROTTLES, strict=True), "D", color="black", markerfacecolor="white", zorder=3)
+    x_places, y_places = zip(*THROTTLES, strict=True)
+    axes.plot(x_places, y_places, "D", color="black", markerfacecolor="white", zorder=3)
     axes.text(10.5, 10.45, "EEV1", ha="center", size=8.5)
     axes.text(-0.4, 5.5, "EEV2", ha="right", va="center", size=8.5)
     axes.annotate("", (17.2, 10), (18.2, 10), arrowprops={"arrowstyle": "-|>", "color": HIGH})
