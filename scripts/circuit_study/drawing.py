@@ -8,7 +8,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
 HIGH, MIDDLE, LOW, IDLE, AIR = "#c62828", "#ef8f00", "#1565c0", "#d0d0d0", "#2e7d32"
-PIPES = {  # corners, in the direction of heating or else of their only flow
+# Corners, in the direction of heating or else of their only flow
+PIPES: dict[str, list[tuple[float, float]]] = {
     "discharge": [(19, 5.7), (19, 10), (16, 10)],
     "cooler outlet": [(13, 10), (12, 10)],
     "to EEV1": [(12, 10), (10.5, 10)],
