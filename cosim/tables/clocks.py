@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cosim.errors import InputError, suggestion
-from cosim.tables.cells import MISSING, matching, select
+from cosim.tables.cells import MISSING, matching, refuse, select
 from cosim.tables.doubts import hints_beside
 from cosim.tables.headings import Heading
 from cosim.tables.numbers import is_number
@@ -186,6 +186,10 @@ class Clocks:
                 joined = pc.binary_join_element_wise(dates, cells, " ")
                 cells, dates = pc.utf8_trim_whitespace(joined), None
         with self.sheet.placing(clock):
+            if not spelling and re.match(r"(?i)m+(in)?:s", clock.unit or ""):
+                ways = (self.settings.spelt("time_format", x) for x in ("%M:%S:00", "%H:%M:%S"))
+                doubt = "has hours, as a spreadsheet makes of minutes and seconds; give "
+                refuse(matching(cells, r"0*[1-9]\d*:\d\d:00"), cells, doubt + " or ".join(ways))
             return parse_stamps(cells, self.settings, dates)
 
     def _dates(self, clock: Heading) -> pa.Array | None:

@@ -150,6 +150,7 @@ def test_another_column_settles_the_decimal_mark(table):
         ("t,x\n2024-02-28,1\n2024-02-30,2\n", r":3: .*is not a date"),
         ("t,x\n10:00:00,1\n10:00:01,1\nnoon,2\n", r":4: .*is not a time"),
         ("t,x\n10:00,1\n10:01,2\n", "hours and minutes or minutes and seconds"),
+        ("t [mm:ss],x\n00:00:00,1\n10:00:00,2\n", ":3: .*has hours, as a spreadsheet makes"),
         ("t,x\n15:02.5,1\n15:02.6,2\n", "has lost its hours"),
         ("time,x\n1706692500000,1\n", "milliseconds"),
         ("time,x\n45322.5,1\n45322.5001,2\n", "count of days"),
