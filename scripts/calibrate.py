@@ -1,7 +1,7 @@
 """Compare the heat pump with the paper's rig, or calibrate it.
 
     python scripts/calibrate.py          the residuals of the shipped FMU
-    python scripts/calibrate.py --fit    find the parameters marked "calibrated" in Circuit.mo
+    python scripts/calibrate.py --fit    find those marked "calibrated" in Circuits/HeatPump.mo
 
 Only steady points and runs of the rule-based strategy are used. What the other controllers achieve
 on the plant is a prediction.
