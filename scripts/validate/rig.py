@@ -3,15 +3,16 @@
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 import numpy as np
 import pandas as pd
 
 import cosim
-from cosim.studies.calibration.result import Calibration
-from cosim.units import convert
+
+if TYPE_CHECKING:
+    from cosim.studies.calibration.result import Calibration
 
 BENCH = Path(__file__).with_name("bench.yaml")
 GIVEN = {  # path: column, unit
@@ -54,7 +55,7 @@ def read_points(file: Path) -> pd.DataFrame:
     table = cosim.read_table(file)
 
     def column(name: str, unit: str = "degC") -> pd.Series:
-        return pd.Series(convert(table.numbers(name), table.unit(name, unit) or unit, unit))
+        return pd.Series(cosim.convert(table.numbers(name), table.unit(name, unit) or unit, unit))
 
     # A bypassed exchanger cools by under 1 K. Where a sensor is missing, its other side tells.
     warm_end = column("internal_exchanger_inlet")
@@ -101,7 +102,7 @@ def predict(points: pd.DataFrame, values: Mapping[str, Any] | None = None) -> pd
         for point in points.to_dict("records")
     ]
     overrides = {**(values or {}), "sweep": {"cases": cases}}
-    result = cosim.run(BENCH, overrides=overrides, traces=True, in_process=True)
+    result = cosim.run(BENCH, overrides=overrides, traces=True)
     for failed in result.failed:
         raise click.ClickException(str(failed.error))
     return pd.DataFrame([run.frame.iloc[-1] for run in result.runs], points.index)
@@ -118,7 +119,7 @@ def score(points: pd.DataFrame, values: Mapping[str, Any] | None = None) -> dict
     }
 
 
-def fit(points: pd.DataFrame, out: Path | None, jobs: int | None) -> Calibration:
+def fit(points: pd.DataFrame, out: Path | None, jobs: int | None) -> "Calibration":
     """Fit the parameters in `RANGES`, from the middle of each, so that no earlier fit leaks in."""
     ranges = {f"parameters.{name}": ends for name, ends in RANGES.items()}
     with tempfile.TemporaryDirectory() as folder:
