@@ -3,6 +3,7 @@
 torch is left out: the tests pin it, and its other releases come with gigabytes of CUDA.
 """
 
+import re
 import tomllib
 from pathlib import Path
 
@@ -11,5 +12,5 @@ project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text
 ]
 extras = project["optional-dependencies"]
 for requirement in (*project["dependencies"], *extras["cluster"], *extras["gym"], *extras["mdf"]):
-    name, lowest = requirement.split(">=")
+    name, lowest = re.split("[>~]=|,", requirement)[:2]
     print(f"{name}=={lowest}")
