@@ -302,7 +302,7 @@ def test_weather_from_a_later_day_and_with_a_day_missing(tmp_path):
 @pytest.mark.parametrize(
     ("content", "kind"),
     [
-        (gzip.compress(b"t,T\n0,1\n"), "a packed file"),
+        (gzip.compress(b"t,T\n0,1\n", mtime=0), "a packed file"),
         (b"\x89HDF\r\n\x1a\n", "an HDF5 file"),
         (b"MATLAB 7.3 MAT-file", "a MATLAB 7.3 file"),
         (b"TDSm\x0e\0\0\0", "a TDMS file"),
