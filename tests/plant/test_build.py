@@ -216,6 +216,7 @@ def test_events_assertions_and_terminate_in_a_built_model(tmp_path):
     [run] = cosim.run(scenario | {"step": 10, "sample_period": 10}).runs
     assert run.trace["dumps"][:3].tolist() == [0, 14, 29]
     assert run.trace["level"][2] == pytest.approx(10 - 14 * 0.7, abs=1e-4)
-    assert "asked to stop the simulation, at 25.5 s" in run.error
+    assert run.error is None
+    assert (run.stopped.time, run.stopped.by_fmu) == (pytest.approx(25.5), True)
     assert "closed" in run.log
     assert "below the floor" in run.log  # at a trial point only
