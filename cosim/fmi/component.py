@@ -179,7 +179,7 @@ class Component(ABC):
             return
         self.call_if_present("FreeInstance")
         if self.description.from_openmodelica:
-            # Its state lies in its instances, and it crashes after some 1,020 loads.
+            # Its state lies in its instances, and each load would take a thread key for good.
             library.keep()
         else:
             library.unload()

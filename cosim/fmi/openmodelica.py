@@ -5,7 +5,7 @@ import math
 import re
 import zipfile
 from contextlib import suppress
-from ctypes import c_char_p, c_int, c_void_p, cast
+from ctypes import c_char_p, c_int, c_uint, c_void_p, cast
 from pathlib import Path
 
 from cosim.fmi.callbacks import write_log
@@ -26,7 +26,11 @@ class OpenModelica(Fmi2):
 
     def _instantiate(self) -> int | None:
         ours = self._install("omc_terminate")
+        key = self._thread_key()
         address = super()._instantiate()
+        if key and key != self._thread_key():
+            with suppress(AttributeError):  # Windows: the binary exports no such function
+                self._functions.pthread_key_delete(key)
         if ours and c_void_p.in_dll(self._functions, "omc_terminate").value == ours:
             self.stop_requested = c_int.in_dll(self._functions, "terminationTerminate")
             self.stop_requested.value = 0
@@ -36,6 +40,12 @@ class OpenModelica(Fmi2):
         super().exit_initialisation()
         if self.kind == "model_exchange" and self.stop_requested is not None:
             self._install("omc_assert")
+
+    def _thread_key(self) -> int:
+        """A stock runtime takes a new one for each instance, and crashes when none is left."""
+        with suppress(ValueError):  # hidden symbols
+            return c_uint.in_dll(self._functions, "mmc_thread_data_key").value
+        return 0
 
     def _install(self, hook: str) -> int | None:
         """Point a hook to the handler for simulations, and give its address."""

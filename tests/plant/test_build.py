@@ -1,5 +1,6 @@
 """`cosim build`, and the FMUs that it has built."""
 
+import ctypes
 import dataclasses
 import functools
 import re
@@ -179,6 +180,19 @@ def test_a_model_of_the_users_own(tmp_path):
     assert np.allclose(frame.temperature, 30 - 10 * np.exp(-np.arange(101) / 50), atol=1e-3)
     assert frame.ticks.iloc[-1] == 10
     assert "The tank boils" in heated(500).error
+    assert thread_keys_lost_in_runs_of(folder / done.stdout.strip()) == 0
+
+
+def thread_keys_lost_in_runs_of(fmu):
+    """A process has some 1,000, and always hands out the lowest that is free."""
+    system, free = ctypes.CDLL(None), []
+    for _ in range(4):
+        cosim.run(fmu, overrides={"duration": 1}, in_process=True)
+        keys = [ctypes.c_uint() for _ in range(4)]
+        assert not any(system.pthread_key_create(ctypes.byref(key), None) for key in keys)
+        assert not any(map(system.pthread_key_delete, keys))
+        free.append(keys[-1].value)
+    return free[-1] - free[1]
 
 
 SILO = """

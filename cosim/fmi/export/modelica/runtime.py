@@ -161,6 +161,22 @@ static fmi2Boolean hasTerminated(ModelInstance *comp)
   *value = hasTerminated((ModelInstance *)c);
   if (s == fmi2Terminated) return fmi2OK;""",
     ),
+    # Each instance would take a new key for its thread's data, of which a process has some 1,000.
+    Edit(
+        "Takes one thread key for all instances, and gives it back when it is unloaded",
+        INTERFACE,
+        r"(?s)^(fmi2Component fmi2Instantiate\(.*?)^  mmc_init_nogc\(\);",
+        r"""static int hasThreadKey;
+#if defined(OM_HAVE_PTHREADS) && defined(__GNUC__)
+__attribute__((destructor)) static void returnThreadKey(void)
+{
+  if (hasThreadKey) pthread_key_delete(mmc_thread_data_key);
+}
+#endif
+
+\1  if (!hasThreadKey) mmc_init_nogc();
+  hasThreadKey = 1;""",
+    ),
     # A communication step of minutes may well need more than 1000 steps of the solver.
     Edit(
         "Allows 1,000,000 steps of CVODE in a communication step, not 1000",
