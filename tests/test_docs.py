@@ -20,7 +20,7 @@ def blocks(page, language, start):
 
 
 EXAMPLES = [
-    page for page in PAGES if blocks(page, "(?:yaml|python)", "(?:# scenario|import cosim)")
+    page for page in PAGES if blocks(page, "(?:yaml|python)", r"(?:# scenario\b|import cosim)")
 ]
 
 
@@ -30,7 +30,7 @@ def test_the_examples_run(page, tmp_path):
     for block in blocks(page, r"\w+", r"# [\w-]+\.\w+\n"):
         heading, text = block.split("\n", 1)
         (tmp_path / heading[2:]).write_text(text, encoding="utf-8")
-    for block in blocks(page, "yaml", "# scenario"):
+    for block in blocks(page, "yaml", r"# scenario\b"):
         (tmp_path / "example.yaml").write_text(block, encoding="utf-8")
         result = cosim.run(tmp_path / "example.yaml", jobs=1)
         assert not result.failed, result.failed[0].error
@@ -42,7 +42,7 @@ def test_the_examples_run(page, tmp_path):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(
-        r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
+        r'\]\((?!https?:)([^)# ]*)#?([^) ]*)(?: "[^"]*")?\)', page.read_text("utf-8")
     ):
         path = page.parent / target if target else page
         assert path.exists(), target
@@ -53,9 +53,10 @@ def test_links_lead_somewhere(page):
             ]
 
 
-def test_the_readme_lists_every_page():
-    readme = PAGES[0].read_text("utf-8")
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+def test_the_index_lists_every_page():
+    index = ROOT / "docs" / "README.md"
+    listed = re.findall(r"\]\(([^)#]+)\)", index.read_text("utf-8"))
+    assert [page.name for page in PAGES[1:] if page != index and page.name not in listed] == []
 
 
 def test_the_reference_and_the_schemas_are_current():

@@ -37,7 +37,7 @@ def show(verdict: Verdict) -> None:
         if hidden:
             out.print(f"... and {hidden:,} more", style="dim")
     if tables and not verdict.passed and not verdict.accepted:
-        out.print("If these changes are intended, run `cosim check --accept`.", style="dim")
+        out.print("If these changes are intended, check again with `--accept`.", style="dim")
     if tables:
         out.print()
 

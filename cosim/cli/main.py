@@ -40,6 +40,8 @@ class Commands(click.Group):
             command = importlib.import_module(f"cosim.cli.{cmd_name}").command
         elif found := entry_points(group=PLUG_INS, name=cmd_name):
             command = found[cmd_name].load()
+        if command:  # click would cut each summary in `cosim --help` to one line
+            command.short_help = command.get_short_help_str(limit=200)
         return command
 
     def main(self, *arguments: Any, **options: Any) -> Any:

@@ -21,7 +21,8 @@ _OPTIONS = (
     click.argument("paths", metavar="PATH...", nargs=-1, required=True),
     click.option(
         "--plant", "plants", metavar="PLANT", multiple=True,
-        help="Replace the plant that has the same interface: a name, a plant file or an FMU.",
+        help="Use this plant instead: a shipped name, a plant file or an FMU. Of several plants, "
+        "it replaces the one with the same interface.",
     ),
     click.option(
         "--controller", "controllers", metavar="NAME", multiple=True,
@@ -33,11 +34,11 @@ _OPTIONS = (
     ),
     click.option(
         "--out", type=click.Path(file_okay=False, path_type=Path), metavar="DIR",
-        help="Where results go.  [default: results/<scenario>]",
+        help="Where results go.  [default: under results/<scenario>]",
     ),
     click.option(
         "--jobs", type=click.IntRange(1, 1024), metavar="N",
-        help="Runs at once.  [default: all cores]",
+        help="How many runs go at once.  [default: all cores]",
     ),
     click.option("--cluster", metavar="ADDRESS", help="Run on this dask scheduler."),
     click.option("--in-process", is_flag=True, help="Run without workers, for a debugger."),

@@ -16,10 +16,12 @@ if TYPE_CHECKING:
 _OPTIONS = (
     click.option(
         "--vary", metavar="PATH=LOW..HIGH", multiple=True,
-        help="A path as for --set, and its range. Repeatable.",
+        help="A key to vary and its range, as in inputs.airflow=300..550. Repeatable.",
     ),
     click.option("--runs", type=int, metavar="N", help="The budget: how many runs it may take."),
-    click.option("--seed", type=int, default=0, metavar="N", help="Of the search.  [default: 0]"),
+    click.option(
+        "--seed", type=int, default=0, metavar="N", help="The search's random seed.  [default: 0]"
+    ),
 )  # fmt: skip
 
 

@@ -106,7 +106,7 @@ def test_a_gain_from_one_draw_of_the_noise_is_called_luck(bowl):
     study = tune(scenario, "inputs.a=7..9", runs=30, minimise="cost")
     assert study.objectives["cost"] < -0.9
     assert study.luck == "luck"
-    assert "The gain was luck" in study.summary()
+    assert "The improvement was luck" in study.summary()
 
 
 def test_a_rival_runs_once_and_bounds_the_winner(loop):

@@ -66,9 +66,9 @@ def judged(preference: Preference, before: Sequence[Trial], after: Sequence[Tria
 
 _OPENINGS = {
     "none": "Nothing was gained over the scenario's own values.",
-    "held": f"The gain holds in {MEMBERS} nudged conditions.",
-    "partly luck": "Part of the gain was luck.",
-    "luck": "The gain was luck: it does not hold when the conditions are nudged.",
+    "held": f"The improvement holds in {MEMBERS} nudged conditions.",
+    "partly luck": "Part of the improvement was luck.",
+    "luck": "The improvement was luck: it does not hold when the conditions are nudged.",
 }
 
 
