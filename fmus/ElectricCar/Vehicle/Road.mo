@@ -1,0 +1,46 @@
+within ElectricCar.Vehicle;
+model Road "The force at the wheels with which a car follows a speed"
+  parameter Units.Mass mass "With its load";
+  parameter Units.Ratio rotating_share "What wheels and rotor add to its inertia";
+  parameter Units.Ratio rolling_coefficient "Rolling resistance over weight, at 20 degC";
+  parameter Real cold_rolling(unit = "1/K") "Its relative rise for each kelvin below that";
+  parameter Units.Area drag_area "Drag coefficient times frontal area";
+  parameter Units.Time response "Of the driver, who trails an unannounced change by twice this";
+  constant Units.Time row = 1 "Between two rows of a drive cycle";
+  constant Units.Acceleration gravity = 9.81 "Gravity";
+  constant Units.TemperatureDifference span = 25
+    "The change with the temperature levels off, so as not to extrapolate far (assumed)";
+  input Units.Velocity target "Speed that the driver follows; it may come in steps";
+  input Units.Acceleration announced "Change of the target over the coming row; 0 if not known";
+  input Units.Ratio slope "Rise over run";
+  input Units.Temperature ambient "Air and road";
+
+  // The car's own speed is a state, so the work of accelerating is the change of the kinetic energy
+  // whatever is announced. Where the announcement is right, the driver has nothing to correct,
+  // and the force and the speed stay constant from one row of a table to the next.
+  Units.Velocity own_speed(nominal = 10) "What the accelerations add up to";
+  Units.Acceleration correction(start = 0, fixed = true, nominal = 10) "By the driver";
+  Units.Velocity speed = max(planned + stray, 0) "Mean over the row";
+  Units.Force rolling = rolling_coefficient*mass*gravity/sqrt(1 + slope^2)
+    *(1 + cold_rolling*span*tanh((Units.zero_celsius + 20 - ambient)/span)) "Tyres and bearings";
+  Units.Force drag = MoistAir.density(ambient)/2*drag_area*speed^2 "In still air";
+  Units.Force climbing = mass*gravity*slope/sqrt(1 + slope^2) "Against gravity";
+  Units.Force force = inertia*der(own_speed) + rolling + drag + climbing "At the wheels";
+  Units.Energy kinetic_energy = inertia/2*own_speed^2 "With the rotating parts";
+protected
+  parameter Units.Mass inertia = (1 + rotating_share)*mass "Mass that is accelerated";
+  Units.Velocity planned = target + announced*row/2 "Mean over the row, as announced";
+  Units.Velocity band = 0.6*row*abs(announced) "Just over what the speed moves around that";
+  Units.Velocity stray = own_speed - min(max(own_speed, planned - band), planned + band)
+    "How far the car is outside that band";
+initial equation
+  own_speed = target;
+equation
+  der(own_speed) = announced + correction;
+  response*der(correction) = -stray/response - 2*correction "Critically damped";
+  annotation(Icon(graphics = {
+    Polygon(points = {{-100, -100}, {100, -100}, {100, -30}}, lineColor = {0, 0, 0},
+      fillColor = {215, 215, 215}, fillPattern = FillPattern.Solid),
+    Ellipse(extent = {{-70, -68}, {50, 52}}, lineColor = {0, 0, 0}),
+    Text(extent = {{-150, -150}, {150, -110}}, textString = "%name")}));
+end Road;
