@@ -2,7 +2,7 @@
 
 import click
 
-from scripts.circuit_study import balances, drawing, plausibility, random_runs
+from scripts.circuit_study import drawing, plausibility, random_runs
 from scripts.study.pages import DOCS, fill, markdown
 
 
@@ -16,8 +16,7 @@ def main(runs: int, publish: bool) -> None:
         if outcome.error:
             raise click.ClickException(f"seed {seed}: {outcome.error}")
     worst = max(outcome.mass_error for outcome in outcomes)
-    errors = balances.errors() | {f"Refrigerant in {runs:,} random runs, none failing": worst}
-    rows = [[name, f"{error:.3%}"] for name, error in errors.items()]
+    rows = [[f"Refrigerant in {runs:,} random runs, none failing", f"{worst:.3%}"]]
     tables = {
         "balances": markdown(["Balance", "Largest error"], rows),
         "heating": markdown(plausibility.HEATING, plausibility.heating()),

@@ -38,23 +38,24 @@ class Outcome:
     """The largest share by which the refrigerant's mass was off."""
 
 
+def draw(random: np.random.Generator, lowest: float, highest: float) -> float:
+    """A value of this range, often at one of its ends."""
+    if random.random() < AT_AN_END:
+        return float(random.choice([lowest, highest]))
+    return random.uniform(lowest, highest)
+
+
 def attempt(seed: int) -> Outcome:
     """Run the case of this seed. Its phases last from one step to 20 minutes."""
     random = np.random.default_rng(seed)
-
-    def draw(lowest: float, highest: float) -> float:
-        if random.random() < AT_AN_END:
-            return float(random.choice([lowest, highest]))
-        return random.uniform(lowest, highest)
-
     step = int(random.choice([1, 10, 60]))
     lengths = [step * int(steps) for steps in random.choice([1, 3, 20], PHASES)]
     *starts, end = accumulate(lengths, initial=0)
     inputs: dict[str, object] = {
-        name: {start: draw(*bounds) for start in starts} for name, bounds in RANGES.items()
+        name: {start: draw(random, *bounds) for start in starts} for name, bounds in RANGES.items()
     }
     inputs["mode"] = {start: int(random.integers(5)) for start in starts}
-    inputs["ambient_temperature"] = draw(-30, 45)
+    inputs["ambient_temperature"] = draw(random, -30, 45)
     scenario = {"plant": "co2_circuit", "inputs": inputs, "record": ["refrigerant_mass"]}
     times = {"duration": end, "step": step, "sample_period": step}
     run = cosim.run(scenario | times).runs[0]

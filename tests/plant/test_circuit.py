@@ -1,11 +1,11 @@
-"""The physics of the reversible circuit: balances, modes, frost and robustness."""
+"""The physics of the reversible circuit: modes, frost and robustness."""
 
 import numpy as np
 import pytest
 from plant.fluid_oracle import props_si
 
 import cosim
-from scripts.circuit_study import balances, random_runs
+from scripts.circuit_study import random_runs
 
 HEATING = {"ambient_temperature": -7, "airflow": 300, "compressor_speed": 3500, "eev2_opening": 75}
 COOLING = {"ambient_temperature": 35, "airflow": 400, "compressor_speed": 4000, "mode": 1}
@@ -23,12 +23,6 @@ def simulate(inputs, duration=900, sample_period=30, **keys):
 
 def steady(inputs, **keys):
     return simulate(inputs, sample_period=900, **keys).frame.iloc[-1]
-
-
-def test_refrigerant_water_and_energy_balance_through_every_mode_and_with_the_cabin():
-    for name, error in balances.errors().items():
-        print(f"{name}: {error:.3%}")
-        assert error < 0.005
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -1,0 +1,6 @@
+description: One WLTC at -20 °C, in a car that has stood outside
+extends: wltc_23
+
+inputs:
+  ambient_temperature: -20 degC
+  ambient_humidity: 70 %
