@@ -2,8 +2,8 @@
 
 import importlib
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from cosim import Context, Controller
 
@@ -18,19 +18,20 @@ INNER = {
     "pi": "pi.Pi",
     "mpc": "mpc.Mpc",
 }
-# With the rig's gains `pi` hunts at low airflow, where the car's ducts delay the supply air.
-OPTIONS = {"pi": {"gain": 150.0, "reset_time": 25.0}}
+# With the rig's gains `pi` hunts at low airflow, where the car's ducts delay the supply air. And
+# recirculated air is warmer than the rig's, which takes more pressure.
+IN_A_CAR = {"pi": {"gain": 150.0, "reset_time": 25.0, "pressure": 8.2}}
 STEPS_PER_FOLD = 65.0  # that multiply EEV2's area by e
 RECOVERY_STEPS = 92.0  # at which EEV2 passes as much as the chiller's open valve
 MOST_RECOVERY, RECOVERY_RATE = 0.6, 0.04  # shares of the refrigerant, and that in one period
 BOOSTER_RATING, BOOSTER_GAIN, BOOSTER_RESET = 5500.0, 200.0, 40.0  # W, W/K, s
 
 
-def inner_controller(name: str, weights: Path | None) -> Controller:
+def inner_controller(name: str, options: Mapping[str, object]) -> Controller:
     """A new controller of the heat pump."""
     module, _, kind = INNER[name].partition(".")
     make = getattr(importlib.import_module(f"..{module}", __package__), kind)
-    controller: Controller = make(weights) if weights else make(**OPTIONS.get(name, {}))
+    controller: Controller = make(**{**IN_A_CAR.get(name, {}), **options})
     return controller
 
 
@@ -41,14 +42,16 @@ class HeatPump:
     the inner controller sees the two valves as one.
     """
 
-    def __init__(self, inner: Controller, context: Context, waste_heat: bool) -> None:
-        self.inner, self.waste_heat = inner, waste_heat
+    def __init__(self, inner: Controller, context: Context) -> None:
+        self.inner = inner
         self._narrowest = context.limits["eev2_opening"].min
         self._slowest = context.limits["compressor_speed"].min
         self._recovery = 0.0
         inner.start(replace(context, limits={name: context.limits[name] for name in ACTUATORS}))
 
-    def step(self, time: float, sensed: Sensed, air: Air, face_velocity: float) -> Circuit:
+    def step(
+        self, time: float, sensed: Sensed, air: Air, face_velocity: float, recovers: bool
+    ) -> Circuit:
         """The next commands."""
         known = sensed._asdict() | {
             "supply_setpoint": air.supply_setpoint,
@@ -59,14 +62,14 @@ class HeatPump:
             "eev2_opening": sensed.eev2_opening - STEPS_PER_FOLD * math.log(1 - self._recovery),
         }
         speed, eev1, both = self.inner.step(time, *(known[name] for name in self.inner.reads))
-        share = self._recovered_share(sensed, both)
+        share = self._recovered_share(sensed, both, recovers)
         chiller = share * math.exp((both - RECOVERY_STEPS) / STEPS_PER_FOLD)
         eev2 = max(both + STEPS_PER_FOLD * math.log(1 - share), self._narrowest)
         return Circuit(speed, eev1, eev2, chiller_opening=chiller)
 
-    def _recovered_share(self, sensed: Sensed, both: float) -> float:
+    def _recovered_share(self, sensed: Sensed, both: float, recovers: bool) -> float:
         warmer = sensed.drive_coolant_temperature - sensed.ambient_temperature
-        wanted = self.waste_heat * MOST_RECOVERY * ramp(warmer, 0.0, 8.0)
+        wanted = recovers * MOST_RECOVERY * ramp(warmer, 0.0, 8.0)
         room = 1 - math.exp((self._narrowest - both) / STEPS_PER_FOLD)
         step = clamp(wanted - self._recovery, -RECOVERY_RATE, RECOVERY_RATE)
         self._recovery = min(self._recovery + step, room)

@@ -55,7 +55,7 @@ class Air(NamedTuple):
 
 
 class Circuit(NamedTuple):
-    """The commands to the refrigerant circuit. By default it rests, with its valves ready to start."""
+    """The commands to the circuit. By default it rests, with its valves ready for a start."""
 
     compressor_speed: Annotated[float, "rpm"] = 0.0
     eev1_opening: Annotated[float, "steps"] = 110.0
@@ -67,9 +67,9 @@ class Circuit(NamedTuple):
 class Coolant(NamedTuple):
     """The valves of the coolant loops."""
 
-    battery_cooling: Annotated[float, "1"]
-    heat_recovery: Annotated[float, "1"]
-    battery_warming: Annotated[float, "1"]
+    battery_cooling: Annotated[float, "1"] = 0.0
+    heat_recovery: Annotated[float, "1"] = 0.0
+    battery_warming: Annotated[float, "1"] = 0.0
 
 
 def units_of(group: type[Any]) -> dict[str, str]:

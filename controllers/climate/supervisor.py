@@ -7,13 +7,13 @@ from typing import Annotated
 from cosim import Context, Controller
 
 from .air import AirControl
+from .coolant import CoolantControl
 from .cooling import Cooling
 from .heating import INNER, Booster, HeatPump, inner_controller
 from .modes import Mode, ModeChoice
-from .signals import PERIOD, Air, Circuit, Coolant, Sensed, clamp, ramp, units_of
+from .signals import PERIOD, Air, Circuit, Coolant, Sensed, clamp, units_of
 
 BOOSTER_ALONE = "booster"
-WARM_BATTERY = (25.0, 20.0)  # °C at which warming it ends, and at which it is in full
 FAN_VELOCITY, RAM_VELOCITY = 3.1, 0.033  # m/s at the outdoor coil: at full speed, for each km/h
 
 
@@ -24,6 +24,7 @@ class Climate(Controller):
         heating: What runs the heating mode: `rule`, `fnn`, `bfnn`, `pi` or `mpc`. With `booster`
             the car has no heat pump, and heats by resistance alone.
         weights: For `fnn`, `bfnn` or `mpc`, in place of the shipped ones.
+        pi: Options of `pi`, as plain numbers.
         gain: Kelvin of supply air for each kelvin that the cabin is too cold.
         reset_time: In which the integral repeats that.
         hottest_supply: The highest setpoint of the supply air.
@@ -32,7 +33,8 @@ class Climate(Controller):
         fog_margin: The windshield's margin above the dew point at which all air is fresh.
         recirculation: The largest share of air from the cabin.
         frost_gap: How far below the ambient the outdoor coil runs before it is defrosted.
-        waste_heat: Whether the heat pump also draws on the coolant.
+        heat_recovery: Whether the heat pump draws on the drive's waste heat.
+        battery_warming: Whether that heat first warms a cold battery.
     """
 
     period = PERIOD
@@ -45,6 +47,7 @@ class Climate(Controller):
         self,
         heating: str = "pi",
         weights: Path | None = None,
+        pi: dict[str, float] | None = None,
         gain: float = 2.5,
         reset_time: Annotated[float, "s"] = 400.0,
         hottest_supply: Annotated[float, "degC"] = 50.0,
@@ -53,7 +56,8 @@ class Climate(Controller):
         fog_margin: Annotated[float, "delta_K"] = 1.5,
         recirculation: float = 0.85,
         frost_gap: Annotated[float, "delta_K"] = 10.0,
-        waste_heat: bool = True,
+        heat_recovery: bool = True,
+        battery_warming: bool = True,
     ) -> None:
         if heating not in (*INNER, BOOSTER_ALONE):
             raise ValueError(
@@ -61,12 +65,16 @@ class Climate(Controller):
             )
         if weights and heating not in ("fnn", "bfnn", "mpc"):
             raise ValueError(f"{heating} has no weights; remove them, or choose fnn, bfnn or mpc")
+        if pi and heating != "pi":
+            raise ValueError(f"heating is {heating}, so the option pi has no effect; remove it")
         if min(gain, reset_time, least_airflow, frost_gap) <= 0:
             raise ValueError("gain, reset_time, least_airflow and frost_gap must be above zero")
         if not 0 <= recirculation <= 1:
             raise ValueError(f"recirculation is {recirculation}; give a share from 0 to 1")
-        self.inner = None if heating == BOOSTER_ALONE else inner_controller(heating, weights)
-        self.booster_slack, self.waste_heat = booster_slack, waste_heat
+        options = {**(pi or {}), **({"weights": weights} if weights else {})}
+        self.inner = None if heating == BOOSTER_ALONE else inner_controller(heating, options)
+        self.booster_slack = booster_slack
+        self.coolant = CoolantControl(heat_recovery, battery_warming)
         self.air = AirControl(
             gain, reset_time, hottest_supply, least_airflow, fog_margin, recirculation
         )
@@ -87,15 +95,17 @@ class Climate(Controller):
         if mode is not self.climate_mode:
             self._change_to(mode)
 
+        coolant = self.coolant.step(mode, sensed, self.modes.battery_is_hot)
         fan, face_velocity = _fan(sensed)
         if mode is Mode.RESTING:
             circuit = Circuit()
         elif self.heat_pump:
-            circuit = self.heat_pump.step(time, sensed, air, face_velocity)
+            circuit = self.heat_pump.step(
+                time, sensed, air, face_velocity, coolant.heat_recovery > 0
+            )
         else:
             circuit = self.cooling.step(mode, sensed, air, self.modes.battery_is_hot)
         booster = self.booster.step(sensed, air, self._slack(mode, circuit))
-        coolant = self._coolant(mode, sensed)
         return *air, *circuit, *coolant, max(mode, Mode.HEATING), fan, booster
 
     def _change_to(self, mode: Mode) -> None:
@@ -105,7 +115,7 @@ class Climate(Controller):
         self.climate_mode = mode
         self.heat_pump = None
         if self.inner and mode is Mode.HEATING:
-            self.heat_pump = HeatPump(self.inner, self.context, self.waste_heat)
+            self.heat_pump = HeatPump(self.inner, self.context)
 
     def _slack(self, mode: Mode, circuit: Circuit) -> float:
         """The booster heats alone where no heat pump can, and else only helps."""
@@ -113,18 +123,6 @@ class Climate(Controller):
             return self.booster_slack
         resistive = self.inner is None and mode in (Mode.RESTING, Mode.CHILLING)
         return 0.0 if resistive or mode is Mode.DEFROST or circuit.reheat >= 1 else math.inf
-
-    def _coolant(self, mode: Mode, sensed: Sensed) -> Coolant:
-        """The drive's heat goes to the heat pump, or else to a cold battery. Both melt frost."""
-        melting = mode is Mode.DEFROST
-        recovering = mode is Mode.HEATING and self.waste_heat
-        battery, drive = sensed.battery_temperature, sensed.drive_coolant_temperature
-        warming = ramp(battery, *WARM_BATTERY) * ramp(drive - battery, 0.0, 3.0)
-        return Coolant(
-            battery_cooling=melting or self.modes.battery_is_hot,
-            heat_recovery=melting or recovering,
-            battery_warming=0.0 if recovering else warming,
-        )
 
 
 def _fan(sensed: Sensed) -> tuple[float, float]:
