@@ -92,7 +92,7 @@ def learn(folder: Path) -> None:
         run.frame.to_csv(file, header=header, index=False)
     states = [name for name in cosim.describe_plant("cabin").outputs if "humid" not in name]
     result = identify(files, states=states, interface="cabin", progress=click.echo)
-    result.write_plant(PLANT)
+    result.write_plant(PLANT, platforms=["all"])
     start = "{signal: ambient_dew_point}"
     text = re.sub("(?<=cabin_dew_point_start: ).*", start, PLANT.read_text("utf-8"))
     cosim.OutputFile(PLANT).write(text + FORMULAS)

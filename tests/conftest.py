@@ -27,7 +27,8 @@ settings.load_profile("seeded")
 def memory_serves_as_a_disk():
     """Whether it has room, and lets the libraries of FMUs be loaded from it."""
     return (
-        os.access(MEMORY, os.W_OK)
+        hasattr(os, "statvfs")
+        and os.access(MEMORY, os.W_OK)
         and shutil.disk_usage(MEMORY).free > 2**32
         and not os.statvfs(MEMORY).f_flag & os.ST_NOEXEC
     )

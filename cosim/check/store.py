@@ -1,11 +1,11 @@
 """A folder of baselines: which belongs to which scenario, and which has lost its own."""
 
 import json
-import os
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from cosim.files import way_to
 from cosim.plan import Scenario
 from cosim.report.places import mark_of, own_place
 from cosim.report.text import file_names
@@ -129,13 +129,13 @@ def _why_missed(owner: _Owner, checked: Sequence[Path]) -> tuple[str, bool] | No
             return None
         namesakes = [one for one in catalog.yaml_files(Path.cwd()) if one.stem == owner.name]
         if elsewhere := [one for one in namesakes if not is_checked(one)]:
-            return f"this is taken for the baseline of {os.path.relpath(elsewhere[0])}", False
+            return f"this is taken for the baseline of {way_to(elsewhere[0])}", False
         return (
             f"no scenario is called {owner.name!r} (if one elsewhere is, accept that again)",
             True,
         )
     shipped = owner.name in catalog.shipped("scenario")
-    source = os.path.relpath(owner.source)
+    source = way_to(owner.source)
     if is_checked(owner.source) and not owner.is_gone:
         return f"{source} was not run as {owner.name!r}", True
     # Where a shipped scenario lies depends on how cosim was installed.

@@ -1,6 +1,5 @@
 """A check as JUnit XML, as Markdown for a pull request, as a page, and as JSON."""
 
-import os
 import re
 import xml.etree.ElementTree as ET
 from collections import Counter
@@ -11,6 +10,7 @@ from urllib.parse import quote
 from cosim.check import findings
 from cosim.check.verdict import Verdict
 from cosim.errors import InputError, Problems
+from cosim.files import way_to
 from cosim.files.ownership import SEAL, OutputFile
 from cosim.report import page
 from cosim.report.grid import Cell, Grid
@@ -152,7 +152,7 @@ def as_json(verdict: Verdict) -> str:
 
 
 def _link(report: Path, folder: Path) -> str:
-    return quote(Path(os.path.relpath(report, folder)).as_posix())
+    return quote(way_to(report, folder).as_posix())
 
 
 def _suite(verdict: Verdict) -> ET.Element:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from cosim.cli.options import platform_option
 from cosim.errors import Problems
 
 
@@ -24,12 +25,20 @@ from cosim.errors import Problems
     help="Folder for the FMUs, instead of this one or the one that holds the library.",
 )
 @click.option("--stock", is_flag=True, help="Leave OpenModelica's runtime as it is.")
+@platform_option
+@click.option(
+    "--sundials",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The sources of SUNDIALS 6, which --platform compiles the solver from.",
+)
 def command(
     source: Path | None,
     model: str | None,
     libraries: tuple[Path, ...],
     out: Path | None,
     stock: bool,
+    platforms: tuple[str, ...],
+    sundials: Path | None,
 ) -> None:
     """Export Modelica models as FMUs, with OpenModelica.
 
@@ -40,8 +49,9 @@ def command(
     cosim build Plants tank.fmu      one of those
     cosim build                      what fmus/*/build.toml list
     """
-    from cosim.fmi.export import modelica
+    from cosim.fmi.export import cross, modelica
     from cosim.fmi.export.modelica.archive import output_file
+    from cosim.fmi.export.modelica.cross import require_sundials
     from cosim.fmi.export.modelica.target import MANIFEST
 
     is_listed = model is None or model.endswith(".fmu")
@@ -54,9 +64,17 @@ def command(
     else:
         targets = modelica.shipped_targets(Path())
 
+    if platforms := cross.chosen(platforms):
+        require_sundials(sundials)
     problems = Problems()
     targets = [
-        dataclasses.replace(one, fmu=out / one.fmu.name if out else one.fmu, stock=stock)
+        dataclasses.replace(
+            one,
+            fmu=out / one.fmu.name if out else one.fmu,
+            stock=stock,
+            platforms=platforms,
+            sundials=sundials,
+        )
         for one in targets
     ]
     for target in targets:

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from cosim.cli.options import platform_option
 from cosim.tables.settings import table_options
 
 MOST_TRIPS = 30
@@ -45,11 +46,13 @@ MOST_NOTES = 20
     default=Path("results", "identified"),
     help="Folder for the results; results/identified by default.",
 )
+@platform_option
 @click.option("--json", "as_json", is_flag=True, help="Print metrics.json instead of the tables.")
 @table_options()
 def command(
     files: tuple[Path, ...],
     out: Path,
+    platforms: tuple[str, ...],
     as_json: bool,
     table_settings: dict[str, Any],
     **options: Any,
@@ -63,6 +66,7 @@ def command(
     cosim identify trips.csv --group trip --states head,feet --inputs vent,ambient
     cosim identify results/*/open_loop.csv --interface cabin
     """
+    from cosim.fmi.export import cross
     from cosim.identify import identification
     from cosim.report import terminal
     from cosim.report.messages import shortened
@@ -70,6 +74,7 @@ def command(
     from cosim.report.text import printable
 
     identification.check_folder(out)
+    cross.chosen(platforms)
     messages = terminal.console(stderr=True)
     with messages.status("Reading") as status:
         progress = status.update if messages.is_terminal else messages.print
@@ -77,10 +82,10 @@ def command(
     for note in shortened(result.metrics["notes"], MOST_NOTES):
         messages.print(printable(f"note: {note}"), soft_wrap=True)
     try:
-        result.write(out, rescue=True)
+        result.write(out, rescue=True, platforms=platforms)
     finally:  # the figures stand even where there is no compiler
         if as_json:
-            click.echo(json_text(result.metrics), nl=False)
+            click.echo(json_text(result.metrics).encode(), nl=False)
         else:
             _show(result.description, result.metrics)
     messages.print(

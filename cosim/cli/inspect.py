@@ -45,7 +45,9 @@ def command(
     if out:
         OutputFile(out, once=True).write(plant_file)
     click.echo(
-        summary.json(plant_file) if as_json else summary.text(complete=complete or bool(find))
+        summary.json(plant_file).encode()
+        if as_json
+        else summary.text(complete=complete or bool(find))
     )
     if out:
         click.echo(f"\nWrote {out}; finish it, then: cosim run SCENARIO --plant {out}", err=True)

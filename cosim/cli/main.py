@@ -26,6 +26,8 @@ BUILT_IN = (
 PLUG_INS = "cosim.commands"
 
 MISSED, BAD_INPUT, FAILED, INTERRUPTED = 1, 2, 3, 130
+IN_USE = (5, 32, 1224)
+"""Windows's errors for a file that another program has open."""
 
 
 class Commands(click.Group):
@@ -73,6 +75,8 @@ def explained(error: BaseException) -> tuple[str, int]:
         message, status = str(error), FAILED
     elif isinstance(error, OSError):
         message, status = f"{error.filename or 'cosim'}: {error.strerror or error}", BAD_INPUT
+        if getattr(error, "winerror", None) in IN_USE:
+            message += "; if the file is open in a program such as Excel, close it there"
     elif isinstance(error, KeyboardInterrupt):
         message, status = "Interrupted.", INTERRUPTED
     else:  # Python's own status would be 1, which CI takes for a regression.

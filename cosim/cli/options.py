@@ -138,6 +138,15 @@ class Request:
         return Execution(*where, traces, half_step, shown, journals, real_time)
 
 
+platform_option = click.option(
+    "--platform",
+    "platforms",
+    metavar="NAME",
+    multiple=True,
+    help="Also cross-compile for this platform, such as x86_64-windows, or for all; repeatable.",
+)
+
+
 def print_json(text: str, position: int, count: int) -> None:
     """Print one of `count` scenarios' documents. Several make one list, so that stdout parses."""
     if count > 1:

@@ -5,7 +5,6 @@ import functools
 import os
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +17,7 @@ from cosim.outcome import Run
 from cosim.plan import Asset, Fmu, Job
 from cosim.simulation.job import Ending, conclude, execute, never_run
 from cosim.simulation.layout import Layout
+from cosim.workers.channel import open_shared
 from cosim.workers.code.dependencies import note_file
 from cosim.workers.task import Report, Task
 from cosim.workers.worker import shared_memory
@@ -90,7 +90,7 @@ def _start_texts(fmu: Asset) -> list[str]:
 def _read(file: str, layout: Layout) -> tuple[Layout, Memory]:
     """As much of a run's file as it can have filled; nothing if it died before making one."""
     buffer = np.zeros(layout.size_with(0), np.uint8).data
-    with contextlib.suppress(FileNotFoundError), Path(file).open("rb") as opened:
+    with contextlib.suppress(FileNotFoundError), open_shared(file) as opened:
         opened.readinto(buffer)
         rows = layout.memory(buffer).header[ROWS] + LONGEST_BURST
         buffer = np.zeros(min(layout.size, layout.size_with(rows)), np.uint8).data  # huge pages

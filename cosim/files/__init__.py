@@ -15,6 +15,11 @@ from pathlib import Path
 
 from cosim.errors import DISK_FULL
 
+if sys.platform == "win32":
+    from cosim.files.windows import replace as _replace
+else:
+    _replace = os.replace
+
 LIBRARY_PATH = {"win32": "PATH", "darwin": "DYLD_LIBRARY_PATH"}.get(sys.platform, "LD_LIBRARY_PATH")
 """The environment variable that lists folders with shared libraries."""
 
@@ -38,7 +43,7 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         with naming(path):
             yield draft
-            draft.replace(path)
+            _replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)
 
@@ -72,6 +77,19 @@ def content_hash(path: Path | str) -> str:
 def _hash(path: str, *_version: int) -> str:
     with Path(path).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def changed_at(status: os.stat_result) -> float:
+    """When a file was last changed or put in its place. On Windows, `st_ctime` is its creation."""
+    return max(status.st_ctime, status.st_mtime) if sys.platform == "win32" else status.st_ctime
+
+
+def way_to(path: Path, start: Path = Path()) -> Path:
+    """A path as seen from a folder. From another drive of Windows, that is its whole path."""
+    try:
+        return Path(os.path.relpath(path, start))
+    except ValueError:
+        return path.absolute()
 
 
 def cache_folder() -> Path:

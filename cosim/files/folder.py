@@ -22,6 +22,7 @@ from cosim.files.ownership import (
     rescuing,
     standing_of,
 )
+from cosim.processes import start_python
 
 RECORD = ".cosim-files.json"
 DRAFT = ".cosim-draft"
@@ -190,12 +191,11 @@ class OutputFolder:
         file = self._draft / "plan"
         file.write_bytes(marshal.dumps([(str(source), str(target)) for source, target in plan]))
         with suppress(OSError):
-            mover = subprocess.Popen(
-                [sys.executable, "-I", "-S", moves.__file__, file],
+            mover = start_python(
+                ["-I", "-S", moves.__file__, file],
                 stdin=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 pass_fds=self._lock,
-                start_new_session=True,
             )
             try:
                 mover.wait()
@@ -224,7 +224,7 @@ def _locked(folder: Path) -> Iterator[tuple[int, ...]]:
     if sys.platform == "win32":
         from filelock import FileLock
 
-        name = hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()
+        name = hashlib.sha256(os.fsencode(os.path.normcase(folder.resolve()))).hexdigest()
         with FileLock(cache_folder() / "locks" / name):
             yield ()
         return

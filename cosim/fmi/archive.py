@@ -4,7 +4,7 @@ import functools
 import os
 import re
 import shutil
-import tempfile
+import sys
 import time
 import uuid
 import zipfile
@@ -40,7 +40,8 @@ def unpack(path: Path) -> Path:
             f"{error.filename or path}: {error.strerror}; check the path and its permissions"
         ) from None
     try:
-        os.utime(note)
+        with suppress(PermissionError):  # Windows, while another process replaces the note
+            os.utime(note)
     except FileNotFoundError:
         with naming(folder.parent):
             _add(path, folder)
@@ -73,7 +74,7 @@ def _files(path: Path, _entry: Path) -> dict[str, zipfile.ZipInfo]:
 def _checksum(file: str) -> int | None:
     try:
         status = os.stat(file)  # noqa: PTH116 (making a Path takes longer than all the rest)
-        return _crc(file, status.st_ino, status.st_size, status.st_ctime_ns)
+        return _crc(file, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
     except OSError:
         return None
 
@@ -120,8 +121,11 @@ def _root(_setting: str | None) -> Path:
         )
     if re.fullmatch(r"[\w./:-]+", root.as_posix(), re.ASCII):
         return root
-    if os.name == "nt":
-        return Path(tempfile.gettempdir(), "cosim-fmus")
+    if sys.platform == "win32":  # where the temporary folder has the user's name in it too
+        from cosim.files.windows import short_name
+
+        root.mkdir(parents=True, exist_ok=True)
+        return short_name(root)
     root = Path(f"/tmp/cosim-fmus-{os.getuid()}")
     root.mkdir(mode=0o700, exist_ok=True)
     if root.lstat().st_uid != os.getuid():

@@ -1,6 +1,7 @@
 """Compiles an FMU's sources, with the CMake and the FMI headers that come with FMPy."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -81,10 +82,11 @@ def _project(folder: Path, kind: Kind, build: Path) -> list[object]:
 def _failure(path: Path, output: str, log: Path) -> str:
     write_text(log, output)
     start = f"{path}: has no binary for this machine, {PLATFORM}, and"
-    if any(f"CMAKE_{tool}" in output for tool in ("C_COMPILER", "CXX_COMPILER", "MAKE_PROGRAM")):
+    if re.search(r"CMAKE_(C_COMPILER|CXX_COMPILER|MAKE_PROGRAM)|'nmake'", output):
         return (
             f"{start} its sources need C and C++ compilers and make; install build-essential "
-            f"(Debian, Ubuntu) or run xcode-select --install (macOS). The full output is in {log}"
+            "(Debian, Ubuntu) or the Build Tools for Visual Studio (Windows), or run "
+            f"xcode-select --install (macOS). The full output is in {log}"
         )
     lines = output.splitlines()
     errors = [line for line in lines if "error" in line.lower()] or lines[-SHOWN_LINES:]

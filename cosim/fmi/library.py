@@ -6,6 +6,7 @@ never used again.
 """
 
 import _ctypes
+import ctypes
 import itertools
 import os
 import re
@@ -21,9 +22,12 @@ from pathlib import Path
 
 from cosim.files import LIBRARY_PATH, content_hash, replacing
 from cosim.fmi.archive import note_size
+from cosim.fmi.needs import needed_libraries
 
 KEPT_COPIES = 8
 """Copies beyond these are deleted as soon as they are loaded."""
+_SEARCH_PATH = 0x8
+"""Windows then looks for needed libraries beside a binary and on PATH, as exporters expect."""
 
 _lock = threading.Lock()
 _loaded: set[Path] = set()
@@ -47,6 +51,8 @@ class Library:
         with _lock:
             if sys.platform == "win32":
                 _ctypes.FreeLibrary(self.functions._handle)
+                if ctypes.windll.kernel32.GetModuleHandleW(str(self.file)):
+                    return
             else:
                 _ctypes.dlclose(self.functions._handle)
                 with suppress(OSError):
@@ -79,10 +85,17 @@ def load(binary: Path) -> Library:
         return library
 
 
-def missing_library(error: OSError) -> str | None:
-    """The library that the loader's message says is missing."""
-    found = re.search(r"([^\s/]+): cannot open shared object|not loaded: (\S+)", str(error))
-    return (found[1] or Path(found[2]).name) if found else None
+class MissingLibraryError(OSError):
+    """The message is the name of a library that a binary needs."""
+
+
+def is_installed(name: str) -> bool:
+    """Whether the loader finds a library by its name."""
+    try:
+        CDLL(name, winmode=0)
+    except OSError:
+        return False
+    return True
 
 
 def _open(file: Path, tried: tuple[str, ...] = ()) -> CDLL:
@@ -91,15 +104,22 @@ def _open(file: Path, tried: tuple[str, ...] = ()) -> CDLL:
     They may lie beside it, or on a library path that was set after this process had started.
     """
     try:
-        return CDLL(str(file))
+        return CDLL(str(file), winmode=_SEARCH_PATH)
     except OSError as error:
-        name = missing_library(error)
-        if name is None or name in tried:
+        if (name := _lacking(file, error)) is None:
             raise
         folders = [str(file.parent), *os.environ.get(LIBRARY_PATH, "").split(os.pathsep)]
         places = (Path(folder, name) for folder in folders if folder)
         needed = next((place for place in places if place.is_file()), None)
-        if needed is None:
-            raise
+        if needed is None or name in tried:
+            raise MissingLibraryError(name) from error
     _open(needed, (*tried, name))
     return _open(file, (*tried, name))
+
+
+def _lacking(file: Path, error: OSError) -> str | None:
+    """The library that the loader did not find. Windows does not say which."""
+    if sys.platform == "win32" and isinstance(error, FileNotFoundError):
+        return next((x for x in needed_libraries(file.read_bytes()) if not is_installed(x)), None)
+    found = re.search(r"([^\s/]+): cannot open shared object|not loaded: (\S+)", str(error))
+    return (found[1] or Path(found[2]).name) if found else None

@@ -27,9 +27,9 @@ def create(path: Path, name: str, kind: Kind) -> Component:
         if shortage(error):
             raise
         cause = f"cannot be loaded ({error}); ask for an export that suits this machine"
-        if missing := library.missing_library(error):
+        if isinstance(error, library.MissingLibraryError):
             cause = (
-                f"needs the library {missing}, which is not on this machine; install it, "
+                f"needs the library {error}, which is not on this machine; install it, "
                 "or give its folder as library_path in the plant file"
             )
         raise SimulationError(

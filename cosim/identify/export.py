@@ -1,7 +1,8 @@
 """A learned model as an FMU in plain C: the equations in sources/, and its numbers as a header."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
+import zipfile
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from cosim.fmi.export.c_sources import RealVariable, SourceModel, export
-from cosim.fmi.export.packaging import guid_of
+from cosim.errors import InputError
+from cosim.files.ownership import OutputFile
+from cosim.fmi.export import cross
+from cosim.fmi.export.c_sources import RealVariable, SourceModel, cross_compiled, export
+from cosim.fmi.export.packaging import guid_of, packed
+from cosim.fmi.platforms import PLATFORM
 from cosim.identify.dataset import Dataset
 from cosim.identify.evaluation import LearnedModel
 from cosim.identify.lags import LEAK, LagModel
@@ -19,12 +24,13 @@ from cosim.report.text import printable
 from cosim.trace import Array
 
 SOURCES = Path(__file__).with_name("sources")
+IDENTIFIER = "learned"
 
 
 def fmu_of(
-    model: LearnedModel, data: Dataset, description: str, path: Path
+    model: LearnedModel, data: Dataset, description: str, path: Path, platforms: Sequence[str]
 ) -> tuple[bytes, list[str]]:
-    """The content of the FMU at `path`, and why it has only sources and no binary, if so."""
+    """The content of the FMU at `path`, and why it has no binary for this machine, if so."""
     starts = np.median([[*trip.inputs[0], *trip.states[0]] for trip in data.trips], axis=0)
     weights = _weights_header(model, data, starts)
     guid = guid_of(hashlib.sha256(weights.encode()).hexdigest())
@@ -38,15 +44,34 @@ def fmu_of(
     duration = (max(map(len, data.trips)) - 1) * data.step
     content, problem = export(
         SourceModel(
-            "learned", guid, printable(description), sources, variables, data.step, duration
+            IDENTIFIER, guid, printable(description), sources, variables, data.step, duration
         ),
         path,
+        cross.chosen(platforms),
     )
     saved = (
         f"{path.parent}: the fit is saved, and {path.name} holds its C sources; cosim "
-        "compiles them at the first run on a machine with a compiler"
+        "compiles them at the first run on a machine with a compiler. To do without one, "
+        f"`pip install ziglang`, and identify with --platform {PLATFORM}"
     )
     return content, [problem, saved] if problem else []
+
+
+def recompile(fmu: Path, platforms: Sequence[str] = ("all",)) -> None:
+    """Compile a learned FMU again, from the sources in it, with binaries for these platforms."""
+    try:
+        with zipfile.ZipFile(fmu) as archive:
+            members = {name: archive.read(name) for name in archive.namelist()}
+        sources = {x: members[f"sources/{x}"] for x in ("model.c", "equations.h", "weights.h")}
+    except (zipfile.BadZipFile, KeyError):
+        raise InputError(f"{fmu}: this is no FMU that `cosim identify` wrote") from None
+    members |= cross_compiled(IDENTIFIER, sources, cross.chosen(platforms))
+    fmu_file(fmu).write(packed(members))
+
+
+def fmu_file(path: Path) -> OutputFile:
+    """Where a learned FMU goes."""
+    return OutputFile(path, lambda content: b"sources/weights.h" in content)
 
 
 def _variables(data: Dataset, starts: Iterator[float]) -> Iterator[RealVariable]:

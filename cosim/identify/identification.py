@@ -19,7 +19,7 @@ from cosim.files.ownership import OutputFile, sealed
 from cosim.identify import interfaces, splits
 from cosim.identify.dataset import Dataset
 from cosim.identify.evaluation import Candidate, Evaluation, LearnedModel, error_unit
-from cosim.identify.export import fmu_of
+from cosim.identify.export import fmu_file, fmu_of
 from cosim.identify.lags import LagModel
 from cosim.identify.layers import fit_linear
 from cosim.identify.loading import ColumnRoles, load
@@ -113,11 +113,14 @@ class Identification:
             )
         return self.model.simulate(start, inputs)
 
-    def write(self, folder: File, *, rescue: bool = False) -> None:
-        """Write metrics.json, report.html, plant.yaml and plant.fmu; see `OutputFolder.add`."""
+    def write(self, folder: File, *, rescue: bool = False, platforms: Sequence[str] = ()) -> None:
+        """Write metrics.json, report.html, plant.yaml and plant.fmu; see `OutputFolder.add`.
+
+        The FMU gets a binary for this machine, and for the `platforms`, such as "x86_64-windows".
+        """
         fmu = Path(folder, "plant.fmu")
         plant = plant_file(self.data, self.interface, self.description, fmu)
-        content, problems = fmu_of(self.model, self.data, self.description, fmu)
+        content, problems = fmu_of(self.model, self.data, self.description, fmu, platforms)
         page = report_page(self.description, self.metrics, self.evaluation)
         contents = (
             json_text(self.metrics).encode(),
@@ -129,13 +132,13 @@ class Identification:
         if problems:
             raise InputError(*problems)
 
-    def write_plant(self, path: File) -> None:
+    def write_plant(self, path: File, *, platforms: Sequence[str] = ()) -> None:
         """Write only the plant file, and beside it the FMU of the same name."""
         plant = OutputFile(Path(path), _is_plant_file)
-        fmu = OutputFile(plant.path.with_suffix(".fmu"), lambda raw: b"sources/weights.h" in raw)
+        fmu = fmu_file(plant.path.with_suffix(".fmu"))
         plant.claim()
         fmu.claim()
-        content, problems = fmu_of(self.model, self.data, self.description, fmu.path)
+        content, problems = fmu_of(self.model, self.data, self.description, fmu.path, platforms)
         fmu.write(content)
         plant.write(plant_file(self.data, self.interface, self.description, fmu.path))
         if problems:

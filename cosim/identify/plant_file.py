@@ -1,13 +1,13 @@
 """The plant file of a learned model."""
 
 import json
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
+from cosim.files import way_to
 from cosim.files.ownership import SEAL
 from cosim.identify.dataset import Dataset, Measurand
 from cosim.identify.interfaces import signal_of
@@ -29,7 +29,7 @@ def plant_file(data: Dataset, interface: Interface | None, description: str, fmu
     lines = [HEADER, f"# {SEAL}", f"description: {_text(description)}", f"fmu: {_text(fmu.name)}"]
     if interface:
         shipped = catalog.shipped("interface").get(interface.name) == interface.path
-        where = Path(os.path.relpath(interface.path, fmu.parent)).as_posix()
+        where = way_to(interface.path, fmu.parent).as_posix()
         lines.append(f"interface: {_text(interface.name if shipped else where)}")
     for key, variables in (("inputs", data.inputs), ("outputs", data.states)):
         lines += [f"{key}:", *(f"  {signal(one)}: {_text(one.name)}" for one in variables)]

@@ -1,16 +1,16 @@
 """What is wrong with an FMU, found without running any of its code."""
 
 import re
-import struct
 from collections.abc import Iterator
-from ctypes import CDLL
 from pathlib import Path
 
 from cosim.errors import InputError, some_of
 from cosim.fmi import Description, Kind
 from cosim.fmi.archive import unpack
 from cosim.fmi.binaries import KIND_NAMES, choose_kind, shipped_binary
-from cosim.fmi.platforms import package_folder
+from cosim.fmi.library import is_installed
+from cosim.fmi.needs import needed_libraries
+from cosim.fmi.platforms import SUFFIX, package_folder
 from cosim.inspection.words import declared_unit
 from cosim.scenario.reading.ports import may_be_gauge
 
@@ -29,7 +29,7 @@ def examine(
         runs = f"as {KIND_NAMES[kind]}"
         if binary := shipped_binary(folder, kind):
             code = binary.read_bytes()
-            if missing := [name for name in _needed_libraries(code) if not _found(name, folder)]:
+            if missing := [name for name in needed_libraries(code) if not _found(name, folder)]:
                 runs += f", once it has {', '.join(missing)}"
                 problems.append(
                     f"needs {', '.join(missing)}, which this machine lacks; install it, or give "
@@ -44,43 +44,19 @@ def examine(
     return runs, problems
 
 
-def _needed_libraries(code: bytes) -> list[str]:
-    """The NEEDED entries of a 64-bit ELF file. Other systems name them when a run loads it."""
-    dynamic, needed = 6, 1
-    if not code.startswith(b"\x7fELF\x02\x01"):
-        return []
-    try:
-        table, size, count = struct.unpack_from("<Q10xHH", code, 0x28)
-        sections = [struct.unpack_from("<4xI16xQQI", code, table + n * size) for n in range(count)]
-        starts = [
-            sections[strings][1] + value
-            for kind, offset, length, strings in sections
-            if kind == dynamic
-            for tag, value in struct.iter_unpack("<qQ", code[offset : offset + length])
-            if tag == needed
-        ]
-        return [code[start : code.index(0, start)].decode() for start in starts]
-    except (struct.error, LookupError, ValueError):
-        return []
-
-
 def _found(library: str, folder: Path) -> bool:
-    if "/" in library:  # not loaded: the FMU must not choose what runs here
+    if Path(library).name != library:  # not loaded: the FMU must not choose what runs here
         return Path(library).is_file()
-    if any(file.name == library for file in folder.rglob("*.so*")):
-        return True
-    try:
-        CDLL(library)
-    except OSError:
-        return False
-    return True
+    return any(Path(x.name) == Path(library) for x in folder.rglob(f"*{SUFFIX}*")) or is_installed(
+        library
+    )
 
 
 def _missing_functions(code: bytes, description: Description, kind: Kind) -> Iterator[str]:
     version = description.fmi_version
     if version == 1:
         return
-    header = (package_folder("fmpy") / "c-code" / f"fmi{version}Functions.h").read_text()
+    header = (package_folder("fmpy") / "c-code" / f"fmi{version}Functions.h").read_text("latin-1")
     names = re.findall(r"FullName\((fmi\d\w+)\)", header)
     if version == 2:  # the header lists the common functions, and then those of each kind
         exchange, stepping = map(names.index, ("fmi2EnterEventMode", "fmi2SetRealInputDerivatives"))

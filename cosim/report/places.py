@@ -1,10 +1,10 @@
 """Keeps results and baselines from taking the place of a namesake's, or of their own inputs."""
 
-import os
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from cosim.errors import InputError
+from cosim.files import way_to
 from cosim.files.folder import RECORD, source_of
 from cosim.plan import Asset, PythonLaw, Samples, Scenario
 from cosim.report.text import file_names
@@ -25,8 +25,7 @@ def mark_of(scenario: Scenario, folder: Path) -> str | None:
     """The way from a folder to a scenario's file, which is the same in every checkout."""
     if scenario.source is None:
         return None
-    file, folder = scenario.source.resolve(), folder.resolve()
-    return (Path(os.path.relpath(file, folder)) if file.drive == folder.drive else file).as_posix()
+    return way_to(scenario.source.resolve(), folder.resolve()).as_posix()
 
 
 def own_folder(scenario: Scenario, root: Path, plain: Path) -> Path:

@@ -29,6 +29,7 @@ from cosim.simulation.repeating import amendment
 from cosim.simulation.surroundings import RunSurroundings
 from cosim.trace import Assessment, Firing, Overruns, Trace
 from cosim.workers.code import ByName
+from cosim.workers.worker import end_if_crashed
 
 
 @dataclass
@@ -112,6 +113,7 @@ def finished(live: Live, verdict: Verdict | None = None) -> Ending:
 
 def failed(live: Live, error: BaseException) -> Ending:
     """Close a job that has raised `error`."""
+    end_if_crashed(error)
     if not isinstance(error, SimulationError | NotFiniteError):
         for frame in failure.calls_to(error)[-5:]:  # briefly, so that earlier prints still show
             place = f"{frame.filename}:{frame.lineno}, in {frame.name}"

@@ -24,7 +24,7 @@ class RunSurroundings:
 
     def __init__(self, job: Job) -> None:
         self._environment = job.environment
-        self._folder = tempfile.TemporaryDirectory(prefix="cosim-")
+        self._folder = tempfile.TemporaryDirectory(prefix="cosim-", ignore_cleanup_errors=True)
         self._imports = PrivateImports()
         self._generators: tuple[Any, Any] | None = None
 

@@ -9,7 +9,7 @@ import sys
 
 
 def end_group(process: int) -> None:
-    """End a worker, and whatever its FMUs started."""
+    """End a worker, and whatever its FMUs started. On Windows, its job object sees to those."""
     try:
         if sys.platform == "win32":
             os.kill(process, 9)
@@ -27,8 +27,12 @@ def _wait_and_clean(folder: str) -> None:
         end_group(process)
 
     import shutil
+    import time
 
-    shutil.rmtree(folder, ignore_errors=True)
+    for pause in (0, 0.1, 0.5, 2, 5):  # Windows keeps the files of a process that is still ending
+        if os.path.lexists(folder):
+            time.sleep(pause)
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 if __name__ == "__main__":

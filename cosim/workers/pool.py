@@ -12,6 +12,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from cosim.files import LIBRARY_PATH, cache_folder, scratch_folder
+from cosim.processes import start_python
 from cosim.workers import cleanup
 from cosim.workers.channel import STATUS
 from cosim.workers.process import Inheritance, Worker, WorkerLostError
@@ -59,13 +60,12 @@ class Pool:
         self._all: set[Worker] = set()
         self._idle: list[Worker] = []
         self._lock = threading.RLock()  # the garbage collector may discard a worker at any time
-        self._cleanup = subprocess.Popen(
-            [sys.executable, "-I", "-S", cleanup.__file__, str(folder)],
+        self._cleanup = start_python(
+            ["-I", "-S", cleanup.__file__, str(folder)],
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            start_new_session=True,
         )
         assert self._cleanup.stdin
         self.lifeline = self._cleanup.stdin
@@ -116,6 +116,8 @@ class Pool:
         for worker in workers:
             worker.close()
         shutil.rmtree(self.folder, ignore_errors=True)
+        if self.folder.exists():
+            return  # Windows keeps a file that this process has mapped; `cleanup` removes it later.
         with self._cleanup:
             self._cleanup.kill()
 

@@ -4,9 +4,7 @@ import contextlib
 import os
 import pickle
 import shutil
-import signal
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable
@@ -15,8 +13,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cosim.errors import SimulationError
+from cosim.processes import death, start_python
 from cosim.shortage import raise_if_reported, require_space
-from cosim.workers.channel import LOG, READY, WAITING, encoded, read_log, receive
+from cosim.workers.channel import LOG, READY, WAITING, encoded, open_shared, read_log, receive
 from cosim.workers.cleanup import end_group
 
 PATIENCE = 60.0
@@ -83,13 +82,12 @@ class Worker:
         self._watch: _Watch | None = None
         self._announce, self._lock = announce, threading.RLock()
         with (folder / LOG).open("ab") as log:
-            self._process = subprocess.Popen(
-                [sys.executable, "-u", "-P", "-c", _START, str(folder), *inherited.path],
+            self._process = start_python(
+                ["-u", "-P", "-c", _START, str(folder), *inherited.path],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
                 env=inherited.environment,
-                start_new_session=True,  # Ctrl-C reaches the parent alone, which then cleans up
             )
         assert self._process.stdin and self._process.stdout
         self._requests, self._answers = self._process.stdin, self._process.stdout
@@ -143,7 +141,7 @@ class Worker:
         if not self._started:
             raise_if_reported(read_log(self.folder), self.folder)
         require_space(self.folder)
-        raise WorkerLostError(self.verdict or _death(self._process.wait()))
+        raise WorkerLostError(self.verdict or death(self._process.wait()))
 
     def _guard(self) -> None:
         with contextlib.suppress(OSError, ValueError):  # a start-up script may print something
@@ -179,15 +177,6 @@ class Worker:
 
 
 def _start_of(file: Path) -> bytes:
-    with contextlib.suppress(OSError), file.open("rb") as opened:
+    with contextlib.suppress(OSError), open_shared(file) as opened:
         return opened.read(PULSE_BYTES)
     return b""
-
-
-def _death(status: int) -> str:
-    if status >= 0:
-        return f"it ended the process with exit({status})"
-    name = next((known.name for known in signal.Signals if known == -status), f"signal {-status}")
-    if name == "SIGKILL":
-        return "it was killed (SIGKILL), as happens when the machine runs out of memory"
-    return f"it crashed with {name} ({signal.strsignal(-status)})"

@@ -5,10 +5,9 @@ import os
 import weakref
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, Self
 
-from cosim.workers.channel import read_log, remove
+from cosim.workers.channel import open_shared, read_log, remove
 from cosim.workers.pool import Pool, own_pool
 from cosim.workers.process import Worker, WorkerLostError
 
@@ -49,10 +48,7 @@ class Remote:
         """The object's latest shared memory, which outlasts the worker; None if it has none."""
         if self._left:
             return self._left[0]
-        with (
-            suppress(FileNotFoundError, ValueError),
-            Path(self._file).open("r+b") as file,
-        ):
+        with suppress(FileNotFoundError, ValueError), open_shared(self._file, "r+b") as file:
             return mmap.mmap(file.fileno(), 0)
         return None
 

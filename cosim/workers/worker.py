@@ -24,12 +24,16 @@ from cosim.workers.channel import (
     WAITING,
     WORK,
     encoded,
+    open_shared,
     read_log,
     receive,
     remove,
 )
 from cosim.workers.code import PrivateImports, by_name, dependencies
 from cosim.workers.task import Report, Task
+
+if sys.platform == "win32":
+    from cosim.workers import windows
 
 LARGE_MEMORY = 2**22
 PRELOADED = (
@@ -68,9 +72,17 @@ def announce(text: str) -> None:
         print(text, file=sys.stderr)
 
 
+def end_if_crashed(error: BaseException) -> None:
+    """End a worker whose crash Windows has turned into this exception."""
+    if sys.platform == "win32" and _server:
+        windows.end_if_crashed(error)
+
+
 def serve(folder: str) -> None:
     """Serve until the parent hangs up."""
     global _server
+    if sys.platform == "win32":
+        windows.prepare_for_the_end()
     _server = server = Server(Path(folder))
     for module in PRELOADED:
         importlib.import_module(module)
@@ -85,6 +97,7 @@ def serve(folder: str) -> None:
             name, *arguments = pickle.loads(request)
             answer = encoded(getattr(server, name)(*arguments))
         except Exception as error:
+            end_if_crashed(error)
             answer = _encoded_error(error)
         server.send(answer)
     os._exit(0)
@@ -96,7 +109,8 @@ class Server:
     def __init__(self, folder: Path) -> None:
         self.requests, self._answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-        os.dup2(os.open(folder / LOG, os.O_WRONLY | os.O_APPEND), 1)
+        with (folder / LOG).open("ab") as log:
+            os.dup2(log.fileno(), 1)
         os.dup2(1, 2)
         self.waiting = _mapped(str(folder / WAITING), 1)
         self._folder, self._work = folder, str(folder / WORK)
@@ -190,6 +204,7 @@ class Server:
         """An empty log and working folder, and no module that earlier work has imported."""
         if os.lseek(1, 0, os.SEEK_END):
             os.ftruncate(1, 0)
+            os.lseek(1, 0, os.SEEK_SET)  # On Windows, an FMU's own C library does not append.
         if not _enter_if_empty(self._work):
             os.chdir(self._folder)
             shutil.rmtree(self._work, ignore_errors=True)
@@ -200,12 +215,14 @@ class Server:
 
     def _growth(self) -> int:
         if sys.platform == "win32":
-            return 0
-        import resource
+            peak = windows.peak_memory()
+        else:
+            import resource
 
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+            unit = 1 if sys.platform == "darwin" else 1024
+            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
         self._first_peak = self._first_peak or peak
-        return (peak - self._first_peak) * (1 if sys.platform == "darwin" else 1024)
+        return peak - self._first_peak
 
 
 def _encoded_error(error: Exception) -> bytes:
@@ -225,7 +242,7 @@ def _no_debugger(*_: object, **__: object) -> None:
 
 
 def _mapped(file: str, size: int) -> mmap.mmap:
-    with naming(Path(file)), Path(file).open("w+b") as shared:
+    with naming(Path(file)), open_shared(file, "w+b") as shared:
         shared.truncate(size)
         if hasattr(os, "posix_fallocate"):  # or a full disk would be a SIGBUS in the midst of work
             os.posix_fallocate(shared.fileno(), 0, size)

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from specimens import Fault, compile_library, specimen
+from specimens import CRASH, Fault, compile_library, specimen
 
 import cosim
 from cosim import InputError
@@ -123,7 +123,7 @@ def test_a_start_that_depends_on_another_plant(version):
         (Fault.DISCARD, "returned Discard"),
         (Fault.ERROR, "returned Error"),
         (Fault.FATAL, "returned Fatal"),
-        (Fault.SEGFAULT, "SIGSEGV"),
+        (Fault.SEGFAULT, CRASH),
         (Fault.EXIT, "exit"),
     ],
 )

@@ -9,7 +9,6 @@ and a log line that starts with "illegal call".
 import dataclasses
 import hashlib
 import os
-import platform
 import subprocess
 import sys
 import tempfile
@@ -17,16 +16,18 @@ import zipfile
 from pathlib import Path
 
 from cosim.files import replacing
+from cosim.fmi.platforms import FOLDERS, PROCESSOR, SUFFIX, SYSTEM
 
 from . import render
 from .catalogue import MODELS, NOMINALS, Fault
 
-__all__ = ["Fault", "compile_library", "specimen"]
+__all__ = ["CRASH", "Fault", "compile_library", "specimen"]
 
 HERE = Path(__file__).parent
 CACHE = HERE.parents[1] / ".specimens_cache"
-SYSTEM, SUFFIX = ("darwin", ".dylib") if sys.platform == "darwin" else ("linux", ".so")
-MACHINE = platform.machine().replace("arm64", "aarch64")
+ZIG_FLAGS = "-fno-sanitize=undefined -s -w"
+CRASH = "an access violation" if SYSTEM == "windows" else "SIGSEGV"
+"""What a run says that `Fault.SEGFAULT` has crashed with."""
 OPTIMISATION = "-O1"
 BUILD_DESCRIPTION = """<fmiBuildDescription fmiVersion="3.0">
 <BuildConfiguration modelIdentifier="specimen">
@@ -98,21 +99,27 @@ def specimen(
 
 def compile_library(code, flags=(), name="specimen"):
     """The shared library that the C files in `code` (their texts by name) compile to."""
-    path = _folder(code, flags, MACHINE, OPTIMISATION) / f"{name}{SUFFIX}"
+    path = _folder(code, flags, PROCESSOR, OPTIMISATION) / f"{name}{SUFFIX}"
     if not path.exists():
         with tempfile.TemporaryDirectory() as folder, replacing(path) as draft:
             for file, text in code.items():
-                Path(folder, file).write_text(text)
+                Path(folder, file).write_text(text, "utf-8")
             units = [file for file in code if file.endswith(".c")]
-            command = [os.environ.get("CC", "cc"), "-shared", "-fPIC", OPTIMISATION, "-o", draft]
-            subprocess.run([*command, *units, *flags, "-lm"], cwd=folder, check=True)
+            options = ["-shared", "-fPIC", OPTIMISATION, "-o", draft]
+            run_compiler([*options, *units, *flags, "-lm"], folder)
     return path
+
+
+def run_compiler(arguments, folder):
+    """Windows has no `cc`, so there it is zig's."""
+    zig = [sys.executable, "-m", "ziglang", "cc", *ZIG_FLAGS.split()]
+    compiler = zig if SYSTEM == "windows" else [os.environ.get("CC", "cc")]
+    subprocess.run([*compiler, *arguments], cwd=folder, check=True)
 
 
 def _binary_name(version, folder):
     if folder is True:
-        old = version < 3 and MACHINE == "x86_64"
-        folder = f"{SYSTEM}64" if old else f"{MACHINE}-{SYSTEM}"
+        folder = FOLDERS[version < 3 and PROCESSOR == "x86_64"]
     return (
         f"binaries/{folder}/specimen{'.dll' if 'win' in folder.replace('darwin', '') else SUFFIX}"
     )

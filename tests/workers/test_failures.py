@@ -7,7 +7,7 @@ import time
 
 import pytest
 from shell import cosim_here
-from specimens import Fault, specimen
+from specimens import CRASH, Fault, specimen
 
 import cosim
 from cosim.workers import pool, process
@@ -78,7 +78,7 @@ def beside_a_healthy_one(entry, **more):
 @pytest.mark.parametrize(
     ("fault", "cause"),
     [
-        (Fault.SEGFAULT, "crashed with SIGSEGV"),
+        (Fault.SEGFAULT, f"crashed with {CRASH}"),
         (Fault.HANG, "hung: no progress"),
         (Fault.EXIT, "exit(0)"),
         (Fault.ERROR, "returned Error"),
@@ -107,7 +107,7 @@ def test_nan_from_an_fmu_ends_the_trace_before_it():
 @pytest.mark.parametrize(
     ("how", "cause"),
     [
-        ("crash", "crashed with SIGSEGV"),
+        ("crash", f"crashed with {CRASH}"),
         ("hang", "the timeout of 1 s ran out"),
         ("exit", "called exit(4)"),
         ("raise", "ZeroDivisionError: division by zero"),
@@ -125,7 +125,7 @@ def test_a_failing_controller_is_named_with_its_time_and_log(how, cause):
 @pytest.mark.parametrize(
     ("how", "when", "cause"),
     [
-        ("crash", "imported", "SIGSEGV"),
+        ("crash", "imported", CRASH),
         ("exit", "imported", "exit(4)"),
         ("raise", "imported", "laws.py:11"),
         ("hang", "built", "timeout of 1 s"),
@@ -237,7 +237,7 @@ def test_the_command_reports_a_crash_and_keeps_the_rest(tmp_path, capfd):
     runs = json.loads(done.stdout)["runs"]  # so no chatter is in it
     assert [run["status"] for run in runs] == ["failed", "failed", "ok"]
     assert runs[0]["partial"]
-    assert "controller 'crashes' failed at t = 6 s: it crashed with SIGSEGV" in done.stderr
+    assert f"controller 'crashes' failed at t = 6 s: it crashed with {CRASH}" in done.stderr
     assert "about to crash" in done.stderr and "Traceback" not in done.stderr.split("exits")[0]
     out = tmp_path / "results" / "rig"
     assert len((out / "crashes.partial.csv").read_text().splitlines()) == 7

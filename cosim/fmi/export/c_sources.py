@@ -13,8 +13,9 @@ from cosim.errors import InputError
 from cosim.files import naming
 from cosim.fmi.archive import unpack
 from cosim.fmi.binaries import binary
+from cosim.fmi.export import cross
 from cosim.fmi.export.packaging import DESCRIPTION, packed
-from cosim.fmi.platforms import FOLDERS, SUFFIX
+from cosim.fmi.platforms import FOLDERS, PLATFORM, PROCESSOR, SUFFIX, package_folder
 from cosim.units import BASE, parse_unit
 
 FMI_BASE = BASE[:8]
@@ -48,10 +49,15 @@ class SourceModel:
     """Of the default experiment, as is the step."""
 
 
-def export(model: SourceModel, path: Path) -> tuple[bytes, str | None]:
-    """The content of the FMU at `path`, and why it has only sources and no binary, if so."""
+def export(
+    model: SourceModel, path: Path, platforms: Sequence[str] = ()
+) -> tuple[bytes, str | None]:
+    """The content of the FMU at `path`, and why it has no binary for this machine, if so."""
     members = {f"sources/{name}": source for name, source in model.sources.items()}
     members[DESCRIPTION] = _model_description(model)
+    members |= cross_compiled(model.identifier, model.sources, platforms)
+    if PLATFORM in platforms:
+        return packed(members), None
     with tempfile.TemporaryDirectory(prefix="cosim-") as folder:
         draft = Path(folder, path.name)
         try:
@@ -60,8 +66,25 @@ def export(model: SourceModel, path: Path) -> tuple[bytes, str | None]:
             library = binary(draft, unpack(draft), "co_simulation").read_bytes()
         except (InputError, OSError) as error:
             return packed(members), str(error).replace(str(draft), str(path))
-    members[f"binaries/{FOLDERS[-1]}/{model.identifier}{SUFFIX}"] = library
+    members[f"binaries/{FOLDERS[PROCESSOR == 'x86_64']}/{model.identifier}{SUFFIX}"] = library
     return packed(members), None
+
+
+def cross_compiled(
+    identifier: str, sources: Mapping[str, bytes], platforms: Sequence[str]
+) -> dict[str, bytes]:
+    """What an FMU of these sources needs to run on the platforms, by its place in the archive."""
+    if not platforms:
+        return {}
+    arguments = [f"-I{package_folder('fmpy') / 'c-code'}", *(x for x in sources if x[-2:] == ".c")]
+    members = {cross.NOTICES: cross.notices()}
+    with tempfile.TemporaryDirectory(prefix="cosim-") as name, naming(folder := Path(name)):
+        for file, source in sources.items():
+            (folder / file).write_bytes(source)
+        for platform in (cross.PLATFORMS[one] for one in platforms):
+            library = cross.linked(platform, identifier, arguments, folder)
+            members[platform.member(identifier)] = library
+    return members
 
 
 def _model_description(model: SourceModel) -> bytes:

@@ -16,6 +16,7 @@ from cosim.shortage import shortage
 from cosim.simulation.actors import arguments_of
 from cosim.simulation.failure import cause_of
 from cosim.text import spelt
+from cosim.workers.worker import end_if_crashed
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ def call_here(function: Callable[..., Any], *arguments: Any) -> Any:
     except ModuleNotFoundError as error:
         raise ValueError(f"{cause_of(error)}; install it, or put it beside that file") from error
     except (ImportError, SyntaxError, TypeError, OSError) as error:
+        end_if_crashed(error)
         if shortage(error):
             raise SimulationError(cause_of(error)) from error
         raise ValueError(f"{cause_of(error)}; mend the code, or its options") from error

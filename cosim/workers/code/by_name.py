@@ -12,7 +12,7 @@ from typing import Any
 
 from cosim import __version__
 from cosim.errors import suggestion
-from cosim.files import content_hash
+from cosim.files import changed_at, content_hash
 from cosim.workers.code.states import CONTENT, PACKAGE, UNKNOWN, combined, has_changed, sources_of
 
 remembered: dict[str, str] = {}
@@ -124,5 +124,5 @@ def is_of_a_library(file: str) -> bool:
 def note_import(name: str, file: str, since: float) -> None:
     """Remember a user's module that was imported after the time `since`."""
     if name.partition(".")[0] not in _loaded and Path(file).exists():
-        edited_meanwhile = Path(file).stat().st_ctime > since
+        edited_meanwhile = changed_at(Path(file).stat()) > since
         remembered[CONTENT + file] = UNKNOWN if edited_meanwhile else content_hash(file)

@@ -13,6 +13,7 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any, NamedTuple
 
+from cosim.files import changed_at
 from cosim.workers.code.by_name import is_of_a_library, member, note_import, users_file
 
 
@@ -141,7 +142,7 @@ class PrivateImports:
             # Python's own test of a .pyc file misses an edit within a second that keeps the size.
             with suppress(OSError):
                 file, users = Path(spec.origin), not is_of_a_library(spec.origin)
-                if users and Path(spec.cached).stat().st_mtime <= file.stat().st_ctime:
+                if users and Path(spec.cached).stat().st_mtime <= changed_at(file.stat()):
                     spec.loader = _Loader(name, Source(spec.origin, file.read_bytes()))
         return spec
 

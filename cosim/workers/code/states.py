@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from cosim.files import cache_folder, content_hash, scratch_folder
+from cosim.files import cache_folder, changed_at, content_hash, scratch_folder
 
 ABSENT, UNKNOWN = "absent", ""
 """In place of a state. The second equals none."""
@@ -58,7 +58,7 @@ def data_below(folder: str, since: float) -> str:
             return uuid.uuid4().hex
         if is_data(entry.path):
             with suppress(OSError):
-                if entry.stat().st_ctime > since:
+                if changed_at(entry.stat()) > since:
                     return uuid.uuid4().hex
             stamps.append((entry.path.removeprefix(folder), state_of(STATUS + entry.path)))
     return _digest(sorted(stamps))

@@ -1,5 +1,4 @@
 /* An integrator that misbehaves in every step that ends after `fault_time`; see Fault. */
-#include <signal.h>
 #include <unistd.h>
 
 static int misbehave(Model *m, double time) {
@@ -7,7 +6,7 @@ static int misbehave(Model *m, double time) {
     int fault = time > V(fault_time) ? (int)V(fault) : 0;
     if (fault && fault < 9) LOG(m, ERROR, "fault %d of %s at t=%.1f", fault, "the specimen", time);
     switch (fault) {
-    case 1: raise(SIGSEGV);
+    case 1: *(volatile int *)8 = 0;
     case 2: for (;;) sleep(1);
     case 3: exit(0);
     case 4: case 5: case 6: case 7: return statuses[fault];

@@ -1,6 +1,5 @@
 """The steps of a build: Modelica to C with omc, C to a binary with CMake, and all into an FMU."""
 
-import os
 import shutil
 import subprocess
 import tempfile
@@ -8,7 +7,7 @@ from pathlib import Path
 
 from cosim.errors import InputError
 from cosim.files import naming
-from cosim.fmi.export.modelica import archive, runtime
+from cosim.fmi.export.modelica import archive, cross, runtime
 from cosim.fmi.export.modelica.target import PACKAGE, Target
 from cosim.shortage import raise_if_reported
 
@@ -43,6 +42,7 @@ def export(target: Target) -> str:
         _compile(cmake, tree, work, stock=target.stock)
         archive.hide_paths(tree, "*[Mm]ake*", private)
         archive.hide_library_path(tree)
+        cross.add_binaries(tree, target, work / "cross")
         output.write(archive.pack(tree, source_hash, edits))
     return warnings
 
@@ -89,7 +89,7 @@ def _compile(cmake: Path, tree: Path, work: Path, *, stock: bool) -> None:
         f"-DCMAKE_SHARED_LINKER_FLAGS={link_flags}",
     ]
     _run([cmake, "-S", sources, "-B", "build", *options], work)
-    jobs = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or str(os.cpu_count() or 1)
+    jobs = str(cross.parallel_jobs())
     _run([cmake, "--build", "build", "--target", "install", "--parallel", jobs], work)
 
 

@@ -28,6 +28,8 @@ class Target:
     fmu: Path
     tolerance: float | None = None  # None: the model's experiment annotation, or else 1e-6
     stock: bool = False  # without cosim's edits and compiler flags
+    platforms: tuple[str, ...] = ()  # to cross-compile for, beside this machine's
+    sundials: Path | None = None  # the sources of the solver, for those
 
     def __post_init__(self) -> None:
         if not MODEL_NAME.fullmatch(self.model):
