@@ -14,6 +14,7 @@ inputs:
   recirculation: recirculation
   vent_distribution: vent_distribution
   condensate: condensate
+  door_opening: door_opening
 outputs:
   cabin_temperature: cabin_temperature
   cabin_dew_point: cabin_dew_point
@@ -45,3 +46,8 @@ outputs:
   seat_temperature: seat_temperature
 parameters:
   T_start: {signal: ambient_temperature, unit: K}
+valid:
+  ambient_temperature: {min: -30 degC, max: 45 degC}
+  open_while_driving:
+    never: door_opening > 0 and vehicle_speed > 10 km/h
+    description: the air through the door does not follow the car's speed

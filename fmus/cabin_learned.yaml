@@ -1,4 +1,5 @@
 # Written by cosim identify.
+# cosim-sha256:cf5f774b288bdb120b7a24725a09d5f80fc530488d2a8ffb2f58f15669ce0390
 description: "A sum of lags, learned from 80 trips with 28,880 samples of 10 s"
 fmu: cabin_learned.fmu
 interface: cabin
@@ -15,6 +16,7 @@ inputs:
   recirculation: recirculation
   vent_distribution: vent_distribution
   condensate: condensate
+  door_opening: door_opening
 outputs:
   cabin_temperature: cabin_temperature
   cabin_dew_point: cabin_dew_point
@@ -80,37 +82,38 @@ valid:  # the range of the training data, and 2% more
   added_moisture: {min: -3.92056 g/h, max: 199.851 g/h}
   airflow: {min: -9.0045 m3/h, max: 459.005 m3/h}
   inlet_temperature: {min: -30.0808 degC, max: 47.528 degC}
-  supply_temperature: {min: -24.0018 degC, max: 78.4917 degC}
+  supply_temperature: {min: -23.9856 degC, max: 77.7183 degC}
   recirculation: {min: -0.02001 1, max: 1.02001 1}
   vent_distribution: {min: -0.02001 1, max: 1.02001 1}
-  condensate: {min: -72.9643 g/h, max: 3719.36 g/h}
-  cabin_temperature: {min: -29.5797 degC, max: 52.5391 degC}
-  cabin_dew_point: {min: -45.0378 degC, max: 28.4861 degC}
-  front_head_temperature: {min: -29.5832 degC, max: 52.7196 degC}
-  front_torso_temperature: {min: -29.5915 degC, max: 53.1427 degC}
-  front_feet_temperature: {min: -29.5703 degC, max: 52.0592 degC}
-  rear_head_temperature: {min: -29.5747 degC, max: 52.2851 degC}
-  rear_torso_temperature: {min: -29.5812 degC, max: 52.6168 degC}
-  rear_feet_temperature: {min: -29.5638 degC, max: 51.7265 degC}
-  front_head_radiant_temperature: {min: -29.6722 degC, max: 57.2541 degC}
-  front_torso_radiant_temperature: {min: -29.7523 degC, max: 61.3375 degC}
-  front_feet_radiant_temperature: {min: -29.6056 degC, max: 53.8615 degC}
-  rear_head_radiant_temperature: {min: -29.6466 degC, max: 55.9503 degC}
-  rear_torso_radiant_temperature: {min: -29.6786 degC, max: 57.5818 degC}
-  rear_feet_radiant_temperature: {min: -29.5941 degC, max: 53.2718 degC}
+  condensate: {min: -76.4605 g/h, max: 3897.58 g/h}
+  door_opening: {min: 0 1, max: 0 1}
+  cabin_temperature: {min: -29.4991 degC, max: 48.4295 degC}
+  cabin_dew_point: {min: -45.0355 degC, max: 28.3686 degC}
+  front_head_temperature: {min: -29.5005 degC, max: 48.5041 degC}
+  front_torso_temperature: {min: -29.5089 degC, max: 48.928 degC}
+  front_feet_temperature: {min: -29.5128 degC, max: 49.1284 degC}
+  rear_head_temperature: {min: -29.4791 degC, max: 47.412 degC}
+  rear_torso_temperature: {min: -29.4911 degC, max: 48.0213 degC}
+  rear_feet_temperature: {min: -29.4968 degC, max: 48.3119 degC}
+  front_head_radiant_temperature: {min: -29.6387 degC, max: 55.5485 degC}
+  front_torso_radiant_temperature: {min: -29.7179 degC, max: 59.5861 degC}
+  front_feet_radiant_temperature: {min: -29.5686 degC, max: 51.9726 degC}
+  rear_head_radiant_temperature: {min: -29.6103 degC, max: 54.1015 degC}
+  rear_torso_radiant_temperature: {min: -29.6406 degC, max: 55.6449 degC}
+  rear_feet_radiant_temperature: {min: -29.5547 degC, max: 51.2628 degC}
   front_head_air_speed: {min: -0.0182638 m/s, max: 0.930997 m/s}
   front_torso_air_speed: {min: -0.0242933 m/s, max: 1.23835 m/s}
-  front_feet_air_speed: {min: -0.0119682 m/s, max: 0.610079 m/s}
-  rear_head_air_speed: {min: -0.00915691 m/s, max: 0.466774 m/s}
+  front_feet_air_speed: {min: -0.011968 m/s, max: 0.610068 m/s}
+  rear_head_air_speed: {min: -0.00917816 m/s, max: 0.467857 m/s}
   rear_torso_air_speed: {min: -0.010658 m/s, max: 0.543294 m/s}
-  rear_feet_air_speed: {min: -0.00683897 m/s, max: 0.348616 m/s}
-  windshield_temperature: {min: -29.5087 degC, max: 48.921 degC}
-  window_temperature: {min: -29.4849 degC, max: 47.7077 degC}
-  roof_temperature: {min: -29.67 degC, max: 57.1411 degC}
-  door_temperature: {min: -29.6179 degC, max: 54.4857 degC}
-  floor_temperature: {min: -29.5251 degC, max: 49.7574 degC}
-  dashboard_temperature: {min: -29.6858 degC, max: 57.9481 degC}
-  seat_temperature: {min: -29.6315 degC, max: 55.1778 degC}
+  rear_feet_air_speed: {min: -0.00683884 m/s, max: 0.34861 m/s}
+  windshield_temperature: {min: -29.4862 degC, max: 47.7739 degC}
+  window_temperature: {min: -29.4761 degC, max: 47.2598 degC}
+  roof_temperature: {min: -29.6257 degC, max: 54.8821 degC}
+  door_temperature: {min: -29.5774 degC, max: 52.4208 degC}
+  floor_temperature: {min: -29.4891 degC, max: 47.921 degC}
+  dashboard_temperature: {min: -29.6511 degC, max: 56.1769 degC}
+  seat_temperature: {min: -29.588 degC, max: 52.9615 degC}
 signals:  # Magnus's formula
   cabin_humidity:
     formula: 100 * exp(17.625 * cabin_dew_point / (243.04 + cabin_dew_point) - 17.625 * cabin_temperature / (243.04 + cabin_temperature))

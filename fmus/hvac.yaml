@@ -23,3 +23,5 @@ outputs:
   ptc_power: ptc_power
 parameters:
   T_start: {signal: ambient_temperature, unit: K}
+valid:
+  ambient_temperature: {min: -30 degC, max: 45 degC}

@@ -5,6 +5,7 @@ Real Driving Cycles", IEEE DataPort 2020, doi:10.21227/6jr9-5235: 22 winter trip
 10 s means under the column names below. They are not part of cosim. docs/cabin.md has the method.
 """
 
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ LARGEST_AIRFLOW = 300.0  # m³/h; at first, the heater warms its coolant rather 
 COLD_START = 5.0  # K between head and ambient, at most
 WARM_AFTER = 720.0  # s
 WARMED_BY = 10.0  # K at the head
+WEATHER_AND_AIR = ["ambient_temperature", "vehicle_speed", "supply_temperature", "airflow"]
 
 
 def read_trips(path: Path) -> pd.DataFrame:
@@ -33,6 +35,7 @@ def read_trips(path: Path) -> pd.DataFrame:
 
     signals = {
         "trip": table.texts("trip"),
+        "day": table.numbers("day"),
         "time": table.numbers("time_s"),
         "heat": 1000 * table.numbers("heater_can_kw"),
         "vehicle_speed": table.numbers("speed_kmh"),
@@ -41,7 +44,9 @@ def read_trips(path: Path) -> pd.DataFrame:
         "front_head_temperature": mean_of("t_head"),
         "front_feet_temperature": mean_of("t_footwell"),
     }
-    return pd.DataFrame(signals).set_index("time")
+    trips = pd.DataFrame(signals).set_index("time")
+    airflow = trips.heat / heat_per_airflow(trips).clip(lower=0.1)
+    return trips.assign(airflow=airflow.clip(0, LARGEST_AIRFLOW))
 
 
 def heat_per_airflow(conditions: Any) -> Any:
@@ -58,10 +63,8 @@ def simulate(inputs: dict[str, Any], duration: float, **keys: Any) -> pd.DataFra
 
 def replay(trip: pd.DataFrame) -> dict[str, float]:
     """Give the model a trip's weather, vent temperatures and heat, and compare the warm-ups."""
-    airflow = (trip.heat / heat_per_airflow(trip).clip(lower=0.1)).clip(0, LARGEST_AIRFLOW)
-    inputs = trip[["ambient_temperature", "vehicle_speed", "supply_temperature"]]
     model = simulate(
-        inputs.assign(airflow=airflow).to_dict(),
+        trip[WEATHER_AND_AIR].to_dict(),
         float(trip.index[-1]),
         parameters={"T_start": f"{trip[ZONES].iloc[0].mean()} degC"},
     )
@@ -72,6 +75,7 @@ def replay(trip: pd.DataFrame) -> dict[str, float]:
         run.index[run.front_head_temperature >= warm].min() / 60 for run in (trip, model)
     )
     return {
+        "held out": trip.day.iloc[0] % 2 == 0,
         "ambient [degC]": trip.ambient_temperature.mean(),
         "car [min]": car_minutes,
         "model [min]": model_minutes,
@@ -79,6 +83,30 @@ def replay(trip: pd.DataFrame) -> dict[str, float]:
         "feet RMSE [K]": feet,
         "head bias [K]": error.front_head_temperature.mean(),
     }
+
+
+def fit(trips: pd.DataFrame) -> str:
+    """Fit the cabin's light parts to the warm-ups of the odd days, at the head."""
+    units = dict.fromkeys([*ZONES, *WEATHER_AND_AIR, "start"], "degC")
+    units |= {"vehicle_speed": "km/h", "airflow": "m3/h", "time": "s"}
+    odd = trips[trips.day % 2 == 1].assign(start=lambda rows: rows[ZONES].mean(axis=1))
+    table = odd.reset_index()[["trip", *units]]
+    inputs = dict.fromkeys(WEATHER_AND_AIR, 20)
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / "warm_ups.csv"
+        named = table.rename(columns={name: f"{name} [{unit}]" for name, unit in units.items()})
+        named.to_csv(file, index=False)
+        return cosim.calibrate(
+            {"plant": "cabin", "inputs": inputs, "duration": 60, "step": 10, "sample_period": 10},
+            to=file,
+            group="trip",
+            window=f"0..{WARM_AFTER} s",
+            match="front_head_temperature",
+            drive={"parameters.T_start": "start"},
+            vary={"parameters.air.fittings": "2000..40000"},
+            overrides={"parameters.air.fittings": 3000},
+            jobs=1,
+        ).summary()
 
 
 def heat_needed(warm: pd.Series, duration: float) -> float:
@@ -94,21 +122,23 @@ def heat_needed(warm: pd.Series, duration: float) -> float:
 
 @click.command()
 @click.argument("path", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-def main(path: Path) -> None:
+@click.option("--fit", "fits", is_flag=True, help="Fit the warm-up instead.")
+def main(path: Path, fits: bool) -> None:
     """Print the warm-up of each cold start, and the heat that keeps the cabin warm."""
     trips = read_trips(path)
-    warm_ups = pd.DataFrame(
-        {
-            name: replay(trip)
-            for name, trip in trips.groupby("trip")
-            if (trip.front_head_temperature - trip.ambient_temperature).iloc[0] <= COLD_START
-        }
-    ).T
-    warm_ups.loc["median"] = warm_ups.median()
+    cold = trips.groupby("trip").filter(
+        lambda trip: (trip.front_head_temperature - trip.ambient_temperature).iloc[0] <= COLD_START
+    )
+    if fits:
+        click.echo(fit(cold))
+        return
+    each = pd.DataFrame({name: replay(trip) for name, trip in cold.groupby("trip")}, dtype=float).T
+    medians = {"median": each.median(), "median, held out": each[each["held out"] == 1].median()}
+    warm_ups = pd.concat([each, pd.DataFrame(medians).T])
     click.echo(f"Cold starts, with the minutes until the head is {WARMED_BY:g} K warmer")
     click.echo(warm_ups.round(1).to_string())
 
-    warm = trips[trips.index >= WARM_AFTER].mean(numeric_only=True)
+    warm = trips[trips.index >= WARM_AFTER].drop(columns=["trip", "day", "airflow"]).mean()
     difference = warm[ZONES].mean() - warm.ambient_temperature
     click.echo(f"\nMeans once warm\n{warm.round(1).to_string()}\n")
     click.echo("Heat per kelvin between cabin and ambient")

@@ -34,6 +34,8 @@ inputs:
     {unit: "1", min: 0, max: 1, default: 0, description: 0 is tri-level and 1 is face vents}
   condensate:
     {unit: g/h, min: 0, max: 20000, default: 0, description: Water drained by an evaporator}
+  door_opening:
+    {unit: "1", min: 0, max: 1, default: 0, description: 0 is shut and 1 is one door wide open}
 
 outputs:
   cabin_temperature: {unit: degC, description: Mean temperature of the cabin air}
@@ -134,7 +136,7 @@ derived:
     unit: delta_K
     needs: [windshield_temperature, cabin_dew_point]
 
-headline: [time_to_comfort, electrical_energy]
+headline: [time_to_comfort, time_fogged, electrical_energy]
 
 metrics:
   time_to_comfort:

@@ -46,8 +46,9 @@ def mass_flow(frame):
         {"solar_irradiance": 900, "supply_temperature": 10, "vent_distribution": 0.7},
         {"airflow": 0, "vehicle_speed": 0, "solar_irradiance": 500},
         {"airflow": 0, "ambient_temperature": -25, "occupants": 4},
+        {"door_opening": 0.2, "vehicle_speed": 0},
     ],
-    ids=["fogging", "sun", "parked", "mist"],
+    ids=["fogging", "sun", "parked", "mist", "door"],
 )
 def test_the_cabin_conserves_energy(changes):
     record = ["stored_heat", "envelope_loss", "sunlight", "liquid_water"]
@@ -70,7 +71,7 @@ def test_the_cabin_conserves_water_while_the_glass_fogs_and_clears():
             "added_moisture": {"0 s": 500, "3 min": 0},
             "condensate": {"0 s": 0, "3 min": 150},
         },
-        duration="15 min",
+        duration="17 min",
         sample_period="0.5 s",
         record=["stored_water", "vented_water", "waterOnGlass"],
     )
@@ -80,6 +81,18 @@ def test_the_cabin_conserves_water_while_the_glass_fogs_and_clears():
     assert change(frame.stored_water) == pytest.approx(kept, abs=2e-4 * added[-1])
     assert frame.waterOnGlass.max() > 5e-3
     assert 0 <= frame.waterOnGlass.iloc[-1] < frame.waterOnGlass.max() / 2
+
+
+def test_an_open_door_lets_the_warm_air_out_by_buoyancy():
+    stop = {"vehicle_speed": 0, "door_opening": {"0 s": 0, "20 min": 1, "21 min": 0}}
+    frame = cabin(stop, record=["doorway.exchange"])
+    air = frame.cabin_temperature
+    assert air[1260] < air[1200] - 8 and air[1800] > air[1200] - 2
+    # The textbook's flow through a doorway of 0.9 m by 1 m. The breeze adds a little.
+    lift = (air[1230] + 10) / (273.15 + (air[1230] - 10) / 2)
+    flow = 0.6 / 3 * 0.9 * (9.81 * lift) ** 0.5
+    assert flow < frame["doorway.exchange"][1230] < 1.06 * flow
+    assert frame["doorway.exchange"].loc[:1170].max() == 0
 
 
 def test_water_that_cold_air_cannot_hold_turns_into_mist_until_the_heater_clears_it():

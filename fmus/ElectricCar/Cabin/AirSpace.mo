@@ -2,7 +2,9 @@ within ElectricCar.Cabin;
 model AirSpace "The six air zones, and the air that moves through and between them"
   parameter Units.Temperature start_temperature "Temperature at the start";
   parameter Units.Volume volume = 2.6 "Free volume (estimate)";
-  parameter Units.HeatCapacity fittings = 3000 "Light parts that follow the air at once (estimate)";
+  parameter Units.HeatCapacity fittings = 16700
+    "Light parts that follow the air at once (calibrated by scripts/cabin_plausibility.py)";
+  parameter Units.Ratio footwell_fittings = 0.05 "Their share at the feet, which warm first";
   parameter Units.Ratio entrainment = 0.8
     "Air swapped between neighbours per supplied air (estimate)";
   parameter Units.ThermalConductance still_mixing = 4 "Between neighbours in still air (estimate)";
@@ -10,6 +12,7 @@ model AirSpace "The six air zones, and the air that moves through and between th
   parameter Units.Time stirring = 8 "Time in which the air speeds follow the blower (estimate)";
   constant Units.Ratio size[Zones.count] = {0.18, 0.24, 0.15, 0.15, 0.18, 0.10}
     "Share of the volume";
+  constant Units.Ratio footwell[Zones.count] = {0, 0, 1, 0, 0, 1} "1 for the zones at the feet";
   constant Units.Ratio cracks[Zones.count] = {0.1, 0.2, 0.35, 0.05, 0.1, 0.2}
     "Share of the leakage";
   constant Units.Ratio next_outward[Zones.count, Zones.count] = [
@@ -31,14 +34,14 @@ model AirSpace "The six air zones, and the air that moves through and between th
   input Units.MassFlowRate supply[Zones.count] "Air blown into each zone";
   input Units.Temperature supply_temperature "Of that air";
   input Units.Ratio recirculation "Share of it that returns to the HVAC unit";
-  input Units.MassFlowRate leakage "Outside air that enters and leaves through the seals";
+  input Units.MassFlowRate leakage "Outside air that enters and leaves through seals and door";
   input Units.Temperature ambient "Outside air";
   input Units.Power gain[Zones.count] "Other heat into each zone";
   input Units.Velocity steady_speed[Zones.count] "Air speeds that the outlets would keep up";
 
   Interfaces.HeatPort port[Zones.count] "To the surfaces"
     annotation(Placement(transformation(extent = {{-110, -10}, {-90, 10}})));
-  Thermal.Lump zone[Zones.count](capacity = (mass*MoistAir.heat_capacity + fittings)*size,
+  Thermal.Lump zone[Zones.count](capacity = mass*MoistAir.heat_capacity*size + fittings*furnished,
     each start_temperature = start_temperature) "Air"
     annotation(Placement(transformation(extent = {{-10, 30}, {10, 50}})));
   Units.Velocity speed[Zones.count](each start = 0, each fixed = true, each nominal = 10)
@@ -50,6 +53,8 @@ model AirSpace "The six air zones, and the air that moves through and between th
     + (1 - recirculation)*zone[Zones.rear_torso].temperature
     "Mean of the returned and the exhausted air";
 protected
+  parameter Units.Ratio furnished[Zones.count] = size.*(footwell_fittings*footwell/(size*footwell)
+    + (1 - footwell_fittings)*(1 .- footwell)/(1 - size*footwell)) "Share of the fittings";
   constant Integer upper[4] = {Zones.front_head, Zones.front_torso, Zones.rear_head,
     Zones.rear_torso} "Zones that have another below them, which is the next in order";
   Units.ThermalConductance mixing = still_mixing + entrainment*MoistAir.heat_capacity*sum(supply)

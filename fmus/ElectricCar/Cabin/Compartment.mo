@@ -22,6 +22,7 @@ partial model Compartment "The cabin. Every output follows from states alone,
   input Units.Ratio vent_distribution(start = 0) "0 is tri-level, 1 is face vents only";
   input Units.MassFlowRate condensate(start = 0)
     "Water that an evaporator takes from the supplied air";
+  input Units.Ratio door_opening(start = 0) "0 is shut, and 1 is one door wide open";
 
   output Units.Temperature front_head_temperature = air.zone[Zones.front_head].temperature "Air";
   output Units.Temperature front_torso_temperature = air.zone[Zones.front_torso].temperature "Air";
@@ -108,6 +109,9 @@ partial model Compartment "The cabin. Every output follows from states alone,
     ambient = ambient_temperature, gain = people.heat + mist.heat*air.size
     - {outlets.demisting, 0, 0, 0, 0, 0}, steady_speed = outlets.speed) "Air zones"
     annotation(Placement(transformation(extent = {{20, 5}, {40, 25}})));
+  Doorway doorway(opening = Smooth.share(door_opening), inside = air.mean_temperature,
+    outside = ambient_temperature) "One door"
+    annotation(Placement(transformation(extent = {{20, -60}, {40, -40}})));
   Dew mist(temperature = cabin_temperature, humidity_ratio = humidity_ratio,
     transfer = air.mass/Corners.mist) "Water that the air cannot hold"
     annotation(Placement(transformation(extent = {{100, -60}, {120, -40}})));
@@ -121,7 +125,7 @@ partial model Compartment "The cabin. Every output follows from states alone,
     *(supply_temperature - air.leaving_temperature)
     "Heat that the supplied air leaves in the cabin";
   Units.Power envelope_loss = windshield.loss + window.loss + roof.loss + door.loss + floor.loss
-    + air.leakage_loss "Heat through walls and seals";
+    + air.leakage_loss "Heat through walls, seals and the door";
   Units.Power sunlight = aperture*solar_irradiance "Sunlight through the glass";
   Units.Mass water_on_glass = windshield.film.mass + window.film.mass "Fog and frost";
   Units.Mass liquid_water = water_on_glass + mist.mass "On the glass and as mist";
@@ -151,8 +155,8 @@ protected
   Units.Velocity air_speed[Zones.count] = {max(air.speed[i], 0) for i in 1:Zones.count}
     "Free of solver noise";
   Units.MassFlowRate mass_flow = max(airflow, 0)*MoistAir.density(inlet_temperature) "Supplied air";
-  Units.MassFlowRate leakage = (leakage_at_rest + leakage_area*abs(vehicle_speed))
-    *MoistAir.density(ambient_temperature) "Outside air through the seals";
+  Units.MassFlowRate leakage = (leakage_at_rest + leakage_area*abs(vehicle_speed)
+    + doorway.exchange)*MoistAir.density(ambient_temperature) "Outside air through seals and door";
   Units.Ratio ambient_humidity_ratio = MoistAir.humidityRatio(ambient_temperature, ambient_humidity)
     "Water in the outside air";
   Units.Pressure vapour_pressure = MoistAir.vapourPressure(humidity_ratio) "In the cabin";

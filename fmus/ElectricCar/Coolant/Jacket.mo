@@ -1,5 +1,5 @@
 within ElectricCar.Coolant;
-model Jacket "A channel in which the coolant approaches the temperature of a wall; it stores no heat"
+model Jacket "A channel in which the coolant approaches a wall's temperature; it stores no heat"
   input Units.ThermalConductance conductance "Between coolant and wall";
   Interfaces.CoolantInlet inlet "Coolant before"
     annotation(Placement(transformation(extent = {{-110, -10}, {-90, 10}})));

@@ -10,7 +10,7 @@ model ResistiveWarmUp "The HVAC unit's PTC heater warms the cabin from -7 degC"
     vehicle_speed = 14, solar_irradiance = 0, occupants = 1, added_moisture = 0,
     airflow = hvac.airflow, inlet_temperature = hvac.inlet_temperature,
     supply_temperature = hvac.supply_temperature, recirculation = 0, vent_distribution = 0,
-    condensate = hvac.condensate) "The cabin"
+    condensate = hvac.condensate, door_opening = 0) "The cabin"
     annotation(Placement(transformation(extent = {{20, -10}, {40, 10}})));
   output Units.Temperature cabin_temperature = cabin.cabin_temperature "Mean of the air";
   annotation(Icon(graphics = {

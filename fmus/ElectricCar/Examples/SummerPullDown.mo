@@ -15,7 +15,7 @@ model SummerPullDown "The reversible circuit cools a sunlit cabin from 35 degC"
     vehicle_speed = 14, solar_irradiance = 700, occupants = 2, added_moisture = 0,
     airflow = circuit.delivered_airflow, inlet_temperature = inlet,
     supply_temperature = circuit.supply_temperature, recirculation = recirculation,
-    vent_distribution = 1, condensate = circuit.condensate) "The cabin"
+    vent_distribution = 1, condensate = circuit.condensate, door_opening = 0) "The cabin"
     annotation(Placement(transformation(extent = {{20, -10}, {40, 10}})));
   output Units.Temperature cabin_temperature = cabin.cabin_temperature "Mean of the air";
   annotation(Icon(graphics = {

@@ -8,7 +8,7 @@ model FrostingCoil "An outdoor exchanger in cross flow, with one even layer of f
   parameter Units.Density lightest_frost = 130
     "Bounds Hayashi's formula below -6 degC, as frost packs while it ages (assumed)";
 
-  Units.Mass frost_mass(start = 0, fixed = true, nominal = 1) "Frost on the coil";
+  Units.Mass frost_mass(start = 0, fixed = true, nominal = 0.01) "Frost on the coil";
   Units.Length thickness(start = 0, fixed = true, nominal = 1e-3) "Of the frost";
   Units.Ratio closure = 2*max(thickness, 0)/fin_gap "Share of the gap that the frost fills";
   Units.Ratio resistance = 1/(1 - closure + Smooth.ramp(closure - 1 + Widths.gap, Widths.gap))^3

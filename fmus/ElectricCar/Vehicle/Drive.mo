@@ -45,7 +45,8 @@ partial model Drive "A car on the road, with its drive unit and brakes"
     "What the battery cannot take goes into the friction brakes";
   Units.Power road_power = (road.rolling + road.drag + road.climbing)*road.speed "Road load";
   Units.Power loss = loss_share*(sqrt(shaft_power^2 + Corners.power^2) - Corners.power)
-    + copper_loss*shaft_power^2/(road.speed^2 + Corners.creep^2) + spin_loss*road.speed "Drive unit";
+    + copper_loss*shaft_power^2/(road.speed^2 + Corners.creep^2) + spin_loss*road.speed
+    "Of the drive unit";
   Units.Power ambient_loss = outside.port.heat_flow "From the drive unit";
   Units.Energy stored_energy = road.kinetic_energy + drive_unit.energy "Motion and heat";
 protected
