@@ -7,7 +7,7 @@ from pathlib import Path
 from cosim.check import charts, findings
 from cosim.check.verdict import Verdict
 from cosim.files.folder import OutputFolder, source_of
-from cosim.report import files, page
+from cosim.report import files, page, painter
 from cosim.report.grid import Cell, Grid
 from cosim.report.listing import short_labels
 from cosim.report.messages import shortened
@@ -45,8 +45,6 @@ def retract(root: Path, asked: Iterable[str]) -> None:
 
 
 def _pictures(verdict: Verdict, out: OutputFolder) -> list[str]:
-    from cosim.report.picture import as_png
-
     names: list[str] = []
     for check, (_, stem) in zip(verdict.runs, files.stems(verdict.result), strict=True):
         failed = charts.failed_charts(check)
@@ -56,7 +54,7 @@ def _pictures(verdict: Verdict, out: OutputFolder) -> list[str]:
             names.append(f"tubes/{stem.removeprefix('runs/')}{f'~{part + 1}' if part else ''}.png")
             shown = failed[start : start + CHARTS_IN_PICTURE]
             title = verdict.result.scenario.name
-            out.write(names[-1], as_png(title, "Curves that left their tubes", shown))
+            out.write(names[-1], painter.as_png(title, "Curves that left their tubes", shown))
     return names
 
 

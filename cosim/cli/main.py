@@ -1,5 +1,7 @@
 """The entry point: finds sub-commands without importing the others, and sets the exit status."""
 
+import atexit
+import gc
 import importlib
 import signal
 from importlib.metadata import entry_points
@@ -47,6 +49,10 @@ class Commands(click.Group):
         return command
 
     def main(self, *arguments: Any, **options: Any) -> Any:
+        # Imports make many objects and no garbage. Searching them, now and again at the exit,
+        # would take a sixth of a short command's time.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
         streams.protect()
         return super().main(*arguments, **options)
 

@@ -12,6 +12,7 @@ import click
 from cosim.cli.main import FAILED, MISSED
 from cosim.cli.options import Request, print_json, scenario_options
 from cosim.cli.saving import JOURNAL, Saver, claim_folders
+from cosim.report import painter
 
 if TYPE_CHECKING:
     from cosim.result import Result
@@ -53,6 +54,8 @@ def command(
     request: Request, traces: bool | None, half_step: bool, real_time: float | None, row: int | None
 ) -> None:
     """Run scenario files, folders, shipped names, FMUs or SSPs. An interrupted sweep resumes."""
+    request.start_workers()
+    click.get_current_context().with_resource(painter.standing_by())
     scenarios = request.scenarios(row)
     folders = {one.name: request.folder(one, several=len(scenarios) > 1) for one in scenarios}
     claim_folders(scenarios, folders, traces=traces)

@@ -3,8 +3,8 @@
 import colorsys
 import functools
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,8 @@ TIME = "time [s]"
 LONG_TIME = 3 * 3600
 MOST_EVENTS = 40
 """More event lines than this would hide the curves."""
+PIXELS = 1320
+"""The width of a picture."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +64,9 @@ class Band:
     group: str = ""
     label: str = ""
     held: bool = False
+
+
+Part = TypeVar("Part", Line, Band)
 
 
 @dataclass(frozen=True)
@@ -102,6 +107,13 @@ class Chart:
     shadings: Sequence[Shading] = ()
     low: bool = False
     """Whether a page gives it less height."""
+
+    def as_seen(self) -> "Chart":
+        """Without the rows of its curves that nobody could see in a picture."""
+        buckets = PIXELS if self.wide else PIXELS // 2
+        lines = [_thinned(x, ["y"], buckets) if x.style in DASHES else x for x in self.lines]
+        bands = [_thinned(band, ["low", "high"], buckets) for band in self.bands]
+        return replace(self, lines=lines, bands=bands)
 
     @property
     def has_clock(self) -> bool:
@@ -171,10 +183,6 @@ def telling_rows(curves: Sequence[Array], buckets: int) -> NDArray[np.intp]:
     return np.unique(np.minimum(np.concatenate(rows), count - 1))
 
 
-def thinned(part: Line | Band, buckets: int) -> list[Array]:
-    """The x and the curves of a line or a band, without the points that nobody could see."""
-    curves = [part.y] if isinstance(part, Line) else [part.low, part.high]
-    if isinstance(part, Line) and part.style not in DASHES:
-        return [part.x, *curves]
-    rows = telling_rows(curves, buckets)
-    return [values[rows] for values in (part.x, *curves)]
+def _thinned(part: Part, curves: Sequence[str], buckets: int) -> Part:
+    rows = telling_rows([getattr(part, name) for name in curves], buckets)
+    return replace(part, **{name: getattr(part, name)[rows] for name in ("x", *curves)})

@@ -4,7 +4,7 @@ import base64
 from collections.abc import Sequence
 
 from cosim.outcome import Outcome
-from cosim.report import given, grid, moves, page, sweep_page, verdict
+from cosim.report import given, grid, moves, page, painter, sweep_page, verdict
 from cosim.report.charts import Chart
 from cosim.report.messages import messages
 from cosim.report.page import Html
@@ -27,8 +27,6 @@ def charts_of(result: Outcome) -> list[Chart]:
 
 def as_png(result: Outcome, charts: Sequence[Chart]) -> bytes:
     """The content of `plot.png`. Inputs that are constant are left to the page."""
-    from cosim.report import picture
-
     scenario, table = result.scenario, verdict.requirements(result)
     shown = charts[:MOST_IN_PICTURE] if scenario.swept else [x for x in charts if not x.low]
     lines = [verdict.subtitle(scenario)]
@@ -39,7 +37,7 @@ def as_png(result: Outcome, charts: Sequence[Chart]) -> bytes:
     lines += (f"Requirement {name}: {'; '.join(parts)}" for name, parts in said.items())
     if scenario.swept and len(shown) < len(charts):
         lines.append(f"The first {len(shown)} of {len(charts):,} plots")
-    return picture.as_png(scenario.name, "\n".join(filter(None, lines)), shown or charts)
+    return painter.as_png(scenario.name, "\n".join(filter(None, lines)), shown or charts)
 
 
 def as_html(result: Outcome, charts: Sequence[Chart], *first: Html) -> str:

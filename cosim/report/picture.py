@@ -29,18 +29,18 @@ from cosim.report.charts import (
     DASHES,
     FAINT,
     INK,
+    PIXELS,
     RULE,
     SHAPES,
     Chart,
     Line,
     groups,
     shape,
-    thinned,
 )
 from cosim.report.text import clock, printable
 
 DPI = 110
-WIDTH, HEAD, ROW = 12.0, 0.8, 2.5
+WIDTH, HEAD, ROW = PIXELS / DPI, 0.8, 2.5
 LEFT, RIGHT, ABOVE, BELOW, GAP = 0.7, 0.25, 0.38, 0.47, 0.2
 BAND_OPACITY = 0.14
 LINE, LONGEST_LINE, MOST_LINES = 0.18, 150, 12
@@ -144,7 +144,7 @@ def _draw(
     inner = (width - LEFT - RIGHT, ROW - above - BELOW)
     corner = (left + LEFT) / across, 1 - (top + ROW - BELOW) / up
     axes = figure.add_axes((*corner, inner[0] / across, inner[1] / up))
-    _plot(axes, chart, buckets=int(inner[0] * DPI))
+    _plot(axes, chart)
     axes.set_title("", y=1)  # A title that has a place is not measured against the ticks,
     for axis, ticks in ((axes.xaxis, 12 if chart.wide else 7), (axes.yaxis, 6)):
         axis.set_label_coords(0, 0)  # nor is a label.
@@ -168,13 +168,12 @@ def _draw(
         axes.set_xticks(range(0, len(names), every), names[::every])
 
 
-def _plot(axes: Axes, chart: Chart, buckets: int) -> None:
+def _plot(axes: Axes, chart: Chart) -> None:
     for band in chart.bands:
-        x, low, high = thinned(band, buckets)
         axes.fill_between(
-            x,
-            low,
-            high,
+            band.x,
+            band.low,
+            band.high,
             step="post" if band.held else None,
             color=band.color,
             alpha=BAND_OPACITY,
@@ -191,7 +190,7 @@ def _plot(axes: Axes, chart: Chart, buckets: int) -> None:
             spans, (0, 1), transform=across, color=shading.color, alpha=alpha, linewidth=1
         )
     for position, line in enumerate(chart.lines):
-        _curve(axes, line, buckets, position if chart.has_shapes else None)
+        _curve(axes, line, position if chart.has_shapes else None)
     if chart.y_range:
         axes.set_ylim(chart.y_range)
     ends = [end for line in chart.lines if len(line.x) for end in line.x[[0, -1]]]
@@ -199,9 +198,9 @@ def _plot(axes: Axes, chart: Chart, buckets: int) -> None:
         axes.set_xlim(min(ends), max(ends))
 
 
-def _curve(axes: Axes, line: Line, buckets: int, position: int | None) -> None:
+def _curve(axes: Axes, line: Line, position: int | None) -> None:
     """With a `position`, it carries a few of its colour's shapes, beside those of the others."""
-    x, y = thinned(line, buckets)
+    x, y = line.x, line.y
     look = _look(line.color, line.style, shaped=position is not None)
     if line.style not in DASHES:
         look["markersize"] = look.get("markersize", 6) * line.size

@@ -84,6 +84,7 @@ def serve(folder: str) -> None:
     if sys.platform == "win32":
         windows.prepare_for_the_end()
     _server = server = Server(Path(folder))
+    gc.disable()
     for module in PRELOADED:
         importlib.import_module(module)
     sys.breakpointhook = _no_debugger
@@ -91,6 +92,7 @@ def serve(folder: str) -> None:
         str(Path(folder).parent), str(Path(folder).resolve().parent), str(cache_folder())
     )
     gc.freeze()
+    gc.enable()
     server.send(READY)
     while request := receive(server.requests):
         try:

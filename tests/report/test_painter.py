@@ -1,0 +1,39 @@
+"""The second process that draws a command's pictures."""
+
+import subprocess
+import sys
+
+import numpy as np
+
+from cosim.report.charts import Band, Chart, Line
+
+SCRIPT = """
+import sys
+import numpy as np
+from cosim.report import painter
+from cosim.report.charts import Chart, Line
+
+x = np.arange(50_000.0)
+content = "Title", "Below it", [Chart("Level", "m", "time [s]", [Line(x, np.sin(x / 999))])]
+with painter.standing_by():
+    first, second = painter.as_png(*content), painter.as_png(*content)
+    assert "matplotlib" not in sys.modules
+    painter._painter.kill()
+    here = painter.as_png(*content)
+assert first == second == here and here.startswith(b"\\x89PNG")
+"""
+
+
+def test_it_draws_what_the_command_would_and_its_death_loses_no_picture():
+    subprocess.run([sys.executable, "-c", SCRIPT], check=True, timeout=120)
+
+
+def test_a_picture_gets_few_rows_but_each_peak_and_each_point():
+    x, y = np.arange(100_000.0), np.zeros(100_000)
+    y[54_321], y[77_777] = 5, -3
+    lines = [Line(x, y), Line(x, y, style="points")]
+    seen = Chart("", "", "", lines, [Band(x, y - 1, y + 1)]).as_seen()
+    (curve, points), (band,) = seen.lines, seen.bands
+    assert len(curve.x) < 3000 and len(band.x) < 3000 and len(points.x) == len(x)
+    assert (curve.x[curve.y.argmax()], curve.x[curve.y.argmin()]) == (54_321, 77_777)
+    assert (band.low.min(), band.high.max(), band.x[-1]) == (-4, 6, x[-1])
