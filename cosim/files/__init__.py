@@ -16,7 +16,9 @@ from pathlib import Path
 from cosim.errors import DISK_FULL
 
 if sys.platform == "win32":
-    from cosim.files.windows import replace as _replace
+    from cosim.files import windows
+
+    _replace = windows.replace
 else:
     _replace = os.replace
 
@@ -70,18 +72,21 @@ def zipped(members: Mapping[str, bytes], comment: str = "") -> bytes:
 def content_hash(path: Path | str) -> str:
     """The SHA-256 of a file, which is read again only when it has changed."""
     status = os.stat(path)  # noqa: PTH116 (making a Path takes longer than all the rest)
-    return _hash(str(path), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    changed = changed_at(path, status)
+    return _hash(str(path), status.st_ino, status.st_size, status.st_mtime_ns, changed)
 
 
 @functools.lru_cache(maxsize=1024)
-def _hash(path: str, *_version: int) -> str:
+def _hash(path: str, *_version: float) -> str:
     with Path(path).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def changed_at(status: os.stat_result) -> float:
-    """When a file was last changed or put in its place. On Windows, `st_ctime` is its creation."""
-    return max(status.st_ctime, status.st_mtime) if sys.platform == "win32" else status.st_ctime
+def changed_at(path: Path | str, status: os.stat_result | None = None) -> float:
+    """When a file was last changed, which unlike its date cannot be set back."""
+    if sys.platform == "win32":
+        return windows.changed_at(path)
+    return (status or os.stat(path)).st_ctime  # noqa: PTH116
 
 
 def way_to(path: Path, start: Path = Path()) -> Path:

@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 from cosim.errors import InputError
-from cosim.files import cache_folder, content_hash, naming, replacing, write_text
+from cosim.files import cache_folder, changed_at, content_hash, naming, replacing, write_text
 
 DESCRIPTION = "modelDescription.xml"
 SYSTEM_DESCRIPTION = "SystemStructure.ssd"
@@ -74,13 +74,13 @@ def _files(path: Path, _entry: Path) -> dict[str, zipfile.ZipInfo]:
 def _checksum(file: str) -> int | None:
     try:
         status = os.stat(file)  # noqa: PTH116 (making a Path takes longer than all the rest)
-        return _crc(file, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        return _crc(file, status.st_ino, status.st_size, changed_at(file, status))
     except OSError:
         return None
 
 
 @functools.lru_cache(maxsize=MOST_MEMBERS)
-def _crc(file: str, *_version: int) -> int:
+def _crc(file: str, *_version: float) -> int:
     checksum = 0
     with Path(file).open("rb") as opened:
         while block := opened.read(MIB):

@@ -18,8 +18,10 @@ from concurrent.futures import ThreadPoolExecutor
 here = pathlib.Path(__file__).parent
 def read(name="gain.json"): return json.loads((here / name).read_text())
 def read_in_c(path):
-    libc, text = ctypes.CDLL(None), ctypes.create_string_buffer(9)
-    libc.read(file := libc.open(str(path).encode(), 0), text, 9), libc.close(file)
+    libc, text = ctypes.CDLL("msvcrt" if os.name == "nt" else None), ctypes.create_string_buffer(9)
+    names = ("_wopen", "_read", "_close") if os.name == "nt" else ("open", "read", "close")
+    file = libc[names[0]](str(path) if os.name == "nt" else os.fsencode(path), 0)
+    libc[names[1]](file, text, 9), libc[names[2]](file)
     return float(text.value)
 {top}
 class Law(cosim.Controller):
@@ -35,7 +37,8 @@ class Law(cosim.Controller):
 
 
 def law(gain, top="", heeded="context.seed == 2"):
-    return LAW.format(top=top, gain=gain, heeded=heeded)
+    code = LAW.format(top=top, gain=gain, heeded=heeded)
+    return code.encode("ascii", "backslashreplace").decode()  # the same in every encoding
 
 
 @pytest.fixture(autouse=True)

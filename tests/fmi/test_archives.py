@@ -18,7 +18,7 @@ from cosim.fmi import archive
 def cache(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("cache")
     monkeypatch.setenv("COSIM_CACHE", str(folder))
-    return folder / "fmus"
+    return archive._root(str(folder))
 
 
 def test_the_cache_is_keyed_by_content(tmp_path):
@@ -91,7 +91,7 @@ def test_an_absurd_size_is_refused_before_anything_is_unzipped(tmp_path, cache, 
         contents.getinfo("resources/zeros").file_size = size
     with pytest.raises(InputError, match=r"would unzip to [\d,]+ MiB; the limit"):
         fmi.describe(path)
-    assert not cache.exists()
+    assert not any(cache.glob("*"))
 
 
 @pytest.mark.parametrize(
@@ -110,7 +110,10 @@ def test_other_files_are_refused(tmp_path, content, cause):
 
 
 def test_a_missing_file_and_a_folder_are_refused(tmp_path):
-    for path, cause in [(tmp_path / "none.fmu", "No such file"), (tmp_path, "directory")]:
+    for path, cause in [
+        (tmp_path / "none.fmu", "No such file|not found|cannot find"),
+        (tmp_path, "directory|denied"),
+    ]:
         with pytest.raises(InputError, match=cause):
             fmi.describe(path)
 

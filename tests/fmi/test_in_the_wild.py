@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from specimens import CRASH, Fault, compile_library, specimen
+from specimens import CRASH, FOREIGN, Fault, compile_library, specimen
 
 import cosim
 from cosim import InputError
@@ -193,11 +193,11 @@ def test_a_library_is_named_and_then_found_on_its_path_or_in_the_fmu():
     assert values(run(specimen("needy", 3, flags=flags, files=beside)), "from_library")[0] == 9
 
 
-def test_windows_binaries_alone_are_refused_with_what_the_fmu_holds():
+def test_foreign_binaries_alone_are_refused_with_what_the_fmu_holds():
     with pytest.raises(
-        InputError, match=r"no binary for this .*holds binaries for win64 and no sources"
+        InputError, match=rf"no binary for this .*holds binaries for {FOREIGN} and no sources"
     ):
-        run(specimen("lag", binary="win64"), inputs={"u": 1})
+        run(specimen("lag", binary=FOREIGN), inputs={"u": 1})
 
 
 def test_invalid_xml_a_missing_function_and_a_claim_to_need_a_tool_do_no_harm():

@@ -4,7 +4,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from specimens import specimen
+from specimens import FOREIGN, specimen
 
 import cosim
 from cosim import InputError, fmi
@@ -79,7 +79,7 @@ def test_a_build_description_is_followed(drive, empty_cache):
 
 @pytest.mark.parametrize("version", [2, 3])
 def test_sources_are_compiled_once(drive, capfd, empty_cache, version):
-    path = specimen("gain", version, binary="win64", sources=True)
+    path = specimen("gain", version, binary=FOREIGN, sources=True)
     for _ in range(2):
         assert drive(path, ["y"], inputs={"u": 2})["y"][-1] == 2
     printed = capfd.readouterr()
@@ -87,7 +87,7 @@ def test_sources_are_compiled_once(drive, capfd, empty_cache, version):
 
 
 def test_a_damaged_build_is_made_again_from_mended_sources(drive, empty_cache):
-    path = specimen("gain", binary="win64", sources=True)
+    path = specimen("gain", binary=FOREIGN, sources=True)
     fmi.prepare(path, None)
     folder = archive.unpack(path)
     for file in (*folder.glob(f"compiled/*/*{SUFFIX}"), *folder.glob("sources/*.c")):

@@ -106,7 +106,8 @@ def test_a_move_that_fails_is_taken_back_with_all_before_it(tmp_path, monkeypatc
         rename(source, target)
 
     with monkeypatch.context() as patch, pytest.raises(PermissionError):
-        patch.setattr(sys, "executable", str(tmp_path / "no python"))
+        for name in ("executable", "_base_executable"):
+            patch.setattr(sys, name, str(tmp_path / "no python"))
         patch.setattr(moves.os, "rename", locked_once)
         write(tmp_path, {"a": "new", "c": "new"})
     assert contents(tmp_path) == {"a": b"old", "b": b"old"}

@@ -9,6 +9,7 @@ and a log line that starts with "illegal call".
 import dataclasses
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -21,13 +22,15 @@ from cosim.fmi.platforms import FOLDERS, PROCESSOR, SUFFIX, SYSTEM
 from . import render
 from .catalogue import MODELS, NOMINALS, Fault
 
-__all__ = ["CRASH", "Fault", "compile_library", "specimen"]
+__all__ = ["CRASH", "FOREIGN", "Fault", "compile_library", "linking", "specimen"]
 
 HERE = Path(__file__).parent
 CACHE = HERE.parents[1] / ".specimens_cache"
 ZIG_FLAGS = "-fno-sanitize=undefined -s -w"
 CRASH = "an access violation" if SYSTEM == "windows" else "SIGSEGV"
 """What a run says that `Fault.SEGFAULT` has crashed with."""
+FOREIGN = "linux64" if SYSTEM == "windows" else "win64"
+"""The folder of binaries that do not run here."""
 OPTIMISATION = "-O1"
 BUILD_DESCRIPTION = """<fmiBuildDescription fmiVersion="3.0">
 <BuildConfiguration modelIdentifier="specimen">
@@ -105,9 +108,23 @@ def compile_library(code, flags=(), name="specimen"):
             for file, text in code.items():
                 Path(folder, file).write_text(text, "utf-8")
             units = [file for file in code if file.endswith(".c")]
-            options = ["-shared", "-fPIC", OPTIMISATION, "-o", draft]
+            options = [
+                "-shared",
+                "-fPIC",
+                OPTIMISATION,
+                "-o",
+                path.name,
+            ]  # which a DLL keeps inside
             run_compiler([*options, *units, *flags, "-lm"], folder)
+            shutil.copy(Path(folder, path.name), draft)
     return path
+
+
+def linking(library):
+    """The flags with which a specimen needs a library by its name, and not by its path."""
+    if SYSTEM == "windows":
+        return [str(library)]
+    return [f"-L{library.parent}", f"-l{library.stem.removeprefix('lib')}"]
 
 
 def run_compiler(arguments, folder):

@@ -72,7 +72,7 @@ def test_memory_and_log_outlast_a_crash():
     with counter() as remote:
         remote.call("add", 7)
         for _ in range(2):
-            with pytest.raises(WorkerLostError, match="SIGABRT"):
+            with pytest.raises(WorkerLostError, match=r"SIGABRT|abort\(\)"):
                 remote.call("do", "os.abort()")
         assert (remote.memory()[0], remote.log()) == (7, "adding 7\n")
 

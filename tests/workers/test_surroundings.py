@@ -12,7 +12,7 @@ import time
 
 import psutil
 import pytest
-from specimens import Fault, compile_library, specimen
+from specimens import Fault, compile_library, linking, specimen
 from watching import running, wait_for
 
 import cosim
@@ -25,7 +25,7 @@ def folder(tmp_path, monkeypatch):
 
 def test_a_plant_file_supplies_environment_libraries_and_files(tmp_path):
     library = compile_library({"a.c": "double supplier_number(void) { return 7; }"}, name="libown")
-    flags = ["-DNEEDS_LIBRARY", "-DNEEDS_LICENCE", f"-L{library.parent}", "-lown"]
+    flags = ["-DNEEDS_LIBRARY", "-DNEEDS_LICENCE", *linking(library)]
     (tmp_path / "plant" / "libs").mkdir(parents=True)
     shutil.copy(library, tmp_path / "plant" / "libs")
     (tmp_path / "plant" / "number.txt").write_text("5")
@@ -46,9 +46,9 @@ def test_a_plant_file_supplies_environment_libraries_and_files(tmp_path):
 def test_two_fmus_share_their_surroundings():
     def plant(name, number):
         code = {"a.c": f"double supplier_number(void) {{ return {number}; }}"}
-        folder = compile_library(code, name=f"lib{name}").parent
-        fmu = specimen("needy", flags=["-DNEEDS_LIBRARY", f"-L{folder}", f"-l{name}"])
-        return {"use": fmu, "library_path": folder, "outputs": {name: "from_library"}}
+        library = compile_library(code, name=f"lib{name}")
+        fmu = specimen("needy", flags=["-DNEEDS_LIBRARY", *linking(library)])
+        return {"use": fmu, "library_path": library.parent, "outputs": {name: "from_library"}}
 
     scenario = {"plant": {"a": plant("one", 1), "b": plant("two", 2)}, "duration": 1}
     assert list(cosim.run(scenario).runs[0].frame.iloc[-1][["one", "two"]]) == [1, 2]
@@ -128,7 +128,7 @@ class Stuck(cosim.Controller):
     [
         ("command", signal.SIGINT, 130),
         ("command", signal.SIGTERM, 130),
-        ("command", signal.SIGKILL, -signal.SIGKILL),
+        ("command", 9, -9),  # SIGKILL, a name that Windows lacks
         ("script", signal.SIGINT, -signal.SIGINT),
     ],
 )

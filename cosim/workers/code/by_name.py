@@ -124,5 +124,5 @@ def is_of_a_library(file: str) -> bool:
 def note_import(name: str, file: str, since: float) -> None:
     """Remember a user's module that was imported after the time `since`."""
     if name.partition(".")[0] not in _loaded and Path(file).exists():
-        edited_meanwhile = changed_at(Path(file).stat()) > since
+        edited_meanwhile = changed_at(file) > since
         remembered[CONTENT + file] = UNKNOWN if edited_meanwhile else content_hash(file)

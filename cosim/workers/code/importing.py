@@ -142,7 +142,7 @@ class PrivateImports:
             # Python's own test of a .pyc file misses an edit within a second that keeps the size.
             with suppress(OSError):
                 file, users = Path(spec.origin), not is_of_a_library(spec.origin)
-                if users and Path(spec.cached).stat().st_mtime <= changed_at(file.stat()):
+                if users and Path(spec.cached).stat().st_mtime <= changed_at(file):
                     spec.loader = _Loader(name, Source(spec.origin, file.read_bytes()))
         return spec
 

@@ -58,7 +58,7 @@ def data_below(folder: str, since: float) -> str:
             return uuid.uuid4().hex
         if is_data(entry.path):
             with suppress(OSError):
-                if changed_at(entry.stat()) > since:
+                if changed_at(entry.path) > since:
                     return uuid.uuid4().hex
             stamps.append((entry.path.removeprefix(folder), state_of(STATUS + entry.path)))
     return _digest(sorted(stamps))

@@ -13,6 +13,12 @@ static double number_in(const char *path) {
     return number;
 }
 
+#ifdef _WIN32
+#define URI_START "file:///"
+#else
+#define URI_START "file://"
+#endif
+
 static int look_around(Model *m) {
     char path[1100];
     const char *licence = getenv("SPECIMEN_LICENCE");
@@ -24,7 +30,7 @@ static int look_around(Model *m) {
 #endif
     /* Like many exporters, it does not decode the URI's percent escapes. */
     snprintf(path, sizeof path, FMI == 3 ? "%snumber.txt" : "%s/number.txt",
-             m->resources + (FMI == 3 ? 0 : strlen("file://")));
+             m->resources + (FMI == 3 ? 0 : strlen(URI_START)));
     V(from_resource) = number_in(path);
     V(from_working_folder) = number_in("number.txt");
     V(from_environment) = licence ? atof(licence) : 0;
