@@ -6,6 +6,7 @@ Run it in a checkout, with OpenModelica on PATH: python scripts/compare_builds.p
 import subprocess
 import sys
 import tempfile
+import zipfile
 from pathlib import Path
 
 import fmpy
@@ -16,7 +17,7 @@ CHECKOUT = Path(__file__).parents[1]
 DURATION = 600.0  # s
 TOLERANCE = 1e-3  # of each output's largest value; another compiler may round differently
 FAULTS = {
-    False: "not what its sources give; run `cosim build`",
+    False: "not what its sources give; run scripts/rebuild_fmus.py",
     True: "not what a stock build gives; look at the edits in cosim/fmi/export/modelica/runtime.py",
 }
 
@@ -44,6 +45,12 @@ def deviation(committed: Path, rebuilt: Path) -> float:
     return float(np.max(np.abs(new - old) / np.maximum(np.abs(old).max(axis=0), 1e-9)))
 
 
+def members(fmu: Path) -> set[tuple[str, int]]:
+    """Its files, with their checksums."""
+    with zipfile.ZipFile(fmu) as archive:
+        return {(member.filename, member.CRC) for member in archive.infolist()}
+
+
 def main() -> int:
     """Print a line for each build; the status is 1 if any differs."""
     status = 0
@@ -64,7 +71,7 @@ def main() -> int:
             for rebuilt in map(Path, built.stdout.splitlines()):
                 committed = CHECKOUT / "fmus" / rebuilt.name
                 off = deviation(committed, rebuilt)
-                same = rebuilt.read_bytes() == committed.read_bytes()
+                same = members(rebuilt) <= members(committed)  # which has more binaries
                 build = (
                     "a stock build" if stock else f"{'the same' if same else 'other'} bytes rebuilt"
                 )
