@@ -21,8 +21,9 @@ from cosim.metrics.scoring import Score
 from cosim.outcome import Run
 from cosim.plan import Asset, Job, PythonLaw
 from cosim.simulation import failure
-from cosim.simulation.coupling.findings import ONLY_RUN, Guide
-from cosim.simulation.coupling.refinement import UNCOUPLED, Refinement, Verdict, only_verdict
+from cosim.simulation.audit import Audit, foreseeing
+from cosim.simulation.coupling.findings import Guide
+from cosim.simulation.coupling.refinement import UNCOUPLED, Refinement, Verdict
 from cosim.simulation.layout import Layout
 from cosim.simulation.live import Live
 from cosim.simulation.repeating import amendment
@@ -56,14 +57,16 @@ def execute(layout: Layout, memory: Memory, keep_trace: bool) -> Ending:
 
     A run that does not stand is dropped, and all its blocks are built anew for the next.
     """
-    refinement = Refinement(layout.job)
+    refinement, is_paced = Refinement(layout.job), layout.job.real_time is not None
     while True:
         live = Live(layout.changed(refinement.changes(layout.job)), memory, keep_trace)
         try:
-            start(live, refinement.guide)
+            start(live, None if is_paced else refinement.guide)
             live.scheduler.advance(live.scheduler.end)
             memory.header[RUNNING] = 0
-            verdict = refinement.verdict(live.coupler.findings()) if live.coupler else UNCOUPLED
+            verdict: Verdict | Audit | None = UNCOUPLED
+            if coupler := live.coupler:
+                verdict = Audit(layout) if is_paced else refinement.verdict(coupler.findings())
             if verdict:
                 ending = finished(live, verdict)
                 break
@@ -71,7 +74,7 @@ def execute(layout: Layout, memory: Memory, keep_trace: bool) -> Ending:
             if changes := amendment(layout.job, error):
                 layout = layout.changed(changes)
                 refinement = Refinement(layout.job)
-            elif not (live.coupler and refinement.retries(live.coupler, error)):
+            elif is_paced or not (live.coupler and refinement.retries(live.coupler, error)):
                 return failed(live, error)
         finally:
             live.close()
@@ -79,8 +82,8 @@ def execute(layout: Layout, memory: Memory, keep_trace: bool) -> Ending:
     return ending if keep_trace else replace(ending, score=replace(ending.score, series={}))
 
 
-def start(live: Live, guide: Guide = ONLY_RUN, *, foreseen: bool = True) -> None:
-    """Give a job its files and its seed, and start it."""
+def start(live: Live, guide: Guide | None, *, foreseen: bool = True) -> None:
+    """Give a job its files and its seed, and start it. Without a guide, a rehearsal gives one."""
     job = live.job
     live.notes += (f"code in {one} changed after the scenario was loaded" for one in _edited(job))
     for file in (file for fmu in job.fmus for file in fmu.files):
@@ -88,16 +91,16 @@ def start(live: Live, guide: Guide = ONLY_RUN, *, foreseen: bool = True) -> None
         shutil.copy(file.path, file.path.name)
     random.seed(job.seed)
     np.random.seed(job.seed)  # noqa: NPY002 (for controllers that use the global generator)
-    live.start(guide, foreseen=foreseen)
+    live.start(guide or foreseeing(live.layout, live.memory), foreseen=foreseen)
 
 
-def finished(live: Live, verdict: Verdict | None = None) -> Ending:
-    """End a job at the present, and score it. Without a `verdict`, it is judged from within."""
+def finished(live: Live, verdict: Verdict | Audit) -> Ending:
+    """End a job at the present, and score it. A live run is judged only then, by its audit."""
     score, trace = live.finish()
-    if verdict is None:
+    if isinstance(verdict, Audit):
         header = live.memory.header
         was, header[FINISHED], header[RUNNING] = header[FINISHED], 0, 0  # no metric is to blame
-        verdict = only_verdict(live.job, live.coupler.findings()) if live.coupler else UNCOUPLED
+        verdict = verdict.verdict(live)
         header[FINISHED] = was
     live.notes += verdict.notes
     duration = live.layout.job.duration  # and not its inputs, since the score has the events

@@ -23,6 +23,7 @@ from cosim.simulation.caller import HeldCommands
 from cosim.simulation.coupling.coupler import Coupler
 from cosim.simulation.coupling.findings import ONLY_RUN, Guide
 from cosim.simulation.coupling.network import network_of
+from cosim.simulation.coupling.tape import TapedCoupler
 from cosim.simulation.fmu_stops import end_at_known_stop, record_stop
 from cosim.simulation.foresight import inputs_hold_until
 from cosim.simulation.initialisation import initialise
@@ -89,7 +90,8 @@ class Live:
         self._scorer = scorer_of(job, self._logs, self._blame, self._keep_trace)
         plants = [_stepped(n, model, layout, rate) for n, model in enumerate(self.models, 1)]
         if network := network_of(job):
-            self.coupler = Coupler(network, layout, memory, self.models, self._fed, guide)
+            coupler_type = TapedCoupler if guide.is_only else Coupler
+            self.coupler = coupler_type(network, layout, memory, self.models, self._fed, guide)
         coupler = self.coupler
         system = System(
             rate,

@@ -4,23 +4,28 @@ import functools
 import zlib
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeVar
 
 from cosim.engine.memory import ROWS
 from cosim.engine.parts import Tick
 from cosim.errors import InputError, SimulationError
 from cosim.plan import Expression, Job
+from cosim.simulation.audit import Audit
+from cosim.simulation.coupling.findings import ONLY_RUN, Guide
+from cosim.simulation.coupling.refinement import UNCOUPLED
 from cosim.simulation.job import Ending, failed, finished, start
 from cosim.simulation.layout import Layout
 from cosim.simulation.live import Live
 from cosim.simulation.probes import probe
 from cosim.simulation.snapshot import Snapshot, can_be_copied
+from cosim.simulation.surroundings import generators, has_own_code, set_generators
 from cosim.trace import Trace
 from cosim.workers.worker import shared_memory
 
 MOST_SNAPSHOTS = 100
 """Older marks are restored by replay."""
 
+Given = TypeVar("Given")
 Wanted = tuple[str | Expression, ...]
 """Signals and formulas to read."""
 Action = tuple[str, tuple[Any, ...]]
@@ -37,7 +42,7 @@ class Session:
     """Everything here is reached through `call` or `step`. Arguments have been checked."""
 
     def __init__(self, job: Job, writes: Sequence[str], period: Fraction) -> None:
-        layout = Layout(job)
+        self._layout = layout = Layout(job)
         inputs = {source.signal for source in job.inputs}.intersection(writes)
         self.buffer = shared_memory(layout.size)
         self._live = Live(layout, layout.memory(self.buffer), keep_trace=True, driven=inputs)
@@ -49,6 +54,9 @@ class Session:
         """How many rows are in the checksum, and that."""
         self._snapshots: dict[int, tuple[Snapshot, tuple[int, int]]] = {}
         """By the numbers of the latest marks, in the order of time."""
+        self._audit: Audit | None = None
+        self._done: list[tuple[Callable[..., Any], tuple[Any, ...]]] = []
+        """What a coupled run has to repeat if it is done again."""
 
     def call(self, method: str, *arguments: Any) -> Answer:
         """Call another method. If the run fails in it, raise `BrokenError`."""
@@ -64,6 +72,9 @@ class Session:
         """`call` for `move` and then `read`, with as little as can be in between."""
         scheduler = self._scheduler
         try:
+            if self._audit:
+                self.move(values)
+                return self._readers[reader](), self._scheduler.tick, self._scheduler.end
             if self._sole_caller and not scheduler.tick % self._ticks:
                 self._sole_caller.commands = [*values]
             else:
@@ -78,12 +89,10 @@ class Session:
 
     def start(self, readers: Sequence[Wanted], copying: bool) -> int:
         """Go through the warm-up, and give the ticks in a second."""
+        self._begin(ONLY_RUN)
+        self._audit = Audit(self._layout) if self._live.coupler else None
+        self._audited(int)
         live = self._live
-        start(live, foreseen=False)
-        self._scheduler = live.scheduler
-        self._scheduler.advance(0)
-        if live.caller and live.job.warm_up:
-            live.caller.take_over()
         self._ticks = live.ticks(self._period)
         only_commands = live.caller and live.caller.signals == list(self._writes)
         self._sole_caller = live.caller if only_commands else None
@@ -93,8 +102,41 @@ class Session:
             self.prepare(wanted)
         return live.rate
 
+    def _begin(self, guide: Guide) -> None:
+        live = self._live
+        start(live, guide, foreseen=False)
+        self._scheduler = live.scheduler
+        self._scheduler.advance(0)
+        if live.caller and live.job.warm_up:
+            live.caller.take_over()
+
+    def _audited(self, action: Callable[..., Given], *arguments: Any) -> Given:
+        """Take an action. If that leaves the coupling off, do the run again with other steps."""
+        given = action(*arguments)
+        if self._audit:
+            while guide := self._audit.look(self._live):
+                self._begin_again(guide)
+                given = action(*arguments)
+            self._done.append((action, arguments))
+        return given
+
+    def _begin_again(self, guide: Guide) -> None:
+        self._live.close()
+        (memory := self._live.memory).clear()
+        self._live = Live(self._layout, memory, keep_trace=True, driven=self._inputs)
+        callers = None if has_own_code(self._layout.job) else generators()
+        self._begin(guide)
+        if callers:  # only a run with code of its own is lent other generators than the caller's
+            set_generators(callers)
+        self._readers, self._summed = [*map(self._live.reader, self._wanted)], (0, 0)
+        for action, arguments in self._done:
+            action(*arguments)
+
     def write(self, signal: str, value: float) -> None:
         """Step an input, or command an actuator."""
+        self._audited(self._write_and_settle, signal, value)
+
+    def _write_and_settle(self, signal: str, value: float) -> None:
         self._write(signal, value)
         self._scheduler.settle()
 
@@ -103,6 +145,12 @@ class Session:
 
     def advance(self, tick: Tick, until: Expression | None) -> bool:
         """Go on to `tick`, and tell whether that was reached, or else whether `until` came."""
+        came = self._audited(self._advance, tick, until)
+        if self._audit:  # with other steps, the condition may come at another instant
+            self._done[-1] = self._advance, (self._scheduler.tick, None)
+        return came
+
+    def _advance(self, tick: Tick, until: Expression | None) -> bool:
         scheduler = self._scheduler
         if until is None:
             scheduler.advance(tick)
@@ -119,6 +167,9 @@ class Session:
 
     def move(self, values: Sequence[float]) -> None:
         """Write a value for each of the caller's signals, and go on by one period."""
+        self._audited(self._move, values)
+
+    def _move(self, values: Sequence[float]) -> None:
         self._write_all(values)
         self._scheduler.advance(self._scheduler.tick + self._ticks)
 
@@ -197,4 +248,4 @@ class Session:
 
     def finish(self) -> Ending:
         """End the run here, and score it."""
-        return finished(self._live)
+        return finished(self._live, self._audit or UNCOUPLED)

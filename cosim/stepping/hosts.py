@@ -9,6 +9,7 @@ from typing import Any, Protocol
 
 from cosim import fmi
 from cosim.plan import CallerLaw, Job
+from cosim.simulation.coupling.network import network_of
 from cosim.simulation.session import Answer, Session
 from cosim.simulation.surroundings import RunSurroundings, has_own_code
 from cosim.workers.remote import Remote
@@ -50,7 +51,7 @@ class InProcess:
     """A session where a debugger can follow it. Between calls, the process is the caller's.
 
     Entering the run's surroundings costs more than a cheap plant's step. So while it is under way,
-    it gets only those that it may notice; and a `step` without files does not even get the folder.
+    it gets only those that it may notice; and a `step` gets the folder only for files or coupling.
     """
 
     def __init__(self, job: Job, writes: Sequence[str], period: Fraction) -> None:
@@ -63,7 +64,7 @@ class InProcess:
             isinstance(x.law, CallerLaw) and x.law.reads for x in job.controls
         )
         self.step = session.step
-        if needs_all or any(fmu.files for fmu in job.fmus):
+        if needs_all or any(fmu.files for fmu in job.fmus) or network_of(job):
             self.step = functools.partial(self._enter, session.step)
 
     def call(self, method: str, *arguments: Any) -> Answer:

@@ -42,6 +42,5 @@ def test_a_live_run_that_diverges_fails():
     same = {"step": 1, "time_constant": 0.5, "y_start": 1}
     plants = {"a": block(LAG, "b", "a", gain=-3, **same), "b": block(LAG, "a", "b", **same)}
     with cosim.Simulation({"plant": plants, "duration": 12}, in_process=True) as live:
-        live.advance()
-        with pytest.raises(cosim.SimulationError, match="t = 12 s: the coupling diverges in b"):
-            live.finish()
+        with pytest.raises(cosim.SimulationError, match="t = 12 s: the coupling diverges in a, b"):
+            live.advance()

@@ -184,11 +184,11 @@ def test_a_simulation_cannot_be_repeated_and_takes_shorter_steps(has_relay):
     signal, truth = ("T", thermostat_truth) if has_relay else ("x", np.cos)
     with cosim.Simulation(scenario, in_process=True) as simulation:
         simulation.advance(12)
-        assert simulation[signal] == pytest.approx(truth(np.array(12.0)), abs=0.01)
+        assert simulation[signal] == pytest.approx(truth(np.array(12.0)), abs=2e-3)
         simulation.advance()
         found = simulation.finish()
     error = error_of_run(found, {signal: truth(found.trace.time)})
-    assert error < min(3 * found.coupling_error, 0.01)
+    assert error < min(3 * found.coupling_error, 1e-3)
 
 
 def test_a_jump_at_the_very_end_is_passed_on():

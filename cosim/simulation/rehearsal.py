@@ -1,0 +1,118 @@
+"""Runs the plants of a live run by themselves, and repeats that until it meets the tolerance.
+
+They get the commands that were recorded, and then keep the last. No controller takes part.
+"""
+
+import math
+import mmap
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from cosim.engine.memory import CLOCK, Memory
+from cosim.simulation.coupling.findings import Findings, Guide
+from cosim.simulation.coupling.refinement import Refinement, Verdict
+from cosim.simulation.coupling.tape import needs_of_plants
+from cosim.simulation.layout import Layout
+from cosim.simulation.live import Live
+
+STRICTNESS = 2
+"""A rehearsal's tolerance is so many times tighter than that of the run which it judges."""
+SWINGS = 2
+"""A signal swings if it goes through its range more often."""
+PIECES = 64
+"""So often it shows the watchdog that it is getting on."""
+
+
+class Cue(NamedTuple):
+    """From a time on, a signal has a value. Inputs are set as a caller would set them."""
+
+    time: Fraction
+    signal: str
+    value: float
+
+
+class Rehearsal(NamedTuple):
+    """The run that stood."""
+
+    cues: Sequence[Cue]
+    until: Fraction
+    findings: Findings
+    verdict: Verdict
+    clock: float
+    """`until`, since the start of the warm-up."""
+
+    @property
+    def guide(self) -> Guide:
+        """For a live run that is to take the same steps, and then its own."""
+        guide = self.findings.guide
+        steps, went_back = [*guide.steps, (self.clock, math.inf)], self.findings.went_back
+        guide = replace(guide, ratio=1, fineness=1, steps=steps)
+        return replace(guide, is_only=True, trusts_states=went_back)
+
+    def warns_after(self, time: float) -> bool:
+        """Whether jumps lie ahead, or swings, in which the errors of a live run would add up."""
+        history, clock = self.findings.history, time + self.clock - float(self.until)
+        courses = (y for x, y in history.outputs.items() if x in history.ranges)
+        later = history.time >= time
+        swings = any(np.abs(np.diff(x[later])).sum() > SWINGS * np.ptp(x) for x in courses)
+        return swings or any(jump.after > clock for jump in self.findings.guide.times)
+
+
+def rehearse(layout: Layout, watched: Memory, cues: Sequence[Cue], until: Fraction) -> Rehearsal:
+    """Up to a time. `watched` is the live run's memory, whose clock shows the progress."""
+    job = layout.job
+    assert job.coupling
+    bare = {"controls": (), "sensors": (), "triggers": (), "series": (), "real_time": None}
+    layout = layout.changed(
+        bare
+        | {"metrics": {}, "requirements": {}, "formulas": needs_of_plants(job)[0]}
+        | {"coupling": job.coupling / STRICTNESS}
+    )
+    refinement, clock = Refinement(layout.job), watched.row[CLOCK]
+    driven = {cue.signal for cue in cues}.intersection(x.signal for x in job.inputs)
+    while True:
+        memory = layout.memory(mmap.mmap(-1, layout.size))
+        refined = layout.changed(refinement.changes(layout.job))
+        with closing(Live(refined, memory, keep_trace=False, driven=driven)) as live:
+            try:
+                live.start(refinement.guide)
+                _play(live, watched, cues, until, driven)
+                assert live.coupler
+                if verdict := refinement.verdict(findings := live.coupler.findings()):
+                    return Rehearsal(cues, until, findings, verdict, float(job.warm_up + until))
+            except Exception as error:
+                if not (live.coupler and refinement.retries(live.coupler, error)):
+                    raise
+            finally:
+                watched.row[CLOCK] = clock
+
+
+def _play(
+    live: Live, watched: Memory, cues: Sequence[Cue], until: Fraction, inputs: set[str]
+) -> None:
+    scheduler, slots, warm_up = live.scheduler, live.layout.slots, live.job.warm_up
+    piece = math.ceil(live.ticks(warm_up + until) / PIECES) or 1
+
+    def reach(time: Fraction) -> bool:
+        tick = live.ticks(time)
+        while scheduler.tick < min(tick, scheduler.end):
+            scheduler.advance(min(tick, scheduler.tick + piece))
+            watched.row[CLOCK] = live.memory.row[CLOCK]
+        return scheduler.tick < scheduler.end
+
+    scheduler.advance(scheduler.tick)
+    for time, signal, value in cues:
+        if not reach(time):
+            break
+        if signal in inputs:
+            live.set_input(signal, value)
+        else:
+            scheduler.write(slots[signal], value)
+    reach(until)
+    scheduler.stop()
+    scheduler.settle()
