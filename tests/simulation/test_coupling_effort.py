@@ -41,6 +41,6 @@ def test_repeats_are_announced_and_fail_before_they_take_too_long(monkeypatch, c
 def test_a_live_run_that_diverges_fails():
     same = {"step": 1, "time_constant": 0.5, "y_start": 1}
     plants = {"a": block(LAG, "b", "a", gain=-3, **same), "b": block(LAG, "a", "b", **same)}
-    with cosim.Simulation({"plant": plants, "duration": 12}, in_process=True) as live:
-        with pytest.raises(cosim.SimulationError, match="t = 12 s: the coupling diverges in a, b"):
-            live.advance()
+    live = cosim.Simulation({"plant": plants, "duration": 12}, in_process=True)
+    with pytest.raises(cosim.SimulationError, match="t = 12 s: the coupling diverges in a, b"):
+        live.advance()
