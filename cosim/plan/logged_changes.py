@@ -143,6 +143,7 @@ class ChangeFinder:
         one, three, seven, nine = (_crossing(progress, share) for share in (0.1, 0.3, 0.7, 0.9))
         at_rest = np.flatnonzero(progress[: int(one) + 1] <= 0.002)  # a smooth start is earlier
         leaves = max(round(min(one - (three - one) / 2, at_rest.max(initial=0))), 0)
+        leaves = min(leaves, len(progress) - 2)  # the log may end before the change gets under way
         arrives = min(round(nine + (nine - seven) / 2), len(progress) - 1)
         return Transition(first + leaves, first + max(arrives, leaves + 1), before, after)
 

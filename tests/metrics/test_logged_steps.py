@@ -226,3 +226,8 @@ def test_a_found_ramp_does_not_hide_a_slow_start(tmp_path, begins):
     outside = np.abs(only.trace["supply_temperature"] - only.trace["supply_setpoint"]) > 0.5
     assert list(only.settling["settling_time"]) == [0, begins + 60]
     assert only.metrics["settling_time"] > only.trace.time[outside].max() > 200
+
+
+def test_a_log_may_end_in_a_burst_of_noise():
+    values = [0] * 74 + [-300, 600, -300, 100, 400, -200, -100]
+    assert all(74 <= time <= 80 for time in times_of(values, range(81), unit="W"))
