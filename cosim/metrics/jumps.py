@@ -21,7 +21,7 @@ MOST_SEARCHED = 2**16
 """In a run with more instants, ramps are searched on a coarser grid."""
 
 
-class _Switch(NamedTuple):
+class Switch(NamedTuple):
     """A comparison or a remainder in a formula."""
 
     code: str
@@ -30,6 +30,10 @@ class _Switch(NamedTuple):
     scheduled: bool
     """Whether the clock and the inputs decide it."""
     timed: bool
+
+    def states(self, columns: Mapping[str, Array]) -> Array:
+        """At each row, a number that changes when it switches."""
+        return course_of(self.code, {n: columns[one] for n, one in self.signals})
 
 
 class Jumps:
@@ -44,8 +48,10 @@ class Jumps:
         self._drivers = set(_drivers(job))
         self._sources: dict[str, set[str]] = {}
         """For each formula, all that it depends on, itself included."""
-        self._switches: dict[str, set[_Switch]] = {}
+        self._switches: dict[str, set[Switch]] = {}
         """For each formula, those in it or upstream that it is watched for."""
+        self.crossings: set[Switch] = set()
+        """Those that the plants decide, and that may so come between two instants."""
         self._follow_formulas()
         self._found: list[Event] = []
         self._counts = Counter[str]()
@@ -53,7 +59,7 @@ class Jumps:
 
     def _follow_formulas(self) -> None:
         given = {"time", *(one.signal for one in self._job.inputs), *self._reads}
-        found: dict[str, set[_Switch]] = {}
+        found: dict[str, set[Switch]] = {}
 
         def sources(signals: Iterable[str]) -> set[str]:
             return set().union(*(self._sources.get(one, {one}) for one in signals))
@@ -65,8 +71,14 @@ class Jumps:
             for code, positions in switches_of(formula.code):
                 read = {position: reads[position] for position in sorted(positions)}
                 if deciding := sources(read.values()):
-                    own.add(_Switch(code, (*read.items(),), deciding <= given, "time" in deciding))
+                    own.add(Switch(code, (*read.items(),), deciding <= given, "time" in deciding))
             self._switches[signal] = {x for x in own if x.timed or signal in self._drivers}
+        job = self._job
+        self.crossings = {x for own in found.values() for x in own if not x.scheduled}
+        for plant in job.plants if job.coupling is None else ():  # which gets them at the instants
+            self.crossings.difference_update(
+                *(found.get(x.signal, ()) for x in plant.inputs.values())
+            )
 
     def marked(self, block: Trace) -> Trace:
         """The next instants, with their jumps, and with all events so far."""
@@ -142,12 +154,12 @@ class Jumps:
 
 
 def _jumping(
-    signal: str, switches: Collection[_Switch], columns: Mapping[str, Array]
+    signal: str, switches: Collection[Switch], columns: Mapping[str, Array]
 ) -> NDArray[np.bool_]:
     """For each row, whether a switch has changed, and the signal has not just kept its pace."""
     switched = np.zeros(len(columns[signal]), bool)
     for switch in switches:
-        states = course_of(switch.code, {n: columns[one] for n, one in switch.signals})
+        states = switch.states(columns)
         switched[1:] |= states[1:] != states[:-1]
     moves = np.diff(columns[signal], prepend=columns[signal][0])
     goes_on = np.isclose(moves, np.roll(moves, 1), rtol=0.1, atol=0) & ~np.roll(switched, 1)

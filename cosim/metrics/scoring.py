@@ -78,7 +78,7 @@ class Scorer:
         self._spool: Spool | None = None
         self._validity = Validity(job.plants)
         self._jumps = Jumps(job, self._end)
-        self._within = WithinSteps(job, [*sides])
+        self._within = WithinSteps(job, [*sides], self._jumps.crossings)
 
     def _end_at(self, end: float) -> None:
         job, self._end = self._job, end

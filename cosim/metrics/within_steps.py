@@ -1,9 +1,10 @@
 """Adds instants on both sides of the events that plants have met within their steps.
 
 A thermostat peaks as it switches, and a sawtooth as it falls. No instant of the run shows that.
+Likewise where a plant's output passes a level at which a formula switches.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,13 +12,15 @@ from numpy.typing import NDArray
 
 from cosim.fmi.model import EventLog
 from cosim.formula.compiling import course_of
-from cosim.metrics.jumps import reads_of
+from cosim.metrics.jumps import Switch, reads_of
 from cosim.metrics.stage import Rows
 from cosim.plan import Job, Plant, PythonLaw
 from cosim.trace import Array, Trace
 
 GAP = 1e-11
 """Between the two sides of an event, as a share of the time."""
+SHORT, HALVINGS = 1e-9, 24
+"""A formula's switch is sought in so many rounds, but not in a step of this share of the time."""
 DIGITS = 9
 """An event is found a hair late. Rounding keeps a ball that bounces from going below its floor."""
 
@@ -88,34 +91,60 @@ class Sides:
 class WithinSteps:
     """At the added instants, other signals are interpolated or held, and formulas are computed."""
 
-    def __init__(self, job: Job, sides: Sequence[Sides]) -> None:
-        self._job, self._sides = job, sides
+    def __init__(self, job: Job, sides: Sequence[Sides], switches: Collection[Switch]) -> None:
+        self._job, self._sides, self._switches = job, sides, switches
         self._previous: dict[str, Array] = {}
         """The last instant of the block before."""
 
     def widened(self, block: Trace, rows: Rows) -> tuple[Trace, Rows]:
-        """The next instants with those of events, which are no rows."""
+        """The next instants with those of events and of formulas' switches, which are no rows."""
         previous, self._previous = self._previous, {}
-        if self._sides:
+        if self._sides or self._switches:
             self._previous = {name: column[-1:].copy() for name, column in block.columns.items()}
-        if not (eventful := [one for one in self._sides if one]):
-            return block, rows
-        known = {x: np.append(previous.get(x, ()), block[x]) for x in block.columns}
-        time = np.unique(np.concatenate([one.apart_from(known["time"])[0] for one in eventful]))
-        new = self._between(block, known, time) | {"time": time}
-        for one in eventful:
-            new |= one.outputs(known, time)
-            one.forget(block.time[-1])
-        for formula in self._job.formulas if len(time) else ():
+
+        def with_previous() -> dict[str, Array]:
+            return {x: np.append(previous.get(x, ()), block[x]) for x in block.columns}
+
+        if eventful := [one for one in self._sides if one]:
+            known = with_previous()
+            time = np.unique(np.concatenate([x.apart_from(known["time"])[0] for x in eventful]))
+            new = self._between(block, known, time)
+            for one in eventful:
+                new |= one.outputs(known, time)
+                one.forget(block.time[-1])
+            block, rows = self._with(new | {"time": time}, block, rows)
+        if self._switches:
+            known = with_previous()
+            sides = [self._sides_of(switch, block, known) for switch in self._switches]
+            if len(time := np.setdiff1d(np.concatenate(sides), known["time"])):
+                new = self._between(block, known, time)
+                block, rows = self._with(new | {"time": time}, block, rows)
+        return block, rows
+
+    def _with(self, new: dict[str, Array], block: Trace, rows: Rows) -> tuple[Trace, Rows]:
+        for formula in self._job.formulas if len(new["time"]) else ():
             operands = dict(enumerate(new[signal] for signal in reads_of(formula)))
             if formula.signal not in block.held:
                 values = formula.to_signal(course_of(formula.code, operands))
                 new[formula.signal] = np.where(np.isfinite(values), values, new[formula.signal])
-        places = block.time.searchsorted(time)
+        places = block.time.searchsorted(new["time"])
         is_row: NDArray[np.bool_] = np.zeros(len(block), bool)
         is_row[rows] = True
         columns = {x: np.insert(block[x], places, new[x]) for x in block.columns}
         return replace(block, columns=columns), np.insert(is_row, places, False)
+
+    def _sides_of(self, switch: Switch, block: Trace, known: Mapping[str, Array]) -> Array:
+        """The times just before and just after it changes between two instants, by bisection."""
+        known = {x: known[x] for x in ("time", *(signal for _, signal in switch.signals))}
+        states, time = switch.states(known), known["time"]
+        at = np.flatnonzero((states[1:] != states[:-1]) & (np.diff(time) > SHORT * time[1:]))
+        before, after = time[at], time[at + 1]
+        for _ in range(HALVINGS if len(at) else 0):
+            middle = (before + after) / 2
+            is_before = switch.states(self._between(block, known, middle)) == states[at]
+            before, after = np.where(is_before, middle, before), np.where(is_before, after, middle)
+        is_within = after < time[at + 1]  # and else a held signal has switched it, at the instant
+        return np.append(before[is_within], after[is_within])
 
     def _between(self, block: Trace, known: Mapping[str, Array], time: Array) -> dict[str, Array]:
         job, instants = self._job, known["time"]

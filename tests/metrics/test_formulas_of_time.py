@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from coupled import model
 from running import refusal, run
 from specimens import specimen
 
@@ -134,3 +135,17 @@ def test_per_cent_is_a_tolerance_only_of_what_is_in_per_cent(keys, unit):
         assert run(**given).error is None
     else:
         assert "a share of the value" in refusal(given)
+
+
+@pytest.mark.parametrize("is_read", [False, True])
+@pytest.mark.parametrize("sample_period", [1, 10])
+def test_a_jump_that_a_state_decides_is_integrated_from_its_own_time(is_read, sample_period):
+    plants = {"clock": model(step="x += size", x=0)}
+    plants |= {"sum": model("u", step="y += size * u", y=0)} if is_read else {}
+    signals = {"u": "5 if x > 2.2 and x < 6.9 else 1", "saw": "x % 3.3"}
+    metrics = {"area": {"integral": "u"}, "teeth": {"integral": "saw"}, "peak": {"max": "saw"}}
+    found = run(
+        plant=plants, signals=signals, duration=10, sample_period=sample_period, metrics=metrics
+    )
+    truth = {"area": 10 + 4 * 4.7, "teeth": 1.5 * 3.3**2 + 0.005, "peak": 3.3}
+    assert found.metrics == pytest.approx(truth, rel=1e-5)
