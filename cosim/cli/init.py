@@ -1,6 +1,8 @@
 """``cosim init``: writes a starter project."""
 
+import os
 import shlex
+import subprocess
 from pathlib import Path
 
 import click
@@ -20,6 +22,7 @@ def command(folder: Path) -> None:
         click.echo(f"{'wrote' if is_new else 'kept '} {folder / name}")
     if not written[".gitignore"]:
         click.echo("Add /results/* and !/results/baselines/ to your .gitignore.", err=True)
-    steps = [f"cd {shlex.quote(str(folder))}"] if folder != Path() else []
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    steps = [join(["cd", str(folder)])] if folder != Path() else []
     steps += ["cosim run scenarios", "cosim check scenarios --accept", "cosim check scenarios"]
     click.echo("\n  ".join(["\nNext:", *steps]), err=True)

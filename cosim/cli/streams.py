@@ -42,6 +42,8 @@ def protect() -> None:
             stream = io.TextIOWrapper(
                 io.BufferedWriter(raw), stream.encoding, "replace", line_buffering=True
             )
+        elif isinstance(stream, io.TextIOWrapper) and stream.errors == "strict":
+            stream.reconfigure(errors="replace")  # a terminal, as Windows's NUL claims to be too
         setattr(sys, name, stream)
 
 

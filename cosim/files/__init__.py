@@ -18,9 +18,9 @@ from cosim.errors import DISK_FULL
 if sys.platform == "win32":
     from cosim.files import windows
 
-    _replace = windows.replace
+    _replace, rename = windows.replace, windows.rename
 else:
-    _replace = os.replace
+    _replace, rename = os.replace, os.rename
 
 LIBRARY_PATH = {"win32": "PATH", "darwin": "DYLD_LIBRARY_PATH"}.get(sys.platform, "LD_LIBRARY_PATH")
 """The environment variable that lists folders with shared libraries."""

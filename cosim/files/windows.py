@@ -43,8 +43,13 @@ def changed_at(path: str | Path) -> float:
 
 def unlink(file: str) -> None:
     """Free the name of a file that may be mapped. Its content goes when the last user lets go."""
-    gone = _patiently(lambda: Path(file).rename(f"{file}.{uuid.uuid4().hex}"))
+    rename(Path(file), gone := Path(f"{file}.{uuid.uuid4().hex}"))
     os.close(os.open(gone, os.O_RDONLY | os.O_TEMPORARY))
+
+
+def rename(source: Path, target: Path) -> None:
+    """Give a file or a folder a name that is free."""
+    _patiently(lambda: source.rename(target))
 
 
 def replace(draft: Path, path: Path) -> None:

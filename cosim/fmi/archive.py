@@ -13,7 +13,15 @@ from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 from cosim.errors import InputError
-from cosim.files import cache_folder, changed_at, content_hash, naming, replacing, write_text
+from cosim.files import (
+    cache_folder,
+    changed_at,
+    content_hash,
+    naming,
+    rename,
+    replacing,
+    write_text,
+)
 
 DESCRIPTION = "modelDescription.xml"
 SYSTEM_DESCRIPTION = "SystemStructure.ssd"
@@ -145,7 +153,7 @@ def _add(path: Path, folder: Path) -> None:
         if folder.exists() and not (folder / SIZE_NOTE).exists():
             _remove(folder)  # a cleaner of old files has been at it
         try:
-            draft.rename(folder)
+            rename(draft, folder)
         except OSError:
             if not folder.is_dir():  # else another process was first
                 raise

@@ -80,6 +80,15 @@ def test_an_edit_to_a_module_on_the_path_counts(use, in_process, monkeypatch, tm
     assert bool(sys.modules.pop("team_law", None)) == in_process
 
 
+def test_code_has_one_hash_whatever_its_line_ends():
+    def hashes(value, end):
+        Path("law.py").write_text(LAW.format(imports="", value=value), newline=end)
+        scenario = {"plant": specimen("lag"), "duration": 1, "controllers": "law.py:Law"}
+        return cosim.load(scenario).provenance["code"]
+
+    assert hashes(1, "\n") == hashes(1, "\r\n") != hashes(2, "\n")
+
+
 def test_an_edit_during_a_sweep_does_not_count():
     edit = "pathlib.Path(__file__).with_name('helper.py').write_text('VALUE = 2') and helper.VALUE"
     write("law.py", LAW.format(imports="import helper, pathlib", value=edit))

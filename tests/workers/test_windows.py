@@ -125,4 +125,5 @@ def test_a_console_that_is_not_utf_8_stops_nothing_and_spoils_no_json():
     options = {"env": os.environ | {"PYTHONIOENCODING": "cp437"}, "stdin": subprocess.DEVNULL}
     assert "CO? at ?20 °C" in subprocess.check_output(command, **options).decode("cp437")
     assert "CO₂ at −20 °C, 温度" in Path("results/s/report.html").read_text("utf-8")
+    subprocess.run(command, stdout=subprocess.DEVNULL, check=True, **options)
     assert json.loads(subprocess.check_output([*command, "--json"], **options))["runs"]

@@ -116,8 +116,9 @@ def in_file(path: Path, name: str) -> ByValue:
             found = dict(_modules(path.parent, package))
             neighbours |= found
             pending += found.values()
-    texts = {"": source, **neighbours}.items()
-    digest = combined(f"{module} {hashlib.sha256(one.text).hexdigest()}" for module, one in texts)
+    # Git may check the same code out with either line end.
+    texts = ((x, one.text.replace(b"\r\n", b"\n")) for x, one in {"": source, **neighbours}.items())
+    digest = combined(f"{module} {hashlib.sha256(text).hexdigest()}" for module, text in texts)
     script = Script(source, name, str(path.parent), neighbours, f"_cosim_{digest[:16]}")
     imports = frozenset(seen - neighbours.keys())
     return ByValue(pickle.dumps(script), name, digest, script.folder, imports=imports)
