@@ -25,8 +25,8 @@ class MetricEntry(Span):
         "The sum, in `unit`, of the integrals of those of these signals that the run has."
     )
     travel: str | None = key("The sum of its moves, up and down.")
-    mean_ratio: Pair | None = key("The time average of one signal over another.")
-    integral_ratio: Pair | None = key("The integral of one signal over that of another.")
+    mean_ratio: Pair | None = key("The time average of one signal divided by another.")
+    integral_ratio: Pair | None = key("One signal's integral divided by another's.")
     time_beyond: dict[str, Range] | None = key("The time in which any signal is out of its range.")
     settling_time: str | None = key(
         "How long it takes to stay within `band` of `setpoint`, at worst."
@@ -42,9 +42,9 @@ class MetricEntry(Span):
     use: Use = key("`file.py:function`, a function of the frame.")
     options: dict[str, Any] = key("Keywords for the function.", {})
     convert: bool | None = key("For a formula, as under `signals`.")
-    setpoint: Quantity = key("A signal or a quantity.")
+    setpoint: Quantity = key("The target: a signal or a quantity.")
     band: Quantity = key("Half the width of the band around the setpoint.")
-    needs: Names = key("The signals without which a function is n/a.", [])
+    needs: Names = key("The signals that a function reads. If a run lacks one, it is n/a.", [])
     unit: Text | None = key("The unit of the result.")
     better: Literal["lower", "higher"] | None = key("Which way is better.")
     tolerance: Quantity = key("How far it may move from its baseline.")
@@ -54,10 +54,12 @@ class MetricEntry(Span):
 class Derived(Section):
     """A signal that is computed after the run, for metrics and plots."""
 
-    moving_ratio: Pair | None = key("The integral of one signal over another's, in `window`.")
+    moving_ratio: Pair | None = key(
+        "One signal's integral divided by another's, over the last `window`."
+    )
     window: Quantity = key("The time to look back.")
     use: Use = key("`file.py:function`, a function of the frame that gives a value for each row.")
-    needs: Names = key("The signals without which a function is left out.", [])
+    needs: Names = key("The signals that a function reads. A run that lacks one skips it.", [])
     unit: Text = key("The unit of a function's result.", "1")
     tolerance: Quantity = key("How far it may move from its baseline.")
 

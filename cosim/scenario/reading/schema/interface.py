@@ -27,7 +27,7 @@ class SignalEntry(Range):
 
 
 class InterfaceFile(AnalysisKeys):
-    """The contract between a kind of plant and its scenarios."""
+    """What all plants of one kind share: signals, actuators, metrics and plots."""
 
     signals: dict[str, Alternatives] = key(  # type: ignore[assignment]
         "Formulas for signals that nothing else writes; of a list, the first that the run can use.",

@@ -27,8 +27,8 @@ class Scaled(Section):
     """How an FMU's variable relates to a signal: signal = scale * variable + offset, in `unit`."""
 
     unit: Text | None = key("The unit, where the FMU declares none or `scale` changes it.")
-    scale: float | None = key("Multiplies the variable.")
-    offset: float | None = key("Is added after that.")
+    scale: float | None = key("A factor: signal = scale * variable + offset.")
+    offset: float | None = key("Is added after `scale`.")
     gauge: bool | None = key("Whether a pressure counts from the atmosphere's 101,325 Pa.")
 
 
@@ -76,7 +76,7 @@ class FormulaEntry(Section):
     formula: Text = Field(description="Arithmetic on signals and on numbers with units.")
     unit: Text | None = key("The unit to which the result is converted.")
     convert: bool | None = key(
-        "With true, bare factors are pure numbers. With false, nothing is checked or converted."
+        "With true, all units are converted. With false, nothing is checked or converted."
     )
     in_warm_up: Literal["hold", "run"] | None = key(
         "Whether its `time` holds at 0 through the warm-up, or runs up to 0 from below."
@@ -96,8 +96,10 @@ class PlantFile(Section):
     description: Text = key("What the plant is.", "")
     fmu: str | None = key("The FMU file.")
     plants: dict[str, "PlantEntry"] = key("In place of `fmu`: several, each under a name.", {})
-    interface: str | None = key("The contract that it fulfils: a shipped name or a file.")
-    kind: Literal["co_simulation", "model_exchange"] | None = key("Where the FMU offers both.")
+    interface: str | None = key("Its kind of plant: a shipped interface's name, or a file.")
+    kind: Literal["co_simulation", "model_exchange"] | None = key(
+        "How to run an FMU that offers both kinds."
+    )
     step: Quantity = key("Its own step. Its outputs are held in between.")
     start_time: Quantity = key("What its own clock shows at first; by default as the FMU suggests.")
     fixed_step: bool = key("Whether it takes no other step, whatever the FMU claims.", False)
@@ -111,7 +113,7 @@ class PlantFile(Section):
     signals: dict[str, FormulaEntry] = key("Signals that need arithmetic.", {})
     actuators: dict[str, Actuator] = key("Limits that override the interface's.", {})
     valid: dict[str, ValidityEntry] = key(
-        "Where the model holds. A run that leaves it says so.", {}
+        "Where the model can be trusted. A run that leaves that gets a note.", {}
     )
     environment: dict[str, Text] = key("Environment variables that the FMU needs.", {})
     library_path: Names = key("Folders with libraries that the FMU needs.", [])

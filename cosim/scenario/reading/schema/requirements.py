@@ -17,8 +17,8 @@ class RequirementEntry(Span):
     within: Quantity = key("The longest time from `when` to `then`.")
     count: Text | None = key("A condition that may become true at most `max` times.")
     max: int | None = key("The highest `count`.", ge=0)
-    per: Quantity = key("The time in which `max` applies, wherever it lies; by default the run.")
-    dwell: Quantity = key("How long a stretch may last without counting.", alias="for")
+    per: Quantity = key("`max` applies to every span of this length; by default to the run.")
+    dwell: Quantity = key("How long a violation may last before it counts.", alias="for")
     description: Text = key("Why it is required.", "")
 
     _whole = model_validator(mode="before")(whole_formulas)

@@ -27,15 +27,17 @@ from cosim.scenario.reading.schema.triggers import TriggerEntry
 class Expected(Span, Range):
     """Bounds on a metric, over the whole run or from `from` to `to`."""
 
-    no_worse_than: str | None = key("Another controller of the scenario.")
+    no_worse_than: str | None = key("Another controller, whose value has to be matched or beaten.")
 
 
 class Check(Section):
     """What `cosim check` compares with the baseline."""
 
-    gate: Literal["curves", "metrics"] = key("With `metrics`, only a worse metric fails.", "curves")
+    gate: Literal["curves", "metrics"] = key(
+        "What is compared. With `metrics`, only a worse metric fails.", "curves"
+    )
     time: Quantity = key("How much sooner or later a curve may come.", 0)
-    tolerances: dict[str, Quantity] = key("For signals and metrics, by name.", {})
+    tolerances: dict[str, Quantity] = key("How far signals and metrics may move, by name.", {})
     ignore: list[str] = key("Signals and metrics that are not compared.", [])
     ensemble: bool = key("Whether nudged runs tell chance from change.", True)
 
@@ -74,16 +76,21 @@ class ScenarioFile(AnalysisKeys):
         "A shipped name, a plant file or an FMU; or several, each under a name. Required.", {}
     )
     controllers: Controllers = key("The controllers to compare, in one run each.", [])
-    always: Controllers = key("Controllers that are present in every run.", [])
+    always: Controllers = key("Controllers that take part in every run, such as an outer loop.", [])
     duration: Quantity = key("The simulated time, without the warm-up. Required.")
     warm_up: Quantity = key("Time before 0, with the first inputs; not recorded or scored.", 0)
     sample_period: Quantity = key("The time between two rows of the trace.", 1)
     step: Quantity = key("The longest step of the plants: 1 s, unless a period is shorter.")
     coupling: Annotated[
         Coupling | None, BeforeValidator(_unless_held, Coupling | Literal["held"])
-    ] = key("A tolerance; or `held`, for no error control.", Coupling.model_construct())
-    timeout: Quantity = key("Wall time for a run. Without it, 60 s with no progress is too long.")
-    seed: int = key("For sensors, controllers and random sweeps.", 0, ge=0, lt=2**32)
+    ] = key(
+        "The tolerance for the error between plants; `held` for no control of it.",
+        Coupling.model_construct(),
+    )
+    timeout: Quantity = key(
+        "The longest wall time of a run. By default, 60 s without progress fail it."
+    )
+    seed: int = key("The random seed of sensors, controllers and sweeps.", 0, ge=0, lt=2**32)
     inputs: dict[str, Input] = key("For each signal: a value, a schedule or a CSV column.", {})
     parameters: dict[str, Parameter] = key("FMU parameters; `plant.name` with several.", {})
     record: Names = key("More FMU variables to trace; `plant.name` with several plants.", [])
@@ -92,4 +99,4 @@ class ScenarioFile(AnalysisKeys):
     requirements: dict[str, RequirementEntry] = key("What every run has to meet, by name.", {})
     expect: dict[str, dict[str, Expected]] = key("Bounds by controller (or `*`) and metric.", {})
     check: Check | None = key("Settings for `cosim check`.")
-    sweep: dict[str, Any] = key("Keys as for `--set`, each with its values.", {})
+    sweep: dict[str, Any] = key("Paths as for `--set`, each with the values to run.", {})

@@ -10,12 +10,14 @@ from cosim.scenario.reading.schema.base import Quantity, Section, Span, key
 class FaultEntry(Span):
     """A time in which a sensor fails."""
 
-    kind: Literal["stuck", "dropout"] = Field(description="Keeps its last reading, or loses it.")
+    kind: Literal["stuck", "dropout"] = Field(
+        description="Whether it keeps its last reading, or reads `value`."
+    )
     value: Quantity = key("What it reads during a dropout; 0 by default.")
 
 
 class SensorEntry(Section):
-    """What stands between a signal and the controllers. Metrics see the truth."""
+    """What stands between a signal and the controllers. Metrics get the true value."""
 
     noise: Quantity = key("The standard deviation of seeded white noise.")
     lag: Quantity = key("The time constant of a first-order lag.")
