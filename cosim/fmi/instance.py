@@ -28,7 +28,7 @@ class BaseInstance(ABC):
     """All but stepping. Inside, times are on the FMU's own clock."""
 
     def __init__(self, component: Component) -> None:
-        self._component = component
+        self._component, self.description = component, component.description
         self.stop_requested = component.stop_requested
         self.misnamed_binary = component.misnamed_binary
         self._arrays: dict[int, list[Any]] = {}

@@ -198,6 +198,7 @@ class Instance(Protocol):
     clock is the count of its ticks. A step, or its `check`, may raise `DiscardError`.
     """
 
+    description: Description
     stop_requested: c_bool | c_int | None
     """Where a step can end with status OK and yet ask to stop, the flag that says so."""
     misnamed_binary: str | None

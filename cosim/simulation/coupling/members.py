@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from cosim.engine.memory import RUNNING, Memory
 from cosim.engine.parts import Call
-from cosim.simulation.coupling.network import declared_range
+from cosim.simulation.coupling.network import declared_range, is_continuous
 from cosim.simulation.coupling.signals import Signal, Wire
 from cosim.simulation.layout import Layout
 from cosim.simulation.plants import PlantModel
@@ -97,7 +97,8 @@ class Member:
         self.clock = 0.0
         """Its own time, which nudges take a little past the coupler's."""
         self._end = float(layout.job.warm_up + layout.job.duration)
-        self.needs_nudge = model.plant.fmu.kind == "co_simulation"
+        self.has_solver = model.plant.fmu.kind == "co_simulation"
+        self.needs_nudge = self.has_solver and not _answers_at_once(model)
         """FMI lets a Co-Simulation FMU show the effect of an input only after a step."""
         self.room = math.inf
         """A step that reaches this time stops a little short, since no nudge may pass the end."""
@@ -151,6 +152,16 @@ class Member:
         """Get its outputs again."""
         if status := self._get():
             self._check(status, "get")
+
+
+def _answers_at_once(model: PlantModel) -> bool:
+    """OpenModelica evaluates all that is continuous when it is read.
+
+    A nudge would cost it several steps, since its solver has to lengthen them again afterwards.
+    """
+    description = model.instance.description
+    is_smooth = not description.indicators and all(map(is_continuous, model.inputs + model.outputs))
+    return description.from_openmodelica and is_smooth
 
 
 class OwnStep:

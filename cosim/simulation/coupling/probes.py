@@ -18,7 +18,7 @@ class Probes:
     def __init__(self, blocks: Blocks, pace: Pace, estimate: Estimate) -> None:
         self._blocks, self._pace, self._estimate = blocks, pace, estimate
         self._can_split = bool(blocks.members) and not pace.grain
-        self._doubtful = [one for one in blocks.feedthrough.candidates if one.needs_nudge]
+        self._doubtful = [one for one in blocks.feedthrough.candidates if one.has_solver]
         self._samples: list[array[float]] = []
         self._latest = 0
         self.earlier = blocks.values.tobytes(), 1.0

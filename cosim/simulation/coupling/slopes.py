@@ -60,7 +60,7 @@ def try_slopes(
         values, before = doubles([0.0] * len(variables)), known.get(member.block)
         if before is False or not (call := member.model.instance.slope_writer(variables, values)):
             continue
-        if not member.needs_nudge:
+        if not member.has_solver:
             before = found[member.block] = True
         if before is None:
             member.step(size)
