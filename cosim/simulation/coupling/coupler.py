@@ -26,6 +26,11 @@ from cosim.simulation.plants import PlantModel
 
 START = 12
 """In so many first steps, signals have shown too little of their ranges to judge by."""
+RESTED = 20
+"""An input that changes after so many steps may set off anything. One that changes more often,
+as a table or a controller's command does, is expected to do what it did the last time."""
+MARKED = 0.2
+"""So is a command that changes by less than this share of its largest change."""
 
 
 class Coupler:
@@ -70,6 +75,8 @@ class Coupler:
         self._scheduled = {layout.slots[x.signal] for x in job.inputs}.intersection(self._given)
         self._due, self._taken = (views(x, self._scheduled) for x in (memory.row, blocks.values))
         """The scheduled inputs as the engine has them, and as the plants have."""
+        self._changes: dict[int, tuple[float, float]] = {}
+        """By slot, when what is given last changed, and its largest change."""
         self._now, self._size = 0.0, FIRST * self._step
         """Since the start of the warm-up, and of the last step."""
         self._count, self._surprised = 0, -math.inf
@@ -172,7 +179,7 @@ class Coupler:
 
     def _advance(self, stop: float) -> int:
         blocks, pace, probes, now = self._blocks, self._pace, self._probes, self._now
-        values, ramps = blocks.values, blocks.ramps
+        values, ramps, switches = blocks.values, blocks.ramps, self._switches
         if not self._count:
             self._try_slopes()
         if blocks.arrivals.plants:
@@ -226,6 +233,8 @@ class Coupler:
                 elif miss < 0.0:
                     has_jumps = True
             pace.adapt(now, size, worst)
+            if switches.doubtful:
+                switches.confirm()
             if has_jumps or worst > notable:
                 self._be_surprised(size)
             if is_probe:
@@ -280,12 +289,16 @@ class Coupler:
     def _take_given(self, slots: Sequence[int]) -> None:
         row, values = self._memory.row, self._blocks.values
         changed = [slot for slot in slots if values[slot] != row[slot]]
+        now, is_novel = self._now, False
         for slot in changed:
-            values[slot] = row[slot]
-        is_scheduled = not self._scheduled.isdisjoint(changed)
-        self._blocks.pass_on(self._now, self._size, everything=is_scheduled)
-        self._pace.restart(self._now, anew=is_scheduled)
-        if is_scheduled:
+            change, values[slot] = abs(row[slot] - values[slot]), row[slot]
+            since, largest = self._changes.get(slot, (-math.inf, 0.0))
+            if now - since > RESTED * self._step:
+                is_novel |= slot in self._scheduled or change > MARKED * largest
+            self._changes[slot] = now, max(largest, change)
+        self._blocks.pass_on(now, self._size, everything=not self._scheduled.isdisjoint(changed))
+        self._pace.restart(now, anew=is_novel)
+        if is_novel:
             self._probes.forget()
 
     def _bend_ramps(self) -> bool:

@@ -43,7 +43,7 @@ class Signal:
     __slots__ = (  # noqa: RUF023 (in the order of `__init__`)
         "name", "slot", "is_continuous", "doubts", "wires", "value", "slope", "bend",
         "sample", "rate", "curve", "size", "low", "high", "scale",
-        "blur", "least", "floor", "ceiling", "travel", "missed", "cubes", "jump", "swing",
+        "blur", "least", "floor", "ceiling", "travel", "missed", "cubes", "jump", "leap", "swing",
     )  # fmt: skip
 
     def __init__(self, name: str, slot: int, scale: float) -> None:
@@ -65,10 +65,11 @@ class Signal:
         """The sum of its changes, and of each change times its miss."""
         self.cubes = 0.0
         """The sum of the cubes of its changes, but for jumps."""
-        self.jump = 0.0
-        """By how much it jumped in the last step."""
+        self.jump = self.leap = 0.0
+        """By how much it jumped in the last step, and that as a rate."""
         self.swing = math.nan
-        """The height of its last jump. A relay's next is the same, however soon it comes."""
+        """The height of its last jump. A relay's next is the same, however soon it comes.
+        NaN if there has been none, or if the last has proved to be a kink."""
 
     def begin(self, value: float) -> None:
         """Take the first sample."""
@@ -113,8 +114,7 @@ class Signal:
         return self.value
 
     def shift(self, value: float) -> None:
-        """Jump at the present, and go on as before."""
-        self.travel += abs(value - self.value)
+        """Jump at the present, and go on as before. That is exact, and so no part of its travel."""
         self.value = self.sample = value
         self.widen(value)
 
@@ -144,12 +144,14 @@ class Signal:
         if turn * turn <= rate * before or 4.0 * twist * twist < curve * self.curve:
             self.slope, self.bend = rate + curve * size, curve
         elif distance and self._is_jump(distance, size, notable):
-            self.jump, self.swing = change, distance
+            self.jump, self.leap, self.swing = change, rate, distance
             self.slope = self.bend = 0.0
             return -1.0
         else:
             gentler = rate if rate * rate < before * before else before
             self.slope, self.bend = gentler if rate * before > 0.0 else 0.0, 0.0
+        if self.jump and JUMP * rate / self.leap > 1.0:
+            self._take_onset()
         self.rate, self.curve = rate, curve
         if self.doubts < DOUBTS:
             self.doubts = 0
@@ -173,6 +175,12 @@ class Signal:
     def jumps_to(self, value: float, size: float, notable: float) -> bool:
         """Whether it would take this sample for a jump."""
         return value != self.sample and self._is_jump(abs(value - self.sample), size, notable)
+
+    def _take_onset(self) -> None:
+        """It goes on much as in the step of its jump, which was therefore a kink and a miss."""
+        self.missed += self.jump**2 / 2
+        self.cubes += abs(self.jump) ** 3
+        self.swing = math.nan
 
     def _is_jump(self, distance: float, size: float, notable: float) -> bool:
         if not distance < math.inf:

@@ -51,6 +51,8 @@ class Switches:
         self.times: list[Bracket] = []
         self._jumps: dict[tuple[Signal, int], tuple[float, float]] = {}
         """By signal and order of height: the longest step with such a jump, and their sum."""
+        self.doubtful: dict[tuple[Signal, int], tuple[float, float]] = {}
+        """Those entries as they were before the last step, whose jumps may yet prove kinks."""
         self._stop = 0.0
         self._guarded: Sequence[tuple[Sequence[Signal], Sequence[Signal]]] = ()
         self._parts = min(max(TIMED_STEPS // max(len(times), 1), PARTS), PARTS**2)
@@ -100,7 +102,8 @@ class Switches:
         """
         is_first, pause = signal.name not in self._latest, end - self._latest.get(signal.name, 0)
         self._latest[signal.name], self.are_expected = end, True
-        longest, total = self._jumps.get(kind := (signal, math.frexp(signal.jump)[1]), (0, 0))
+        kind = signal, math.frexp(signal.jump)[1]
+        self.doubtful[kind] = longest, total = self._jumps.get(kind, (0.0, 0.0))
         self._jumps[kind] = max(longest, size), total + size
         is_chatter = pause < 2 * self._usual and not is_first
         if not is_chatter and abs(signal.jump) > STEEP * signal.scale:
@@ -109,6 +112,11 @@ class Switches:
             self.levels.pop(key := (signal.name, signal.jump > 0, name), None)
             if one.rate and not (one.jump or is_chatter):
                 self.levels[key] = Bracket(one.value - one.rate * size, one.value, pause)
+
+    def confirm(self) -> None:
+        """After the next step: forget the jumps that it has shown to be kinks."""
+        self._jumps |= {x: old for x, old in self.doubtful.items() if math.isnan(x[0].swing)}
+        self.doubtful.clear()
 
     def longest(self, now: float) -> float:
         """The longest step that takes no bracket in one stride."""
@@ -120,7 +128,7 @@ class Switches:
             longest = max(before - now, (after - before) / self._parts, self._finest * pause)
         for key, (before, after, pause) in list(self.levels.items()):
             source, _, name = key
-            if self._signals[source].swing < STEEP * self._signals[source].scale:
+            if not self._signals[source].swing >= STEEP * self._signals[source].scale:
                 del self.levels[key]
             signal = self._signals[name]
             if (slope := signal.slope) * (after - before) > 0:
