@@ -29,6 +29,7 @@ class Parting(NamedTuple):
     time: float
     signal: str
     gap: float
+    coarse_gap: float
 
 
 class Comparison(NamedTuple):
@@ -43,7 +44,14 @@ class Comparison(NamedTuple):
     """The last instant before the runs differ at all."""
 
 
-def recorded_share(history: History, name: str) -> float:
+def judged_share(history: History, name: str) -> float:
+    """How much of a signal's range over all steps is left at the instants after the warm-up."""
+    column, whole = history.outputs.get(name), history.ranges.get(name)
+    seen = max(np.ptp(column) / whole, UNSEEN) if whole and column is not None else 1.0
+    return float(min(seen, 1.0)) * _recorded_share(history, name)
+
+
+def _recorded_share(history: History, name: str) -> float:
     """How much of an output's range is left after the warm-up."""
     if (column := history.outputs.get(name)) is None or not (whole := np.ptp(column)):
         return 1.0
@@ -58,11 +66,11 @@ def compare(coarse: History, fine: History, bracket: float) -> Comparison:
     common, here, there = np.intersect1d(first, second, return_indices=True)
     here, there = here[common >= 0], there[common >= 0]
     time = fine.time[there]
-    gaps, timing, coarse_gap, worst = {}, {}, 0.0, np.zeros(len(time))
+    gaps, timing, (worst, blurred) = {}, {}, np.zeros((2, len(time)))
     for name, column in fine.outputs.items():
         ours, theirs, size = column[there], coarse.outputs[name][here], np.abs(column).max()
         whole = max(np.ptp(column), fine.ranges.get(name, 0) * UNSEEN)
-        scale = max(whole * recorded_share(fine, name), RESOLUTION * size, LEAST_RANGE)
+        scale = max(whole * _recorded_share(fine, name), RESOLUTION * size, LEAST_RANGE)
         gap, timing[name] = np.abs(ours - theirs) / scale, 0.0
         if step := max(coarse.own_steps.get(name, 0), fine.own_steps.get(name, 0)):
             count = (time - fine.time[0]) / step
@@ -75,7 +83,7 @@ def compare(coarse: History, fine: History, bracket: float) -> Comparison:
             if np.count_nonzero(changes) < max(len(np.unique(ours)), 3) * 2:  # and else it toggles
                 timing[name] = float(bracket * (changes / np.diff(time)).max(initial=0) / scale)
         gaps[name], worst = float(gap.max(initial=0)), np.maximum(worst, gap)
-        coarse_gap = max(coarse_gap, gaps[name] * scale / max(scale, COARSE_RESOLUTION * size))
+        blurred = np.maximum(blurred, gap * scale / max(scale, COARSE_RESOLUTION * size))
     partings = []
     for name, column in fine.given.items():
         gap = np.abs(column[there] - coarse.given[name][here])
@@ -83,8 +91,10 @@ def compare(coarse: History, fine: History, bracket: float) -> Comparison:
         abrupt = (gap[1:] > 100 * so_far[:-1]) & (gap[1:] > 1e-3 * np.ptp(column))
         if abrupt.any():
             at = int(abrupt.argmax()) + 1
-            partings.append(Parting(float(time[at]), name, float(worst[:at].max())))
+            before = float(worst[:at].max()), float(blurred[:at].max())
+            partings.append(Parting(float(time[at]), name, *before))
     alike_until = float(time[max(int((worst > ALIKE).argmax()) - 1, 0)]) if len(time) else 0.0
+    coarse_gap = float(blurred.max(initial=0))
     return Comparison(gaps, coarse_gap, timing, min(partings, default=None), alike_until)
 
 

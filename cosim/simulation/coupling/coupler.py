@@ -69,6 +69,8 @@ class Coupler:
         self._course = Course(network, layout, memory.row)
 
         self._offered = [one for one in signals if one.wires]
+        for one in blocks.sampled if guide.fineness == 1 else ():
+            one.haste = self._pace.aim / job.coupling**1.5  # for a squared stride of a tolerance
         self._discrete = [wire for one in blocks.members for wire in one.inputs.sampled]
         self._slopes: list[Slopes] = []
         self._given = [layout.slots[name] for name in network.given]
@@ -158,7 +160,10 @@ class Coupler:
         has_jumps = any(self._switches.steps())
         return replace(
             self._guide,
-            steps=self._pace.steps,
+            steps=[
+                *self._pace.steps,
+                (self._now + 10 * self._size, self._pace.usual),
+            ],  # if it failed
             scales={name: one.scale for name, one in self._blocks.signals.items()},
             has_edges=bool(self._edge) and self._needs_edges,
             samplers=self._blocks.samplers,
@@ -297,7 +302,7 @@ class Coupler:
                 is_novel |= slot in self._scheduled or change > MARKED * largest
             self._changes[slot] = now, max(largest, change)
         self._blocks.pass_on(now, self._size, everything=not self._scheduled.isdisjoint(changed))
-        self._pace.restart(now, anew=is_novel)
+        self._pace.restart(now, anew=is_novel, commanded=not self._scheduled.issuperset(changed))
         if is_novel:
             self._probes.forget()
 

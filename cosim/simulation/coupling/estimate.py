@@ -10,7 +10,8 @@ the course that it stands for. That is presumed of each plant, by the *stride* o
 """
 
 import itertools
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from cosim.simulation.coupling.blocks import Blocks
@@ -25,7 +26,9 @@ MOST_SWINGS = 20
 SPREAD = 5
 """While signals go only one way, their ranges are expected to grow so much."""
 
-CURVATURE = 2
+OF_MEAN = 0.5
+"""The error for each usual miss. Of the miss at the end of a step, its mean has 3/8."""
+CURVATURE = 1
 """The error for each squared stride, in a plant that adds up the square of its input."""
 
 Samples = Sequence[Sequence[float]]
@@ -93,6 +96,7 @@ class Estimate:
     def __init__(self, blocks: Blocks, layout: Layout) -> None:
         self._signals, self._outputs = blocks.signals, dict[Member, list[Output]]()
         self._travels, self._tolerance = blocks.ramps.travels, layout.job.coupling or 0.0
+        self._solving = max((one.tolerance for one in blocks.members), default=0.0)
         self.surprise = 0.0
         """The greatest lag in the latest probe that no probe before has shown."""
         self._sums: dict[Signal, tuple[float, float]] = {}
@@ -107,6 +111,12 @@ class Estimate:
             ]
             read = upstream((x.signal for x in plant.inputs.values()), blocks.feedthrough.needs)
             self._sources[member] = [blocks.signals[x] for x in read if x in blocks.signals]
+        self._onward: dict[Signal, list[Signal]] = {}
+        """The signals of the plants that each one reaches."""
+        for member, sources in self._sources.items() if not blocks.own else ():
+            for source in sources:
+                given = (one.signal for one in self._outputs[member] if one.signal is not source)
+                self._onward.setdefault(source, []).extend(filter(None, given))
 
     def add(self, samples: Samples, sizes: tuple[float, float], weight: int, share: float) -> float:
         """Take a probe, which stands for `weight` steps, and the step before it.
@@ -129,8 +139,8 @@ class Estimate:
                 sag = start - 2 * middle[slot] + end
                 if signal:
                     sag = 0.0 if signal.jump else abs(sag - signal.curve * size * size / 2)
-                    least = share * signal.scale / 10
-                    sags[one], shares[signal] = sag, sag / (abs(end - start) + sag + least)
+                    sags[one] = own = max(sag - signal.miss / 2, 0.0)  # or its course explains it
+                    shares[signal] = own / (abs(end - start) + own + share * signal.scale / 10)
                 else:
                     turn = (end - start) / size - (start - earlier[slot]) / before
                     sag = min(abs(sag - turn / (size + before) * size * size / 2), abs(sag))
@@ -142,8 +152,9 @@ class Estimate:
             quickest = max((shares.get(x, 0.0) for x in self._sources[member]), default=0.0)
             for one in outputs:
                 if (signal := one.signal) and one in sags:
-                    drift = sags[one] * min(shares[signal], quickest)
-                    one.drift += weight * drift
+                    drift = sags[one] * (least := min(shares[signal], quickest))
+                    way = signal.travel - self._sums.get(signal, (0.0, 0.0))[1]
+                    one.drift += min(weight * drift, way * shares[signal] * least)
                     due = abs(signal.rate) * size / _swings(signal) ** 2 + share * signal.scale
                     worst = max(worst, drift / due)
         return max(worst, *map(self._recent_misses, self._signals.values()))
@@ -174,27 +185,50 @@ class Estimate:
         """Errors grow with each swing, as a phase drifts. Jumps were `late` by a share of time."""
         errors, sags = {}, {}
         for name, signal in self._signals.items():
-            errors[name] = (signal.missed / signal.scale**2 + late) * _swings(signal)
+            in_loop = (self._in_loop(measure, signal) for measure in (self._drift, _jitter))
+            errors[name] = max(OF_MEAN * _usual_miss(signal), *in_loop)
+            errors[name] += late * _swings(signal)
         for one in itertools.chain(*self._outputs.values()):
             if one.sags and not one.signal:
                 column = history.outputs[one.name]
                 one.widen(column.min())
                 one.widen(column.max())
-            drift = one.drift / one.scale * _swings(one.signal) if one.signal else 0.0
+            drift = one.drift / one.scale * self._cycles(one.signal) if one.signal else 0.0
             lag = one.worst.error(one.scale) if one.worst else 0.0
             errors[one.name] = float(errors.get(one.name, 0.0) + drift + lag)
             sags[one.name] = float(one.sags / one.scale)
         for signal in (one for one in self._signals.values() if one.wires):
             stride = signal.stride(self._travels.get(signal, signal.travel))
             errors[signal.name] = max(errors[signal.name], CURVATURE * stride**2)
-        is_calm = all(_swings(signal) <= MOST_SWINGS for signal in self._signals.values())
+        is_calm = all(self._in_loop(_swings, x) <= MOST_SWINGS for x in self._signals.values())
         # A plant with a threshold is late by up to a stride, and a ramp's kinks cause no repeat.
         is_calm &= all(x.stride(travel) <= self._tolerance for x, travel in self._travels.items())
-        return Inside(errors, sags, is_calm)
+        return Inside(errors, sags, is_calm, self._solving)
+
+    def _drift(self, signal: Signal) -> float:
+        """What its misses add up to in a loop that keeps them."""
+        return _usual_miss(signal) * self._in_loop(_swings, signal) * self._cycles(signal)
+
+    def _cycles(self, signal: Signal) -> float:
+        """An error in the height of a swing may change the period, and so grows with each."""
+        return max(self._in_loop(_swings, signal) / 2, 1)
+
+    def _in_loop(self, measure: Callable[[Signal], float], signal: Signal) -> float:
+        """A loop carries no more of something than the plants after a signal pass on."""
+        onward = max(map(measure, self._onward.get(signal, ())), default=math.inf)
+        return min(measure(signal), onward)
 
 
 def _relative_rate(signal: Signal) -> float:
     return abs(signal.rate) / signal.scale
+
+
+def _jitter(signal: Signal) -> float:
+    return signal.jitter / signal.scale
+
+
+def _usual_miss(signal: Signal) -> float:
+    return signal.missed / signal.scale**2 / _swings(signal)
 
 
 def _swings(signal: Signal) -> float:

@@ -59,6 +59,8 @@ class Inside(NamedTuple):
     """By output, their sum. It falls with the step where errors are of the second order."""
     is_calm: bool
     """Whether no signal has swung so often that an error may have grown in any way."""
+    solving: float
+    """The loosest tolerance that is stated for a plant's solver."""
 
 
 class Findings(NamedTuple):

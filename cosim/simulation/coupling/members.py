@@ -98,6 +98,9 @@ class Member:
         """Its own time, which nudges take a little past the coupler's."""
         self._end = float(layout.job.warm_up + layout.job.duration)
         self.has_solver = model.plant.fmu.kind == "co_simulation"
+        stated = model.plant.fmu.tolerance or model.instance.description.experiment.tolerance
+        self.tolerance = stated or 0.0
+        """Of its solver, if that is known."""
         self.needs_nudge = self.has_solver and not _answers_at_once(model)
         """FMI lets a Co-Simulation FMU show the effect of an input only after a step."""
         self.room = math.inf

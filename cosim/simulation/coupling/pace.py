@@ -12,9 +12,9 @@ FIRST = 1e-3
 """The first step, and the first after an input has stepped, as a share of the run's `step`."""
 SHORTEST = 1e-9
 """Likewise, the shortest."""
-AIM = 3
+AIM = 2
 """The miss at the end of a step, in tolerances. That of its mean is a third of it."""
-NOTABLE = 2
+NOTABLE = 3
 """A miss of so many times the aim is a surprise: a jump, or the onset of something quick."""
 MOST_STEPS = 10_000_000
 """In one run, besides those that end at an instant."""
@@ -50,8 +50,9 @@ class Pace:
         self._step, self._first = step, FIRST * step / guide.fineness
         self.grain = _common_multiple(grains)
         """Of the solvers that can stop only on a grid; 0 if there is none."""
-        self._wanted = self._after = self._first
-        """The next step, and the first after a kink."""
+        self._wanted, self._cause = self._first, False
+        self._after = [self._first, self._first]
+        """The first step after a kink; and after one that is due to a command."""
         self.is_fresh = True
         """Whether the next step is the first after a kink."""
         self.calm = 0
@@ -97,7 +98,7 @@ class Pace:
         if fitting < size:
             wanted = max(fitting, size / 5.0, SHORTEST * self._step, 1e-11 * now)
         else:
-            wanted = size * (1.5 if fitting < 6.0 * size else 3.0)
+            wanted = size * (2.0 if fitting < 6.0 * size else 3.0)
             if wanted < self._wanted:
                 wanted = self._wanted
             if wanted > fitting:
@@ -106,7 +107,8 @@ class Pace:
         self.calm += 1
         if self.is_fresh:
             self.is_fresh = False
-            self._after = wanted if fitting < size else min(fitting, max(self._after, 3 * size))
+            after = min(fitting, max(self._after[self._cause], 3.0 * size))
+            self._after[self._cause] = wanted if fitting < size else after
 
     def is_hopeless(self, now: float, length: float) -> bool:
         """Whether the steps have passed their limit, or would do so by far at the present pace."""
@@ -121,10 +123,11 @@ class Pace:
         limit = size / math.sqrt(excess) if excess else math.inf
         self.longest = max(min(limit, 2 * self.longest), size / 4, FIRST * self._step)
 
-    def restart(self, now: float, *, anew: bool = False) -> None:
-        """Be ready for a kink like the last one, or `anew` for anything."""
-        self._wanted = min(self._wanted, self._after, self._first if anew else math.inf)
-        self._wanted, self.is_fresh, self.calm = max(self._wanted, 1e-11 * now), True, 0
+    def restart(self, now: float, *, anew: bool = False, commanded: bool = False) -> None:
+        """Be ready for a kink like the last of its kind, or `anew` for anything."""
+        wanted = min(self._wanted, self._after[commanded], self._first if anew else math.inf)
+        self._wanted, self._cause = max(wanted, 1e-11 * now), commanded
+        self.is_fresh, self.calm = True, 0
 
 
 def _common_multiple(times: Sequence[Fraction]) -> float:

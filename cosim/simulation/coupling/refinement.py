@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from cosim.errors import SimulationError
 from cosim.plan import Job, Plant
-from cosim.simulation.coupling.comparison import Comparison, compare, recorded_share
+from cosim.simulation.coupling.comparison import Comparison, compare, judged_share
 from cosim.simulation.coupling.coupler import Coupler
 from cosim.simulation.coupling.effort import NOTICEABLE, Effort
 from cosim.simulation.coupling.findings import Findings, Guide
@@ -21,6 +21,9 @@ MOST_RETRIES = 3
 """After a failure that the coupling may have caused."""
 LENIENCE = 10
 """An error that shorter steps do not reduce gives a note up to so many times the tolerance."""
+OF_SOLVER = 1000
+"""The coarse gap that a solver may cause, over its tolerance: ten times that of a signal's size."""
+MOST_NOISE = 0.05
 DIVERGED = 1 / 3
 """The share of its range by which half of a plant's own step may change a signal."""
 FIRST_RATIO = 3
@@ -119,11 +122,9 @@ class Refinement:
             return None
         before, self._latest = self._latest, findings
         if before is None:
-            inside = findings.inside.errors.items()
-            errors = {x: error / recorded_share(findings.history, x) for x, error in inside}
-            error = _worst(errors)
-            if findings.inside.is_calm and not findings.bracket and error <= tolerance:
-                return Verdict(error)
+            errors = _from_within(findings)
+            if self._stands_alone(findings):
+                return Verdict(_worst(errors))
             self._is_trial = any(not one.fixed_step for one in job.plants if one.step)
             self._announce(errors, FIRST_RATIO)
             self._repeat(findings.guide, FIRST_RATIO)
@@ -154,6 +155,10 @@ class Refinement:
         calm = 0.0 if job.warm_up else comparison.alike_until - float(job.step)
         self._repeat(_sparing(findings.guide, calm, ratio), ratio)
         return None
+
+    def _stands_alone(self, findings: Findings) -> bool:
+        is_plain = findings.inside.is_calm and not findings.bracket
+        return is_plain and _worst(_from_within(findings)) <= self._tolerance
 
     def _announce(self, errors: Mapping[str, float], ratio: int) -> None:
         if self._effort.spent * ratio > NOTICEABLE and errors:
@@ -196,8 +201,14 @@ class Refinement:
         is_stuck = len(gaps) > 1 and gaps[-1] > max(gaps[-2] * 0.9, self._tolerance)
         is_stuck &= len(gaps) > 2 or comparison.coarse_gap <= self._tolerance
         is_last = needed > MOST_STEPS or len(gaps) == 12
-        if comparison.parting and len(gaps) > 2 and comparison.parting.gap <= self._tolerance:
-            time, signal, gap = comparison.parting
+        # If a run is fine by itself, repeats would only chase its solvers and its close calls.
+        is_fine = self._stands_alone(findings)
+        noise = min(OF_SOLVER * findings.inside.solving, MOST_NOISE) * is_fine
+        if comparison.coarse_gap < noise:
+            return _verdict(self._job, errors, "try a tighter `tolerance` for the plants' solvers")
+        parting = comparison.parting if len(gaps) > 2 or is_fine else None
+        if parting and (parting.gap <= self._tolerance or parting.coarse_gap < noise):
+            time, signal, gap, _ = parting
             note = (
                 f"the coupling error is known only up to {time:g} s: there {signal} is such a "
                 "close call that it changes with the least difference in the plants"
@@ -240,6 +251,11 @@ class Refinement:
             }
         named = " and ".join(map(repr, dict.fromkeys([*names, *(x.name for x in held)])))
         return _verdict(self._job, errors, f"shorten the step of plant {named}")
+
+
+def _from_within(findings: Findings) -> dict[str, float]:
+    errors = findings.inside.errors.items()
+    return {name: error / judged_share(findings.history, name) for name, error in errors}
 
 
 def _sparing(guide: Guide, until: float, ratio: int) -> Guide:

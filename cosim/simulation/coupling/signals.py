@@ -15,7 +15,9 @@ RESOLUTION = 1e-5
 BLUR = 1e-3
 """The same for the choice of steps, which must not chase the noise of a plant's solver."""
 ONSET = 30.0
-"""While a signal gathers speed on its first way out, its range is expected to grow so much."""
+"""On its first way out, a signal is expected to go as far as its parabola, or so many ranges."""
+FEW = 4.0
+"""After so many swings, a run is unlikely to stand without a repeat."""
 DOUBTS = 4
 JUMP = 5
 """A change that is so many times the predicted one is a jump."""
@@ -43,7 +45,8 @@ class Signal:
     __slots__ = (  # noqa: RUF023 (in the order of `__init__`)
         "name", "slot", "is_continuous", "doubts", "wires", "value", "slope", "bend",
         "sample", "rate", "curve", "size", "low", "high", "scale",
-        "blur", "least", "floor", "ceiling", "travel", "missed", "cubes", "jump", "leap", "swing",
+        "blur", "least", "floor", "ceiling", "miss", "travel", "missed", "cubes",
+        "jitter", "haste", "jump", "leap", "swing",
     )  # fmt: skip
 
     def __init__(self, name: str, slot: int, scale: float) -> None:
@@ -61,10 +64,14 @@ class Signal:
         self.blur = 0.0
         self.least, self.floor, self.ceiling = -math.inf, -math.inf, math.inf
         """The declared minimum, and the bounds of its predictions."""
-        self.travel = self.missed = 0.0
-        """The sum of its changes, and of each change times its miss."""
+        self.miss = self.travel = self.missed = 0.0
+        """Its last miss; the sum of its changes, and of each change times its miss."""
         self.cubes = 0.0
         """The sum of the cubes of its changes, but for jumps."""
+        self.jitter = 0.0
+        """Its largest change that was mostly a miss, as at steps that are just unstable."""
+        self.haste = 0.0
+        """The miss that a step through its whole range counts as, while it has seldom swung."""
         self.jump = self.leap = 0.0
         """By how much it jumped in the last step, and that as a rate."""
         self.swing = math.nan
@@ -132,15 +139,17 @@ class Signal:
         turn = rate - before
         curve = turn / span
         twist = curve - self.curve
-        miss = (twist if twist > 0.0 else -twist) * size * span
+        self.miss = miss = (twist if twist > 0.0 else -twist) * size * span
         distance = change if change > 0.0 else -change
         self.travel += distance
         if self.low <= value <= self.high:
             scale = self.scale
         else:
             self.widen(value)
-            is_setting_out = rate * curve > 0.0 and self.travel < 1.1 * self.scale
-            scale = self.scale * ONSET if is_setting_out else self.scale
+            if self.travel < 1.1 * (scale := self.scale):  # it is on its first way out
+                braking = -4.0 * (curve if rate > 0.0 else -curve)
+                is_far = rate * rate >= ONSET * scale * braking
+                scale += ONSET * scale if is_far else rate * rate / braking
         if turn * turn <= rate * before or 4.0 * twist * twist < curve * self.curve:
             self.slope, self.bend = rate + curve * size, curve
         elif distance and self._is_jump(distance, size, notable):
@@ -150,6 +159,8 @@ class Signal:
         else:
             gentler = rate if rate * rate < before * before else before
             self.slope, self.bend = gentler if rate * before > 0.0 else 0.0, 0.0
+            if 2.0 * miss > distance > self.jitter and notable < math.inf:
+                self.jitter = distance
         if self.jump and JUMP * rate / self.leap > 1.0:
             self._take_onset()
         self.rate, self.curve = rate, curve
@@ -157,8 +168,11 @@ class Signal:
             self.doubts = 0
         self.size, self.jump = size, 0.0
         self.missed += miss * distance
-        self.cubes += distance * distance * distance
-        return miss / (scale if scale > self.blur else self.blur)
+        self.cubes += (cube := distance * distance * distance)
+        if scale < self.blur:
+            scale = self.blur
+        haste = self.haste * cube / (scale * scale)
+        return (haste if haste > miss and self.travel < FEW * scale else miss) / scale
 
     def stride(self, travel: float) -> float:
         """Its usual change in a step, as a share of its range, over so long a way."""
