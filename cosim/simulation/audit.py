@@ -14,10 +14,10 @@ import numpy as np
 from cosim.engine.memory import RUNNING, Memory
 from cosim.engine.stopping import tick_at
 from cosim.errors import SimulationError
-from cosim.simulation.coupling.comparison import compare, recorded_share
-from cosim.simulation.coupling.findings import ONLY_RUN, Findings, Guide, History
+from cosim.simulation.coupling.comparison import compare
+from cosim.simulation.coupling.findings import ONLY_RUN, Guide, History
 from cosim.simulation.coupling.network import network_of
-from cosim.simulation.coupling.refinement import Verdict
+from cosim.simulation.coupling.refinement import Verdict, from_within
 from cosim.simulation.coupling.tape import TapedCoupler, needs_of_plants
 from cosim.simulation.layout import Layout
 from cosim.simulation.live import Live
@@ -89,7 +89,7 @@ class Audit:
         findings = live.coupler.findings()
         growth = 1 if is_end else min(float(self._job.duration) / (live.time or 1e-9), LENIENCE)
         is_open = self._tries or (is_end and self._seen)
-        verdict = None if is_open else _from_within(findings, tolerance * growth**0.5)
+        verdict = None if is_open else from_within(findings, tolerance * growth**0.5)
         if verdict is None:
             rehearsal = self._rehearsal(live, ahead=may_redo)
             seen = _joined(self._seen, findings.history)
@@ -129,14 +129,6 @@ class Audit:
             + (f"the step of plant {free}" if free else "`step`")
             + ", or raise coupling.tolerance if that error will do"
         )
-
-
-def _from_within(findings: Findings, tolerance: float) -> Verdict | None:
-    inside = findings.inside
-    shares = (error / recorded_share(findings.history, x) for x, error in inside.errors.items())
-    error = float(max(shares, default=0.0))
-    stands = inside.is_calm and not findings.bracket and error <= tolerance
-    return Verdict(error) if stands else None
 
 
 def _cues(live: Live) -> list[Cue]:

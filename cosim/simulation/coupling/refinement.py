@@ -50,15 +50,11 @@ class Verdict(NamedTuple):
 UNCOUPLED = Verdict(None)
 
 
-def only_verdict(job: Job, findings: Findings) -> Verdict:
-    """On a run that a caller or the wall clock has followed."""
-    errors, outputs = findings.inside.errors, findings.history.outputs
-    for plant in job.plants:
-        if plant.step and any(link.signal in outputs for link in plant.inputs.values()):  # noqa: SIM102
-            if wild := [x.signal for _, x in plant.outputs if errors.get(x.signal, 0) > 1]:
-                raise DivergenceError(wild, [plant.name])
-    why = "a run that is followed live cannot be repeated, so lower coupling.tolerance, or `step`"
-    return _verdict(job, errors, why)
+def from_within(findings: Findings, tolerance: float) -> Verdict | None:
+    """On a run that needs no other to stand: it is calm, has no jumps, and a small estimate."""
+    error = _worst(_inside_errors(findings))
+    stands = findings.inside.is_calm and not findings.bracket and error <= tolerance
+    return Verdict(error) if stands else None
 
 
 class Refinement:
@@ -66,7 +62,7 @@ class Refinement:
 
     def __init__(self, job: Job) -> None:
         self._job, self._tolerance = job, job.coupling or math.inf
-        self.guide = Guide(is_only=job.real_time is not None)
+        self.guide = Guide()
         self._latest: Findings | None = None
         self._gaps: list[tuple[int, float]] = []
         """For each repeat, its ratio and how far it was from the run before."""
@@ -91,7 +87,7 @@ class Refinement:
         if self._is_trial:
             self._is_trial = False
             return True
-        if self.guide.is_only or self._retries == MOST_RETRIES:
+        if self._retries == MOST_RETRIES:
             return False
         if self.guide.trusts_states and isinstance(error, FalseStateError):
             self.guide = replace(self.guide, trusts_states=False)
@@ -114,19 +110,16 @@ class Refinement:
     def verdict(self, findings: Findings) -> Verdict | None:
         """None if the run has to be repeated. Raises if that would not help."""
         job, tolerance = self._job, self._tolerance
-        if self.guide.is_only:
-            return only_verdict(job, findings)
         self._effort.add(findings.steps)
         if self._is_trial:
             self._is_trial, self._trial = False, findings
             return None
         before, self._latest = self._latest, findings
         if before is None:
-            errors = _from_within(findings)
-            if self._stands_alone(findings):
-                return Verdict(_worst(errors))
+            if verdict := from_within(findings, tolerance):
+                return verdict
             self._is_trial = any(not one.fixed_step for one in job.plants if one.step)
-            self._announce(errors, FIRST_RATIO)
+            self._announce(_inside_errors(findings), FIRST_RATIO)
             self._repeat(findings.guide, FIRST_RATIO)
             return None
         comparison = compare(before.history, findings.history, findings.bracket)
@@ -155,10 +148,6 @@ class Refinement:
         calm = 0.0 if job.warm_up else comparison.alike_until - float(job.step)
         self._repeat(_sparing(findings.guide, calm, ratio), ratio)
         return None
-
-    def _stands_alone(self, findings: Findings) -> bool:
-        is_plain = findings.inside.is_calm and not findings.bracket
-        return is_plain and _worst(_from_within(findings)) <= self._tolerance
 
     def _announce(self, errors: Mapping[str, float], ratio: int) -> None:
         if self._effort.spent * ratio > NOTICEABLE and errors:
@@ -202,7 +191,7 @@ class Refinement:
         is_stuck &= len(gaps) > 2 or comparison.coarse_gap <= self._tolerance
         is_last = needed > MOST_STEPS or len(gaps) == 12
         # If a run is fine by itself, repeats would only chase its solvers and its close calls.
-        is_fine = self._stands_alone(findings)
+        is_fine = from_within(findings, self._tolerance) is not None
         noise = min(OF_SOLVER * findings.inside.solving, MOST_NOISE) * is_fine
         if comparison.coarse_gap < noise:
             return _verdict(self._job, errors, "try a tighter `tolerance` for the plants' solvers")
@@ -253,7 +242,7 @@ class Refinement:
         return _verdict(self._job, errors, f"shorten the step of plant {named}")
 
 
-def _from_within(findings: Findings) -> dict[str, float]:
+def _inside_errors(findings: Findings) -> dict[str, float]:
     errors = findings.inside.errors.items()
     return {name: error / judged_share(findings.history, name) for name, error in errors}
 
