@@ -129,7 +129,9 @@ class Refinement:
         ratio = self.guide.ratio
         self._gaps.append((ratio, _worst(comparison.gaps)))
         order = 1 if findings.bracket else self._order(before, findings)
-        share = min(MARGIN / (ratio**order - 1), 1 / (ratio - 1))
+        share = MARGIN / (ratio**order - 1)
+        if not findings.bracket:  # jumps are late by chance, and so need the margin at any order
+            share = min(share, 1 / (ratio - 1))
         errors = {x: share * gap + comparison.timing[x] for x, gap in comparison.gaps.items()}
         if _worst(errors) <= tolerance:
             return self._with_own_steps(findings, errors)
