@@ -12,6 +12,9 @@ from cosim.fmi.sloping_inputs import SlopingInputs
 from cosim.fmi.solvers import ADVICE, DISCARDS, Equations, NoStates, Solver, create_solver
 
 DEFAULT_TOLERANCE = 1e-6
+MOST_TIGHTENING = 1000
+"""The errors of all stretches between crossings add up, as in a relay's phase, and so do those of
+all coupled steps. So a default tolerance is divided by the square of their number, up to this."""
 LONGEST_STEP = 10
 """In communication steps. Without a bound, the solver steps over what a model at rest meets."""
 CLOSEST_LOOKS, GROWTH_OF_GAPS = 1 / 64, 0.05
@@ -34,7 +37,7 @@ class ModelExchange(BaseInstance):
         self._clock = c_double()
         self._event_wanted, self._stop_wanted = component.FLAG(), component.FLAG()
         self._solver: Solver = NoStates()
-        self._time = 0.0
+        self._time = self._widest = 0.0
         self._solver_time = RESTART
         self._limit = self._reach = math.inf
         self._written: bytes | None = None
@@ -47,7 +50,11 @@ class ModelExchange(BaseInstance):
     ) -> None:
         """Set up an experiment, and start initialising."""
         component = self._component
-        tolerance = tolerance or component.description.experiment.tolerance or DEFAULT_TOLERANCE
+        is_fixed = tolerance or component.fewest_steps  # a `delay` has room for only so many steps
+        self._most_tightening, self._stretches = 1 if is_fixed else MOST_TIGHTENING, 1
+        self._tolerance = tolerance = (
+            tolerance or component.description.experiment.tolerance or DEFAULT_TOLERANCE
+        )
         super().enter_initialisation(duration, tolerance, start_time)
         description = component.description
         self._time = self._last_crossing = start_time
@@ -63,7 +70,7 @@ class ModelExchange(BaseInstance):
         self._complete_step = component.step_completer(self._event_wanted, self._stop_wanted)
         self._equations = Equations(self._clock, self._set_time, self._call_at, self._recoverable)
         if self._states:
-            self._solver = create_solver(self._equations, self._states, tolerance)
+            self._solver = create_solver(self._equations, self._states)
 
     def exit_initialisation(self) -> None:
         """Finish initialising."""
@@ -110,6 +117,7 @@ class ModelExchange(BaseInstance):
             if not (sloping.are_moving or any(doubles)):
                 return 0
             self._written, self._solver_time = None, RESTART
+            self._stretches += 1
             status = get()
             sloping.tilt(self._time, list(doubles))
             return status
@@ -182,7 +190,10 @@ class ModelExchange(BaseInstance):
                 self._solver.extend(self._reach)
             else:
                 self._component.check(self._get_nominals(), "GetNominalsOfContinuousStates")
-                self._solver.restart(self._time, self._reach, self._nominals[:])
+                tolerance = self._tolerance / min(self._stretches**2, self._most_tightening)
+                self._solver.restart(self._time, self._reach, tolerance, self._nominals[:])
+        if self._longest < 1:  # the coupling's short steps are not divided again
+            size = self._widest = max(self._widest, size)
         self._solver_time = self._solver.step(self._longest * size)
         return self._solver_time
 
@@ -230,7 +241,7 @@ class ModelExchange(BaseInstance):
         if self._clock.value != right:
             self._solver.interpolate(right)
             self._move_to(right)
-        self._last_crossing = right
+        self._last_crossing, self._stretches = right, self._stretches + 1
         return right
 
     def _finish_event(self, *, arriving: bool = False) -> None:

@@ -55,7 +55,9 @@ class Equations:
 class Solver(Protocol):
     """Works on the array of states that it was created with."""
 
-    def restart(self, time: float, limit: float, nominals: Sequence[float]) -> None:
+    def restart(
+        self, time: float, limit: float, tolerance: float, nominals: Sequence[float]
+    ) -> None:
         """Start from the states at `time`, never to pass `limit`."""
 
     def extend(self, limit: float) -> None:
@@ -74,7 +76,9 @@ class Solver(Protocol):
 class NoStates:
     """For a model without continuous states."""
 
-    def restart(self, time: float, limit: float, nominals: Sequence[float]) -> None:
+    def restart(
+        self, time: float, limit: float, tolerance: float, nominals: Sequence[float]
+    ) -> None:
         self._time, self._limit = time, limit
 
     def extend(self, limit: float) -> None:
@@ -92,12 +96,12 @@ class NoStates:
         pass
 
 
-def create_solver(equations: Equations, states: Array[c_double], tolerance: float) -> Solver:
+def create_solver(equations: Equations, states: Array[c_double]) -> Solver:
     """The best solver that this machine has."""
     sundials = _sundials()
     if sundials is None:
-        return Lsoda(equations, states, tolerance)
-    return Cvode(sundials, equations, states, tolerance)
+        return Lsoda(equations, states)
+    return Cvode(sundials, equations, states)
 
 
 @functools.cache
@@ -129,14 +133,9 @@ class Cvode:
     }
 
     def __init__(
-        self,
-        sundials: dict[str, CDLL],
-        equations: Equations,
-        states: Array[c_double],
-        tolerance: float,
+        self, sundials: dict[str, CDLL], equations: Equations, states: Array[c_double]
     ) -> None:
         self._core, self._cvode = core, cvode = sundials["core"], sundials["cvode"]
-        self._tolerance = tolerance
         self._failure: BaseException | None = None
         self._longest = self._discarded_at = math.inf
         self._context = context = c_void_p()
@@ -156,6 +155,8 @@ class Cvode:
         # Past a kink, an old Jacobian makes a wrong step look converged. A new one costs an
         # evaluation for each state, so a small model can afford it often.
         self._check(cvode.CVodeSetJacEvalFrequency(memory, c_long(min(len(states), 50))))
+        # At a jump that is no event, as a `delay` passes on, seven cuts of the step are too few.
+        self._check(cvode.CVodeSetMaxErrTestFails(memory, 30))
         self._limit, self._reached, self._moment = c_double(), c_double(), c_double()
         solver, into = (c_void_p.from_param(pointer.value) for pointer in (memory, vector))
         reached = byref(self._reached)
@@ -192,12 +193,14 @@ class Cvode:
     def _data(self, vector: int) -> int:
         return _pointer(self._core.N_VGetArrayPointer, c_void_p(vector)).value or 0
 
-    def restart(self, time: float, limit: float, nominals: Sequence[float]) -> None:
+    def restart(
+        self, time: float, limit: float, tolerance: float, nominals: Sequence[float]
+    ) -> None:
         cvode, memory = self._cvode, self._memory
-        self._absolute[:] = _absolute_tolerances(self._tolerance, nominals)
+        self._absolute[:] = _absolute_tolerances(tolerance, nominals)
         self._reached.value = time
         self._check(cvode.CVodeReInit(memory, self._reached, self._vector))
-        cvode.CVodeSVtolerances(memory, c_double(self._tolerance), self._absolute_vector)
+        cvode.CVodeSVtolerances(memory, c_double(tolerance), self._absolute_vector)
         self.extend(limit)
 
     def extend(self, limit: float) -> None:
@@ -242,10 +245,10 @@ class Cvode:
 class Lsoda:
     """Adams' methods, or backward differentiation formulas where the equations are stiff."""
 
-    def __init__(self, equations: Equations, states: Array[c_double], tolerance: float) -> None:
+    def __init__(self, equations: Equations, states: Array[c_double]) -> None:
         import numpy as np
 
-        self._equations, self._tolerance = equations, tolerance
+        self._equations = equations
         self._states = np.frombuffer(memoryview(states))
         self._derivatives = np.zeros(len(states))
         self._set_states = equations.call_at("SetContinuousStates", addressof(states))
@@ -260,9 +263,11 @@ class Lsoda:
             raise SimulationError(f"the FMU returned Discard for its state at {time:g} s; {ADVICE}")
         return self._derivatives.copy()
 
-    def restart(self, time: float, limit: float, nominals: Sequence[float]) -> None:
+    def restart(
+        self, time: float, limit: float, tolerance: float, nominals: Sequence[float]
+    ) -> None:
         self._start, self._limit, self._solver = time, limit, None
-        self._absolute = _absolute_tolerances(self._tolerance, nominals)
+        self._tolerance, self._absolute = tolerance, _absolute_tolerances(tolerance, nominals)
 
     def extend(self, limit: float) -> None:
         self._start, self._limit, self._solver = self._limit, limit, None
