@@ -138,10 +138,11 @@ def _cues(live: Live) -> list[Cue]:
     commanded = needs_of_plants(live.job)[1]
     given = [(step.time + warm_up, [(step.signal, step.new)]) for step in live.steps.made]
     given += ((clock, [*zip(commanded, row, strict=True)]) for clock, row in live.coupler.tape)
-    cues: list[Cue] = []
+    cues, periods = list[Cue](), live.job.periods
     for clock, values in sorted(given, key=lambda entry: entry[0]):
         time = Fraction(tick_at(clock, system)) / live.rate
-        cues += (Cue(time, *pair) for pair in values)
+        is_off = time != -live.job.warm_up and all(time % period for period in periods)
+        cues += (Cue(time, *pair, is_event=is_off) for pair in values)
     return cues
 
 

@@ -49,12 +49,18 @@ class Live:
     """
 
     def __init__(
-        self, layout: Layout, memory: Memory, keep_trace: bool, driven: Collection[str] = ()
+        self,
+        layout: Layout,
+        memory: Memory,
+        keep_trace: bool,
+        driven: Collection[str] = (),
+        periods: Collection[Fraction] = (),
     ) -> None:
-        """`driven` names the inputs that a caller may set."""
+        """`driven` names the inputs that a caller may set. `periods` add instants to the job's."""
         self.layout, self.memory, self.job = layout, memory, layout.job
         job = layout.job
-        self.rate = tick_rate([job.warm_up, job.duration, *job.periods, *inputs.event_times(job)])
+        times = job.warm_up, job.duration, *job.periods, *periods, *inputs.event_times(job)
+        self.rate, self._periods = tick_rate(times), periods
         self.notes: list[str] = []
         self.note = self.notes.append
         self.culprit: str | None = None
@@ -110,7 +116,8 @@ class Live:
                 (int(period * rate), int(phase * rate))
                 for sensor in job.sensors
                 for period, phase in job.clocks_of(sensor)
-            },
+            }
+            | {(int(period * rate), 0) for period in self._periods},
             follow=coupler.follow if coupler and coupler.passes_inputs_through else None,
         )
         owners = (actor.owner for actor in system.actors)

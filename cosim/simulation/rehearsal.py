@@ -34,6 +34,8 @@ class Cue(NamedTuple):
     time: Fraction
     signal: str
     value: float
+    is_event: bool
+    """Whether it came between the run's regular instants."""
 
 
 class Rehearsal(NamedTuple):
@@ -74,14 +76,15 @@ def rehearse(layout: Layout, watched: Memory, cues: Sequence[Cue], until: Fracti
         | {"coupling": job.coupling / STRICTNESS}
     )
     refinement, clock = Refinement(layout.job), watched.row[CLOCK]
-    driven = {cue.signal for cue in cues}.intersection(x.signal for x in job.inputs)
+    driven = {cue.signal for cue in cues}
+    periods = [one.period for one in (*job.controls, *job.sensors) if one.period]
     while True:
         memory = layout.memory(mmap.mmap(-1, layout.size))
         refined = layout.changed(refinement.changes(layout.job))
-        with closing(Live(refined, memory, keep_trace=False, driven=driven)) as live:
+        with closing(Live(refined, memory, False, driven, periods)) as live:
             try:
                 live.start(refinement.guide)
-                _play(live, watched, cues, until, driven)
+                _play(live, watched, cues, until)
                 assert live.coupler
                 if verdict := refinement.verdict(findings := live.coupler.findings()):
                     return Rehearsal(cues, until, findings, verdict, float(job.warm_up + until))
@@ -92,9 +95,8 @@ def rehearse(layout: Layout, watched: Memory, cues: Sequence[Cue], until: Fracti
                 watched.row[CLOCK] = clock
 
 
-def _play(
-    live: Live, watched: Memory, cues: Sequence[Cue], until: Fraction, inputs: set[str]
-) -> None:
+def _play(live: Live, watched: Memory, cues: Sequence[Cue], until: Fraction) -> None:
+    inputs = {source.signal for source in live.job.inputs}
     scheduler, slots, warm_up = live.scheduler, live.layout.slots, live.job.warm_up
     piece = math.ceil(live.ticks(warm_up + until) / PIECES) or 1
 
@@ -106,13 +108,15 @@ def _play(
         return scheduler.tick < scheduler.end
 
     scheduler.advance(scheduler.tick)
-    for time, signal, value in cues:
+    for time, signal, value, is_event in cues:
         if not reach(time):
             break
         if signal in inputs:
             live.set_input(signal, value)
-        else:
+        elif is_event:
             scheduler.write(slots[signal], value)
+        else:
+            live.memory.row[slots[signal]] = value
     reach(until)
     scheduler.stop()
     scheduler.settle()

@@ -217,3 +217,10 @@ def test_a_sampled_output_that_jumps_at_the_instants_is_exact():
     source = model(output="u = fmod(floor(time + 1e-9), 3)", u=0)
     found = run(plant={"source": source, "sum": INTEGRATOR}, duration=30)
     assert found.trace["y"][1:] == pytest.approx(np.cumsum(found.trace["u"])[:-1], abs=1e-3)
+
+
+def test_the_solver_of_model_exchange_adds_little_to_the_estimated_error():
+    system = random_system(5000)
+    system.kind = "model_exchange"
+    found = run(plant=system.plants(), duration=20)
+    assert error_of_run(found, system.truth(found.trace.time)) < 2 * found.coupling_error
