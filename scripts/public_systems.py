@@ -167,7 +167,7 @@ def libcosim(root: Path) -> Iterator[Case]:
         *finer(1e-5, "chassis.position", "wheel.position", *joins.values()),
     )
     yield Case(
-        "Crane (SSP), 1 s", root / "ssp/demo/SystemStructure.ssd", *finer(2.5e-6), {"duration": 1}
+        "Crane (SSP), 1 s", root / "ssp/demo/SystemStructure.ssd", *finer(6.25e-7), {"duration": 1}
     )
 
 
@@ -192,7 +192,7 @@ def fan_coil(root: Path) -> Iterator[Case]:
             duration=6800,
             parameters={"controller.controllerFrequency": 1_000_000_000},
         ),
-        *finer(0.25, "room.RAT"),
+        *finer(1 / 256, "room.RAT"),  # the setpoint may step 10 ms before the controller samples it
         published=published.rename(columns=lambda name: name.partition(".")[2]),
     )
 
@@ -251,7 +251,10 @@ def altair(root: Path) -> Iterator[Case]:
             "sample_period": times[times > 0][0],
             **(reset if fmu.stem == "counter_with_reset" else {}),
         }
-        if (table := fmu.with_name("input.csv")).exists():
+        if fmu.stem == "periodic_clock":  # its table lacks the jumps, each just after a row
+            levels = {0: 8, 5: 6, 10: 8, 15: 6}
+            overrides |= {"inputs.level": levels, "signals.input": "level + sin(time)"}
+        elif (table := fmu.with_name("input.csv")).exists():
             overrides[f"inputs.{pd.read_csv(table).columns[1]}"] = {
                 "csv": table,
                 "between": "linear",

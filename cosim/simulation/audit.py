@@ -7,6 +7,7 @@ off, it can be done again with the rehearsal's steps. Where more is off, it fail
 
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -14,6 +15,7 @@ import numpy as np
 from cosim.engine.memory import RUNNING, Memory
 from cosim.engine.stopping import tick_at
 from cosim.errors import SimulationError
+from cosim.plan import Job
 from cosim.simulation.coupling.comparison import compare
 from cosim.simulation.coupling.findings import ONLY_RUN, Guide, History
 from cosim.simulation.coupling.network import network_of
@@ -21,25 +23,34 @@ from cosim.simulation.coupling.refinement import Verdict, from_within
 from cosim.simulation.coupling.tape import TapedCoupler, needs_of_plants
 from cosim.simulation.layout import Layout
 from cosim.simulation.live import Live
-from cosim.simulation.rehearsal import STRICTNESS, Cue, Rehearsal, rehearse
+from cosim.simulation.rehearsal import EVENT, STRICTNESS, Cue, Rehearsal, rehearse
 
 GROWTH = 4
 """A rehearsal is so many times as long as the run, which is looked at whenever it has doubled."""
 AHEAD = 64
 """The fewest steps of a rehearsal, so that signals have shown something of their ranges."""
+LEARNING = 32
+"""For so many instants before and after time 0, it takes at least four steps to each."""
 MOST_TRIES = 4
 """Of doing one stretch again. Its controllers may answer each with other commands."""
 LENIENCE = 10
 """Before the end, a range is expected to grow with the time, by up to so many times."""
 
 
+def cautious(job: Job) -> Guide:
+    """For a live run, whose own estimate needs some steps to learn how short they have to be."""
+    near = (float(max(job.warm_up + x * LEARNING * job.step, 0)) for x in (-1, 1))
+    return replace(ONLY_RUN, steps=[*zip(near, (float(job.step) / 4, np.inf), strict=True)])
+
+
 def foreseeing(layout: Layout, memory: Memory) -> Guide:
-    """For a run that cannot be done again: it knows the jumps that come without any command."""
+    """For a run that cannot be done again: it knows what comes without any command."""
     if network_of(layout.job):
         with suppress(Exception):  # the run itself will tell, unless its commands avoid that
-            if (pilot := rehearse(layout, memory, (), layout.job.duration)).findings.bracket:
+            pilot = rehearse(layout, memory, (), layout.job.duration)
+            if pilot.findings.guide.fineness > 1:
                 return pilot.guide
-    return ONLY_RUN
+    return cautious(layout.job)
 
 
 class Audit:
@@ -101,7 +112,7 @@ class Audit:
             if may_redo and (is_warned or is_off) and rehearsal is not self._followed:
                 self._seen, self._followed = _until(seen, self._passed), rehearsal
                 return rehearsal.guide
-            if gap - margin > tolerance * growth:
+            if gap - margin > max(tolerance * growth, doubt):
                 raise SimulationError(self._miss(gaps))
             verdict = Verdict(gap + doubt, rehearsal.verdict.notes if doubt > tolerance else ())
         self._verdict = (live.time, verdict) if is_end else None
@@ -138,11 +149,11 @@ def _cues(live: Live) -> list[Cue]:
     commanded = needs_of_plants(live.job)[1]
     given = [(step.time + warm_up, [(step.signal, step.new)]) for step in live.steps.made]
     given += ((clock, [*zip(commanded, row, strict=True)]) for clock, row in live.coupler.tape)
-    cues, periods = list[Cue](), live.job.periods
+    given += ((float(tick / live.rate) + warm_up, [(EVENT, 0.0)]) for tick in live.prompts)
+    cues = list[Cue]()
     for clock, values in sorted(given, key=lambda entry: entry[0]):
         time = Fraction(tick_at(clock, system)) / live.rate
-        is_off = time != -live.job.warm_up and all(time % period for period in periods)
-        cues += (Cue(time, *pair, is_event=is_off) for pair in values)
+        cues += (Cue(time, *pair) for pair in values)
     return cues
 
 

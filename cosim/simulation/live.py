@@ -60,7 +60,7 @@ class Live:
         self.layout, self.memory, self.job = layout, memory, layout.job
         job = layout.job
         times = job.warm_up, job.duration, *job.periods, *periods, *inputs.event_times(job)
-        self.rate, self._periods = tick_rate(times), periods
+        self.rate, self.periods = tick_rate(times), periods
         self.notes: list[str] = []
         self.note = self.notes.append
         self.culprit: str | None = None
@@ -71,6 +71,8 @@ class Live:
         self.caller: HeldCommands | None = None
         self.pacing: PacedAgenda | None = None
         self.coupler: Coupler | None = None
+        self.prompts: list[Tick] = []
+        """In a coupled run, when the caller has made an event by a command off its period."""
         self._commanded: Tick | None = None
         self._early_end: Fraction | None = None
         self._keep_trace, self._driven = keep_trace, driven
@@ -117,7 +119,7 @@ class Live:
                 for sensor in job.sensors
                 for period, phase in job.clocks_of(sensor)
             }
-            | {(int(period * rate), 0) for period in self._periods},
+            | {(int(period * rate), 0) for period in self.periods},
             follow=coupler.follow if coupler and coupler.passes_inputs_through else None,
         )
         owners = (actor.owner for actor in system.actors)
@@ -161,6 +163,7 @@ class Live:
         self._commanded = self.scheduler.tick
         if self._commanded % self.caller.ticks:
             self.caller.prompted = self.time
+            self.prompts += [self._commanded] if self.coupler else []
             self.scheduler.prompt()
 
     def stop(self) -> None:

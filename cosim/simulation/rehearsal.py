@@ -24,6 +24,8 @@ STRICTNESS = 2
 """A rehearsal's tolerance is so many times tighter than that of the run which it judges."""
 SWINGS = 2
 """A signal swings if it goes through its range more often."""
+EVENT = ""
+"""In place of a cue's signal, if it only makes an instant."""
 PIECES = 64
 """So often it shows the watchdog that it is getting on."""
 
@@ -34,8 +36,6 @@ class Cue(NamedTuple):
     time: Fraction
     signal: str
     value: float
-    is_event: bool
-    """Whether it came between the run's regular instants."""
 
 
 class Rehearsal(NamedTuple):
@@ -76,7 +76,7 @@ def rehearse(layout: Layout, watched: Memory, cues: Sequence[Cue], until: Fracti
         | {"coupling": job.coupling / STRICTNESS}
     )
     refinement, clock = Refinement(layout.job), watched.row[CLOCK]
-    driven = {cue.signal for cue in cues}
+    driven = {cue.signal for cue in cues} - {EVENT}
     periods = [one.period for one in (*job.controls, *job.sensors) if one.period]
     while True:
         memory = layout.memory(mmap.mmap(-1, layout.size))
@@ -96,6 +96,7 @@ def rehearse(layout: Layout, watched: Memory, cues: Sequence[Cue], until: Fracti
 
 
 def _play(live: Live, watched: Memory, cues: Sequence[Cue], until: Fraction) -> None:
+    periods = (*live.job.periods, *live.periods)
     inputs = {source.signal for source in live.job.inputs}
     scheduler, slots, warm_up = live.scheduler, live.layout.slots, live.job.warm_up
     piece = math.ceil(live.ticks(warm_up + until) / PIECES) or 1
@@ -108,14 +109,16 @@ def _play(live: Live, watched: Memory, cues: Sequence[Cue], until: Fraction) -> 
         return scheduler.tick < scheduler.end
 
     scheduler.advance(scheduler.tick)
-    for time, signal, value, is_event in cues:
+    for time, signal, value in cues:
         if not reach(time):
             break
         if signal in inputs:
             live.set_input(signal, value)
-        elif is_event:
+        elif signal == EVENT:
+            scheduler.make_event()
+        elif all(time % period for period in periods) and time > -warm_up:
             scheduler.write(slots[signal], value)
-        else:
+        else:  # as no event, which would split a plant's own step
             live.memory.row[slots[signal]] = value
     reach(until)
     scheduler.stop()

@@ -10,8 +10,8 @@ from cosim.engine.memory import ROWS
 from cosim.engine.parts import Tick
 from cosim.errors import InputError, SimulationError
 from cosim.plan import Expression, Job
-from cosim.simulation.audit import Audit
-from cosim.simulation.coupling.findings import ONLY_RUN, Guide
+from cosim.simulation.audit import Audit, cautious
+from cosim.simulation.coupling.findings import Guide
 from cosim.simulation.coupling.refinement import UNCOUPLED
 from cosim.simulation.job import Ending, failed, finished, start
 from cosim.simulation.layout import Layout
@@ -89,7 +89,7 @@ class Session:
 
     def start(self, readers: Sequence[Wanted], copying: bool) -> int:
         """Go through the warm-up, and give the ticks in a second."""
-        self._begin(ONLY_RUN)
+        self._begin(cautious(self._layout.job))
         self._audit = Audit(self._layout) if self._live.coupler else None
         self._audited(int)
         live = self._live

@@ -70,6 +70,16 @@ def test_the_error_of_a_long_oscillation_does_not_add_up():
     assert seen[1:] == pytest.approx(np.cos(np.arange(1, 81)), abs=2e-3)
 
 
+def test_commands_between_a_plants_own_steps_are_rehearsed_as_they_came():
+    plants = {"a": {"use": model("go", step="u += size * go", u=0), "step": 2}, "sum": SUM}
+    scenario = {"plant": plants, "duration": 40, "step": 0.5, "sample_period": 2}
+    with cosim.Simulation(scenario, writes="go", period=1, in_process=True) as simulation:
+        for count in range(16):
+            simulation["go"] = 1 + count % 3 / 10
+            simulation.advance(2.5)
+        assert simulation.finish().error is None
+
+
 def paced(**scenario):
     return cosim.run(scenario, real_time=1e6, in_process=True).runs[0]
 
