@@ -5,7 +5,7 @@ import math
 import re
 import zipfile
 from contextlib import suppress
-from ctypes import c_char_p, c_int, c_uint, c_void_p, cast
+from ctypes import c_char_p, c_double, c_int, c_uint, c_void_p, cast
 from pathlib import Path
 
 from cosim.fmi.callbacks import write_log
@@ -15,6 +15,8 @@ from cosim.fmi.fmi2 import Fmi2
 
 STEPS_FOR_DELAYS = 32
 """In a communication step. A `delay` draws straight lines between the solver's steps."""
+ROOM_FOR_DELAYS = 2**13
+"""The points that a `delay` can take on top of those of its first stretch."""
 
 
 class OpenModelica(Fmi2):
@@ -23,6 +25,8 @@ class OpenModelica(Fmi2):
     The runtime holds sound ones too, for its own simulations, so these take their place. A build
     that installs a handler of its own for terminate(), as `cosim build` does, has mended both.
     """
+
+    _has_begun = False
 
     def _instantiate(self) -> int | None:
         ours = self._install("omc_terminate")
@@ -40,6 +44,25 @@ class OpenModelica(Fmi2):
         super().exit_initialisation()
         if self.kind == "model_exchange" and self.stop_requested is not None:
             self._install("omc_assert")
+
+    def enter_mode(self, mode: str) -> None:
+        super().enter_mode(mode)
+        if self._has_begun or mode != "ContinuousTime":
+            return
+        self._has_begun = True
+        if self.fewest_steps and not _has_mended_delays(self.folder):
+            self._make_room_for_delays()
+
+    def _make_room_for_delays(self) -> None:
+        """A delay's buffer loses points if it has to grow later, so make it grow now.
+
+        It takes a point for each step that is completed, and drops them when the time goes back.
+        """
+        clock, flag, gap = c_double(), self.FLAG(), max(2e-10, 4 * math.ulp(self.start_time))
+        set_time, complete = self.bind("SetTime", clock), self.step_completer(flag, flag)
+        for count in (*range(ROOM_FOR_DELAYS + 1), 0):
+            clock.value = self.start_time + count * gap
+            self.check(set_time() or complete(), "CompletedIntegratorStep")
 
     def _thread_key(self) -> int:
         """A stock runtime takes a new one for each instance, and crashes when none is left."""
@@ -84,6 +107,11 @@ def crashes_at_terminate(fmu: Path) -> bool:
             model = (x for x in archive.namelist() if re.fullmatch(r"sources/[^/]+\.c", x))
             return any(b"omc_terminate(" in archive.read(source) for source in model)
     return False
+
+
+def _has_mended_delays(folder: Path) -> bool:
+    edits = folder / "documentation" / "runtime-edits.txt"
+    return edits.is_file() and b"ringbuffer.c" in edits.read_bytes()
 
 
 @functools.lru_cache(maxsize=128)

@@ -30,6 +30,7 @@ TANK = """model Tank
   input Real heat(unit = "W", start = 0);
   output Real temperature(unit = "degC", start = 20, fixed = true);
   output Real ticks(start = 0, fixed = true);
+  output Real earlier = delay(time, 2);
 equation
   Steel.capacity*der(temperature) = heat - (temperature - 20);
   assert(temperature < 100, "The tank boils");
@@ -63,7 +64,7 @@ def test_lists_its_edits_and_the_files_without_a_bsd_option(target):
         assert fmu.read("documentation/licenses/license.txt").decode() == notices
         texts = {name: fmu.read(name) for name in fmu.namelist() if name.startswith("sources/")}
     for edit in runtime.EDITS:
-        if edit.file in texts:
+        if edit.file in texts and not edit.only_with:
             assert str(edit) in listed and f"  {edit.file.removeprefix('sources/')}\n" in notices
     without = [name for name, text in texts.items() if b"OSMC" in text and b"BSD" not in text]
     assert f"these {len(without)} files" in notices
@@ -159,7 +160,7 @@ def test_a_mistake_in_the_model_is_placed_and_loses_nothing(tmp_path):
     cosim.OutputFile(tmp_path / "Tank.fmu").write(f"earlier {cosim.SEAL}")
     done = cosim_here("build", "Tank.mo", cwd=tmp_path)
     assert done.returncode == 2
-    assert "Tank.mo:6" in done.stderr and "Steel.capacity" in done.stderr
+    assert "Tank.mo:7" in done.stderr and "Steel.capacity" in done.stderr
     assert (tmp_path / "Tank.fmu").read_text().startswith("earlier")
 
 
@@ -172,14 +173,17 @@ def test_a_model_of_the_users_own(tmp_path):
     done = cosim_here("build", "Tank.mo", "--library", "Steel.mo", "--out", "built", cwd=folder)
     assert done.returncode == 0, done.stderr
 
-    def heated(heat):
+    def heated(heat, **more):
         plant = str(folder / done.stdout.strip())
-        return cosim.run({"plant": plant, "duration": 100, "inputs": {"heat": heat}}).runs[0]
+        return cosim.run({"plant": plant, "duration": 100, "inputs": {"heat": heat}} | more).runs[0]
 
     frame = heated(10).frame
     assert np.allclose(frame.temperature, 30 - 10 * np.exp(-np.arange(101) / 50), atol=1e-3)
     assert frame.ticks.iloc[-1] == 10
     assert "The tank boils" in heated(500).error
+    pulses = {0: 0} | {5 + n / 1000: n % 2 for n in range(1100)}  # whose steps crowd the delay
+    trace = heated(pulses, duration=9).trace
+    assert trace["earlier"][2:] == pytest.approx(np.arange(8), abs=1e-6)
     assert thread_keys_lost_in_runs_of(folder / done.stdout.strip()) == 0
 
 

@@ -28,13 +28,16 @@ class Edit:
     places: int = 1
     only_with: bytes = b""
     """A model whose file lacks this text does not need the edit."""
+    shown_in: str = ""
+    """The pattern of that file's name, if it is another than the one to edit."""
 
     def __str__(self) -> str:
         return f"{self.file}: {self.effect}"
 
     def is_needed(self, tree: Path) -> bool:
         """Whether the FMU in this folder needs it."""
-        return not self.only_with or self.only_with in (tree / self.file).read_bytes()
+        files = tree.glob(self.shown_in or self.file)
+        return not self.only_with or any(self.only_with in file.read_bytes() for file in files)
 
     def make(self, tree: Path) -> bool:
         """Make it, and say whether it fitted."""
@@ -176,6 +179,19 @@ __attribute__((destructor)) static void returnThreadKey(void)
 
 \1  if (!hasThreadKey) mmc_init_nogc();
   hasThreadKey = 1;""",
+    ),
+    # A ring that has wrapped around would lose its newest entries when it grows, at 1,024.
+    Edit(
+        "Keeps the past of a delay when it has more than 1,024 points",
+        "sources/util/ringbuffer.c",
+        r"^  rb->buffer = realloc\(rb->buffer, rb->bufferSize\*rb->itemSize\);",
+        r"""\g<0>
+  /* Changed by cosim: the entries that had wrapped around now follow the others. */
+  if (rb->buffer)
+    memcpy((char *)rb->buffer + rb->bufferSize / 2 * rb->itemSize, rb->buffer,
+           rb->firstElement * rb->itemSize);""",
+        only_with=b"storeDelayedExpression(",
+        shown_in="sources/*dly.c",
     ),
     # A communication step of minutes may well need more than 1000 steps of the solver.
     Edit(
