@@ -39,7 +39,7 @@ LENIENCE = 10
 
 def cautious(job: Job) -> Guide:
     """For a live run, whose own estimate needs some steps to learn how short they have to be."""
-    near = (float(max(job.warm_up + x * LEARNING * job.step, 0)) for x in (-1, 1))
+    near = (max(float(job.warm_up + x * LEARNING * job.step), 0.0) for x in (-1, 1))
     return replace(ONLY_RUN, steps=[*zip(near, (float(job.step) / 4, np.inf), strict=True)])
 
 

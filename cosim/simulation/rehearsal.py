@@ -77,7 +77,7 @@ def rehearse(layout: Layout, watched: Memory, cues: Sequence[Cue], until: Fracti
     )
     refinement, clock = Refinement(layout.job), watched.row[CLOCK]
     driven = {cue.signal for cue in cues} - {EVENT}
-    periods = [one.period for one in (*job.controls, *job.sensors) if one.period]
+    periods = [x.period for x in job.controls] + [x.period for x in job.sensors if x.period]
     while True:
         memory = layout.memory(mmap.mmap(-1, layout.size))
         refined = layout.changed(refinement.changes(layout.job))
