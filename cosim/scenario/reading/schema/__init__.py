@@ -6,6 +6,8 @@ Each key's description becomes its entry in the JSON Schema and in the reference
 
 from typing import Any
 
+from pydantic.json_schema import GenerateJsonSchema
+
 from cosim.scenario.reading.schema.analysis import AnalysisKeys, Derived, MetricEntry, Plot
 from cosim.scenario.reading.schema.base import Range, Section, Span
 from cosim.scenario.reading.schema.inputs import CsvInput, Ramp
@@ -63,7 +65,14 @@ FORMATS: dict[str, type[Section]] = {
 }
 
 
+class _Overlapping(GenerateJsonSchema):
+    """A value may fit several shapes of a union, as a table's keys also fit a schedule."""
+
+    def tagged_union_schema(self, schema: Any) -> dict[str, Any]:
+        return {"anyOf": super().tagged_union_schema(schema)["oneOf"]}
+
+
 def json_schema(kind: str) -> dict[str, Any]:
     """The JSON Schema of one of the `FORMATS`."""
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    return dialect | FORMATS[kind].model_json_schema()
+    return dialect | FORMATS[kind].model_json_schema(schema_generator=_Overlapping)
