@@ -131,6 +131,12 @@ def test_a_relay_keeps_its_levels_and_its_rhythm():
     assert not found.trace["wrong"].any()
 
 
+def test_a_repeat_knows_a_relay_s_levels_before_its_first_switch():
+    plants = {"room": model("q", step=ROOM, T=19.5), "relay": model("T", step=RELAY, q=1)}
+    found = run(plant=plants, duration=20, coupling={"tolerance": 5e-4})
+    assert_within(found, 2e-5, T=thermostat_truth(found.trace.time))  # since none is late
+
+
 @pytest.mark.parametrize("moment", [2, 2.37, 2.99])
 def test_a_jump_between_two_rows(moment):
     plants = {"timer": model(output=f"u = time >= {moment}", u=0), "lag": LAG}

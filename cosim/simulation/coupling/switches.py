@@ -128,7 +128,8 @@ class Switches:
             longest = max(before - now, (after - before) / self._parts, self._finest * pause)
         for key, (before, after, pause) in list(self.levels.items()):
             source, _, name = key
-            if not self._signals[source].swing >= STEEP * self._signals[source].scale:
+            is_steep = self._signals[source].swing >= STEEP * self._signals[source].scale
+            if source in self._latest and not is_steep:  # until it jumps, the run before counts
                 del self.levels[key]
             signal = self._signals[name]
             if (slope := signal.slope) * (after - before) > 0:
