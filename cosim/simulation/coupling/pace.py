@@ -107,8 +107,11 @@ class Pace:
         self.calm += 1
         if self.is_fresh:
             self.is_fresh = False
-            after = min(fitting, max(self._after[self._cause], 3.0 * size))
-            self._after[self._cause] = wanted if fitting < size else after
+            after = self._after[self._cause]
+            if fitting < size:
+                self._after[self._cause] = wanted
+            elif size > 0.3 * after:  # a far shorter step has shown nothing of the usual one
+                self._after[self._cause] = min(fitting, max(after, 3.0 * size))
 
     def is_hopeless(self, now: float, length: float) -> bool:
         """Whether the steps have passed their limit, or would do so by far at the present pace."""
