@@ -270,6 +270,8 @@ class Coupler:
     def _try_slopes(self) -> None:
         found, self._slopes = try_slopes(self._blocks.members, self._guide.responses, self._step)
         self._guide = replace(self._guide, responses=found)
+        if self._slopes:
+            self._estimate.lose_sags()
 
     def _be_surprised(self, size: float) -> None:
         self._surprised = self._count

@@ -28,6 +28,8 @@ SPREAD = 5
 
 OF_MEAN = 0.5
 """The error for each usual miss. Of the miss at the end of a step, its mean has 3/8."""
+MARGIN, MARGIN_WITH_SLOPES = 2, 6
+"""On what misses add up to. With these, hardly a random linear system exceeds its estimate."""
 CURVATURE = 1
 """The error for each squared stride, in a plant that adds up the square of its input."""
 
@@ -97,6 +99,7 @@ class Estimate:
         self._signals, self._outputs = blocks.signals, dict[Member, list[Output]]()
         self._travels, self._tolerance = blocks.ramps.travels, layout.job.coupling or 0.0
         self._solving = max((one.tolerance for one in blocks.members), default=0.0)
+        self._margin = MARGIN
         self.surprise = 0.0
         """The greatest lag in the latest probe that no probe before has shown."""
         self._sums: dict[Signal, tuple[float, float]] = {}
@@ -117,6 +120,10 @@ class Estimate:
             for source in sources:
                 given = (one.signal for one in self._outputs[member] if one.signal is not source)
                 self._onward.setdefault(source, []).extend(filter(None, given))
+
+    def lose_sags(self) -> None:
+        """Take note that a plant gets slopes. It does not sag, so only the misses tell of a loop."""
+        self._margin = MARGIN_WITH_SLOPES
 
     def add(self, samples: Samples, sizes: tuple[float, float], weight: int, share: float) -> float:
         """Take a probe, which stands for `weight` steps, and the step before it.
@@ -207,7 +214,8 @@ class Estimate:
 
     def _drift(self, signal: Signal) -> float:
         """What its misses add up to in a loop that keeps them."""
-        return _usual_miss(signal) * self._in_loop(_swings, signal) * self._cycles(signal)
+        swings = self._in_loop(_swings, signal)
+        return self._margin * _usual_miss(signal) * swings * self._cycles(signal)
 
     def _cycles(self, signal: Signal) -> float:
         """An error in the height of a swing may change the period, and so grows with each."""
