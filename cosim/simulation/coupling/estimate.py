@@ -122,7 +122,7 @@ class Estimate:
                 self._onward.setdefault(source, []).extend(filter(None, given))
 
     def lose_sags(self) -> None:
-        """Take note that a plant gets slopes. It does not sag, so only the misses tell of a loop."""
+        """A plant gets slopes. It does not sag, so only the misses tell of a loop."""
         self._margin = MARGIN_WITH_SLOPES
 
     def add(self, samples: Samples, sizes: tuple[float, float], weight: int, share: float) -> float:
@@ -190,10 +190,11 @@ class Estimate:
 
     def result(self, history: History, late: float) -> Inside:
         """Errors grow with each swing, as a phase drifts. Jumps were `late` by a share of time."""
-        errors, sags = {}, {}
+        errors, sags, length = {}, {}, float(history.time[-1] - history.time[0]) or math.inf
         for name, signal in self._signals.items():
             in_loop = (self._in_loop(measure, signal) for measure in (self._drift, _jitter))
-            errors[name] = max(OF_MEAN * _usual_miss(signal), *in_loop)
+            lasting = self._margin * signal.lasting / signal.scale / length
+            errors[name] = max(OF_MEAN * _usual_miss(signal), lasting, *in_loop)
             errors[name] += late * _swings(signal)
         for one in itertools.chain(*self._outputs.values()):
             if one.sags and not one.signal:

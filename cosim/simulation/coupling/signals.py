@@ -46,7 +46,7 @@ class Signal:
         "name", "slot", "is_continuous", "doubts", "wires", "value", "slope", "bend",
         "sample", "rate", "curve", "size", "low", "high", "scale",
         "blur", "least", "floor", "ceiling", "miss", "travel", "missed", "cubes",
-        "jitter", "haste", "jump", "leap", "swing",
+        "lasting", "jitter", "haste", "jump", "leap", "swing",
     )  # fmt: skip
 
     def __init__(self, name: str, slot: int, scale: float) -> None:
@@ -68,6 +68,8 @@ class Signal:
         """Its last miss; the sum of its changes, and of each change times its miss."""
         self.cubes = 0.0
         """The sum of the cubes of its changes, but for jumps."""
+        self.lasting = 0.0
+        """The integral of its misses over time."""
         self.jitter = 0.0
         """Its largest change that was mostly a miss, as at steps that are just unstable."""
         self.haste = 0.0
@@ -168,6 +170,7 @@ class Signal:
             self.doubts = 0
         self.size, self.jump = size, 0.0
         self.missed += miss * distance
+        self.lasting += miss * size
         self.cubes += (cube := distance * distance * distance)
         if scale < self.blur:
             scale = self.blur
