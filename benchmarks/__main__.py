@@ -6,14 +6,14 @@ from pathlib import Path
 
 import click
 
-from benchmarks import environment, heat_pump, side_by_side, size
+from benchmarks import environment, exchange, heat_pump, side_by_side, size
 from benchmarks.coupling.race import coupling
 from benchmarks.side_by_side import Arena
 
 PARTS = {
     "steps": side_by_side.steps,
     "environment": environment.environment,
-    "exchange": side_by_side.exchange,
+    "exchange": exchange.exchange,
     "coupling": coupling,
     "sweep": side_by_side.sweep,
     "command": heat_pump.command,

@@ -11,8 +11,8 @@ ANSWER = "timed: "
 def main(tool: str, work: str, *arguments: str) -> None:
     """For each line of input, do the work once, and print its time and its answer."""
     function = getattr(importlib.import_module(f"benchmarks.tools.{tool}"), work)
-    for _ in sys.stdin:
-        print(f"\n{ANSWER}{json.dumps(function(*arguments))}", flush=True)
+    for line in sys.stdin:
+        print(f"\n{ANSWER}{json.dumps(function(*arguments, *line.split()))}", flush=True)
 
 
 if __name__ == "__main__":

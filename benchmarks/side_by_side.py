@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy.integrate import solve_ivp
 
 from benchmarks import work
 from benchmarks.contender import ANSWER
@@ -19,7 +18,6 @@ from benchmarks.fixtures import ROOT, Row, specimen
 
 PEERS = {"fmpy": "fmpy", "pyfmi": "pyfmi", "ecos": "ecospy", "libcosim": "libcosimpy"}
 """For each module in `tools`, the package that it needs."""
-TOLERANCES = [10 ** (-n / 2) for n in range(6, 22)]
 TRIES = 3
 """In each round. The very first also pays for imports, caches and worker processes."""
 OURS = Path(sys.executable)
@@ -71,8 +69,8 @@ class Arena:
 
 
 @contextmanager
-def started(kind: str, entry: Entry) -> Iterator[Callable[[], work.Timed]]:
-    """A tool in a process of its own, which does its work once for each call."""
+def started(kind: str, entry: Entry) -> Iterator[Callable[..., work.Timed]]:
+    """A tool in a process of its own. Each call does the work once, with any further arguments."""
     tool, python, arguments = entry
     command = map(str, (python, "-m", "benchmarks.contender", f"with_{tool}", kind, *arguments))
     # In the checkout, every Python would import this cosim instead of its own.
@@ -88,8 +86,8 @@ def started(kind: str, entry: Entry) -> Iterator[Callable[[], work.Timed]]:
             text=True,
         ) as process:
 
-            def once() -> work.Timed:
-                print(file=process.stdin, flush=True)
+            def once(*more: object) -> work.Timed:
+                print(*more, file=process.stdin, flush=True)
                 for line in process.stdout or ():
                     if line.startswith(ANSWER):
                         seconds, answer = json.loads(line.removeprefix(ANSWER))
@@ -152,33 +150,3 @@ def sweep(arena: Arena, _folder: Path) -> Iterator[Row]:
         entries["cosim, earlier"] = "cosim", arena.earlier, [costless()]
     title = f"Sweep: {work.SWEEP_RUNS} runs of {work.SWEEP_STEPS} steps"
     yield from rows(title, arena.race("sweep", entries), lambda seconds: f"{seconds:.2f} s")
-
-
-def _robertson(_time: float, state: Sequence[float]) -> list[float]:
-    a, b, c = state
-    return [-0.04 * a + 1e4 * b * c, 0.04 * a - 1e4 * b * c - 3e7 * b * b, 3e7 * b * b]
-
-
-def exchange(arena: Arena, _folder: Path) -> Iterator[Row]:
-    """Model Exchange. Each tool gets the loosest tolerance at which it is as accurate as FMPy."""
-    end = work.EXCHANGE_STEPS * work.EXCHANGE_STEP
-    stiff = solve_ivp(_robertson, (0, end), [1, 0, 0], "Radau", rtol=1e-12, atol=1e-16).y[:, -1]
-    problems = {
-        "oscillator": {"position": np.cos(end), "speed": -np.sin(end)},
-        "robertson": dict(zip("abc", stiff, strict=True)),
-    }
-    peers = arena.peers()
-    tools = {"fmpy": OURS, "cosim": OURS} | {tool: peers[tool] for tool in peers.keys() & {"pyfmi"}}
-    for model, truth in problems.items():
-        fmu, errors, entries = specimen(model, kind="model_exchange"), {}, {}
-        for tool, python in tools.items():
-            for tolerance in [1e-6] if tool == "fmpy" else TOLERANCES:
-                entries[tool] = tool, python, [fmu, tolerance, *truth]
-                with started("exchange", entries[tool]) as once:
-                    answer = once()[1]
-                errors[tool] = np.abs(np.subtract(answer, list(truth.values()))).max()
-                if errors[tool] <= errors["fmpy"]:
-                    break
-        named = {f"{tool}, error {errors[tool]:.0e}": entries[tool] for tool in sorted(tools)}
-        times = arena.race("exchange", named)
-        yield from rows(f"Model Exchange: {model}", times, lambda time: f"{time * 1e3:.1f} ms")

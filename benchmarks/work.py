@@ -4,14 +4,15 @@
 - coupled: two FMUs, each of which drives all inputs of the other.
 - table: all inputs change in each step.
 - sweep: many short runs of `controller`, each with its own gain.
-- exchange: a Model Exchange FMU, solved to a tolerance.
+- exchange: one of `PROBLEMS`, solved to a tolerance. Its answer is all its rows.
 - system: one of `coupling.systems`. Its answer is all its rows, and loading the FMUs counts.
 
 All outputs are recorded at every step, and the answer is the last row of them.
 """
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +20,6 @@ from numpy.typing import NDArray
 STEP = 0.125
 STEPS = 100_000
 SWEEP_RUNS, SWEEP_STEPS, SWEEP_WORKERS = 1000, 180, 2
-EXCHANGE_STEP, EXCHANGE_STEPS = 0.125, 800
 INPUTS = [f"u{n}" for n in range(1, 8)]
 OUTPUTS = [f"y{n}" for n in range(1, 11)]
 HELD = [4.0, 5.0, 6.0, 7.0]
@@ -27,6 +27,37 @@ HELD = [4.0, 5.0, 6.0, 7.0]
 
 Timed = tuple[float, list[float]]
 """The seconds that the work took, and its answer."""
+
+
+class Problem(NamedTuple):
+    """What a Model Exchange FMU is to solve."""
+
+    step: float
+    steps: int
+    outputs: tuple[str, ...]
+    values: Mapping[str, float] = {}
+    """Of its parameters and inputs."""
+
+
+PROBLEMS = {
+    "oscillator": Problem(0.125, 800, ("position", "speed"), {"u": 0}),
+    "robertson": Problem(0.125, 800, ("a", "b", "c")),
+    "heat pump": Problem(
+        1.0,
+        1800,
+        ("supply_temperature", "discharge_pressure", "compressor_power"),
+        {
+            "start_temperature": 253.15,
+            "ambient_temperature": -20,
+            "inlet_temperature": -20,
+            "face_velocity": 2,
+            "airflow": 300,
+            "compressor_speed": 5000,
+            "eev1_opening": 200,
+            "eev2_opening": 200,
+        },
+    ),
+}
 
 
 class Law:

@@ -83,13 +83,14 @@ def sweep(fmu: str) -> Timed:
     return watch.stop(run.metrics["last"] or 0.0 for run in result.runs)
 
 
-def exchange(fmu: str, tolerance: str, *outputs: str) -> Timed:
+def exchange(name: str, fmu: str, tolerance: str) -> Timed:
     """Model Exchange."""
-    plant = {"use": fmu, "tolerance": float(tolerance)}
-    if "position" in outputs:
-        plant["parameters"] = {"u": 0}
-    step = work.EXCHANGE_STEP
-    return _run(list(outputs), plant=plant, duration=work.EXCHANGE_STEPS * step, sample_period=step)
+    given, watch = work.PROBLEMS[name], Stopwatch()
+    plant = {"use": fmu, "kind": "model_exchange", "tolerance": float(tolerance)}
+    timing = {"duration": given.steps * given.step, "sample_period": given.step}
+    (run,) = cosim.run({"plant": plant | {"parameters": given.values}, **timing}).runs
+    assert run.trace and not run.error, run.error
+    return watch.stop(np.ravel([run.trace[x] for x in given.outputs], "F"))
 
 
 def system(name: str, algorithm: str, tolerance: str, *fmus: str) -> Timed:

@@ -7,6 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
 import fmpy
+import numpy as np
 from fmpy.fmi2 import FMU2Slave
 
 from benchmarks import work
@@ -118,16 +119,18 @@ def sweep(fmu: str) -> Timed:
     )
 
 
-def exchange(fmu: str, tolerance: str, *outputs: str) -> Timed:
+def exchange(name: str, fmu: str, tolerance: str) -> Timed:
     """`simulate_fmu` with CVode."""
     folder, description, _ = unzipped(fmu)
-    watch = Stopwatch()
+    given, watch = work.PROBLEMS[name], Stopwatch()
     result = fmpy.simulate_fmu(
         folder,
         validate=False,
+        fmi_type="ModelExchange",
         model_description=description,
-        stop_time=work.EXCHANGE_STEPS * work.EXCHANGE_STEP,
-        output_interval=work.EXCHANGE_STEP,
+        start_values=dict(given.values),
+        stop_time=given.steps * given.step,
+        output_interval=given.step,
         relative_tolerance=float(tolerance),
     )
-    return watch.stop(result[name][-1] for name in outputs)
+    return watch.stop(np.ravel([result[x] for x in given.outputs], "F"))

@@ -67,15 +67,17 @@ def table(fmu: str, _csv: str) -> Timed:
     return watch.stop(get(outputs))
 
 
-def exchange(fmu: str, tolerance: str, *outputs: str) -> Timed:
-    """`simulate` with CVode."""
+def exchange(name: str, fmu: str, tolerance: str) -> Timed:
+    """`simulate` with CVode. It keeps only outputs, and may take steps as long as cosim's."""
+    given = work.PROBLEMS[name]
     model = pyfmi.load_fmu(fmu, kind="ME", log_level=0, log_file_name=os.devnull)
+    model.set([*given.values], [*given.values.values()])
     options = model.simulate_options()
-    options.update(ncp=work.EXCHANGE_STEPS, result_handling="memory")
-    options["CVode_options"].update(rtol=float(tolerance), verbosity=50)
+    options.update(ncp=given.steps, result_handling="memory", filter=[*model.get_output_list()])
+    options["CVode_options"].update(rtol=float(tolerance), maxh=10 * given.step, verbosity=50)
     watch = Stopwatch()
-    result = model.simulate(final_time=work.EXCHANGE_STEPS * work.EXCHANGE_STEP, options=options)
-    return watch.stop(result[name][-1] for name in outputs)
+    result = model.simulate(final_time=given.steps * given.step, options=options)
+    return watch.stop(np.ravel([result[x] for x in given.outputs], "F"))
 
 
 def system(name: str, algorithm: str, setting: str, *fmus: str) -> Timed:
