@@ -11,7 +11,7 @@ from benchmarks.fixtures import ROOT, Row, specimen
 from benchmarks.side_by_side import OURS, Arena, Entry, rows, started
 
 TOLERANCES = [10 ** (-n / 4) for n in range(16, 41)]
-USUAL, FINEST = 1e-6, 1e-11
+USUAL, FINEST = 1e-6, 1e-9
 """FMPy's tolerances: for the error to be matched, and for the solution that counts as true."""
 
 

@@ -42,14 +42,39 @@ class Equations:
     """The call of an FMI function on the vector at an address."""
     recoverable: Callable[[int, str], bool]
     """For a status other than OK, whether to try a shorter step rather than go on; or it raises."""
+    failure: BaseException | None = None
+    """What an evaluation has raised. It cannot pass through C."""
+    discarded_at: float = math.inf
 
-    def must_retry(self, set_states: Call, get_derivatives: Call) -> bool:
-        """Evaluate the derivatives at the clock's time, and tell whether the FMU discarded that."""
-        if (status := self.set_time()) and self.recoverable(status, "SetTime"):
-            return True
-        if (status := set_states()) and self.recoverable(status, "SetContinuousStates"):
-            return True
-        return (status := get_derivatives()) != 0 and self.recoverable(status, "GetDerivatives")
+    def evaluator(self, address_of: Callable[[int], int]) -> Callable[[float, int, int], int]:
+        """A function that takes a time and a vector of states, and fills a vector of derivatives.
+
+        It gives 0, or 1 if the FMU discards that, or -1 after a `failure`. A solver uses a few
+        vectors over and over, so the FMI calls on them are built once.
+        """
+        clock, retry = self.clock, self.recoverable
+        put: dict[int, Call] = {}
+        get: dict[int, Call] = {}
+
+        def evaluate(time: float, states: int, rates: int) -> int:
+            try:
+                if states not in put or rates not in get:
+                    put[states] = self.call_at("SetContinuousStates", address_of(states))
+                    get[rates] = self.call_at("GetDerivatives", address_of(rates))
+                clock.value = time
+                if (
+                    ((status := self.set_time()) and retry(status, "SetTime"))
+                    or ((status := put[states]()) and retry(status, "SetContinuousStates"))
+                    or ((status := get[rates]()) and retry(status, "GetDerivatives"))
+                ):
+                    self.discarded_at = time
+                    return 1
+            except BaseException as error:
+                self.failure = error
+                return -1
+            return 0
+
+        return evaluate
 
 
 class Solver(Protocol):
@@ -124,7 +149,8 @@ class Cvode:
     """Backward differentiation formulas of variable order, with a dense Jacobian."""
 
     BDF, ONE_STEP = 2, 2
-    RATES = CFUNCTYPE(c_int, c_double, c_void_p, c_void_p, c_void_p)
+    RATES = CFUNCTYPE(c_int, c_double, c_void_p, c_void_p)
+    """Without its last argument, the user's data, which would be converted for nothing."""
     FAILURES = {
         -2: "the tolerance asks for too much accuracy",
         -3: "the error test fails even with the shortest step",
@@ -136,8 +162,7 @@ class Cvode:
         self, sundials: dict[str, CDLL], equations: Equations, states: Array[c_double]
     ) -> None:
         self._core, self._cvode = core, cvode = sundials["core"], sundials["cvode"]
-        self._failure: BaseException | None = None
-        self._longest = self._discarded_at = math.inf
+        self._equations, self._longest = equations, math.inf
         self._context = context = c_void_p()
         core.SUNContext_Create(0, byref(context))
         core.SUNContext_ClearErrHandlers(context)
@@ -149,7 +174,7 @@ class Cvode:
         dense = sundials["sunlinsoldense"].SUNLinSol_Dense
         self._linear = _pointer(dense, vector, self._matrix, context)
         self._memory = memory = _pointer(cvode.CVodeCreate, self.BDF, context)
-        self._rates = self.RATES(self._rates_function(equations))
+        self._rates = self.RATES(equations.evaluator(self._data))
         self._check(cvode.CVodeInit(memory, self._rates, c_double(0), vector))
         self._check(cvode.CVodeSetLinearSolver(memory, self._linear, self._matrix))
         # Past a kink, an old Jacobian makes a wrong step look converged. A new one costs an
@@ -162,33 +187,6 @@ class Cvode:
         reached = byref(self._reached)
         self._step = partial(cvode.CVode, solver, self._limit, into, reached, self.ONE_STEP)
         self._interpolate = partial(cvode.CVodeGetDky, solver, self._moment, 0, into)
-
-    def _rates_function(self, equations: Equations) -> Callable[[float, int, int, int], int]:
-        """CVODE uses a few vectors over and over, so the FMI calls on them are built once."""
-        clock, must_retry = equations.clock, equations.must_retry
-
-        built: dict[tuple[int, int], tuple[Call, Call]] = {}
-
-        def build(states: int, derivatives: int) -> tuple[Call, Call]:
-            built[states, derivatives] = calls = (
-                equations.call_at("SetContinuousStates", self._data(states)),
-                equations.call_at("GetDerivatives", self._data(derivatives)),
-            )
-            return calls
-
-        def rates(time: float, states: int, derivatives: int, _data: int) -> int:
-            try:
-                clock.value = time
-                put, get = built.get((states, derivatives)) or build(states, derivatives)
-                if not must_retry(put, get):
-                    return 0
-                self._discarded_at = time
-                return 1
-            except BaseException as error:  # it cannot pass through C
-                self._failure = error
-                return -1
-
-        return rates
 
     def _data(self, vector: int) -> int:
         return _pointer(self._core.N_VGetArrayPointer, c_void_p(vector)).value or 0
@@ -231,11 +229,11 @@ class Cvode:
         self._core.SUNContext_Free(byref(self._context))
 
     def _check(self, flag: int) -> None:
-        if self._failure:
-            raise self._failure
+        if self._equations.failure:
+            raise self._equations.failure
         if flag < 0:
             cause = self.FAILURES.get(flag, f"CVODE returned {flag}")
-            if math.isclose(self._discarded_at, self._reached.value):
+            if math.isclose(self._equations.discarded_at, self._reached.value):
                 cause = DISCARDS
             raise SimulationError(
                 f"the solver failed at {self._reached.value:g} s: {cause}; {ADVICE}"
@@ -251,16 +249,16 @@ class Lsoda:
         self._equations = equations
         self._states = np.frombuffer(memoryview(states))
         self._derivatives = np.zeros(len(states))
-        self._set_states = equations.call_at("SetContinuousStates", addressof(states))
-        self._get_derivatives = equations.call_at("GetDerivatives", self._derivatives.ctypes.data)
+        self._vectors = addressof(states), self._derivatives.ctypes.data
+        self._evaluate = equations.evaluator(int)
         self._solver: Any = None
         self._polynomial: Any = None
 
     def _rates(self, time: float, states: Any) -> Any:
-        self._equations.clock.value = min(time, self._limit)
         self._states[:] = states
-        if self._equations.must_retry(self._set_states, self._get_derivatives):
-            raise SimulationError(f"the FMU returned Discard for its state at {time:g} s; {ADVICE}")
+        if self._evaluate(min(time, self._limit), *self._vectors):
+            discard = f"the FMU returned Discard for its state at {time:g} s; {ADVICE}"
+            raise self._equations.failure or SimulationError(discard)
         return self._derivatives.copy()
 
     def restart(
