@@ -3,7 +3,8 @@
 The shortest period in a system is its *beat*. Every period that is no multiple of it, and every
 list of events, is a SimPy process that marks itself due when its time comes. SimPy breaks ties by
 the order of creation, so those processes do no work: once all that share a tick have woken, one
-kernel does the work in the fixed order.
+kernel does the work in the fixed order. A table may jump a million times, so its feeder keeps
+those ticks, and not SimPy.
 
 The scheduler can pause at any tick. If something is due there, the instant is left *open*: plants
 have arrived and inputs have changed, but no actor has acted. That is also where conditions are
@@ -35,6 +36,7 @@ MOST_ROUNDS = 1000
 """Of processes that wake each other at one instant."""
 
 _instant = lru_cache(1024)(Instant)
+_JUMP = Instant(frozenset(), event=True, observed=True)
 
 
 class RestlessError(RuntimeError):
@@ -80,6 +82,7 @@ class Scheduler:
         self.beat = self._rhythm.beat
         stream = io.BytesIO()
         self.feeder = Feeder(system.feed, stream, system.rate, self.beat) if system.feed else None
+        self._next_jump = self.feeder.next_jump if self.feeder else lambda _: math.inf
         self.kernels = Kernels(system, memory, stream.readinto, instants.between.write)
         self._reached = self.kernels.reached
         self._wholes: dict[tuple[Instant, tuple[Watch, ...]], tuple[Kernel, Sequence[int]]] = {}
@@ -123,8 +126,6 @@ class Scheduler:
             self.agenda.process(self._clock(first, period, OFF_PERIOD if phase else period))
         if events := [event for event in system.events if event[0] > after]:
             self.agenda.process(self._events(events))
-        if system.feed:
-            self.agenda.process(self._jumps(tick for tick in system.feed.jumps() if tick > after))
         for tick in 0, system.duration:
             if tick > after:
                 self._timeout(tick)  # only so that no burst passes it
@@ -139,11 +140,6 @@ class Scheduler:
         for tick, slot, value in events:
             yield self._timeout(tick)
             self.write(slot, value)
-
-    def _jumps(self, ticks: Iterable[int]) -> ProcessGenerator:
-        for tick in ticks:
-            yield self._timeout(tick)
-            self._event = True
 
     def _timeout(self, tick: Tick) -> simpy.Timeout:
         return self.agenda.timeout(tick - self.agenda.now)
@@ -236,7 +232,8 @@ class Scheduler:
             raise NotFiniteError
         rhythm, stride = self._rhythm, self._stride
         if rhythm.is_kept and not self.watches and self._open == rhythm.instant(stride):
-            self._calm = min(self.agenda.peek(), rhythm.next_due(self.tick, but=stride))
+            due = rhythm.next_due(self.tick, but=stride)
+            self._calm = min(self.agenda.peek(), due, self._next_jump(self.tick))
             for size in self.kernels.sizes:
                 size.value = self.beat / self.system.rate
 
@@ -395,6 +392,13 @@ class Scheduler:
         """Move the present to what is due next, to `limit`, or to a change in a watch."""
         rhythm, beat = self._rhythm, self.beat
         stop: Tick = min(limit, self.agenda.peek())  # type: ignore[assignment]
+        jump = self._next_jump(self.tick)
+        before = min(stop, (self.tick // beat + 1) * beat)
+        while jump < before and not self.watches:  # as of a table that is faster than the beat
+            self.tick = int(jump)
+            self._whole(_JUMP, (self.tick,), ())
+            jump = self._next_jump(self.tick)
+        stop = min(stop, jump)  # type: ignore[assignment]
         if rhythm.bar and not (self.tick % rhythm.bar or self.watches):
             self._run_bars(rhythm.bar, math.ceil(min(stop, rhythm.next_due(self.tick, rhythm.bar))))
         tick = self.tick
@@ -409,6 +413,7 @@ class Scheduler:
                 beats, count = beats[count:], self._bursts.length
         self.tick = stop.numerator if stop.denominator == 1 else stop
         self._due.update(rhythm.due(stop))
+        self._event |= stop == jump
 
     def _run_bars(self, bar: int, stop: int) -> None:
         """Go through the whole bars that end before `stop`, as long as one fits into a burst."""

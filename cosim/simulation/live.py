@@ -128,6 +128,8 @@ class Live:
         self._waits |= any(fmu.may_stop for fmu in job.fmus)
         spool = self._stack.enter_context(tempfile.TemporaryFile()) if self._waits else None  # noqa: SIM115
         self.pacing = PacedAgenda(job, rate, job.real_time) if job.real_time else None
+        if self.pacing and system.feed:
+            self.pacing.pace(system.feed.jumps())
         instants = Instants(memory, self._pass_on, spool)
         self.scheduler = Scheduler(system, memory, instants, self.pacing)
         end_at_known_stop(self.scheduler, job)
@@ -149,7 +151,7 @@ class Live:
         slot = self.layout.slots[signal]
         if feeder := signal in self._fed and self.scheduler.feeder:
             self._fed.divert(signal, self.time, value)
-            feeder.ahead = range(0)
+            feeder.forget()
         if value != (old := self.memory.row[slot]) or feeder:
             self.steps.made.append(Step(self.time, signal, old, value))
             self.scheduler.write(slot, value)

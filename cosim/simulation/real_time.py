@@ -1,6 +1,7 @@
 """Paces a run by the wall clock."""
 
 import time
+from collections.abc import Iterable
 
 import simpy
 from simpy.events import ProcessGenerator
@@ -25,6 +26,10 @@ class PacedAgenda(RealtimeEnvironment):
         self.overruns = Overruns()
         self._speed, self._beat = speed, int(job.beat * rate)
         self.process(self._beats())
+
+    def pace(self, ticks: Iterable[int]) -> None:
+        """Wait for the wall clock at some ascending ticks too."""
+        self.process(self.timeout(tick - self.now) for tick in ticks)
 
     def _beats(self) -> ProcessGenerator:
         yield self.timeout(-self.now)
