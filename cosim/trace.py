@@ -145,6 +145,14 @@ class Trace:
         steps = [x.time for x in self.events if x.signal == signal and x.begins == x.time]
         return np.append(self.jumps.get(signal, ()), steps)
 
+    def at(self, signal: str, times: Sequence[float]) -> Array:
+        """A signal's values at some times, each of which is a row's or lies between two."""
+        before = self.time.searchsorted(times, "right") - 1
+        after = np.minimum(before + 1, len(self) - 1)
+        rows, values = np.union1d(before, after), self[signal]
+        is_held = (signal in self.held) | np.isin(self.time[after], self.steps_of(signal))
+        return np.where(is_held, values[before], np.interp(times, self.time[rows], values[rows]))
+
     def between(self, start: float, stop: float) -> "Trace":
         """The rows from `start` to `stop`, both included, and the events before `stop`.
 
@@ -174,12 +182,7 @@ class Trace:
         after = int(self.time.searchsorted(time))
         if not 0 < after < len(self) or self.time[after] == time:
             return {}
-        pair = slice(after - 1, after + 1)
-        held = self.held | {x for x in self.columns if self.time[after] in self.steps_of(x)}
-        return {
-            name: [x[after - 1] if name in held else np.interp(time, self.time[pair], x[pair])]
-            for name, x in self.columns.items()
-        } | {"time": [time]}
+        return {name: [*self.at(name, [time])] for name in self.columns} | {"time": [time]}
 
     def spelt_out(self) -> "Trace":
         """As a table shows it: a `numbered` column stays numbers, and its names get a column."""

@@ -38,9 +38,7 @@ class Drawn(NamedTuple):
         """Marks on one of its curves, if any of the times is within it."""
         times = [time for time in times if self.trace.time[0] <= time <= self.trace.time[-1]]
         if signal in self.trace and times:
-            one = replace(self.trace, columns={x: self.trace[x] for x in ("time", signal)})
-            heights = np.array([one.between(time, time)[signal][0] for time in times])
-            yield replace(look, x=np.array(times), y=heights, group=self.group)
+            yield replace(look, x=np.array(times), y=self.trace.at(signal, times), group=self.group)
 
     def look(self, label: str, style: Style) -> Line:
         """For `marked`."""
