@@ -19,6 +19,7 @@ PARTS = {
     "command": heat_pump.command,
     "overhead": heat_pump.overhead,
     "workers": heat_pump.workers,
+    "check": size.check,
     "size": size.commands,
     "writers": size.writers,
     "train": size.training,
