@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pyfmi
+from pyfmi.common.io import ResultHandler
 
 from benchmarks import work
 from benchmarks.coupling.systems import ROWS, SYSTEMS
@@ -67,17 +68,34 @@ def table(fmu: str, _csv: str) -> Timed:
     return watch.stop(get(outputs))
 
 
+class _Outputs(ResultHandler):  # type: ignore[misc]
+    """Keeps only the outputs, which is faster than PyFMI's own handlers."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__(model)
+        self.names, self.rows = [*model.get_output_list()], []
+        self._references = np.array([*map(model.get_variable_valueref, self.names)], np.uint32)
+
+    def integration_point(self, solver: object = None) -> None:
+        # After PyFMI's call for derivatives, an OpenModelica FMU would give older outputs.
+        self.model.time = self.model.time
+        self.rows.append(self.model.get_real(self._references))
+
+    def get_result(self) -> None:
+        pass
+
+
 def exchange(name: str, fmu: str, tolerance: str) -> Timed:
-    """`simulate` with CVode. It keeps only outputs, and may take steps as long as cosim's."""
+    """`simulate` with CVode, which may take steps as long as cosim's."""
     given = work.PROBLEMS[name]
     model = pyfmi.load_fmu(fmu, kind="ME", log_level=0, log_file_name=os.devnull)
     model.set([*given.values], [*given.values.values()])
-    options = model.simulate_options()
-    options.update(ncp=given.steps, result_handling="memory", filter=[*model.get_output_list()])
+    options, kept = model.simulate_options(), _Outputs(model)
+    options.update(ncp=given.steps, result_handling="custom", result_handler=kept)
     options["CVode_options"].update(rtol=float(tolerance), maxh=10 * given.step, verbosity=50)
     watch = Stopwatch()
-    result = model.simulate(final_time=given.steps * given.step, options=options)
-    return watch.stop(np.ravel([result[x] for x in given.outputs], "F"))
+    model.simulate(final_time=given.steps * given.step, options=options)
+    return watch.stop(np.array(kept.rows)[:, [*map(kept.names.index, given.outputs)]].ravel())
 
 
 def system(name: str, algorithm: str, setting: str, *fmus: str) -> Timed:
