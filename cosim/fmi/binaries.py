@@ -70,14 +70,16 @@ def _solver_fault(folder: Path) -> str | None:
         return "takes each step at once, by Euler's method"
     if description.indicators:
         return "notices events only at the end of a step"
-    return "loses a reinit() that an input causes" if _reinit_may_follow_input(folder) else None
+    if _has_other_events(folder):
+        return "loses a reinit() that an input causes, and may fail at the time of a sample()"
+    return None
 
 
-def _reinit_may_follow_input(folder: Path) -> bool:
-    """Only the message that it would log shows a reinit(). A discrete input needs no indicator."""
+def _has_other_events(folder: Path) -> bool:
+    """Those that need no indicator. Only the message that it would log shows a reinit()."""
     variables = read_description(folder).variables.values()
-    if not any(one.causality == "input" and one.variability != "continuous" for one in variables):
-        return False
+    if any(one.variability == "discrete" and one.causality != "input" for one in variables):
+        return True
     binary = shipped_binary(folder, "co_simulation")
     return bool(binary and re.search(rb"reinit \S+ = %", binary.read_bytes()))
 

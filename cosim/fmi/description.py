@@ -212,7 +212,8 @@ def _sizes(root: Element, version: int, scalars: Scalars) -> tuple[int, int]:
 
     if version == 3:
         return count("ContinuousStateDerivative"), count("EventIndicator")
-    states = len(root.findall("ModelStructure/Derivatives/Unknown"))
+    # OpenModelica lists a derivative twice if an initial equation holds it.
+    states = len({one.get("index") for one in root.iterfind("ModelStructure/Derivatives/Unknown")})
     return (
         int(root.get("numberOfContinuousStates") or 0) if version == 1 else states,
         int(root.get("numberOfEventIndicators") or 0),

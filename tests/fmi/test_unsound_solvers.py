@@ -1,6 +1,7 @@
 """No solver decides the result: neither an FMU's own, nor the trial steps of ours."""
 
 import math
+import re
 from array import array
 from contextlib import ExitStack, closing
 from ctypes import c_double
@@ -40,10 +41,25 @@ def test_only_a_state_on_the_true_path_can_fail_a_run():
 @pytest.mark.parametrize(
     ("message", "kind"), [("reinit x = %g", "model_exchange"), ("x = %g", "co_simulation")]
 )
-def test_a_reinit_that_a_discrete_input_may_cause_needs_model_exchange(message, kind):
+def test_a_reinit_needs_model_exchange(message, kind):
     flags = [f'-DMARK="{message}"']
-    path = specimen("types", kind="both", tool=OPENMODELICA, flags=flags)
+    path = specimen("gain", kind="both", tool=OPENMODELICA, flags=flags)
     assert fmi.prepare(path, None) == kind
+
+
+def test_a_discrete_variable_needs_model_exchange():
+    path = specimen("types", kind="both", tool=OPENMODELICA)
+    assert fmi.prepare(path, None) == "model_exchange"
+
+
+def test_a_derivative_that_is_listed_twice_is_one_state():
+    def twice(xml):
+        return re.sub(r"(?s)(?<=<Derivatives>).*(?=</Derivatives>)", r"\g<0>\g<0>", xml)
+
+    path = specimen("lag", kind="model_exchange", edit=twice)
+    assert fmi.describe(path).states == 1
+    found = run(plant=str(path), inputs={"u": 1}, duration=1)
+    assert found.trace["y"][-1] == pytest.approx(1 - math.exp(-1), rel=1e-4)
 
 
 @pytest.mark.parametrize("version", [1, 2])
