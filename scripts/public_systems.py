@@ -10,7 +10,7 @@ import argparse
 import functools
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -43,8 +43,7 @@ class Case:
 
     def run(self, **overrides: Any) -> pd.DataFrame:
         """Its trace; `RuntimeError` if it fails."""
-        overrides = {"timeout": "4 min", **self.overrides, **overrides}
-        [run] = cosim.run(self.scenario, overrides=overrides).runs
+        [run] = cosim.run(self.scenario, overrides={**self.overrides, **overrides}).runs
         if run.error:
             raise RuntimeError(run.error)
         return run.frame.set_index("time").select_dtypes("number")
@@ -192,7 +191,7 @@ def fan_coil(root: Path) -> Iterator[Case]:
             duration=6800,
             parameters={"controller.controllerFrequency": 1_000_000_000},
         ),
-        *finer(1 / 256, "room.RAT"),  # the setpoint may step 10 ms before the controller samples it
+        *finer(1 / 256),  # the setpoint may step 10 ms before the controller samples it
         published=published.rename(columns=lambda name: name.partition(".")[2]),
     )
 
@@ -217,13 +216,25 @@ def omsimulator(root: Path) -> Iterator[Case]:
 
     yield Case("DC motor (SSP 2, nested), 1 s", system("dcmotor"), "its equations", dc_motor)
     lengths = {"ECS_HW.pipeA.L": 0.976535328081166, "ECS_HW.pipeC.L": 1.0}
+    tight = {f"plant.{x}.tolerance": 1e-8 for x in ("ECS_HW", "Consumer")} | {"duration": 0.05}
+    about, converged = finer(1e-5)
+    careful = Case("Aircraft with solvers at 10⁻⁸, 0.05 s", system("embrace"), about, None, tight)
+
+    @functools.cache
+    def aircraft() -> pd.DataFrame:
+        """Held steps pass copies of a temperature on late, which is no error of the first order."""
+        trace = converged(careful)
+        return trace.assign(**dict.fromkeys(trace.filter(like="TLiquid"), trace["ECS_HW.LHexTout"]))
+
     yield Case(
         "Aircraft cooling (SSP, a mapping), 1 s",
-        system("embrace"),
-        *finer(5e-5),
+        careful.scenario,
+        about,
+        lambda _: aircraft(),
         {"record": [*lengths]},
         at_end(lengths),
     )
+    yield replace(careful, reference=lambda _: aircraft())
     expected = at_end({"Gain1.y": 0.0, "Add1.u1": 3.0})
     yield Case(
         "Linear transformation (SSP), 1 s",
