@@ -60,6 +60,24 @@ def switches_of(code: str) -> Iterator[tuple[str, set[int]]]:
         nodes += ast.iter_child_nodes(node)
 
 
+def pieces_of(code: str) -> Iterator[tuple[str, set[int], bool]]:
+    """For each part that is not monotonic and smooth, code that numbers the pieces in which it is.
+
+    With it come its signals' positions, and whether it may jump or bend from one to the next.
+    """
+    for node in ast.walk(ast.parse(code)):
+        match node:
+            case ast.Compare() | ast.BinOp(op=ast.Mod()) | ast.Call(ast.Name("remainder")):
+                yield *next(switches_of(ast.unparse(node))), True
+            case ast.Call(ast.Name("sin" | "cos" | "tan"), [angle]):
+                yield f"({ast.unparse(angle)}) // {math.pi / 2!r}", _positions(node), False
+            case ast.Call(ast.Name("abs"), [number]):
+                yield f"({ast.unparse(number)}) < 0", _positions(node), True
+            case ast.Call(ast.Name("min" | "max"), choices):
+                listed = ", ".join(map(ast.unparse, choices))
+                yield f"[{listed}].index({ast.unparse(node)})", _positions(node), True
+
+
 def held_at_start(code: str, clock: int) -> str:
     """With the time, which is the signal at position `clock`, never below 0."""
     return re.sub(rf"\bv{clock}\b", f"max(v{clock}, 0.0)", code)

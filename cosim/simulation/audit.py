@@ -19,7 +19,7 @@ from cosim.plan import Job
 from cosim.simulation.coupling.comparison import compare
 from cosim.simulation.coupling.findings import ONLY_RUN, Guide, History
 from cosim.simulation.coupling.network import network_of
-from cosim.simulation.coupling.refinement import Verdict, from_within
+from cosim.simulation.coupling.refinement import Verdict, from_within, has_unseen_steps
 from cosim.simulation.coupling.tape import TapedCoupler, needs_of_plants
 from cosim.simulation.layout import Layout
 from cosim.simulation.live import Live
@@ -99,7 +99,7 @@ class Audit:
         live.memory.header[RUNNING], tolerance = 0, self._tolerance
         findings = live.coupler.findings()
         growth = 1 if is_end else min(float(self._job.duration) / (live.time or 1e-9), LENIENCE)
-        is_open = self._tries or (is_end and self._seen)
+        is_open = self._tries or (is_end and (self._seen or has_unseen_steps(self._job)))
         verdict = None if is_open else from_within(findings, tolerance * growth**0.5)
         if verdict is None:
             rehearsal = self._rehearsal(live, ahead=may_redo)

@@ -55,6 +55,8 @@ class Blocks:
         self.at_edge = math.nan, array("d", values)
         self.samplers = guide.samplers
         self._formulas = network.formulas
+        self.since, self.until = 0.0, math.inf
+        """The clock that formulas see stays between their last edge and their next."""
         self._memory, self._warm_up = memory, float(layout.job.warm_up)
         slots = [slot for member in self.members for slot in member.outputs]
         self._outputs = [*zip(views(memory.row, slots), views(values, slots), strict=True)]
@@ -133,13 +135,13 @@ class Blocks:
         for own in self.own.values():
             own.add(size)
         if self._sweep:
-            self._sweep(end - self._warm_up, size)
+            self._sweep((end if end < self.until else self.until) - self._warm_up, size)
 
     def pass_on(self, now: float, size: float, *, everything: bool) -> None:
         """Let a jump at the present reach all that plants read, or else `everything`."""
         values = self.values
         sweep = self.feedthrough.to_all if everything else self.feedthrough.to_plants
-        sweep(now - self._warm_up, size)
+        sweep((now if now > self.since else self.since) - self._warm_up, size)
         for signal in self.sampled:
             if values[signal.slot] != signal.value:
                 signal.shift(values[signal.slot])

@@ -11,6 +11,7 @@ from cosim.engine.memory import RUNNING, Memory
 from cosim.engine.parts import Call, Stepped, Tap
 from cosim.simulation.coupling.blocks import Blocks
 from cosim.simulation.coupling.course import Course
+from cosim.simulation.coupling.edges import Edges
 from cosim.simulation.coupling.estimate import Estimate
 from cosim.simulation.coupling.findings import Findings, Guide
 from cosim.simulation.coupling.members import NUDGE, load, views
@@ -31,6 +32,8 @@ RESTED = 20
 as a table or a controller's command does, is expected to do what it did the last time."""
 MARKED = 0.2
 """So is a command that changes by less than this share of its largest change."""
+PARTS = 64
+"""Of a step in which a plant has failed, when the run is tried again."""
 
 
 class Coupler:
@@ -67,6 +70,8 @@ class Coupler:
         self._estimate = Estimate(blocks, layout)
         self._probes = Probes(blocks, self._pace, self._estimate)
         self._course = Course(network, layout, memory.row)
+        self._edges, self._last_edge = Edges(network, layout, blocks.values), -math.inf
+        self._go_to = self._step_by_edges if self._edges and not grains else self._step_to
 
         self._offered = [one for one in signals if one.wires]
         for one in blocks.sampled if guide.fineness == 1 else ():
@@ -85,6 +90,7 @@ class Coupler:
         """The steps so far, and up to the last surprise."""
         self._edge = NUDGE if guide.has_edges else 0.0
         """Once there are jumps, the share of a step before an instant that is taken by itself."""
+        self._is_stepping = False
         self.stopped_at: float | None = None
 
     # For the engine.
@@ -155,6 +161,14 @@ class Coupler:
         """Whether it has just been surprised, so that a failure may be the coupling's doing."""
         return self._count - self._surprised < 10
 
+    def guide_past_failure(self) -> Guide | None:
+        """If a plant has failed in a step: one that takes the steps around it in parts."""
+        if not (self._is_stepping and any(one.wires for one in self._blocks.sampled)):
+            return None
+        now, size = self._now, self._size
+        steps = [(max(now - size, 0.0), size / PARTS), (now + 4 * size, math.inf)]
+        return replace(self._guide, steps=steps)
+
     def guide(self) -> Guide:
         """For a repeat, which only lacks its ratio."""
         has_jumps = any(self._switches.steps())
@@ -183,13 +197,41 @@ class Coupler:
     # The work.
 
     def _advance(self, stop: float) -> int:
-        blocks, pace, probes, now = self._blocks, self._pace, self._probes, self._now
-        values, ramps, switches = blocks.values, blocks.ramps, self._switches
+        blocks = self._blocks
         if not self._count:
             self._try_slopes()
         if blocks.arrivals.plants:
             self._take_arrivals()
-        self._course.keep(now)
+        self._course.keep(self._now)
+        self._is_stepping = True
+        if self._go_to(stop):
+            return 1
+        self._is_stepping = False
+        if stop >= blocks.end:
+            blocks.finish(stop)
+        blocks.publish()
+        return 0
+
+    def _step_by_edges(self, stop: float) -> int:
+        """End a step wherever a formula of time switches, so that its jump is exact."""
+        blocks, near = self._blocks, self._edges.near(stop)
+        while edge := self._edges.first(max(self._now, blocks.since), stop):
+            blocks.until = edge.before
+            self._pace.extra += 1
+            end = stop if edge.after > stop - near else edge.after
+            if end > self._now + near and self._step_to(end):
+                return 1
+            blocks.since, blocks.until = edge.after, math.inf
+            blocks.pass_on(self._now, self._size, everything=True)
+            if is_novel := self._now - self._last_edge > RESTED * self._step:
+                self._probes.forget()
+            self._pace.restart(self._now, anew=is_novel)
+            self._last_edge = self._now
+        return self._step_to(stop)
+
+    def _step_to(self, stop: float) -> int:
+        blocks, pace, probes, now = self._blocks, self._pace, self._probes, self._now
+        values, ramps, switches = blocks.values, blocks.ramps, self._switches
         while now < stop:
             if ramps.knot < stop:
                 self._bend_ramps()
@@ -250,9 +292,6 @@ class Coupler:
                     self._edge = 0.0
             if blocks.stopped:
                 return self._stop(size)
-        if stop >= blocks.end:
-            blocks.finish(stop)
-        blocks.publish()
         return 0
 
     @property

@@ -11,6 +11,7 @@ from cosim.simulation.coupling.comparison import Comparison, compare, judged_sha
 from cosim.simulation.coupling.coupler import Coupler
 from cosim.simulation.coupling.effort import NOTICEABLE, Effort
 from cosim.simulation.coupling.findings import Findings, Guide
+from cosim.simulation.coupling.network import network_of
 from cosim.simulation.coupling.pace import MOST_STEPS, TooFineError
 from cosim.simulation.coupling.rollback import FalseStateError
 from cosim.simulation.coupling.sources import DivergenceError
@@ -57,6 +58,12 @@ def from_within(findings: Findings, tolerance: float) -> Verdict | None:
     return Verdict(error) if stands else None
 
 
+def has_unseen_steps(job: Job) -> bool:
+    """Whether only another run can show what a coupled plant's own step costs."""
+    plants = network.plants if (network := network_of(job)) else ()
+    return any(one.step and (one.step_is_free or not one.fixed_step) for one in plants)
+
+
 class Refinement:
     """The runs of one job so far. Each repeat divides every step of the run before by a ratio."""
 
@@ -100,8 +107,12 @@ class Refinement:
         if isinstance(error, DivergenceError):
             if not any(plant.step_is_free for plant in self._job.plants):
                 return False
-        elif isinstance(error, TooFineError | OutOfReachError) or not coupler.is_shaken:
+        elif isinstance(error, TooFineError | OutOfReachError):
             return False
+        elif not coupler.is_shaken:  # and yet an input may have changed too late within one step
+            guide = None if self.guide.steps else coupler.guide_past_failure()
+            self.guide = guide or self.guide
+            return guide is not None
         self._retries += 1
         self._latest, self._gaps = None, []
         self._repeat(coupler.guide(), MOST_RATIO, scales={})
@@ -116,7 +127,7 @@ class Refinement:
             return None
         before, self._latest = self._latest, findings
         if before is None:
-            if verdict := from_within(findings, tolerance):
+            if not has_unseen_steps(job) and (verdict := from_within(findings, tolerance)):
                 return verdict
             self._is_trial = any(not one.fixed_step for one in job.plants if one.step)
             self._announce(_inside_errors(findings), FIRST_RATIO)
@@ -210,18 +221,20 @@ class Refinement:
                 "shorter steps do not reduce it; try a tighter `tolerance` for the plants' solvers"
             )
             return _verdict(self._job, errors, why)
+        solvers = "tighten the `tolerance` of the plants' solvers, " * (findings.inside.solving > 0)
         if is_last:
             raise OutOfReachError(
                 f"the coupling does not converge: with {findings.steps:,} steps, "
                 f"{_listed(errors, self._tolerance)}; shorten the run if the system is chaotic, "
-                "raise coupling.tolerance, or join the plants that are tightly coupled in one FMU"
+                f"{solvers}raise coupling.tolerance, or join the plants that are tightly coupled "
+                "in one FMU"
             )
         if self._effort.is_too_much(needed):
             raise OutOfReachError(
                 f"the coupling needs {self._effort.total(needed):,.0f} s or more to meet its "
                 f"tolerance: with {findings.steps:,} steps, {_listed(errors, self._tolerance)}; "
-                "set a longer `timeout`, raise coupling.tolerance, shorten the run, or join the "
-                "plants that are tightly coupled in one FMU"
+                f"set a longer `timeout`, {solvers}raise coupling.tolerance, shorten the run, or "
+                "join the plants that are tightly coupled in one FMU"
             )
         return None
 

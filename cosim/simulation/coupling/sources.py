@@ -12,6 +12,8 @@ from cosim.simulation.inputs import FedInputs
 
 WILD = 0.1
 """A miss of this share of the range, in a sample that also widens the range."""
+LEAP = 1.5
+"""A jump is as wild, if it widens the range so many times."""
 MOST_WILD = 20
 OF_TRAVEL = 0.2
 """Times the root of the tolerance, the share of its way so far that a ramp may go in one step.
@@ -98,7 +100,7 @@ class Arrivals:
                 scale = signal.scale
                 miss = signal.take(row[signal.slot], plant.size, aim)
                 jumps |= miss < 0
-                if miss > WILD and signal.scale > 1.01 * scale:
+                if signal.scale > (1.01 if miss > WILD else LEAP if miss < 0 else math.inf) * scale:
                     self._wild[signal.name] += 1
                     if self._wild[signal.name] > MOST_WILD:
                         raise DivergenceError([*self._wild], [plant.model.plant.name])
