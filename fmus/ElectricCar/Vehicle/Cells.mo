@@ -7,7 +7,7 @@ model Cells "All cells of a pack: a voltage that follows the charge, behind one 
   parameter Units.Resistance rated_resistance "At 25 degC";
   parameter Units.TemperatureDifference activation "Activation energy over the gas constant";
   parameter Units.Voltage plating_voltage "Rise under charge from which lithium would plate";
-  parameter Units.Voltage highest_voltage "Under charge";
+  parameter Units.Ratio taper "Last share of the charge, in which that rise falls to zero";
   parameter Units.Voltage lowest_voltage "Under load";
   parameter Units.Power rated_charge "Most that the cells may take";
   parameter Units.Power rated_discharge "Most that they may give";
@@ -33,7 +33,7 @@ model Cells "All cells of a pack: a voltage that follows the charge, behind one 
     lowest_voltage*(open_voltage - lowest_voltage)/resistance, Corners.power) "At the terminals";
 protected
   Units.Ratio held = min(max(state_of_charge, 0), 1) "Past either end, the voltage stays";
-  Units.Voltage rise = lesser(plating_voltage, max(highest_voltage - open_voltage, 0),
+  Units.Voltage rise = lesser(plating_voltage, plating_voltage*(1 - held)/taper,
     Corners.voltage) "Allowed under charge";
 equation
   usable_charge*der(state_of_charge) = -current;

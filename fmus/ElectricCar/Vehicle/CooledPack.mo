@@ -3,7 +3,7 @@ partial model CooledPack "The battery, its coolant loop and the drive's, and a b
   parameter Units.Temperature start_temperature = 293.15 "Of the pack and its coolant";
   parameter Units.Temperature drive_start_temperature = 293.15 "Of all other coolant";
   parameter Units.Ratio start_charge(min = 0, max = 1) = 0.8 "State of charge at the start";
-  // Calibrated on a BMW i3 with 96 cells of 60 Ah, by scripts/validate/trips.py.
+  // Calibrated on a BMW i3 with 96 cells of 60 Ah, by scripts/validate/trip_fits.py.
   parameter Units.ElectricCharge usable_charge = 186800 "Between empty and full (calibrated)";
   parameter Units.Voltage empty_voltage = 342 "At rest (calibrated)";
   parameter Units.Voltage full_voltage = 393 "At rest (calibrated)";
@@ -45,9 +45,9 @@ partial model CooledPack "The battery, its coolant loop and the drive's, and a b
   Cells cells(capacity = cell_capacity, start_temperature = start_temperature,
     usable_charge = usable_charge, empty_voltage = empty_voltage, full_voltage = full_voltage,
     rated_resistance = resistance, activation = activation, plating_voltage = plating_voltage,
-    highest_voltage = full_voltage + 1, lowest_voltage = 0.75*empty_voltage,
+    taper = 0.1, lowest_voltage = 0.75*empty_voltage,
     rated_charge = rated_charge, rated_discharge = rated_discharge, start_charge = start_charge,
-    power = battery_power) "Cells; the limits of their voltage are assumed"
+    power = battery_power) "Cells; the taper and the lowest voltage are assumed"
     annotation(Placement(transformation(extent = {{-90, 70}, {-70, 90}})));
   Thermal.Link frames(conductance = cell_conductance) "Cells to housing"
     annotation(Placement(transformation(extent = {{-70, 50}, {-50, 70}})));

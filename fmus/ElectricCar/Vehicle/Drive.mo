@@ -1,14 +1,14 @@
 within ElectricCar.Vehicle;
 partial model Drive "A car on the road, with its drive unit and brakes"
   parameter Units.Temperature start_temperature = 293.15 "Of the drive unit";
-  // Calibrated on a BMW i3, by scripts/validate/trips.py.
+  // Calibrated on a BMW i3, by scripts/validate/trip_fits.py.
   parameter Units.Mass mass = 1490 "With driver and load (calibrated)";
   parameter Units.Ratio rolling_coefficient = 0.011 "At 20 degC (calibrated)";
   parameter Real cold_rolling(unit = "1/K") = 0.02 "Its rise for each kelvin colder (calibrated)";
   parameter Units.Area drag_area = 0.56 "Drag coefficient times frontal area (calibrated)";
   parameter Units.Ratio loss_share = 0.09 "Of the power that passes, either way (calibrated)";
   parameter Real copper_loss(unit = "W/N2") = 2e-4 "With the square of the force (calibrated)";
-  parameter Units.Force spin_loss = 15 "Oil and iron; the trips cannot tell it from rolling";
+  parameter Units.Power running_loss = 400 "Whenever the car moves (calibrated)";
   parameter Units.HeatCapacity unit_capacity = 35e3 "Motor, gear and inverter (assumed)";
   parameter Units.ThermalConductance jacket_conductance = 150 "To the coolant (assumed)";
   parameter Units.ThermalConductance unit_loss = 8 "To the outside (assumed)";
@@ -40,17 +40,17 @@ partial model Drive "A car on the road, with its drive unit and brakes"
     annotation(Placement(transformation(extent = {{50, 10}, {70, 30}})));
 
   // The terms of the balance. No equation uses the stored energy, so it can be checked.
-  Units.Power wheel_power = road.force*road.speed "Negative in braking";
-  Units.Power brake_power = Smooth.ramp(-wheel_power - max(charge_limit, 0), Corners.power)
+  Units.Power brake_power = Smooth.ramp(-road.power - max(charge_limit, 0), Corners.power)
     "What the battery cannot take goes into the friction brakes";
   Units.Power road_power = (road.rolling + road.drag + road.climbing)*road.speed "Road load";
   Units.Power loss = loss_share*(sqrt(shaft_power^2 + Corners.power^2) - Corners.power)
-    + copper_loss*shaft_power^2/(road.speed^2 + Corners.creep^2) + spin_loss*road.speed
+    + (copper_loss*shaft_power^2 + running_loss*road.speed^2)/(road.speed^2 + Corners.creep^2)
     "Of the drive unit";
   Units.Power ambient_loss = outside.port.heat_flow "From the drive unit";
-  Units.Energy stored_energy = road.kinetic_energy + drive_unit.energy "Motion and heat";
+  Units.Energy stored_energy = road.kinetic_energy - road.arrears + drive_unit.energy
+    "Motion and heat";
 protected
-  Units.Power shaft_power = wheel_power + brake_power "Of the drive unit";
+  Units.Power shaft_power = road.power + brake_power "Of the drive unit";
 equation
   jacket_lag*der(drive_heat) =
     jacket_conductance*(drive_unit.temperature - drive_coolant_temperature) - drive_heat;

@@ -1,5 +1,5 @@
 within ElectricCar.Vehicle;
-model Road "The force at the wheels with which a car follows a speed"
+model Road "The power at the wheels with which a car follows a speed"
   parameter Units.Mass mass "With its load";
   parameter Units.Ratio rotating_share "What wheels and rotor add to its inertia";
   parameter Units.Ratio rolling_coefficient "Rolling resistance over weight, at 20 degC";
@@ -7,6 +7,7 @@ model Road "The force at the wheels with which a car follows a speed"
   parameter Units.Area drag_area "Drag coefficient times frontal area";
   parameter Units.Time response "Of the driver, who trails an unannounced change by twice this";
   constant Units.Time row = 1 "Between two rows of a drive cycle";
+  constant Units.Time settling = 10 "In which the arrears are made up";
   constant Units.Acceleration gravity = 9.81 "Gravity";
   constant Units.TemperatureDifference span = 25
     "The change with the temperature levels off, so as not to extrapolate far (assumed)";
@@ -15,9 +16,9 @@ model Road "The force at the wheels with which a car follows a speed"
   input Units.Ratio slope "Rise over run";
   input Units.Temperature ambient "Air and road";
 
-  // The car's own speed is a state, so the work of accelerating is the change of the kinetic energy
-  // whatever is announced. Where the announcement is right, the driver has nothing to correct,
-  // and the force and the speed stay constant from one row of a table to the next.
+  // Where the announcement is right, the driver has nothing to correct, and the power is constant
+  // from one row of a table to the next. Whatever is announced, the car's own speed follows the
+  // target, and the work of accelerating comes to the change of its kinetic energy.
   Units.Velocity own_speed(nominal = 10) "What the accelerations add up to";
   Units.Acceleration correction(start = 0, fixed = true, nominal = 10) "By the driver";
   Units.Velocity speed = max(planned + stray, 0) "Mean over the row";
@@ -26,6 +27,9 @@ model Road "The force at the wheels with which a car follows a speed"
   Units.Force drag = MoistAir.density(ambient)/2*drag_area*speed^2 "In still air";
   Units.Force climbing = mass*gravity*slope/sqrt(1 + slope^2) "Against gravity";
   Units.Force force = inertia*der(own_speed) + rolling + drag + climbing "At the wheels";
+  Units.Energy arrears(start = 0, fixed = true, nominal = 1e6)
+    "Work of accelerating that the mean speed has left out";
+  Units.Power power = force*speed + arrears/settling "At the wheels; negative in braking";
   Units.Energy kinetic_energy = inertia/2*own_speed^2 "With the rotating parts";
 protected
   parameter Units.Mass inertia = (1 + rotating_share)*mass "Mass that is accelerated";
@@ -37,6 +41,7 @@ initial equation
   own_speed = target;
 equation
   der(own_speed) = announced + correction;
+  der(arrears) = inertia*der(own_speed)*(own_speed - speed) - arrears/settling;
   response*der(correction) = -stray/response - 2*correction "Critically damped";
   annotation(Icon(graphics = {
     Polygon(points = {{-100, -100}, {100, -100}, {100, -30}}, lineColor = {0, 0, 0},
