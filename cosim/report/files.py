@@ -33,10 +33,16 @@ def write_into(result: Outcome, out: OutputFolder, *first: Html) -> None:
     """Write all files of a result, with other parts at the top of its page if there are any."""
     out.inputs = inputs_of(result.scenario)
     out.source = mark_of(result.scenario, out.path)
-    _write_data(result, out)
-    if charts := overview.charts_of(result):
-        out.write("plot.png", overview.as_png(result, charts))
-    out.write("report.html", overview.as_html(result, charts, *first))
+    charts = overview.charts_of(result)
+
+    def write_the_others() -> None:
+        _write_data(result, out)
+        out.write("report.html", overview.as_html(result, charts, *first))
+
+    if charts:
+        out.write("plot.png", overview.as_png(result, charts, meanwhile=write_the_others))
+    else:
+        write_the_others()
 
 
 def _write_data(result: Outcome, out: OutputFolder) -> None:

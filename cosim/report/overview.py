@@ -1,7 +1,7 @@
 """A whole result at a glance: `report.html`, `plot.png`, and a short form for notebooks."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from cosim.outcome import Outcome
 from cosim.report import given, grid, moves, page, painter, sweep_page, verdict
@@ -25,7 +25,9 @@ def charts_of(result: Outcome) -> list[Chart]:
     return sweep_charts(result) if result.scenario.swept else time_charts(result)
 
 
-def as_png(result: Outcome, charts: Sequence[Chart]) -> bytes:
+def as_png(
+    result: Outcome, charts: Sequence[Chart], meanwhile: Callable[[], object] = tuple
+) -> bytes:
     """The content of `plot.png`. Inputs that are constant are left to the page."""
     scenario, table = result.scenario, verdict.requirements(result)
     shown = charts[:MOST_IN_PICTURE] if scenario.swept else [x for x in charts if not x.low]
@@ -37,7 +39,7 @@ def as_png(result: Outcome, charts: Sequence[Chart]) -> bytes:
     lines += (f"Requirement {name}: {'; '.join(parts)}" for name, parts in said.items())
     if scenario.swept and len(shown) < len(charts):
         lines.append(f"The first {len(shown)} of {len(charts):,} plots")
-    return painter.as_png(scenario.name, "\n".join(filter(None, lines)), shown or charts)
+    return painter.as_png(scenario.name, "\n".join(filter(None, lines)), shown or charts, meanwhile)
 
 
 def as_html(result: Outcome, charts: Sequence[Chart], *first: Html) -> str:

@@ -10,7 +10,7 @@ import os
 import pickle
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from cosim.processes import start_python
@@ -43,14 +43,23 @@ def standing_by() -> Iterator[None]:
             painter.kill()
 
 
-def as_png(title: str, subtitle: str, charts: Sequence["Chart"]) -> bytes:
+def as_png(
+    title: str, subtitle: str, charts: Sequence["Chart"], meanwhile: Callable[[], object] = tuple
+) -> bytes:
     """`picture.as_png`. What the second process fails at is tried here, where an error shows."""
-    content = title, subtitle, [chart.as_seen() for chart in charts]
-    if _painter and _painter.stdin and _painter.stdout:
-        with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
+    content, answers, drawn = (title, subtitle, [chart.as_seen() for chart in charts]), None, b""
+    if _painter and _painter.stdin:
+        with contextlib.suppress(OSError):
             pickle.dump(content, _painter.stdin)
             _painter.stdin.flush()
-            return bytes(pickle.load(_painter.stdout))
+            answers = _painter.stdout
+    try:
+        meanwhile()
+    finally:  # An answer that stayed in the pipe would pass for the next picture.
+        with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
+            drawn = pickle.load(answers) if answers else b""
+    if drawn:
+        return drawn
     from cosim.report import picture
 
     return picture.as_png(*content)
@@ -63,9 +72,15 @@ def serve() -> None:
     if hasattr(os, "nice"):
         os.nice(5)  # The table comes first.
     gc.disable()
+    from matplotlib.artist import ArtistInspector
+
+    # A quarter of matplotlib's import goes to listing setters in docstrings that nobody reads.
+    ArtistInspector.get_setters = lambda _: []  # type: ignore[assignment, method-assign]
     from cosim.report import picture
 
+    picture.as_png("The fonts", "load now too", [])
     gc.freeze()
+    gc.set_threshold(50_000)
     gc.enable()
     while True:
         pickle.dump(picture.as_png(*pickle.load(sys.stdin.buffer)), answers)

@@ -1,7 +1,8 @@
 """Charts as a PNG picture.
 
 Matplotlib spends its time on measuring and making ticks, so the charts stand on a fixed grid in
-inches, without pyplot or a layout engine, and the ticks are few. It measures titles and legends.
+inches, without pyplot or a layout engine, and take turns on one set of axes, whose ticks are few.
+It measures titles and legends.
 """
 
 import functools
@@ -20,7 +21,13 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.text import Text
-from matplotlib.ticker import FuncFormatter, MaxNLocator, MultipleLocator
+from matplotlib.ticker import (
+    FuncFormatter,
+    LogFormatter,
+    MaxNLocator,
+    MultipleLocator,
+    ScalarFormatter,
+)
 from matplotlib.transforms import Affine2D, Affine2DBase, ScaledTranslation, Transform
 from PIL import Image
 
@@ -38,6 +45,8 @@ from cosim.report.charts import (
     shape,
 )
 from cosim.report.text import clock, printable
+
+Box = tuple[float, float, float, float]
 
 DPI = 110
 WIDTH, HEAD, ROW = PIXELS / DPI, 0.8, 2.5
@@ -109,10 +118,17 @@ def as_png(title: str, subtitle: str, charts: Sequence[Chart]) -> bytes:
         spots = [(left, head + ROW * row, width) for row, left, width in places]
         taken = [_headed(figure, chart, *spot) for chart, spot in zip(charts, spots, strict=True)]
         figure.set_figheight(head + body)
+        renderer = canvas.get_renderer()  # type: ignore[no-untyped-call]
+        figure.patch.draw(renderer)
+        plain = Axes(figure, (0, 0, 1, 1))
         for chart, spot, above in zip(charts, spots, taken, strict=True):
-            _draw(figure, chart, *spot, above)
-        pixels, size = canvas.print_to_buffer()  # type: ignore[no-untyped-call]
-    file = io.BytesIO()
+            is_plain = not (chart.log_x or chart.log_y or chart.y_names or chart.x_names)
+            axes = _emptied(plain) if is_plain else Axes(figure, (0, 0, 1, 1))
+            _arrange(axes, chart, _box(figure, *spot, above))
+            axes.draw(renderer)
+        figure.patch.set_visible(False)
+        figure.draw(renderer)
+    file, size, pixels = io.BytesIO(), canvas.get_width_height(), renderer.buffer_rgba()
     Image.frombytes("RGB", size, pixels, "raw", "RGBX").save(file, "png", compress_level=2)
     return file.getvalue()
 
@@ -137,13 +153,25 @@ def _headed(figure: Figure, chart: Chart, left: float, top: float, width: float)
     return ABOVE + min(legend, ROW / 3)
 
 
-def _draw(
-    figure: Figure, chart: Chart, left: float, top: float, width: float, above: float
-) -> None:
+def _box(figure: Figure, left: float, top: float, width: float, above: float) -> Box:
+    """Where a chart's axes lie, in shares of the figure."""
     across, up = figure.get_size_inches()
-    inner = (width - LEFT - RIGHT, ROW - above - BELOW)
     corner = (left + LEFT) / across, 1 - (top + ROW - BELOW) / up
-    axes = figure.add_axes((*corner, inner[0] / across, inner[1] / up))
+    return *corner, (width - LEFT - RIGHT) / across, (ROW - above - BELOW) / up
+
+
+def _emptied(axes: Axes) -> Axes:
+    """Without the last chart. `Axes.clear` would drop the ticks too."""
+    for artist in (*axes.lines, *axes.collections):
+        artist.remove()
+    axes.relim()
+    axes.set(xlim=(0, 1), ylim=(0, 1), autoscale_on=True, ymargin=LOOK["axes.ymargin"])
+    axes.xaxis.set_major_formatter(ScalarFormatter())
+    return axes
+
+
+def _arrange(axes: Axes, chart: Chart, box: Box) -> None:
+    axes.set_position(box)
     _plot(axes, chart)
     axes.set_title("", y=1)  # A title that has a place is not measured against the ticks,
     for axis, ticks in ((axes.xaxis, 12 if chart.wide else 7), (axes.yaxis, 6)):
@@ -153,10 +181,15 @@ def _draw(
         hours = MaxNLocator(6, steps=[1, 2, 3, 6, 10]).tick_values(0, axes.get_xlim()[1] / 3600)[1]
         axes.xaxis.set_major_locator(MultipleLocator(3600 * hours))
         axes.xaxis.set_major_formatter(FuncFormatter(lambda seconds, _: clock(seconds)))
-    if chart.log_x:
-        axes.set_xscale("log")
-    if chart.log_y:
-        axes.set_yscale("log")
+    for axis, scale, is_log in (
+        (axes.xaxis, "xscale", chart.log_x),
+        (axes.yaxis, "yscale", chart.log_y),
+    ):
+        if is_log:  # whose own labels are formulas, which would stand there as their source
+            axes.set(**{scale: "log"})
+            axis.set_major_formatter("{x:g}")
+            axis.set_minor_formatter(LogFormatter())
+    axes.yaxis.get_offset_text().set(x=-0.01, ha="right")  # "1e8", clear of the title
     if chart.y_names:
         axes.set_yticks([*chart.y_names], [printable(name) for name in chart.y_names.values()])
         axes.tick_params("y", pad=-3)  # inside the axes, where a long name has room

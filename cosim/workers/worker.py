@@ -41,6 +41,7 @@ PRELOADED = (
     "cosim.fmi.instance",
     "cosim.fmi.versions",
     "cosim.scenario.reading.declaration",
+    "numpy.ma",
     "numpy.random",
 )
 """What requests are likely to need. It is loaded while the parent is still busy with its own."""

@@ -1,10 +1,13 @@
 """The second process that draws a command's pictures."""
 
+import io
 import subprocess
 import sys
 
 import numpy as np
+from PIL import Image
 
+from cosim.report import picture
 from cosim.report.charts import Band, Chart, Line
 
 SCRIPT = """
@@ -17,6 +20,10 @@ x = np.arange(50_000.0)
 content = "Title", "Below it", [Chart("Level", "m", "time [s]", [Line(x, np.sin(x / 999))])]
 with painter.standing_by():
     first, second = painter.as_png(*content), painter.as_png(*content)
+    try:
+        painter.as_png("Another", *content[1:], meanwhile=lambda: 1 / 0)
+    except ZeroDivisionError:
+        assert painter.as_png(*content) == first
     assert "matplotlib" not in sys.modules
     painter._painter.kill()
     here = painter.as_png(*content)
@@ -37,3 +44,16 @@ def test_a_picture_gets_few_rows_but_each_peak_and_each_point():
     assert len(curve.x) < 3000 and len(band.x) < 3000 and len(points.x) == len(x)
     assert (curve.x[curve.y.argmax()], curve.x[curve.y.argmin()]) == (54_321, 77_777)
     assert (band.low.min(), band.high.max(), band.x[-1]) == (-4, 6, x[-1])
+
+
+def test_a_chart_looks_the_same_whatever_was_drawn_before_it():
+    x = np.linspace(0, 20_000, 50)
+    chart = Chart("Level", "m", "x", [Line(x / 999, np.sin(x))], wide=True)
+    lines = [Line(x, 1e9 * x), Line(x, x + np.inf, style="points")]
+    other = Chart("", "", "time [s]", lines, [Band(x, -x, x)], wide=True, link="t", y_range=(0, 9))
+
+    def last_row(*charts):
+        with Image.open(io.BytesIO(picture.as_png("", "", charts))) as image:
+            return np.array(image)[-round(picture.ROW * picture.DPI) :]
+
+    assert np.array_equal(last_row(other, chart), last_row(chart, chart))
