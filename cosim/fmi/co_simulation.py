@@ -53,10 +53,11 @@ class CoSimulation(BaseInstance):
     def save(self) -> SavedState:
         """Its state, between two steps."""
         ours = self._time, self._next_event, dict(self._written), self._component.stopped_at
-        logged = len(self._events)
+        logged = [(log, len(log)) for log, *_ in self._logs]
 
         def restore() -> None:
-            del self._events[logged:]
+            for log, length in logged:
+                del log[length:]
             self._time, self._next_event, written, self._component.stopped_at = ours
             self._written = dict(written)
 

@@ -40,8 +40,9 @@ class BaseInstance(ABC):
         self._running = False
         self._next_event = math.inf
         self._last_event, self._crowded_events = -math.inf, 0
-        self._events = array("d")
-        self._log_side: Callable[[float], None] = lambda _time: None
+        self._logs: list[tuple[EventLog, Call, Sequence[float]]] = []
+        """Each with the call that gets its variables, and where that puts them."""
+        self._dense_logs = self._logs[:]
 
     @property
     def stopped_at(self) -> float | None:
@@ -96,22 +97,22 @@ class BaseInstance(ABC):
             self._component.check(status, f"{action.title()}XXX")
         return action == "step" and self.stopped_at is not None
 
-    def log_events(self, variables: Sequence[Variable]) -> EventLog | None:
+    def log_events(self, variables: Sequence[Variable], *, dense: bool = False) -> EventLog | None:
         """Begin to log `variables` at the events in its steps, unless it keeps those to itself."""
         component, values = self._component, array("d", [0] * len(variables))
         is_hidden = component.kind == "co_simulation" and not component.description.has_event_mode
         if not variables or (is_hidden and not component.description.returns_early):
             return None
-        read = self.reader(variables, memoryview(values))
+        self._logs.append((log := array("d"), self.reader(variables, memoryview(values)), values))
+        self._dense_logs += self._logs[-1:] if dense and component.fewest_steps else ()
+        return log
 
-        def log_side(time: float) -> None:
+    def _log_side(self, time: float, *, is_event: bool = True) -> None:
+        for log, read, values in self._logs if is_event else self._dense_logs:
             if status := read():
                 self.check(status, "get")
-            self._events.append(time - component.start_time)
-            self._events.extend(values)
-
-        self._log_side = log_side
-        return self._events
+            log.append(time - self._component.start_time)
+            log.extend(values)
 
     def look_ahead(self, inputs_hold_until: Callable[[float], float]) -> None:
         """Take note of how long inputs are sure to stay, from any time."""

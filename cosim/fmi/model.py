@@ -240,8 +240,11 @@ class Instance(Protocol):
         After a step, it tells whether the FMU has stopped. That can then only be read.
         """
 
-    def log_events(self, variables: Sequence[Variable]) -> EventLog | None:
-        """Begin to log `variables` at the events in its steps, unless it keeps those to itself."""
+    def log_events(self, variables: Sequence[Variable], *, dense: bool = False) -> EventLog | None:
+        """Begin to log `variables` at the events in its steps, unless it keeps those to itself.
+
+        A `dense` log also has each step of our solver, if a delay may pass on jumps without events.
+        """
 
     def look_ahead(self, inputs_hold_until: Callable[[float], float]) -> None:
         """Say how long inputs are sure to stay, from any time. Our solver runs ahead so far."""

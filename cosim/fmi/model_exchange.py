@@ -170,6 +170,8 @@ class ModelExchange(BaseInstance):
                     component.enter_mode("Event")
                     self._finish_event(arriving=time >= end - instant)
                     self._log_side(time)
+                elif self._dense_logs:
+                    self._log_side(time, is_event=False)
             yield 0 if component.stopped_at is None else STOPPED
 
     def _next_look(self, goal: float, size: float) -> float:
