@@ -4,3 +4,6 @@ extends: wltc_23
 inputs:
   ambient_temperature: -20 degC
   ambient_humidity: 70 %
+
+expect:
+  "*": {time_to_comfort: {max: 15 min}}

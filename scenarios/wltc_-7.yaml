@@ -4,3 +4,6 @@ extends: wltc_23
 inputs:
   ambient_temperature: -7 degC
   ambient_humidity: 70 %
+
+expect:
+  "*": {time_to_comfort: {max: 9 min}}

@@ -25,8 +25,13 @@ requirements:
   discharge_pressure: {never: discharge_pressure > 12.5 MPa}
   discharge_temperature: {never: discharge_temperature > 150 degC}
   suction_pressure: {never: suction_pressure < 0.85 MPa}
-  no_indoor_ice: {never: 0.5 < mode < 2.5 and evaporator_temperature < 0 degC, for: 1 min}
+  no_indoor_ice: {never: (mode == 1 or mode == 2) and evaporator_temperature < 0 degC, for: 1 min}
   cool_battery: {never: battery_temperature > 45 degC}
   compressor_starts: {count: compressor_speed > 0 rpm, max: 3, per: 30 min}
   reversals: {count: mode > 0.5, max: 3, per: 30 min}
   drying_starts: {count: mode == 2, max: 3, per: 30 min}
+
+plots:
+  - {title: Mode of the supervisor, signals: climate_mode}
+  - {title: Flaps and valves, signals: [recirculation, vent_distribution, reheat, chiller_opening]}
+  - {title: Airflow, signals: airflow}

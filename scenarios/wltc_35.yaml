@@ -5,3 +5,6 @@ inputs:
   ambient_temperature: 35 degC
   ambient_humidity: 40 %
   solar_irradiance: 850 W/m2
+
+expect:
+  "*": {time_to_comfort: {max: 6 min}}

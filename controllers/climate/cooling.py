@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from cosim import Limits
 
 from .modes import Mode
@@ -9,13 +11,21 @@ from .signals import PERIOD, Air, Circuit, Sensed, clamp, ramp
 
 GAIN, RESET_TIME = 80.0, 30.0  # rpm/K at 300 m³/h, s
 HIGHEST_PRESSURE, PRESSURE_GAIN = 11.5, 300.0  # MPa, and rpm in one period for each MPa below it
-HOTTEST_GAS, KELVIN_PER_MPA = 138.0, 15.0  # °C; one limiter serves both
+HOTTEST_GAS, KELVIN_PER_MPA = 141.0, 15.0  # °C; one limiter serves both
 FORESIGHT = 3.0  # periods for which a rise is expected to go on
 COLDEST_COIL = 4.0  # °C; below 0 °C its water would freeze
 DRYING_DEPTH = 6.0  # K that the coil is kept below the windshield
 REHEAT_GAIN = 0.01  # in one period, for each K
 UNICING_GAIN = 20.0  # m³/h in one period, for each K
+URGENT_BATTERY = (41.0, 44.0)  # °C
 BATTERY_SHARE, CHILLING_SPEED, DEFROST_SPEED = 0.3, 1500.0, 3500.0  # 1, rpm, rpm
+# Near the best efficiency, but lower in great heat, where the hot gas limits the speed.
+AMBIENTS, PRESSURES = (9.0, 30.0, 35.0, 40.0, 45.0), (5.0, 8.6, 9.2, 9.4, 10.3)  # °C, MPa
+
+
+def pressure_setpoint(sensed: Sensed) -> float:
+    """What the circuit's own valve is to hold in these modes, in MPa."""
+    return float(np.interp(sensed.ambient_temperature, AMBIENTS, PRESSURES))
 
 
 @dataclass
@@ -49,11 +59,12 @@ class Cooling:
         self.least_airflow = (
             max(self.least_airflow, air.airflow * (icing > 0)) + UNICING_GAIN * icing
         )
-        cabin_first = ramp(excess, 6.0, 2.0)
+        # The cabin comes first, until the battery nears its limit.
+        spare = max(ramp(excess, 6.0, 2.0), ramp(sensed.battery_temperature, *URGENT_BATTERY))
         return Circuit(
             self._limited(sensed, sensed.compressor_speed + faster),
             reheat=self._reheat if mode is Mode.DRYING else 0.0,
-            chiller_opening=battery_is_hot * BATTERY_SHARE * cabin_first,
+            chiller_opening=battery_is_hot * BATTERY_SHARE * spare,
         )
 
     def _limited(self, sensed: Sensed, speed: float) -> float:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from cosim import Context, Controller
 
 from ..signals import ACTUATORS
-from .signals import PERIOD, Air, Circuit, Sensed, clamp, ramp
+from .signals import PERIOD, Air, Circuit, Coolant, Sensed, clamp, ramp
 
 # By name, since `mpc` takes longer to import than a drive takes to run.
 INNER = {
@@ -18,9 +18,6 @@ INNER = {
     "pi": "pi.Pi",
     "mpc": "mpc.Mpc",
 }
-# With the rig's gains `pi` hunts at low airflow, where the car's ducts delay the supply air. And
-# recirculated air is warmer than the rig's, which takes more pressure.
-IN_A_CAR = {"pi": {"gain": 150.0, "reset_time": 25.0, "pressure": 8.2}}
 STEPS_PER_FOLD = 65.0  # that multiply EEV2's area by e
 RECOVERY_STEPS = 92.0  # at which EEV2 passes as much as the chiller's open valve
 MOST_RECOVERY, RECOVERY_RATE = 0.6, 0.04  # shares of the refrigerant, and that in one period
@@ -31,7 +28,7 @@ def inner_controller(name: str, options: Mapping[str, object]) -> Controller:
     """A new controller of the heat pump."""
     module, _, kind = INNER[name].partition(".")
     make = getattr(importlib.import_module(f"..{module}", __package__), kind)
-    controller: Controller = make(**{**IN_A_CAR.get(name, {}), **options})
+    controller: Controller = make(**options)
     return controller
 
 
@@ -50,7 +47,7 @@ class HeatPump:
         inner.start(replace(context, limits={name: context.limits[name] for name in ACTUATORS}))
 
     def step(
-        self, time: float, sensed: Sensed, air: Air, face_velocity: float, recovers: bool
+        self, time: float, sensed: Sensed, air: Air, face_velocity: float, coolant: Coolant
     ) -> Circuit:
         """The next commands."""
         known = sensed._asdict() | {
@@ -62,14 +59,19 @@ class HeatPump:
             "eev2_opening": sensed.eev2_opening - STEPS_PER_FOLD * math.log(1 - self._recovery),
         }
         speed, eev1, both = self.inner.step(time, *(known[name] for name in self.inner.reads))
-        share = self._recovered_share(sensed, both, recovers)
+        share = self._recovered_share(sensed, both, coolant)
         chiller = share * math.exp((both - RECOVERY_STEPS) / STEPS_PER_FOLD)
         eev2 = max(both + STEPS_PER_FOLD * math.log(1 - share), self._narrowest)
         return Circuit(speed, eev1, eev2, chiller_opening=chiller)
 
-    def _recovered_share(self, sensed: Sensed, both: float, recovers: bool) -> float:
-        warmer = sensed.drive_coolant_temperature - sensed.ambient_temperature
-        wanted = recovers * MOST_RECOVERY * ramp(warmer, 0.0, 8.0)
+    def _recovered_share(self, sensed: Sensed, both: float, coolant: Coolant) -> float:
+        """It follows how much warmer than the air outside the loop at the chiller is."""
+        warmer = sensed.coolant_temperature - sensed.ambient_temperature
+        wanted = (
+            max(coolant.heat_recovery, coolant.battery_cooling)
+            * MOST_RECOVERY
+            * ramp(warmer, 0.0, 8.0)
+        )
         room = 1 - math.exp((self._narrowest - both) / STEPS_PER_FOLD)
         step = clamp(wanted - self._recovery, -RECOVERY_RATE, RECOVERY_RATE)
         self._recovery = min(self._recovery + step, room)
@@ -81,6 +83,10 @@ class Booster:
     """A PI loop that holds the supply air no more than `slack` below its setpoint."""
 
     _integral: float = 0.0
+
+    def take_over(self, heat: float) -> None:
+        """Give so many watts at once, as the heat pump stops giving them."""
+        self._integral = clamp(heat / BOOSTER_RATING)
 
     def step(self, sensed: Sensed, air: Air, slack: float) -> float:
         """The share of the heater's power."""

@@ -26,6 +26,7 @@ class Sensed(NamedTuple):
     compressor_speed: Annotated[float, "rpm"]
     eev1_opening: Annotated[float, "steps"]
     eev2_opening: Annotated[float, "steps"]
+    coolant_temperature: Annotated[float, "degC"]
     drive_coolant_temperature: Annotated[float, "degC"]
     battery_temperature: Annotated[float, "degC"]
 
@@ -62,6 +63,15 @@ class Circuit(NamedTuple):
     eev2_opening: Annotated[float, "steps"] = 86.0
     reheat: Annotated[float, "1"] = 0.0
     chiller_opening: Annotated[float, "1"] = 0.0
+
+
+class Settings(NamedTuple):
+    """The circuit's commands that belong to no one mode."""
+
+    mode: Annotated[float, "1"]
+    pressure_setpoint: Annotated[float, "MPa"]
+    fan_speed: Annotated[float, "1"]
+    booster: Annotated[float, "1"]
 
 
 class Coolant(NamedTuple):

@@ -13,6 +13,7 @@ INPUTS = {
     "ambient_humidity": 95,
     "vehicle_speed": {0: 0, 400: 15, 420: 30, 500: 45, 520: 60, 740: 40, 760: 20},
     "occupants": 4,
+    "door_opening": {0: 0, 200: 1, 240: 0},
     "recirculation": 0.5,
     "mode": {0: 0, 300: 3, 380: 2, 500: 1, 560: 4, 620: 0},
     "airflow": {0: 400, 560: 150, 620: 400},

@@ -12,6 +12,7 @@ RANGES = {name: ends for name, ends in circuit.RANGES.items() if name not in FRO
     "solar_irradiance": (0, 1100),
     "occupants": (0, 5),
     "added_moisture": (0, 1000),
+    "door_opening": (0, 1),
     "vent_distribution": (0, 1),
     "slope": (-15, 15),
     "battery_cooling": (0, 1),
