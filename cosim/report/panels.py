@@ -28,6 +28,7 @@ def time_charts(result: Outcome) -> list[Chart]:
         for index, signal in enumerate(signals):
             found = [_line(one, signal) for one in runs if signal in one.trace]
             lines += _styled(found, signal if len(signals) > 1 else "", index, len(runs))
+        names = _names(signals, [one.trace for one in runs])
         chart = Chart(
             panel.title,
             typeset(next(one.trace.units[signals[0]] for one in runs if signals[0] in one.trace)),
@@ -35,7 +36,8 @@ def time_charts(result: Outcome) -> list[Chart]:
             lines,
             limits=panel.limits,
             events=times if len(times) <= MOST_EVENTS else (),
-            y_names=_names(signals, [one.trace for one in runs]),
+            y_names=names,
+            y_range=_with_headroom([*names, *panel.limits], lines) if names else None,
             link="time",
             low=is_constant,
         )
@@ -106,6 +108,14 @@ def _names(signals: Sequence[str], traces: Sequence[Trace]) -> Mapping[float, st
     """The names of a recorded `Enum`, if every curve of a chart has the same."""
     found = [trace.names.get(one, {}) for trace in traces for one in signals if one in trace]
     return found[0] if all(names == found[0] for names in found) else {}
+
+
+def _with_headroom(levels: Sequence[float], lines: Sequence[Line]) -> tuple[float, float]:
+    """Each name stands above its level, so the highest needs room below the title."""
+    shown = np.concatenate([levels, *(line.y for line in lines)])
+    low, high = float(np.nanmin(shown)), float(np.nanmax(shown))
+    span = high - low or 1.0
+    return low - 0.05 * span, high + 0.2 * span
 
 
 def _styled(lines: list[Line], label: str, index: int, runs: int) -> list[Line]:
