@@ -24,7 +24,7 @@ from cosim.outcome import Run
 from cosim.plan import Gate, Job, Metric, Scenario
 from cosim.report.messages import shortened
 from cosim.trace import Trace
-from cosim.units import any_unit, difference_unit
+from cosim.units import any_unit, gap_name
 
 ACCEPT = "if that is intended, run `cosim check --accept`"
 MOST_NAMED = 5
@@ -155,8 +155,7 @@ def _curves(gate: Gate, job: Job, run: Run, before: StoredRun) -> Iterator[Curve
             yield f"the tolerance of {signal} is now finer than its baseline ({curve.resolution:g})"
         else:
             tube = Tube(curve, gate.time_tolerance, height)
-            difference = difference_unit(any_unit(unit)).name
-            yield CurveCheck(signal, unit, difference, tube, _excursion(tube, trace, signal))
+            yield CurveCheck(signal, unit, gap_name(unit), tube, _excursion(tube, trace, signal))
 
 
 def _excursion(tube: Tube, trace: Trace, signal: str) -> Excursion | None:

@@ -11,7 +11,7 @@ from cosim.identify.lags import LagModel
 from cosim.identify.layers import LayerModel
 from cosim.identify.splits import GIVEN, Fold
 from cosim.trace import Array
-from cosim.units import any_unit, difference_unit
+from cosim.units import gap_name
 
 LearnedModel = LagModel | LayerModel
 
@@ -108,4 +108,4 @@ def one_step_error(model: LearnedModel, fold: Fold) -> float:
 
 def error_unit(unit: str | None) -> str:
     """The unit of a state's error: K for degC."""
-    return str(difference_unit(any_unit(unit))) if unit else ""
+    return gap_name(unit or "")

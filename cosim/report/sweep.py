@@ -130,17 +130,20 @@ def swept_column(scenario: Scenario, key: str, values: Sequence[Any]) -> TidyCol
 
 def _constants(scenario: Scenario, key: str) -> list[float]:
     """A swept input as each run got it, if it has a unit and is constant in all of them."""
+    unit = _own_unit(scenario, key)
     found = [
         source.first
         for job in scenario.jobs
         for source in job.inputs
         if key == f"inputs.{source.signal}" and isinstance(source, Steps) and not source.changes
+        if job.units.get(source.signal) == unit
     ]
-    return found if len(found) == len(scenario.jobs) and _own_unit(scenario, key) else []
+    return found if len(found) == len(scenario.jobs) and unit else []
 
 
 def _own_unit(scenario: Scenario, key: str) -> str | None:
     section, _, name = key.partition(".")
     if section == "inputs" and scenario.jobs:
-        return scenario.jobs[0].units.get(name) or None
+        units = {job.units.get(name) for job in scenario.jobs}  # swept plants may differ in it
+        return units.pop() or None if len(units) == 1 else None
     return "s" if key in TIMES else None

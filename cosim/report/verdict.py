@@ -50,7 +50,7 @@ def headline(result: Outcome) -> tuple[str, Tone]:
 
 
 def requirements(result: Outcome) -> Grid:
-    """A row for each requirement and controller. Of a sweep's runs, it has the least margin."""
+    """A row for each requirement and controller. Of a sweep's runs, it has the extremes."""
     rows: list[list[Cell | str]] = [
         [name, controller, *_cells(found)]
         for name in required(result)
@@ -72,7 +72,8 @@ def _cells(found: list[Assessment]) -> list[Cell]:
     words = [word for word in ("missed", "untested", "met") if counts[word]]
     said = ", ".join(f"{counts[word]:,} {word}" for word in words) if len(found) > 1 else words[0]
     least = min(found, key=lambda one: math.inf if one.margin is None else one.margin)
-    first = "" if least.first_violation is None else f"{least.first_violation:.10g} s"
+    times = [one.first_violation for one in found if one.first_violation is not None]
+    first = f"{min(times):.10g} s" if times else ""
     return [Cell(said, TONES[words[0]], least.remark), Cell(margin_text(least)), Cell(first)]
 
 

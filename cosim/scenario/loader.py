@@ -23,6 +23,7 @@ from cosim.scenario.reading.request import Source as Source
 from cosim.scenario.reading.sweep import Sweep, read_sweep
 from cosim.scenario.settings import Settings
 from cosim.text import case_label, spelt
+from cosim.units import Unit
 from cosim.workers.code.by_value import ByValue, keep_as_copied
 
 Linked = tuple[Outline, Sequence[Job]]
@@ -34,6 +35,8 @@ class LoadedScenario(Scenario):
 
     signals: Mapping[str, SignalType] = field(compare=False)
     """The unit and the plausible range of each signal of its first run."""
+    kept_units: Mapping[str, Unit] = field(compare=False)
+    """Of the inputs that are not written in the unit that they have."""
     period: Fraction = field(compare=False)
     """The time between two commands of a `Simulation`'s caller."""
     request: ScenarioRequest = field(compare=False)
@@ -144,6 +147,7 @@ def _load(request: ScenarioRequest) -> LoadedScenario:
         settings=Settings(request.document, setup, jobs),
         arguments=_arguments(request) if sweep.paths else (),
         signals=outlines[0].signals,
+        kept_units=outlines[0].kept_units,
         period=setup.period,
         request=request,
         sweep=sweep,

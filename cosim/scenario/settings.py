@@ -12,6 +12,7 @@ from cosim.scenario.linking.wiring import Setup
 from cosim.scenario.reading.catalog import is_model
 from cosim.scenario.reading.controllers import name_of
 from cosim.scenario.reading.document import Document
+from cosim.scenario.reading.overridden import overridden_in
 from cosim.scenario.reading.plant_source import owner_of
 from cosim.scenario.reading.ports import unit_of
 from cosim.text import spelt
@@ -39,8 +40,10 @@ class Settings:
         found = {one.key: one for key in keys for one in _section(key, document.parts[key], "")}
         for key, value in _defaults(jobs):
             found.setdefault(key, Setting(key, value))
+        lost = overridden_in(setup.top.document) if any(x.notes for x in setup.plants) else {}
+        unused = {".".join(map(str, keys)) for keys in lost}
         for key, setting in found.items():
-            if all(key in job.case for job in jobs):
+            if key in unused or all(key in job.case for job in jobs):
                 continue
             is_parameter = key.startswith("parameters.")
             yield setting._replace(otherwise=_unset(setting, setup)) if is_parameter else setting

@@ -8,6 +8,7 @@ from cosim.metrics.expect import shown
 from cosim.outcome import Outcome, Run
 from cosim.plan import Expectation, Scenario
 from cosim.report.text import plain_unit
+from cosim.units import gap_name
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ def _expected(
 ) -> Margin:
     """Whether it is met is decided as for `cosim run`. The amounts only say by how much."""
     metric, run = outcome.scenario.metrics[name], outcome.runs[place[1]]
-    unit, amount = plain_unit(metric.unit), min(amounts, default=None)
+    unit, amount = gap_name(plain_unit(metric.unit)), min(amounts, default=None)
     value = shown(run.metrics[name], metric) if name in run.metrics else "n/a"
     if met and amount is None:
         return Margin(None, None, unit, math.inf, f"untested: it is {value}", place)

@@ -25,7 +25,7 @@ class Variation:
     low: float
     high: float
     unit: str = ""
-    """As it was typed. Without one, numbers are bare, as they may be for ``--set``."""
+    """As it was typed, or else the one that bare numbers are in, if that is known."""
     log: bool = False
     """Whether equal shares are equal factors."""
     integer: bool = False

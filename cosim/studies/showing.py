@@ -189,8 +189,8 @@ def curves(outcomes: Mapping[str, Outcome]) -> list[Chart]:
     """The usual plots, of single runs that go by these names."""
     runs = tuple(replace(one.runs[0], controller=name) for name, one in outcomes.items())
     jobs = tuple(replace(one.scenario.jobs[0], controller=name) for name, one in outcomes.items())
-    last = [*outcomes.values()][-1].scenario
-    return time_charts(Outcome(replace(last, jobs=jobs), runs))
+    first = next(iter(outcomes.values())).scenario
+    return time_charts(Outcome(replace(first, jobs=jobs), runs))
 
 
 def _spans_decades(values: Array) -> bool:

@@ -1,6 +1,7 @@
 """The ranges of a study, as they apply to its scenarios."""
 
 import dataclasses
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -10,15 +11,18 @@ from cosim.errors import InputError, Problems, suggestion
 from cosim.fmi import Variable
 from cosim.identity import Identities
 from cosim.plan import Code, PythonLaw
+from cosim.report.sweep import TIMES
 from cosim.scenario.loader import LoadedScenario
 from cosim.scenario.reading.options import numeric_options
 from cosim.scenario.reading.overrides import keys_of
 from cosim.scenario.reading.quantities import time_of, unit_typed
+from cosim.scenario.reading.replaced import is_table
 from cosim.studies.ranges import Variation, read_ranges
 from cosim.units import convert, split_quantity
 
 Point = tuple[float, ...]
 """A value for each variation, in its unit."""
+MOST_OFFERED = 4
 _INSIDE = (0.381966, 0.707107)
 """Two shares at which nothing is likely to coincide with anything."""
 
@@ -91,6 +95,9 @@ def with_values(scenario: LoadedScenario, values: Mapping[str, Any]) -> LoadedSc
     new_times: dict[str, dict[str, str]] = {}
     for path, time in moves.items():
         signal, key = _entry_at(path, inputs)
+        for swept in (x for x in scenario.swept if _is_of(x, signal)):
+            remedy = f"end that by giving {swept} one value with --set"
+            raise InputError(f"--vary {path}: the sweep of {swept} needs this time; {remedy}")
         new_times.setdefault(signal, {})[key] = time if isinstance(time, str) else f"{time!r} s"
     schedules = {}
     for signal, times in new_times.items():
@@ -109,7 +116,7 @@ def _entry_at(path: str, inputs: Mapping[str, Any]) -> tuple[str, str]:
     entries = {
         f"inputs.{signal}.{key}.time": (signal, key)
         for signal, schedule in inputs.items()
-        if isinstance(schedule, dict) and not {"csv", "column"} & schedule.keys()
+        if isinstance(schedule, dict) and not is_table(schedule)
         for key in schedule
         if time_of(key)
     }
@@ -132,6 +139,8 @@ def _examined(variation: Variation, scenarios: Sequence[LoadedScenario]) -> Vari
         values = ends if variation.integer else [*map(variation.rounded_at, _INSIDE)]
         return values, [bound(scenarios[0], x) for x in values]
 
+    for scenario in scenarios:
+        _check_is_one_number(variation.path, scenario)
     may_be_whole = variation.low.is_integer() and variation.high.is_integer()
     try:
         values, (one, other) = inside()
@@ -146,17 +155,102 @@ def _examined(variation: Variation, scenarios: Sequence[LoadedScenario]) -> Vari
         raise ValueError("a step cannot come before 0 s; raise the lower end")
     for scenario in scenarios:
         for value in values if is_time else (variation.low, variation.high):
-            bound(scenario, value)
+            changed = bound(scenario, value)
+        if not is_time and not variation.path.startswith("inputs."):
+            _check_keeps_schedules(scenario, changed)
 
     leaves = [*_differences(one.jobs, other.jobs, scenarios[0].jobs, scenarios[0])]
     if any(is_whole for *_, is_whole in leaves) or _drives_an_integer(variation.path, one):
         if not may_be_whole:
             raise ValueError("this takes only integers; round the ends of its range")
         variation = replace(variation, integer=True)
+    if not (variation.unit or variation.integer):
+        unit = "s" if is_time else _unit_of_bare(variation, values[0], scenarios, one, other)
+        variation = replace(variation, unit=unit)
     if variation.path in scenarios[0].swept:
         return variation
-    present = _as_typed(variation, scenarios[0])
-    return replace(variation, present=_in_jobs(values, leaves) if present is None else present)
+    typed, found = _as_typed(variation, scenarios[0]), _in_jobs(values, leaves)
+    # A parameter's value may lose against one that is given elsewhere.
+    is_used = "parameters" not in variation.path.split(".") or found is None
+    if typed is not None and (is_used or math.isclose(typed, found or 0, rel_tol=1e-9)):
+        found = typed
+    return replace(variation, present=found)
+
+
+def _typed(path: str, scenario: LoadedScenario) -> Any:
+    """What the scenario has at a path. One that leads nowhere is refused when it is bound."""
+    document = scenario.request.document
+    try:
+        return document.at(keys_of(document, path, document.top)).data
+    except InputError:
+        return None
+
+
+def _check_is_one_number(path: str, scenario: LoadedScenario) -> None:
+    """A trial would replace all of a schedule, a ramp or a table, and so try another scenario."""
+    if isinstance(typed := _typed(path, scenario), dict):
+        keys = ["scale"] if is_table(typed) else [*typed][:MOST_OFFERED]
+        what = "a table" if is_table(typed) else "several entries"
+        raise ValueError(
+            f"{scenario.name} has {what} here, which one number would replace; vary "
+            f"{' or '.join(f'{path}.{key}' for key in keys)}, or first make it a number with --set"
+        )
+
+
+def _check_keeps_schedules(own: LoadedScenario, changed: LoadedScenario) -> None:
+    """The same for a parameter whose schedule stands at another path, or in a plant file."""
+    before, after = ({x.signal for job in one.jobs for x in job.inputs} for one in (own, changed))
+    for signal in sorted(before - after):
+        raise ValueError(
+            f"one number would replace the schedule of {signal} in {own.name}; vary an entry of "
+            "that, or first make it a number with --set"
+        )
+
+
+def _unit_of_bare(
+    variation: Variation,
+    value: float,
+    scenarios: Sequence[LoadedScenario],
+    one: LoadedScenario,
+    other: LoadedScenario,
+) -> str:
+    """The unit that changes nothing if it is added. `one` and `other` are at two values.
+
+    Where a scenario writes its own value in another, the range may have been meant in that.
+    """
+    path = variation.path
+
+    def is_alike(unit: str, scenario: LoadedScenario) -> bool | None:
+        try:
+            jobs = [scenario.bind({path: x}).jobs for x in (value, f"{value!r} {unit}")]
+        except InputError:
+            return None
+        return all(math.isclose(a, b) for a, b, *_ in _differences(*jobs, jobs[0], scenario))
+
+    typed = [unit_typed(_typed(path, x)) for x in scenarios]
+    units = [x.unit.name for name, x in one.signals.items() if x.unit and _is_of(path, name)]
+    for ours, theirs in zip(one.jobs[0].fmus, other.jobs[0].fmus, strict=True):
+        units += [x.unit or "" for x, its in ours.parameters.items() if theirs.parameters[x] != its]
+    is_time = path.endswith(".over") or path in TIMES
+    for unit, scenario in zip(typed, scenarios, strict=True):
+        if unit and not is_time and is_alike(unit, scenario) is False:
+            meant = f"in {units[0]}" if units and units[0] else "in another unit"
+            raise ValueError(
+                f"{scenario.name} writes this in {unit}, but bare numbers would be {meant}; "
+                f"give the range its unit, as in {variation.low:g}..{variation.high:g} {unit}"
+            )
+    candidates = ["s"] if is_time else dict.fromkeys(x for x in (*typed, *units) if x and x != "1")
+    for unit in candidates:
+        if all(alike := [is_alike(unit, x) for x in scenarios]):
+            return unit
+        if True in alike and False in alike:
+            raise ValueError("the scenarios have this in different units; give the range its unit")
+    return ""
+
+
+def _is_of(path: str, signal: str) -> bool:
+    """Whether a path leads to an input, or into it."""
+    return f"{path}.".startswith(f"inputs.{signal}.")
 
 
 def _drives_an_integer(path: str, scenario: LoadedScenario) -> bool:
@@ -164,7 +258,7 @@ def _drives_an_integer(path: str, scenario: LoadedScenario) -> bool:
     ports = (port for job in scenario.jobs for plant in job.plants for port in plant.inputs.items())
     signals = {link.signal for variable, link in ports if not variable.type.startswith("Float")}
     is_value = not path.endswith((".time", ".over"))
-    return is_value and any(f"{path}.".startswith(f"inputs.{signal}.") for signal in signals)
+    return is_value and any(_is_of(path, signal) for signal in signals)
 
 
 def _as_typed(variation: Variation, scenario: LoadedScenario) -> float | None:
@@ -173,7 +267,7 @@ def _as_typed(variation: Variation, scenario: LoadedScenario) -> float | None:
     if _is_time_of_step(variation.path):
         key = _entry_at(variation.path, document.data["inputs"])[1]
         return convert(float(time_of(key)), "s", variation.unit or "s")
-    typed = document.at(keys_of(document, variation.path, document.top)).data
+    typed = _typed(variation.path, scenario)
     return split_quantity(typed)[0] if unit_typed(typed) == variation.unit else None
 
 

@@ -1,7 +1,7 @@
 """Tries points of a space on all scenarios, and keeps what a search needs to know of their runs."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,8 +12,8 @@ from cosim.metrics.measures import mean_abs_error
 from cosim.metrics.stops import STOP_TIME, cut_short
 from cosim.outcome import Outcome, Run
 from cosim.plan import Job, Metric, Scenario
-from cosim.report.text import run_label
-from cosim.scenario.loader import LoadedScenario
+from cosim.report.text import counted, run_label
+from cosim.scenario.loader import LoadedScenario, load
 from cosim.studies.constraints import Margin, margins_of, names_of
 from cosim.studies.runner import Runner
 from cosim.studies.space import Point, Space
@@ -58,6 +58,10 @@ class Trial:
     """For those runs, the shares of their durations that they lasted, added up."""
     distance: float
     """The mean distance of all that has to settle from its setpoint, counted in bands."""
+    notes: Mapping[str, Sequence[tuple[int, int]]]
+    """Each note, with the places of the runs that have it."""
+    rivals_amiss: Collection[tuple[int, str]]
+    """The rivals that fail, or miss something themselves, each after its scenario's number."""
 
     @property
     def missed(self) -> list[str]:
@@ -112,6 +116,36 @@ class Experiment:
     def bound(self, point: Point) -> list[LoadedScenario]:
         """The scenarios at a point."""
         return [self.space.bind(one, point) for one in self.scenarios]
+
+    def as_judged(self, trial: Trial, number: int) -> LoadedScenario:
+        """One scenario of a trial, with only the controllers that have decided its status.
+
+        Those are the judged ones and their rivals, but for a rival that alone would spoil a pass.
+        """
+        scenario, judged = self.space.bind(self.scenarios[number], trial.point), self.judged[number]
+        rivals = {x.no_worse_than for x in scenario.expectations if x.controller in ("*", *judged)}
+        if not trial.missed:
+            rivals -= {name for its, name in trial.rivals_amiss if its == number}
+        names = _controllers(scenario)
+        kept = [name for name in names if name in judged or name in rivals]
+        if kept == names or "controllers" in scenario.swept:
+            return scenario
+        return load(scenario.request.with_controllers(kept))
+
+    def notes(self, trial: Trial, trials: Sequence[Trial]) -> Iterator[str]:
+        """Who was not judged, and the notes of the `trial` that was found, with their runs."""
+        for number, scenario in enumerate(self.examples):
+            if others := [x for x in _controllers(scenario) if x not in self.judged[number]]:
+                runs = f"{self._prefix(number)}the runs of {', '.join(others)}"
+                yield f"{runs} are not judged, as the varied values do not affect them"
+        scenarios = self.bound(trial.point)
+        for note, places in trial.notes.items():
+            if all(len(one.notes.get(note, ())) == self.size for one in trials):
+                yield f"in every run: {note}"
+                continue
+            who = f", in {self.label(places[0], scenarios)}" * (len(places) < self.size)
+            more = f" and {counted(len(places) - 1, 'other run')}" * (1 < len(places) < self.size)
+            yield f"with the values that were found{who}{more}: {note}"
 
     def _two_examples(self) -> list[list[LoadedScenario]]:
         """At points that differ in every value. Not all points need be accepted."""
@@ -187,12 +221,18 @@ class Experiment:
         """What the runs at a point come to."""
         scores: dict[str, list[Score]] = {one.name: [] for one in self.objectives}
         every, failures, reached, distances = dict[str, list[Margin]](), {}, 0.0, list[float]()
+        notes, amiss = dict[str, list[tuple[int, int]]](), set[tuple[int, str]]()
         for number, outcome in enumerate(outcomes):
+            others = {*(outcome.runs[miss.run].controller for miss in outcome.misses)}
+            others |= {run.controller for run in outcome.failed}
+            amiss |= {(number, name) for name in others - self.judged[number]}
             places = self.places(outcome.scenario, number)
             prefix = self._prefix(number)
             every |= {prefix + x: one for x, one in margins_of(outcome, number, places).items()}
             for position in places:
                 run, job = outcome.runs[position], outcome.scenario.jobs[position]
+                for note in run.notes:
+                    notes.setdefault(note, []).append((number, position))
                 if run.error is not None:
                     failures[number, position] = run.error
                     reached += _lasted(run) / float(job.duration)
@@ -207,7 +247,11 @@ class Experiment:
         untested = {
             name: some for name, its in every.items() if (some := [x for x in its if x.met is None])
         }
-        return Trial(point, scores, margins, untested, failures, reached, distance)
+        return Trial(point, scores, margins, untested, failures, reached, distance, notes, amiss)
+
+
+def _controllers(scenario: Scenario) -> list[str]:
+    return [*dict.fromkeys(job.controller for job in scenario.jobs)]
 
 
 def _reached_controllers(one: Scenario, other: Scenario) -> set[str]:

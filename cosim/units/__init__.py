@@ -2,7 +2,7 @@
 
 from cosim.units.definitions import contradicts, defined_unit
 from cosim.units.quantities import convert, parse_quantity, parse_time, split_quantity
-from cosim.units.spellings import any_unit, difference_unit, is_known, parse_unit
+from cosim.units.spellings import any_unit, difference_unit, gap_name, is_known, parse_unit
 from cosim.units.unit import (
     ATMOSPHERE,
     BASE,
@@ -30,6 +30,7 @@ __all__ = [
     "convert",
     "defined_unit",
     "difference_unit",
+    "gap_name",
     "is_known",
     "parse_quantity",
     "parse_time",

@@ -158,6 +158,14 @@ def difference_unit(unit: Unit) -> Unit:
     return as_difference(parse_unit("K") if celsius else replace(unit, offset=0.0))
 
 
+def gap_name(spelling: str) -> str:
+    """The label of a margin or an error in that unit: K for degC, bar for barg."""
+    if not (unit := any_unit(spelling)).offset:
+        return spelling
+    gauge = None if unit.is_temperature else _REFERENCE.fullmatch(plain(spelling))
+    return gauge[1] if gauge else difference_unit(unit).name
+
+
 def _exact(name: str) -> Unit | None:
     if name == "1":
         return Unit(name)

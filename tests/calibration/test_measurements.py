@@ -141,6 +141,8 @@ def test_steady_points_run_until_they_have_settled(points):
     assert found.held_out["y"].relative < 0.003
     assert "1 outlier: line 6" in " ".join(found.notes)
     assert "Steady points" in found.page()
+    [run] = cosim.run(found.best, in_process=True).runs
+    assert run.trace["y"][-1] == found.comparisons[0].after[0]
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ from cosim.scenario.linking.wiring import Setup, Wiring
 from cosim.scenario.reading import schema
 from cosim.scenario.reading.controllers import DeclaredController
 from cosim.scenario.reading.parts import Parts
+from cosim.units import Unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,8 @@ class Outline:
     analyses: Sequence[Analysis]
     signals: Mapping[str, SignalType]
     """Those of its first run."""
+    kept_units: Mapping[str, Unit]
+    """Of the inputs that are not written in the unit that they have."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ def link_case(parts: Parts, problems: Problems) -> LinkedCase:
     jobs = [_completed(*run, problems) for run in zip(jobs, wirings, analyses, strict=True)]
     signals = wirings[0].signals
     types = {name: signals.type_of(name) for name in signals.writers}
-    return LinkedCase(Outline(setup, analyses, types), jobs, wirings)
+    return LinkedCase(Outline(setup, analyses, types, signals.kept), jobs, wirings)
 
 
 def _wired(setup: Setup, compared: DeclaredController | None, problems: Problems) -> Wiring:

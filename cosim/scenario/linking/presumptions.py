@@ -43,7 +43,7 @@ def _given(wiring: Wiring) -> Iterator[tuple[str, object, Place]]:
     for signal, (given, place) in wiring.given.items():
         unit = wiring.signals.type_of(signal).unit
         if unit and unit.is_temperature and signal not in wiring.signals.agreed:
-            yield signal, wiring.stated_unit(signal), place
+            yield signal, wiring.stated_units(signal)[-1], place
             for change in given.values() if isinstance(given, dict) else ():
                 yield signal, getattr(change, "ramp_to", change), place
     for source in (one.source for one in wiring.setup.plants):

@@ -17,7 +17,7 @@ from cosim.scenario.reading import schema
 from cosim.scenario.reading.document import Place
 from cosim.scenario.reading.quantities import period_of, span_of, time_of
 from cosim.scenario.reading.symbols import check_no_string, with_item_numbers
-from cosim.units import Unit, conversion, is_known, parse_unit
+from cosim.units import Unit, conversion, gap_name, is_known, parse_unit
 
 if TYPE_CHECKING:
     from cosim.formula.terms import Term
@@ -124,5 +124,5 @@ def _condition(text: str, place: Place, job: Job, wiring: Wiring) -> Condition |
                 break
         scales.append(scale)
         common.append(unit)
-    names = ("" if one is None or str(one) == "1" else str(one) for one in common)
+    names = ("" if one is None or str(one) == "1" else gap_name(str(one)) for one in common)
     return Condition(found.code, signals, tuple(scales), tuple(names))

@@ -2,7 +2,7 @@
 
 import difflib
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from cosim.errors import Problems, suggestion
@@ -20,7 +20,8 @@ class Signals:
 
     A signal has its interface's unit, or else a plant's or a formula's, or else the one in which an
     input was written. A controller's comes last, since all compared runs must agree on it.
-    It is a difference if any of them says so.
+    It is a difference if any of them says so. An input that replaces others does not change the
+    unit: `stated` gives those of all, the oldest first.
 
     A signal that a plant has renamed is not `agreed`. It has the unit of its ports, as any other
     with a name of the scenario's own: the scenario's formulas, bare numbers and baselines are in
@@ -32,7 +33,7 @@ class Signals:
         self,
         agreed: Mapping[str, Signal],
         renamed: Mapping[str, Signal],
-        stated: Callable[[str], Unit | None],
+        stated: Callable[[str], Sequence[Unit | None]],
         problems: Problems,
     ) -> None:
         self.agreed, self.problems = agreed, problems
@@ -42,6 +43,8 @@ class Signals:
         self.inferred: dict[str, Callable[[], Unit | None]] = {}
         """For each signal that a formula writes, what finds the unit of its result."""
         self.kinds = Kinds()
+        self.kept: dict[str, Unit] = {}
+        """The inputs that have another unit than they would without those that they replace."""
         self._stated, self._controllers = stated, set[str]()
         self._types: dict[str, SignalType] = {}
 
@@ -96,12 +99,14 @@ class Signals:
                 unit, plausible = agreed.unit, agreed.plausible
             else:
                 units = [(block, port.unit) for block, port in ports if port.unit]
-                lasting = (unit for block, unit in units if block not in self._controllers)
-                unit = (
-                    next(lasting, None) or self._stated(signal) or (units[0][1] if units else None)
-                )
+                unit = next((x for block, x in units if block not in self._controllers), None)
+                if unit is None:
+                    stated, others = self._stated(signal), [x for _, x in units]
+                    unit = next(filter(None, [*stated[:1], *others, *stated]), None)
+                    if unit and stated and unit.name != getattr(stated[-1], "name", None):
+                        self.kept[signal] = unit
             said = [unit, *(port.unit for _, port in ports)]
-            said += [self._stated(signal)] if unit and unit.is_temperature and not agreed else []
+            said += self._stated(signal) if unit and unit.is_temperature and not agreed else []
             differences = [one for one in said if one and one.difference]
             difference = bool(differences) or any(variable.relative for variable in variables)
             if unit and difference:
@@ -117,7 +122,7 @@ class Signals:
     def link(self, port: Port) -> Link:
         """How a port's numbers become its signal's. An FMU's must fit its interface."""
         if port.variable and (said := self.renamed.get(port.signal)):
-            Signals({port.signal: said}, {}, lambda _: None, self.problems).link(port)
+            Signals({port.signal: said}, {}, lambda _: (), self.problems).link(port)
         kind = self.type_of(port.signal)
         name = repr(port.variable.name) if port.variable else "it"
         way = SAME

@@ -1,8 +1,9 @@
 """One run's blocks and signals, as `connecting.py` and the steps after it fill them in."""
 
+import contextlib
 import functools
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,7 +21,8 @@ from cosim.scenario.reading.document import Place
 from cosim.scenario.reading.interface import Signal, agreed_signals
 from cosim.scenario.reading.parts import Parts
 from cosim.scenario.reading.ports import Port
-from cosim.units import COLDEST, Unit, parse_unit
+from cosim.scenario.reading.quantities import unit_typed
+from cosim.units import COLDEST, Unit, parse_unit, split_quantity
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Wiring:
         self.failure = next((one.failure for one in acting if one.failure), None)
         self.problems = Problems() if self.failure else problems
         """After a failure they are dropped, as they would only follow from its unknown ports."""
-        self.signals = Signals(*_agreed_and_renamed(setup), self.stated_unit, self.problems)
+        self.signals = Signals(*_agreed_and_renamed(setup), self.stated_units, self.problems)
         self.defaults = defaults_of(setup.instances)
         self.given: dict[str, tuple[Any, Place]] = {}
         """Each input as it was typed, those that come from defaults too."""
@@ -70,11 +72,24 @@ class Wiring:
         self.signals.add("the scenario's inputs", writes=[Port(name, None, place)])
         self.given[name] = given, place
 
-    def stated_unit(self, signal: str) -> Unit | None:
-        """The unit in which the signal's input was written, if it has one."""
+    def stated_units(self, signal: str) -> list[Unit | None]:
+        """The unit in which the signal's input was written, after those of any that it replaces."""
         if not (found := self.given.get(signal) or self.setup.caller.starts.get(signal)):
-            return None
+            return []
         given, place = found
+        own = self._stated_unit(signal, given, place)
+        if own and isinstance(given, schema.CsvInput):  # no file could state the earlier unit
+            return [own]
+        earlier = self._earlier_units(signal, place)
+        return [*(x for x in earlier if not (x and own) or x.dimension == own.dimension), own]
+
+    def _earlier_units(self, signal: str, place: Place) -> Iterator[Unit | None]:
+        for one in place.part.earlier:
+            with contextlib.suppress(ValueError):  # It was replaced, so it need not be sound.
+                given = schema.ScenarioFile(inputs={signal: one.data}).inputs[signal]
+                yield self._stated_unit(signal, given, one.top)
+
+    def _stated_unit(self, signal: str, given: Any, place: Place) -> Unit | None:
         if not isinstance(given, schema.CsvInput):
             return inputs.stated_unit(given, signal, place)
         key = "unit", signal, given, (place / "csv").origin
@@ -87,6 +102,7 @@ class Wiring:
         source: Steps | Samples = Steps(signal, 0.0)
         if isinstance(given, schema.CsvInput):
             with problems.at(place):
+                self._check_table_unit(signal, place)
                 read = functools.partial(self._table, signal, given, place)
                 key = signal, given, kind, duration, (place / "csv").origin
                 source = setup.examiner.cache.read(key, read)
@@ -96,7 +112,30 @@ class Wiring:
             source = inputs.read_input(
                 signal, given, kind, duration, place, problems, every_entry=every
             )
+            if place.part.earlier and kind.unit == parse_unit("K") and not kind.difference:
+                self._check_bare(signal, given, place, problems)
         return held(source) if signal in setup.writes else source
+
+    def _check_table_unit(self, signal: str, place: Place) -> None:
+        """A table keeps its own unit, which is wrong for a plant that has counted on another."""
+        old, new = next(self._earlier_units(signal, place), None), self.signals.type_of(signal).unit
+        ports = [port for _, port in self.signals.readers.get(signal, ()) if port.variable]
+        has_unit = signal in self.signals.agreed or any(port.unit for port in ports)
+        if old and new and old != new and ports and not has_unit:
+            raise ValueError(
+                f"this table is in {new} and replaces a value in {old}, but the plant's input has "
+                f"no unit to convert to; state it under the plant's `inputs`, as in `unit: {old}`"
+            )
+
+    def _check_bare(self, signal: str, given: Any, place: Place, problems: Problems) -> None:
+        """A bare 20 in place of 10 degC is no 20 K, though a plant reads the signal in K."""
+        values = given.values() if isinstance(given, dict) else [given]
+        cold = [x for x in values if unit_typed(x) == "" and split_quantity(x)[0] < COLDEST]
+        for unit in self.stated_units(signal) if cold else ():
+            if unit and unit.offset and not unit.difference:
+                cause = f"a bare number is in K here, and this replaces a value in {unit}"
+                problems.add(place, f"{cause}; write its unit, as in {cold[0]} {unit}")
+                return
 
     def _table(self, signal: str, given: schema.CsvInput, place: Place) -> Steps | Samples:
         self.setup.examiner.cache.asset(given.csv, place / "csv")

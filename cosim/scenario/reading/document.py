@@ -38,6 +38,8 @@ class Document:
     origin: Origin
     parts: Mapping[str | int, "Document"]
     """By key, or by position. A key that was removed stays here, to say where that was done."""
+    earlier: tuple["Document", ...] = ()
+    """For an input, those that it replaces, one for each unit and the oldest first."""
     _fingerprint: str = ""
 
     @property
@@ -59,6 +61,7 @@ class Document:
             else:
                 content = repr(self.data) if is_plain(self.data) else f"at {id(self.data)}"
             text = f"{self.origin} {type(self.data)} {content}"
+            text += "".join(one.fingerprint for one in self.earlier)
             self._fingerprint = hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
         return self._fingerprint
 

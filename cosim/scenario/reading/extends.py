@@ -5,6 +5,7 @@ from pathlib import Path
 from cosim.errors import InputError, Problems
 from cosim.scenario.reading import catalog, yaml
 from cosim.scenario.reading.document import Document
+from cosim.scenario.reading.replaced import remembering
 
 LONGEST_CHAIN = 20
 _BY_ENTRY = frozenset(
@@ -34,5 +35,5 @@ def flattened(documents: list[Document]) -> Document:
     for child in reversed(documents[:-1]):
         for key in ("name", "description"):
             merged = merged.with_value((key,), None, child.top)
-        merged = merged.merged(child, _BY_ENTRY)
+        merged = remembering(merged.merged(child, _BY_ENTRY), merged, only_bare=True)
     return merged

@@ -13,6 +13,7 @@ from cosim.fmi.description import no_garbage_collection
 from cosim.scenario.reading import overrides
 from cosim.scenario.reading.document import Document, Keys
 from cosim.scenario.reading.quantities import unit_typed
+from cosim.scenario.reading.replaced import is_table, spelling_of
 from cosim.scenario.reading.sweep import Settings, Sweep
 
 Numbers = dict[Keys, Any]
@@ -73,7 +74,8 @@ def _split_section(key: str, section: Document) -> tuple[str, Numbers]:
             case ("inputs" | "parameters", _) | ("controllers" | "always", int(), "options", _):
                 if (units := _units(part.data, is_schedule=keys[0] == "inputs")) is not None:
                     numbers[keys] = part.data
-                    return f"{part.origin.label} {part.origin.is_setting} in {units}"
+                    earlier = [*map(spelling_of, part.earlier)]
+                    return f"{part.origin.label} {part.origin.is_setting} in {units} {earlier}"
             case (
                 ("inputs" | "parameters" | "controllers" | "always",)
                 | ("controllers" | "always", int())
@@ -88,7 +90,7 @@ def _split_section(key: str, section: Document) -> tuple[str, Numbers]:
 
 def _units(value: Any, *, is_schedule: bool) -> str | None:
     """The unit of a quantity, or those in a schedule of them. Anything else has None."""
-    if not (is_schedule and isinstance(value, dict)) or {"csv", "column"} & value.keys():
+    if not (is_schedule and isinstance(value, dict)) or is_table(value):
         return unit_typed(value)
     units = [_units(one, is_schedule=True) for one in value.values()]
     return None if None in units else repr(units)

@@ -1,5 +1,6 @@
 """Changes to a scenario by the paths that `--set` and sweeps take."""
 
+import contextlib
 import difflib
 from dataclasses import replace
 from typing import Any
@@ -8,6 +9,7 @@ from cosim.errors import InputError, suggestion
 from cosim.scenario.reading import schema
 from cosim.scenario.reading.controllers import name_of
 from cosim.scenario.reading.document import Document, Keys, Place
+from cosim.scenario.reading.replaced import remembering
 from cosim.scenario.reading.schema.base import listed
 from cosim.scenario.reading.schema.plants import ValidityEntry
 
@@ -29,7 +31,7 @@ def with_setting(document: Document, path: str, value: Any, source: Place) -> Do
         keys = (*keys[:-2], keys[-1])
     if "parameters" in keys:
         source = Document(None, replace(source.origin, is_setting=True), {}).top
-    return document.with_value(keys, value, source)
+    return remembering(document.with_value(keys, value, source), document)
 
 
 def with_controller(document: Document, entry: Any, source: Place) -> Document:
@@ -61,6 +63,28 @@ def unswept(document: Document, path: str) -> Document:
         if not sweep.keys() - {path, "samples", "cases"}:  # nothing is left to draw
             document = document.with_value(("sweep", "samples"), None, document.top)
     return document
+
+
+def swept_keys(document: Document) -> dict[str, Keys]:
+    """Where each swept path leads, of those that lead anywhere without the others."""
+    sweep, found = document.data.get("sweep"), {}
+    if not isinstance(sweep, dict):
+        return {}
+    cases = (case for case in listed(sweep.get("cases")) if isinstance(case, dict))
+    for path in dict.fromkeys(path for settings in (sweep, *cases) for path in settings):
+        with contextlib.suppress(InputError):
+            found[path] = keys_of(document, str(path), document.top)
+    return {path: keys for path, keys in found.items() if path not in ("samples", "cases", "name")}
+
+
+def check_not_swept(document: Document, path: str, source: Place) -> None:
+    """Refuse a setting that a sweep would overwrite, by a path that leads to it or to its whole."""
+    for swept, keys in swept_keys(document).items():
+        if keys_of(document, path, source)[: len(keys)] == keys:
+            raise InputError(
+                f"{source}: the sweep of {swept} would replace this value; change it in the "
+                f"sweep, or end that by giving {swept} one value with --set"
+            )
 
 
 def keys_of(document: Document, path: str, source: Place) -> Keys:

@@ -37,6 +37,8 @@ class ConfiguredPlant:
     spare_outputs: tuple[Port, ...] = ()
     """Its strings, which are traced only if they are connected."""
     notes: Sequence[str] = ()
+    ranked: Sequence[Sequence[Place]] = ()
+    """For each parameter, the places that give it a value. The last wins."""
 
 
 def plants_of(
@@ -65,10 +67,10 @@ def plants_of(
             {x for key in ("plant", "parameters") for x in labels_in((top / key).part)},
         )
         for source in sources:
-            settings, notes = settings_of(source, given[source.name], labels)
+            settings, notes, ranked = settings_of(source, given[source.name], labels)
             prefix = f"{source.name}." if len(sources) > 1 else ""
             one = configure(source, settings, recorded[source.name], cache, problems, prefix)
-            found.append(replace(one, notes=notes))
+            found.append(replace(one, notes=notes, ranked=ranked))
         return found
 
     written = [(top / key).part.fingerprint for key in ("plant", "parameters", "record")]

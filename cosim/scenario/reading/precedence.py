@@ -11,8 +11,9 @@ from cosim.scenario.reading.plant_source import PlantSource
 
 def settings_of(
     source: PlantSource, given: Sequence[tuple[str, Place]], scenario: Collection[str]
-) -> tuple[dict[str, Setting], list[str]]:
-    """What overrides a plant's own parameters, of those and the scenario's; and notes.
+) -> tuple[dict[str, Setting], list[str], list[list[Place]]]:
+    """What overrides a plant's own parameters, of those and the scenario's; notes; and for each
+    parameter all the places that give it a value, with the one that wins last.
 
     `--set` and sweeps win, and otherwise the last. A plant file's values are there to be
     overridden from outside it. Any other that has no effect gets a note. `scenario` has the
@@ -26,7 +27,8 @@ def settings_of(
             places.pop(name, None)
     settings, notes, own = {}, [], dict(source.given)
     for name, its in places.items():
-        *others, last = sorted(its, key=lambda one: one.origin.is_setting)
+        its.sort(key=lambda one: one.origin.is_setting)
+        *others, last = its
         if last is not own.get(name):
             settings[name] = schema.Parameter.model_validate(last.part.data), last
         notes += [
@@ -34,7 +36,7 @@ def settings_of(
             for one in others
             if one.origin.label in (*scenario, last.origin.label)
         ]
-    return settings, notes
+    return settings, notes, [*places.values()]
 
 
 def labels_in(document: Document) -> Iterator[str]:

@@ -10,7 +10,7 @@ from cosim.errors import InputError
 from cosim.scenario.reading import catalog, experiment, extends, overrides, yaml
 from cosim.scenario.reading.cache import Cache
 from cosim.scenario.reading.controllers import Call, name_of
-from cosim.scenario.reading.document import Document, from_python
+from cosim.scenario.reading.document import Document, from_python, named
 from cosim.scenario.reading.plant_swap import with_plant
 from cosim.scenario.reading.quantities import unit_typed
 from cosim.scenario.reading.schema.base import listed
@@ -92,6 +92,8 @@ class ScenarioRequest:
             plain += given.data.values()
             document = overrides.with_setting(document, path, plain[-1], given.top)
             document = overrides.unswept(document, path)
+        for path in (path for path, value in values.items() if value is not None):
+            overrides.check_not_swept(document, path, named(f"--set {path}"))
         if "duration" in values and catalog.is_model(self.path):
             document = experiment.timed(document, self.cache.afresh())
         kept = (one for one in self.given if one[1] not in values)

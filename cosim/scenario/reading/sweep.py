@@ -1,5 +1,6 @@
 """The cases of a sweep: a grid, a list, or seeded random samples."""
 
+import functools
 import itertools
 import math
 import random
@@ -12,6 +13,7 @@ from cosim.fmi.description import no_garbage_collection
 from cosim.scenario.reading import overrides, schema
 from cosim.scenario.reading.controllers import name_of
 from cosim.scenario.reading.document import Document, Place
+from cosim.scenario.reading.replaced import remembering
 from cosim.scenario.reading.validation import validate
 from cosim.text import CASE_NAME
 from cosim.units import parse_quantity, parse_unit, split_quantity
@@ -42,7 +44,15 @@ class Sweep:
         return (CASE_NAME, *paths) if self.names else tuple(paths)
 
     def document(self, position: int) -> Document:
-        """The scenario of one case."""
+        """The scenario of one case. An input that only the cases give has the first one's unit."""
+        document = self._own(position)
+        return remembering(document, self._first) if position else document
+
+    @functools.cached_property
+    def _first(self) -> Document:
+        return self._own(0)
+
+    def _own(self, position: int) -> Document:
         document = self.base
         for path, (value, place) in self.cases[position].items():
             document = overrides.with_setting(document, path, value, place)

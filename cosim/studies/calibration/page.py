@@ -15,6 +15,7 @@ from cosim.studies.calibration.scores import SignalComparison, by_signal
 from cosim.studies.space import Space
 from cosim.tables.series import GAP
 from cosim.trace import Array
+from cosim.units import gap_name
 
 MOST_DRAWN = 24
 """Pairs of charts: one for each signal of each measurement."""
@@ -100,7 +101,7 @@ def _course(one: SignalComparison, is_fitted: bool) -> Iterator[Chart]:
     lines = [curve(np.where(one.outliers, np.nan, residuals), color(0), after)]
     title = f"{one.signal}: residuals" + ", without outliers" * bool(one.outliers.any())
     zero = Line(one.times[[0, -1]], np.zeros(2), INK)
-    yield Chart(title, unit, TIME, [*lines, zero], link=one.measurement)
+    yield Chart(title, typeset(gap_name(one.unit)), TIME, [*lines, zero], link=one.measurement)
 
 
 def _steady_points(found: Findings) -> Iterator[page.Html]:
@@ -138,4 +139,4 @@ def _parity(parts: Sequence[SignalComparison], is_fitted: bool) -> Iterator[Char
     lines = [Line(ends, ends, INK, "equal"), *[earlier] * is_fitted, *points(after)]
     yield Chart(f"{signal}: simulated", unit, across, lines)
     lines = [Line(ends, np.zeros(2), INK, "equal"), *points(after - measured)]
-    yield Chart(f"{signal}: residuals", unit, across, lines)
+    yield Chart(f"{signal}: residuals", typeset(gap_name(parts[0].unit)), across, lines)

@@ -49,6 +49,8 @@ class Predictor:
         self.replays, self._space, self._runner = [*replays], space, runner
         self.lengthened = 0
         """The runs that had to be repeated, since they had not settled."""
+        self.lasted: dict[int, int] = {}
+        """For each replay, how many times its duration its latest run took."""
         self._steps = [one.scenario.jobs[0].step for one in replays]
         self._longer: dict[tuple[int, int], Replay] = {}
         parts: dict[str, list[Array]] = {}
@@ -71,6 +73,7 @@ class Predictor:
                 some = waiting[start : start + RUNS_AT_ONCE]
                 runs = self._run([(points[point], self._lasting(at, factor)) for point, at in some])
                 for (point, at), run in zip(some, runs, strict=True):
+                    self.lasted[at] = factor
                     found[point, at] = prediction = self._read(self.replays[at], run)
                     if prediction.error and self.replays[at].is_steady and not run.error:
                         unsettled += [(point, at)] * (run.stopped is None)

@@ -10,6 +10,7 @@ from cosim.studies.calibration.findings import Findings
 from cosim.studies.calibration.scores import Agreement
 from cosim.studies.ranges import Variation
 from cosim.studies.space import Space
+from cosim.units import gap_name
 
 MOST_FAILURES = 10
 
@@ -106,7 +107,7 @@ def measurement_table(found: Findings) -> Grid:
 def _scores(
     found: Findings, title: str, parts: Sequence[tuple[str, str, Agreement]], sortable: bool = False
 ) -> Grid:
-    units = {one.signal: plain_unit(one.unit) for one in found.comparisons}
+    units = {one.signal: gap_name(plain_unit(one.unit)) for one in found.comparisons}
     names = (
         {"RMSE before": "rmse_before", "RMSE after": "rmse"}
         if found.estimates

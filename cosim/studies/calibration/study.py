@@ -21,6 +21,7 @@ from cosim.studies.calibration.replays import Replay, make_replays
 from cosim.studies.calibration.residuals import Observations, Weighting
 from cosim.studies.calibration.result import Calibration
 from cosim.studies.calibration.scores import comparisons_of
+from cosim.studies.calibration.settling import steady_timing
 from cosim.studies.calibration.trials import Trials
 from cosim.studies.options import MOST_RUNS, StudyOptions, as_list
 from cosim.studies.ranges import read_ranges
@@ -154,6 +155,8 @@ def _calibrated(
         repeated = f"{predictor.lengthened:,} runs were repeated to settle"
         said.append(f"{repeated}; a longer `duration` would be quicker")
     before = after = _finely(predictor, search.point or None)
+    if (factor := predictor.lasted[0]) > 1:
+        first = first.bind(steady_timing(predictor.replays[0].scenario.jobs[0], factor))
     if search.point:
         [before] = predictor.predict([None], range(len(after)), budgeted=False)
     replays = predictor.replays

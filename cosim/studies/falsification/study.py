@@ -144,7 +144,8 @@ class Falsification(Study):
         for name in (name for name in self.constraints if name not in undefined):
             if some := [x.untested[name][0].sentence for x in self.tried if name in x.untested]:
                 yield f"In {len(some):,} of {trials}, {name} is {some[0]}."
-        yield f"best.yaml repeats the worst case: {self.traced_label}."
+        opening = "The worst case" if self._best_yaml[1] else "best.yaml repeats the worst case"
+        yield f"{opening}: {self.traced_label}."
 
     def _where(self, trial: Trial) -> str:
         pairs = zip(self.space, trial.point, strict=True)

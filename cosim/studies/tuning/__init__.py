@@ -70,8 +70,8 @@ def _concluded(search: Search, preference: Preference, seed: int) -> Tuning:
     gain = luck.judged(preference, [before, *next(nudged)], [winner, *next(nudged)])
     place = preference.telling_place(winner) or (0, experiment.places(tuned[0], 0)[0])
     # Where a varied path was swept, the scenario's own runs are other ones.
-    compared = {"before": own} if own[place[0]].swept == tuned[place[0]].swept else {}
-    compared["after"] = tuned
+    compared = {"after": tuned}  # first, so that it has the same colour in every study
+    compared |= {"before": own} if own[place[0]].swept == tuned[place[0]].swept else {}
     traced = {name: experiment.traced(scenarios, place) for name, scenarios in compared.items()}
     objectives = {x.name: preference.column(x, trials) for x in preference.objectives}
     return Tuning(
@@ -79,13 +79,13 @@ def _concluded(search: Search, preference: Preference, seed: int) -> Tuning:
         runs=search.runs,
         seed=seed,
         space=space,
-        best=tuned[0],
+        best=experiment.as_judged(winner, 0),
         others=tuned[1:],
         columns=showing.trial_columns(space, trials, experiment.size, objectives),
         notes=(
             *search.notes(),
             *_notes(experiment, trials, winner),
-            *traced["after"].runs[0].notes,
+            *experiment.notes(winner, trials),
         ),
         names=experiment.names,
         preference=preference,
