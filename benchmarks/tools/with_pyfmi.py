@@ -73,7 +73,7 @@ class _Outputs(ResultHandler):  # type: ignore[misc]
 
     def __init__(self, model: Any) -> None:
         super().__init__(model)
-        self.names, self.rows = [*model.get_output_list()], []
+        self.names, self.rows = [*model.get_output_list()], list[Any]()
         self._references = np.array([*map(model.get_variable_valueref, self.names)], np.uint32)
 
     def integration_point(self, solver: object = None) -> None:

@@ -222,10 +222,10 @@ def _unit_of_bare(
 
     def is_alike(unit: str, scenario: LoadedScenario) -> bool | None:
         try:
-            jobs = [scenario.bind({path: x}).jobs for x in (value, f"{value!r} {unit}")]
+            bare, stated = (scenario.bind({path: x}).jobs for x in (value, f"{value!r} {unit}"))
         except InputError:
             return None
-        return all(math.isclose(a, b) for a, b, *_ in _differences(*jobs, jobs[0], scenario))
+        return all(math.isclose(a, b) for a, b, *_ in _differences(bare, stated, bare, scenario))
 
     typed = [unit_typed(_typed(path, x)) for x in scenarios]
     units = [x.unit.name for name, x in one.signals.items() if x.unit and _is_of(path, name)]

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from cosim.errors import InputError
-from cosim.report.text import (
-    counted,
-)
+from cosim.report.text import counted
+from cosim.scenario.loader import LoadedScenario
 from cosim.studies import showing
 from cosim.studies.loop import Search
 from cosim.studies.options import StudyOptions, as_list
@@ -70,7 +69,8 @@ def _concluded(search: Search, preference: Preference, seed: int) -> Tuning:
     gain = luck.judged(preference, [before, *next(nudged)], [winner, *next(nudged)])
     place = preference.telling_place(winner) or (0, experiment.places(tuned[0], 0)[0])
     # Where a varied path was swept, the scenario's own runs are other ones.
-    compared = {"after": tuned}  # first, so that it has the same colour in every study
+    # "after" is first, so that it has the same colour in every study.
+    compared: dict[str, Sequence[LoadedScenario]] = {"after": tuned}
     compared |= {"before": own} if own[place[0]].swept == tuned[place[0]].swept else {}
     traced = {name: experiment.traced(scenarios, place) for name, scenarios in compared.items()}
     objectives = {x.name: preference.column(x, trials) for x in preference.objectives}
