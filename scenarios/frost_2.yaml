@@ -1,7 +1,6 @@
 description: Slow traffic in mist at 2 °C, where frost blocks the outdoor coil until a defrost
 extends: wltc_23
 duration: 70 min
-coupling: {tolerance: 0.01}  # when the circuit reverses, its own solver is good for no more
 
 # The driver has chosen plenty of fresh air. At a lighter load the coil stays near 0 °C for hours.
 controllers:
