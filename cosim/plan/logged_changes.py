@@ -28,6 +28,8 @@ NEIGHBOURS, MOST_RIVALS = 10, 4
 """Of this many shifts on each side of a change, at most so many may reach a quarter of its size."""
 LONG_LEVEL, LEVEL_SHARE, LEVEL_WITHIN = 60.0, 0.2, 0.03
 """A long level takes these seconds, or this part of a short log, within this part of the ramp."""
+SHORT_LEVEL = 10.0
+"""In a cycle, a step lies between two levels of these seconds."""
 CLEAR = 35
 """A ramp without two long levels is this many deviations of the noise, and not just four."""
 STRAIGHT_WITHIN = 0.01
@@ -116,7 +118,8 @@ class ChangeFinder:
             if self.taken[first:last].any() or not (change := self._measured(first, last, width)):
                 continue
             if is_step(change, self.times):
-                if stands_out[run] and share == max(QUANTILES):
+                is_clear = stands_out[run] and share == max(QUANTILES)
+                if is_clear and (not is_cycle or self._joins_levels(change)):
                     yield change
             elif not self._goes_on(change._replace(leaves=first, arrives=last)) and self._is_ramp(
                 change, deviation, is_cycle
@@ -176,6 +179,15 @@ class ChangeFinder:
         if is_straight:
             return level_sides(max(min(long, takes / 2), takes / 8)) >= 1
         return level_sides(min(takes, max(long, takes / 2))) == 2
+
+    def _joins_levels(self, step: Transition) -> bool:
+        """Whether the log rests on both sides of a step, as a cycle's acceleration does not."""
+        within = LEVEL_WITHIN * abs(step.after - step.before) + 3 * self.noise
+        sides = (
+            (self.times[step.leaves] - SHORT_LEVEL, step.before),
+            (self.times[step.arrives], step.after),
+        )
+        return all(self._stays(start, SHORT_LEVEL, level, within) for start, level in sides)
 
     def _is_straight(self, change: Transition) -> bool:
         rows = slice(change.leaves, change.arrives + 1)

@@ -1,5 +1,7 @@
 """A step in a table is an event; noise and a drive cycle are not."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -185,6 +187,14 @@ def test_a_drive_cycle_of_ramps_and_short_stays_has_no_events():
     takes = [0, 20, 41, 50, 8, 69, 13, 50, 35, 30, 20, 10, 34, 20] * 3
     speeds = [0, 0, 70, 70, 50, 50, 70, 70, 100, 100, 120, 120, 0, 0] * 3
     assert not found(np.interp(TIME[:1200], np.cumsum(takes), speeds), TIME[:1200], unit="km/h")
+
+
+def test_a_cycles_acceleration_has_no_events_but_steps_in_quick_succession_are_events():
+    table = Path(__file__).parents[2] / "scenarios" / "wltc_3b.csv"
+    times, _, acceleration = np.loadtxt(table, delimiter=",", skiprows=2).T
+    assert not found(acceleration, times, unit="m/s2")
+    stairs = 300 + 100 * (TIME[:3590] // 20 % 3) + noise(0, 1)[:3590]
+    assert times_of(stairs, TIME[:3590], unit="m3/h")[:170] == list(range(20, 3420, 20))
 
 
 def run_with(tmp_path, signal, given, name):
