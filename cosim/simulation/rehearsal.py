@@ -62,7 +62,9 @@ class Rehearsal(NamedTuple):
         courses = (y for x, y in history.outputs.items() if x in history.ranges)
         later = history.time >= time
         swings = any(np.abs(np.diff(x[later])).sum() > SWINGS * np.ptp(x) for x in courses)
-        return swings or any(jump.after > clock for jump in self.findings.guide.times)
+        guide = self.findings.guide
+        ends = [*(jump.after for jump in guide.times), *(kink.end for kink in guide.kinks)]
+        return swings or any(end > clock for end in ends)
 
 
 def rehearse(layout: Layout, watched: Memory, cues: Sequence[Cue], until: Fraction) -> Rehearsal:

@@ -14,6 +14,7 @@ from cosim.simulation.coupling.course import Course
 from cosim.simulation.coupling.edges import Edges
 from cosim.simulation.coupling.estimate import Estimate
 from cosim.simulation.coupling.findings import Findings, Guide
+from cosim.simulation.coupling.kinks import Kinks
 from cosim.simulation.coupling.members import NUDGE, load, views
 from cosim.simulation.coupling.network import Network
 from cosim.simulation.coupling.pace import FIRST, Pace, TooFineError
@@ -21,6 +22,7 @@ from cosim.simulation.coupling.probes import Probes
 from cosim.simulation.coupling.rollback import Rollback
 from cosim.simulation.coupling.slopes import Slopes, try_slopes
 from cosim.simulation.coupling.switches import Switches
+from cosim.simulation.coupling.thresholds import Thresholds
 from cosim.simulation.inputs import FedInputs
 from cosim.simulation.layout import Layout
 from cosim.simulation.plants import PlantModel
@@ -66,7 +68,10 @@ class Coupler:
             self._switches.guard(blocks.possible_relays())
         self._rollback = Rollback(blocks, self._switches) if goes_back else None
         grains = [one.model.plant.grain for one in blocks.members if one.model.plant.grain]
-        self._pace = Pace(job.coupling, self._step, grains, guide, self._switches)
+        finest = job.coupling * self._step
+        thresholds = Thresholds(guide.kinks, blocks.signals, finest) if guide.kinks else None
+        self._pace = Pace(job.coupling, self._step, grains, guide, self._switches, thresholds)
+        self._layout, self._kinks = layout, Kinks([], layout, blocks.values)
         self._estimate = Estimate(blocks, layout)
         self._probes = Probes(blocks, self._pace, self._estimate)
         self._course = Course(network, layout, memory.row)
@@ -192,7 +197,9 @@ class Coupler:
         history = self._course.history(self._now, self._blocks.signals)
         bracket, total = self._switches.steps()
         inside = self._estimate.result(history, total / (self._now or 1))
-        return Findings(self.guide(), self._count, bracket, bool(self._rollback), inside, history)
+        kinks = self._kinks.result()
+        guide = replace(self.guide(), kinks=[kink for kink in kinks if kink.is_sharp])
+        return Findings(guide, self._count, bracket, bool(self._rollback), inside, kinks, history)
 
     # The work.
 
@@ -279,6 +286,7 @@ class Coupler:
                         raise NotFiniteError
                 elif miss < 0.0:
                     has_jumps = True
+            self._kinks.keep(now)
             pace.adapt(now, size, worst)
             if switches.doubtful:
                 switches.confirm()
@@ -311,6 +319,10 @@ class Coupler:
         self._guide = replace(self._guide, responses=found)
         if self._slopes:
             self._estimate.lose_sags()
+        sloped, blocks = [one.member for one in self._slopes], self._blocks
+        if not self._pace.grain:
+            held = [one for one in blocks.members if one.inputs.signals and one not in sloped]
+            self._kinks = Kinks(held, self._layout, blocks.values)
 
     def _be_surprised(self, size: float) -> None:
         self._surprised = self._count

@@ -8,6 +8,28 @@ from cosim.simulation.coupling.switches import Bracket, Levels
 from cosim.trace import Array
 
 
+class Kink(NamedTuple):
+    """Where an output has turned abruptly, and none of its plant's inputs has."""
+
+    output: str
+    effect: float
+    """How far the turn takes it in a whole `step`, or its jump, as a share of its range."""
+    late: float
+    """By how much of a `step` it may have come early or late."""
+    is_sharp: bool
+    """Whether it may be a threshold, and no mere curve."""
+    start: float
+    end: float
+    """Of the time in which its cause lies."""
+    levels: Mapping[str, tuple[float, ...]]
+    """The moving inputs at those two times."""
+
+    @property
+    def error(self) -> float:
+        """As a share of the output's range."""
+        return abs(self.effect) * self.late
+
+
 @dataclass(frozen=True)
 class Guide:
     """How a run is to be stepped. The first has nothing to go by."""
@@ -21,6 +43,8 @@ class Guide:
     scales: Mapping[str, float] = field(default_factory=dict)
     levels: Levels = field(default_factory=dict)
     times: Sequence[Bracket] = ()
+    kinks: Sequence[Kink] = ()
+    """The sharp ones."""
     has_edges: bool = False
     """Whether to look for jumps at the very instants."""
     samplers: frozenset[int] = frozenset()
@@ -74,4 +98,5 @@ class Findings(NamedTuple):
     went_back: bool
     """Whether the FMUs' states were saved."""
     inside: Inside
+    kinks: Sequence[Kink]
     history: History

@@ -101,8 +101,10 @@ class Member:
         stated = model.plant.fmu.tolerance or model.instance.description.experiment.tolerance
         self.tolerance = stated or 0.0
         """Of its solver, if that is known."""
-        self.needs_nudge = self.has_solver and not _answers_at_once(model)
-        """FMI lets a Co-Simulation FMU show the effect of an input only after a step."""
+        self.is_smooth = _is_smooth(model)
+        self.needs_nudge = self.has_solver and not self.is_smooth
+        """FMI lets a Co-Simulation FMU show the effect of an input only after a step. OpenModelica
+        evaluates all that is continuous when it is read, and a nudge costs it several steps."""
         self.room = math.inf
         """A step that reaches this time stops a little short, since no nudge may pass the end."""
         self.is_direct = False
@@ -157,11 +159,8 @@ class Member:
             self._check(status, "get")
 
 
-def _answers_at_once(model: PlantModel) -> bool:
-    """OpenModelica evaluates all that is continuous when it is read.
-
-    A nudge would cost it several steps, since its solver has to lengthen them again afterwards.
-    """
+def _is_smooth(model: PlantModel) -> bool:
+    """Whether it is known to have no events. Other exporters need not declare theirs."""
     description = model.instance.description
     is_smooth = not description.indicators and all(map(is_continuous, model.inputs + model.outputs))
     return description.from_openmodelica and is_smooth

@@ -7,6 +7,7 @@ from fractions import Fraction
 from cosim.errors import SimulationError
 from cosim.simulation.coupling.findings import Guide
 from cosim.simulation.coupling.switches import Switches
+from cosim.simulation.coupling.thresholds import Thresholds
 
 FIRST = 1e-3
 """The first step, and the first after an input has stepped, as a share of the run's `step`."""
@@ -43,10 +44,11 @@ class Pace:
         grains: Sequence[Fraction],
         guide: Guide,
         switches: Switches,
+        thresholds: Thresholds | None,
     ) -> None:
         self.aim = AIM * tolerance / min(guide.fineness, 100)
         self.notable = NOTABLE * self.aim
-        self._switches, self._ratio = switches, guide.ratio
+        self._switches, self._thresholds, self._ratio = switches, thresholds, guide.ratio
         self._step, self._first = step, FIRST * step / guide.fineness
         self.grain = _common_multiple(grains)
         """Of the solvers that can stop only on a grid; 0 if there is none."""
@@ -85,6 +87,8 @@ class Pace:
             self.steps.append((now, size))
         if self._switches.are_expected:
             size = min(size, max(self._switches.longest(now), 1e-11 * now))
+        if self._thresholds:
+            size = min(size, max(self._thresholds.longest(now), 1e-11 * now))
         if self.grain:
             size = max(size + 1e-6 * self.grain, self.grain) // self.grain * self.grain
         if size > 0.999 * left:

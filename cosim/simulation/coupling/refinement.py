@@ -1,7 +1,8 @@
 """Decides whether a run stands, or how it is to be repeated."""
 
 import math
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ from cosim.plan import Job, Plant
 from cosim.simulation.coupling.comparison import Comparison, compare, judged_share
 from cosim.simulation.coupling.coupler import Coupler
 from cosim.simulation.coupling.effort import NOTICEABLE, Effort
-from cosim.simulation.coupling.findings import Findings, Guide
+from cosim.simulation.coupling.findings import Findings, Guide, Kink
 from cosim.simulation.coupling.network import network_of
 from cosim.simulation.coupling.pace import MOST_STEPS, TooFineError
 from cosim.simulation.coupling.rollback import FalseStateError
@@ -140,18 +141,27 @@ class Refinement:
         ratio = self.guide.ratio
         self._gaps.append((ratio, _worst(comparison.gaps)))
         order = 1 if findings.bracket else self._order(before, findings)
+        is_closing_in = _worst(_lateness(before.guide.kinks)) > tolerance
+        order = 1 if is_closing_in else order
         share = MARGIN / (ratio**order - 1)
         if not findings.bracket:  # jumps are late by chance, and so need the margin at any order
             share = min(share, 1 / (ratio - 1))
         errors = {x: share * gap + comparison.timing[x] for x, gap in comparison.gaps.items()}
+        for kink in findings.guide.kinks:  # two runs may be late alike
+            error = kink.error / judged_share(findings.history, kink.output)
+            errors[kink.output] = max(errors[kink.output], error)
         if _worst(errors) <= tolerance:
             return self._with_own_steps(findings, errors)
         ratio = self._ratio(order if findings.bracket or self._shows_order else 2)
         late = math.ceil(_worst(comparison.timing) / tolerance)  # which falls only with the step
-        ratio = max(ratio, min(late, MOST_RATIO))
+        ratio = max(2 if is_closing_in else ratio, min(late, MOST_RATIO))
         ratio = max(min(ratio, MOST_STEPS // (findings.steps + 1)), 2)
         needed = findings.steps * ratio
-        if len(self._gaps) > 1 and not findings.bracket and self._gaps[-1][1] < NEAR:
+        if (
+            len(self._gaps) > 1
+            and not (findings.bracket or is_closing_in)
+            and self._gaps[-1][1] < NEAR
+        ):
             needed = max(
                 needed, int(findings.steps * (_worst(errors) / tolerance) ** (1 / order) / 2)
             )
@@ -258,8 +268,20 @@ class Refinement:
 
 
 def _inside_errors(findings: Findings) -> dict[str, float]:
-    errors = findings.inside.errors.items()
-    return {name: error / judged_share(findings.history, name) for name, error in errors}
+    errors = dict(findings.inside.errors)
+    for name, error in _lateness(findings.guide.kinks).items():
+        errors[name] = errors.get(name, 0.0) + error
+    for kink in findings.kinks:  # the error of a curve is a sag, which no probe happened to meet
+        errors[kink.output] = max(errors[kink.output], kink.error)
+    return {name: error / judged_share(findings.history, name) for name, error in errors.items()}
+
+
+def _lateness(kinks: Iterable[Kink]) -> dict[str, float]:
+    """What thresholds add up to, by output."""
+    sums = defaultdict[str, float](float)
+    for kink in kinks:
+        sums[kink.output] += kink.error
+    return sums
 
 
 def _sparing(guide: Guide, until: float, ratio: int) -> Guide:

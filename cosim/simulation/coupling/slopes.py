@@ -21,27 +21,27 @@ class Slopes:
     """Takes over the sending of a member's inputs, and tilts each mean that it is offered."""
 
     def __init__(self, member: Member, values: "memoryview[float]", send_slopes: Call) -> None:
-        self._member, self._slopes, self._send_slopes = member, values, send_slopes
+        self.member, self._slopes, self._send_slopes = member, values, send_slopes
         self._values = doubles(member.inputs.values)
         self._send_values, member.send = member.model.writer(self._values), self._send
         self._offered, self._middle, self._tilts = b"", 0.0, list[float]()
 
     def offer(self, now: float, size: float) -> None:
         """After the signals have made their offers for a step."""
-        self.tilt([signal.tilt(size) for signal in self._member.inputs.signals], now + size / 2)
+        self.tilt([signal.tilt(size) for signal in self.member.inputs.signals], now + size / 2)
 
     def tilt(self, slopes: list[float], middle: float) -> None:
         """Let the inputs pass through their present values at the time `middle`."""
-        self._offered, self._middle = self._member.inputs.values.tobytes(), middle
+        self._offered, self._middle = self.member.inputs.values.tobytes(), middle
         self._tilts = slopes
 
     def _send(self) -> int:
-        inputs = self._member.inputs
+        inputs = self.member.inputs
         self._values[:] = inputs.values
         is_offer = inputs.values.tobytes() == self._offered  # and else a nudge, which is flat
         for position, wire in enumerate(inputs.predicted):
             self._slopes[position] = slope = self._tilts[position] * wire.scale if is_offer else 0.0
-            self._values[wire.position] += slope * (self._member.clock - self._middle)
+            self._values[wire.position] += slope * (self.member.clock - self._middle)
         return self._send_values() or self._send_slopes()
 
 
