@@ -4,14 +4,14 @@ partial model CooledPack "The battery, its coolant loop and the drive's, and a b
   parameter Units.Temperature drive_start_temperature = 293.15 "Of all other coolant";
   parameter Units.Ratio start_charge(min = 0, max = 1) = 0.8 "State of charge at the start";
   // Calibrated on a BMW i3 with 96 cells of 60 Ah, by scripts/validate/trip_fits.py.
-  parameter Units.ElectricCharge usable_charge = 186800 "Between empty and full (calibrated)";
-  parameter Units.Voltage empty_voltage = 342 "At rest (calibrated)";
-  parameter Units.Voltage full_voltage = 393 "At rest (calibrated)";
-  parameter Units.Resistance resistance = 0.08 "At 25 degC (calibrated)";
-  parameter Units.HeatCapacity cell_capacity = 1e5 "Of all cells (calibrated)";
-  parameter Units.HeatCapacity housing_capacity = 1e5 "Frames, cold plate and tray (calibrated)";
-  parameter Units.ThermalConductance cell_conductance = 400 "Cells to housing (calibrated)";
-  parameter Units.ThermalConductance housing_loss = 15 "To the outside (calibrated)";
+  parameter Units.ElectricCharge usable_charge = 187000 "Between empty and full (calibrated)";
+  parameter Units.Voltage empty_voltage = 344.5 "At rest (calibrated)";
+  parameter Units.Voltage full_voltage = 393.1 "At rest (calibrated)";
+  parameter Units.Resistance resistance = 0.0975 "At 25 degC (calibrated)";
+  parameter Units.HeatCapacity cell_capacity = 111800 "Of all cells (calibrated)";
+  parameter Units.HeatCapacity housing_capacity = 90600 "Frames, cold plate and tray (calibrated)";
+  parameter Units.ThermalConductance cell_conductance = 437 "Cells to housing (calibrated)";
+  parameter Units.ThermalConductance housing_loss = 20.4 "To the outside (calibrated)";
   parameter Units.TemperatureDifference activation = 3100
     "From that pack's 174 mOhm near 2 degC and 60 mOhm near 31 degC";
   parameter Units.Voltage plating_voltage = 15 "That pack's rise in hard braking, below 15 degC";
