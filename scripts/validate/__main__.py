@@ -1,4 +1,4 @@
-"""Scores the shipped plants on measurements: `python -m scripts.validate rig FILE`."""
+"""Scores the shipped plants on measurements: `python -m scripts.validate trips FILE`."""
 
 import json
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 import cosim
-from scripts.validate import rig
+from scripts.validate import rig, trip_fits, trips
 
 FILE = click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 
@@ -40,6 +40,34 @@ def fit_rig(
     for label, chosen in ("Not held out", ~held), ("Held out", held):
         if chosen.any():
             click.echo(f"{label}: {json.dumps(rig.score(points[chosen], found.values))}")
+
+
+@main.command("trips")
+@FILE
+def score_trips(file: Path) -> None:
+    """Score the car with its resistive heater on measured trips, without fitting, as JSON."""
+    click.echo(json.dumps(trips.score(trips.read_trips(file)), indent=2))
+
+
+@main.command("fit-trips")
+@FILE
+@click.option("--hold-out", type=click.Choice(["odd", "even"]), help="Every other day, in order.")
+@click.option("--stage", "stages", multiple=True, type=click.Choice(list(trip_fits.STAGES)))
+@click.option("--jobs", type=int)
+def fit_trips(file: Path, hold_out: str | None, stages: tuple[str, ...], jobs: int | None) -> None:
+    """Fit the car with cosim calibrate, and score the values that it finds."""
+    rows = trips.read_trips(file, to_fit=True)
+    is_odd = rows.day.rank(method="dense") % 2 == 1
+    held = is_odd == (hold_out == "odd") if hold_out else is_odd & False
+    if held.all():
+        raise cosim.InputError(f"{file}: it has only one day, so none can be held out")
+    values: dict[str, object] = {}
+    for found in trip_fits.fit(rows[~held], list(stages or trip_fits.STAGES), jobs):
+        click.echo(found.summary())
+        values |= found.values
+    for label, chosen in ("Not held out", ~held), ("Held out", held):
+        if chosen.any():
+            click.echo(f"{label}: {json.dumps(trips.score(rows[chosen], values))}")
 
 
 if __name__ == "__main__":
