@@ -57,13 +57,6 @@ class Search:
         """What a reader has to know of the search as a whole."""
         experiment = self.experiment
         found = list(experiment.runner.notes)
-        pairs = zip(experiment.examples, experiment.judged, strict=True)
-        if others := {
-            x.controller for one, own in pairs for x in one.jobs if x.controller not in own
-        }:
-            found.append(
-                f"not judged, since nothing varies in their runs: {', '.join(sorted(others))}"
-            )
         if absent := {
             one.no_worse_than
             for scenario, own in zip(experiment.examples, experiment.judged, strict=True)

@@ -197,6 +197,17 @@ def test_an_input_that_is_measured_is_varied_only_on_request(tmp_path):
     assert found.values["inputs.u"] == pytest.approx(2)
 
 
+def test_a_column_does_not_overrule_a_setting_unasked(tmp_path):
+    both = table(tmp_path / "a.csv", {"time": TIMES, "u": TIMES**0, "y": response(time_constant=1)})
+    with pytest.raises(cosim.InputError, match="u is measured here, and also given with --set"):
+        calibrate(lag(), both, overrides={"inputs.u": 3})
+    driven, kept = (
+        calibrate(lag(), both, overrides={"inputs.u": 3}, drive=drive).comparisons[0].after[-1]
+        for drive in ("u=u", "u=none")
+    )
+    assert kept == pytest.approx(3 * driven)
+
+
 def test_the_page_says_what_ran_and_has_no_doubt_of_a_scenario_in_kelvin(bench):
     scenario = lag("20 degC", units={"u": "K", "y": "1"})
     found = calibrate(scenario, bench, overrides={GAIN: 0.007})

@@ -58,6 +58,22 @@ def test_a_bare_number_keeps_the_unit_of_the_scenario_that_it_extends(tmp_path):
     assert run.metrics["y"] == pytest.approx(20)
 
 
+def test_it_is_the_first_case_that_states_one():
+    table = outcome(loaded(inputs={"u": 0}, sweep={"inputs.u": [0, "1 kW", "1000 W"]})).table
+    assert [*table["y"]] == pytest.approx([0, 1, 1])
+
+
+def test_an_extension_may_change_the_unit_unless_a_plant_has_counted_on_it(tmp_path):
+    (base := tmp_path / "base.yaml").write_text("inputs: {sp: 77 degF, u: 0 W}")
+    child = heated(extends=str(base), inputs={"sp": "20 degC", "u": None})
+    for values, expected in (({}, 20), ({"inputs.sp": 30}, 30), ({"inputs.sp": "50 degF"}, 10)):
+        [run] = outcome(child, values).runs
+        assert (run.metrics["y"], run.trace.units["sp"]) == (pytest.approx(expected), "degC")
+    for values in ({}, {"inputs.u": 3}, {"inputs.u": "3 kW"}):
+        with pytest.raises(cosim.InputError, match="in kW and replaces a value in W"):
+            outcome(loaded(extends=str(base), inputs={"sp": None, "u": "1 kW"}), values)
+
+
 def test_a_quantity_of_another_kind_starts_afresh():
     [run] = outcome(loaded(), {"inputs.u": "3 bar"}).runs
     assert (run.metrics["y"], run.trace.units["u"]) == (3, "bar")
@@ -79,7 +95,38 @@ def test_a_bare_number_in_place_of_celsius_is_not_taken_for_kelvin():
     assert outcome(scenario, {"inputs.u": 290}).runs[0].metrics["y"] == 290
 
 
-def test_a_setting_that_a_sweep_would_replace_is_refused():
-    scenario = loaded(sweep={"inputs.u": [{"0 s": 1}, {"0 s": 2}]})
-    with pytest.raises(cosim.InputError, match=r"the sweep of inputs\.u would replace this"):
-        outcome(scenario, {"inputs.u.0 s": 3})
+@pytest.mark.parametrize("section, name", [("inputs", "u"), ("parameters", "gain")])
+def test_a_bare_number_is_not_taken_for_kelvin_far_below_the_fmus_own(section, name):
+    plant = specimen("gain", units={name: "K"}, starts={name: 293.15})
+    scenario = loaded(plant=plant, inputs={"u": 1})
+    assert "35 K is not plausible" in refusal(scenario | {section: {name: 35}})
+    assert outcome(scenario | {section: {name: "35 K"}}).runs[0].metrics["y"] == 35
+
+
+@pytest.mark.parametrize("section, name", [("inputs", "u"), ("parameters", "gain")])
+@pytest.mark.parametrize(
+    "unit, old, doubtful, plain",
+    [("W", "1 kW", 2, 500), ("K", "20 degC", 35, 300), ("degC", "77 degF", 68, 30)],
+)
+def test_a_bare_number_that_looks_like_the_replaced_unit_is_refused_on_every_path(
+    tmp_path, section, name, unit, old, doubtful, plain
+):
+    plant = str(specimen("gain", units={name: unit}, starts={name: plain}))
+    path = f"{section}.{name}"
+    scenario = loaded(plant=plant, inputs={"u": 1}) | {section: {name: old}}
+    (base := tmp_path / "base.yaml").write_text(f"{section}: {{{name}: {old}}}")
+
+    def ways(value):
+        yield lambda: outcome(scenario, {path: value})
+        yield lambda: outcome(scenario | {"sweep": {path: [plain + 1, value]}})
+        yield lambda: outcome(scenario | {"extends": str(base), section: {name: value}})
+        yield lambda: outcome(cosim.load(scenario).bind({path: plain + 1}).bind({path: value}))
+        if section == "parameters":
+            inner = scenario | {"plant": {"use": plant, section: {name: old}}, section: {}}
+            yield lambda: outcome(inner, {path: value})
+            yield lambda: outcome(inner, {f"plant.{path}": value})
+
+    for way in ways(doubtful):
+        with pytest.raises(cosim.InputError, match=f"in {unit} here, but this replaces {old}"):
+            way()
+    assert {way().runs[-1].metrics["y"] for way in ways(plain)} == {plain}

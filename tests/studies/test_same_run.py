@@ -71,8 +71,10 @@ def test_the_value_before_is_converted_to_the_unit_of_the_range(room):
 def test_a_bare_range_that_may_mean_either_of_two_units_is_refused(room):
     plant = str(specimen("gain", units={"u": "W"}))
     scenario = room | {"plant": plant, "controllers": [], "inputs": {"u": "2 kW"}}
-    with pytest.raises(cosim.InputError, match=r"would be in W; .* as in 1\.\.3 kW"):
+    with pytest.raises(cosim.InputError, match="is in W here, but this replaces 2 kW"):
         cosim.tune(scenario, vary="inputs.u=1..3", minimise="y", **QUICK)
+    with pytest.raises(cosim.InputError, match=r"would be in W; .* as in 100\.\.300 kW"):
+        cosim.tune(scenario, vary="inputs.u=100..300", minimise="y", **QUICK)
 
 
 def test_a_schedule_is_not_replaced_by_one_number(room):

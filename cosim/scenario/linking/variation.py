@@ -21,7 +21,7 @@ from cosim.scenario.reading.declaration import options_alike
 from cosim.scenario.reading.document import Keys
 from cosim.scenario.reading.forms import Numbers
 from cosim.scenario.reading.inputs import unreached
-from cosim.scenario.reading.parameters import parameter_values, with_own_unit
+from cosim.scenario.reading.parameters import check_replacing, parameter_values, with_own_unit
 from cosim.scenario.reading.plant_source import owner_of
 
 EXAMINED_AT_ONCE = 200
@@ -149,6 +149,7 @@ def _vary_parameter(
     def read(value: Any, _: Problems) -> Any:
         parameter = with_own_unit(source, name, schema.Parameter(value=value))
         found = dict(parameter_values(name, parameter, source.description))
+        check_replacing(source, name, value, wiring.setup.plants[position].ranked[name])
         if any(variable.causality == "structuralParameter" for variable in found):
             raise ValueError("it may change the sizes of arrays")
         return found

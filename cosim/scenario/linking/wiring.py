@@ -17,12 +17,14 @@ from cosim.scenario.linking.interface_units import InterfaceUnits
 from cosim.scenario.linking.signals import Signals
 from cosim.scenario.reading import inputs, schema
 from cosim.scenario.reading.controllers import DeclaredController
-from cosim.scenario.reading.document import Place
+from cosim.scenario.reading.document import Document, Place
 from cosim.scenario.reading.interface import Signal, agreed_signals
+from cosim.scenario.reading.parameters import SIZED, check_size
 from cosim.scenario.reading.parts import Parts
 from cosim.scenario.reading.ports import Port
 from cosim.scenario.reading.quantities import unit_typed
-from cosim.units import COLDEST, Unit, parse_unit, split_quantity
+from cosim.scenario.reading.replaced import check_bare, quantities_in
+from cosim.units import COLDEST, SAME, Unit, parse_unit, split_quantity
 
 
 @dataclass(frozen=True)
@@ -78,13 +80,16 @@ class Wiring:
             return []
         given, place = found
         own = self._stated_unit(signal, given, place)
-        if own and isinstance(given, schema.CsvInput):  # no file could state the earlier unit
+        # No file could state the earlier unit for a table.
+        if own and (place.part.sets_unit or isinstance(given, schema.CsvInput)):
             return [own]
-        earlier = self._earlier_units(signal, place)
+        replaced = place.part.earlier
+        since = max((at for at, one in enumerate(replaced) if one.sets_unit), default=0)
+        earlier = self._units_of(signal, replaced[since:])
         return [*(x for x in earlier if not (x and own) or x.dimension == own.dimension), own]
 
-    def _earlier_units(self, signal: str, place: Place) -> Iterator[Unit | None]:
-        for one in place.part.earlier:
+    def _units_of(self, signal: str, replaced: Sequence[Document]) -> Iterator[Unit | None]:
+        for one in replaced:
             with contextlib.suppress(ValueError):  # It was replaced, so it need not be sound.
                 given = schema.ScenarioFile(inputs={signal: one.data}).inputs[signal]
                 yield self._stated_unit(signal, given, one.top)
@@ -100,9 +105,14 @@ class Wiring:
         setup, kind = self.setup, self.signals.type_of(signal)
         duration = setup.timing.duration
         source: Steps | Samples = Steps(signal, 0.0)
+        with problems.at(place):
+            if place.part.earlier and kind.unit:
+                self._check_new_unit(signal, kind.unit, place)
+                check_bare(given, place.part.earlier, kind.unit, difference=kind.difference)
+            if kind.unit and kind.unit.name in SIZED and not kind.difference:
+                self._check_sizes(signal, given, kind.unit)
         if isinstance(given, schema.CsvInput):
             with problems.at(place):
-                self._check_table_unit(signal, place)
                 read = functools.partial(self._table, signal, given, place)
                 key = signal, given, kind, duration, (place / "csv").origin
                 source = setup.examiner.cache.read(key, read)
@@ -112,30 +122,25 @@ class Wiring:
             source = inputs.read_input(
                 signal, given, kind, duration, place, problems, every_entry=every
             )
-            if place.part.earlier and kind.unit == parse_unit("K") and not kind.difference:
-                self._check_bare(signal, given, place, problems)
         return held(source) if signal in setup.writes else source
 
-    def _check_table_unit(self, signal: str, place: Place) -> None:
-        """A table keeps its own unit, which is wrong for a plant that has counted on another."""
-        old, new = next(self._earlier_units(signal, place), None), self.signals.type_of(signal).unit
+    def _check_new_unit(self, signal: str, new: Unit, place: Place) -> None:
+        """Another unit than the replaced value's is wrong for a plant that has counted on that."""
+        old = next(self._units_of(signal, place.part.earlier), None)
         ports = [port for _, port in self.signals.readers.get(signal, ()) if port.variable]
         has_unit = signal in self.signals.agreed or any(port.unit for port in ports)
-        if old and new and old != new and ports and not has_unit:
+        if old and old != new and old.dimension == new.dimension and ports and not has_unit:
             raise ValueError(
-                f"this table is in {new} and replaces a value in {old}, but the plant's input has "
-                f"no unit to convert to; state it under the plant's `inputs`, as in `unit: {old}`"
+                f"this is in {new} and replaces a value in {old}, but the plant's input has no "
+                f"unit to convert to; state it under the plant's `inputs`, as in `unit: {old}`"
             )
 
-    def _check_bare(self, signal: str, given: Any, place: Place, problems: Problems) -> None:
-        """A bare 20 in place of 10 degC is no 20 K, though a plant reads the signal in K."""
-        values = given.values() if isinstance(given, dict) else [given]
-        cold = [x for x in values if unit_typed(x) == "" and split_quantity(x)[0] < COLDEST]
-        for unit in self.stated_units(signal) if cold else ():
-            if unit and unit.offset and not unit.difference:
-                cause = f"a bare number is in K here, and this replaces a value in {unit}"
-                problems.add(place, f"{cause}; write its unit, as in {cold[0]} {unit}")
-                return
+    def _check_sizes(self, signal: str, given: Any, unit: Unit) -> None:
+        """Hold bare numbers against the start values of the plants that get them as they are."""
+        for _, port in self.signals.readers.get(signal, ()):
+            if port.variable and port.unit == unit and port.to_unit == SAME:
+                for bare in (one for one in quantities_in(given) if not unit_typed(one)):
+                    check_size(port.variable, float(split_quantity(bare)[0]))
 
     def _table(self, signal: str, given: schema.CsvInput, place: Place) -> Steps | Samples:
         self.setup.examiner.cache.asset(given.csv, place / "csv")

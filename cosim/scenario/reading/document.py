@@ -39,7 +39,9 @@ class Document:
     parts: Mapping[str | int, "Document"]
     """By key, or by position. A key that was removed stays here, to say where that was done."""
     earlier: tuple["Document", ...] = ()
-    """For an input, those that it replaces, one for each unit and the oldest first."""
+    """For an input or a parameter, those that it replaces, one for each unit and oldest first."""
+    sets_unit: bool = False
+    """Whether its own unit counts, and not theirs, as in a scenario that extends another."""
     _fingerprint: str = ""
 
     @property

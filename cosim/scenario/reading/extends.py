@@ -1,10 +1,12 @@
 """A scenario with the keys of those that it extends."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from cosim.errors import InputError, Problems
 from cosim.scenario.reading import catalog, yaml
-from cosim.scenario.reading.document import Document
+from cosim.scenario.reading.document import Document, Keys, Place
+from cosim.scenario.reading.overrides import ending_sweeps
 from cosim.scenario.reading.replaced import remembering
 
 LONGEST_CHAIN = 20
@@ -35,5 +37,16 @@ def flattened(documents: list[Document]) -> Document:
     for child in reversed(documents[:-1]):
         for key in ("name", "description"):
             merged = merged.with_value((key,), None, child.top)
-        merged = remembering(merged.merged(child, _BY_ENTRY), merged, only_bare=True)
+        base, merged = merged, remembering(merged.merged(child, _BY_ENTRY), merged, extends=True)
+        for keys in () if "sweep" in child.data else _written(child):
+            merged = ending_sweeps(merged, keys, Place(child, keys), restates=base)
     return merged
+
+
+def _written(child: Document) -> Iterator[Keys]:
+    """The keys and entries that it replaces whole."""
+    for key, value in child.data.items():
+        if key in _BY_ENTRY and isinstance(value, dict):
+            yield from ((key, name) for name in value)
+        else:
+            yield (key,)

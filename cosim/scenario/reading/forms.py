@@ -74,7 +74,7 @@ def _split_section(key: str, section: Document) -> tuple[str, Numbers]:
             case ("inputs" | "parameters", _) | ("controllers" | "always", int(), "options", _):
                 if (units := _units(part.data, is_schedule=keys[0] == "inputs")) is not None:
                     numbers[keys] = part.data
-                    earlier = [*map(spelling_of, part.earlier)]
+                    earlier = [(spelling_of(x), x.sets_unit) for x in part.earlier]
                     return f"{part.origin.label} {part.origin.is_setting} in {units} {earlier}"
             case (
                 ("inputs" | "parameters" | "controllers" | "always",)

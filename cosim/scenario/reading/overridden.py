@@ -14,7 +14,8 @@ def overridden_in(document: Document) -> dict[Keys, Place]:
     problems = Problems()
     definition, top = validate(schema.ScenarioFile, document, problems)
     # A cache might answer with the places of an equal document.
-    ranked = [x for one in wired.plants_of(definition, top, Cache(), problems) for x in one.ranked]
+    plants = wired.plants_of(definition, top, Cache(), problems)
+    ranked = [places for one in plants for places in one.ranked.values()]
     winners = {its[-1].part for its in ranked}  # one value may reach several variables
     lost = {x.part: its[-1] for its in ranked for x in its if x.part not in winners}
     parts = (x for key in ("plant", "parameters") for x in _parts((top / key).part, (key,)))

@@ -77,14 +77,25 @@ def swept_keys(document: Document) -> dict[str, Keys]:
     return {path: keys for path, keys in found.items() if path not in ("samples", "cases", "name")}
 
 
-def check_not_swept(document: Document, path: str, source: Place) -> None:
-    """Refuse a setting that a sweep would overwrite, by a path that leads to it or to its whole."""
-    for swept, keys in swept_keys(document).items():
-        if keys_of(document, path, source)[: len(keys)] == keys:
+def ending_sweeps(
+    document: Document, written: Keys, source: Place, restates: Document | None = None
+) -> Document:
+    """A copy whose sweep does not overwrite what has been `written` after it.
+
+    A path that has got one value is no longer swept, unless it lies within what was written and
+    only `restates` the value of an earlier document. A part of a swept value is refused.
+    """
+    for path, keys in swept_keys(document).items():
+        if keys[: len(written)] == written:
+            value = document.at(keys).data
+            if keys == written or value not in (None, restates and restates.at(keys).data):
+                document = unswept(document, path)
+        elif written[: len(keys)] == keys and document.at(written).data is not None:
             raise InputError(
-                f"{source}: the sweep of {swept} would replace this value; change it in the "
-                f"sweep, or end that by giving {swept} one value with --set"
+                f"{source}: the sweep of {path} would replace this value; change it in the "
+                f"sweep, or end that by giving {path} one value"
             )
+    return document
 
 
 def keys_of(document: Document, path: str, source: Place) -> Keys:

@@ -3,7 +3,7 @@
 import contextlib
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -21,15 +21,13 @@ from cosim.scenario.reading.ports import (
     scaling,
     variable_named,
 )
+from cosim.scenario.reading.replaced import check_bare
 from cosim.scenario.reading.symbols import item_number, text_in
-from cosim.units import (
-    SAME,
-    any_unit,
-    parse_quantity,
-    split_quantity,
-)
+from cosim.units import COLDEST, SAME, any_unit, parse_quantity, split_quantity
 
 OUT_OF_SCALE = 1e5
+SIZED = ("m2", "m3", "K")
+"""The units in which `check_size` can tell a slip."""
 
 Setting = tuple[schema.Parameter, Place]
 
@@ -142,6 +140,16 @@ def with_own_unit(source: PlantSource, name: str, parameter: schema.Parameter) -
     return own.model_copy(update={"value": parameter.value, "signal": parameter.signal})
 
 
+def check_replacing(source: PlantSource, name: str, value: Any, places: Sequence[Place]) -> None:
+    """Hold `value`, which stands at the last of a parameter's `places`, against those before."""
+    replaced = [one for place in places for one in (*place.part.earlier, place.part)][:-1]
+    variables = source.description.variables
+    if replaced and (variable := variables.get(name) or variables.get(f"{name}[1]")):
+        parameter = with_own_unit(source, name, schema.Parameter.model_validate(value))
+        if unit := scaling(variable, parameter, source.description)[0]:
+            check_bare(value, replaced, unit, difference=unit.difference or variable.relative)
+
+
 def _check_settable(variable: Variable) -> None:
     """Refuse a variable that would ignore a value given before initialisation."""
     if not variable.settable and variable.causality != "input":
@@ -198,7 +206,7 @@ def _typed(
             check_kind(variable, unit, any_unit(split_quantity(value)[1]))
     else:
         number = parse_quantity(value, None)
-        _check_size(variable, number)
+        check_size(variable, number)
     _check_range(variable, number)
     if variable.type.startswith("Float"):
         return number
@@ -221,10 +229,12 @@ def _check_range(variable: Variable, number: float) -> None:
         )
 
 
-def _check_size(variable: Variable, number: float) -> None:
-    """A bare area or volume that is this far above the FMU's own was meant in mm2 or cm3."""
+def check_size(variable: Variable, number: float) -> None:
+    """A bare number that is this far from the FMU's own was meant in mm2, cm3 or degC."""
     start = float(variable.start or 0)
-    if variable.unit in ("m2", "m3") and 0 < start * OUT_OF_SCALE < number:
+    is_large = variable.unit in ("m2", "m3") and 0 < start * OUT_OF_SCALE < number
+    is_cold = variable.unit == "K" and not variable.relative and number < COLDEST <= start
+    if is_large or is_cold:
         raise ValueError(
             f"{number:g} {variable.unit} is not plausible for {variable.name!r}, which the FMU has "
             f"at {start:g} {variable.unit}; write the value with its unit"

@@ -13,7 +13,7 @@ from cosim.plan import Fmu
 from cosim.scenario.reading import ports, schema
 from cosim.scenario.reading.cache import Cache, check_unchanged
 from cosim.scenario.reading.document import Place
-from cosim.scenario.reading.parameters import Setting, parameters_of, resized
+from cosim.scenario.reading.parameters import Setting, check_replacing, parameters_of, resized
 from cosim.scenario.reading.plant_source import PlantSource, owner_of
 from cosim.scenario.reading.ports import Port
 from cosim.scenario.reading.precedence import labels_in, settings_of
@@ -37,7 +37,7 @@ class ConfiguredPlant:
     spare_outputs: tuple[Port, ...] = ()
     """Its strings, which are traced only if they are connected."""
     notes: Sequence[str] = ()
-    ranked: Sequence[Sequence[Place]] = ()
+    ranked: Mapping[str, Sequence[Place]] = field(default_factory=dict)
     """For each parameter, the places that give it a value. The last wins."""
 
 
@@ -70,6 +70,9 @@ def plants_of(
             settings, notes, ranked = settings_of(source, given[source.name], labels)
             prefix = f"{source.name}." if len(sources) > 1 else ""
             one = configure(source, settings, recorded[source.name], cache, problems, prefix)
+            for name, places in ranked.items():
+                with problems.at(places[-1]):
+                    check_replacing(one.source, name, places[-1].part.data, places)
             found.append(replace(one, notes=notes, ranked=ranked))
         return found
 

@@ -11,7 +11,7 @@ from cosim.scenario.reading.plant_source import PlantSource
 
 def settings_of(
     source: PlantSource, given: Sequence[tuple[str, Place]], scenario: Collection[str]
-) -> tuple[dict[str, Setting], list[str], list[list[Place]]]:
+) -> tuple[dict[str, Setting], list[str], dict[str, list[Place]]]:
     """What overrides a plant's own parameters, of those and the scenario's; notes; and for each
     parameter all the places that give it a value, with the one that wins last.
 
@@ -36,7 +36,7 @@ def settings_of(
             for one in others
             if one.origin.label in (*scenario, last.origin.label)
         ]
-    return settings, notes, [*places.values()]
+    return settings, notes, dict(places)
 
 
 def labels_in(document: Document) -> Iterator[str]:

@@ -92,8 +92,10 @@ class ScenarioRequest:
             plain += given.data.values()
             document = overrides.with_setting(document, path, plain[-1], given.top)
             document = overrides.unswept(document, path)
-        for path in (path for path, value in values.items() if value is not None):
-            overrides.check_not_swept(document, path, named(f"--set {path}"))
+        for path, value in values.items() if "sweep" in document.data else ():
+            if value is not None and path.partition(".")[0] != "sweep":
+                keys = overrides.keys_of(document, path, place := named(f"--set {path}"))
+                document = overrides.ending_sweeps(document, keys, place)
         if "duration" in values and catalog.is_model(self.path):
             document = experiment.timed(document, self.cache.afresh())
         kept = (one for one in self.given if one[1] not in values)

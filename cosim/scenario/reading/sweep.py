@@ -13,7 +13,7 @@ from cosim.fmi.description import no_garbage_collection
 from cosim.scenario.reading import overrides, schema
 from cosim.scenario.reading.controllers import name_of
 from cosim.scenario.reading.document import Document, Place
-from cosim.scenario.reading.replaced import remembering
+from cosim.scenario.reading.replaced import remembering, spelling_of
 from cosim.scenario.reading.validation import validate
 from cosim.text import CASE_NAME
 from cosim.units import parse_quantity, parse_unit, split_quantity
@@ -44,13 +44,22 @@ class Sweep:
         return (CASE_NAME, *paths) if self.names else tuple(paths)
 
     def document(self, position: int) -> Document:
-        """The scenario of one case. An input that only the cases give has the first one's unit."""
+        """The scenario of one case. If only cases give an input a unit, it has the first one's."""
         document = self._own(position)
-        return remembering(document, self._first) if position else document
+        for first, earlier in self._firsts.items():
+            document = document if first == position else remembering(document, earlier)
+        return document
 
     @functools.cached_property
-    def _first(self) -> Document:
-        return self._own(0)
+    def _firsts(self) -> dict[int, Document]:
+        """The cases that are the first to state a unit for some path, with the earliest last."""
+        found: dict[str, int] = {}
+        for position, case in enumerate(self.cases):
+            for path, (value, place) in case.items():
+                is_new = path not in found and path.startswith("inputs")
+                if is_new and spelling_of(place.document.holding(value)):
+                    found[path] = position
+        return {at: self._own(at) for at in sorted({*found.values()}, reverse=True)}
 
     def _own(self, position: int) -> Document:
         document = self.base

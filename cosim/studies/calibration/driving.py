@@ -81,6 +81,12 @@ class Driving:
                         continue
                 found.values[path] = self._input(name, measurement, keys, entry)
                 tables.append(found.values[path])
+            if name not in self.named and not entry and _was_set(path, scenario):
+                raise ValueError(
+                    f"{name} is measured here, and also given with --set; choose the column with "
+                    f"--drive {name}={keys['column']}, or your value with "
+                    f"--drive {name}={NO_COLUMN}"
+                )
             found.columns[name] = keys["column"]
         if measurement.row is None:
             found.offset = _offset(measurement, compared, tables)
@@ -133,6 +139,10 @@ def _is_typed(source: Steps | Samples, scenario: LoadedScenario) -> TypeGuard[St
     """Whether an input is a value or a schedule of the scenario's, and no mere default."""
     given = scenario.request.document.data.get("inputs", {})
     return isinstance(source, Steps) and bool(source.changes or source.signal in given)
+
+
+def _was_set(path: str, scenario: LoadedScenario) -> bool:
+    return any(f"{given}.".startswith(f"{path}.") for _, given, _ in scenario.request.given)
 
 
 def _only_logs(column: Logged, source: Steps) -> bool:

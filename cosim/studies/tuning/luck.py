@@ -92,8 +92,9 @@ def _sentence(objective: Objective, old: Sequence[float], new: Sequence[float]) 
     def said(cost: float) -> str:
         return shown(None if cost == math.inf else objective.sign * cost, objective.metric)
 
-    best, usual, worst = min(new[1:]), statistics.median(new[1:]), max(new[1:])
-    span = "" if said(best) == said(worst) else f" (from {said(best)} to {said(worst)})"
+    usual = statistics.median(new[1:])
+    low, high = (said(end(new[1:], key=lambda cost: objective.sign * cost)) for end in (min, max))
+    span = "" if low == high else f" (from {low} to {high})"
     return (
         f"Nudged, the median {objective.name} is {said(usual)}{span}, against "
         f"{said(statistics.median(old[1:]))} before. "
