@@ -28,8 +28,6 @@ class CoSimulation(BaseInstance):
         self._from, self._by = c_double(), c_double()
         """Of a part of it."""
         self._discarded: DiscardError | None = None
-        self._time = 0.0
-        """Where it stands, if it is stepped in parts."""
         self._written: dict[object, list[float]] = {}
         """For each writer, the latest values of those variables that are set only on a change."""
 
@@ -172,6 +170,8 @@ class CoSimulation(BaseInstance):
                         component.enter_mode("Event")
                         self._finish_event(arriving=self._time >= end - instant)
                     self._log_side(self._time)
+                    if self.pauses:
+                        break
                 is_there = self._time >= end - instant
         return 0 if component.stopped_at is None else STOPPED
 

@@ -38,11 +38,22 @@ class BaseInstance(ABC):
         self._clocks: Clocks | None = None
         self._inputs_hold_until: Callable[[float], float] = lambda time: time
         self._running = False
-        self._next_event = math.inf
+        self.pauses = False
+        self._time, self._next_event = 0.0, math.inf
         self._last_event, self._crowded_events = -math.inf, 0
         self._logs: list[tuple[EventLog, Call, Sequence[float]]] = []
         """Each with the call that gets its variables, and where that puts them."""
         self._dense_logs = self._logs[:]
+
+    @property
+    def time(self) -> float:
+        """How far it has come, if it tells of its events."""
+        return self._time - self._component.start_time
+
+    @property
+    def next_event(self) -> float:
+        """When its next time event is due, as far as it tells."""
+        return self._next_event - self._component.start_time
 
     @property
     def stopped_at(self) -> float | None:

@@ -203,6 +203,16 @@ class Instance(Protocol):
     """Where a step can end with status OK and yet ask to stop, the flag that says so."""
     misnamed_binary: str | None
     """The name of the loaded binary, if that is not the one that the standard asks for."""
+    pauses: bool
+    """Whether a step is to end early, after the first event that `log_events` would show."""
+
+    @property
+    def time(self) -> float:
+        """How far it has come, if it tells of its events."""
+
+    @property
+    def next_event(self) -> float:
+        """When its next time event is due, as far as it tells."""
 
     @property
     def stopped_at(self) -> float | None:

@@ -37,7 +37,7 @@ class ModelExchange(BaseInstance):
         self._clock = c_double()
         self._event_wanted, self._stop_wanted = component.FLAG(), component.FLAG()
         self._solver: Solver = NoStates()
-        self._time = self._widest = 0.0
+        self._widest = 0.0
         self._solver_time = RESTART
         self._limit = self._reach = math.inf
         self._written: bytes | None = None
@@ -170,6 +170,8 @@ class ModelExchange(BaseInstance):
                     component.enter_mode("Event")
                     self._finish_event(arriving=time >= end - instant)
                     self._log_side(time)
+                    if self.pauses:
+                        break
                 elif self._dense_logs:
                     self._log_side(time, is_event=False)
             yield 0 if component.stopped_at is None else STOPPED

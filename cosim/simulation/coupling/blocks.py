@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 
 from cosim.engine.memory import RUNNING, Memory
 from cosim.plan import Link
+from cosim.simulation.coupling.events import Events
 from cosim.simulation.coupling.feedthrough import Feedthrough
 from cosim.simulation.coupling.findings import Guide
 from cosim.simulation.coupling.members import NUDGE, Inputs, Member, OwnStep, doubles, load, views
@@ -52,6 +53,11 @@ class Blocks:
         self._coasting = [*self.ramps.signals, *(x for y in self.own.values() for x in y.signals)]
         self.sampled = [one for one in signals.values() if one not in self._coasting]
         """The signals that have a new sample after each step."""
+        has_grain = any(member.model.plant.grain for member in self.members)
+        self.events = Events(
+            [] if has_grain else self.members, signals, layout.job.coupling or 0, guide.events
+        )
+        self._has_events = bool(self.events)
         self.at_edge = math.nan, array("d", values)
         self.samplers = guide.samplers
         self._formulas = network.formulas
@@ -95,7 +101,7 @@ class Blocks:
         for member in self.members:
             member.is_direct = member in direct
         self._sweep = self.feedthrough.after_step()
-        self.are_only_members = not (self._sweep or self._coasting or self.own)
+        self.are_only_members = not (self._sweep or self._coasting or self.own or self.events)
         """Whether `complete` has nothing to do."""
 
     def step_with_edge(self, end: float, edge: float) -> None:
@@ -130,6 +136,8 @@ class Blocks:
 
     def complete(self, end: float, size: float) -> None:
         """Bring all else to the end of the step that the members have taken."""
+        if self._has_events:
+            self.events.withhold(end - size, end)
         for signal in self._coasting:
             self.values[signal.slot] = signal.coast(size)
         for own in self.own.values():

@@ -60,6 +60,8 @@ class Coupler:
         coupled = [one for one in models if any(one.plant is plant for plant in network.plants)]
         goes_back = bool(guide.times) and guide.trusts_states and all(map(_can_go_back, coupled))
         self._blocks = blocks = Blocks(network, layout, memory, models, fed, guide)
+        self._has_events = bool(blocks.events)
+        goes_back &= not self._has_events
         signals, blocks.ramps.is_only = blocks.signals.values(), guide.is_only
         tolerance, usual = job.coupling / guide.fineness, self._step / guide.fineness
         times = () if goes_back else guide.times
@@ -185,6 +187,7 @@ class Coupler:
             ],  # if it failed
             scales={name: one.scale for name, one in self._blocks.signals.items()},
             has_edges=bool(self._edge) and self._needs_edges,
+            events=[*self._blocks.events.met],
             samplers=self._blocks.samplers,
             levels=self._switches.levels if has_jumps else {},
             times=self._switches.times if has_jumps else (),
@@ -197,7 +200,7 @@ class Coupler:
         history = self._course.history(self._now, self._blocks.signals)
         bracket, total = self._switches.steps()
         inside = self._estimate.result(history, total / (self._now or 1))
-        kinks = self._kinks.result()
+        kinks = self._kinks.result() + self._blocks.events.pulses()
         guide = replace(self.guide(), kinks=[kink for kink in kinks if kink.is_sharp])
         return Findings(guide, self._count, bracket, bool(self._rollback), inside, kinks, history)
 
@@ -229,22 +232,19 @@ class Coupler:
             if end > self._now + near and self._step_to(end):
                 return 1
             blocks.since, blocks.until = edge.after, math.inf
-            blocks.pass_on(self._now, self._size, everything=True)
-            if is_novel := self._now - self._last_edge > RESTED * self._step:
-                self._probes.forget()
-            self._pace.restart(self._now, anew=is_novel)
-            self._last_edge = self._now
+            self._pass_edge(has_jumped=True)
         return self._step_to(stop)
 
     def _step_to(self, stop: float) -> int:
         blocks, pace, probes, now = self._blocks, self._pace, self._probes, self._now
         values, ramps, switches = blocks.values, blocks.ramps, self._switches
+        events, has_events = blocks.events, self._has_events
         while now < stop:
+            end = stop
             if ramps.knot < stop:
                 self._bend_ramps()
-                end = pace.end(now, ramps.knot if ramps.knot < stop - ramps.near else stop)
-            else:
-                end = pace.end(now, stop)
+                end = ramps.knot if ramps.knot < stop - ramps.near else stop
+            end = pace.end(now, events.begin(now, end) if has_events else end)
             self._size = size = end - now
             for signal in self._offered:
                 if (cut := signal.offer(size)) and cut > pace.aim / 30 and not pace.grain:
@@ -261,12 +261,15 @@ class Coupler:
             notable = math.inf if pace.is_fresh else pace.notable
             edge = self._edge * size if end == stop else 0.0
             is_probe = (count >= probes.due or size > probes.longest) and self._may_probe()
-            if is_probe:
+            if has_events:
+                end, edge, is_probe = self._lead(now, end, edge, is_probe=is_probe)
+                size = self._size
+            elif is_probe:
                 probes.take(now, end, edge)
-            elif self._rollback:
+            if self._rollback and not is_probe:
                 if not self._rollback.step(now, end, notable):
                     continue
-            else:
+            elif not is_probe:
                 probes.earlier = values.tobytes(), size
                 if edge:
                     blocks.step_with_edge(end, edge)
@@ -298,9 +301,39 @@ class Coupler:
                     pace.restrain(size, error / self._tolerance)
                 if self._edge and not (blocks.samplers or self._needs_edges):
                     self._edge = 0.0
+            if has_events and (has_jumped := events.release()) is not None:
+                self._pass_edge(has_jumped=has_jumped)
             if blocks.stopped:
                 return self._stop(size)
         return 0
+
+    def _lead(
+        self, now: float, end: float, edge: float, *, is_probe: bool
+    ) -> tuple[float, float, bool]:
+        """Begin a step that an event may cut short. Give its end and edge, and if it is a probe."""
+        blocks = self._blocks
+        if samplers := blocks.events.samplers(end):
+            blocks.samplers, edge = blocks.samplers.union(samplers), NUDGE * self._size
+        cut = self._probes.take(now, end, edge) if is_probe else blocks.events.lead(now, end - edge)
+        if cut is None or cut == end - edge:
+            return end, edge, is_probe
+        self._size = size = cut - now
+        self._pace.extra += 1
+        for signal in self._offered:
+            signal.offer(size)
+        for slopes in self._slopes:
+            slopes.offer(now, size)
+        return cut, 0.0, False
+
+    def _pass_edge(self, *, has_jumped: bool) -> None:
+        """Go on from an event or a formula's edge, at which a step has ended."""
+        if has_jumped:
+            self._blocks.pass_on(self._now, self._size, everything=True)
+        if is_novel := self._now - self._last_edge > RESTED * self._step:
+            self._probes.forget()
+        if has_jumped or is_novel:
+            self._pace.restart(self._now, anew=is_novel)
+        self._last_edge = self._now
 
     @property
     def _needs_edges(self) -> bool:

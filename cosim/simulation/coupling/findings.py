@@ -45,6 +45,8 @@ class Guide:
     times: Sequence[Bracket] = ()
     kinks: Sequence[Kink] = ()
     """The sharp ones."""
+    events: Sequence[tuple[float, int]] = ()
+    """The time and the block of each that a plant has told of."""
     has_edges: bool = False
     """Whether to look for jumps at the very instants."""
     samplers: frozenset[int] = frozenset()

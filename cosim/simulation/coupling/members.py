@@ -92,7 +92,7 @@ class Member:
         self._start, self._size = c_double(), c_double()
         self.send = model.writer(inputs.values) if inputs.wires else int
         self._step = model.stepper(self._start, self._size)
-        self._get = model.reader(self._fetched) if outputs else int
+        self.get = model.reader(self._fetched) if outputs else int
         self._check, self._stop_requested = model.check, model.stop_requested
         self.clock = 0.0
         """Its own time, which nudges take a little past the coupler's."""
@@ -116,7 +116,7 @@ class Member:
     def step(self, end: float) -> None:
         """Set its inputs, step it to a time, and fetch its outputs."""
         self._header[RUNNING] = self.block
-        clock, send, step, get = self.clock, self.send, self._step, self._get
+        clock, send, step, get = self.clock, self.send, self._step, self.get
         if end >= self.room:
             end -= NUDGE * (end - clock)
         if end <= clock:
@@ -155,7 +155,7 @@ class Member:
 
     def fetch(self) -> None:
         """Get its outputs again."""
-        if status := self._get():
+        if status := self.get():
             self._check(status, "get")
 
 

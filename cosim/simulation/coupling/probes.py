@@ -44,14 +44,17 @@ class Probes:
         is_calm = not pace.is_fresh and (size > self.longest or pace.calm >= CALM_STEPS)
         return self._can_split and (is_calm or count > self.due + 2 * CALM_STEPS)
 
-    def take(self, now: float, end: float, edge: float) -> None:
-        """Take a step in two halves, and complete it."""
+    def take(self, now: float, end: float, edge: float) -> float | None:
+        """Take a step in two halves, and complete it; or tell where an event has cut it short."""
         blocks, values, size = self._blocks, self._blocks.values, end - now
         for member in blocks.members:
             if member.is_direct:
                 member.refresh(size)
         self._samples = [array("d", values.tobytes())]
-        for time in now + size / 2, end:
+        middle = now + size / 2
+        for start, time, goal in (now, middle, middle), (middle, end, end - edge):
+            if blocks.events and (cut := blocks.events.lead(start, goal)) and cut < end - edge:
+                return cut
             if edge and time == end:
                 blocks.step_with_edge(end, edge)
             for member in blocks.members:
@@ -61,6 +64,7 @@ class Probes:
             self._try_nudges(end, size)
         else:
             blocks.complete(end, size)
+        return None
 
     def _try_nudges(self, end: float, size: float) -> None:
         blocks, candidates = self._blocks, self._blocks.feedthrough.candidates

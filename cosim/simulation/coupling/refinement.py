@@ -272,7 +272,7 @@ def _inside_errors(findings: Findings) -> dict[str, float]:
     for name, error in _lateness(findings.guide.kinks).items():
         errors[name] = errors.get(name, 0.0) + error
     for kink in findings.kinks:  # the error of a curve is a sag, which no probe happened to meet
-        errors[kink.output] = max(errors[kink.output], kink.error)
+        errors[kink.output] = max(errors.get(kink.output, 0.0), kink.error)
     return {name: error / judged_share(findings.history, name) for name, error in errors.items()}
 
 

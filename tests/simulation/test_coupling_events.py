@@ -1,0 +1,93 @@
+"""Events that a plant tells of end the coupled step."""
+
+import numpy as np
+import pytest
+from coupled import error_of_run, model, thermostat_truth
+from running import run
+from specimens import specimen
+from specimens.catalogue import Port, each
+
+import cosim
+
+SUM = model("u", step="y += size * u", y=0)
+EARLY_RETURN = {"hasEventMode": "true", "mightReturnEarlyFromDoStep": "true"}
+BY_TIME = """V(u) = m->time >= V(start) && m->time < V(end);
+    m->next_event = V(u) ? V(end) : m->time < V(start) ? V(start) : INFINITY"""
+BY_STATE = "V(u) = V(x) > V(start) && V(x) < V(end)"
+CROSSING = "V(indicator) = V(x) - (V(u) || V(x) > V(end) + 1e-3 ? V(end) : V(start))"
+
+
+def source(event, rates="V(indicator) = 1", version=2, kind="model_exchange", **options):
+    ports = [*each("output", "u"), *each("local", "x", "der_x", "indicator")]
+    ports += each("parameter", start=10.2, end=10.7)
+    equations = f"""
+        static int rates(Model *m) {{ V(der_x) = 1; {rates}; return OK; }}
+        static void event(Model *m) {{ {event}; }}
+        static const Equations equations = {{.evaluate = rates, .event = event}};"""
+    return specimen("pulse", version, kind, ports=ports, equations=equations, **options)
+
+
+def area(found, start=10.2, end=10.7):
+    return np.clip(found.trace.time, start, end) - start
+
+
+SOURCES = {
+    "time events": source(BY_TIME),
+    "state events": source(BY_STATE, CROSSING),
+    "event mode": source(BY_TIME, version=3, kind="co_simulation", capabilities=EARLY_RETURN),
+    "early return": source(BY_STATE, CROSSING, 3, "co_simulation", capabilities=EARLY_RETURN),
+}
+
+
+@pytest.mark.parametrize("kind", SOURCES)
+@pytest.mark.parametrize(("start", "end"), [(10.2, 10.7), (3, 3.5), (4.5, 5), (0.999999999, 1.01)])
+def test_a_pulse_within_a_step_reaches_the_next_plant(kind, start, end):
+    pulse = {"use": SOURCES[kind], "parameters": {"start": start, "end": end}}
+    found = run(plant={"sum": SUM, "pulse": pulse}, duration=12)
+    precision = 3e-4 if kind == "early return" else 1e-6  # that FMU finds its events no better
+    assert found.trace["y"] == pytest.approx(area(found, start, end), abs=precision)
+
+
+def test_so_it_does_through_a_formula_in_a_simulation():
+    plants = {"pulse": SOURCES["state events"], "sum": {"use": SUM, "rename": {"u": "twice"}}}
+    scenario = {"plant": plants, "signals": {"twice": "2 * u"}, "duration": 12}
+    with cosim.Simulation(scenario, in_process=True) as simulation:
+        simulation.advance(11)
+        assert simulation["y"] == pytest.approx(1)
+
+
+@pytest.mark.parametrize(("start", "end"), [(5.1, 5.3), (10.2, 10.7), (10.3, 10.4), (10.1, 10.9)])
+def test_the_state_events_of_two_plants(start, end):
+    fmu, times = SOURCES["state events"], {"start": start, "end": end}
+    plants = {"a": fmu, "b": {"use": fmu, "rename": {"u": "v"}, "parameters": times}}
+    plants |= {"c": SUM, "d": {"use": SUM, "rename": {"u": "v", "y": "z"}}}
+    found = run(plant=plants, duration=12)
+    assert error_of_run(found, {"y": area(found), "z": area(found, start, end)}) < 1e-6
+
+
+def test_a_pulse_that_a_delay_passes_on_without_events():
+    delayed = source("", f"V(indicator) = 1; {BY_STATE}", tool="OpenModelica Compiler")
+    found = run(plant={"pulse": delayed, "sum": SUM}, duration=12)
+    assert error_of_run(found, {"y": area(found)}) < 1e-3
+
+
+@pytest.mark.parametrize("period", [1, 0.7])
+def test_a_staircase_is_exact_and_needs_no_note(period):
+    stairs = {"use": specimen("events", kind="model_exchange"), "parameters": {"period": period}}
+    stairs["rename"] = {"u": "unused", "ticks": "u"}
+    found = run(plant={"stairs": stairs, "sum": SUM}, inputs={"unused": 0}, duration=50)
+    assert found.trace["y"] == pytest.approx(found.trace["area"], abs=1e-6)
+    assert found.coupling_error < 1e-9
+    assert not found.notes
+
+
+def test_a_relay_in_a_loop():
+    ports = [Port("room", "input"), Port("on", "output", 1), Port("indicator", "local")]
+    equations = """
+        static int rates(Model *m) { V(indicator) = V(room) - 19.5 - V(on); return OK; }
+        static void event(Model *m) { V(on) = V(indicator) <= 0; }
+        static const Equations equations = {.evaluate = rates, .event = event};"""
+    relay = specimen("thermostat", kind="model_exchange", ports=ports, equations=equations)
+    room = model("on", step="room += (10 + 20 * on - room) * -expm1(-size / 20)", room=19.5)
+    found = run(plant={"room": room, "relay": relay}, duration=21)
+    assert error_of_run(found, {"room": thermostat_truth(found.trace.time)}) < 1e-3
