@@ -7,6 +7,7 @@ import sys
 
 import pytest
 from specimens import CRASH, FOREIGN, Fault, compile_library, specimen
+from watching import watch_only_after
 
 import cosim
 from cosim import InputError
@@ -138,7 +139,8 @@ def test_a_failure_gives_plant_time_inputs_and_log(fault, cause):
     assert list(failed.frame["y"]) == [1.25 * time for time in range(6)]
 
 
-def test_a_hang_and_a_nan_fail_the_run():
+def test_a_hang_and_a_nan_fail_the_run(monkeypatch):
+    watch_only_after("fault 2 of the specimen", monkeypatch)
     keys = {"inputs": {"u": 1}, "duration": 9}
     hung = run(specimen("faulty"), parameters={"fault": int(Fault.HANG)}, timeout=1, **keys)
     assert "fault 2 of the specimen" in hung.error

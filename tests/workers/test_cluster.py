@@ -22,6 +22,7 @@ from cosim.workers import cluster as client_side
 from cosim.workers import cluster_side
 from cosim.workers.transfer import Transfer
 
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="POSIX links and process trees")
 LAW = """
 import contextlib, os, time, cosim
 from pathlib import Path

@@ -8,6 +8,7 @@ import time
 import pytest
 from shell import cosim_here
 from specimens import CRASH, Fault, specimen
+from watching import watch_only_after
 
 import cosim
 from cosim.workers import pool, process
@@ -42,11 +43,6 @@ class Law(cosim.Controller):
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "laws.py").write_text(LAWS)
-
-
-@pytest.fixture
-def impatient(monkeypatch):
-    monkeypatch.setattr(process, "PATIENCE", 1.0)
 
 
 def faulty(fault, **more):
@@ -86,7 +82,9 @@ def beside_a_healthy_one(entry, **more):
         (Fault.DISCARD, "returned Discard"),
     ],
 )
-def test_a_failing_fmu_is_named_with_its_time_and_log(fault, cause, impatient):
+def test_a_failing_fmu_is_named_with_its_time_and_log(fault, cause, monkeypatch):
+    monkeypatch.setattr(process, "PATIENCE", 0.3)
+    watch_only_after(f"fault {Fault.HANG:d} of the specimen", monkeypatch)
     failed, healthy = cosim.run(faulty(fault), jobs=1).runs
     assert healthy.metrics == {"end": 10}
     assert failed.status == "failed" and failed.metrics == {}
@@ -115,7 +113,8 @@ def test_nan_from_an_fmu_ends_the_trace_before_it():
         ("debug", "use --in-process"),
     ],
 )
-def test_a_failing_controller_is_named_with_its_time_and_log(how, cause):
+def test_a_failing_controller_is_named_with_its_time_and_log(how, cause, monkeypatch):
+    watch_only_after("about to hang", monkeypatch)
     run = beside_a_healthy_one({"options": {"how": how}}, timeout=1 if how == "hang" else None)
     assert run.error.startswith("controller 'bad' failed at t = 6 s") and cause in run.error
     assert f"about to {how}" in run.error
@@ -134,7 +133,8 @@ def test_a_failing_controller_is_named_with_its_time_and_log(how, cause):
         ("raise", "started", "ZeroDivisionError"),
     ],
 )
-def test_a_controller_can_fail_before_its_first_step(how, when, cause, tmp_path):
+def test_a_controller_can_fail_before_its_first_step(how, when, cause, tmp_path, monkeypatch):
+    watch_only_after("about to hang", monkeypatch)
     (tmp_path / "eager.py").write_text(f"from laws import *\nmisbehave({how!r})")
     entry = (
         {"use": "eager.py:Law"} if when == "imported" else {"options": {"how": how, "when": when}}
@@ -161,12 +161,15 @@ def test_code_that_cannot_be_loaded_is_bad_input(code, message, tmp_path):
         cosim.run({"plant": specimen("lag"), "duration": 1, "controllers": "mine.py:Law"})
 
 
-def test_a_slow_run_that_makes_progress_is_no_hang(impatient):
+def test_a_slow_run_that_makes_progress_is_no_hang(monkeypatch):
     class Slow(cosim.Controller):
-        def step(self, _):
+        def step(self, now):
+            print("slow" if now < 9 else "done")
             time.sleep(0.15)
             return ()
 
+    monkeypatch.setattr(process, "PATIENCE", 1.0)
+    watch_only_after("slow", monkeypatch)
     assert not cosim.run(faulty(Fault.NONE, controllers=[Slow], sweep={})).failed
 
 

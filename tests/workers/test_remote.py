@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from watching import running, wait_for
+from watching import running, wait_for, watch_only_after
 
 from cosim.errors import SimulationError
 from cosim.workers import process
@@ -30,7 +30,9 @@ class Counter:
         return eval(code)
     def pause(self, seconds):
         with waiting():
+            print("sleeping")
             time.sleep(seconds)
+            print("awake")
     def refuse(self):
         raise ValueError(threading.Lock())
 """
@@ -78,13 +80,16 @@ def test_memory_and_log_outlast_a_crash():
 
 
 def test_only_a_call_that_makes_no_progress_is_a_hang(monkeypatch):
+    monkeypatch.setattr(process, "PATIENCE", 0.3)
+    watch_only_after("sleeping", monkeypatch)
     with counter() as remote:
-        monkeypatch.setattr(process, "PATIENCE", 0.3)
+        remote.call("do", "print('sleeping')", timeout=60)
         time.sleep(0.7)
+        remote.call("do", "print('awake')", timeout=60)
         remote.call("pause", 0.7)
         remote.call("pause", 0.7, timeout=0.3)
         with pytest.raises(WorkerLostError, match="it hung"):
-            remote.call("do", "time.sleep(1000)")
+            remote.call("do", "print('sleeping'), time.sleep(1000)")
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")
