@@ -25,7 +25,8 @@ unix_name.restype = ctypes.c_char_p
 def compile_on_linux(arguments, folder):
     """zig for Windows does not run under Wine 8, so MinGW for Linux builds the specimens."""
     words = [unix_name(x) if re.match(r"\w:", x) else x.encode() for x in map(str, arguments)]
-    command = [b"env", b"-C", unix_name(str(folder)), os.environ["MINGW"].encode(), b"-w", *words]
+    command = [b"env", b"-C", unix_name(str(folder)), os.environ["MINGW"].encode(), b"-w", b"-s"]
+    command += [*words, b"-Wl,-Bstatic", b"-lpthread"]
     status = wine["__wine_unix_spawnvp"]((ctypes.c_char_p * (len(command) + 1))(*command), True)
     assert status == 0, command
 

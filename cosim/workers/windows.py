@@ -1,5 +1,6 @@
-"""What a worker on Windows needs to end as one does elsewhere: at once, and with its children."""
+"""What a worker on Windows needs to log and to end as one does elsewhere."""
 
+import contextlib
 import ctypes
 import os
 import struct
@@ -7,13 +8,35 @@ import sys
 
 assert sys.platform == "win32"
 
+import _winapi  # noqa: E402 (only Windows has them)
+import msvcrt  # noqa: E402
+
 _NO_DIALOGS = 0x8003  # for a missing library, a crash and a missing file
 _EXTENDED_LIMITS, _KILL_ON_CLOSE = 9, 0x2000
 _THIS_PROCESS = ctypes.c_void_p(-1)
 _CAUGHT = {"access violation": 0xC0000005, "stack overflow": 0xC00000FD, "": 0xC0000144}
+_FILE_SIZE, _UNBUFFERED = 48, 4
 
 _kernel = ctypes.WinDLL("kernel32")
 _kernel.CreateJobObjectW.restype = ctypes.c_void_p
+_old_c = ctypes.CDLL("msvcrt")
+_streams = ctypes.CFUNCTYPE(ctypes.c_void_p)(("__iob_func", _old_c))
+
+
+def redirect(source: int, standard: int) -> None:
+    """`os.dup2` to a standard stream, also in the older C library that FMUs from MinGW use.
+
+    That has descriptors of its own, and would go on writing to a handle that has been closed.
+    """
+    _old_c._close(standard)
+    with contextlib.suppress(OSError):  # Both had the same handle.
+        os.close(standard)
+    os.dup2(source, standard)
+    process, access = _winapi.GetCurrentProcess(), _winapi.DUPLICATE_SAME_ACCESS
+    copy = _winapi.DuplicateHandle(process, msvcrt.get_osfhandle(source), process, 0, False, access)
+    _old_c._dup2(_old_c._open_osfhandle(ctypes.c_void_p(copy), os.O_APPEND), standard)
+    stream = ctypes.c_void_p(_streams() + standard * _FILE_SIZE)
+    _old_c.setvbuf(stream, None, _UNBUFFERED, ctypes.c_size_t(0))
 
 
 def prepare_for_the_end() -> None:

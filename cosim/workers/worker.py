@@ -35,6 +35,10 @@ from cosim.workers.task import Report, Task
 if sys.platform == "win32":
     from cosim.workers import windows
 
+    _redirect = windows.redirect
+else:
+    _redirect = os.dup2
+
 LARGE_MEMORY = 2**22
 PRELOADED = (
     "cosim.execution.task",
@@ -111,10 +115,10 @@ class Server:
 
     def __init__(self, folder: Path) -> None:
         self.requests, self._answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        _redirect(os.open(os.devnull, os.O_RDONLY), 0)
         with (folder / LOG).open("ab") as log:
-            os.dup2(log.fileno(), 1)
-        os.dup2(1, 2)
+            _redirect(log.fileno(), 1)
+        _redirect(1, 2)
         self.waiting = _mapped(str(folder / WAITING), 1)
         self._folder, self._work = folder, str(folder / WORK)
         self._file, self.status = "", folder / STATUS
