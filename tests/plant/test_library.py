@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,23 @@ DECLARATION = re.compile(
     r"^  (?:(?:final|parameter|constant|input|output|inner|flow|stream) )*([A-Z][\w.]*) (\w+)[^;]*;",
     re.MULTILINE,
 )
+needs_omc = pytest.mark.skipif(not shutil.which("omc"), reason="OpenModelica is not on PATH")
+CHECK_ALL = f"""
+loadFile("{LIBRARY.as_posix()}/package.mo");
+for name in getClassNames(ElectricCar, recursive=true, qualified=true) loop
+  if isModel(name) and not isPartial(name) then
+    verdict := checkModel(name);
+    print("Model " + typeNameString(name) + "\\n" + verdict + getErrorString() + "\\n");
+  end if;
+end for;
+"""
+EXAMPLES = {  # an output, and between what it ends
+    "RigColdStart": ("supply_temperature", 39, 41),
+    "FrostAndDefrost": ("heating_capacity", 6000, 9000),
+    "SummerPullDown": ("cabin_temperature", 288, 300),
+    "ResistiveWarmUp": ("cabin_temperature", 288, 305),
+    "ColdCommute": ("battery_temperature", 264, 275),
+}
 
 
 def code(file):
@@ -46,17 +64,30 @@ def test_components_are_placed_and_connections_drawn():
     assert placed > 80
 
 
-@pytest.mark.skipif(not shutil.which("omc"), reason="OpenModelica is not on PATH")
-@pytest.mark.parametrize(
-    "example, output, lowest, highest",
-    [
-        ("RigColdStart", "supply_temperature", 39, 41),
-        ("FrostAndDefrost", "heating_capacity", 6000, 9000),
-        ("SummerPullDown", "cabin_temperature", 288, 300),
-        ("ResistiveWarmUp", "cabin_temperature", 288, 305),
-    ],
-)
-def test_an_example_runs(tmp_path, example, output, lowest, highest):
+def test_each_model_has_an_icon_or_inherits_one():
+    for file in FILES:
+        if re.search(r"^(model|connector)", code(file), re.M):
+            assert re.search(r"Icon\(|extends", code(file)), file
+
+
+@needs_omc
+def test_each_model_passes_the_compilers_check(tmp_path):
+    (tmp_path / "check.mos").write_text(CHECK_ALL, encoding="utf-8")
+    printed = subprocess.check_output(["omc", "check.mos"], cwd=tmp_path, text=True)
+    verdicts = printed.split("Model ElectricCar.")[1:]
+    assert len(verdicts) >= sum(bool(re.search(r"^model", code(file), re.M)) for file in FILES)
+    for verdict in verdicts:
+        assert "completed successfully" in verdict and "Error" not in verdict, verdict
+        # Outside a cabin, nothing binds the inputs of a surface's surroundings.
+        if "inner declaration for outer component surroundings" not in verdict:
+            assert re.search(r"has (\d+) equation\(s\) and \1 variable", verdict), verdict
+            assert "Warning" not in verdict, verdict
+
+
+@needs_omc
+@pytest.mark.parametrize("example", (LIBRARY / "Examples" / "package.order").read_text().split())
+def test_an_example_runs(tmp_path, example):
+    output, lowest, highest = EXAMPLES[example]
     done = cosim_here("build", str(LIBRARY), f"ElectricCar.Examples.{example}", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     [run] = cosim.run(tmp_path / f"{example}.fmu").runs

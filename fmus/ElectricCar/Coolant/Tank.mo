@@ -4,7 +4,7 @@ model Tank "Well-mixed coolant, with a pump at each outlet; as much has to retur
     gain = Media.Glycol.heat_capacity
       *sum(inlet[i].mass_flow*(inlet[i].temperature - temperature) for i in 1:branches) - drawn);
   parameter Units.Volume volume "Of the coolant, with that in its hoses";
-  parameter Integer branches "Number of outlets, and of inlets";
+  parameter Integer branches(min = 1) = 1 "Number of outlets, and of inlets";
   input Units.VolumeFlowRate pumped[branches] "Out of each outlet";
   input Units.Power drawn = 0 "Heat that an exchanger outside the model takes";
   Interfaces.CoolantInlet inlet[branches] "Coolant that returns"
