@@ -13,10 +13,10 @@ inputs:
   first_cabin_temperature: 10 degC abs
   # The trips have no sun, humidity or airflow. These values and the options below are fitted, and
   # describe that car's habits. They are no part of the shipped plants.
-  summer_sun: 489                 # W/m2
-  summer_drying: 0.349
-  soak_share: 1.02
-  recirculation: 0.558
+  summer_sun: 430                 # W/m2
+  summer_drying: 0.307
+  soak_share: 1.03
+  recirculation: 0.625
 
 signals:
   # The summer trips are from 14 to 34 °C, and the winter trips below 12 °C.
@@ -31,21 +31,22 @@ signals:
     unit: degC
 
 parameters:
-  hvac.heater.capacity: 4620      # J/K; that car's heater warms a coolant loop
-  hvac.refrigerant.carnot_share: 0.195
+  hvac.heater.capacity: 3990      # J/K; that car's heater warms a coolant loop
+  hvac.refrigerant.carnot_share: 0.201
 
 controllers:
   - use: dashboard.py:Dashboard
     name: dashboard
     options:
       first_reading: 10 degC
-      sensor_lag: 99.9 s
-      sensor_weight: 0.722
-      duct_share: 0.0335
-      offset: -1.3
-      cold_offset: 2.12
-      gain: 4.06
-      mild_share: 0.364
-      weather_gain: 0.981
-      least_blower: 0.258
-      blower_gain: 0.00768
+      sensor_lag: 105 s
+      sensor_weight: 0.548
+      offset: -1.13
+      cold_offset: 1.52
+      restart_share: 0.0588
+      gain: 4.62
+      mild_share: 0.292
+      weather_gain: 1.14
+      least_blower: 0.25
+      blower_gain: 0.0161
+      cooling_blower_gain: 0.0155

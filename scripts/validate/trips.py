@@ -41,6 +41,7 @@ GIVEN = {  # all that the model gets of a trip, but for three first values
 SENSOR = "reading"
 SENSOR_RANGE = (10.0, 39.84)  # °C, where the cabin's sensor clips
 EMPTY, FULL = 5.0, 89.0  # % as logged, between which that car gives its 19 kWh
+PARKED_EXCESS = 4.0  # K above the ambient, as in the coldest starts that the sensor can read
 STRETCH = 200.0  # m, over which the slope is taken, since the elevation comes in steps
 
 
@@ -88,7 +89,7 @@ def _derive(trip: pd.DataFrame) -> pd.DataFrame:
     clipped = ~trip.cabin_temperature.between(*SENSOR_RANGE, inclusive="neither")
     cabin = first.cabin_temperature
     if cabin <= SENSOR_RANGE[0]:  # it is colder than that, so the car has stood for long
-        cabin = min(cabin, first.ambient_temperature + 2)
+        cabin = min(cabin, first.ambient_temperature + PARKED_EXCESS)
     charge = (trip.state_of_charge - EMPTY) / (FULL - EMPTY)
     return trip.assign(
         time=trip.index.astype(float),
