@@ -210,7 +210,8 @@ class Refinement:
     ) -> Verdict | None:
         """A verdict or a failure, if repeats are in vain or too many steps are `needed`."""
         gaps = [gap for _, gap in self._gaps]
-        is_stuck = len(gaps) > 1 and gaps[-1] > max(gaps[-2] * 0.9, self._tolerance)
+        earlier = gaps[-3 if findings.bracket else -2 : -1]  # jumps make a gap small by chance
+        is_stuck = bool(earlier) and gaps[-1] > max(max(earlier) * 0.9, self._tolerance)
         is_stuck &= len(gaps) > 2 or comparison.coarse_gap <= self._tolerance
         is_last = needed > MOST_STEPS or len(gaps) == 12
         # If a run is fine by itself, repeats would only chase its solvers and its close calls.
