@@ -1,5 +1,6 @@
 """The coupled systems. Each equation is both C and Python, for the FMUs and for the truth."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -26,6 +27,10 @@ class System:
     inner_step: float
     """The longest step of each FMU's own Runge-Kutta solver."""
     parts: Mapping[str, Part]
+
+    def files(self, fmus: str) -> dict[str, str]:
+        """Each part's FMU, from a list like that in PATH."""
+        return dict(zip(self.parts, fmus.split(os.pathsep), strict=True))
 
     @property
     def connections(self) -> list[tuple[str, str, str]]:

@@ -93,11 +93,11 @@ def exchange(name: str, fmu: str, tolerance: str) -> Timed:
     return watch.stop(np.ravel([run.trace[x] for x in given.outputs], "F"))
 
 
-def system(name: str, algorithm: str, tolerance: str, *fmus: str) -> Timed:
+def system(name: str, algorithm: str, fmus: str, tolerance: str) -> Timed:
     """Coupled FMUs, to a tolerance. Unless it is as it comes, its steps may be as long as rows."""
     given, watch = SYSTEMS[name], Stopwatch()
     scenario = {
-        "plant": dict(zip(given.parts, fmus, strict=True)),
+        "plant": given.files(fmus),
         "duration": given.duration,
         "sample_period": given.duration / ROWS,
         "coupling": {"tolerance": float(tolerance)},

@@ -66,11 +66,11 @@ def table(fmu: str, _csv: str) -> Timed:
     return _timed({"a": fmu}, go)
 
 
-def system(name: str, _algorithm: str, steps_in_a_row: str, *fmus: str) -> Timed:
+def system(name: str, _algorithm: str, fmus: str, steps_in_a_row: str) -> Timed:
     """A fixed step. Only the rows are read."""
     given, steps, watch = SYSTEMS[name], int(steps_in_a_row), Stopwatch()
     structure = EcosSimulationStructure()
-    for part, fmu in zip(given.parts, fmus, strict=True):
+    for part, fmu in given.files(fmus).items():
         structure.add_model(part, fmu)
     for source, signal, sink in given.connections:
         structure.make_real_connection(f"{source}::{signal}", f"{sink}::{signal}")

@@ -76,7 +76,7 @@ def table(fmu: str, _csv: str) -> Timed:
     return run.timed(go)
 
 
-def system(name: str, algorithm: str, setting: str, *fmus: str) -> Timed:
+def system(name: str, algorithm: str, fmus: str, setting: str) -> Timed:
     """A fixed step, or ECCO with the two FMUs as a power bond. Only the rows are read."""
     given, watch = SYSTEMS[name], Stopwatch()
     period = given.duration / ROWS
@@ -93,7 +93,7 @@ def system(name: str, algorithm: str, setting: str, *fmus: str) -> Timed:
         )  # of the step and of its change
         ecco = CosimAlgorithm.create_ecco_algorithm(EccoParams(*limits, *[float(setting)] * 2))
         execution = CosimExecution.from_algorithm(ecco)
-    slaves = [CosimLocalSlave(fmu, part) for part, fmu in zip(given.parts, fmus, strict=True)]
+    slaves = [CosimLocalSlave(fmu, part) for part, fmu in given.files(fmus).items()]
     ports = {
         (part, one.name.decode()): (index, one.reference)
         for part, index in zip(given.parts, map(execution.add_local_slave, slaves), strict=True)

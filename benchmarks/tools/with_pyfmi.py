@@ -98,12 +98,12 @@ def exchange(name: str, fmu: str, tolerance: str) -> Timed:
     return watch.stop(np.array(kept.rows)[:, [*map(kept.names.index, given.outputs)]].ravel())
 
 
-def system(name: str, algorithm: str, setting: str, *fmus: str) -> Timed:
+def system(name: str, algorithm: str, fmus: str, setting: str) -> Timed:
     """Its master, at a fixed step or with error control."""
     given, watch = SYSTEMS[name], Stopwatch()
     models = {
         part: pyfmi.load_fmu(fmu, kind="CS", log_level=0, log_file_name=os.devnull)
-        for part, fmu in zip(given.parts, fmus, strict=True)
+        for part, fmu in given.files(fmus).items()
     }
     connections = [(models[source], x, models[sink], x) for source, x, sink in given.connections]
     master, period = pyfmi.Master([*models.values()], connections), given.duration / ROWS
@@ -117,7 +117,10 @@ def system(name: str, algorithm: str, setting: str, *fmus: str) -> Timed:
         options.update(
             error_controlled=True, rtol=tolerance, atol=tolerance, step_size=period / 100
         )
-    results = master.simulate(final_time=given.duration, options=options)
+    try:
+        results = master.simulate(final_time=given.duration, options=options)
+    except TypeError:  # its error control takes a root of a negative number once a run diverges
+        return watch.stop([])
     times = period * np.arange(1, ROWS + 1)
     found = {x: results[[*models].index(source)] for x, source in given.signals.items()}
     columns = [np.interp(times, result["time"], result[x]) for x, result in found.items()]
