@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 import cosim
+from scripts.validate.columns import read_column
 
 if TYPE_CHECKING:
     from cosim.studies.calibration.result import Calibration
@@ -55,7 +56,7 @@ def read_points(file: Path) -> pd.DataFrame:
     table = cosim.read_table(file)
 
     def column(name: str, unit: str = "degC") -> pd.Series:
-        return pd.Series(cosim.convert(table.numbers(name), table.unit(name, unit) or unit, unit))
+        return read_column(file, table, name, unit)
 
     # A bypassed exchanger cools by under 1 K. Where a sensor is missing, its other side tells.
     warm_end = column("internal_exchanger_inlet")

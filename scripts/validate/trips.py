@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 import cosim
+from scripts.validate.columns import read_column
 
 CABIN = Path(__file__).with_name("cabin.yaml")
 # That car cools its pack from about 30 °C. Only one trip shows that, so the rate is assumed.
@@ -49,14 +50,10 @@ def read_trips(file: Path, *, to_fit: bool = False) -> pd.DataFrame:
     """A row in `UNITS` for each second of each trip, with what follows from them."""
     table = cosim.read_table(file)
     units, labels = (UNITS | ONLY_FITTED, ["trip", "day"]) if to_fit else (UNITS, ["trip"])
-
-    def column(name: str, unit: str) -> Any:
-        if name == OPTIONAL and name not in table.names:
-            return np.nan
-        return cosim.convert(table.numbers(name), table.unit(name, unit) or unit, unit)
-
-    rows = pd.DataFrame({name: column(name, unit) for name, unit in units.items()})
-    rows = rows.assign(**{name: table.texts(name) for name in labels}).dropna(subset="time")
+    present = [name for name in units if name != OPTIONAL or name in table]
+    columns = {name: read_column(file, table, name, units[name]) for name in present}
+    rows = pd.DataFrame(columns).reindex(columns=list(units))
+    rows = rows.assign(**{name: table.labels(name) for name in labels}).dropna(subset="time")
     trips = []
     for name, trip in rows.groupby("trip", sort=False, dropna=False):
         place, intervals = f"{file}:{table.line(trip.index[0])}", trip.time.diff().iloc[1:]

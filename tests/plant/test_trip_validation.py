@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+import cosim
 from scripts.validate import trip_fits, trips
 from scripts.validate.__main__ import main
 
@@ -71,6 +72,16 @@ def test_no_measurement_but_the_first_values_reaches_the_model(tmp_path):
 )
 def test_times_that_cannot_be_a_trip_are_refused(tmp_path, time, message):
     assert message in str(scored(made_up("one", 5).assign(time=time), tmp_path).exception)
+
+
+def test_columns_are_found_however_they_are_spelt_and_wrong_units_are_refused(tmp_path):
+    file = save(made_up("one", 5), tmp_path)
+    clean, text = trips.read_trips(file), file.read_text()
+    file.write_text(text.replace("state_of_charge", "State Of Charge"))
+    assert trips.read_trips(file).equals(clean)
+    file.write_text(text.replace("[km/h]", "[kg]"))
+    with pytest.raises(cosim.InputError, match="speed"):
+        trips.read_trips(file)
 
 
 def test_a_fit_finds_the_resistance_that_made_the_voltage(tmp_path):
