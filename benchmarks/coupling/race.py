@@ -41,6 +41,7 @@ class Way(NamedTuple):
 
 WAYS = {
     "cosim": Way("cosim", "adaptive", least_fineness=100),
+    "cosim, with a `step`": Way("cosim", "fixed", least_fineness=2),
     "ecos": Way("ecos", "fixed"),
     "PyFMI, fixed step": Way("pyfmi", "fixed"),
     "PyFMI, error control": Way("pyfmi", "adaptive", rollback=True),
@@ -52,6 +53,7 @@ UNTUNED = {
     "cosim, as it comes": Way("cosim", "as it comes"),
 }
 """At the default tolerance."""
+BEST = "cosim at its best setting"
 
 
 def coupling(arena: Arena, _folder: Path) -> Iterator[Row]:
@@ -59,7 +61,7 @@ def coupling(arena: Arena, _folder: Path) -> Iterator[Row]:
     yield from costs(2 * arena.repeats)
     pythons, leads = (
         {"cosim": OURS} | arena.peers(),
-        {x: list[float]() for x in [*UNTUNED, "cosim"]},
+        {x: list[float]() for x in [*UNTUNED, BEST]},
     )
     for name in SYSTEMS:
         trials = _settings(name, pythons)
@@ -70,9 +72,11 @@ def coupling(arena: Arena, _folder: Path) -> Iterator[Row]:
             if not one.suffices:
                 yield Row("", f"{title}, {one}", f"over {one.seconds * 1e3:.0f} ms")
         theirs = [seconds for title, seconds in times.items() if not title.startswith("cosim")]
-        for title, found in leads.items():
-            if theirs and trials[title].suffices:
-                found.append(min(theirs) / times[f"{title}, {trials[title]}"])
+        ours = {x: times[f"{x}, {trials[x]}"] for x in UNTUNED if trials[x].suffices}
+        ours[BEST] = min((y for x, y in times.items() if x.startswith("cosim")), default=math.inf)
+        for title, seconds in ours.items() if theirs else ():
+            leads[title].append(lead := min(theirs) / seconds)
+            yield Row("", f"the best peer, over {title}", "", lead)
     for title, found in leads.items():
         if len(found) == len(SYSTEMS):
             mean = statistics.geometric_mean(found)

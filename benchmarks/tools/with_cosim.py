@@ -93,17 +93,17 @@ def exchange(name: str, fmu: str, tolerance: str) -> Timed:
     return watch.stop(np.ravel([run.trace[x] for x in given.outputs], "F"))
 
 
-def system(name: str, algorithm: str, fmus: str, tolerance: str) -> Timed:
-    """Coupled FMUs, to a tolerance. Unless it is as it comes, its steps may be as long as rows."""
+def system(name: str, algorithm: str, fmus: str, setting: str) -> Timed:
+    """Coupled FMUs. The setting is a tolerance; or `fixed`, the fewest steps in a row."""
     given, watch = SYSTEMS[name], Stopwatch()
     scenario = {
         "plant": given.files(fmus),
         "duration": given.duration,
         "sample_period": given.duration / ROWS,
-        "coupling": {"tolerance": float(tolerance)},
+        "coupling": {"tolerance": 0.01 if algorithm == "fixed" else float(setting)},
     }
     if algorithm != "as it comes":
-        scenario["step"] = scenario["sample_period"]
+        scenario["step"] = given.duration / ROWS / (int(setting) if algorithm == "fixed" else 1)
     (run,) = cosim.run(scenario).runs
     columns = [run.trace[x][1:] for x in given.signals] if run.trace and not run.error else []
     return watch.stop(np.ravel(columns, "F"))

@@ -105,7 +105,7 @@ class Signal:
     def offer(self, size: float) -> float:
         """Give its readers the mean over the next step. Give what its bounds have cut off that."""
         mean, cut = self.value + size * (0.5 * self.slope + size * self.bend / 3.0), 0.0
-        if not self.floor <= mean <= self.ceiling:
+        if mean < self.floor or mean > self.ceiling:
             cut = abs(mean - (mean := self._bounded(mean))) / self.scale
         for wire in self.wires:
             wire.inputs[wire.position] = mean * wire.scale + wire.offset
@@ -144,7 +144,7 @@ class Signal:
         self.miss = miss = (twist if twist > 0.0 else -twist) * size * span
         distance = change if change > 0.0 else -change
         self.travel += distance
-        if self.low <= value <= self.high:
+        if value >= self.low and value <= self.high:  # a chain is slower
             scale = self.scale
         else:
             self.widen(value)
@@ -163,19 +163,17 @@ class Signal:
             self.slope, self.bend = gentler if rate * before > 0.0 else 0.0, 0.0
             if 2.0 * miss > distance > self.jitter and notable < math.inf:
                 self.jitter = distance
-        if self.jump and JUMP * rate / self.leap > 1.0:
-            self._take_onset()
-        self.rate, self.curve = rate, curve
-        if self.doubts < DOUBTS:
-            self.doubts = 0
-        self.size, self.jump = size, 0.0
+        if self.jump:
+            self._follow_jump(rate)
+        self.rate, self.curve, self.size = rate, curve, size
         self.missed += miss * distance
         self.lasting += miss * size
         self.cubes += (cube := distance * distance * distance)
         if scale < self.blur:
             scale = self.blur
-        haste = self.haste * cube / (scale * scale)
-        return (haste if haste > miss and self.travel < FEW * scale else miss) / scale
+        if (haste := self.haste * cube / (scale * scale)) > miss and self.travel < FEW * scale:
+            return haste / scale
+        return miss / scale
 
     def stride(self, travel: float) -> float:
         """Its usual change in a step, as a share of its range, over so long a way."""
@@ -193,11 +191,15 @@ class Signal:
         """Whether it would take this sample for a jump."""
         return value != self.sample and self._is_jump(abs(value - self.sample), size, notable)
 
-    def _take_onset(self) -> None:
-        """It goes on much as in the step of its jump, which was therefore a kink and a miss."""
-        self.missed += self.jump**2 / 2
-        self.cubes += abs(self.jump) ** 3
-        self.swing = math.nan
+    def _follow_jump(self, rate: float) -> None:
+        """If it goes on much as in the step of its jump, that was a kink and a miss."""
+        if JUMP * rate / self.leap > 1.0:
+            self.missed += self.jump**2 / 2
+            self.cubes += abs(self.jump) ** 3
+            self.swing = math.nan
+        self.jump = 0.0
+        if self.doubts < DOUBTS:
+            self.doubts = 0
 
     def _is_jump(self, distance: float, size: float, notable: float) -> bool:
         if not distance < math.inf:
