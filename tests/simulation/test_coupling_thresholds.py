@@ -35,7 +35,7 @@ def fan_from(start, time):
 
 
 # At 69.1 s, steps of 1 s and of a third of that both switch at 69 s.
-@pytest.mark.parametrize("start", [2.02, 69.1, 69.31, 230.6])
+@pytest.mark.parametrize("start", [0.05, 69.1, 69.31, 230.6])
 def test_a_fan_starts_when_another_plant_passes_its_level(start):
     level = float(-np.expm1(-start / 100))
     found = run(plant={"a": RISE, "b": FAN}, inputs={"level": level}, duration=300)

@@ -56,10 +56,12 @@ class Kinks:
         self._owners, self._sharp = (np.array([x[n] for x in outputs]) for n in (1, 2))
         self._slots = [layout.slots[name] for name in self._names]
         self._row, self._width = row.cast("B"), len(row)
-        self._times, self._rows = array("d", [0.0]), array("d", row)
+        self._times = array("d", [n * self._step for n in range(-_PAST, 1)])  # at rest before
+        self._rows = array("d", row) * len(self._times)
         self._most = BLOCK // len(row) + 8 * (_PAST + AFTER)
         self._low = self._high = np.array(row)[self._slots]
         self._reversals, self._count = np.zeros(len(outputs)), 0
+        self._commanded: set[Member] = set()
         self._found: list[tuple[int, Kink]] = []
 
     def keep(self, now: float) -> None:
@@ -82,11 +84,11 @@ class Kinks:
             and reversals[column] <= NOISY * count
         ]
 
-    @staticmethod
-    def _weighed(kink: Kink, scale: float, member: Member) -> Kink:
-        """As with a sag, a smooth plant is taken to be no further off than its held inputs."""
+    def _weighed(self, kink: Kink, scale: float, member: Member) -> Kink:
+        """Commands give a smooth plant many quick turns. As with sags, it is then taken to be no
+        further off than its held inputs."""
         effect, late = kink.effect / scale, kink.late
-        if member.is_smooth and not kink.is_sharp:
+        if member.is_smooth and member in self._commanded and not kink.is_sharp:
             ways = ((kink.levels[x.name], x.scale) for x in member.inputs.signals)
             stride = max(abs(last - first) / 2 / whole for (first, last), whole in ways)
             late = min(late, stride / 2 / abs(effect))
@@ -104,6 +106,9 @@ class Kinks:
         sizes, values = times[1:] - times[:-1], table[self._slots]
         self._low = np.minimum(self._low, values.min(axis=1))
         self._high = np.maximum(self._high, values.max(axis=1))
+        for member in (one for one in self._members if one.is_smooth):
+            if np.ptp(table[[wire.slot for wire in member.inputs.given]], axis=1).any():
+                self._commanded.add(member)
         rates, turns, bends = _differences(values, sizes)
         new, old = np.s_[:, _PAST:last], np.s_[:, _PAST - 1 : last - 1]
         counts = self._reversals + (rates[new] * rates[old] < 0).sum(1), self._count + last - _PAST
