@@ -6,4 +6,4 @@ inputs:
   ambient_humidity: 70 %
 
 expect:
-  "*": {time_to_comfort: {max: 15 min}}
+  "*": {time_to_comfort: {max: 10.5 min}}

@@ -6,4 +6,4 @@ inputs:
   ambient_humidity: 70 %
 
 expect:
-  "*": {time_to_comfort: {max: 9 min}}
+  "*": {time_to_comfort: {max: 7 min}}

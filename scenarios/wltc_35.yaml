@@ -7,4 +7,4 @@ inputs:
   solar_irradiance: 850 W/m2
 
 expect:
-  "*": {time_to_comfort: {max: 6 min}}
+  "*": {time_to_comfort: {max: 5.5 min}}

@@ -21,6 +21,8 @@ INNER = {
 STEPS_PER_FOLD = 65.0  # that multiply EEV2's area by e
 RECOVERY_STEPS = 92.0  # at which EEV2 passes as much as the chiller's open valve
 MOST_RECOVERY, RECOVERY_RATE = 0.6, 0.04  # shares of the refrigerant, and that in one period
+LOW_SUCTION = 1.25  # MPa
+STARVED_STEPS, STARVED_SPEED = 40.0, 2000.0  # steps and rpm in one period, for each MPa below it
 BOOSTER_RATING, BOOSTER_GAIN, BOOSTER_RESET = 5500.0, 200.0, 40.0  # W, W/K, s
 
 
@@ -42,6 +44,7 @@ class HeatPump:
     def __init__(self, inner: Controller, context: Context) -> None:
         self.inner = inner
         self._narrowest = context.limits["eev2_opening"].min
+        self._widest = context.limits["eev2_opening"].max
         self._slowest = context.limits["compressor_speed"].min
         self._recovery = 0.0
         inner.start(replace(context, limits={name: context.limits[name] for name in ACTUATORS}))
@@ -59,6 +62,10 @@ class HeatPump:
             "eev2_opening": sensed.eev2_opening - STEPS_PER_FOLD * math.log(1 - self._recovery),
         }
         speed, eev1, both = self.inner.step(time, *(known[name] for name in self.inner.reads))
+        # None of them watches the suction, which falls if the load jumps while EEV2 is narrow.
+        starved = max(LOW_SUCTION - sensed.suction_pressure, 0.0)
+        speed = max(speed - STARVED_SPEED * starved, self._slowest)
+        both = min(both + STARVED_STEPS * starved, self._widest)
         share = self._recovered_share(sensed, both, coolant)
         chiller = share * math.exp((both - RECOVERY_STEPS) / STEPS_PER_FOLD)
         eev2 = max(both + STEPS_PER_FOLD * math.log(1 - share), self._narrowest)

@@ -22,6 +22,7 @@ class Sensed(NamedTuple):
     outdoor_coil_temperature: Annotated[float, "degC"]
     discharge_pressure: Annotated[float, "MPa"]
     intermediate_pressure: Annotated[float, "MPa"]
+    suction_pressure: Annotated[float, "MPa"]
     discharge_temperature: Annotated[float, "degC"]
     compressor_speed: Annotated[float, "rpm"]
     eev1_opening: Annotated[float, "steps"]

@@ -51,9 +51,9 @@ class Climate(Controller):
         weights: Path | None = None,
         gain: float = 5.0,
         reset_time: Annotated[float, "s"] = 400.0,
-        hottest_supply: Annotated[float, "degC"] = 60.0,
+        hottest_supply: Annotated[float, "degC"] = 57.0,
         least_airflow: Annotated[float, "m3/h"] = 165.0,
-        booster_slack: Annotated[float, "delta_K"] = 20.0,
+        booster_slack: Annotated[float, "delta_K"] = 25.0,
         fog_margin: Annotated[float, "delta_K"] = 1.5,
         recirculation: float = 0.9,
         frost_gap: Annotated[float, "delta_K"] = 10.0,
@@ -61,7 +61,7 @@ class Climate(Controller):
         battery_warming: bool = True,
         pi_gain: Annotated[float, "rpm/K"] = 150.0,
         pi_reset_time: Annotated[float, "s"] = 25.0,
-        pi_pressure: Annotated[float, "MPa"] = 8.25,
+        pi_pressure: Annotated[float, "MPa"] = 9.0,
     ) -> None:
         if heating not in (*INNER, BOOSTER_ALONE):
             raise ValueError(

@@ -109,6 +109,21 @@ def test_a_jump_of_the_setpoint_on_a_sultry_day_neither_fogs_nor_reverses_the_ci
     )
 
 
+def test_a_door_that_opens_at_a_light_load_does_not_starve_the_compressor():
+    inputs = {
+        "ambient_temperature": -20,
+        "ambient_humidity": 94,
+        "solar_irradiance": 530,
+        "vehicle_speed": 67,
+        "occupants": 2,
+        "added_moisture": 150,
+        "cabin_setpoint": {0: 22, 720: 17},
+        "door_opening": {0: 0, 900: 1, 1020: 0},
+    }
+    eager = {"gain": 7, "booster_slack": 30, "hottest_supply": 56}
+    assert drive(inputs, 18, eager).frame.suction_pressure.min() > 0.9
+
+
 def test_frost_grows_until_a_defrost_clears_the_coil():
     cheaper = {"coupling": "held", "step": 5, "sample_period": 5}
     result = cosim.run("frost_2", overrides=cheaper, in_process=True)
