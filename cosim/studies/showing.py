@@ -1,6 +1,5 @@
 """What the summaries, tables and pages of `tune` and `falsify` share."""
 
-import io
 import shutil
 import textwrap
 from collections.abc import Mapping, Sequence
@@ -50,11 +49,12 @@ class Account:
     def as_text(self) -> str:
         """For a terminal."""
         width = shutil.get_terminal_size((120, 24)).columns
-        out = Console(file=(text := io.StringIO()), width=width, markup=False, highlight=False)
-        for grid in (one for one in self.tables.values() if one.rows):
-            terminal.show_grid(out, grid)
-            out.print()
-        tables = [line.rstrip() for line in text.getvalue().splitlines()]
+        out = Console(width=width, markup=False, color_system=None, force_jupyter=False)
+        with out.capture() as text:  # which draws only lines that stdout's encoding has
+            for grid in (one for one in self.tables.values() if one.rows):
+                terminal.show_grid(out, grid)
+                out.print()
+        tables = [line.rstrip() for line in text.get().splitlines()]
         return "\n".join([self.title, "", *tables, self.headline, *self.sentences])
 
     def as_html(

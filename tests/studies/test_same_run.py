@@ -1,5 +1,8 @@
 """What a study shows, and what it writes to best.yaml, is what it has run."""
 
+import io
+import sys
+
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
@@ -185,3 +188,9 @@ def test_after_has_the_first_colour_as_on_the_page_of_a_calibration(room):
         ("after", color(0)),
         ("before", color(1)),
     }
+
+
+def test_its_tables_use_only_what_the_console_can_show(room, monkeypatch):
+    found = cosim.tune(room, vary={GAIN: "0.5..2"}, minimise="y", **QUICK)
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert b"-----" in found.summary().encode("cp1252")
