@@ -23,6 +23,7 @@ RECOVERY_STEPS = 92.0  # at which EEV2 passes as much as the chiller's open valv
 MOST_RECOVERY, RECOVERY_RATE = 0.6, 0.04  # shares of the refrigerant, and that in one period
 LOW_SUCTION = 1.25  # MPa
 STARVED_STEPS, STARVED_SPEED = 40.0, 2000.0  # steps and rpm in one period, for each MPa below it
+FLAT_OUT, PROMISE_TIME = 0.95, 300.0  # of the top speed; s in which the promise fades or returns
 BOOSTER_RATING, BOOSTER_GAIN, BOOSTER_RESET = 5500.0, 200.0, 40.0  # W, W/K, s
 
 
@@ -46,13 +47,18 @@ class HeatPump:
         self._narrowest = context.limits["eev2_opening"].min
         self._widest = context.limits["eev2_opening"].max
         self._slowest = context.limits["compressor_speed"].min
+        self._flat_out = FLAT_OUT * context.limits["compressor_speed"].max
         self._recovery = 0.0
+        self.promise = 1.0
+        """Of more heat to come, from 0 to 1. It fades while the compressor runs flat out."""
         inner.start(replace(context, limits={name: context.limits[name] for name in ACTUATORS}))
 
     def step(
         self, time: float, sensed: Sensed, air: Air, face_velocity: float, coolant: Coolant
     ) -> Circuit:
         """The next commands."""
+        way = -1 if sensed.compressor_speed > self._flat_out else 1
+        self.promise = clamp(self.promise + way * PERIOD / PROMISE_TIME)
         known = sensed._asdict() | {
             "supply_setpoint": air.supply_setpoint,
             "delivered_airflow": air.airflow,

@@ -30,7 +30,8 @@ class Climate(Controller):
         reset_time: In which the integral repeats that.
         hottest_supply: The highest setpoint of the supply air.
         least_airflow: Of the blower at its quietest.
-        booster_slack: How far the heat pump may fall short before the booster helps.
+        booster_slack: How far the heat pump may fall short before the booster helps, while its
+            compressor has speed to spare.
         fog_margin: The windshield's margin above the dew point at which all air is fresh.
         recirculation: The largest share of air from the cabin.
         frost_gap: How far below the ambient the outdoor coil runs before it is defrosted.
@@ -124,8 +125,8 @@ class Climate(Controller):
 
     def _slack(self, mode: Mode, sensed: Sensed, circuit: Circuit) -> float:
         """How far the supply air may fall short before the booster heats."""
-        if mode is Mode.HEATING:
-            return self.booster_slack
+        if self.heat_pump:
+            return self.booster_slack * self.heat_pump.promise
         if mode.cools:
             return REHEAT_SLACK if circuit.reheat > 0.9 else math.inf
         if not self.modes.needs_heat:

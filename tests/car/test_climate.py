@@ -61,6 +61,12 @@ def test_the_booster_alone_gives_comfort_and_costs_range():
     assert resistive["range"] < 0.92 * pumped["range"]
 
 
+def test_the_booster_makes_up_for_a_heat_pump_at_its_top_speed():
+    run = drive({"ambient_temperature": -20}, 30, {"recirculation": 0})
+    assert run.frame.compressor_speed[420] > 6500 and run.frame.booster[420] > 0.5
+    assert run.metrics["time_to_comfort"] < 900
+
+
 def test_fresh_air_replaces_recirculation_when_the_windshield_nears_fog():
     frame = drive({"ambient_temperature": 0, "added_moisture": {0: 0, 900: 500}}).frame
     assert frame.recirculation[895] > 0.7 and frame.recirculation.iloc[-1] < 0.55
