@@ -81,13 +81,35 @@ def test_a_staircase_is_exact_and_needs_no_note(period):
     assert not found.notes
 
 
-def test_a_relay_in_a_loop():
-    ports = [Port("room", "input"), Port("on", "output", 1), Port("indicator", "local")]
-    equations = """
-        static int rates(Model *m) { V(indicator) = V(room) - 19.5 - V(on); return OK; }
-        static void event(Model *m) { V(on) = V(indicator) <= 0; }
-        static const Equations equations = {.evaluate = rates, .event = event};"""
+@pytest.mark.parametrize("kind", ["model_exchange", "co_simulation"])
+def test_a_clock_samples_the_input_of_its_tick(kind):
+    clocked = {"use": specimen("clocked", 3, kind, capabilities=EARLY_RETURN), "hold_inputs": True}
+    plants = {"clocked": clocked, "sum": {"use": SUM, "rename": {"u": "sample"}}}
+    found = run(plant=plants, signals={"u": "sin(time)"}, duration=4, sample_period=2)
+    area = 0.4 * np.cumsum(np.sin(0.4 * np.arange(10)))
+    assert found.trace["y"][1:] == pytest.approx(area[[4, 9]], abs=1e-6)
+
+
+def relay_and_room(hysteresis, start):
+    ports = [Port("room", "input"), Port("on", "output", 1, needs=("room",))]
+    equations = f"""
+        static int rates(Model *m) {{
+            V(indicator) = V(room) - 20 - {hysteresis} * (V(on) - 0.5);
+            return OK;
+        }}
+        static void event(Model *m) {{ V(on) = V(indicator) <= 0; }}
+        static const Equations equations = {{.evaluate = rates, .event = event}};"""
+    ports.append(Port("indicator", "local"))
     relay = specimen("thermostat", kind="model_exchange", ports=ports, equations=equations)
-    room = model("on", step="room += (10 + 20 * on - room) * -expm1(-size / 20)", room=19.5)
-    found = run(plant={"room": room, "relay": relay}, duration=21)
+    room = model("on", step="room += (10 + 20 * on - room) * -expm1(-size / 20)", room=start)
+    return {"room": room, "relay": relay}
+
+
+def test_a_relay_in_a_loop():
+    found = run(plant=relay_and_room(1, 19.5), duration=21)
     assert error_of_run(found, {"room": thermostat_truth(found.trace.time)}) < 1e-3
+
+
+def test_a_relay_without_hysteresis_holds_its_level():
+    found = run(plant=relay_and_room(0, 18), duration=10, coupling={"tolerance": 0.01})
+    assert found.trace["room"][4:] == pytest.approx(20, abs=0.02)

@@ -73,7 +73,7 @@ class Coupler:
         finest = job.coupling * self._step
         thresholds = Thresholds(guide.kinks, blocks.signals, finest) if guide.kinks else None
         self._pace = Pace(job.coupling, self._step, grains, guide, self._switches, thresholds)
-        self._layout, self._kinks = layout, Kinks([], layout, blocks.values)
+        self._layout, self._kinks = layout, Kinks([], layout, blocks)
         self._estimate = Estimate(blocks, layout)
         self._probes = Probes(blocks, self._pace, self._estimate)
         self._course = Course(network, layout, memory.row)
@@ -241,6 +241,8 @@ class Coupler:
         events, has_events = blocks.events, self._has_events
         while now < stop:
             end = stop
+            if has_events and events.tick(now, min(self._size, stop - now)):
+                self._pass_edge(has_jumped=True)
             if ramps.knot < stop:
                 self._bend_ramps()
                 end = ramps.knot if ramps.knot < stop - ramps.near else stop
@@ -355,7 +357,7 @@ class Coupler:
         sloped, blocks = [one.member for one in self._slopes], self._blocks
         if not self._pace.grain:
             held = [one for one in blocks.members if one.inputs.signals and one not in sloped]
-            self._kinks = Kinks(held, self._layout, blocks.values)
+            self._kinks = Kinks(held, self._layout, blocks)
 
     def _be_surprised(self, size: float) -> None:
         self._surprised = self._count

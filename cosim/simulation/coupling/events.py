@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 
 from cosim.fmi.model import EventLog
 from cosim.simulation.coupling.findings import Kink
-from cosim.simulation.coupling.members import NUDGE, Member
+from cosim.simulation.coupling.members import NUDGE, Member, load
 from cosim.simulation.coupling.signals import Signal
 
 NEAR = 1e-11
@@ -40,6 +40,10 @@ class Source:
         log, width = self.log, len(self.signals) + 1
         return len(log) > width and log[-width] == log[-2 * width]
 
+    def is_due(self, time: float) -> bool:
+        """Whether it has a time event by then."""
+        return self.instance.next_event <= time * (1.0 + NEAR)
+
     def entries(self) -> list[Sequence[float]]:
         """Each is a time and the signals' values. An event has two."""
         width = len(self.signals) + 1
@@ -47,7 +51,7 @@ class Source:
 
 
 class Events:
-    """In each step: `begin`, `lead`, then the other plants, `withhold`, samples, and `release`."""
+    """In each step: `tick`, `begin`, `lead`, the other plants, `withhold`, samples, `release`."""
 
     def __init__(
         self,
@@ -74,6 +78,15 @@ class Events:
     def __bool__(self) -> bool:
         return bool(self._sources)
 
+    def tick(self, now: float, size: float) -> bool:
+        """Give the present inputs to each clock that has waited for them. Tell if one has."""
+        waiting = [one.member for one in self._sources if one.is_due(now)]
+        for member in waiting:
+            load(member.inputs.wires, member.inputs.row)
+            member.has_news = True
+            member.step(member.clock + _least(now, now + size))
+        return bool(waiting)
+
     def begin(self, now: float, stop: float) -> float:
         """The next time event, if that is before `stop`."""
         expected = self._expected
@@ -89,7 +102,7 @@ class Events:
 
     def samplers(self, end: float) -> list[int]:
         """The blocks that may sample a held input at the end of the step."""
-        due = (x.member for x in self._sources if x.instance.next_event <= end * (1.0 + NEAR))
+        due = (x.member for x in self._sources if x.is_due(end))
         return [member.block for member in due if member.has_solver and member.inputs.signals]
 
     def lead(self, now: float, end: float) -> float | None:
@@ -121,7 +134,8 @@ class Events:
             if first < len(times):
                 self._has_come = True
                 for signal, value in zip(source.signals, entries[first][1:], strict=True):
-                    if value != values[signal.slot]:
+                    may_tick = source.is_due(end) and not signal.is_continuous
+                    if value != values[signal.slot] or may_tick:
                         source.withheld[signal] = values[signal.slot] = value
             if first:
                 self._look_for_pulses(source, entries[:first], end - now)
@@ -148,8 +162,10 @@ class Events:
             return None
         self._has_come, jumped = False, [one for one in self._sources if one.withheld]
         for source in jumped:
-            source.withheld.clear()
+            before, source.withheld = source.withheld, {}
             source.member.fetch()
+            for signal, value in before.items():
+                signal.swing = abs(source.member.inputs.row[signal.slot] - value) or signal.swing
         return bool(jumped)
 
     def pulses(self) -> list[Kink]:

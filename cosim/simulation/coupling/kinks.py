@@ -11,9 +11,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from cosim.simulation.coupling.blocks import Blocks
 from cosim.simulation.coupling.findings import Kink
 from cosim.simulation.coupling.members import Member
-from cosim.simulation.coupling.signals import BLUR, LEAST_RANGE
+from cosim.simulation.coupling.signals import BLUR, JUMP, LEAST_RANGE
 from cosim.simulation.layout import Layout
 from cosim.trace import Array
 
@@ -41,9 +42,9 @@ _PAST = BEFORE + ECHO + 1
 class Kinks:
     """Keeps the row after each step, until a block of them is due to be searched."""
 
-    def __init__(self, members: Sequence[Member], layout: Layout, row: "memoryview[float]") -> None:
+    def __init__(self, members: Sequence[Member], layout: Layout, blocks: Blocks) -> None:
         """The `members` are those that get a staircase."""
-        job = layout.job
+        job, row, self._blocks = layout.job, blocks.values, blocks
         self._step, self._slight = float(job.step), SLIGHT * (job.coupling or 0.0)
         self._members = members
         outputs = [
@@ -54,6 +55,7 @@ class Kinks:
         ]
         self._names = [name for name, _, _ in outputs]
         self._owners, self._sharp = (np.array([x[n] for x in outputs]) for n in (1, 2))
+        self._is_read = np.array([name in blocks.signals for name in self._names])
         self._slots = [layout.slots[name] for name in self._names]
         self._row, self._width = row.cast("B"), len(row)
         self._times = array("d", [n * self._step for n in range(-_PAST, 1)])  # at rest before
@@ -74,7 +76,7 @@ class Kinks:
             del self._times[: -_PAST - AFTER - 1], self._rows[: (-_PAST - AFTER - 1) * self._width]
 
     def result(self) -> list[Kink]:
-        """So far, with their effects as shares of their outputs' ranges."""
+        """So far, with their effects as shares of ranges. A plant that samples is never late."""
         found, reversals, count = self._search(0)
         scales = self._scales().tolist()
         return [
@@ -82,6 +84,7 @@ class Kinks:
             for column, kink in self._found + found
             if abs(kink.effect) > self._slight * scales[column]
             and reversals[column] <= NOISY * count
+            and self._members[self._owners[column]].block not in self._blocks.samplers
         ]
 
     def _weighed(self, kink: Kink, scale: float, member: Member) -> Kink:
@@ -126,6 +129,8 @@ class Kinks:
         signs, changes = np.sign(changes[:, 0]), np.abs(changes)
         # A held input changes as a step begins. What sets in later is due to the plant's states.
         is_sharp &= (self._sharp[columns] == SHARP) | (changes[:, 0] > AT_ONCE * changes[:, 1])
+        is_jump = changes[:, 0] > JUMP * changes[:, 1]
+        are_kinks &= ~(is_jump & self._is_read[columns])  # `switches` has those
         lasting = np.minimum(changes[:, 1:], changes[:, :-1]).max(axis=1) * self._step
         sharp = np.maximum(changes[:, 0] * sizes[steps], lasting)
         effects = np.where(is_sharp, sharp, changes[:, :3].min(axis=1) * self._step)
