@@ -7,6 +7,7 @@ All outputs are too many to look at in each step, so the steps are searched in b
 
 from array import array
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,8 +25,8 @@ BEFORE, AFTER = 4, 8
 """The steps with which a turn is compared, and those in which it may unfold."""
 ABRUPT, SHARP = 1.5, 8
 """A bend is that, if it is so many times each of those before it."""
-SHARP_WITHOUT_EVENTS = 1e4
-"""The same where equations are meant to be smooth, so that a quick turn is seldom a threshold."""
+SHARP_IF_SMOOTH = 1e4
+"""The same in a plant without events, whose quick turns are seldom thresholds."""
 AT_ONCE = 0.9
 """There it also has to make this share of its turn in the first step."""
 OF_SHARP, OF_ABRUPT = 1 / 2, 1 / 12
@@ -38,6 +39,18 @@ NOISY = 0.2
 """An output that turns back in more than this share of the steps is noise."""
 _PAST = BEFORE + ECHO + 1
 
+Places = NDArray[np.intp]
+
+
+class _Block(NamedTuple):
+    """Some steps: the table has a line for each slot, and the last two one for each output."""
+
+    times: Array
+    sizes: Array
+    table: Array
+    rates: Array
+    bends: Array
+
 
 class Kinks:
     """Keeps the row after each step, until a block of them is due to be searched."""
@@ -48,13 +61,12 @@ class Kinks:
         self._step, self._slight = float(job.step), SLIGHT * (job.coupling or 0.0)
         self._members = members
         outputs = [
-            (link.signal, n, SHARP_WITHOUT_EVENTS if member.is_smooth else SHARP)
+            (link.signal, n)
             for n, member in enumerate(members)
             for variable, link in member.model.plant.outputs
             if variable.type.startswith("Float")
         ]
-        self._names = [name for name, _, _ in outputs]
-        self._owners, self._sharp = (np.array([x[n] for x in outputs]) for n in (1, 2))
+        self._names, self._owners = [x for x, _ in outputs], np.array([n for _, n in outputs])
         self._is_read = np.array([name in blocks.signals for name in self._names])
         self._slots = [layout.slots[name] for name in self._names]
         self._row, self._width = row.cast("B"), len(row)
@@ -63,7 +75,8 @@ class Kinks:
         self._most = BLOCK // len(row) + 8 * (_PAST + AFTER)
         self._low = self._high = np.array(row)[self._slots]
         self._reversals, self._count = np.zeros(len(outputs)), 0
-        self._commanded: set[Member] = set()
+        self._is_lively = np.zeros(len(members), bool)
+        """Whether a plant has no events but gets commands, which give it many quick turns."""
         self._found: list[tuple[int, Kink]] = []
 
     def keep(self, now: float) -> None:
@@ -80,19 +93,18 @@ class Kinks:
         found, reversals, count = self._search(0)
         scales = self._scales().tolist()
         return [
-            self._weighed(kink, scales[column], self._members[self._owners[column]])
+            self._weighed(kink, scales[column], self._owners[column])
             for column, kink in self._found + found
             if abs(kink.effect) > self._slight * scales[column]
             and reversals[column] <= NOISY * count
             and self._members[self._owners[column]].block not in self._blocks.samplers
         ]
 
-    def _weighed(self, kink: Kink, scale: float, member: Member) -> Kink:
-        """Commands give a smooth plant many quick turns. As with sags, it is then taken to be no
-        further off than its held inputs."""
+    def _weighed(self, kink: Kink, scale: float, owner: int) -> Kink:
+        """As with sags, a lively plant is taken to be no further off than its held inputs."""
         effect, late = kink.effect / scale, kink.late
-        if member.is_smooth and member in self._commanded and not kink.is_sharp:
-            ways = ((kink.levels[x.name], x.scale) for x in member.inputs.signals)
+        if self._is_lively[owner] and not kink.is_sharp:
+            ways = ((kink.levels[x.name], x.scale) for x in self._members[owner].inputs.signals)
             stride = max(abs(last - first) / 2 / whole for (first, last), whole in ways)
             late = min(late, stride / 2 / abs(effect))
         return kink._replace(effect=effect, late=late)
@@ -109,26 +121,33 @@ class Kinks:
         sizes, values = times[1:] - times[:-1], table[self._slots]
         self._low = np.minimum(self._low, values.min(axis=1))
         self._high = np.maximum(self._high, values.max(axis=1))
-        for member in (one for one in self._members if one.is_smooth):
-            if np.ptp(table[[wire.slot for wire in member.inputs.given]], axis=1).any():
-                self._commanded.add(member)
+        for n, member in enumerate(self._members):
+            given = [wire.slot for wire in member.inputs.given]
+            self._is_lively[n] |= member.is_smooth and np.ptp(table[given], axis=1).any()
         rates, turns, bends = _differences(values, sizes)
         new, old = np.s_[:, _PAST:last], np.s_[:, _PAST - 1 : last - 1]
         counts = self._reversals + (rates[new] * rates[old] < 0).sum(1), self._count + last - _PAST
         least = self._slight * self._scales()
         is_felt = turns[new] > least[:, None] / (AFTER * self._step)
         columns, steps = np.nonzero(is_felt & (bends[new] > ABRUPT * bends[old]))
-        steps += _PAST
-        earlier = bends[columns[:, None], steps[:, None] - np.arange(1, BEFORE + 1)].max(axis=1)
-        is_sharp = bends[columns, steps] > self._sharp[columns] * earlier
-        are_kinks = bends[columns, steps] > ABRUPT * earlier
-        if not are_kinks.any():
+        if not len(steps):
             return [], *counts
+        return self._kinks(
+            columns, steps + _PAST, _Block(times, sizes, table, rates, bends)
+        ), *counts
+
+    def _kinks(self, columns: Places, steps: Places, block: _Block) -> list[tuple[int, Kink]]:
+        """Those of some turns that are abrupt, that matter, and that no input explains."""
+        (times, sizes, table, rates, bends), least = block, self._slight * self._scales()
+        earlier = bends[columns[:, None], steps[:, None] - np.arange(1, BEFORE + 1)].max(axis=1)
+        is_smooth = np.array([member.is_smooth for member in self._members])[self._owners[columns]]
+        is_sharp = bends[columns, steps] > np.where(is_smooth, SHARP_IF_SMOOTH, SHARP) * earlier
+        are_kinks = bends[columns, steps] > ABRUPT * earlier
         later = np.minimum(steps[:, None] + np.arange(AFTER + 1), len(sizes) - 1)
         changes = rates[columns[:, None], later] - rates[columns, steps - 1][:, None]
         signs, changes = np.sign(changes[:, 0]), np.abs(changes)
         # A held input changes as a step begins. What sets in later is due to the plant's states.
-        is_sharp &= (self._sharp[columns] == SHARP) | (changes[:, 0] > AT_ONCE * changes[:, 1])
+        is_sharp &= ~is_smooth | (changes[:, 0] > AT_ONCE * changes[:, 1])
         is_jump = changes[:, 0] > JUMP * changes[:, 1]
         are_kinks &= ~(is_jump & self._is_read[columns])  # `switches` has those
         lasting = np.minimum(changes[:, 1:], changes[:, :-1]).max(axis=1) * self._step
@@ -149,7 +168,7 @@ class Kinks:
             effect, late = float(signs[n] * effects[n]), float(lates[n])
             kink = Kink(self._names[column], effect, late, bool(is_sharp[n]), start, end, levels)
             found.append((column, kink))
-        return found, *counts
+        return found
 
 
 def _differences(values: Array, sizes: Array) -> tuple[Array, Array, Array]:

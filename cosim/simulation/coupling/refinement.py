@@ -210,12 +210,14 @@ class Refinement:
     ) -> Verdict | None:
         """A verdict or a failure, if repeats are in vain or too many steps are `needed`."""
         gaps = [gap for _, gap in self._gaps]
-        earlier = gaps[-3 if findings.bracket else -2 : -1]  # jumps make a gap small by chance
+        is_chancy = findings.bracket or findings.guide.kinks  # then a gap can be small by luck
+        earlier = gaps[-3 if is_chancy else -2 : -1]
         is_stuck = bool(earlier) and gaps[-1] > max(max(earlier) * 0.9, self._tolerance)
         is_stuck &= len(gaps) > 2 or comparison.coarse_gap <= self._tolerance
         is_last = needed > MOST_STEPS or len(gaps) == 12
         # If a run is fine by itself, repeats would only chase its solvers and its close calls.
-        is_fine = from_within(findings, self._tolerance) is not None
+        measured = findings._replace(kinks=())  # the gaps have shown what curves cost
+        is_fine = from_within(measured, self._tolerance) is not None
         noise = min(OF_SOLVER * findings.inside.solving, MOST_NOISE) * is_fine
         if comparison.coarse_gap < noise:
             return _verdict(self._job, errors, "try a tighter `tolerance` for the plants' solvers")
