@@ -14,7 +14,7 @@ WARMEST_HEATING = 20.0  # °C outside; above it, even the slowest compressor mak
 COLDEST_DRYING = 6.0  # °C outside; colder air would ice the indoor coil, and is dry enough
 DAMP, DRIED = 1.0, 3.0  # K of margin against fog, in fresh air
 DAMP_MEMORY = 1800.0  # s after which fresh air is tried again
-BATTERY_HOT, BATTERY_COOLED = 35.0, 32.0  # °C
+BATTERY_HOT, BATTERY_COOLED = 36.0, 33.0  # °C
 FROST_FREE_TIME, FROSTED_TIME, LONGEST_DEFROST = 900.0, 60.0, 300.0  # s
 THAWED = 10.0  # °C at the outdoor coil
 
