@@ -306,6 +306,8 @@ class Scheduler:
         system, memory, between = self.system, self.memory, self.instants.between
         known = (self.latest, *self._reached)
         latest = tick_at(memory.row[CLOCK], system, known)
+        ahead = [n for n, tick in enumerate(self._reached) if tick == stop.tick]  # as by a stop
+        stop = StopError(stop.tick, [*ahead, *stop.arrived])
         end = stop.end(system, latest)
         for number, start in enumerate(self.kernels.starts):
             has_arrived = number in stop.arrived

@@ -172,3 +172,15 @@ def test_a_crash_of_an_earlier_build_says_to_build_it_again(tmp_path, edits, is_
     scenario = {"plant": fmu, "duration": 3, "inputs": {"u": 1}, "parameters": parameters}
     error = cosim.run(scenario).runs[0].error
     assert "crashed" in error and ("build it again" in error) == is_old
+
+
+@pytest.mark.parametrize("times", [(2.9, 2.1, 2.5), (2.1, 2.9, 2.5), (2.9, 2.5, 2.1)])
+@pytest.mark.parametrize("drive", [{"inputs": {"u": 1}}, {"signals": {"u": "1 + 0 * now"}}])
+def test_of_several_stops_within_a_step_the_first_ends_the_run(times, drive):
+    plants = {f"p{n}": stopping(x) | {"rename": {"y": f"y{n}"}} for n, x in enumerate(times)}
+    plants["p2"]["rename"]["u"] = "v"
+    keys = drive | {"inputs": drive.get("inputs", {}) | {"v": 1}}
+    finished = run(plant=plants | {"watch": str(specimen("calendar"))}, duration=9, **keys)
+    assert finished.stopped.trigger == f"plant 'p{times.index(2.1)}'"
+    for signal in "time", "now", "y0", "y1", "y2":
+        assert finished.trace[signal][-1] == pytest.approx(2.1)

@@ -113,3 +113,10 @@ def test_a_relay_in_a_loop():
 def test_a_relay_without_hysteresis_holds_its_level():
     found = run(plant=relay_and_room(0, 18), duration=10, coupling={"tolerance": 0.01})
     assert found.trace["room"][4:] == pytest.approx(20, abs=0.02)
+
+
+def test_a_stop_ends_the_step_as_an_event_does_and_needs_no_repeat(monkeypatch):
+    monkeypatch.delattr("cosim.simulation.coupling.refinement.compare")
+    stopping = source(f"{BY_STATE}; m->stop = V(x) > V(end)", CROSSING)
+    found = run(plant={"sum": SUM, "pulse": stopping}, duration=12)
+    assert (found.stopped.time, found.trace["y"][-1]) == pytest.approx((10.7, 0.5))

@@ -4,7 +4,6 @@ A time event is known beforehand. Any other is not, so one plant *leads*: it tak
 first, and the others only go as far as it has come.
 """
 
-import math
 from collections.abc import Mapping, Sequence
 
 from cosim.fmi.model import EventLog
@@ -106,13 +105,15 @@ class Events:
         return [member.block for member in due if member.has_solver and member.inputs.signals]
 
     def lead(self, now: float, end: float) -> float | None:
-        """Step the leader. If it meets an event, tell where the step is to end."""
+        """Step the leader. If it meets an event or stops, tell where the step is to end."""
         leader = self._sources[0]
         member, instance, least = leader.member, leader.instance, _least(now, end)
         instance.pauses = True
         member.step(end)
         instance.pauses = False
-        if not leader.has_paused or member.clock == math.inf:
+        if (stop := member.model.stopped_at) is not None:
+            return max(stop, now + least) if stop < end * (1.0 - NEAR) else end
+        if not leader.has_paused:
             return None
         goal, time = member.clock, instance.time
         if time >= goal * (1.0 - 1e-12):
