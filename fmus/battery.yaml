@@ -30,7 +30,6 @@ valid:
   ambient_temperature: {min: -30 degC, max: 45 degC}
   battery_temperature: {min: -30 degC, max: 55 degC}
   coolant_temperature: {min: -35 degC}
-  state_of_charge: {min: 0 %, max: 101 %}
   overloaded:
     never: battery_power > discharge_limit
     description: the battery could not give this power, and the model goes on as if it could

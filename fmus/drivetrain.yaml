@@ -4,7 +4,7 @@ interface: drivetrain
 
 inputs:
   vehicle_speed: vehicle_speed
-  acceleration: acceleration
+  announced_acceleration: acceleration
   slope: slope
   ambient_temperature: ambient_temperature
   charge_limit: charge_limit

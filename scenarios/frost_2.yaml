@@ -8,7 +8,6 @@ controllers:
 
 inputs:
   vehicle_speed: 20 km/h
-  acceleration: 0 m/s2
   ambient_temperature: 2 degC
   ambient_humidity: 95 %
 

@@ -5,7 +5,6 @@ duration: 30 min
 
 inputs:
   vehicle_speed: {csv: wltc_3b.csv, column: speed}
-  acceleration: {csv: wltc_3b.csv, column: acceleration}
   ambient_temperature: 23 degC
   ambient_humidity: 50 %
   solar_irradiance: 0 W/m2

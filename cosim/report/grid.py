@@ -119,7 +119,11 @@ def _final_values(result: Outcome) -> Iterator[list[Cell | str]]:
         ends = [float(trace[signal][-1]) if trace and signal in trace else None for trace in traces]
         if units := [trace.units[signal] for trace in traces if trace and signal in trace]:
             spec = number_format(ends)
-            cells = (Cell("-", "faint") if end is None else format(end, spec) for end in ends)
+            names = {k: x for one in traces if one for k, x in one.names.get(signal, {}).items()}
+            cells = (
+                Cell("-", "faint") if end is None else names.get(end, format(end, spec))
+                for end in ends
+            )
             yield [f"final {signal}", Cell(plain_unit(units[0]), "faint"), *cells]
 
 

@@ -17,13 +17,13 @@ from cosim.engine.stopping import tick_at
 from cosim.errors import SimulationError
 from cosim.plan import Job
 from cosim.simulation.coupling.comparison import compare
-from cosim.simulation.coupling.findings import ONLY_RUN, Guide, History
+from cosim.simulation.coupling.findings import ONLY_RUN, Findings, Guide, History
 from cosim.simulation.coupling.network import network_of
 from cosim.simulation.coupling.refinement import Verdict, from_within, has_unseen_steps
 from cosim.simulation.coupling.tape import TapedCoupler, needs_of_plants
 from cosim.simulation.layout import Layout
 from cosim.simulation.live import Live
-from cosim.simulation.rehearsal import EVENT, STRICTNESS, Cue, Rehearsal, rehearse
+from cosim.simulation.rehearsal import EVENT, STRICTNESS, Cue, Rehearsal, rehearse, replay
 
 GROWTH = 4
 """A rehearsal is so many times as long as the run, which is looked at whenever it has doubled."""
@@ -51,6 +51,11 @@ def foreseeing(layout: Layout, memory: Memory) -> Guide:
             if pilot.findings.guide.fineness > 1:
                 return pilot.guide
     return cautious(layout.job)
+
+
+def replayed(live: Live, guide: Guide) -> Findings:
+    """What the plants of a run make of the same commands, with other steps."""
+    return replay(live, _cues(live), guide)
 
 
 class Audit:

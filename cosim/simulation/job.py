@@ -21,7 +21,7 @@ from cosim.metrics.scoring import Score
 from cosim.outcome import Run
 from cosim.plan import Asset, Job, PythonLaw
 from cosim.simulation import failure
-from cosim.simulation.audit import Audit, foreseeing
+from cosim.simulation.audit import Audit, foreseeing, replayed
 from cosim.simulation.coupling.findings import Guide
 from cosim.simulation.coupling.refinement import UNCOUPLED, Refinement, Verdict
 from cosim.simulation.layout import Layout
@@ -66,7 +66,10 @@ def execute(layout: Layout, memory: Memory, keep_trace: bool) -> Ending:
             memory.header[RUNNING] = 0
             verdict: Verdict | Audit | None = UNCOUPLED
             if coupler := live.coupler:
-                verdict = Audit(layout) if is_paced else refinement.verdict(coupler.findings())
+                replay = functools.partial(replayed, live)
+                verdict = (
+                    Audit(layout) if is_paced else refinement.verdict(coupler.findings(), replay)
+                )
             if verdict:
                 ending = finished(live, verdict)
                 break

@@ -98,7 +98,7 @@ class Live:
         self._scorer = scorer_of(job, self._logs, self._blame, self._keep_trace)
         plants = [_stepped(n, model, layout, rate) for n, model in enumerate(self.models, 1)]
         if network := network_of(job):
-            coupler_type = TapedCoupler if guide.is_only else Coupler
+            coupler_type = TapedCoupler if guide.is_only or guide.fineness > 1 else Coupler
             self.coupler = coupler_type(network, layout, memory, self.models, self._fed, guide)
         coupler = self.coupler
         system = System(

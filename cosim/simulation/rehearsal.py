@@ -1,4 +1,4 @@
-"""Runs the plants of a live run by themselves, and repeats that until it meets the tolerance.
+"""Runs the plants of a run by themselves, and repeats that until it meets the tolerance.
 
 They get the commands that were recorded, and then keep the last. No controller takes part.
 """
@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cosim.engine.memory import CLOCK, Memory
+from cosim.plan import Job
 from cosim.simulation.coupling.findings import Findings, Guide
 from cosim.simulation.coupling.refinement import Refinement, Verdict
 from cosim.simulation.coupling.tape import needs_of_plants
@@ -71,19 +72,10 @@ def rehearse(layout: Layout, watched: Memory, cues: Sequence[Cue], until: Fracti
     """Up to a time. `watched` is the live run's memory, whose clock shows the progress."""
     job = layout.job
     assert job.coupling
-    bare = {"controls": (), "sensors": (), "triggers": (), "series": (), "real_time": None}
-    layout = layout.changed(
-        bare
-        | {"metrics": {}, "requirements": {}, "formulas": needs_of_plants(job)[0]}
-        | {"coupling": job.coupling / STRICTNESS}
-    )
-    refinement, clock = Refinement(layout.job), watched.row[CLOCK]
-    driven = {cue.signal for cue in cues} - {EVENT}
-    periods = [x.period for x in job.controls] + [x.period for x in job.sensors if x.period]
+    bare = _bare(layout).changed({"coupling": job.coupling / STRICTNESS})
+    refinement, clock = Refinement(bare.job), watched.row[CLOCK]
     while True:
-        memory = layout.memory(mmap.mmap(-1, layout.size))
-        refined = layout.changed(refinement.changes(layout.job))
-        with closing(Live(refined, memory, False, driven, periods)) as live:
+        with closing(_stand_in(job, bare.changed(refinement.changes(bare.job)), cues)) as live:
             try:
                 live.start(refinement.guide)
                 _play(live, watched, cues, until)
@@ -95,6 +87,30 @@ def rehearse(layout: Layout, watched: Memory, cues: Sequence[Cue], until: Fracti
                     raise
             finally:
                 watched.row[CLOCK] = clock
+
+
+def replay(done: Live, cues: Sequence[Cue], guide: Guide) -> Findings:
+    """The plants of a run that has ended, just once and with the steps of a guide."""
+    clock = done.memory.row[CLOCK]
+    with closing(_stand_in(done.job, _bare(done.layout), cues)) as live:
+        live.start(guide)
+        _play(live, done.memory, cues, Fraction(done.scheduler.tick) / done.rate)
+        done.memory.row[CLOCK] = clock
+        assert live.coupler
+        return live.coupler.findings()
+
+
+def _bare(layout: Layout) -> Layout:
+    empty = {"controls": (), "sensors": (), "triggers": (), "series": (), "real_time": None}
+    formulas = needs_of_plants(layout.job)[0]
+    return layout.changed(empty | {"metrics": {}, "requirements": {}, "formulas": formulas})
+
+
+def _stand_in(job: Job, bare: Layout, cues: Sequence[Cue]) -> Live:
+    """With the instants that the whole `job` has."""
+    driven = {cue.signal for cue in cues} - {EVENT}
+    periods = [x.period for x in job.controls] + [x.period for x in job.sensors if x.period]
+    return Live(bare, bare.memory(mmap.mmap(-1, bare.size)), False, driven, periods)
 
 
 def _play(live: Live, watched: Memory, cues: Sequence[Cue], until: Fraction) -> None:

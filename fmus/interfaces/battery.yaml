@@ -41,6 +41,10 @@ signals:
     formula: drive_power + compressor_power + ptc_power + blower_power + fan_power + auxiliary_power
     unit: W
 
+# A model may go on with an empty battery, and a car cannot.
+requirements:
+  within_capacity: {always: state_of_charge > -1 % and state_of_charge < 101 %}
+
 headline: [consumption, range]
 
 metrics:
@@ -54,10 +58,10 @@ metrics:
     better: lower
     description: Energy out of the cells, with their own losses, over the distance
   range:
-    formula: battery_size / consumption
+    formula: battery_size / max(consumption, 0 Wh/km)
     unit: km
     better: higher
-    description: How far a full battery lasts at this consumption
+    description: How far a full battery lasts at this consumption; undefined if it gains charge
   peak_battery_temperature:
     {max: battery_temperature, description: Highest temperature of the cells}
 

@@ -4,12 +4,13 @@ description: A car that follows a speed, with its road load, drive unit and brak
 inputs:
   vehicle_speed:
     {unit: km/h, min: 0, max: 300, description: Speed that the driver follows}
-  acceleration:
+  announced_acceleration:
     unit: m/s2
     min: -15
     max: 15
     default: 0
-    description: Change of that speed over the coming second, if known; it makes a run faster
+    rate_of: vehicle_speed
+    description: Change of that speed over the coming second, or 0 where that is not known
   slope:
     {unit: "%", min: -50, max: 50, default: 0, description: Rise of the road over its run}
   ambient_temperature:

@@ -15,7 +15,6 @@ STEADY_SPEED = {
     "extends": "wltc_23",
     "inputs": {
         "vehicle_speed": 50,
-        "acceleration": 0,
         "ambient_humidity": None,
         "dampness": "50 %",
     },

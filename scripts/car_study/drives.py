@@ -56,7 +56,6 @@ def _until_empty(table: Path) -> dict[str, object]:
     return {
         "duration": len(cycles) - 1,
         "inputs.vehicle_speed": {"csv": str(table), "column": "speed"},
-        "inputs.acceleration": {"csv": str(table), "column": "acceleration"},
         "parameters": {"battery.start_charge": 1},
         "triggers": [{"when": "state_of_charge <= 0 %", "stop": True}],
     }

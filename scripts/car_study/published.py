@@ -54,5 +54,5 @@ def heating_and_frost() -> Iterator[list[str]]:
         "About 30% of the capacity, at ten times the air's pressure drop",
         "Energies 18(9) 2244",
         f"`frost_2` holds its heat, and has lost {1 - cop[worst - 30] / cop[1200]:.0%} of its COP"
-        f" with {misty.blockage[worst]:.0%} of the air",
+        f" once {misty.blockage[worst]:.0%} of the air is blocked",
     ]

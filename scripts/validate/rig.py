@@ -112,9 +112,10 @@ def predict(points: pd.DataFrame, values: Mapping[str, Any] | None = None) -> pd
 def score(points: pd.DataFrame, values: Mapping[str, Any] | None = None) -> dict[str, float]:
     """The mean relative errors of power and capacity, and the supply air's RMSE in K."""
     error = predict(points, values)[list(SCORED)] - points[list(SCORED)]
+    relative = (error / points[list(SCORED)].replace(0, np.nan)).abs()  # a 0 is a missing value
     return {
-        "power": float((error.compressor_power / points.compressor_power).abs().mean()),
-        "capacity": float((error.cooling_capacity / points.cooling_capacity).abs().mean()),
+        "power": float(relative.compressor_power.mean()),
+        "capacity": float(relative.cooling_capacity.mean()),
         "supply": float(np.sqrt((error.supply_temperature**2).mean())),
         "points": len(points),
     }

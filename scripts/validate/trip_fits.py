@@ -42,7 +42,7 @@ DRIVE = PACK | {
     "plant": {"battery": "battery", "drivetrain": "drivetrain"},
     "inputs": {"ambient_temperature": 10, "vehicle_speed": 0},
 }
-DRIVING = ["vehicle_speed", "acceleration", "slope", "ambient_temperature", "ptc_power"]
+DRIVING = ["vehicle_speed", "slope", "ambient_temperature", "ptc_power"]
 FIRST_VALUES = {
     "parameters.battery.start_temperature": "first_battery_temperature",
     "parameters.battery.start_charge": "first_charge",
@@ -99,7 +99,7 @@ STAGES = {
         {
             "parameters.drivetrain.mass": (1200, 1700),
             "parameters.drivetrain.rolling_coefficient": (0.005, 0.015),
-            "parameters.drivetrain.cold_rolling": (0, 0.03),
+            "parameters.drivetrain.cold_rolling": (0, 0.06),
             "parameters.drivetrain.drag_area": (0.4, 0.9),
             "parameters.drivetrain.loss_share": (0.02, 0.16),
             "parameters.drivetrain.copper_loss": (0, 6e-4),

@@ -34,7 +34,6 @@ OPTIONAL, USUAL_CHARGE = "state_of_charge", 0.7  # it changes little but the rec
 ONLY_FITTED = {"heater_power": "W", "air_conditioning_power": "W"}
 GIVEN = {  # all that the model gets of a trip, but for three first values
     "vehicle_speed": "km/h",
-    "acceleration": "m/s2",
     "slope": "%",
     "ambient_temperature": "degC",
     "cabin_setpoint": "degC",
@@ -91,7 +90,6 @@ def _derive(trip: pd.DataFrame) -> pd.DataFrame:
     return trip.assign(
         time=trip.index.astype(float),
         vehicle_speed=3.6 * speed,
-        acceleration=speed.diff().shift(-1).fillna(0).clip(-15, 15),
         slope=np.clip(100 * (ahead - behind) / STRETCH, -50, 50),
         ambient_temperature=filled.ambient_temperature,
         cabin_setpoint=filled.cabin_setpoint,

@@ -9,7 +9,7 @@ from cosim_controllers.climate.modes import Mode
 
 import cosim
 
-STEADY = {"vehicle_speed": 50, "acceleration": 0}
+STEADY = {"vehicle_speed": 50}
 
 
 def scenario(inputs, minutes=30, options=None, **keys):

@@ -10,7 +10,7 @@ CAR = {"mass": 1000, "rolling_coefficient": 0.01, "cold_rolling": 0.02, "drag_ar
 LOSSLESS = CAR | {"loss_share": 0, "copper_loss": 0, "running_loss": 0}
 RANGES = {
     "vehicle_speed": (0, 200),
-    "acceleration": (-5, 5),
+    "announced_acceleration": (-5, 5),
     "slope": (-30, 30),
     "ptc_power": (0, 8000),
     "chiller_heat": (0, 300),
@@ -36,7 +36,7 @@ def change(series):
 def test_the_steady_power_is_the_road_load(ambient, slope):
     inputs = {"vehicle_speed": 90, "ambient_temperature": ambient, "slope": slope}
     angle, density = np.arctan(slope / 100), 101325 / 287.05 / (ambient + 273.15)
-    rolling = 0.01 * (1 + 0.5 * np.tanh((20 - ambient) / 25))
+    rolling = 0.01 * (1 + 0.2 * (np.tanh((12 - ambient) / 10) + np.tanh(0.8)))
     force = 9810 * (rolling * np.cos(angle) + np.sin(angle)) + density / 4 * 25**2
     frame = simulate("drivetrain", inputs, 2, parameters=LOSSLESS).frame
     assert frame.drive_power.tolist() == pytest.approx([25 * force] * 3, rel=1e-3)
@@ -55,9 +55,43 @@ def test_the_steady_power_is_the_road_load(ambient, slope):
 def test_reaching_a_speed_takes_its_kinetic_energy(speed, acceleration):
     frictionless = LOSSLESS | {"rolling_coefficient": 0, "drag_area": 0}
     parameters = {f"drivetrain.{name}": value for name, value in frictionless.items()}
-    inputs = {"vehicle_speed": speed, "acceleration": acceleration, "auxiliary_power": 0}
+    inputs = {"vehicle_speed": speed, "announced_acceleration": acceleration, "auxiliary_power": 0}
     run = simulate(BOTH, inputs, 90, parameters=parameters | {"battery.resistance": 1e-5})
     assert -3.6e6 * change(run.frame.stored_energy) == pytest.approx(1050 / 2 * 20**2, rel=0.005)
+
+
+def test_a_table_of_speeds_gives_the_same_at_any_spacing_unless_it_is_held(tmp_path):
+    def consumption(spacing, **keys):
+        times = np.arange(0, 121, spacing)
+        speeds = np.interp(times, [0, 10, 30, 60, 80, 110, 120], [0, 0, 60, 80, 80, 0, 0])
+        rows = "".join(
+            f"{time:.1f},{speed:.4f}\n" for time, speed in zip(times, speeds, strict=True)
+        )
+        (file := tmp_path / f"{spacing}.csv").write_text(f"time,vehicle_speed\n{rows}")
+        run = simulate(BOTH, {"vehicle_speed": {"csv": str(file), **keys}}, 120, coupling="held")
+        return run.metrics["consumption"], run.trace["announced_acceleration"][15]
+
+    usual = consumption(1)
+    assert usual[1] == pytest.approx(3 / 3.6)
+    for other in consumption(10), consumption(0.1), consumption(10, between="linear"):
+        assert other == pytest.approx(usual, rel=1e-4)
+    jumping, announced = consumption(10, between="hold")
+    assert jumping > 1.1 * usual[0] and announced == 0
+
+
+def test_a_drive_past_empty_misses_and_one_that_gains_charge_has_no_range():
+    keys = {"coupling": "held", "parameters": {"battery.start_charge": 0.01}}
+    past = simulate(BOTH, {"vehicle_speed": 120}, 120, **keys)
+    assert past.requirements["within_capacity"].met is False
+    down = simulate(BOTH, {"vehicle_speed": 50, "slope": -8}, 30, **keys)
+    assert down.requirements["within_capacity"].met
+    assert down.metrics["consumption"] < 0 and down.metrics["range"] is None
+
+
+def test_an_interfaces_requirement_follows_a_rename():
+    pack = {"use": "battery", "rename": {"state_of_charge": "soc"}}
+    run = simulate({"battery": pack}, {"battery_power": 5e4}, 60, parameters={"start_charge": 0})
+    assert run.requirements["within_capacity"].margin == pytest.approx(run.trace["soc"][-1] + 0.01)
 
 
 def test_a_cold_or_full_battery_recuperates_less_and_never_passes_its_limit():
@@ -87,7 +121,7 @@ def test_the_range_is_where_a_full_battery_runs_out():
     assert (frame.battery_power - frame.drive_power).tolist() == pytest.approx([1550] * len(frame))
     empty = np.interp(0, -frame.state_of_charge, frame.time)
     assert run.metrics["range"] == pytest.approx(empty / 3600 * 90, rel=0.01)
-    assert any("state_of_charge" in note for note in run.notes)
+    assert run.requirements["within_capacity"].first_violation == pytest.approx(empty, rel=0.03)
 
 
 def test_each_valve_sends_the_heat_its_own_way():

@@ -105,3 +105,5 @@ def test_a_structural_parameter_resizes_arrays(kind):
     assert "never negative" in refusal(parameters={"n": -1}, **keys)
     swept = cosim.run(keys | {"sweep": {"parameters.n": [1, 4]}}, in_process=True, traces=True)
     assert [len(one.trace.columns) for one in swept.runs] == [2, 5]
+    [alone] = cosim.run(keys["plant"], overrides={"parameters.n": 1}, in_process=True).runs
+    assert [*alone.metrics] == ["y[1] final", "y[1] min", "y[1] max"]

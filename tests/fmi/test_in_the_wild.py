@@ -283,6 +283,11 @@ def test_types_whose_references_coincide_and_strings():
     assert [values(finished, name)[-1] for name in names] == [1.5, -3, 1, 0, 2, 4]
 
 
+def test_a_matrix_of_another_shape_is_refused():
+    with pytest.raises(cosim.InputError, match="'matrix' is 2 by 3; give the lists that shape"):
+        run(specimen("arrays", 3), parameters={"matrix": [[1, 2], [3, 4], [5, 6]]})
+
+
 def test_arrays():
     parameters = {"matrix": [[1, 2, 3], [4, 5, 6]], "u[2]": 10}
     finished = run(specimen("arrays", 3), inputs={"u[1]": 1, "u[3]": 100}, parameters=parameters)

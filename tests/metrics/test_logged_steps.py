@@ -191,8 +191,8 @@ def test_a_drive_cycle_of_ramps_and_short_stays_has_no_events():
 
 def test_a_cycles_acceleration_has_no_events_but_steps_in_quick_succession_are_events():
     table = Path(__file__).parents[2] / "scenarios" / "wltc_3b.csv"
-    times, _, acceleration = np.loadtxt(table, delimiter=",", skiprows=2).T
-    assert not found(acceleration, times, unit="m/s2")
+    times, speed = np.loadtxt(table, delimiter=",", skiprows=2).T
+    assert not found(np.round(np.diff(speed) / 3.6, 4), times[:-1], unit="m/s2")
     stairs = 300 + 100 * (TIME[:3590] // 20 % 3) + noise(0, 1)[:3590]
     assert times_of(stairs, TIME[:3590], unit="m3/h")[:170] == list(range(20, 3420, 20))
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from coupled import block, error_of_run, model
-from running import error_of, run
+from running import controller, error_of, run
 from specimens import specimen
 
 import cosim
@@ -36,6 +36,19 @@ def test_repeats_are_announced_and_fail_before_they_take_too_long(monkeypatch, c
     message = error_of(plant=SWINGING, duration=200)
     assert "s or more to meet its tolerance" in message
     assert "repeating with 3 times the steps" in message + capfd.readouterr().err
+
+
+def test_a_controller_that_never_decides_alike_is_judged_by_its_own_commands():
+    doubling = controller(lambda time, y: (4 * (x := 1.1 * y % 1) * (1 - x),), reads={"y": ""})
+    quick = {"time_constant": 0.2, "y_start": 0.3}
+    plants = {"a": block(LAG, "u", "m", **quick), "b": block(LAG, "m", "y", **quick)}
+    found = run(plant=plants, controllers=[doubling], duration=60)
+    assert "known only for this run's own commands" in found.notes[0]
+    m, y, exact, decay = 0.3, 0.3, [0.3], np.exp(-5)
+    for u in found.trace["u"][:-1]:
+        m, y = u + (m - u) * decay, u + (y - u + 5 * (m - u)) * decay
+        exact.append(y)
+    assert error_of_run(found, {"y": np.array(exact)}) < min(1e-3, 3 * found.coupling_error)
 
 
 def test_a_live_run_that_diverges_fails():

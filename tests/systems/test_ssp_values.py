@@ -229,6 +229,7 @@ def test_a_mapping_applies_only_what_it_names():
     )
     assert (one.trace["a.y"][-1], one.trace["b.y"][-1]) == pytest.approx((2 * 293.15 + 1, 20))
     assert "the system maps values to b.gain, but its parameter set lacks them" in one.notes
+    assert "values for p.a.u are ignored, since its mapping leaves them out" in str(one.notes)
 
 
 def test_values_and_mappings_come_from_files():

@@ -9,6 +9,7 @@ from cosim.controller import Limits
 from cosim.fmi.binaries import solver_fault
 from cosim.plan import Control, Job, Link, Plant, PythonLaw, Sensor
 from cosim.scenario.linking.defaults import start_value
+from cosim.scenario.linking.rates import with_rates
 from cosim.scenario.linking.signals import known_signal
 from cosim.scenario.linking.timing import unstated_step
 from cosim.scenario.linking.wiring import Wiring
@@ -29,9 +30,8 @@ def assemble(wiring: Wiring) -> Job:
     """The job, without its metrics. What is wrong goes to the wiring's problems."""
     signals, setup = wiring.signals, wiring.setup
     formulas = tuple(wiring.formulas.planned(float(setup.timing.warm_up)))
-    inputs = tuple(
-        wiring.input(name, *given, wiring.problems) for name, given in wiring.given.items()
-    )
+    typed = [wiring.input(name, *given, wiring.problems) for name, given in wiring.given.items()]
+    inputs = with_rates(typed, wiring)
     sensors = tuple(_sensors(wiring))
     measured = {sensor.signal: sensor.measured for sensor in sensors}
     columns = wiring.columns = {signal: signals.type_of(signal).unit for signal in signals.writers}

@@ -46,6 +46,7 @@ def check_readers(wiring: Wiring) -> None:
     """A command that reaches no plant is a mistake, and an input that reaches none is news."""
     setup = wiring.setup
     driving = {port.signal for one in setup.plants for port in one.inputs + one.first_values}
+    from_plants = {port.signal for one in setup.plants for port in one.outputs}
     watching = {signal for one in wiring.conditions.values() for signal in one}
     for signal, formula in wiring.formulas.all.items():
         if signal not in watching:
@@ -63,6 +64,11 @@ def check_readers(wiring: Wiring) -> None:
                 signal in setup.definition.inputs or signal in setup.triggered
             ):
                 wiring.notes.append(f"plant {one.source.name!r} does not take the input {signal}")
+            elif signal in from_plants and signal not in driving:
+                wiring.notes.append(
+                    f"plant {one.source.name!r} does not take {signal}, so what "
+                    f"{wiring.signals.writers[signal][0]} gives there has no effect"
+                )
 
 
 def check_renames(wiring: Wiring, instance: InterfaceInstance) -> None:

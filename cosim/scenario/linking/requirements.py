@@ -1,8 +1,9 @@
-"""A scenario's requirements, with their conditions in a job's units."""
+"""The requirements of a scenario and of its interfaces, with their conditions in a job's units."""
 
 import ast
 import contextlib
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
 from typing import TYPE_CHECKING
@@ -27,22 +28,31 @@ _TAKES = {"never": ("for",), "always": ("for",), "when": (), "count": ("for", "p
 
 
 def with_requirements(job: Job, wiring: Wiring) -> Job:
-    """`job`, which has its derived signals, with its requirements."""
-    requirements = {}
-    for name, entry in wiring.setup.definition.requirements.items():
-        with wiring.problems.at(place := wiring.setup.top / "requirements" / name):
-            requirements[name] = _requirement(entry, place, job, wiring)
+    """`job`, which has its derived signals, with the scenario's and then its interfaces'."""
+    setup, requirements = wiring.setup, {}
+    owners = [(setup.definition.requirements, setup.top, "", dict[str, str]())]
+    for one in setup.instances:
+        names = {name: one.signal(name) for name in one.interface.signals}
+        owners.append(
+            (one.interface.definition.requirements, one.interface.place, one.prefix, names)
+        )
+    for entries, top, prefix, names in owners:
+        for name, entry in entries.items():
+            if prefix + name not in requirements:
+                with wiring.problems.at(place := top / "requirements" / name):
+                    requirements[prefix + name] = _requirement(entry, place, names, job, wiring)
     return replace(job, requirements=requirements)
 
 
 def _requirement(
-    entry: schema.RequirementEntry, place: Place, job: Job, wiring: Wiring
+    entry: schema.RequirementEntry, place: Place, names: Mapping[str, str], job: Job, wiring: Wiring
 ) -> Requirement:
+    """`names` has the run's name for each signal that the entry may know by another."""
     given = entry.model_dump(by_alias=True, exclude_none=True, exclude={"description"})
     kind, conditions = _kind_of(given), {}
     for key in ("when", "then") if kind == "when" else (kind,):
         with wiring.problems.at(place / key):
-            conditions[key] = _condition(given[key], place, job, wiring)
+            conditions[key] = _condition(given[key], place, names, job, wiring)
     keys = [kind, *_NEEDS[kind], *_TAKES[kind], "from", "to"]
     expect = wiring.setup.definition.expect
     stop = math.inf if entry.to is None else float(time_of(entry.to))
@@ -101,11 +111,14 @@ def _check_bare(term: "Term", other: "Term") -> None:
         )
 
 
-def _condition(text: str, place: Place, job: Job, wiring: Wiring) -> Condition | None:
+def _condition(
+    text: str, place: Place, names: Mapping[str, str], job: Job, wiring: Wiring
+) -> Condition | None:
     """None if the run lacks one of its signals, which is a mistake only if all runs do."""
     text = with_item_numbers(text, job.symbols, job.units)
     signals, units = parse_formula(text).signals, units_of(job)
     check_no_string(signals, job.symbols)
+    units = {x: units[names.get(x, x)] for x in signals if names.get(x, x) in units}
     if not signals:
         raise ValueError(f"{text!r} reads no signal; compare one, as in pressure > 9 MPa")
     if not units.keys() >= {*signals}:
@@ -115,7 +128,7 @@ def _condition(text: str, place: Place, job: Job, wiring: Wiring) -> Condition |
     for term, other in found.adopted:
         _check_bare(term, other)
     for name, presumed in found.presumes:
-        wiring.signals.kinds.rely_on(name, presumed, place)
+        wiring.signals.kinds.rely_on(names.get(name, name), presumed, place)
     scales, common = [], list[Unit | None]()
     for unit, scale in found.compared:  # those of one dimension take the unit of the first
         for earlier in filter(None, common if unit else ()):
@@ -124,5 +137,7 @@ def _condition(text: str, place: Place, job: Job, wiring: Wiring) -> Condition |
                 break
         scales.append(scale)
         common.append(unit)
-    names = ("" if one is None or str(one) == "1" else gap_name(str(one)) for one in common)
-    return Condition(found.code, signals, tuple(scales), tuple(names))
+    labels = ("" if one is None or str(one) == "1" else gap_name(str(one)) for one in common)
+    return Condition(
+        found.code, tuple(names.get(x, x) for x in signals), tuple(scales), tuple(labels)
+    )

@@ -17,6 +17,7 @@ from cosim.scenario.reading.plant_source import PlantSource
 from cosim.scenario.reading.quantities import period_of, time_of
 from cosim.scenario.reading.systems import sources_of
 from cosim.scenario.reading.validation import validate
+from cosim.scenario.reading.wired import plants_of
 
 ROWS = 1000
 """At most, where the file states no step."""
@@ -25,6 +26,7 @@ MOST_STEPS = 100_000
 """For a system that states no stop time, and so takes the shortest of its FMUs'."""
 MOST_SHOWN = 8
 """The outputs that get metrics and plots. All are traced."""
+KINDS = "final", "min", "max"
 
 
 def name_of(path: Path) -> str:
@@ -39,9 +41,24 @@ def experiment_of(path: Path, cache: Cache) -> Document:
     blank = Document(None, Origin(catalog.label_of(path), path.parent), {})
     document = blank.holding({"plant": {"use": f"./{path.name}", "hold_inputs": True}})
     shown = _outputs(_sources(document, cache))[:MOST_SHOWN]
-    metrics = {f"{x} {kind}": {kind: x} for x in shown for kind in ("final", "min", "max")}
+    metrics = {f"{x} {kind}": {kind: x} for x in shown for kind in KINDS}
     plots = [{"title": signal, "signals": [signal]} for signal in shown]
     return timed(document.merged(blank.holding({"metrics": metrics, "plots": plots})), cache)
+
+
+def without_lost_elements(document: Document, cache: Cache) -> Document:
+    """An experiment whose parameters were set, without what it shows of arrays that have shrunk."""
+    if not any("]" in name for name in document.data.get("metrics", ())):
+        return document
+    problems, part = Problems(), only(document, ["plant", "parameters"])
+    plants = plants_of(*validate(schema.ScenarioFile, part, problems), cache, problems)
+    problems.raise_any()
+    left = {port.signal for one in plants for port in one.outputs}
+    lost = {x for x in _outputs(_sources(document, cache)) if x.endswith("]") and x not in left}
+    for name in (f"{x} {kind}" for x in lost for kind in KINDS):
+        document = document.with_value(("metrics", name), None, document.top)
+    plots = [one for one in document.data.get("plots", ()) if one.get("title") not in lost]
+    return document.with_value(("plots",), plots, document.top / "plots")
 
 
 def _sources(document: Document, cache: Cache) -> list[PlantSource]:

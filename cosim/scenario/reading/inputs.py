@@ -215,7 +215,7 @@ def _samples(
         raise InputError(f"{path}:{table.line(rows[wrong.argmax()])}: {cause}")
     times[0] = min(times[0], 0)
     steps = steps_in(signal, times, values, not held, kind.unit)
-    return Samples(signal, _stored(np.stack([times, values])), not held, steps, str(path))
+    return Samples(signal, stored(np.stack([times, values])), not held, steps, str(path))
 
 
 def _named_items(
@@ -265,7 +265,7 @@ def column_conversion(
     return unit.name, way
 
 
-def _stored(samples: Array) -> Asset:
+def stored(samples: Array) -> Asset:
     """Workers map the samples from a file, so a long table is not parsed or sent again."""
     digest = hashlib.sha256(samples.data).hexdigest()
     path = scratch_folder() / f"{digest}.npy"

@@ -167,11 +167,22 @@ def parameter_values(
         variables, values = elements_of(name, description), list(_flat(parameter.value))
         if len(variables) != len(values):
             raise ValueError(f"{name!r} has {len(variables)} elements; give that many values")
+        if variables:
+            _check_rows(name, parameter.value, variables[-1])
     else:
         variables, values = [variable_named(name, description)], [parameter.value]
     for variable, value in zip(variables, values, strict=True):
         _check_settable(variable)
         yield variable, _typed(variable, value, parameter, description)
+
+
+def _check_rows(name: str, values: list[Any], last: Variable) -> None:
+    """A flat list runs row by row. Nested lists have to have the array's own shape."""
+    sizes, level = last.name[:-1].rpartition("[")[2].split(","), [values]
+    for size in sizes if any(isinstance(one, list) for one in values) and len(sizes) > 1 else ():
+        if any(not isinstance(one, list) or str(len(one)) != size.strip() for one in level):
+            raise ValueError(f"{name!r} is {' by '.join(sizes)}; give the lists that shape")
+        level = [inner for one in level for inner in one]
 
 
 def _flat(values: list[Any]) -> Iterator[Any]:
@@ -204,6 +215,8 @@ def _typed(
         number = to_unit.inverse()(parse_quantity(value, unit))
         if to_unit == SAME:
             check_kind(variable, unit, any_unit(split_quantity(value)[1]))
+            if not split_quantity(value)[1] and unit == any_unit(variable.unit or ""):
+                check_size(variable, number)
     else:
         number = parse_quantity(value, None)
         check_size(variable, number)

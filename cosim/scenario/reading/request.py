@@ -96,6 +96,8 @@ class ScenarioRequest:
             if value is not None and path.partition(".")[0] != "sweep":
                 keys = overrides.keys_of(document, path, place := named(f"--set {path}"))
                 document = overrides.ending_sweeps(document, keys, place)
+        if any("parameters" in path for path in values) and catalog.is_model(self.path):
+            document = experiment.without_lost_elements(document, self.cache.afresh())
         if "duration" in values and catalog.is_model(self.path):
             document = experiment.timed(document, self.cache.afresh())
         kept = (one for one in self.given if one[1] not in values)

@@ -17,6 +17,8 @@ SETTLED = 1e-3
 """The range after a warm-up counts as at least this share of that with it."""
 ALIKE = 1e-9
 """Runs that differ by less have had nothing to resolve."""
+MARKED = 0.05
+"""Commands that are this share of their range apart are other decisions."""
 EDGE = 5
 """A change that is so many times those before and after it is a jump."""
 STEP = 1e9
@@ -42,6 +44,8 @@ class Comparison(NamedTuple):
     parting: Parting | None
     alike_until: float
     """The last instant before the runs differ at all."""
+    other_commands: tuple[float, str] | None
+    """When one that the plants were given first differs markedly, and which."""
 
 
 def judged_share(history: History, name: str) -> float:
@@ -84,9 +88,11 @@ def compare(coarse: History, fine: History, bracket: float) -> Comparison:
                 timing[name] = float(bracket * (changes / np.diff(time)).max(initial=0) / scale)
         gaps[name], worst = float(gap.max(initial=0)), np.maximum(worst, gap)
         blurred = np.maximum(blurred, gap * scale / max(scale, COARSE_RESOLUTION * size))
-    partings = []
+    partings, others = [], []
     for name, column in fine.given.items():
         gap = np.abs(column[there] - coarse.given[name][here])
+        if (is_marked := gap > MARKED * np.ptp(column)).any():
+            others.append((float(time[is_marked.argmax()]), name))
         so_far = np.maximum.accumulate(gap)
         abrupt = (gap[1:] > 100 * so_far[:-1]) & (gap[1:] > 1e-3 * np.ptp(column))
         if abrupt.any():
@@ -95,7 +101,8 @@ def compare(coarse: History, fine: History, bracket: float) -> Comparison:
             partings.append(Parting(float(time[at]), name, *before))
     alike_until = float(time[max(int((worst > ALIKE).argmax()) - 1, 0)]) if len(time) else 0.0
     coarse_gap = float(blurred.max(initial=0))
-    return Comparison(gaps, coarse_gap, timing, min(partings, default=None), alike_until)
+    parting, other = min(partings, default=None), min(others, default=None)
+    return Comparison(gaps, coarse_gap, timing, parting, alike_until, other)
 
 
 def _edges(values: Array, ratio: float = EDGE) -> NDArray[np.bool_]:

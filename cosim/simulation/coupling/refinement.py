@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -50,6 +50,8 @@ class Verdict(NamedTuple):
 
 
 UNCOUPLED = Verdict(None)
+Replay = Callable[[Guide], Findings]
+"""Runs the plants again by themselves, on the commands of the latest run."""
 
 
 def from_within(findings: Findings, tolerance: float) -> Verdict | None:
@@ -119,7 +121,7 @@ class Refinement:
         self._repeat(coupler.guide(), MOST_RATIO, scales={})
         return True
 
-    def verdict(self, findings: Findings) -> Verdict | None:
+    def verdict(self, findings: Findings, replay: Replay | None = None) -> Verdict | None:
         """None if the run has to be repeated. Raises if that would not help."""
         job, tolerance = self._job, self._tolerance
         self._effort.add(findings.steps)
@@ -153,6 +155,8 @@ class Refinement:
         if _worst(errors) <= tolerance:
             return self._with_own_steps(findings, errors)
         ratio = self._ratio(order if findings.bracket or self._shows_order else 2)
+        if comparison.other_commands and len(self._gaps) == 1:
+            ratio = 2  # A cheap repeat tells whether the controllers will ever decide alike.
         late = math.ceil(_worst(comparison.timing) / tolerance)  # which falls only with the step
         ratio = max(2 if is_closing_in else ratio, min(late, MOST_RATIO))
         ratio = max(min(ratio, MOST_STEPS // (findings.steps + 1)), 2)
@@ -165,7 +169,7 @@ class Refinement:
             needed = max(
                 needed, int(findings.steps * (_worst(errors) / tolerance) ** (1 / order) / 2)
             )
-        if verdict := self._giving_up(findings, comparison, errors, needed):
+        if verdict := self._giving_up(findings, comparison, errors, needed, replay):
             return verdict
         self._announce(errors, ratio)
         calm = 0.0 if job.warm_up else comparison.alike_until - float(job.step)
@@ -206,7 +210,12 @@ class Refinement:
         return min(max(math.ceil(needed), 2), MOST_RATIO)
 
     def _giving_up(
-        self, findings: Findings, comparison: Comparison, errors: Mapping[str, float], needed: int
+        self,
+        findings: Findings,
+        comparison: Comparison,
+        errors: Mapping[str, float],
+        needed: int,
+        replay: Replay | None,
     ) -> Verdict | None:
         """A verdict or a failure, if repeats are in vain or too many steps are `needed`."""
         gaps = [gap for _, gap in self._gaps]
@@ -229,6 +238,10 @@ class Refinement:
                 "close call that it changes with the least difference in the plants"
             )
             return Verdict(gap, (note,))
+        is_erratic = len(gaps) > 1 and gaps[-1] > max(gaps[-2] / 2, LENIENCE * self._tolerance)
+        other = comparison.other_commands if is_erratic else None
+        if other and replay and (verdict := self._on_its_commands(findings, replay, *other)):
+            return verdict
         if (is_stuck or is_last) and comparison.coarse_gap <= LENIENCE * self._tolerance:
             why = (
                 "shorter steps do not reduce it; try a tighter `tolerance` for the plants' solvers"
@@ -246,10 +259,29 @@ class Refinement:
             raise OutOfReachError(
                 f"the coupling needs {self._effort.total(needed):,.0f} s or more to meet its "
                 f"tolerance: with {findings.steps:,} steps, {_listed(errors, self._tolerance)}; "
-                f"set a longer `timeout`, {solvers}raise coupling.tolerance, shorten the run, or "
-                "join the plants that are tightly coupled in one FMU"
+                f"set a longer `timeout`, {solvers}raise coupling.tolerance, shorten the run, join "
+                "the plants that are tightly coupled in one FMU, or do without the check by "
+                "`coupling: held`"
             )
         return None
+
+    def _on_its_commands(
+        self, findings: Findings, replay: Replay, time: float, signal: str
+    ) -> Verdict | None:
+        """Judge a run whose controllers never decide alike twice by what its plants were given."""
+        if has_unseen_steps(self._job):
+            return None
+        finer = replay(replace(findings.guide, ratio=2, fineness=2 * self.guide.fineness))
+        found = compare(findings.history, finer.history._replace(given={}), findings.bracket)
+        errors = {name: 2 * gap + found.timing[name] for name, gap in found.gaps.items()}
+        if _worst(errors) > MOST_NOISE:
+            return None
+        error, notes = _verdict(self._job, errors, "try a shorter `step`")
+        note = (
+            f"the coupling error is known only for this run's own commands: from {time:g} s on, "
+            f"{signal} changes with the least difference in the plants"
+        )
+        return Verdict(error, (note, *notes))
 
     def _with_own_steps(self, findings: Findings, errors: Mapping[str, float]) -> Verdict:
         """Add the error that no repeat has shown, since plants prescribe their steps."""

@@ -1,4 +1,4 @@
-"""Records what the plants of a live run are given, so that they can be run again by themselves."""
+"""Records what the plants of a run are given, so that they can be run again by themselves."""
 
 from collections.abc import Sequence
 from ctypes import c_double

@@ -2,13 +2,13 @@ within ElectricCar.Vehicle;
 partial model Drive "A car on the road, with its drive unit and brakes"
   parameter Units.Temperature start_temperature = 293.15 "Of the drive unit";
   // Calibrated on a BMW i3, by scripts/validate/trip_fits.py.
-  parameter Units.Mass mass = 1428 "With driver and load (calibrated)";
-  parameter Units.Ratio rolling_coefficient = 0.0112 "At 20 degC (calibrated)";
-  parameter Real cold_rolling(unit = "1/K") = 0.029 "Its rise for each kelvin colder (calibrated)";
-  parameter Units.Area drag_area = 0.589 "Drag coefficient times frontal area (calibrated)";
-  parameter Units.Ratio loss_share = 0.055 "Of the power that passes, either way (calibrated)";
-  parameter Real copper_loss(unit = "W/N2") = 2.7e-4 "With the square of the force (calibrated)";
-  parameter Units.Power running_loss = 670 "Whenever the car moves (calibrated)";
+  parameter Units.Mass mass = 1430 "With driver and load (calibrated)";
+  parameter Units.Ratio rolling_coefficient = 0.0096 "At 20 degC (calibrated)";
+  parameter Real cold_rolling(unit = "1/K") = 0.049 "Its rise for each kelvin colder (calibrated)";
+  parameter Units.Area drag_area = 0.588 "Drag coefficient times frontal area (calibrated)";
+  parameter Units.Ratio loss_share = 0.056 "Of the power that passes, either way (calibrated)";
+  parameter Real copper_loss(unit = "W/N2") = 2.6e-4 "With the square of the force (calibrated)";
+  parameter Units.Power running_loss = 780 "Whenever the car moves (calibrated)";
   parameter Units.HeatCapacity unit_capacity = 35e3 "Motor, gear and inverter (assumed)";
   parameter Units.ThermalConductance jacket_conductance = 150 "To the coolant (assumed)";
   parameter Units.ThermalConductance unit_loss = 8 "To the outside (assumed)";

@@ -3,14 +3,16 @@ model Road "The power at the wheels with which a car follows a speed"
   parameter Units.Mass mass "With its load";
   parameter Units.Ratio rotating_share "What wheels and rotor add to its inertia";
   parameter Units.Ratio rolling_coefficient "Rolling resistance over weight, at 20 degC";
-  parameter Real cold_rolling(unit = "1/K") "Its relative rise for each kelvin below that";
+  parameter Real cold_rolling(unit = "1/K") "Its relative rise for each kelvin colder, at most";
   parameter Units.Area drag_area "Drag coefficient times frontal area";
   parameter Units.Time response "Of the driver, who trails an unannounced change by twice this";
   constant Units.Time row = 1 "Between two rows of a drive cycle";
   constant Units.Time settling = 10 "In which the arrears are made up";
   constant Units.Acceleration gravity = 9.81 "Gravity";
-  constant Units.TemperatureDifference span = 25
-    "The change with the temperature levels off, so as not to extrapolate far (assumed)";
+  constant Units.TemperatureDifference span = 10
+    "So far from the middle the change levels off, as no trip shows it further out (assumed)";
+  constant Units.Temperature middle = 285.15 "Between the measured summer and winter";
+  constant Units.Temperature mild = 293.15 "At which the rolling coefficient holds";
   input Units.Velocity target "Speed that the driver follows; it may come in steps";
   input Units.Acceleration announced "Change of the target over the coming row; 0 if not known";
   input Units.Ratio slope "Rise over run";
@@ -23,7 +25,8 @@ model Road "The power at the wheels with which a car follows a speed"
   Units.Acceleration correction(start = 0, fixed = true, nominal = 10) "By the driver";
   Units.Velocity speed = max(planned + stray, 0) "Mean over the row";
   Units.Force rolling = rolling_coefficient*mass*gravity/sqrt(1 + slope^2)
-    *(1 + cold_rolling*span*tanh((Units.zero_celsius + 20 - ambient)/span)) "Tyres and bearings";
+    *(1 + cold_rolling*span*(tanh((middle - ambient)/span) - tanh((middle - mild)/span)))
+    "Tyres and bearings";
   Units.Force drag = MoistAir.density(ambient)/2*drag_area*speed^2 "In still air";
   Units.Force climbing = mass*gravity*slope/sqrt(1 + slope^2) "Against gravity";
   Units.Force force = inertia*der(own_speed) + rolling + drag + climbing "At the wheels";

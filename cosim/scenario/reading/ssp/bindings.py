@@ -64,11 +64,12 @@ def bindings_of(
     files: XmlFiles,
     inside: Callable[[str], File] | None,
     unmet: list[str],
+    unmapped: list[str],
 ) -> Iterator[Binding]:
     """Those of a system or a component, in the order in which they override each other.
 
     `inside` finds a file in the component's own archive. `unmet` gets each target of a mapping
-    whose source the parameter set lacks.
+    whose source the parameter set lacks, and `unmapped` each value that a mapping leaves out.
     """
 
     def content(holder: Element, tag: str, kind: str, inline: list[Element]) -> Element:
@@ -102,6 +103,8 @@ def bindings_of(
             kind, inline = "application/x-ssp-parameter-mapping", one.all("ParameterMapping")
             mapping = content(one, "ParameterMapping", kind, inline)
             mapping.check_children("MappingEntry")
+            sources = {entry["source"] for entry in mapping.all("MappingEntry")}
+            unmapped += (name for name in parameters if name not in sources)
             for entry in mapping.all("MappingEntry"):
                 if parameter := parameters.get(entry["source"]):
                     yield Binding(entry["target"], parameter, known, transformation_in(entry))

@@ -78,6 +78,8 @@ class Structure:
     """Later ones override earlier ones."""
     unmet: list[str] = field(default_factory=list)
     """The targets of mappings whose sources have no value."""
+    unmapped: list[str] = field(default_factory=list)
+    """The values that mappings leave out."""
     foreign: list[str] = field(default_factory=list)
     """The attributes that the standard lacks."""
 
@@ -189,7 +191,9 @@ class _Reader:
         self, scope: Scope, owner: Element, units: Units, inside: Callable[[str], File] | None
     ) -> None:
         with self.problems.at(owner):
-            found = bindings_of(owner, units, self.files, inside, self.structure.unmet)
+            found = bindings_of(
+                owner, units, self.files, inside, self.structure.unmet, self.structure.unmapped
+            )
             self.structure.bindings += [(scope, one) for one in found]
 
 

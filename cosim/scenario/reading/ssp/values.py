@@ -41,6 +41,8 @@ def bound_values(network: Network, notes: list[str], problems: Problems) -> Boun
             chosen[one] = binding
         if not settable:
             ignored["their FMUs compute them" if found else "it has no such variables"][full] = None
+    if unmapped := network.structure.unmapped:
+        ignored["its mapping leaves them out"] = dict.fromkeys(unmapped)
     for reason, names in ignored.items():
         notes.append(f"the system's values for {some_of(names)} are ignored, since {reason}")
     if unmet := network.structure.unmet:
