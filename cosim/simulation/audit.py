@@ -103,9 +103,10 @@ class Audit:
         assert live.coupler
         live.memory.header[RUNNING], tolerance = 0, self._tolerance
         findings = live.coupler.findings()
-        growth = 1 if is_end else min(float(self._job.duration) / (live.time or 1e-9), LENIENCE)
+        growth = min(float(self._job.duration) / (live.time or 1e-9), LENIENCE)
         is_open = self._tries or (is_end and (self._seen or has_unseen_steps(self._job)))
-        verdict = None if is_open else from_within(findings, tolerance * growth**0.5)
+        allowed = tolerance * (1 if is_end else growth**0.5)
+        verdict = None if is_open else from_within(findings, allowed)
         if verdict is None:
             rehearsal = self._rehearsal(live, ahead=may_redo)
             seen = _joined(self._seen, findings.history)
@@ -119,7 +120,10 @@ class Audit:
                 return rehearsal.guide
             if gap - margin > max(tolerance * growth, doubt):
                 raise SimulationError(self._miss(gaps))
-            verdict = Verdict(gap + doubt, rehearsal.verdict.notes if doubt > tolerance else ())
+            notes = rehearsal.verdict.notes if doubt > tolerance else ()
+            if gap - margin > max(tolerance, doubt):  # It has ended before its ranges could grow.
+                notes = (*notes, self._miss(gaps))
+            verdict = Verdict(gap + doubt, notes)
         self._verdict = (live.time, verdict) if is_end else None
         return None
 

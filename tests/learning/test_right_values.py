@@ -95,9 +95,12 @@ def test_all_cases_are_in_the_units_of_the_first(reward):
 
 
 def test_cases_that_cannot_be_converted_are_refused():
-    given = scenario(inputs={"cap": "1 kW"}, sweep={"inputs.cap": ["1 kW", 2]})
+    formulas = [{"formula": "cap", "unit": "kW"}, "2 + 0 * u"]
+    given = scenario(
+        inputs={"cap": "1 kW"}, signals={"kept": "cap"}, sweep={"signals.limit": formulas}
+    )
     with pytest.raises(cosim.InputError, match="give all of its values in one unit"):
-        environment(given, observations=["cap"])
+        environment(given, observations=["limit"])
 
 
 def test_an_episode_that_leaves_its_range_has_failed_and_has_no_metrics():
