@@ -19,13 +19,14 @@ STEADY_SPEED = {
         "dampness": "50 %",
     },
     "signals": {"ambient_humidity": {"formula": HUMIDITY, "unit": "%"}},
+    "parameters": {"battery.start_charge": 1},
     "coupling": "held",
 }
 WEATHER = {
     "inputs.ambient_temperature": "-20..40",
     "inputs.dampness": "10..100 %",
     "inputs.solar_irradiance": "0..900",
-    "inputs.vehicle_speed": "0..130",
+    "inputs.vehicle_speed": "0..120",
     "inputs.occupants": "1..4 integer",
 }
 # Nobody is comfortable at any setpoint or with the door open, so comfort is not asked for there.
