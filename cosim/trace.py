@@ -142,8 +142,9 @@ class Trace:
 
     def steps_of(self, signal: str) -> Array:
         """The times up to which a signal keeps the value of the row before, and then jumps."""
-        steps = [x.time for x in self.events if x.signal == signal and x.begins == x.time]
-        return np.append(self.jumps.get(signal, ()), steps)
+        if signal in self.jumps:
+            return self.jumps[signal]
+        return np.array([x.time for x in self.events if x.signal == signal and x.begins == x.time])
 
     def at(self, signal: str, times: Sequence[float]) -> Array:
         """A signal's values at some times, each of which is a row's or lies between two."""

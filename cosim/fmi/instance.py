@@ -108,7 +108,9 @@ class BaseInstance(ABC):
             self._component.check(status, f"{action.title()}XXX")
         return action == "step" and self.stopped_at is not None
 
-    def log_events(self, variables: Sequence[Variable], *, dense: bool = False) -> EventLog | None:
+    def log_events(
+        self, variables: Sequence[Variable], *, dense: bool = False
+    ) -> "EventLog | None":
         """Begin to log `variables` at the events in its steps, unless it keeps those to itself."""
         component, values = self._component, array("d", [0] * len(variables))
         is_hidden = component.kind == "co_simulation" and not component.description.has_event_mode

@@ -1,16 +1,17 @@
 """What the rest of cosim knows of an FMU, whatever its FMI version and kind."""
 
-from collections.abc import Callable, Mapping, MutableSequence, Sequence
+from array import array
+from collections.abc import Callable, Mapping, Sequence
 from ctypes import c_bool, c_double, c_int
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Literal, Protocol, TypeAlias
 
 from cosim.errors import SimulationError
 
 Kind = Literal["co_simulation", "model_exchange"]
 Value = float | int | bool | str
 
-EventLog = MutableSequence[float]
+EventLog: TypeAlias = "array[float]"
 """For each event, the time and some values just before it, and then the same just after it."""
 Call = Callable[[], int]
 """An FMI call with all its arguments built beforehand. It returns the FMI status: 0 is OK."""
@@ -250,7 +251,9 @@ class Instance(Protocol):
         After a step, it tells whether the FMU has stopped. That can then only be read.
         """
 
-    def log_events(self, variables: Sequence[Variable], *, dense: bool = False) -> EventLog | None:
+    def log_events(
+        self, variables: Sequence[Variable], *, dense: bool = False
+    ) -> "EventLog | None":
         """Begin to log `variables` at the events in its steps, unless it keeps those to itself.
 
         A `dense` log also has each step of our solver, if a delay may pass on jumps without events.

@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
+from cosim.metrics.jumps import time_between
 from cosim.metrics.measures import average
 from cosim.metrics.reduction import Reduction, Rowwise
 from cosim.trace import Array
@@ -167,8 +168,8 @@ def _joined(one: _Stays, later: _Stays) -> _Stays:
 def _first_long_stay(found: _Stays) -> float | None:
     """A run that is shorter than a long stay must be comfortable throughout."""
     enough = min(SHORTEST_COMFORT, found.stop - found.start)
-    waits = (float(enter - found.start) for enter, leave in found.stays if leave - enter >= enough)
-    return next(waits, None)
+    long = (enter for enter, leave in found.stays if leave - enter >= enough)
+    return next((time_between(found.start, enter) for enter in long), None)
 
 
 time_to_comfort = Reduction(_stays, _joined, _first_long_stay, SHORTEST_COMFORT)

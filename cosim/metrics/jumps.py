@@ -19,6 +19,8 @@ from cosim.units import Unit, any_unit
 MOST_JUMPS = 1000
 MOST_SEARCHED = 2**16
 """In a run with more instants, ramps are searched on a coarser grid."""
+AT_ONCE = 1e-4
+"""As a share of `step`: two instants so near each other are the sides of a jump."""
 
 
 class Switch(NamedTuple):
@@ -54,6 +56,8 @@ class Jumps:
         """Those that the plants decide, and that may so come between two instants."""
         self._follow_formulas()
         self._found: list[Event] = []
+        self._moved: dict[Event, float] = {}
+        """The times of those that have proved to lie between two instants."""
         self._counts = Counter[str]()
         self._previous: Trace | None = None
 
@@ -111,6 +115,30 @@ class Jumps:
             jumps=jumps,
         )
 
+    def resolved(self, block: Trace, wider: Trace) -> Trace:
+        """`wider` has more instants than a marked block. Move each jump to where they show it."""
+        jumps, time = dict(wider.jumps), wider.time
+        for signal, switches in self._switches.items() if wider is not block else ():
+            if not len(marks := np.intersect1d(jumps[signal], block.time)):
+                continue
+            switched = _switched(switches, wider.columns)
+            inputs = self._sources[signal] - self._reads.keys()
+            steps = [t for one in inputs for t in block.steps_of(one)]
+            marks = marks[~switched[time.searchsorted(marks)] & ~np.isin(marks, steps)]
+            is_sudden = np.diff(time, prepend=-np.inf) < AT_ONCE * float(self._job.step)
+            found = time[switched & is_sudden]
+            since = np.append(-np.inf, block.time)[block.time.searchsorted(marks)]
+            firsts = np.append(found, np.inf)[found.searchsorted(since, "right")]
+            moves = {x: y for x, y in zip(marks.tolist(), firsts.tolist(), strict=True) if y < x}
+            jumps[signal] = np.setdiff1d(jumps[signal], [*moves])
+            events = (one for one in block.events if one.signal == signal and one.time in moves)
+            self._moved |= {one: moves[one.time] for one in events if one.is_step}
+        return replace(wider, jumps=jumps, events=retimed(wider.events, self._moved))
+
+    def shown(self, time: float) -> float:
+        """An event's time, without the digits that only tell the sides of its jump apart."""
+        return tidy_time(time) if time in self._moved.values() else time
+
     def _unit(self, signal: str) -> Unit | None:
         return any_unit(self._job.units[signal]) if self._job.units[signal] else None
 
@@ -153,14 +181,35 @@ class Jumps:
             yield f"only the first {MOST_JUMPS} jumps of {signal} are events"
 
 
+def tidy_time(seconds: float) -> float:
+    """So rounded that both sides of a jump have the same."""
+    return float(f"{seconds:.10g}")
+
+
+def time_between(start: float, end: float) -> float:
+    """From one instant to a later one, of which either may be the side of a jump."""
+    return round(max(tidy_time(end) - tidy_time(start), 0.0), 9)
+
+
+def retimed(events: tuple[Event, ...], times: Mapping[Event, float]) -> tuple[Event, ...]:
+    """With some steps at other times."""
+    moved = (replace(x, time=times[x], begins=times[x]) if x in times else x for x in events)
+    return tuple(sorted(moved)) if times else events
+
+
+def _switched(switches: Collection[Switch], columns: Mapping[str, Array]) -> NDArray[np.bool_]:
+    switched = np.zeros(len(columns["time"]), bool)
+    for switch in switches:
+        states = switch.states(columns)
+        switched[1:] |= states[1:] != states[:-1]
+    return switched
+
+
 def _jumping(
     signal: str, switches: Collection[Switch], columns: Mapping[str, Array]
 ) -> NDArray[np.bool_]:
     """For each row, whether a switch has changed, and the signal has not just kept its pace."""
-    switched = np.zeros(len(columns[signal]), bool)
-    for switch in switches:
-        states = switch.states(columns)
-        switched[1:] |= states[1:] != states[:-1]
+    switched = _switched(switches, columns)
     moves = np.diff(columns[signal], prepend=columns[signal][0])
     goes_on = np.isclose(moves, np.roll(moves, 1), rtol=0.1, atol=0) & ~np.roll(switched, 1)
     return np.asarray(switched & (moves != 0) & ~goes_on)

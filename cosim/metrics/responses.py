@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator, Mapping
 import numpy as np
 
 from cosim.metrics.course import Change, Course, course_of, run_ups
+from cosim.metrics.jumps import time_between
 from cosim.metrics.reduction import Reduction
 from cosim.trace import Array
 
@@ -203,7 +204,7 @@ def _settling_times(course: Course) -> ByEvent:
         begins, stop = episodes.around(time)
         clock = time if time in strong else max(time, episodes.clock(begins, stop))
         settled = episodes.settled_at(begins, stop)
-        found[time] = None if settled is None else round(max(settled - clock, 0.0), 9)
+        found[time] = None if settled is None else time_between(clock, settled)
     if episodes.cuts[1:2] == [episodes.start]:
         found[episodes.start] = 0.0
     return found

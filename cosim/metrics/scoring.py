@@ -15,7 +15,7 @@ from cosim.metrics.between_rows import HiddenRange
 from cosim.metrics.between_steps import BetweenSteps, skipping_plants
 from cosim.metrics.combining import Combination, combined
 from cosim.metrics.course import course_of
-from cosim.metrics.jumps import Jumps
+from cosim.metrics.jumps import Jumps, retimed
 from cosim.metrics.reduction import Moving, Reduction, Rowwise
 from cosim.metrics.responses import ByEvent, worst
 from cosim.metrics.spool import Spool
@@ -94,11 +94,13 @@ class Scorer:
         self._take(self._jumps.marked(block), rows)
 
     def _take(self, block: Trace, rows: Rows) -> None:
+        wider, rows = self._within.widened(block, rows)
+        block = self._jumps.resolved(block, wider)
         if self._waiting:
             self._early = self._early or self._split()
             earlier, its_rows = self._waiting
             self._digest(self._early, replace(earlier, events=block.events), its_rows)
-        self._waiting = self._within.widened(block, rows)
+        self._waiting = block, rows
 
     def finish(self) -> Score:
         """The score of all that was observed."""
@@ -114,7 +116,9 @@ class Scorer:
             whole = self._late.add(whole, kept)
             self._add_hidden(whole, kept, self._late.kept)
             self._spool.discard()
-        score = Score(events=last.events)
+        shown = self._jumps.shown
+        moved = {one: time for one in last.events if (time := shown(one.time)) != one.time}
+        score = Score(events=retimed(last.events, moved))
         for name, measure in self._as_given.items():
             found = (stage if name in stage.measures else self._late).result(name)
             if self._end < job.duration and _is_cut_short(measure, self._end):
@@ -125,7 +129,8 @@ class Scorer:
                     f"{name} begins at 0 s, since the run is shorter than {-measure.span[0]:g} s"
                 )
             if isinstance(found, dict):
-                score.by_event[name], found = found, worst(found)[1]
+                score.by_event[name] = {shown(time): x for time, x in found.items()}
+                found = worst(found)[1]
             score.metrics[name] = found
         score.metrics = combined(job.metrics, score.metrics)
         for one in job.presumptions:
@@ -225,14 +230,13 @@ class _InterpolatingScorer(Scorer):
 
 def scorer_of(
     job: Job,
-    logs: Sequence[EventLog | None],
+    logs: Sequence[EventLog],
     blame: Blame,
     keep_trace: bool,
     end: float | None = None,
 ) -> Scorer:
-    """The scorer that suits a job's plants, each of which may have a log of its events."""
-    logged = zip(job.plants, logs, strict=True)
-    sides = {x.name: Sides(x, log, float(job.warm_up)) for x, log in logged if log is not None}
+    """The scorer that suits a job's plants, each of which has a log of its events."""
+    sides = {x.name: Sides(x, log, job) for x, log in zip(job.plants, logs, strict=True)}
     if skipping_plants(job):
         return _InterpolatingScorer(job, blame, keep_trace, end, sides)
     return Scorer(job, blame, keep_trace, end, sides.values())

@@ -6,6 +6,7 @@ Likewise where a plant's output passes a level at which a formula switches.
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +25,8 @@ SHORT, HALVINGS = 1e-9, 24
 DIGITS = 9
 """An event is found a hair late. Rounding keeps a ball that bounces from going below its floor."""
 
+Clock = TypeVar("Clock", float, Array)
+
 
 def smooth_outputs(plant: Plant) -> list[str]:
     """The signals that can take any value between two others."""
@@ -35,12 +38,17 @@ def smooth_outputs(plant: Plant) -> list[str]:
     ]
 
 
-class Sides:
-    """A plant's outputs just before and just after each of its recent events."""
+def gap_at(job: Job, clock: Clock) -> Clock:
+    """Between the two sides of an event, so many seconds after the start of the warm-up."""
+    return GAP * (max(abs(plant.fmu.start_time) for plant in job.plants) + clock + 0.1)
 
-    def __init__(self, plant: Plant, log: EventLog, warm_up: float) -> None:
+
+class Sides:
+    """A plant's outputs just before and just after each recent event, or jump of the coupling."""
+
+    def __init__(self, plant: Plant, log: EventLog, job: Job) -> None:
         self.signals = [link.signal for _, link in plant.outputs]
-        self._plant, self._log, self._warm_up = plant, log, warm_up
+        self._plant, self._log, self._job, self._warm_up = plant, log, job, float(job.warm_up)
         self._smooth = smooth_outputs(plant)
         self._points = np.empty((1 + len(self.signals), 0))
         """The times, and then a row for each signal."""
@@ -49,7 +57,7 @@ class Sides:
         return bool(self._log or self._points.size)
 
     def _gap(self, time: Array) -> Array:
-        return GAP * (abs(self._plant.fmu.start_time) + self._warm_up + time + 0.1)
+        return gap_at(self._job, self._warm_up + time)
 
     def _read_log(self) -> None:
         new = np.array(self._log).reshape(-1, len(self._points)).T
@@ -59,7 +67,11 @@ class Sides:
         for row, (_, link) in zip(new[1:], self._plant.outputs, strict=True):
             row[:] = row * link.to_signal.scale + link.to_signal.offset
         points = np.hstack([self._points, new])
-        points[0] = np.maximum.accumulate(points[0])  # several events at once count as one
+        latest = np.maximum.accumulate(points[0])  # several events at once count as one
+        is_outdated = points[0] < latest
+        is_outdated[self._points.shape[1] + 1 :: 2] = False
+        points[0] = latest
+        points = points[:, ~is_outdated]
         self._points = points[:, np.diff(points[0], append=np.inf) > 0]
 
     def apart_from(self, instants: Array) -> Array:

@@ -76,9 +76,11 @@ class PlantModel:
         """When it has asked to stop, in seconds since the start of the warm-up."""
         return self.instance.stopped_at
 
-    def event_log(self) -> EventLog | None:
+    def event_log(self) -> EventLog:
         """From now on, its outputs at each event, in the order of the plant's."""
-        return self.instance.log_events([variable for variable, _ in self.plant.outputs])
+        own = self.instance.log_events([variable for variable, _ in self.plant.outputs])
+        self.events = array("d") if own is None else own
+        return self.events
 
     def writer(self, inputs: memoryview) -> Call:
         """The call that sets the inputs."""

@@ -11,7 +11,7 @@ from cosim.engine.memory import RUNNING, Memory
 from cosim.engine.parts import Call, Stepped, Tap
 from cosim.simulation.coupling.blocks import Blocks
 from cosim.simulation.coupling.course import Course
-from cosim.simulation.coupling.edges import Edges
+from cosim.simulation.coupling.edges import Edge, Edges
 from cosim.simulation.coupling.estimate import Estimate
 from cosim.simulation.coupling.findings import Findings, Guide
 from cosim.simulation.coupling.kinks import Kinks
@@ -20,6 +20,7 @@ from cosim.simulation.coupling.network import Network
 from cosim.simulation.coupling.pace import FIRST, Pace, TooFineError
 from cosim.simulation.coupling.probes import Probes
 from cosim.simulation.coupling.rollback import Rollback
+from cosim.simulation.coupling.sides import SideLogs
 from cosim.simulation.coupling.slopes import Slopes, try_slopes
 from cosim.simulation.coupling.switches import Switches
 from cosim.simulation.coupling.thresholds import Thresholds
@@ -77,6 +78,7 @@ class Coupler:
         self._estimate = Estimate(blocks, layout)
         self._probes = Probes(blocks, self._pace, self._estimate)
         self._course = Course(network, layout, memory.row)
+        self._sides = SideLogs(blocks.members, layout, blocks.values)
         self._edges, self._last_edge = Edges(network, layout, blocks.values), -math.inf
         self._go_to = self._step_by_edges if self._edges and not grains else self._step_to
 
@@ -144,7 +146,9 @@ class Coupler:
         """Let the outputs in the engine's row follow the inputs that have just changed."""
         blocks = self._blocks
         if has_changed := self._due != self._taken:
+            before = blocks.values.tobytes()
             self._take_given([*self._scheduled])
+            self._sides.add(self._now, before, self._now, self._size)
         if (blocks.ramps.signals and self._bend_ramps()) or has_changed:
             blocks.publish()
 
@@ -213,7 +217,7 @@ class Coupler:
         if blocks.arrivals.plants:
             self._take_arrivals()
         self._course.keep(self._now)
-        self._is_stepping = True
+        self._is_stepping, self._sides.instant = True, self._now
         if self._go_to(stop):
             return 1
         self._is_stepping = False
@@ -232,7 +236,8 @@ class Coupler:
             if end > self._now + near and self._step_to(end):
                 return 1
             blocks.since, blocks.until = edge.after, math.inf
-            self._pass_edge(has_jumped=True)
+            edge = Edge(edge.before, end)
+            self._pass_edge(blocks.values.tobytes(), edge, has_jumped=True)
         return self._step_to(stop)
 
     def _step_to(self, stop: float) -> int:
@@ -240,11 +245,13 @@ class Coupler:
         values, ramps, switches = blocks.values, blocks.ramps, self._switches
         events, has_events = blocks.events, self._has_events
         while now < stop:
-            end = stop
+            end, row = stop, values.tobytes()
             if has_events and events.tick(now, min(self._size, stop - now)):
-                self._pass_edge(has_jumped=True)
+                self._pass_edge(row, Edge(now, now), has_jumped=True)
+                row = values.tobytes()
             if ramps.knot < stop:
                 self._bend_ramps()
+                row = values.tobytes()
                 end = ramps.knot if ramps.knot < stop - ramps.near else stop
             end = pace.end(now, events.begin(now, end) if has_events else end)
             self._size = size = end - now
@@ -296,15 +303,15 @@ class Coupler:
             if switches.doubtful:
                 switches.confirm()
             if has_jumps or worst > notable:
-                self._be_surprised(size)
+                self._be_surprised(row, size)
             if is_probe:
                 error = probes.judge(count, size, size / self._length)
                 if self._guide.is_only and count > START:
                     pace.restrain(size, error / self._tolerance)
                 if self._edge and not (blocks.samplers or self._needs_edges):
                     self._edge = 0.0
-            if has_events and (has_jumped := events.release()) is not None:
-                self._pass_edge(has_jumped=has_jumped)
+            if has_events and events.has_come:
+                self._pass_edge(values.tobytes(), Edge(now, now), has_jumped=events.release())
             if blocks.stopped:
                 return self._stop(size)
         return 0
@@ -327,15 +334,20 @@ class Coupler:
             slopes.offer(now, size)
         return cut, 0.0, False
 
-    def _pass_edge(self, *, has_jumped: bool) -> None:
-        """Go on from an event or a formula's edge, at which a step has ended."""
+    def _pass_edge(self, before: bytes, edge: Edge, *, has_jumped: bool) -> None:
+        """Go on from an event or a formula's edge, at which a step has ended with a row."""
         if has_jumped:
-            self._blocks.pass_on(self._now, self._size, everything=True)
+            self._jump(edge.before, before, edge.after)
         if is_novel := self._now - self._last_edge > RESTED * self._step:
             self._probes.forget()
         if has_jumped or is_novel:
             self._pace.restart(self._now, anew=is_novel)
         self._last_edge = self._now
+
+    def _jump(self, start: float, before: bytes, end: float) -> None:
+        """Pass on what has jumped since the row at `start`, and let the metrics see both sides."""
+        self._blocks.pass_on(self._now, self._size, everything=True)
+        self._sides.add(start, before, end, self._size)
 
     @property
     def _needs_edges(self) -> bool:
@@ -359,15 +371,19 @@ class Coupler:
             held = [one for one in blocks.members if one.inputs.signals and one not in sloped]
             self._kinks = Kinks(held, self._layout, blocks)
 
-    def _be_surprised(self, size: float) -> None:
+    def _be_surprised(self, row: bytes, size: float) -> None:
+        """By a step that has begun with a row."""
         self._surprised = self._count
         self._probes.be_wary(self._count)
         if jumped := [signal for signal in self._blocks.sampled if signal.jump]:
-            for signal in jumped:
-                if not self._blocks.jumped_at_edge(signal, self._now):
-                    self._switches.add(signal, self._now, size)
+            early = [x for x in jumped if not self._blocks.jumped_at_edge(x, self._now)]
+            for signal in early:
+                self._switches.add(signal, self._now, size)
             self._edge = 0.0 if self._pace.grain else NUDGE
-            self._blocks.pass_on(self._now, size, everything=True)
+            if early:
+                self._jump(self._now - size, row, self._now)
+            else:
+                self._jump(self._now, self._blocks.at_edge[1].tobytes(), self._now)
             self._pace.restart(self._now, anew=sum(one.needs_trial() for one in jumped) > 0)
 
     def _stop(self, size: float) -> int:
@@ -399,8 +415,9 @@ class Coupler:
         now, ramps = self._now, self._blocks.ramps
         if ramps.knot > now + ramps.near:
             return False
+        before = self._blocks.values.tobytes()
         if jumps := ramps.bend(now, self._blocks.values):
-            self._blocks.pass_on(now, self._size, everything=True)
+            self._jump(now, before, now)
         self._pace.restart(now, anew=jumps)
         self._pace.along_ramps = ramps.longest
         if ramps.knot - now > self._pace.usual:

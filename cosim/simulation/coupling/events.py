@@ -71,7 +71,8 @@ class Events:
         self._expected = sorted(expected, reverse=True)
         self.met: list[tuple[float, int]] = []
         """The time and the block of each event so far, if there are several plants to lead."""
-        self._has_come = False
+        self.has_come = False
+        """Whether the step has ended at an event, which is then to be released."""
         self._unseen: list[tuple[Signal, Kink]] = []
 
     def __bool__(self) -> bool:
@@ -133,7 +134,7 @@ class Events:
                 self.met += ((times[n], source.member.block) for n in events)
             first = next((n for n in events if times[n] >= end - 2 * _least(now, end)), len(times))
             if first < len(times):
-                self._has_come = True
+                self.has_come = True
                 for signal, value in zip(source.signals, entries[first][1:], strict=True):
                     may_tick = source.is_due(end) and not signal.is_continuous
                     if value != values[signal.slot] or may_tick:
@@ -157,11 +158,9 @@ class Events:
                 self._unseen.append((signal, pulse))
                 self._sources.sort(key=lambda one: one is not source)
 
-    def release(self) -> bool | None:
-        """Show what the events have done. None if there was none; else whether a signal jumps."""
-        if not self._has_come:
-            return None
-        self._has_come, jumped = False, [one for one in self._sources if one.withheld]
+    def release(self) -> bool:
+        """Show what the events have done, and tell whether a signal jumps."""
+        self.has_come, jumped = False, [one for one in self._sources if one.withheld]
         for source in jumped:
             before, source.withheld = source.withheld, {}
             source.member.fetch()
