@@ -53,7 +53,8 @@ def with_marks(chart: Chart, signals: Sequence[str], runs: Sequence[Drawn]) -> C
         who = f" ({one.run.controller})" * (len(runs) > 1)
         for name, found in one.run.requirements.items():
             required = one.job.requirements[name]
-            for signal, limit in _limits(required.condition) if found.met is not None else ():
+            is_limit = found.met is not None and required.most is None  # A count's may be passed.
+            for signal, limit in _limits(required.condition) if is_limit else ():
                 if signal in signals and signal in one.trace:
                     low, high = (pick.reduce(one.trace[signal]) for pick in (np.fmin, np.fmax))
                     limits += [limit] * bool(
