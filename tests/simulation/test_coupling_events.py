@@ -6,7 +6,7 @@ from coupled import error_of_run, model, thermostat_truth
 from pulses import BY_STATE, CROSSING, EARLY_RETURN, SOURCES, SUM, source
 from running import run
 from specimens import specimen
-from specimens.catalogue import Port
+from specimens.catalogue import Port, each
 
 import cosim
 
@@ -96,3 +96,30 @@ def test_a_stop_ends_the_step_as_an_event_does_and_needs_no_repeat(monkeypatch):
     stopping = source(f"{BY_STATE}; m->stop = V(x) > V(end)", CROSSING)
     found = run(plant={"sum": SUM, "pulse": stopping}, duration=12)
     assert (found.stopped.time, found.trace["y"][-1]) == pytest.approx((10.7, 0.5))
+
+
+def meter():
+    """Adds up `rate`. At each whole number, it returns early and notes the time in `u`."""
+    ports = [*each("input", "rate"), *each("output", "u", "x")]
+    equations = """
+        static int rates(Model *m) {
+            V(der_x) = V(rate);
+            V(indicator) = V(x) - V(count) - 1;
+            return OK;
+        }
+        static void event(Model *m) { if (V(x) > V(count) + 1) V(count) += 1, V(u) = m->time; }
+        static const Equations equations = {.evaluate = rates, .event = event};"""
+    ports += each("local", "der_x", "indicator", "count")
+    return specimen("meter", 3, ports=ports, equations=equations, capabilities=EARLY_RETURN)
+
+
+@pytest.mark.parametrize("has_timer", [False, True])
+def test_a_meter_whose_ticks_cut_steps_short_and_fall_on_rows(has_timer):
+    plants = {"clock": model(output="rate = time", rate=0), "meter": meter(), "sum": SUM}
+    if has_timer:
+        timer = source("V(u) = floor(m->time / 0.15 + 1e-6); m->next_event = (V(u) + 1) * 0.15")
+        plants["timer"] = {"use": timer, "rename": {"u": "v"}}
+        plants["other"] = {"use": SUM, "rename": {"u": "v", "y": "z"}}
+    found = run(plant=plants, duration=6.07)
+    assert error_of_run(found, {"x": found.trace.time**2 / 2}) < 1e-3
+    assert not found.notes

@@ -326,6 +326,9 @@ class Coupler:
         cut = self._probes.take(now, end, edge) if is_probe else blocks.events.lead(now, end - edge)
         if cut is None or cut == end - edge:
             return end, edge, is_probe
+        if all(one.member is not blocks.events.leader for one in self._slopes):
+            for signal in blocks.events.leader.inputs.signals:
+                signal.cut_short(end - now, cut - now)
         self._size = size = cut - now
         self._pace.extra += 1
         for signal in self._offered:

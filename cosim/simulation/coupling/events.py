@@ -4,6 +4,7 @@ A time event is known beforehand. Any other is not, so one plant *leads*: it tak
 first, and the others only go as far as it has come.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 
 from cosim.fmi.model import EventLog
@@ -21,6 +22,8 @@ class Source:
     def __init__(self, member: Member, signals: Sequence[Signal], log: EventLog) -> None:
         self.member, self.instance = member, member.model.instance
         self.signals, self.log = signals, log
+        self.foreseen = math.inf
+        """Its next time event, as the step began."""
         self.withheld: dict[Signal, float] = {}
         """Those that an event has just changed, with their values before it."""
         get, values = member.get, member.inputs.row
@@ -70,13 +73,18 @@ class Events:
         self._sources.sort(key=lambda one: not one.instance.description.indicators)
         self._expected = sorted(expected, reverse=True)
         self.met: list[tuple[float, int]] = []
-        """The time and the block of each event so far, if there are several plants to lead."""
+        """The time and the block of each state event so far, if several plants may lead."""
         self.has_come = False
         """Whether the step has ended at an event, which is then to be released."""
         self._unseen: list[tuple[Signal, Kink]] = []
 
     def __bool__(self) -> bool:
         return bool(self._sources)
+
+    @property
+    def leader(self) -> Member:
+        """The plant that takes the present step first."""
+        return self._sources[0].member
 
     def tick(self, now: float, size: float) -> bool:
         """Give the present inputs to each clock that has waited for them. Tell if one has."""
@@ -96,7 +104,8 @@ class Events:
             self._sources.sort(key=lambda one: one.member.block != expected[-1][1])
         for source in self._sources:
             del source.log[:]
-            if now * (1.0 + NEAR) < (time := source.instance.next_event) < stop * (1.0 - NEAR):
+            source.foreseen = time = source.instance.next_event
+            if now * (1.0 + NEAR) < time < stop * (1.0 - NEAR):
                 stop = time
         return stop
 
@@ -131,7 +140,8 @@ class Events:
             times = [entry[0] for entry in entries]
             events = [n for n in range(len(times) - 1) if times[n] == times[n + 1]]
             if len(self._sources) > 1:
-                self.met += ((times[n], source.member.block) for n in events)
+                unforeseen = (n for n in events if times[n] < source.foreseen * (1.0 - NEAR))
+                self.met += ((times[n], source.member.block) for n in unforeseen)
             first = next((n for n in events if times[n] >= end - 2 * _least(now, end)), len(times))
             if first < len(times):
                 self.has_come = True

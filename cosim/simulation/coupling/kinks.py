@@ -150,6 +150,9 @@ class Kinks:
         is_sharp &= ~is_smooth | (changes[:, 0] > AT_ONCE * changes[:, 1])
         is_jump = changes[:, 0] > JUMP * changes[:, 1]
         are_kinks &= ~(is_jump & self._is_read[columns])  # `switches` has those
+        former, last = rates[columns, steps - 2], rates[columns, steps - 1]
+        ends_jump = np.abs(last - former) > JUMP * np.abs(rates[columns, steps] - former)
+        are_kinks &= ~ends_jump
         lasting = np.minimum(changes[:, 1:], changes[:, :-1]).max(axis=1) * self._step
         sharp = np.maximum(changes[:, 0] * sizes[steps], lasting)
         effects = np.where(is_sharp, sharp, changes[:, :3].min(axis=1) * self._step)

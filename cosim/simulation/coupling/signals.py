@@ -111,6 +111,12 @@ class Signal:
             wire.inputs[wire.position] = mean * wire.scale + wire.offset
         return cut
 
+    def cut_short(self, planned: float, size: float) -> None:
+        """A reader has held the mean of a longer step than it has taken. That counts as a miss."""
+        miss = abs(self.slope + planned * self.bend) * (planned - size) / 2.0
+        self.lasting += miss * size
+        self.missed += miss * abs(self.slope) * size
+
     def tilt(self, size: float) -> float:
         """The slope over the next step, unless that would lead out of its bounds."""
         end = self.value + size * (self.slope + size * self.bend)
