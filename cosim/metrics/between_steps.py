@@ -28,11 +28,11 @@ def skipping_plants(job: Job) -> list[Plant]:
 class _Arrivals:
     """When a plant's recent steps ended, and its continuous outputs then."""
 
-    def __init__(self, plant: Plant, job: Job, sides: Sides | None) -> None:
+    def __init__(self, plant: Plant, job: Job, sides: Sides) -> None:
         assert plant.step
         self.plant, self._step = plant, plant.step
         self.signals, self._sides = smooth_outputs(plant), sides
-        self._kept = ["time", *(self.signals if sides is None else sides.signals)]
+        self._kept = ["time", *sides.signals]
         self._inputs = [source.signal for source in job.inputs]
         changes = (x for one in job.inputs if isinstance(one, Steps) for x in one.changes)
         self._ramp_ends = [t for x in changes if x.begins < x.time for t in (x.begins, x.time)]
@@ -81,7 +81,7 @@ class BetweenSteps:
     """
 
     def __init__(self, job: Job, sides: Mapping[str, Sides]) -> None:
-        self._plants = [_Arrivals(one, job, sides.get(one.name)) for one in skipping_plants(job)]
+        self._plants = [_Arrivals(one, job, sides[one.name]) for one in skipping_plants(job)]
         self._job = job
         self._applied = {link.signal for plant in job.plants for link in plant.inputs.values()}
         anew = (one for one in job.formulas if one.signal not in self._applied)

@@ -92,3 +92,11 @@ def test_settling_counts_from_the_edge_of_a_formula(time, sign):
     keys["metrics"] = {"settling": {"settling_time": "y", "setpoint": "u", "band": 0.1}}
     found = run(signals={"u": f"9 if time {sign} {time} else 1"}, **keys)
     assert found.settling == run(inputs={"u": {0: 1, time: 9}}, **keys).settling
+
+
+def test_pulses_beside_a_plant_with_its_own_step_in_a_run_that_is_stopped():
+    slow = block(SUM, "one", "z", step=3)
+    keys = {"inputs": {"one": 1}, "triggers": [{"when": "time >= 11", "stop": True}], **SCORED}
+    signals = {"u": "1 * (2.3 s < time < 2.5 s)", "gap": "abs(v - 2 * u)"}
+    found = run(plant=chain() | {"slow": slow}, signals=signals, **keys)
+    assert found.metrics == pytest.approx({"stop_time": 11, "area": 0.4, "peak": 2, "apart": 0})
