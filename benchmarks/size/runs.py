@@ -104,7 +104,7 @@ CASES: dict[str, Callable[[Path, int], Command]] = {
     "`run`: 50 coupled FMUs, 10,000 steps": _ring,
     "`run`: an FMU with 30,000 variables": _wide_run,
     "`inspect`: the same FMU": lambda _, tenths: cli("inspect", _wide(tenths)),
-    "`run`: an input table of 1,000,000 rows": _table,
+    "`run`: an interpolated table of 1,000,000 rows": _table,
     "`run`: a sweep of 10,000 runs": _sweep,
     "`identify`: 20,000 samples": _identify,
 }
