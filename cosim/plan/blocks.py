@@ -59,6 +59,8 @@ class Fmu:
     """Whether an earlier attempt has shown that the run ends before its duration."""
     stops_at: float | None = None
     """When it stopped in an earlier attempt that found out too late, counted with the warm-up."""
+    refuses_nudges: bool = False
+    """Whether an earlier attempt has failed in the very short step that follows a new input."""
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ from cosim.simulation.coupling.findings import ONLY_RUN, Guide
 from cosim.simulation.coupling.network import network_of
 from cosim.simulation.coupling.tape import TapedCoupler
 from cosim.simulation.fmu_stops import end_at_known_stop, record_stop
+from cosim.simulation.following import Follower, follower_of
 from cosim.simulation.foresight import inputs_hold_until
 from cosim.simulation.initialisation import initialise
 from cosim.simulation.layout import Layout
@@ -38,7 +39,7 @@ from cosim.simulation.steps import Step, StepLog, scheduled
 from cosim.simulation.triggers import Triggers
 from cosim.trace import Array, Trace
 
-Progress = tuple[int, int, dict[Any, tuple[float, float]], Tick | None]
+Progress = tuple[int, int, dict[Any, tuple[float, float]], Tick | None, list[Any]]
 
 
 class Live:
@@ -73,6 +74,7 @@ class Live:
         self.coupler: Coupler | None = None
         self.prompts: list[Tick] = []
         """In a coupled run, when the caller has made an event by a command off its period."""
+        self._followers: list[Follower] = []
         self._commanded: Tick | None = None
         self._early_end: Fraction | None = None
         self._keep_trace, self._driven = keep_trace, driven
@@ -93,6 +95,11 @@ class Live:
             model.instance.look_ahead(inputs_hold_until(job, plant, self._driven))
             if name := model.instance.misnamed_binary:
                 self.note(f"plant {plant.name!r} lacks a binary of its own name; {name} is loaded")
+            if plant.fmu.refuses_nudges:
+                self.note(
+                    f"plant {plant.name!r} fails in very short steps, so an output that follows an "
+                    "input at once is integrated half a step late; give the plant a `step`"
+                )
         initialise(layout, memory, self.models, self.note)
         self._logs = [model.event_log() for model in self.models]
         self._scorer = scorer_of(job, self._logs, self._blame, self._keep_trace)
@@ -100,7 +107,12 @@ class Live:
         if network := network_of(job):
             coupler_type = TapedCoupler if guide.is_only or guide.fineness > 1 else Coupler
             self.coupler = coupler_type(network, layout, memory, self.models, self._fed, guide)
-        coupler = self.coupler
+        coupler, coupled = self.coupler, network.plants if network else ()
+        for number, model in enumerate(self.models):
+            is_alone = all(model.plant is not plant for plant in coupled)
+            if is_alone and (follower := follower_of(model, layout, memory, self._driven)):
+                plants[number] = replace(plants[number], model=follower)
+                self._followers.append(follower)
         system = System(
             rate,
             warm_up=int(job.warm_up * rate),
@@ -184,11 +196,14 @@ class Live:
 
     def progress(self) -> Progress:
         """What it has noted so far."""
-        return len(self.notes), len(self.steps.made), dict(self._limiters.booked), self._commanded
+        booked, states = dict(self._limiters.booked), [one.state() for one in self._followers]
+        return len(self.notes), len(self.steps.made), booked, self._commanded, states
 
     def go_back(self, progress: Progress) -> None:
         """Forget what it has noted since."""
-        notes, steps, booked, self._commanded = progress
+        notes, steps, booked, self._commanded, states = progress
+        for follower, state in zip(self._followers, states, strict=True):
+            follower.go_back(state)
         del self.notes[notes:]
         self.steps.go_back(steps)
         self._limiters.booked = dict(booked)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from ctypes import c_double
 from fractions import Fraction
+from functools import cached_property
 from typing import Literal
 
 from cosim import fmi
@@ -16,7 +17,11 @@ from cosim.errors import SimulationError
 from cosim.fmi.model import EventLog, Instance, Value, Variable
 from cosim.fmi.texts import text_of
 from cosim.plan import Control, Fmu, FmuLaw, Job, Plant
+from cosim.simulation.coupling.network import is_continuous
 from cosim.simulation.layout import Layout
+
+NUDGE = 1e-5
+"""As a share of a step: one so short that only what follows an input directly can change."""
 
 
 def instantiate(name: str, fmu: Fmu, stack: ExitStack) -> Instance:
@@ -70,6 +75,22 @@ class PlantModel:
         self.inputs = sorted(plant.inputs, key=lambda one: layout.slots[plant.inputs[one].signal])
         by_slot = sorted(plant.outputs, key=lambda port: layout.slots[port[1].signal])
         self.outputs = [variable for variable, _ in by_slot]
+
+    @cached_property
+    def is_smooth(self) -> bool:
+        """Whether it is known to have no events. Other exporters need not declare theirs."""
+        description, ports = self.instance.description, self.inputs + self.outputs
+        is_eventless = not description.indicators and all(map(is_continuous, ports))
+        return description.from_openmodelica and is_eventless
+
+    @cached_property
+    def needs_nudge(self) -> bool:
+        """FMI lets a Co-Simulation FMU show the effect of an input only after a step.
+
+        OpenModelica evaluates all that is continuous when it is read, and a nudge costs it several
+        steps.
+        """
+        return self.plant.fmu.kind == "co_simulation" and not self.is_smooth
 
     @property
     def stopped_at(self) -> float | None:

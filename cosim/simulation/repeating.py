@@ -27,6 +27,17 @@ class PassedStopError(SimulationError):
         self.name, self.time = name, time
 
 
+class RefusedNudgeError(SimulationError):
+    """A plant has failed in a nudge. Only a run without those shows whether they are the cause."""
+
+    def __init__(self, name: str, cause: SimulationError) -> None:
+        super().__init__(
+            f"{cause}; that was in a very short step after a new input, so if the FMU cannot take "
+            "such steps, give the plant a `step`"
+        )
+        self.name = name
+
+
 def amendment(job: Job, error: BaseException) -> dict[str, Any]:
     """The fields with which a job would get past an error, if there are any."""
     if job.real_time:
@@ -36,6 +47,9 @@ def amendment(job: Job, error: BaseException) -> dict[str, Any]:
     if isinstance(error, PassedStopError):
         known = {error.name: error.time}
         return _with_fmus(job, lambda own, x: replace(x, may_stop=True, stops_at=known.get(own)))
+    if isinstance(error, RefusedNudgeError):
+        name = error.name
+        return _with_fmus(job, lambda own, x: replace(x, refuses_nudges=True) if own == name else x)
     if not isinstance(error, DiscardError):
         return {}
     limit, name = (error.time, error.size / 4), error.name

@@ -12,13 +12,13 @@ from cosim.plan import Link
 from cosim.simulation.coupling.events import Events
 from cosim.simulation.coupling.feedthrough import Feedthrough
 from cosim.simulation.coupling.findings import Guide
-from cosim.simulation.coupling.members import NUDGE, Inputs, Member, OwnStep, doubles, load, views
+from cosim.simulation.coupling.members import Inputs, Member, OwnStep, doubles, load, views
 from cosim.simulation.coupling.network import Network, declared_range, is_continuous
 from cosim.simulation.coupling.signals import DOUBTS, Signal
 from cosim.simulation.coupling.sources import Arrivals, Ramps
 from cosim.simulation.inputs import FedInputs
 from cosim.simulation.layout import Layout
-from cosim.simulation.plants import PlantModel
+from cosim.simulation.plants import NUDGE, PlantModel
 
 
 class Blocks:
@@ -157,6 +157,12 @@ class Blocks:
             load(member.inputs.given, values)
             member.has_news = True
         self._memory.header[RUNNING] = 0
+
+    def refresh(self, size: float) -> None:
+        """After `pass_on`, bring the outputs that no plant reads up to date too."""
+        for member in self.feedthrough.members:
+            load(member.inputs.wires, self.values)
+            member.refresh(size)
 
     def finish(self, end: float) -> None:
         """Take the plants that have left room for nudges to the very end."""

@@ -15,18 +15,19 @@ from cosim.simulation.coupling.edges import Edge, Edges
 from cosim.simulation.coupling.estimate import Estimate
 from cosim.simulation.coupling.findings import Findings, Guide
 from cosim.simulation.coupling.kinks import Kinks
-from cosim.simulation.coupling.members import NUDGE, load, views
+from cosim.simulation.coupling.members import load, picker, views
 from cosim.simulation.coupling.network import Network
 from cosim.simulation.coupling.pace import FIRST, Pace, TooFineError
 from cosim.simulation.coupling.probes import Probes
 from cosim.simulation.coupling.rollback import Rollback
-from cosim.simulation.coupling.sides import SideLogs
 from cosim.simulation.coupling.slopes import Slopes, try_slopes
 from cosim.simulation.coupling.switches import Switches
 from cosim.simulation.coupling.thresholds import Thresholds
+from cosim.simulation.half_steps import HalfSteps
 from cosim.simulation.inputs import FedInputs
 from cosim.simulation.layout import Layout
-from cosim.simulation.plants import PlantModel
+from cosim.simulation.plants import NUDGE, PlantModel
+from cosim.simulation.sides import SideLogs
 
 START = 12
 """In so many first steps, signals have shown too little of their ranges to judge by."""
@@ -78,7 +79,7 @@ class Coupler:
         self._estimate = Estimate(blocks, layout)
         self._probes = Probes(blocks, self._pace, self._estimate)
         self._course = Course(network, layout, memory.row)
-        self._sides = SideLogs(blocks.members, layout, blocks.values)
+        self._sides = SideLogs([one.model for one in blocks.members], layout, blocks.values)
         self._edges, self._last_edge = Edges(network, layout, blocks.values), -math.inf
         self._go_to = self._step_by_edges if self._edges and not grains else self._step_to
 
@@ -91,6 +92,10 @@ class Coupler:
         self._scheduled = {layout.slots[x.signal] for x in job.inputs}.intersection(self._given)
         self._due, self._taken = (views(x, self._scheduled) for x in (memory.row, blocks.values))
         """The scheduled inputs as the engine has them, and as the plants have."""
+        self._pick_given = picker(self._given)
+        self._half_steps = HalfSteps(job, self._pick_given(memory.row))
+        self._former: Sequence[float] = ()
+        """What was given before the present instant, if a command has changed there."""
         self._changes: dict[int, tuple[float, float]] = {}
         """By slot, when what is given last changed, and its largest change."""
         self._now, self._size = 0.0, FIRST * self._step
@@ -119,6 +124,7 @@ class Coupler:
 
         def depart() -> int:
             if due != taken:
+                self._former = self._pick_given(self._blocks.values)
                 self._take_given(self._given)
             return 0
 
@@ -140,7 +146,7 @@ class Coupler:
     def passes_inputs_through(self) -> bool:
         """Whether `follow` has anything to do."""
         blocks = self._blocks
-        return blocks.feedthrough.has_outputs and bool(self._scheduled or blocks.ramps.signals)
+        return bool(blocks.feedthrough.members and (self._scheduled or blocks.ramps.signals))
 
     def follow(self) -> None:
         """Let the outputs in the engine's row follow the inputs that have just changed."""
@@ -218,6 +224,8 @@ class Coupler:
             self._take_arrivals()
         self._course.keep(self._now)
         self._is_stepping, self._sides.instant = True, self._now
+        if self._former:
+            self._show_commands(stop - self._now)
         if self._go_to(stop):
             return 1
         self._is_stepping = False
@@ -225,6 +233,13 @@ class Coupler:
             blocks.finish(stop)
         blocks.publish()
         return 0
+
+    def _show_commands(self, size: float) -> None:
+        """Let the metrics see how the outputs have followed them, where that matters."""
+        blocks, old, self._former = self._blocks, self._former, ()
+        if self._half_steps.needs_look(old, self._pick_given(blocks.values), size):
+            blocks.refresh(min(self._size, size))
+            self._sides.add(self._now, self._memory.row.tobytes(), self._now, self._size)
 
     def _step_by_edges(self, stop: float) -> int:
         """End a step wherever a formula of time switches, so that its jump is exact."""

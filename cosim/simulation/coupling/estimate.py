@@ -16,10 +16,11 @@ from typing import NamedTuple
 
 from cosim.simulation.coupling.blocks import Blocks
 from cosim.simulation.coupling.findings import History, Inside
-from cosim.simulation.coupling.members import NUDGE, Member
+from cosim.simulation.coupling.members import Member
 from cosim.simulation.coupling.network import upstream
 from cosim.simulation.coupling.signals import LEAST_RANGE, RESOLUTION, Signal
 from cosim.simulation.layout import Layout
+from cosim.simulation.plants import NUDGE
 
 MOST_SWINGS = 20
 """A signal that goes through its range more often may be chaotic, and make any error grow."""

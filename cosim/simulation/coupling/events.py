@@ -9,8 +9,9 @@ from collections.abc import Mapping, Sequence
 
 from cosim.fmi.model import EventLog
 from cosim.simulation.coupling.findings import Kink
-from cosim.simulation.coupling.members import NUDGE, Member, load
+from cosim.simulation.coupling.members import Member, load
 from cosim.simulation.coupling.signals import Signal
+from cosim.simulation.plants import NUDGE
 
 NEAR = 1e-11
 """As a share of the time: an event so near the end of a step is at it."""

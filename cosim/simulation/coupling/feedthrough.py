@@ -6,11 +6,12 @@ from typing import NamedTuple
 from cosim.engine.memory import RUNNING, Memory
 from cosim.engine.parts import Actor
 from cosim.simulation.actors import formula_actor
-from cosim.simulation.coupling.members import NUDGE, Member, load
+from cosim.simulation.coupling.members import Member, load
 from cosim.simulation.coupling.network import Network
 from cosim.simulation.coupling.newton import LoopError, Newton, cut_open
 from cosim.simulation.coupling.signals import Signal, Wire
 from cosim.simulation.layout import Layout
+from cosim.simulation.plants import NUDGE
 
 Update = Callable[[float, float], None]
 """Takes the scenario's time and the size of the last step, and computes a signal."""
@@ -62,7 +63,9 @@ class Feedthrough:
         """The plants that declare an output to follow a moving signal, or do not deny it."""
         self.passing = {self._nodes[name].member for name in self._moving if name in signals}
         """Those of them whose output may go on to a plant."""
-        self.has_outputs = any(node.member for node in self._nodes.values())
+        direct = {node.member for node in self._nodes.values()}
+        self.members = [member for member in members if member in direct]
+        """The plants that have an output which may follow any input."""
         self._sweeps: dict[tuple[str, ...], Update] = {}
         self.computing = self._sweep(self._formulas)
         """The sweep through the formulas alone."""

@@ -3,19 +3,17 @@
 import itertools
 import math
 from array import array
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from ctypes import c_double
+from operator import itemgetter
 from typing import Any, Literal
 
 from cosim.engine.memory import RUNNING, Memory
 from cosim.engine.parts import Call
-from cosim.simulation.coupling.network import declared_range, is_continuous
+from cosim.simulation.coupling.network import declared_range
 from cosim.simulation.coupling.signals import Signal, Wire
 from cosim.simulation.layout import Layout
-from cosim.simulation.plants import PlantModel
-
-NUDGE = 1e-5
-"""As a share of a step: one so short that only what follows an input directly can change."""
+from cosim.simulation.plants import NUDGE, PlantModel
 
 
 def doubles(values: Iterable[float]) -> "memoryview[Any]":
@@ -28,6 +26,11 @@ def views(row: "memoryview[Any]", slots: Iterable[int]) -> "list[memoryview[Any]
     runs = itertools.groupby(enumerate(sorted(slots)), lambda pair: pair[1] - pair[0])
     pieces = ([slot for _, slot in run] for _, run in runs)
     return [row[piece[0] : piece[-1] + 1] for piece in pieces]
+
+
+def picker(slots: Sequence[int]) -> "Callable[[memoryview[Any]], Sequence[float]]":
+    """What copies some slots out of a row."""
+    return itemgetter(*slots) if len(slots) > 1 else lambda row: [row[slot] for slot in slots]
 
 
 class Inputs:
@@ -98,13 +101,10 @@ class Member:
         """Its own time, which nudges take a little past the coupler's."""
         self._end = float(layout.job.warm_up + layout.job.duration)
         self.has_solver = model.plant.fmu.kind == "co_simulation"
+        self.is_smooth, self.needs_nudge = model.is_smooth, model.needs_nudge
         stated = model.plant.fmu.tolerance or model.instance.description.experiment.tolerance
         self.tolerance = stated or 0.0
         """Of its solver, if that is known."""
-        self.is_smooth = _is_smooth(model)
-        self.needs_nudge = self.has_solver and not self.is_smooth
-        """FMI lets a Co-Simulation FMU show the effect of an input only after a step. OpenModelica
-        evaluates all that is continuous when it is read, and a nudge costs it several steps."""
         self.room = math.inf
         """A step that reaches this time stops a little short, since no nudge may pass the end."""
         self.is_direct = False
@@ -157,13 +157,6 @@ class Member:
         """Get its outputs again."""
         if status := self.get():
             self._check(status, "get")
-
-
-def _is_smooth(model: PlantModel) -> bool:
-    """Whether it is known to have no events. Other exporters need not declare theirs."""
-    description = model.instance.description
-    is_smooth = not description.indicators and all(map(is_continuous, model.inputs + model.outputs))
-    return description.from_openmodelica and is_smooth
 
 
 class OwnStep:

@@ -1,0 +1,165 @@
+"""Metrics see an output follow a new input at once, also in a plant that is not coupled."""
+
+import numpy as np
+import pytest
+from coupled import block, model
+from pulses import SUM
+from running import run
+from specimens import specimen
+
+import cosim
+
+GAINS = {
+    "co-simulation": specimen("gain"),
+    "FMI 3": specimen("gain", 3),
+    "model exchange": specimen("gain", kind="model_exchange"),
+}
+GAIN = block(GAINS["co-simulation"], "u", "v", gain=2)
+PLANTS = {"alone": {"gain": GAIN}}
+PLANTS["read by another"] = {"gain": GAIN, "sum": block(SUM, "v", "y")}
+PLANTS["beside a coupled pair"] = {
+    "gain": GAIN,
+    "a": block(SUM, "u", "x"),
+    "b": block(SUM, "x", "y"),
+}
+PLANTS["reading another"] = {
+    "sum": block(SUM, "u", "y"),
+    "gain": {"use": model("u y", output="v = 2 * u", v=0)},
+}
+AREA = {"area": {"integral": "v"}}
+COUNTER = model("u", step="steps += 1", output="v = 2 * u", v=0, steps=0)
+
+
+def pulses(period):
+    class Pulses(cosim.Controller):
+        reads, writes = {}, {"u": None}
+
+        def step(self, time):
+            return (float(round(time / period) % 2 == 0),)
+
+    Pulses.period = period
+    return Pulses
+
+
+def area_of(schedule, end):
+    return 2 * np.diff([*schedule, end]) @ list(schedule.values())
+
+
+@pytest.mark.parametrize("gain", GAINS)
+@pytest.mark.parametrize("keys", [{}, {"warm_up": 5}, {"sample_period": 4}, {"step": 0.7}])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_integral_of_a_random_schedule(gain, keys, seed):
+    random = np.random.default_rng(seed)
+    times = [0, *(np.sort(random.choice(np.arange(1, 60), 9, replace=False)) / 5).tolist()]
+    schedule = dict(zip(times, random.uniform(0, 1000, 10).tolist(), strict=True))
+    plant = {"gain": block(GAINS[gain], "u", "v", gain=2)}
+    found = run(plant=plant, inputs={"u": schedule}, duration=12, metrics=AREA, **keys)
+    assert found.metrics["area"] == pytest.approx(area_of(schedule, 12), rel=1e-8)
+
+
+def test_a_peak_that_has_decayed_by_the_next_row():
+    surge = model("u", step="x = u + (x - u) * exp(-20 * size)", output="v = u - x", v=0, x=0)
+    keys = {"plant": surge, "duration": 5, "requirements": {"low": {"never": "v > 0.9"}}}
+    found = run(inputs={"u": {0: 0, 2: 1}}, metrics={"peak": {"max": "v"}}, **keys)
+    assert found.metrics["peak"] == pytest.approx(1, abs=1e-3)
+    assert found.trace["v"].max() < 1e-6
+    assert not found.requirements["low"].met
+
+
+@pytest.mark.parametrize("rows", [{0: 0, 2.3: 5, 3: 0, 5: 1}, {0: 0, 2: 5, 3: 0, 5: 1}])
+def test_a_table_a_formula_and_a_caller_do_as_the_schedule(rows, tmp_path):
+    keys = {"plant": PLANTS["alone"], "duration": 8, "metrics": AREA}
+    table = tmp_path / "u.csv"
+    table.write_text("time,u\n" + "".join(f"{t},{u}\n" for t, u in [*rows.items(), (8, 1)]))
+    found = [
+        run(inputs={"u": {"csv": str(table), "between": "hold"}}, **keys),
+        run(inputs={"w": rows}, signals={"u": "abs(w)"}, **keys),
+    ]
+    with cosim.Simulation({"inputs": {"u": 0}, **keys}, writes=["u"], in_process=True) as live:
+        for time, value in rows.items():
+            live.advance(round(time - live.time, 9))
+            live["u"] = value
+        live.advance()
+        found.append(live.finish())
+    assert [x.metrics["area"] for x in found] == pytest.approx([area_of(rows, 8)] * 3)
+
+
+def test_a_trigger():
+    triggers = [{"when": "time >= 3 s", "set": {"u": 1}}]
+    found = run(plant=PLANTS["alone"], inputs={"u": 0}, triggers=triggers, duration=8, metrics=AREA)
+    assert found.metrics["area"] == pytest.approx(10)
+
+
+@pytest.mark.parametrize("plants", PLANTS)
+@pytest.mark.parametrize("period", [1.5, 0.3, 1])
+def test_commands_between_steps_of_any_lengths(plants, period):
+    found = run(plant=PLANTS[plants], controllers=[pulses(period)], duration=12, metrics=AREA)
+    assert found.metrics["area"] == pytest.approx(12, rel=1e-4)
+
+
+@pytest.mark.parametrize("plants", PLANTS)
+def test_a_short_pulse_of_a_callers_command(plants):
+    scenario = {"plant": PLANTS[plants], "duration": 6, "metrics": AREA}
+    with cosim.Simulation(scenario, writes=["u"], in_process=True) as live:
+        for seconds, value in (0, 0), (2, 1), (0.2, 0):
+            live.advance(seconds)
+            live["u"] = value
+        live.advance()
+        assert live.finish().metrics["area"] == pytest.approx(0.4, rel=1e-4)
+
+
+def test_half_steps_do_not_add_up_where_only_the_rises_of_a_command_meet_a_schedule():
+    plant = model("u w", output="v = 2 * u + 0 * w", v=0)
+    inputs = {"w": {time: time for time in range(0, 200, 2)}}
+    found = run(plant=plant, inputs=inputs, controllers=[pulses(1)], duration=200, metrics=AREA)
+    assert found.metrics["area"] == pytest.approx(200, abs=2)
+
+
+def test_only_a_step_of_an_input_costs_a_step():
+    def steps(**keys):
+        return run(plant=COUNTER, duration=20, **keys).trace["steps"][-1]
+
+    assert steps(controllers=[pulses(1)]) == 20
+    assert steps(inputs={"u": {0: 0, 5: 1, 9: 2}}) == 22
+    assert steps(inputs={"u": {0: 0, 5: 1, 9: 2}}, coupling="held") == 20
+
+
+@pytest.mark.parametrize("status", ["ERROR", "DISCARD"])
+def test_a_plant_that_cannot_take_a_short_step_runs_with_a_note(status):
+    plant = model("u", step=f"if (size < 0.01) return {status}", output="v = u", v=0)
+    found = run(plant=plant, inputs={"u": {0: 0, 2: 1}}, duration=4)
+    assert list(found.trace["v"]) == [0, 0, 0, 1, 1]
+    assert "fails in very short steps" in found.notes[0]
+
+
+def test_a_failure_on_the_new_input_is_reported_as_it_is():
+    plant = model("u", step="if (u) return ERROR", output="v = u", v=0)
+    scenario = {"plant": plant, "inputs": {"u": {0: 0, 2: 1}}, "duration": 4}
+    (failed,) = cosim.run(scenario, in_process=True).runs
+    assert "DoStep returned Error" in failed.error
+    assert "short step" not in failed.error
+
+
+def test_what_was_seen_after_a_mark_is_forgotten_on_restore():
+    options = {"capabilities": {"canGetAndSetFMUstate": "true"}, "flags": ["-DSAVING"]}
+    plant = model("u", output="v = 2 * u", v=0, options=options)
+    scenario = {"plant": plant, "inputs": {"u": 0}, "duration": 20, "metrics": AREA}
+    with cosim.Simulation(scenario, writes=["u"], in_process=True) as live:
+        live.advance(10)
+        mark = live.save()
+        live["u"] = 100
+        live.advance(2.5)
+        live.restore(mark)
+        live.advance(5)
+        live["u"] = 1
+        live.advance()
+        assert live.finish().metrics["area"] == pytest.approx(10)
+
+
+def test_a_plant_whose_solver_has_a_fixed_step_is_read_after_one():
+    options = {"capabilities": {"fixedInternalStepSize": "0.001"}, "version": 3}
+    plant = model(
+        "u", step="if (size < 0.000999) return ERROR", output="v = u", v=0, options=options
+    )
+    found = run(plant=plant, inputs={"u": {0: 0, 2.3: 1000, 2.5: 0}}, duration=4, metrics=AREA)
+    assert found.metrics["area"] == pytest.approx(200)
