@@ -47,7 +47,7 @@ class Jumps:
     def __init__(self, job: Job, end: float) -> None:
         self._job, self._end = job, end
         self._reads = {one.signal: reads_of(one) for one in job.formulas}
-        self._drivers = set(_drivers(job))
+        self.drivers = set(_drivers(job))
         self._sources: dict[str, set[str]] = {}
         """For each formula, all that it depends on, itself included."""
         self._switches: dict[str, set[Switch]] = {}
@@ -76,7 +76,7 @@ class Jumps:
                 read = {position: reads[position] for position in sorted(positions)}
                 if deciding := sources(read.values()):
                     own.add(Switch(code, (*read.items(),), deciding <= given, "time" in deciding))
-            self._switches[signal] = {x for x in own if x.timed or signal in self._drivers}
+            self._switches[signal] = {x for x in own if x.timed or signal in self.drivers}
         job = self._job
         self.crossings = {x for own in found.values() for x in own if not x.scheduled}
         for plant in job.plants if job.coupling is None else ():  # which gets them at the instants
@@ -103,7 +103,7 @@ class Jumps:
             for kind in filter(None, (planned, switches - planned)):
                 rows = np.flatnonzero(_jumping(signal, kind, recent.columns) & is_new)
                 jumps[signal] = np.append(jumps[signal], recent.time[rows])
-                if kind is planned and signal in self._drivers:
+                if kind is planned and signal in self.drivers:
                     self._found += self._steps(signal, rows, recent)
         in_time = [one for one in self._found if one.time < self._end]
         is_last = bool(np.isclose(block.time[-1], self._end, rtol=1e-12))
@@ -153,7 +153,7 @@ class Jumps:
     def _ramps(self, first: Trace) -> Iterator[Event]:
         """Those that the time causes, with all other signals held at their first values."""
         timed = [one for one in self._job.formulas if "time" in self._sources[one.signal]]
-        drivers = [one.signal for one in timed if one.signal in self._drivers]
+        drivers = [one.signal for one in timed if one.signal in self.drivers]
         if not drivers:
             return
         from cosim.plan.logged_steps import steps_in  # few runs get here

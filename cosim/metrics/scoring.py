@@ -78,7 +78,7 @@ class Scorer:
         self._spool: Spool | None = None
         self._validity = Validity(job.plants)
         self._jumps = Jumps(job, self._end)
-        self._within = WithinSteps(job, [*sides], self._jumps.crossings)
+        self._within = WithinSteps(job, [*sides], self._jumps)
 
     def _end_at(self, end: float) -> None:
         job, self._end = self._job, end
@@ -144,6 +144,7 @@ class Scorer:
         score.between_rows = {name: hidden.by_row() for name, hidden in self._hidden.items()}
         score.remarks += _cold_starts(job, stage.first | self._late.first)
         score.remarks += (*self._validity.remarks(), *self._jumps.remarks())
+        score.remarks += self._within.edges.remarks()
         score.remarks += (
             f"{name}: {one.caveat}" for name, one in self._measures.items() if one.caveat
         )

@@ -1,10 +1,10 @@
 """Adds instants on both sides of the events that plants have met within their steps.
 
 A thermostat peaks as it switches, and a sawtooth as it falls. No instant of the run shows that.
-Likewise where a plant's output passes a level at which a formula switches.
+Likewise where a formula switches, at a time or as a plant's output passes a level.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from cosim.fmi.model import EventLog
 from cosim.formula.compiling import course_of
-from cosim.metrics.jumps import Switch, reads_of
+from cosim.metrics.jumps import Jumps, Switch, reads_of
 from cosim.metrics.stage import Rows
+from cosim.metrics.timed_edges import TimedEdges
 from cosim.plan import Job, Plant, PythonLaw
 from cosim.trace import Array, Trace
 
@@ -103,15 +104,16 @@ class Sides:
 class WithinSteps:
     """At the added instants, other signals are interpolated or held, and formulas are computed."""
 
-    def __init__(self, job: Job, sides: Sequence[Sides], switches: Collection[Switch]) -> None:
-        self._job, self._sides, self._switches = job, sides, switches
+    def __init__(self, job: Job, sides: Sequence[Sides], jumps: Jumps) -> None:
+        self._job, self._sides, self._switches = job, sides, jumps.crossings
+        self.edges = TimedEdges(job, jumps.drivers)
         self._previous: dict[str, Array] = {}
         """The last instant of the block before."""
 
     def widened(self, block: Trace, rows: Rows) -> tuple[Trace, Rows]:
         """The next instants with those of events and of formulas' switches, which are no rows."""
         previous, self._previous = self._previous, {}
-        if self._sides or self._switches:
+        if self._sides or self._switches or self.edges:
             self._previous = {name: column[-1:].copy() for name, column in block.columns.items()}
 
         def with_previous() -> dict[str, Array]:
@@ -125,13 +127,20 @@ class WithinSteps:
                 new |= one.outputs(known, time)
                 one.forget(block.time[-1])
             block, rows = self._with(new | {"time": time}, block, rows)
-        if self._switches:
+        searches = (self.edges, self._of_edges), (self._switches, self._of_switches)
+        for sides in (search for sought, search in searches if sought):
             known = with_previous()
-            sides = [self._sides_of(switch, block, known) for switch in self._switches]
-            if len(time := np.setdiff1d(np.concatenate(sides), known["time"])):
+            if len(time := np.setdiff1d(sides(block, known), known["time"])):
                 new = self._between(block, known, time)
                 block, rows = self._with(new | {"time": time}, block, rows)
         return block, rows
+
+    def _of_edges(self, block: Trace, known: Mapping[str, Array]) -> Array:
+        inputs = {signal: known[signal] for signal in ("time", *self.edges.inputs)}
+        return self.edges.sides(known, lambda time: self._between(block, inputs, time))
+
+    def _of_switches(self, block: Trace, known: Mapping[str, Array]) -> Array:
+        return np.concatenate([self._sides_of(one, block, known) for one in self._switches])
 
     def _with(self, new: dict[str, Array], block: Trace, rows: Rows) -> tuple[Trace, Rows]:
         for formula in self._job.formulas if len(new["time"]) else ():
