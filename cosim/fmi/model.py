@@ -73,6 +73,11 @@ class Variable:
         return self.type != "Binary"
 
     @property
+    def is_continuous(self) -> bool:
+        """Whether it may take any value between two others, at any time."""
+        return self.variability == "continuous" and self.type.startswith("Float")
+
+    @property
     def tunable(self) -> bool:
         """Whether it may be given new values while the FMU runs."""
         is_parameter = self.causality == "parameter" and self.variability == "tunable"

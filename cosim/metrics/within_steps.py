@@ -34,8 +34,7 @@ def smooth_outputs(plant: Plant) -> list[str]:
     return [
         link.signal
         for variable, link in plant.outputs
-        if variable.variability == "continuous" and variable.type.startswith("Float")
-        if link.signal not in plant.conditions
+        if variable.is_continuous and link.signal not in plant.conditions
     ]
 
 

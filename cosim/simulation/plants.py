@@ -17,7 +17,6 @@ from cosim.errors import SimulationError
 from cosim.fmi.model import EventLog, Instance, Value, Variable
 from cosim.fmi.texts import text_of
 from cosim.plan import Control, Fmu, FmuLaw, Job, Plant
-from cosim.simulation.coupling.network import is_continuous
 from cosim.simulation.layout import Layout
 
 NUDGE = 1e-5
@@ -80,7 +79,7 @@ class PlantModel:
     def is_smooth(self) -> bool:
         """Whether it is known to have no events. Other exporters need not declare theirs."""
         description, ports = self.instance.description, self.inputs + self.outputs
-        is_eventless = not description.indicators and all(map(is_continuous, ports))
+        is_eventless = not description.indicators and all(one.is_continuous for one in ports)
         return description.from_openmodelica and is_eventless
 
     @cached_property

@@ -13,7 +13,7 @@ from cosim.simulation.coupling.events import Events
 from cosim.simulation.coupling.feedthrough import Feedthrough
 from cosim.simulation.coupling.findings import Guide
 from cosim.simulation.coupling.members import Inputs, Member, OwnStep, doubles, load, views
-from cosim.simulation.coupling.network import Network, declared_range, is_continuous
+from cosim.simulation.coupling.network import Network, declared_range
 from cosim.simulation.coupling.signals import DOUBTS, Signal
 from cosim.simulation.coupling.sources import Arrivals, Ramps
 from cosim.simulation.inputs import FedInputs
@@ -184,7 +184,7 @@ def _signals(network: Network, layout: Layout, guide: Guide) -> dict[str, Signal
     for name in network.moving:
         signals[name] = signal = Signal(name, layout.slots[name], guide.scales.get(name, 0.0))
         if name in ports:
-            signal.is_continuous = is_continuous(ports[name])
+            signal.is_continuous = ports[name].is_continuous
             if ports[name].type.startswith("Float") and not signal.is_continuous:
                 signal.doubts = DOUBTS
             signal.bound(*declared_range(ports[name]))

@@ -11,11 +11,6 @@ from cosim.simulation.layout import is_fed
 from cosim.simulation.ordering import in_order
 
 
-def is_continuous(variable: Variable) -> bool:
-    """Whether it may take any value between two others, at any time."""
-    return variable.variability == "continuous" and variable.type.startswith("Float")
-
-
 def declared_range(variable: Variable) -> tuple[float, float]:
     """Its `min` and `max`, which are infinite where it has none."""
     low, high = variable.min, variable.max
