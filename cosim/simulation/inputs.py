@@ -2,6 +2,7 @@
 
 import heapq
 import math
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -17,6 +18,9 @@ from cosim.units import parse_time
 TABLE_RESOLUTION = Fraction(1, 10**6)
 """A table's row counts as being on a step if it is this close to it, in seconds."""
 _NEAR = float(TABLE_RESOLUTION)
+
+Knots = tuple[Sequence[float], Sequence[float]]
+"""Times and values."""
 
 
 def event_times(job: Job) -> Iterator[Fraction]:
@@ -71,6 +75,7 @@ class FedInputs:
         self._sources = {source.signal: (column, source) for column, source in enumerate(sources)}
         self._groups = _grouped(sources)
         self._diverted: dict[str, _Curves] = {}
+        self._knots: dict[str, Knots] = {}
 
     def __contains__(self, signal: str) -> bool:
         return signal in self._sources
@@ -92,23 +97,29 @@ class FedInputs:
         later = (x for x in source.changes if x.begins > time) if isinstance(source, Steps) else ()
         times, values = _points(Steps(signal, value, tuple(later)))
         self._diverted[signal] = _Curves(times, True, {column: values})
+        self._knots.pop(signal, None)
 
     def piece(self, signal: str, now: float, near: float) -> tuple[float, float, float]:
         """The value, slope and next knot of a linear input. A knot that is `near` is past."""
-        column, source = self._sources[signal]
-        curves = self._diverted.get(signal) or next(x for x in self._groups if column in x.values)
-        times, values = curves.times, curves.values[column]
         if now + near < 0:
-            return first_value(source), 0.0, 0.0
-        after = int(times.searchsorted(now + near, "right"))
+            return first_value(self._sources[signal][1]), 0.0, 0.0
+        times, values = self._knots.get(signal) or self._find_knots(signal)
+        after = bisect_right(times, now + near)
         if not 0 < after < len(times):
-            return float(values[max(after - 1, 0)]), 0.0, math.inf if after else float(times[0])
-        (start, end), (first, last) = (
-            times[after - 1 : after + 1].tolist(),
-            values[after - 1 : after + 1].tolist(),
-        )
+            return values[max(after - 1, 0)], 0.0, math.inf if after else times[0]
+        start, end, first, last = times[after - 1], times[after], values[after - 1], values[after]
         slope = (last - first) / (end - start)
         return first + slope * max(now - start, 0), slope, end
+
+    def _find_knots(self, signal: str) -> Knots:
+        """Its points, without those within a level stretch."""
+        column = self._sources[signal][0]
+        curves = self._diverted.get(signal) or next(x for x in self._groups if column in x.values)
+        values = curves.values[column]
+        changes = np.concatenate([[True], values[1:] != values[:-1], [True]])
+        is_knot = changes[:-1] | changes[1:]
+        self._knots[signal] = memoryview(curves.times[is_knot]), memoryview(values[is_knot])
+        return self._knots[signal]
 
     def _values(self, times: Array) -> Array:
         rows = np.empty((len(times), len(self._sources)))
