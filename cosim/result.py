@@ -29,9 +29,9 @@ class Result(Outcome):
 
     def write(self, folder: str | Path) -> list[Path]:
         """Write the files that `cosim run` writes, and give their paths."""
-        from cosim.report import files
+        from cosim.report.files import Files
 
-        return files.write(self, Path(folder))
+        return Files(self).write(Path(folder))
 
     def _repr_html_(self) -> str:
         from cosim.report import overview

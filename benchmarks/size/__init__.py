@@ -54,7 +54,7 @@ def writers(_arena: Arena, folder: Path) -> Iterator[Row]:
         assert trace
         for name, write in {
             "The CSV trace": partial(write_trace, trace, folder / "trace.csv"),
-            "plot.png": lambda r=result, c=charts: overview.as_png(r, c()),
+            "plot.png": lambda r=result, c=charts: overview.order_png(r, c())(),
             "report.html": lambda r=result, c=charts: overview.as_html(r, c()),
         }.items():
             began = time.perf_counter()

@@ -26,7 +26,7 @@ _OUTDATED = b'<div class="notice bad"><strong>Outdated: a later check has given 
 def write(verdict: Verdict, folder: Path) -> list[Path]:
     """Write all files, and give the paths of the pictures of curves that left their tubes."""
     with OutputFolder(folder) as out:
-        files.write_into(verdict.result, out, *_page_parts(verdict))
+        files.Files(verdict.result).write_into(out, *_page_parts(verdict))
         return [folder / name for name in _pictures(verdict, out)]
 
 
@@ -54,7 +54,7 @@ def _pictures(verdict: Verdict, out: OutputFolder) -> list[str]:
             names.append(f"tubes/{stem.removeprefix('runs/')}{f'~{part + 1}' if part else ''}.png")
             shown = failed[start : start + CHARTS_IN_PICTURE]
             title = verdict.result.scenario.name
-            out.write(names[-1], painter.as_png(title, "Curves that left their tubes", shown))
+            out.write(names[-1], painter.order(title, "Curves that left their tubes", shown)())
     return names
 
 

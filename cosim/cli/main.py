@@ -4,14 +4,16 @@ import atexit
 import gc
 import importlib
 import signal
-from importlib.metadata import entry_points
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from cosim import __version__
 from cosim.cli import streams
 from cosim.errors import InputError, SimulationError
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoints
 
 BUILT_IN = (
     "run",
@@ -36,13 +38,13 @@ class Commands(click.Group):
     """The built-in commands, and those that installed packages add."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [*BUILT_IN, *sorted(entry_points(group=PLUG_INS).names)]
+        return [*BUILT_IN, *sorted(_plug_ins().names)]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         command: click.Command | None = None
         if cmd_name in BUILT_IN:
             command = importlib.import_module(f"cosim.cli.{cmd_name}").command
-        elif found := entry_points(group=PLUG_INS, name=cmd_name):
+        elif found := _plug_ins().select(name=cmd_name):
             command = found[cmd_name].load()
         if command:  # click would cut each summary in `cosim --help` to one line
             command.short_help = command.get_short_help_str(limit=200)
@@ -67,6 +69,12 @@ class Commands(click.Group):
             message, status = explained(error)
         click.echo(message, err=True)
         raise click.exceptions.Exit(status)
+
+
+def _plug_ins() -> "EntryPoints":
+    from importlib.metadata import entry_points  # late, so that a run's helpers start sooner
+
+    return entry_points(group=PLUG_INS)
 
 
 def explained(error: BaseException) -> tuple[str, int]:

@@ -69,7 +69,10 @@ class Request:
 
     def scenarios(self, row: int | None = None) -> list["Scenario"]:
         """Load every scenario, so that all bad input is reported before anything runs."""
+        from cosim.preloading import preload
+
         self.start_workers()
+        preload(["cosim.scenario.loader", "cosim.execution.batch", "cosim.report.files"])
         from cosim.api import load
         from cosim.scenario.reading.catalog import scenario_files, told_apart
 

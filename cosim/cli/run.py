@@ -63,16 +63,19 @@ def command(
     results = request.execute_all(
         scenarios, traces=traces, half_step=half_step, journals=journals, real_time=real_time
     )
+    from cosim.report.files import Files
+
     status = 0
     with contextlib.closing(results), Saver() as saver:
         for position, result in enumerate(results):
+            files = Files(result)
             if request.as_json:
                 _show_json(result, position, len(scenarios))
             else:
                 _show_table(result)
             sys.stdout.flush()
             folder = folders[result.scenario.name]
-            if saver.save(result.write, folder, result.scenario):
+            if saver.save(files.write, folder, result.scenario):
                 click.echo(f"Results are in {folder}", err=True)
             status = max(status, _status(result))
     sys.exit(status)

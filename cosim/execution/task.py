@@ -12,7 +12,8 @@ import numpy as np
 from cosim import fmi
 from cosim.engine.memory import LONGEST_BURST, ROWS, Memory
 from cosim.errors import InputError
-from cosim.fmi.description import describe
+from cosim.fmi.archive import unpack
+from cosim.fmi.description import read_outline
 from cosim.outcome import Run
 from cosim.plan import Asset, Fmu, Job
 from cosim.simulation.job import Ending, conclude, execute, never_run
@@ -84,7 +85,7 @@ def texts_of(fmu: Fmu) -> list[str]:
 
 @functools.lru_cache(maxsize=128)
 def _start_texts(fmu: Asset) -> list[str]:
-    return [x.start for x in describe(fmu.path).variables.values() if isinstance(x.start, str)]
+    return [str(one.start) for one in read_outline(unpack(fmu.path)).variables.values()]
 
 
 def _read(file: str, layout: Layout) -> tuple[Layout, Memory]:

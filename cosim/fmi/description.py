@@ -52,14 +52,17 @@ def describe(path: Path, sizes: Sizes = ()) -> Description:
 
 @functools.lru_cache(maxsize=128)
 def read_outline(folder: Path) -> Description:
-    """The description without its variables, from a file: it spares each worker the parsing."""
+    """The description, from a file: it spares each worker the parsing.
+
+    Of the variables it has only those that start as a text, which may name a file.
+    """
     release = "".join(content_hash(Path(source))[:8] for source in (__file__, model.__file__))
     file = folder / f".outline-{release}"
     with suppress(FileNotFoundError, zlib.error):  # zlib's checksum shows damage
         return cast(Description, pickle.loads(zlib.decompress(file.read_bytes())))
-    outline = replace(
-        read_description(folder), variables={}, initial_dependencies={}, dependencies={}
-    )
+    whole = read_description(folder)
+    texts = {name: one for name, one in whole.variables.items() if isinstance(one.start, str)}
+    outline = replace(whole, variables=texts, initial_dependencies={}, dependencies={})
     with replacing(file) as draft:
         draft.write_bytes(zlib.compress(pickle.dumps(outline)))
     return outline

@@ -22,27 +22,27 @@ from cosim.trace import Trace
 CELLS_AT_ONCE = 100_000
 
 
-def write(result: Outcome, folder: Path) -> list[Path]:
-    """Write all files of a result, and give their paths."""
-    with OutputFolder(folder) as out:
-        write_into(result, out)
-    return [folder / name for name in out.written]
+class Files:
+    """All files of a result. Its picture is begun at once, since that takes longest."""
 
+    def __init__(self, result: Outcome) -> None:
+        self._result, self._charts = result, overview.charts_of(result)
+        self._png = overview.order_png(result, self._charts) if self._charts else None
 
-def write_into(result: Outcome, out: OutputFolder, *first: Html) -> None:
-    """Write all files of a result, with other parts at the top of its page if there are any."""
-    out.inputs = inputs_of(result.scenario)
-    out.source = mark_of(result.scenario, out.path)
-    charts = overview.charts_of(result)
+    def write(self, folder: Path) -> list[Path]:
+        """Write them, and give their paths."""
+        with OutputFolder(folder) as out:
+            self.write_into(out)
+        return [folder / name for name in out.written]
 
-    def write_the_others() -> None:
-        _write_data(result, out)
-        out.write("report.html", overview.as_html(result, charts, *first))
-
-    if charts:
-        out.write("plot.png", overview.as_png(result, charts, meanwhile=write_the_others))
-    else:
-        write_the_others()
+    def write_into(self, out: OutputFolder, *first: Html) -> None:
+        """Write them, with other parts at the top of the page if there are any."""
+        out.inputs = inputs_of(self._result.scenario)
+        out.source = mark_of(self._result.scenario, out.path)
+        _write_data(self._result, out)
+        out.write("report.html", overview.as_html(self._result, self._charts, *first))
+        if self._png:
+            out.write("plot.png", self._png())
 
 
 def _write_data(result: Outcome, out: OutputFolder) -> None:

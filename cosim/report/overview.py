@@ -25,10 +25,8 @@ def charts_of(result: Outcome) -> list[Chart]:
     return sweep_charts(result) if result.scenario.swept else time_charts(result)
 
 
-def as_png(
-    result: Outcome, charts: Sequence[Chart], meanwhile: Callable[[], object] = tuple
-) -> bytes:
-    """The content of `plot.png`. Inputs that are constant are left to the page."""
+def order_png(result: Outcome, charts: Sequence[Chart]) -> Callable[[], bytes]:
+    """Begin `plot.png`, as `painter.order` does. Inputs that are constant are left to the page."""
     scenario, table = result.scenario, verdict.requirements(result)
     shown = charts[:MOST_IN_PICTURE] if scenario.swept else [x for x in charts if not x.low]
     lines = [verdict.subtitle(scenario)]
@@ -39,7 +37,7 @@ def as_png(
     lines += (f"Requirement {name}: {'; '.join(parts)}" for name, parts in said.items())
     if scenario.swept and len(shown) < len(charts):
         lines.append(f"The first {len(shown)} of {len(charts):,} plots")
-    return painter.as_png(scenario.name, "\n".join(filter(None, lines)), shown or charts, meanwhile)
+    return painter.order(scenario.name, "\n".join(filter(None, lines)), shown or charts)
 
 
 def as_html(result: Outcome, charts: Sequence[Chart], *first: Html) -> str:
@@ -70,7 +68,7 @@ def for_notebook(result: Outcome) -> str:
     found = [_verdict(result), notes, *_requirements(result), *tables]
     parts = [f"<style>{page.asset('table.css')}</style>", *(one.text for one in found)]
     if charts := charts_of(result):
-        source = f"data:image/png;base64,{base64.b64encode(as_png(result, charts)).decode()}"
+        source = f"data:image/png;base64,{base64.b64encode(order_png(result, charts)()).decode()}"
         name = page.escape(result.scenario.name)
         parts.append(f'<img alt="Plots of {name}" style="max-width:100%" src="{source}">')
     return "\n".join(parts)

@@ -10,6 +10,7 @@ import os
 import pickle
 import subprocess
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -20,11 +21,12 @@ if TYPE_CHECKING:
 
 _START = "import sys; sys.path[:] = sys.argv[1:]; from cosim.report.painter import serve; serve()"
 _painter: "subprocess.Popen[bytes] | None" = None
+_turn = threading.Lock()
 
 
 @contextlib.contextmanager
 def standing_by() -> Iterator[None]:
-    """Inside `with`, `as_png` uses a second process, unless this one has matplotlib already."""
+    """Inside `with`, `order` uses a second process, unless this one has matplotlib already."""
     global _painter
     if "matplotlib" in sys.modules:
         yield
@@ -43,26 +45,32 @@ def standing_by() -> Iterator[None]:
             painter.kill()
 
 
-def as_png(
-    title: str, subtitle: str, charts: Sequence["Chart"], meanwhile: Callable[[], object] = tuple
-) -> bytes:
-    """`picture.as_png`. What the second process fails at is tried here, where an error shows."""
-    content, answers, drawn = (title, subtitle, [chart.as_seen() for chart in charts]), None, b""
-    if _painter and _painter.stdin:
-        with contextlib.suppress(OSError):
-            pickle.dump(content, _painter.stdin)
-            _painter.stdin.flush()
-            answers = _painter.stdout
-    try:
-        meanwhile()
-    finally:  # An answer that stayed in the pipe would pass for the next picture.
-        with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
-            drawn = pickle.load(answers) if answers else b""
-    if drawn:
-        return drawn
-    from cosim.report import picture
+def order(title: str, subtitle: str, charts: Sequence["Chart"]) -> Callable[[], bytes]:
+    """Have the second process begin `picture.as_png`. What this returns waits for the picture.
 
-    return picture.as_png(*content)
+    What that process fails at is then tried here, where an error shows.
+    """
+    content, drawn = (title, subtitle, [chart.as_seen() for chart in charts]), list[bytes]()
+
+    def ask(painter: "subprocess.Popen[bytes] | None", request: bytes) -> None:
+        if painter and painter.stdin and painter.stdout:
+            with _turn, contextlib.suppress(OSError, ValueError, EOFError, pickle.UnpicklingError):
+                painter.stdin.write(request)
+                painter.stdin.flush()
+                drawn.append(pickle.load(painter.stdout))
+
+    def collect() -> bytes:
+        asking.join()
+        if drawn:
+            return drawn[0]
+        from cosim.report import picture
+
+        return picture.as_png(*content)
+
+    # A request is more than a pipe holds, and the second process may not be listening yet.
+    asking = threading.Thread(target=ask, args=(_painter, pickle.dumps(content)), daemon=True)
+    asking.start()
+    return collect
 
 
 def serve() -> None:

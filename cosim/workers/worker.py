@@ -2,7 +2,6 @@
 
 import contextlib
 import gc
-import importlib
 import mmap
 import os
 import pickle
@@ -16,6 +15,7 @@ from typing import Any
 
 from cosim.errors import SimulationError
 from cosim.files import cache_folder, naming
+from cosim.preloading import preload
 from cosim.shortage import require_space, shortage
 from cosim.workers.channel import (
     LOG,
@@ -89,15 +89,11 @@ def serve(folder: str) -> None:
     if sys.platform == "win32":
         windows.prepare_for_the_end()
     _server = server = Server(Path(folder))
-    gc.disable()
-    for module in PRELOADED:
-        importlib.import_module(module)
+    preload(PRELOADED)
     sys.breakpointhook = _no_debugger
     dependencies.watch(
         str(Path(folder).parent), str(Path(folder).resolve().parent), str(cache_folder())
     )
-    gc.freeze()
-    gc.enable()
     server.send(READY)
     while request := receive(server.requests):
         try:

@@ -19,14 +19,12 @@ from cosim.report.charts import Chart, Line
 x = np.arange(50_000.0)
 content = "Title", "Below it", [Chart("Level", "m", "time [s]", [Line(x, np.sin(x / 999))])]
 with painter.standing_by():
-    first, second = painter.as_png(*content), painter.as_png(*content)
-    try:
-        painter.as_png("Another", *content[1:], meanwhile=lambda: 1 / 0)
-    except ZeroDivisionError:
-        assert painter.as_png(*content) == first
+    first = painter.order(*content)()
+    painter.order("Never collected", *content[1:])
+    second = painter.order(*content)()
     assert "matplotlib" not in sys.modules
     painter._painter.kill()
-    here = painter.as_png(*content)
+    here = painter.order(*content)()
 assert first == second == here and here.startswith(b"\\x89PNG")
 """
 
