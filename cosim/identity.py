@@ -8,13 +8,13 @@ import dataclasses
 import functools
 import json
 import platform
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 from types import FunctionType
 from typing import Any, Literal, NamedTuple, get_args
 
 from cosim import __version__
-from cosim.plan import Asset, Fmu, Job, PythonLaw, Samples
+from cosim.plan import Asset, Fmu, Job, Link, PythonLaw, Samples
 from cosim.plan.job import Presumption
 from cosim.plan.requirement import Requirement
 from cosim.workers.code import ByName, ByValue
@@ -32,6 +32,8 @@ _FIELDS_WITHOUT_EFFECT = {
     (Presumption, "complaint"),
 }
 _PLAIN = frozenset({type(None), str, float, int, bool})
+_TELLING = Asset, ByName, ByValue, Fmu, PythonLaw, Samples
+"""The ingredients, and what gives them their kind."""
 Kind = Literal["fmus", "weights", "code", "tables", "others"]
 
 
@@ -66,7 +68,7 @@ class Identities:
         if not (known := self._ingredients.get((id(thing), name))):
             if len(self._ingredients) > MOST_REMEMBERED:
                 self._ingredients.clear()
-            known = self._ingredients[id(thing), name] = thing, list(self._found(thing, name))
+            known = self._ingredients[id(thing), name] = thing, self._found(thing, name)
         return known[1]
 
     def _spelt_out(self, thing: Any) -> str:
@@ -90,38 +92,47 @@ class Identities:
                 return repr(thing)  # at worst it holds an address, and the run is not reused
         return f"{type(thing).__name__}({', '.join(parts)})"
 
-    def _found(self, thing: Any, name: str) -> Iterator[Ingredient]:
+    def _found(self, thing: Any, name: str) -> list[Ingredient]:
+        found: list[Ingredient] = []
         parts: Iterable[Any] = ()
         match thing:
             case tuple() | list():
                 parts = thing
             case dict():
                 for key, part in thing.items():
-                    if type(part) not in _PLAIN:
-                        yield from self.ingredients(part, f"{name}.{key}" if name else str(key))
-            case Asset():
-                yield Ingredient("others", f"{name}.{thing.path.name}", thing.hash, thing)
-            case ByValue() | ByName() if getattr(thing, "package", None) != "cosim":
-                yield Ingredient("others", name, thing.hash, thing)
-            case Samples():
-                yield Ingredient("tables", thing.signal, thing.table.hash, thing.table)
-                parts = _values(thing, but="table")
-            case Fmu():
-                yield Ingredient("fmus", name, thing.file.hash, thing)
-                parts = _values(thing, but="file")
-            case PythonLaw(code=ByName() | ByValue() as code):
-                yield Ingredient("code", name, code.hash, code)
-                files = {key: x for key, x in thing.options.items() if isinstance(x, Asset)}
-                for key, file in files.items():
-                    yield Ingredient("weights", f"{name}.{key}", file.hash, file)
-                rest = {key: x for key, x in thing.options.items() if key not in files}
-                parts = _values(dataclasses.replace(thing, options=rest), but="code")
-            case _ if type(thing).__module__.startswith("cosim.plan"):
+                    if _may_hold_any(type(part)):
+                        found += self.ingredients(part, f"{name}.{key}" if name else str(key))
+            case _ if not isinstance(thing, _TELLING):
                 name = getattr(thing, "name", None) or getattr(thing, "signal", name)
                 parts = _values(thing)
+            case Asset():
+                found = [Ingredient("others", f"{name}.{thing.path.name}", thing.hash, thing)]
+            case ByValue() | ByName() if getattr(thing, "package", None) != "cosim":
+                found = [Ingredient("others", name, thing.hash, thing)]
+            case Samples():
+                found = [Ingredient("tables", thing.signal, thing.table.hash, thing.table)]
+                parts = _values(thing, "table")
+            case Fmu():
+                found = [Ingredient("fmus", name, thing.file.hash, thing)]
+                parts = _values(thing, "file")
+            case PythonLaw(code=code):
+                if isinstance(code, ByName | ByValue):
+                    found = [Ingredient("code", name, code.hash, code)]
+                files = {key: x for key, x in thing.options.items() if isinstance(x, Asset)}
+                found += (Ingredient("weights", f"{name}.{k}", x.hash, x) for k, x in files.items())
+                rest = {key: x for key, x in thing.options.items() if key not in files}
+                parts = rest, *_values(thing, "code", "options")
         for part in parts:
-            if type(part) not in _PLAIN:
-                yield from self.ingredients(part, name)
+            if _may_hold_any(type(part)) and part:
+                found += self.ingredients(part, name)
+        return found
+
+
+@functools.cache
+def _may_hold_any(kind: type) -> bool:
+    """Whether an ingredient may be in a thing of this type. Links are many, and hold none."""
+    is_of_a_plan = kind.__module__.startswith("cosim.plan") and kind is not Link
+    return is_of_a_plan or issubclass(kind, tuple | list | dict | ByName | ByValue)
 
 
 def provenance_of(definitions: Iterable[dict[str, Any]], jobs: Sequence[Job]) -> dict[str, Any]:
@@ -142,7 +153,7 @@ def provenance_of(definitions: Iterable[dict[str, Any]], jobs: Sequence[Job]) ->
 
 def code_in(jobs: Sequence[Job]) -> list[ByName | ByValue]:
     """The controllers, functions and objects of some jobs, each once."""
-    distinct = {id(part): part for job in jobs for part in _values(job, but="plants")}
+    distinct = {id(part): part for job in jobs for part in _values(job, "plants")}
     things = {id(x.thing): x.thing for x in Identities().ingredients(list(distinct.values()))}
     return [one for one in things.values() if isinstance(one, ByName | ByValue)]
 
@@ -154,11 +165,11 @@ def versions() -> dict[str, str]:
     return {"cosim": __version__, "python": platform.python_version(), **libraries}
 
 
-def _values(thing: Any, but: str = "") -> list[Any]:
-    return [getattr(thing, name) for name in _fields(thing.__class__) if name != but]
+def _values(thing: Any, *but: str) -> list[Any]:
+    return [getattr(thing, name) for name in _fields(thing.__class__, but)]
 
 
 @functools.cache
-def _fields(kind: type) -> list[str]:
-    fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
-    return [one.name for one in fields if (kind, one.name) not in _FIELDS_WITHOUT_EFFECT]
+def _fields(kind: type, but: tuple[str, ...]) -> list[str]:
+    names = (x.name for x in dataclasses.fields(kind)) if dataclasses.is_dataclass(kind) else ()
+    return [x for x in names if x not in but and (kind, x) not in _FIELDS_WITHOUT_EFFECT]

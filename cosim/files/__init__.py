@@ -99,9 +99,11 @@ def way_to(path: Path, start: Path = Path()) -> Path:
 
 def cache_folder() -> Path:
     """Where cosim keeps what it can make again: `COSIM_CACHE`, or the user's cache folder."""
-    import platformdirs
+    if not (folder := os.environ.get("COSIM_CACHE")):
+        import platformdirs
 
-    return Path(os.environ.get("COSIM_CACHE") or platformdirs.user_cache_dir("cosim")).absolute()
+        folder = platformdirs.user_cache_dir("cosim")
+    return Path(folder).absolute()
 
 
 def scratch_folder() -> Path:

@@ -17,7 +17,7 @@ Call = Callable[[], int]
 """An FMI call with all its arguments built beforehand. It returns the FMI status: 0 is OK."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class BaseUnit:
     """FMI's definition of a unit: value in SI = factor * value + offset."""
 
@@ -27,7 +27,7 @@ class BaseUnit:
     offset: float = 0.0
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Variable:
     """One scalar. Each element of an FMI 3 array is a variable of its own, such as ``y[2]``."""
 
@@ -61,6 +61,9 @@ class Variable:
     """Whether its start value is only the first guess of an iteration."""
     clocked: bool = field(default=False, compare=False, repr=False)
     """Whether it is a clock, or can be set and read only at the ticks of one."""
+
+    def __hash__(self) -> int:
+        return hash(self.name)  # it is a key in many a dict, and all its fields take long
 
     @property
     def numeric(self) -> bool:

@@ -1,4 +1,7 @@
-"""The blocks of a run: plants, controllers, formulas and sensors."""
+"""The blocks of a run: plants, controllers, formulas and sensors.
+
+No part of a job has `slots`, with which a frozen dataclass pickles ten times as slowly.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -31,7 +34,7 @@ class Code(Protocol):
         """The class or function itself."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Link:
     """How a block sees a signal."""
 

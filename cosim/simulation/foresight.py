@@ -19,8 +19,9 @@ def inputs_hold_until(job: Job, plant: Plant, driven: Collection[str]) -> Callab
         if written := signals.intersection(link.signal for link in control.writes):
             unforeseen -= written
             periods.add(0 if isinstance(control.law, CallerLaw) else float(control.period))
+    scheduled = signals - job.triggered - {*driven}
     for source in job.inputs:
-        if source.signal in signals - job.triggered - {*driven} and not is_fed(source):
+        if source.signal in scheduled and not is_fed(source):
             unforeseen.discard(source.signal)
             steps.update(change.time for change in source.changes)
     if unforeseen or 0 in periods:

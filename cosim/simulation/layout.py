@@ -99,7 +99,8 @@ class Layout:
 
     def reading(self, link: Link) -> Tap:
         """How a block gets a signal in its own unit."""
-        way = self.stored.get(link.signal, SAME).then(link.to_signal.inverse())
+        stored = self.stored.get(link.signal, SAME)
+        way = SAME if stored == link.to_signal else stored.then(link.to_signal.inverse())
         return Tap(self.slots[link.signal], way.scale, way.offset)
 
     def writing(self, link: Link) -> Tap:

@@ -1,7 +1,7 @@
 """Units that a file defines or declares, held against what their names mean."""
 
+import functools
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 
 from cosim.units.spellings import PREFIXES, any_unit, is_known, parse_unit
@@ -12,7 +12,8 @@ ROUNDED = 1e-3
 REDEFINED = " as defined by the FMU"
 
 
-def defined_unit(name: str, exponents: Sequence[int], factor: float, offset: float) -> Unit:
+@functools.lru_cache(maxsize=1024)
+def defined_unit(name: str, exponents: tuple[int, ...], factor: float, offset: float) -> Unit:
     """The unit that an FMU defines by its `BaseUnit`.
 
     The definition wins over the name, except in what exporters leave out: offsets and angles. If

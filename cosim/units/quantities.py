@@ -23,18 +23,8 @@ def split_quantity(value: object) -> tuple[float, str]:
     if isinstance(value, int | float | Real) and not isinstance(value, bool):
         overflows = isinstance(value, int) and abs(value) > 1e308
         number, unit = math.inf if overflows else float(value), ""
-    elif isinstance(value, str) and (match := _QUANTITY.fullmatch(plain(value))):
-        sign, digits, divisor, unit = match.groups()
-        if re.fullmatch(r"[1-9]\d{0,2},\d{3}", digits):
-            raise ValueError(
-                f"{digits} can be read in two ways; "
-                f"write {digits.replace(',', '')} or {digits.replace(',', '.')}"
-            )
-        if digits.count(",") + digits.count(".") > 1 or re.match(r"['’_]?\d{2}", unit):
-            raise ValueError(f"{value!r} is not one number; leave out thousands separators")
-        if divisor and not float(divisor):
-            raise ValueError(f"{value!r} divides by zero; give a finite number")
-        number = float(sign + digits.replace(",", ".")) / float(divisor or 1)
+    elif isinstance(value, str) and (parts := _split_text(value)):
+        number, unit = parts
     elif value is None:
         raise ValueError("there is no value; write a number and a unit, as in 5 min")
     else:
@@ -42,6 +32,23 @@ def split_quantity(value: object) -> tuple[float, str]:
     if not math.isfinite(number):
         raise ValueError(f"{value!r:.60} is not finite; give a finite number")
     return number, unit
+
+
+@functools.lru_cache(maxsize=1024)
+def _split_text(text: str) -> tuple[float, str] | None:
+    if not (match := _QUANTITY.fullmatch(plain(text))):
+        return None
+    sign, digits, divisor, unit = match.groups()
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", digits):
+        raise ValueError(
+            f"{digits} can be read in two ways; "
+            f"write {digits.replace(',', '')} or {digits.replace(',', '.')}"
+        )
+    if digits.count(",") + digits.count(".") > 1 or re.match(r"['’_]?\d{2}", unit):
+        raise ValueError(f"{text!r} is not one number; leave out thousands separators")
+    if divisor and not float(divisor):
+        raise ValueError(f"{text!r} divides by zero; give a finite number")
+    return float(sign + digits.replace(",", ".")) / float(divisor or 1), unit
 
 
 def parse_quantity(value: object, unit: Unit | None, *, difference: bool = False) -> float:

@@ -18,7 +18,7 @@ Numbers = TypeVar("Numbers")
 Dimension = tuple[tuple[str, int], ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Affine:
     """The conversion ``scale * value + offset``."""
 
@@ -44,7 +44,7 @@ class Affine:
 SAME = Affine()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Unit:
     """A unit: value in SI = factor * value + offset."""
 
@@ -124,6 +124,8 @@ def conversion(source: Unit, target: Unit, *, difference: bool = False) -> Affin
         if as_turns(source).dimension != as_turns(target).dimension:
             raise ValueError(f"{source} does not convert to {target}; use a unit like {target}")
         source, target = as_turns(source), as_turns(target)
+    if (source.factor, source.offset) == (target.factor, target.offset):
+        return SAME
     offset = 0.0 if difference else (source.offset - target.offset) / target.factor
     return Affine(tidy(source.factor / target.factor), tidy(offset))
 

@@ -72,9 +72,10 @@ def installed(module: str, name: str) -> ByName:
     package = module.partition(".")[0]
     if package == "cosim":
         return ByName(module, name, __version__)
-    if not (package.isidentifier() and importlib.util.find_spec(package)):
+    sources = sources_of(package) if package.isidentifier() else {}
+    if not (sources or (package.isidentifier() and importlib.util.find_spec(package))):
         raise ValueError(f"no module {package!r}; install it, or name a file as in file.py:{name}")
-    return ByName(module, name, combined(sources_of(package).values()))
+    return ByName(module, name, combined(sources.values()))
 
 
 def member(module: ModuleType, name: str, where: object) -> Any:

@@ -29,7 +29,7 @@ def unit_named(typed: Element, units: Units) -> Unit | None:
     if name in units:
         units[name].check_children("BaseUnit DisplayUnit")
     for base in units[name].all("BaseUnit") if name in units else ():
-        exponents = [int(base.number(one, 0)) for one in BASE[:8]]
+        exponents = tuple(int(base.number(one, 0)) for one in BASE[:8])
         factor, offset = base.number("factor", 1), base.number("offset", 0)
         try:
             return defined_unit(spelling, exponents, factor, offset)
