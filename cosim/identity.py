@@ -100,7 +100,7 @@ class Identities:
                 parts = thing
             case dict():
                 for key, part in thing.items():
-                    if _may_hold_any(type(part)):
+                    if _may_hold_any(part.__class__):
                         found += self.ingredients(part, f"{name}.{key}" if name else str(key))
             case _ if not isinstance(thing, _TELLING):
                 name = getattr(thing, "name", None) or getattr(thing, "signal", name)
@@ -123,7 +123,7 @@ class Identities:
                 rest = {key: x for key, x in thing.options.items() if key not in files}
                 parts = rest, *_values(thing, "code", "options")
         for part in parts:
-            if _may_hold_any(type(part)) and part:
+            if _may_hold_any(part.__class__) and part:
                 found += self.ingredients(part, name)
         return found
 

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,15 +21,27 @@ _WINDOWS_CRASHES = {
 
 
 def start_python(
-    arguments: Sequence[str | Path], env: Mapping[str, str] | None = None, **options: Any
+    arguments: Sequence[str | Path],
+    env: Mapping[str, str] | None = None,
+    *,
+    gives_way: bool = False,
+    **options: Any,
 ) -> "subprocess.Popen[bytes]":
-    """This Python, in a process that Ctrl-C does not reach, so that its parent can clean up."""
+    """This Python, in a process that Ctrl-C does not reach, so that its parent can clean up.
+
+    One that `gives_way` gets less of a core that it has to share with this one, except on Windows.
+    """
     python = sys.executable
     if sys.platform == "win32":
         # In a virtual environment, python.exe only starts the real one, whose end is what counts.
         env = {**(env or os.environ), "__PYVENV_LAUNCHER__": python}
         python = getattr(sys, "_base_executable", python)
         options["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
+    elif gives_way:  # It stays in this session, since Linux may weigh priorities only within one.
+        process = subprocess.Popen([python, *arguments], env=env, process_group=0, **options)
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, process.pid, os.nice(0) + 5)
+        return process
     return subprocess.Popen([python, *arguments], env=env, start_new_session=True, **options)
 
 

@@ -33,6 +33,7 @@ def standing_by() -> Iterator[None]:
         return
     _painter = painter = start_python(
         ["-P", "-c", _START, *sys.path],
+        gives_way=True,  # The table comes first.
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
@@ -77,13 +78,12 @@ def serve() -> None:
     """Answer each request on stdin with its picture, until the parent hangs up."""
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    if hasattr(os, "nice"):
-        os.nice(5)  # The table comes first.
     gc.disable()
     from matplotlib.artist import ArtistInspector
 
-    # A quarter of matplotlib's import goes to listing setters in docstrings that nobody reads.
+    # A third of matplotlib's import goes to listing properties in docstrings that nobody reads.
     ArtistInspector.get_setters = lambda _: []  # type: ignore[assignment, method-assign]
+    ArtistInspector.get_aliases = lambda _: {}  # type: ignore[assignment, method-assign]
     from cosim.report import picture
 
     picture.as_png("The fonts", "load now too", [])

@@ -75,9 +75,8 @@ def _aliases(
 def _on_columns(entry: Entry, column: Callable[[str], str]) -> dict[str, Any]:
     """The keys of an entry that name signals, with the `column` of each."""
     changes: dict[str, Any] = {}
-    for key, value in vars(entry).items():
-        if value is None:
-            continue
+    for key in type(entry).model_fields:
+        value: Any = getattr(entry, key)
         if key in _ONE_SIGNAL and isinstance(value, str):
             changes[key] = column(value)
         elif key in _SEVERAL and value:
