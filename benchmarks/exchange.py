@@ -26,8 +26,9 @@ def exchange(arena: Arena, _folder: Path) -> Iterator[Row]:
 
 
 def _entries(name: str, tools: dict[str, Path]) -> Iterator[tuple[str, Entry]]:
-    is_shipped = name == "heat pump"
-    fmu = ROOT / "fmus/co2_heat_pump.fmu" if is_shipped else specimen(name, kind="model_exchange")
+    model = work.PROBLEMS[name].model
+    is_shipped = model.endswith(".fmu")
+    fmu = ROOT / "fmus" / model if is_shipped else specimen(model, kind="model_exchange")
 
     def solutions(tool: str, *tolerances: float) -> Iterator[NDArray[np.float64]]:
         with started("exchange", (tool, tools.get(tool, OURS), [name, fmu])) as once:

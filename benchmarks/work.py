@@ -10,6 +10,7 @@
 All outputs are recorded at every step, and the answer is the last row of them.
 """
 
+import math
 import time
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -29,33 +30,66 @@ Timed = tuple[float, list[float]]
 """The seconds that the work took, and its answer."""
 
 
+class Feedback(NamedTuple):
+    """A proportional controller with a moving aim, which changes an input in every step."""
+
+    reads: tuple[str, str]
+    writes: tuple[str, str]
+    """Each is a variable and its unit."""
+    bias: float
+    gain: float
+
+    def command(self, time: float, measured: float) -> float:
+        """The input for the step that begins at `time`."""
+        return self.bias + self.gain * (math.sin(0.05 * time) - measured)
+
+
 class Problem(NamedTuple):
     """What a Model Exchange FMU is to solve."""
 
+    model: str
+    """A specimen, or a shipped FMU."""
     step: float
     steps: int
     outputs: tuple[str, ...]
     values: Mapping[str, float] = {}
     """Of its parameters and inputs."""
+    feedback: Feedback | None = None
 
 
+_OSCILLATOR = Problem("oscillator", 0.125, 800, ("position", "speed"), {"u": 0})
+_STIFF = Problem("robertson", 0.125, 800, ("a", "b", "c"))
+_SURROUNDINGS = {
+    "start_temperature": 253.15,
+    "ambient_temperature": -20,
+    "inlet_temperature": -20,
+    "face_velocity": 3,
+    "airflow": 300,
+    "eev1_opening": 128,
+    "eev2_opening": 84,
+}
+_HEAT_PUMP = Problem(
+    "co2_heat_pump.fmu",
+    1.0,
+    1800,
+    ("supply_temperature", "discharge_pressure", "compressor_power"),
+    _SURROUNDINGS | {"compressor_speed": 5000},
+)
 PROBLEMS = {
-    "oscillator": Problem(0.125, 800, ("position", "speed"), {"u": 0}),
-    "robertson": Problem(0.125, 800, ("a", "b", "c")),
-    "heat pump": Problem(
-        1.0,
-        1800,
-        ("supply_temperature", "discharge_pressure", "compressor_power"),
-        {
-            "start_temperature": 253.15,
-            "ambient_temperature": -20,
-            "inlet_temperature": -20,
-            "face_velocity": 3,
-            "airflow": 300,
-            "compressor_speed": 5000,
-            "eev1_opening": 128,
-            "eev2_opening": 84,
-        },
+    "oscillator": _OSCILLATOR,
+    "stiff": _STIFF,
+    "heat pump": _HEAT_PUMP,
+    "oscillator, long": _OSCILLATOR._replace(steps=80_000),
+    "stiff, long": _STIFF._replace(steps=80_000),
+    "heat pump, long": _HEAT_PUMP._replace(steps=180_000),
+    "200 states": Problem("rod", 0.125, 8000, ("near", "middle"), {"u": 1}),
+    "500 events": Problem("thermostat", 0.125, 8000, ("y",)),
+    "oscillator, controlled": _OSCILLATOR._replace(
+        values={}, feedback=Feedback(("speed", "1"), ("u", "1"), 0, 0.2)
+    ),
+    "heat pump, controlled": _HEAT_PUMP._replace(
+        values=_SURROUNDINGS,
+        feedback=Feedback(("supply_temperature", "degC"), ("compressor_speed", "rpm"), 5000, 20),
     ),
 }
 

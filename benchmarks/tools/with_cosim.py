@@ -83,12 +83,28 @@ def sweep(fmu: str) -> Timed:
     return watch.stop(run.metrics["last"] or 0.0 for run in result.runs)
 
 
+class Proportional(cosim.Controller):
+    """The feedback of a problem."""
+
+    def __init__(self, problem: str) -> None:
+        given = work.PROBLEMS[problem]
+        assert given.feedback
+        self.period, self._command = given.step, given.feedback.command
+        self.reads, self.writes = dict([given.feedback.reads]), dict([given.feedback.writes])
+
+    def step(self, time: float, measured: float) -> tuple[float]:
+        """The input."""
+        return (self._command(time, measured),)
+
+
 def exchange(name: str, fmu: str, tolerance: str) -> Timed:
     """Model Exchange."""
     given, watch = work.PROBLEMS[name], Stopwatch()
     plant = {"use": fmu, "kind": "model_exchange", "tolerance": float(tolerance)}
-    timing = {"duration": given.steps * given.step, "sample_period": given.step}
-    (run,) = cosim.run({"plant": plant | {"parameters": given.values}, **timing}).runs
+    rest: dict[str, Any] = {"duration": given.steps * given.step, "sample_period": given.step}
+    if given.feedback:
+        rest["controllers"] = [{"use": f"{__name__}:Proportional", "options": {"problem": name}}]
+    (run,) = cosim.run({"plant": plant | {"parameters": given.values}, **rest}).runs
     assert run.trace and not run.error, run.error
     return watch.stop(np.ravel([run.trace[x] for x in given.outputs], "F"))
 

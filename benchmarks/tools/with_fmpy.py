@@ -9,6 +9,7 @@ from typing import Any
 import fmpy
 import numpy as np
 from fmpy.fmi2 import FMU2Slave
+from fmpy.sundials import CVodeSolver
 
 from benchmarks import work
 from benchmarks.work import INPUTS, OUTPUTS, STEP, STEPS, Stopwatch, Timed
@@ -123,6 +124,8 @@ def exchange(name: str, fmu: str, tolerance: str) -> Timed:
     """`simulate_fmu` with CVode."""
     folder, description, _ = unzipped(fmu)
     given, watch = work.PROBLEMS[name], Stopwatch()
+    if given.feedback:
+        return watch.stop(np.ravel(_controlled(given, given.feedback, fmu, float(tolerance))))
     result = fmpy.simulate_fmu(
         folder,
         validate=False,
@@ -132,5 +135,44 @@ def exchange(name: str, fmu: str, tolerance: str) -> Timed:
         stop_time=given.steps * given.step,
         output_interval=given.step,
         relative_tolerance=float(tolerance),
+        record_events=False,
     )
     return watch.stop(np.ravel([result[x] for x in given.outputs], "F"))
+
+
+def _controlled(
+    given: work.Problem, feedback: work.Feedback, fmu: str, tolerance: float
+) -> list[list[float]]:
+    """A hand-written loop, since `simulate_fmu` does not restart its solver for a new input."""
+    folder, description, _ = unzipped(fmu)
+    model = fmpy.instantiate_fmu(folder, description, "ModelExchange")
+    model.setupExperiment(startTime=0.0)
+    model.setReal(_references(fmu, [*given.values]), [*given.values.values()])
+    model.enterInitializationMode()
+    model.exitInitializationMode()
+    model.newDiscreteStates()
+    model.enterContinuousTimeMode()
+    solver = CVodeSolver(
+        nx=description.numberOfContinuousStates,
+        nz=0,
+        get_x=model.getContinuousStates,
+        set_x=model.setContinuousStates,
+        get_dx=model.getDerivatives,
+        get_z=None,
+        get_nominals=model.getNominalsOfContinuousStates,
+        set_time=model.setTime,
+        input=None,
+        startTime=0.0,
+        relativeTolerance=tolerance,
+        maxNumSteps=10**6,
+    )
+    outputs, written = _references(fmu, [*given.outputs]), _references(fmu, [feedback.writes[0]])
+    rows, read = [model.getReal(outputs)], given.outputs.index(feedback.reads[0])
+    for n in range(given.steps):
+        model.setReal(written, [feedback.command(n * given.step, rows[-1][read])])
+        solver.reset(n * given.step)
+        solver.step(n * given.step, (n + 1) * given.step)
+        model.setTime((n + 1) * given.step)
+        rows.append(model.getReal(outputs))
+    model.freeInstance()
+    return rows

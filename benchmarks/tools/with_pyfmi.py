@@ -1,11 +1,13 @@
 """PyFMI, by value reference in hand-written loops, which beat its own master and `simulate`."""
 
 import os
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pyfmi
 from pyfmi.common.io import ResultHandler
+from pyfmi.fmi_algorithm_drivers import AssimuloFMIAlg
 
 from benchmarks import work
 from benchmarks.coupling.systems import ROWS, SYSTEMS
@@ -71,18 +73,26 @@ def table(fmu: str, _csv: str) -> Timed:
 class _Outputs(ResultHandler):  # type: ignore[misc]
     """Keeps only the outputs, which is faster than PyFMI's own handlers."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, names: Sequence[str]) -> None:
         super().__init__(model)
-        self.names, self.rows = [*model.get_output_list()], list[Any]()
-        self._references = np.array([*map(model.get_variable_valueref, self.names)], np.uint32)
+        self.rows, self.times = list[Any](), list[float]()
+        self.references = np.array([*map(model.get_variable_valueref, names)], np.uint32)
 
     def integration_point(self, solver: object = None) -> None:
         # After PyFMI's call for derivatives, an OpenModelica FMU would give older outputs.
         self.model.time = self.model.time
-        self.rows.append(self.model.get_real(self._references))
+        self.rows.append(self.model.get_real(self.references))
 
     def get_result(self) -> None:
         pass
+
+
+class _TimedOutputs(_Outputs):
+    """Events add rows, which only their times tell from the others."""
+
+    def integration_point(self, solver: object = None) -> None:
+        self.times.append(self.model.time)
+        self.rows.append(self.model.get_real(self.references))
 
 
 def exchange(name: str, fmu: str, tolerance: str) -> Timed:
@@ -90,12 +100,39 @@ def exchange(name: str, fmu: str, tolerance: str) -> Timed:
     given = work.PROBLEMS[name]
     model = pyfmi.load_fmu(fmu, kind="ME", log_level=0, log_file_name=os.devnull)
     model.set([*given.values], [*given.values.values()])
-    options, kept = model.simulate_options(), _Outputs(model)
+    handler = _TimedOutputs if model.get_ode_sizes()[1] else _Outputs
+    options, kept = model.simulate_options(), handler(model, given.outputs)
     options.update(ncp=given.steps, result_handling="custom", result_handler=kept)
     options["CVode_options"].update(rtol=float(tolerance), maxh=10 * given.step, verbosity=50)
+    if given.feedback:
+        solver = AssimuloFMIAlg(0.0, given.steps * given.step, (), model, options).simulator
+        return _controlled(given, given.feedback, model, solver, kept.references)
     watch = Stopwatch()
     model.simulate(final_time=given.steps * given.step, options=options)
-    return watch.stop(np.array(kept.rows)[:, [*map(kept.names.index, given.outputs)]].ravel())
+    rows, times = np.array(kept.rows), given.step * np.arange(given.steps + 1)
+    return watch.stop(
+        np.ravel(rows[np.searchsorted(kept.times, times - 1e-9)] if kept.times else rows)
+    )
+
+
+def _controlled(
+    given: work.Problem, feedback: work.Feedback, model: Any, solver: Any, outputs: Any
+) -> Timed:
+    """A loop around its solver, which is faster than a `simulate` for each step."""
+    written = np.array([model.get_variable_valueref(feedback.writes[0])], np.uint32)
+    solver.report_continuously, read = False, given.outputs.index(feedback.reads[0])
+    watch, rows, options = Stopwatch(), [model.get_real(outputs)], {"initialize": True}
+    options |= {"report_continuously": False, "output_index": 0}
+    time, states = 0.0, model.continuous_states
+    solver.initialize()
+    for n in range(1, given.steps + 1):
+        model.set_real(written, [feedback.command(time, rows[-1][read])])
+        end = n * given.step
+        solver.re_init(time, states)
+        _, _, path = solver.integrate(time, states, end, options | {"output_list": np.array([end])})
+        model.time, model.continuous_states = time, states = end, path[-1]
+        rows.append(model.get_real(outputs))
+    return watch.stop(np.ravel(rows))
 
 
 def system(name: str, algorithm: str, fmus: str, setting: str) -> Timed:

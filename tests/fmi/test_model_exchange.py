@@ -7,7 +7,6 @@ import pytest
 from coupled import thermostat_truth
 from scipy.integrate import solve_ivp
 from specimens import Fault, specimen
-from specimens.catalogue import Port
 
 import cosim
 from cosim import SimulationError
@@ -57,21 +56,7 @@ def test_state_events_are_located_whatever_the_step(drive, version, steps):
 
 
 def test_the_phase_of_a_thermostat_does_not_drift(drive):
-    ports = [
-        Port("y", "output", 19.5),
-        *(Port(name, "local") for name in ("der_y", "indicator", "is_off")),
-    ]
-    thermostat = """
-        static int rates(Model *m) {
-            V(der_y) = ((V(is_off) ? 10 : 30) - V(y)) / 20;
-            V(indicator) = V(y) - (V(is_off) ? 19.5 : 20.5);
-            return OK;
-        }
-        static void switch_over(Model *m) { V(is_off) = V(y) > (V(is_off) ? 19.5 : 20.5); }
-        static const Equations equations = {.evaluate = rates, .event = switch_over};
-    """
-    fmu = specimen("thermostat", 2, "model_exchange", ports=ports, equations=thermostat)
-    found = drive(fmu, ["y"], stop=200, steps=20)["y"]
+    found = drive(equations("thermostat"), ["y"], stop=200, steps=20)["y"]
     assert found == pytest.approx(thermostat_truth(np.arange(21) * 10.0), abs=1e-3)
 
 

@@ -20,7 +20,7 @@ class Port:
     type: str = "Float64"
     shape: tuple = ()
     needs: tuple = ()
-    """The inputs that an output depends on in initialisation."""
+    """The inputs that an output depends on in initialisation, or all that a derivative does."""
     since: int = 1
     """The first FMI version that has its type."""
     timing: str = ""
@@ -40,6 +40,20 @@ def pair(name, kind, since=1):
     return [
         Port(f"{name}_in", "input", type=kind, since=since),
         Port(f"{name}_out", "output", type=kind, needs=(f"{name}_in",), since=since),
+    ]
+
+
+def rod(size):
+    cells = ["u", *(f"cell{n}" for n in range(1, size + 1))]
+    return [
+        Port("u", "input", 1),
+        *each("output", "near", "middle"),
+        *each("local", *cells[1:]),
+        *(
+            Port(f"der_{cells[n]}", "local", needs=(*cells[n - 1 : n + 2],))
+            for n in range(1, size + 1)
+        ),
+        Port("diffusivity", "parameter", 0.002),
     ]
 
 
@@ -146,6 +160,8 @@ MODELS = {
         *each("parameter", frequency=1),
     ],
     "robertson": [*each("output", a=1, b=0, c=0), *each("local", "der_a", "der_b", "der_c")],
+    "rod": rod(200),
+    "thermostat": [Port("y", "output", 19.5), *each("local", "der_y", "indicator", "is_off")],
 }
 
 NOMINALS = {"robertson": 1e-4}

@@ -48,8 +48,9 @@ class Layout:
 def header(layout, nominal):
     """The text of variables.h."""
     starts, places, slots = [], [], []
+    states = set(layout.states)  # for its Jacobian, PyFMI sets them like other variables
     for port in layout.ports:
-        modes = MODES.get(port.causality, "0")
+        modes = MODES.get(port.causality, "CONTINUOUS" if port.name in states else "0")
         if port.causality == "input":
             anytime = port.type == "Float64" or layout.version == 1
             modes = "EARLY_INPUT | INITIALISING | STEPPING | EVENT" + " | CONTINUOUS" * anytime
@@ -183,5 +184,5 @@ def _structure(parent, layout):
                 unknown = SubElement(holder, "Unknown", index=layout.key(name))
             else:
                 unknown = SubElement(holder, tag, valueReference=layout.key(name))
-            if name in outputs:
+            if name in outputs or (group == "Derivatives" and layout.named(name).needs):
                 unknown.set("dependencies", " ".join(map(layout.key, layout.named(name).needs)))
