@@ -44,6 +44,10 @@ class ModelExchange(BaseInstance):
         self._sloping: SlopingInputs | None = None
         self._before: list[float] = []
         """The event indicators at the latest time at which none had changed sides."""
+        self._sides: list[tuple[int, bool]] = []
+        """The position of each, and whether it is positive."""
+        self._states_time = math.nan
+        """The time that the array of states is for."""
 
     def enter_initialisation(
         self, duration: float, tolerance: float | None, start_time: float = 0.0
@@ -71,6 +75,7 @@ class ModelExchange(BaseInstance):
         self._equations = Equations(self._clock, self._set_time, self._call_at, self._recoverable)
         if self._states:
             self._solver = create_solver(self._equations, self._states)
+        self._interpolate = self._solver.interpolate
 
     def exit_initialisation(self) -> None:
         """Finish initialising."""
@@ -136,35 +141,33 @@ class ModelExchange(BaseInstance):
     def _steps(self, start: c_double, size: c_double) -> Iterator[int]:
         """Each turn takes one communication step. A generator keeps its look-ups between them."""
         component, move_to, complete_step = self._component, self._move_to, self._complete_step
-        interpolate, stop_time = self._solver.interpolate, component.stop_time
-        has_indicators = bool(self._indicators)
+        event_wanted, stop_wanted = self._event_wanted, self._stop_wanted
+        has_indicators, stop_time = bool(self._indicators), component.stop_time
         origin = component.start_time - abs(component.start_time)
         while True:
-            end = start.value + size.value
+            end = start.value + (span := size.value)
             instant = RESOLUTION * (end - origin)
             if self._clocks and self._is_tick_due(self._time) and component.stopped_at is None:
                 component.enter_mode("Event")
                 self._finish_event()
-            while self._time < end - instant and self._time < stop_time:
-                if component.stopped_at is not None:
-                    break
+            due = end - instant if end - instant < stop_time else stop_time
+            while self._time < due and component.stopped_at is None:
                 # A time event that misses the end by rounding belongs to this step.
                 time = self._limit if self._limit <= end + instant else end
-                if has_indicators:
-                    time = self._next_look(time, size.value)
-                if self._solver_time <= self._time and self._solve(end, size.value) <= time:
+                if self._solver_time <= self._time:
+                    self._solve(end, span)
+                if self._solver_time < time:
                     time = self._solver_time
-                else:
-                    time = time if time < self._solver_time else self._solver_time
-                    interpolate(time)
+                if has_indicators:
+                    time = self._look_towards(time, span)
                 while (crossed := move_to(time)) is None:
-                    interpolate(time := self._halfway_to(time))
+                    time = self._halfway_to(time)
                 self._time = time = self._first_crossing(time) if crossed else time
                 if status := complete_step():
                     component.check(status, "CompletedIntegratorStep")
-                if self._stop_wanted:
+                if stop_wanted:
                     component.stopped_at = time
-                elif crossed or self._event_wanted or time >= self._next_event:
+                elif crossed or event_wanted or time >= self._next_event:
                     self._count_event(time)
                     self._log_side(time)
                     component.enter_mode("Event")
@@ -176,20 +179,31 @@ class ModelExchange(BaseInstance):
                     self._log_side(time, is_event=False)
             yield 0 if component.stopped_at is None else STOPPED
 
-    def _next_look(self, goal: float, size: float) -> float:
-        """When to look at the event indicators. One that crosses twice in between goes unseen."""
-        gap = max(size * CLOSEST_LOOKS, (self._time - self._last_crossing) * GROWTH_OF_GAPS)
-        return self._time + gap if self._time + 1.5 * gap < goal else goal
+    def _look_towards(self, goal: float, size: float) -> float:
+        """Watch the event indicators on the way to `goal`, and give the time to complete a step at.
 
-    def _solve(self, end: float, size: float) -> float:
-        """Let the solver take a step, which leaves the states at the time that it returns."""
+        One that crosses twice between two looks goes unseen. A `delay` takes each look as a step.
+        """
+        closest, has_delays = size * CLOSEST_LOOKS, self._longest < 1
+        while True:
+            gap = (self._time - self._last_crossing) * GROWTH_OF_GAPS
+            gap = gap if gap > closest else closest
+            if self._time + 1.5 * gap >= goal:
+                return goal
+            time = self._time + gap
+            if has_delays or self._move_to(time) is not False:
+                return time
+            self._time = time
+
+    def _solve(self, end: float, size: float) -> None:
+        """Let the solver take a step, which leaves the states at the time that it has reached."""
         if self._solver_time == RESTART or self._solver_time >= self._reach:
             start = self._component.start_time
             reach = max(end, start + self._inputs_hold_until(end - size / 2 - start))
             self._reach = self._limit if self._limit <= reach + self._instant(reach) else reach
             if self._reach - self._time <= self._instant(self._reach):  # too short to start on
-                self._solver_time = self._reach
-                return self._reach
+                self._solver_time = self._states_time = self._reach
+                return
             if self._solver_time != RESTART:
                 self._solver.extend(self._reach)
             else:
@@ -198,8 +212,7 @@ class ModelExchange(BaseInstance):
                 self._solver.restart(self._time, self._reach, tolerance, self._nominals[:])
         if self._longest < 1:  # the coupling's short steps are not divided again
             size = self._widest = max(self._widest, size)
-        self._solver_time = self._solver.step(self._longest * size)
-        return self._solver_time
+        self._solver_time = self._states_time = self._solver.step(self._longest * size)
 
     def _move_to(self, time: float) -> bool | None:
         """Give the FMU the time and the states, and tell whether an indicator has changed sides.
@@ -207,17 +220,21 @@ class ModelExchange(BaseInstance):
         Gives None if the FMU refuses that state, which may lie beyond an event.
         """
         self._clock.value = time
+        if time != self._states_time:
+            self._states_time = time
+            if self._interpolate():
+                raise SimulationError(f"the solver has no states for {time:g} s; {ADVICE}")
         if status := self._set_time():
             self._component.check(status, "SetTime")
         if (status := self._set_states()) and self._recoverable(status, "SetContinuousStates"):
             return None
-        if not self._before:
+        if not self._sides:
             return False
         if (status := self._get_indicators()) and self._recoverable(status, "GetEventIndicators"):
             return None
         indicators = self._indicators[:]
-        for before, now in zip(self._before, indicators):  # noqa: B905 (a keyword is slow)
-            if (before > 0) != (now > 0):
+        for position, is_positive in self._sides:
+            if (indicators[position] > 0.0) is not is_positive:
                 return True
         self._before = indicators
         return False
@@ -236,14 +253,12 @@ class ModelExchange(BaseInstance):
             fraction = min(a / (a - b) for a, b in pairs if (a > 0) != (b > 0))
             guess = left + (right - left) * (0.5 if bisect or math.isnan(fraction) else fraction)
             guess = min(max(guess, left + margin), right - margin)
-            self._solver.interpolate(guess)
             if self._move_to(guess):
                 right, after = guess, self._indicators[:]
             else:
                 left = guess
             bisect = not bisect
         if self._clock.value != right:
-            self._solver.interpolate(right)
             self._move_to(right)
         self._last_crossing, self._stretches = right, self._stretches + 1
         return right
@@ -257,6 +272,7 @@ class ModelExchange(BaseInstance):
         component.check(self._get_states(), "GetContinuousStates")
         component.check(self._get_indicators(), "GetEventIndicators")
         self._before = self._indicators[:]
+        self._sides = [(position, value > 0) for position, value in enumerate(self._before)]
         self._limit = min(self._next_event, component.stop_time)
         self._solver_time = RESTART
 

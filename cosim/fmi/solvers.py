@@ -58,14 +58,17 @@ class Equations:
 
         def evaluate(time: float, states: int, rates: int) -> int:
             try:
-                if states not in put or rates not in get:
-                    put[states] = self.call_at("SetContinuousStates", address_of(states))
-                    get[rates] = self.call_at("GetDerivatives", address_of(rates))
+                try:
+                    set_states, get_rates = put[states], get[rates]
+                except KeyError:
+                    set_states = self.call_at("SetContinuousStates", address_of(states))
+                    get_rates = self.call_at("GetDerivatives", address_of(rates))
+                    put[states], get[rates] = set_states, get_rates
                 clock.value = time
                 if (
                     ((status := self.set_time()) and retry(status, "SetTime"))
-                    or ((status := put[states]()) and retry(status, "SetContinuousStates"))
-                    or ((status := get[rates]()) and retry(status, "GetDerivatives"))
+                    or ((status := set_states()) and retry(status, "SetContinuousStates"))
+                    or ((status := get_rates()) and retry(status, "GetDerivatives"))
                 ):
                     self.discarded_at = time
                     return 1
@@ -80,6 +83,10 @@ class Equations:
 class Solver(Protocol):
     """Works on the array of states that it was created with."""
 
+    @property
+    def interpolate(self) -> Call:
+        """The call that fills in the states at the equations' clock, within the last step."""
+
     def restart(
         self, time: float, limit: float, tolerance: float, nominals: Sequence[float]
     ) -> None:
@@ -90,9 +97,6 @@ class Solver(Protocol):
 
     def step(self, longest: float) -> float:
         """Take one step; return the time that it reaches, and leave the states at that time."""
-
-    def interpolate(self, time: float) -> None:
-        """Fill in the states at a time within the last step."""
 
     def close(self) -> None:
         """Free its memory."""
@@ -114,8 +118,8 @@ class NoStates:
         self._time = self._limit if is_last else self._time + longest
         return self._time
 
-    def interpolate(self, time: float) -> None:
-        pass
+    def interpolate(self) -> int:
+        return 0
 
     def close(self) -> None:
         pass
@@ -182,11 +186,11 @@ class Cvode:
         self._check(cvode.CVodeSetJacEvalFrequency(memory, c_long(min(len(states), 50))))
         # At a jump that is no event, as a `delay` passes on, seven cuts of the step are too few.
         self._check(cvode.CVodeSetMaxErrTestFails(memory, 30))
-        self._limit, self._reached, self._moment = c_double(), c_double(), c_double()
+        self._limit, self._reached = c_double(), c_double()
         solver, into = (c_void_p.from_param(pointer.value) for pointer in (memory, vector))
         reached = byref(self._reached)
         self._step = partial(cvode.CVode, solver, self._limit, into, reached, self.ONE_STEP)
-        self._interpolate = partial(cvode.CVodeGetDky, solver, self._moment, 0, into)
+        self.interpolate = partial(cvode.CVodeGetDky, solver, equations.clock, 0, into)
 
     def _data(self, vector: int) -> int:
         return _pointer(self._core.N_VGetArrayPointer, c_void_p(vector)).value or 0
@@ -214,11 +218,6 @@ class Cvode:
         if (reached := self._reached.value) <= before or flag < 0:
             self._check(flag if flag < 0 else -3)
         return reached
-
-    def interpolate(self, time: float) -> None:
-        self._moment.value = time
-        if flag := self._interpolate():
-            self._check(flag)
 
     def close(self) -> None:
         self._cvode.CVodeFree(byref(self._memory))
@@ -286,12 +285,13 @@ class Lsoda:
         self._polynomial, self._states[:] = None, self._solver.y
         return float(self._solver.t)
 
-    def interpolate(self, time: float) -> None:
-        if time == self._solver.t:
+    def interpolate(self) -> int:
+        if (time := self._equations.clock.value) == self._solver.t:
             self._states[:] = self._solver.y
         else:
             self._polynomial = self._polynomial or self._solver.dense_output()
             self._states[:] = self._polynomial(time)
+        return 0
 
     def close(self) -> None:
         self._solver = None
