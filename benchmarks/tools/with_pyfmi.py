@@ -121,8 +121,8 @@ def _controlled(
     """A loop around its solver, which is faster than a `simulate` for each step."""
     written = np.array([model.get_variable_valueref(feedback.writes[0])], np.uint32)
     solver.report_continuously, read = False, given.outputs.index(feedback.reads[0])
-    watch, rows, options = Stopwatch(), [model.get_real(outputs)], {"initialize": True}
-    options |= {"report_continuously": False, "output_index": 0}
+    options = {"initialize": True, "report_continuously": False, "output_index": 0}
+    watch, rows = Stopwatch(), [model.get_real(outputs)]
     time, states = 0.0, model.continuous_states
     solver.initialize()
     for n in range(1, given.steps + 1):

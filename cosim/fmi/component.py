@@ -107,6 +107,11 @@ class Component(ABC):
         """Model Exchange: the solver's steps that it needs in a communication step, if any."""
         return 0
 
+    @property
+    def completes_rows(self) -> bool:
+        """Model Exchange: whether it may need a completed step at times within the solver's."""
+        return True
+
     def bind(self, function: str, *arguments: object) -> Call:
         """A call on this instance. With no `argtypes`, ctypes passes prebuilt arguments as is."""
         return partial(self._function(function), self._handle, *arguments)

@@ -6,10 +6,12 @@ from ctypes import Array, byref, c_double, c_size_t, c_void_p
 
 from cosim.errors import SimulationError
 from cosim.fmi.component import DISCARD, ERROR, WARNING, Component
+from cosim.fmi.equations import Equations
 from cosim.fmi.instance import RESOLUTION, STOPPED, BaseInstance
 from cosim.fmi.model import Call, Value, Variable
+from cosim.fmi.short_stretches import ShortStretches
 from cosim.fmi.sloping_inputs import SlopingInputs
-from cosim.fmi.solvers import ADVICE, DISCARDS, Equations, NoStates, Solver, create_solver
+from cosim.fmi.solvers import ADVICE, DISCARDS, NoStates, Solver, create_solver
 
 DEFAULT_TOLERANCE = 1e-6
 MOST_TIGHTENING = 1000
@@ -75,6 +77,8 @@ class ModelExchange(BaseInstance):
         self._equations = Equations(self._clock, self._set_time, self._call_at, self._recoverable)
         if self._states:
             self._solver = create_solver(self._equations, self._states)
+            if not component.fewest_steps:
+                self._solver = ShortStretches(self._equations, self._states, self._solver)
         self._interpolate = self._solver.interpolate
 
     def exit_initialisation(self) -> None:
@@ -143,10 +147,22 @@ class ModelExchange(BaseInstance):
         component, move_to, complete_step = self._component, self._move_to, self._complete_step
         event_wanted, stop_wanted = self._event_wanted, self._stop_wanted
         has_indicators, stop_time = bool(self._indicators), component.stop_time
+        is_plain = not (has_indicators or self._clocks or component.fewest_steps)
+        completes_rows = component.completes_rows
         origin = component.start_time - abs(component.start_time)
         while True:
             end = start.value + (span := size.value)
             instant = RESOLUTION * (end - origin)
+            if (
+                is_plain
+                and self._time < end < self._solver_time - instant
+                and move_to(end) is False
+            ):
+                self._time = end  # the solver is ahead, and there is nothing to watch on the way
+                if completes_rows and ((status := complete_step()) or stop_wanted or event_wanted):
+                    self._respond(status, has_event=bool(event_wanted), arriving=True)
+                yield 0 if component.stopped_at is None else STOPPED
+                continue
             if self._clocks and self._is_tick_due(self._time) and component.stopped_at is None:
                 component.enter_mode("Event")
                 self._finish_event()
@@ -163,21 +179,28 @@ class ModelExchange(BaseInstance):
                 while (crossed := move_to(time)) is None:
                     time = self._halfway_to(time)
                 self._time = time = self._first_crossing(time) if crossed else time
-                if status := complete_step():
-                    component.check(status, "CompletedIntegratorStep")
-                if stop_wanted:
-                    component.stopped_at = time
-                elif crossed or event_wanted or time >= self._next_event:
-                    self._count_event(time)
-                    self._log_side(time)
-                    component.enter_mode("Event")
-                    self._finish_event(arriving=time >= end - instant)
-                    self._log_side(time)
-                    if self.pauses:
+                status = complete_step()
+                has_event = True if crossed or event_wanted else time >= self._next_event
+                if status or has_event or stop_wanted or self._dense_logs:
+                    self._respond(status, has_event=has_event, arriving=time >= end - instant)
+                    if has_event and self.pauses:
                         break
-                elif self._dense_logs:
-                    self._log_side(time, is_event=False)
             yield 0 if component.stopped_at is None else STOPPED
+
+    def _respond(self, status: int, *, has_event: bool, arriving: bool) -> None:
+        """Do what a step calls for that the FMU has completed with `status`."""
+        component, time = self._component, self._time
+        component.check(status, "CompletedIntegratorStep")
+        if self._stop_wanted:
+            component.stopped_at, self._solver_time = time, RESTART
+        elif has_event:
+            self._count_event(time)
+            self._log_side(time)
+            component.enter_mode("Event")
+            self._finish_event(arriving=arriving)
+            self._log_side(time)
+        else:
+            self._log_side(time, is_event=False)
 
     def _look_towards(self, goal: float, size: float) -> float:
         """Watch the event indicators on the way to `goal`, and give the time to complete a step at.
@@ -185,13 +208,14 @@ class ModelExchange(BaseInstance):
         One that crosses twice between two looks goes unseen. A `delay` takes each look as a step.
         """
         closest, has_delays = size * CLOSEST_LOOKS, self._longest < 1
+        time, since, move_to = self._time, self._last_crossing, self._move_to
         while True:
-            gap = (self._time - self._last_crossing) * GROWTH_OF_GAPS
+            gap = (time - since) * GROWTH_OF_GAPS
             gap = gap if gap > closest else closest
-            if self._time + 1.5 * gap >= goal:
+            if time + 1.5 * gap >= goal:
                 return goal
-            time = self._time + gap
-            if has_delays or self._move_to(time) is not False:
+            time += gap
+            if has_delays or move_to(time) is not False:
                 return time
             self._time = time
 
@@ -213,24 +237,28 @@ class ModelExchange(BaseInstance):
         if self._longest < 1:  # the coupling's short steps are not divided again
             size = self._widest = max(self._widest, size)
         self._solver_time = self._states_time = self._solver.step(self._longest * size)
+        self._interpolate = self._solver.interpolate
 
     def _move_to(self, time: float) -> bool | None:
         """Give the FMU the time and the states, and tell whether an indicator has changed sides.
 
         Gives None if the FMU refuses that state, which may lie beyond an event.
         """
+        # Python looks an attribute up faster if it does not call it at once.
+        interpolate, set_time, set_states = self._interpolate, self._set_time, self._set_states
         self._clock.value = time
         if time != self._states_time:
             self._states_time = time
-            if self._interpolate():
+            if interpolate():
                 raise SimulationError(f"the solver has no states for {time:g} s; {ADVICE}")
-        if status := self._set_time():
+        if status := set_time():
             self._component.check(status, "SetTime")
-        if (status := self._set_states()) and self._recoverable(status, "SetContinuousStates"):
+        if (status := set_states()) and self._recoverable(status, "SetContinuousStates"):
             return None
         if not self._sides:
             return False
-        if (status := self._get_indicators()) and self._recoverable(status, "GetEventIndicators"):
+        get_indicators = self._get_indicators
+        if (status := get_indicators()) and self._recoverable(status, "GetEventIndicators"):
             return None
         indicators = self._indicators[:]
         for position, is_positive in self._sides:
@@ -265,7 +293,7 @@ class ModelExchange(BaseInstance):
 
     def _finish_event(self, *, arriving: bool = False) -> None:
         """Iterate until the discrete states are at rest, and return to continuous time."""
-        component = self._component
+        component, self._solver_time = self._component, RESTART
         if not self._iterate(self._time, arriving=arriving):
             return
         component.enter_mode("ContinuousTime")
@@ -274,7 +302,6 @@ class ModelExchange(BaseInstance):
         self._before = self._indicators[:]
         self._sides = [(position, value > 0) for position, value in enumerate(self._before)]
         self._limit = min(self._next_event, component.stop_time)
-        self._solver_time = RESTART
 
     def _vector_call(self, function: str, vector: Array[c_double]) -> Call:
         if not vector:

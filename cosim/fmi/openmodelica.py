@@ -83,6 +83,11 @@ class OpenModelica(Fmi2):
     def fewest_steps(self) -> int:
         return STEPS_FOR_DELAYS if _may_have_delays(self.folder) else 0
 
+    @property
+    def completes_rows(self) -> bool:
+        """Without events, a delay or terminate(), that would only repeat the work of a get."""
+        return bool(self.description.indicators or self.fewest_steps or _may_stop(self.folder))
+
     def requested_stop(self, status: int) -> float | None:
         if self.stop_requested and status <= WARNING:
             self._log_stop()
@@ -123,3 +128,9 @@ def _may_have_delays(folder: Path) -> bool:
             source = (folder / "sources" / f"{implementation.identifier}.c").read_bytes()
             return bool(re.search(rb"n(DelayExpressions|SpatialDistributions) = [1-9]", source))
     return bool(description.indicators)
+
+
+@functools.lru_cache(maxsize=128)
+def _may_stop(folder: Path) -> bool:
+    sources = [*folder.glob("sources/*.c")]
+    return not sources or any(b"omc_terminate" in source.read_bytes() for source in sources)

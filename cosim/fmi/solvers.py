@@ -6,7 +6,7 @@ SciPy's LSODA does the job.
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from ctypes import (
     CDLL,
     CFUNCTYPE,
@@ -20,64 +20,18 @@ from ctypes import (
     c_long,
     c_void_p,
 )
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, Protocol
 
 from cosim.errors import SimulationError
+from cosim.fmi.equations import Equations, absolute_tolerances
 from cosim.fmi.model import Call
 from cosim.fmi.platforms import PLATFORM, SUFFIX, package_folder
 
 ADVICE = "check the inputs and parameters, or try another tolerance in the plant file"
 DISCARDS = "the FMU returns Discard, or fails an assertion, even with the shortest step"
-
-
-@dataclass
-class Equations:
-    """The FMU's derivatives, as calls that work on the solver's own memory."""
-
-    clock: c_double
-    set_time: Call
-    call_at: Callable[[str, int], Call]
-    """The call of an FMI function on the vector at an address."""
-    recoverable: Callable[[int, str], bool]
-    """For a status other than OK, whether to try a shorter step rather than go on; or it raises."""
-    failure: BaseException | None = None
-    """What an evaluation has raised. It cannot pass through C."""
-    discarded_at: float = math.inf
-
-    def evaluator(self, address_of: Callable[[int], int]) -> Callable[[float, int, int], int]:
-        """A function that takes a time and a vector of states, and fills a vector of derivatives.
-
-        It gives 0, or 1 if the FMU discards that, or -1 after a `failure`. A solver uses a few
-        vectors over and over, so the FMI calls on them are built once.
-        """
-        clock, retry = self.clock, self.recoverable
-        put: dict[int, Call] = {}
-        get: dict[int, Call] = {}
-
-        def evaluate(time: float, states: int, rates: int) -> int:
-            try:
-                try:
-                    set_states, get_rates = put[states], get[rates]
-                except KeyError:
-                    set_states = self.call_at("SetContinuousStates", address_of(states))
-                    get_rates = self.call_at("GetDerivatives", address_of(rates))
-                    put[states], get[rates] = set_states, get_rates
-                clock.value = time
-                if (
-                    ((status := self.set_time()) and retry(status, "SetTime"))
-                    or ((status := set_states()) and retry(status, "SetContinuousStates"))
-                    or ((status := get_rates()) and retry(status, "GetDerivatives"))
-                ):
-                    self.discarded_at = time
-                    return 1
-            except BaseException as error:
-                self.failure = error
-                return -1
-            return 0
-
-        return evaluate
+MANY_STATES = 150
+"""From here on, CVODE works with a sparse Jacobian. Below, that would not repay SciPy's import."""
 
 
 class Solver(Protocol):
@@ -150,7 +104,7 @@ def _pointer(function: Any, *arguments: object) -> c_void_p:
 
 
 class Cvode:
-    """Backward differentiation formulas of variable order, with a dense Jacobian."""
+    """Backward differentiation formulas of variable order, with a dense or a sparse Jacobian."""
 
     BDF, ONE_STEP = 2, 2
     RATES = CFUNCTYPE(c_int, c_double, c_void_p, c_void_p)
@@ -174,13 +128,22 @@ class Cvode:
         self._absolute: Any = (c_double * len(states))()
         self._vector = vector = _pointer(wrap, size, states, context)
         self._absolute_vector = _pointer(wrap, size, self._absolute, context)
-        self._matrix = _pointer(sundials["sunmatrixdense"].SUNDenseMatrix, size, size, context)
-        dense = sundials["sunlinsoldense"].SUNLinSol_Dense
-        self._linear = _pointer(dense, vector, self._matrix, context)
         self._memory = memory = _pointer(cvode.CVodeCreate, self.BDF, context)
         self._rates = self.RATES(equations.evaluator(self._data))
         self._check(cvode.CVodeInit(memory, self._rates, c_double(0), vector))
+        is_large = len(states) >= MANY_STATES
+        width = c_int64(1 if is_large else len(states))
+        self._matrix = _pointer(sundials["sunmatrixdense"].SUNDenseMatrix, width, width, context)
+        dense, like = sundials["sunlinsoldense"], _pointer(wrap, width, states, context)
+        self._linear = _pointer(dense.SUNLinSol_Dense, like, self._matrix, context)
+        core.N_VDestroy(like)
         self._check(cvode.CVodeSetLinearSolver(memory, self._linear, self._matrix))
+        self._sparse = None
+        if is_large:
+            from cosim.fmi.sparse_system import SparseSystem  # SciPy is slow to import
+
+            self._sparse = SparseSystem(equations, len(states), self._data)
+            self._check(cvode.CVodeSetLinSysFn(memory, self._sparse.take_over(self._linear, dense)))
         # Past a kink, an old Jacobian makes a wrong step look converged. A new one costs an
         # evaluation for each state, so a small model can afford it often.
         self._check(cvode.CVodeSetJacEvalFrequency(memory, c_long(min(len(states), 50))))
@@ -199,7 +162,9 @@ class Cvode:
         self, time: float, limit: float, tolerance: float, nominals: Sequence[float]
     ) -> None:
         cvode, memory = self._cvode, self._memory
-        self._absolute[:] = _absolute_tolerances(tolerance, nominals)
+        self._absolute[:] = absolute_tolerances(tolerance, nominals)
+        if self._sparse:
+            self._sparse.floors[:] = absolute_tolerances(1.0, nominals)
         self._reached.value = time
         self._check(cvode.CVodeReInit(memory, self._reached, self._vector))
         cvode.CVodeSVtolerances(memory, c_double(tolerance), self._absolute_vector)
@@ -213,8 +178,8 @@ class Cvode:
         if longest != self._longest:
             self._longest = longest
             self._cvode.CVodeSetMaxStep(self._memory, c_double(longest))
-        before = self._reached.value
-        flag = self._step()
+        before, step = self._reached.value, self._step
+        flag = step()
         if (reached := self._reached.value) <= before or flag < 0:
             self._check(flag if flag < 0 else -3)
         return reached
@@ -264,7 +229,7 @@ class Lsoda:
         self, time: float, limit: float, tolerance: float, nominals: Sequence[float]
     ) -> None:
         self._start, self._limit, self._solver = time, limit, None
-        self._tolerance, self._absolute = tolerance, _absolute_tolerances(tolerance, nominals)
+        self._tolerance, self._absolute = tolerance, absolute_tolerances(tolerance, nominals)
 
     def extend(self, limit: float) -> None:
         self._start, self._limit, self._solver = self._limit, limit, None
@@ -295,8 +260,3 @@ class Lsoda:
 
     def close(self) -> None:
         self._solver = None
-
-
-def _absolute_tolerances(tolerance: float, nominals: Sequence[float]) -> list[float]:
-    """FMI 2.0, section 3.2.2: a hundredth of the relative tolerance, at a state's nominal value."""
-    return [0.01 * tolerance * (abs(nominal) or 1.0) for nominal in nominals]

@@ -7,6 +7,7 @@ import pytest
 from coupled import thermostat_truth
 from scipy.integrate import solve_ivp
 from specimens import Fault, specimen
+from specimens.catalogue import MODELS
 
 import cosim
 from cosim import SimulationError
@@ -103,3 +104,18 @@ def test_the_solver_does_not_look_past_a_change_of_the_inputs():
     [run] = cosim.run(scenario, in_process=True).runs
     assert run.error
     assert run.trace["y"][-1] == pytest.approx(40)
+
+
+@pytest.mark.parametrize("tool", ["OpenModelica", "another"])
+def test_a_stop_without_an_event_is_noticed_at_the_next_row(tool):
+    stopping = """
+        static int rates(Model *m) { V(der_y) = 1; return OK; }
+        static bool look(Model *m) { m->stop = V(y) > 50.5; return false; }
+        static const Equations equations = {.evaluate = rates, .wants_event = look};
+    """
+    sources = {"sources/specimen.c": "omc_terminate(info, message);"}
+    options = {"ports": MODELS["quitter"], "equations": stopping, "files": sources, "tool": tool}
+    fmu = specimen("stopping", 2, "model_exchange", **options)
+    scenario = {"plant": {"use": str(fmu), "parameters": {"u": 0}}, "duration": 100}
+    [run] = cosim.run(scenario | {"sample_period": 1}, in_process=True).runs
+    assert 50.5 < run.stopped.time <= 51
