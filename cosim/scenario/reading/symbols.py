@@ -31,7 +31,8 @@ def check_same_items(signal: str, items: Items, others: Items) -> None:
         if numbers.get(item.casefold(), number) != number:
             raise ValueError(
                 f"the item {item} of {signal} is {numbers[item.casefold()]} in one FMU and "
-                f"{number} in another; rename one's signal, and convert it under `signals`"
+                f"{number} in another; rename one's signal, and convert it under `signals`, "
+                "or in an SSP give the connection an EnumerationMappingTransformation"
             )
 
 
