@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from cosim.engine.memory import CLOCK, DOUBLE, ROWS, RUNNING, Memory
 
 BLOCK_BYTES = 2**21
+LOOK_BACK = 3
+"""The instants that have to follow a block, since their steps may tell more about its end."""
 
 Observer = Callable[[NDArray[np.float64], NDArray[np.bool_]], None]
 """Takes the next instants, with an array for each slot, and which of them are rows."""
@@ -42,12 +44,13 @@ class Instants:
         memory, width, taken = self._memory, len(self._memory.row), 0
         running, memory.header[RUNNING] = memory.header[RUNNING], 0
         most = max(BLOCK_BYTES // (DOUBLE * width), 1)
+        ahead = most + LOOK_BACK
         while True:
             self.between.seek(taken)
-            read = self.between.read(most * width * DOUBLE)
-            rows = memory.table[self._passed : memory.header[ROWS]][:most]
+            read = self.between.read(ahead * width * DOUBLE)
+            rows = memory.table[self._passed : memory.header[ROWS]][:ahead]
             both = np.concatenate([rows, np.frombuffer(read).reshape(-1, width)])
-            if len(both) < (1 if last else most):
+            if len(both) < (1 if last else ahead):
                 break
             order = both[:, CLOCK].argsort(kind="stable")[:most]
             is_row = order < len(rows)

@@ -5,14 +5,20 @@ functions here take and give code, in which ``v0`` is the first signal, and so o
 """
 
 import ast
+import itertools
 import math
 import re
 from collections.abc import Collection, Iterator
+from typing import NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cosim.formula.compiling import course_of
 
+PROBE = 1e-5
+"""As a share of a step."""
+Number = TypeVar("Number", float, NDArray[np.float64])
 _SAMPLES = 2000
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
@@ -60,22 +66,51 @@ def switches_of(code: str) -> Iterator[tuple[str, set[int]]]:
         nodes += ast.iter_child_nodes(node)
 
 
-def pieces_of(code: str) -> Iterator[tuple[str, set[int], bool]]:
-    """For each part that is not monotonic and smooth, code that numbers the pieces in which it is.
+class Part(NamedTuple):
+    """Code that numbers the pieces in which a part of a formula is monotonic and smooth."""
 
-    With it come its signals' positions, and whether it may jump or bend from one to the next.
-    """
+    code: str
+    positions: set[int]
+    """Of its signals."""
+    is_edge: bool
+    """Whether the formula may jump or bend from one piece to the next."""
+    turns: bool = False
+    """Whether that number is not its value, but the `trend` of that."""
+
+
+def trend(value: Number, later: Number) -> Number:
+    """1 where something rises within a `PROBE`, -1 where it falls, and 0 where it is level."""
+    noise = 1e-14 * (abs(value) + abs(later))
+    return 1.0 * (later - value > noise) - (value - later > noise)
+
+
+def pieces_of(code: str, timed: Collection[int], straight: Collection[int]) -> Iterator[Part]:
+    """Those of its parts that read a `timed` signal. The `straight` ones do not turn in a step."""
     for node in ast.walk(ast.parse(code)):
-        match node:
-            case ast.Compare() | ast.BinOp(op=ast.Mod()) | ast.Call(ast.Name("remainder")):
-                yield *next(switches_of(ast.unparse(node))), True
-            case ast.Call(ast.Name("sin" | "cos" | "tan"), [angle]):
-                yield f"({ast.unparse(angle)}) // {math.pi / 2!r}", _positions(node), False
-            case ast.Call(ast.Name("abs"), [number]):
-                yield f"({ast.unparse(number)}) < 0", _positions(node), True
-            case ast.Call(ast.Name("min" | "max"), choices):
-                listed = ", ".join(map(ast.unparse, choices))
-                yield f"[{listed}].index({ast.unparse(node)})", _positions(node), True
+        parts = (Part(x, _positions(node), is_edge) for x, is_edge in _numbering(node))
+        yield from (part for part in parts if part.positions.intersection(timed))
+        if isinstance(node, ast.Compare):
+            for left, right in itertools.pairwise([node.left, *node.comparators]):
+                gap = f"({ast.unparse(left)}) - ({ast.unparse(right)})"
+                moving = [n for n in map(int, re.findall(r"\bv(\d+)", gap)) if n in timed]
+                is_plain = len(moving) == 1 and moving[0] in straight
+                if moving and (not is_plain or "**" in gap or "pow" in gap):
+                    yield Part(gap, _positions(node), is_edge=False, turns=True)
+
+
+def _numbering(node: ast.AST) -> Iterator[tuple[str, bool]]:
+    match node:
+        case ast.Compare(left, signs, rest):
+            for one, sign, other in zip([left, *rest], signs, rest, strict=False):
+                yield ast.unparse(ast.Compare(one, [sign], [other])), True
+        case ast.BinOp(op=ast.Mod()) | ast.Call(ast.Name("remainder")):
+            yield next(switches_of(ast.unparse(node)))[0], True
+        case ast.Call(ast.Name("sin" | "cos" | "tan"), [angle]):
+            yield f"({ast.unparse(angle)}) // {math.pi / 2!r}", False
+        case ast.Call(ast.Name("abs"), [number]):
+            yield f"({ast.unparse(number)}) < 0", True
+        case ast.Call(ast.Name("min" | "max"), choices):
+            yield from ((f"({ast.unparse(x)}) == {ast.unparse(node)}", True) for x in choices)
 
 
 def held_at_start(code: str, clock: int) -> str:

@@ -43,6 +43,12 @@ def slack_of(
         return evaluation.slack(_tree(code)), evaluation.sizes
 
 
+def values_of(code: str, columns: Sequence[Array]) -> Array:
+    """Those of any code, which are NaN where it has none."""
+    with np.errstate(all="ignore"):
+        return _Evaluation(columns, itertools.repeat(1.0)).value(_tree(code))
+
+
 @functools.lru_cache(maxsize=256)
 def _tree(code: str) -> ast.expr:
     return ast.parse(code, mode="eval").body
@@ -67,10 +73,10 @@ class _Evaluation:
                 ends = zip(one, other, unknown, strict=True)
                 return Slack(*(np.select([truth == 1, truth == 0], [x, y], z) for x, y, z in ends))
             case ast.Compare(left, signs, rest):
-                pairs = itertools.pairwise(map(self._value, (left, *rest)))
+                pairs = itertools.pairwise(map(self.value, (left, *rest)))
                 tests = zip(signs, pairs, strict=True)
                 return _joined(ast.And(), [self._compared(sign, *pair) for sign, pair in tests])
-        value = self._value(node)
+        value = self.value(node)
         return _bounded(np.where(value != 0, np.inf, -np.inf), np.isnan(value))
 
     def _compared(self, sign: ast.cmpop, left: Array, right: Array) -> Slack:
@@ -88,20 +94,20 @@ class _Evaluation:
         low, high = _Evaluation(self._columns, itertools.repeat(1.0)).slack(node)
         return np.select([low > 0, high < 0], [1.0, 0.0], np.nan)
 
-    def _value(self, node: ast.expr) -> Array:
+    def value(self, node: ast.expr) -> Array:
         match node:
             case ast.Name(name) if name[1:].isdigit():
                 return self._columns[int(name[1:])]
             case ast.Constant(int(number) | float(number)):
                 return np.broadcast_to(float(number), len(self._columns[0]))
             case ast.UnaryOp(ast.USub(), operand):
-                return -self._value(operand)
+                return -self.value(operand)
             case ast.BinOp(left, sign, right):
-                return _OPERATORS[type(sign)](self._value(left), self._value(right))
+                return _OPERATORS[type(sign)](self.value(left), self.value(right))
             case ast.Call(ast.Name(name), arguments):
-                return _FUNCTIONS[name](*map(self._value, arguments))
+                return _FUNCTIONS[name](*map(self.value, arguments))
             case ast.IfExp(test, first, second):
-                truth, choices = self._truth(test), [self._value(first), self._value(second)]
+                truth, choices = self._truth(test), [self.value(first), self.value(second)]
                 return np.select([truth == 1, truth == 0], choices, np.nan)
         return self._truth(node)
 
@@ -136,11 +142,13 @@ _OPERATORS: dict[type[ast.operator], Callable[[Array, Array], Array]] = {
     ast.Mult: np.multiply,
     ast.Div: lambda above, below: np.where(below == 0, np.nan, above / below),
     ast.Mod: np.mod,
+    ast.FloorDiv: np.floor_divide,
 }
 _FUNCTIONS: dict[str, Callable[..., Array]] = {
     **{name: getattr(np, name) for name in OF_ONE},
     "min": lambda *values: functools.reduce(np.minimum, values),
     "max": lambda *values: functools.reduce(np.maximum, values),
+    "round": np.round,
     "pow": np.power,
     "remainder": _remainder,
     "gap": _gap,

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cosim.errors import SimulationError
+from cosim.metrics import at_once
 from cosim.metrics.reduction import Moving, Reduction, Rowwise
 from cosim.metrics.responses import ByEvent
 from cosim.metrics.spool import frame_of
@@ -82,8 +83,9 @@ class Stage:
             block = replace(block, columns=columns, units=units, held=held, jumps=jumps)
         if self._previous is None:
             self.first = {name: column[0] for name, column in block.columns.items()}
-        overlapping = block if self._previous is None else joined([self._previous, block])
-        self._previous = block.part(slice(-1, None))
+        seen = at_once.settled(block)
+        overlapping = seen if self._previous is None else joined([self._previous, seen])
+        self._previous = seen.part(slice(-1, None))
         added = set()
         for name, measure in self.measures.items():
             if (key := self._keys[name]) not in added:
@@ -118,7 +120,7 @@ class Stage:
         return series.scale * self._started[series.signal](block)
 
     def _summarise(self, key: Hashable, function: Any, measure: Measure, block: Trace) -> None:
-        part = block.between(*measure.span) if measure.span else block
+        part = at_once.between(block, *measure.span) if measure.span else block
         part = viewed(part, measure.aliases)
         begun = key in self._summaries
         if len(part) <= begun:  # the row that two blocks share is nothing new

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from cosim.fmi.model import EventLog
 from cosim.formula.compiling import course_of
+from cosim.metrics import at_once
 from cosim.metrics.jumps import Jumps, Switch, reads_of
 from cosim.metrics.stage import Rows
 from cosim.metrics.timed_edges import TimedEdges
@@ -23,6 +24,8 @@ GAP = 1e-11
 """Between the two sides of an event, as a share of the time."""
 SHORT, HALVINGS = 1e-9, 24
 """A formula's switch is sought in so many rounds, but not in a step of this share of the time."""
+SLIGHT = 0.01
+"""A held signal that changes by less than this share makes no jump in a formula."""
 DIGITS = 9
 """An event is found a hair late. Rounding keeps a ball that bounces from going below its floor."""
 
@@ -79,7 +82,8 @@ class Sides:
         self._read_log()
         time = self._points[0]
         early, late = (instants.searchsorted(time + x * self._gap(time)) for x in (-0.5, 0.5))
-        return self._points[:, (early == late) & (early > 0) & (late < len(instants))]
+        is_reached = time < instants[-1] + 1.5 * self._gap(time)  # the last one's own side too
+        return self._points[:, (early == late) & (early > 0) & is_reached]
 
     def outputs(self, known: Mapping[str, Array], time: Array) -> dict[str, Array]:
         """At some times, by way of its events and of the instants that are `known`."""
@@ -105,15 +109,15 @@ class WithinSteps:
 
     def __init__(self, job: Job, sides: Sequence[Sides], jumps: Jumps) -> None:
         self._job, self._sides, self._switches = job, sides, jumps.crossings
+        self._shown = [one for one in job.formulas if one.signal not in jumps.drivers]
+        """The formulas that nothing reads but metrics."""
         self.edges = TimedEdges(job, jumps.drivers)
         self._previous: dict[str, Array] = {}
         """The last instant of the block before."""
 
     def widened(self, block: Trace, rows: Rows) -> tuple[Trace, Rows]:
         """The next instants with those of events and of formulas' switches, which are no rows."""
-        previous, self._previous = self._previous, {}
-        if self._sides or self._switches or self.edges:
-            self._previous = {name: column[-1:].copy() for name, column in block.columns.items()}
+        previous = self._previous
 
         def with_previous() -> dict[str, Array]:
             return {x: np.append(previous.get(x, ()), block[x]) for x in block.columns}
@@ -125,14 +129,34 @@ class WithinSteps:
             for one in eventful:
                 new |= one.outputs(known, time)
                 one.forget(block.time[-1])
+            gaps = gap_at(self._job, float(self._job.warm_up) + block.time)
+            block = at_once.marked(block, time, gaps)
             block, rows = self._with(new | {"time": time}, block, rows)
-        searches = (self.edges, self._of_edges), (self._switches, self._of_switches)
+        self._previous = {name: column[-1:].copy() for name, column in block.columns.items()}
+        searches = (
+            (self._factors(block), self._of_factors),
+            (self.edges, self._of_edges),
+            (self._switches, self._of_switches),
+        )
         for sides in (search for sought, search in searches if sought):
             known = with_previous()
             if len(time := np.setdiff1d(sides(block, known), known["time"])):
                 new = self._between(block, known, time)
                 block, rows = self._with(new | {"time": time}, block, rows)
         return block, rows
+
+    def _factors(self, block: Trace) -> frozenset[str]:
+        """The held signals in formulas that also read a moving one."""
+        mixed = (one for one in self._shown if one.signal not in block.held)
+        return block.held.intersection(signal for one in mixed for signal in reads_of(one))
+
+    def _of_factors(self, block: Trace, known: Mapping[str, Array]) -> Array:
+        """Just before each marked change of a held signal, with which a formula jumps."""
+        time, is_marked = known["time"], np.zeros(len(known["time"]) - 1, bool)
+        for values in (known[signal] for signal in self._factors(block)):
+            is_marked |= np.abs(np.diff(values)) > SLIGHT * np.abs(values[1:])
+        gaps = gap_at(self._job, float(self._job.warm_up) + time[1:])
+        return np.asarray((time[1:] - gaps)[is_marked & (np.diff(time) > 2 * gaps)])
 
     def _of_edges(self, block: Trace, known: Mapping[str, Array]) -> Array:
         inputs = {signal: known[signal] for signal in ("time", *self.edges.inputs)}
@@ -147,11 +171,11 @@ class WithinSteps:
             if formula.signal not in block.held:
                 values = formula.to_signal(course_of(formula.code, operands))
                 new[formula.signal] = np.where(np.isfinite(values), values, new[formula.signal])
-        places = block.time.searchsorted(new["time"])
-        is_row: NDArray[np.bool_] = np.zeros(len(block), bool)
-        is_row[rows] = True
-        columns = {x: np.insert(block[x], places, new[x]) for x in block.columns}
-        return replace(block, columns=columns), np.insert(is_row, places, False)
+        order = np.append(block.time, new["time"]).argsort(kind="stable")
+        is_row: NDArray[np.bool_] = np.zeros(len(order), bool)
+        is_row[: len(block)][rows] = True
+        columns = {x: np.concatenate([block[x], new[x]])[order] for x in block.columns}
+        return replace(block, columns=columns), is_row[order]
 
     def _sides_of(self, switch: Switch, block: Trace, known: Mapping[str, Array]) -> Array:
         """The times just before and just after it changes between two instants, by bisection."""
@@ -172,10 +196,14 @@ class WithinSteps:
         stepwise = {*block.held, *(column for law in laws for _, column in law.records)}
         for plant in job.plants:
             stepwise |= {link.signal for _, link in plant.outputs} - {*smooth_outputs(plant)}
-        after, found = instants.searchsorted(time), {}
+        before, found = instants.searchsorted(time, "right") - 1, {}
+        ends = instants[np.minimum(before + 1, len(instants) - 1)]
         for signal, values in known.items():
-            is_held = np.isin(instants[after], block.steps_of(signal)) | (signal in stepwise)
-            found[signal] = np.where(is_held, values[after - 1], np.interp(time, instants, values))
+            found[signal] = (
+                values[before] if signal in stepwise else np.interp(time, instants, values)
+            )
+            if signal not in stepwise and len(steps := block.steps_of(signal)):
+                found[signal] = np.where(np.isin(ends, steps), values[before], found[signal])
         return found
 
 

@@ -3,58 +3,65 @@
 The next row would show that a step late, and an integral would take the jump for a ramp.
 """
 
-import copy
-from collections.abc import Collection
+import math
+from collections.abc import Collection, Sequence
 from ctypes import c_double
 from typing import Any, Literal
 
 from cosim.engine.memory import Memory
 from cosim.engine.parts import Call
 from cosim.errors import SimulationError
-from cosim.plan import CallerLaw, Job, Plant, Samples, Steps
+from cosim.fmi.instance import RESOLUTION
+from cosim.plan import Job, Samples, Steps
 from cosim.simulation.coupling.members import doubles, picker
 from cosim.simulation.coupling.network import upstream
-from cosim.simulation.half_steps import HalfSteps, is_uneven
-from cosim.simulation.inputs import changes_on_the_beat
+from cosim.simulation.inputs import count_changes
 from cosim.simulation.layout import Layout
+from cosim.simulation.marked import marks_of
 from cosim.simulation.plants import NUDGE, PlantModel
 from cosim.simulation.repeating import RefusedNudgeError
 from cosim.simulation.sides import SideLogs
+
+MOST_STEPS = 500
+"""A table that changes more often counts as a command."""
+_CONSTANT, _STEPS, _COMMAND = range(3)
+
+Moment = tuple[float, "memoryview[float]", Sequence[float]]
+"""The clock, the row, and the inputs from then on."""
 
 
 def follower_of(
     model: PlantModel, layout: Layout, memory: Memory, driven: Collection[str]
 ) -> "Follower | None":
-    """None if no change that needs a look can come. `driven` names the inputs of a caller."""
-    job = layout.job
-    if not (signals := _followed(job, model.plant)):
-        return None
-    stepping = signals & {*driven, *job.triggered}
-    stepping.update(x.signal for x in job.inputs if x.signal in signals and _has_steps(x, job))
-    constant = {x.signal for x in job.inputs if isinstance(x, Steps) and not x.changes}
-    commands = signals - stepping - constant
-    has_caller = any(isinstance(one.law, CallerLaw) for one in job.controls)
-    if stepping or (commands and (has_caller or is_uneven(job))):
-        return Follower(model, layout, memory, stepping, commands)
-    return None
-
-
-def _followed(job: Job, plant: Plant) -> set[str]:
-    """The signals that some output of a plant may follow at once, also by way of formulas."""
+    """None if no output follows an input that can change. `driven` names a caller's inputs."""
+    job, plant = layout.job, model.plant
     if job.coupling is None or plant.step or plant.fmu.refuses_nudges:
-        return set()
-    inputs = [link.signal for link in plant.inputs.values()]
-    needs = (x for stated in plant.direct.values() for x in (inputs if stated is None else stated))
+        return None
+    declared = {signal for stated in plant.direct.values() for signal in stated or ()}
+    inputs = {link.signal for link in plant.inputs.values()}
+    followed = sorted(inputs if None in plant.direct.values() else declared)
+    kinds = {signal: _kind_of(signal, job, driven) for signal in followed}
+    steps, commands = ([x for x in followed if kinds[x] == kind] for kind in (_STEPS, _COMMAND))
+    if not (steps or commands):
+        return None
+    is_trusted = not model.needs_nudge or declared.issuperset(commands)
+    return Follower(model, layout, memory, steps, commands, is_trusted)
+
+
+def _kind_of(signal: str, job: Job, driven: Collection[str]) -> int:
+    """That of a formula is the liveliest of its operands'."""
     operands = {one.signal: [link.signal for link in one.operands] for one in job.formulas}
-    return upstream(needs, operands).keys() - operands.keys()
+    inputs = {one.signal: one for one in job.inputs}
 
+    def own(name: str) -> int:
+        match inputs.get(name):
+            case Samples() as table:
+                return _STEPS if count_changes(table) <= MOST_STEPS else _COMMAND
+            case Steps(changes=changes):
+                return _STEPS if changes or name in driven or name in job.triggered else _CONSTANT
+        return _CONSTANT if name in operands else _COMMAND
 
-def _has_steps(source: Steps | Samples, job: Job) -> bool:
-    """A table that changes in so many steps that half of one does not matter is as a command."""
-    if isinstance(source, Steps):
-        return bool(source.changes)
-    count = changes_on_the_beat(source, job.beat)
-    return count is None or 0 < 2 * count * (job.coupling or 0) < 1
+    return max(map(own, upstream([signal], operands)))
 
 
 class Follower:
@@ -65,17 +72,24 @@ class Follower:
         model: PlantModel,
         layout: Layout,
         memory: Memory,
-        stepping: Collection[str],
-        commands: Collection[str],
+        steps: Sequence[str],
+        commands: Sequence[str],
+        is_trusted: bool,
     ) -> None:
-        """Each change of the `stepping` signals gets a look."""
+        """Each change of the `steps` gets a look, and each marked one of the `commands`.
+
+        Those may be many, and each costs a step. So unless the FMU `is_trusted` to follow them, as
+        it has declared, its even steps are left whole until it has been seen to.
+        """
         self._model, self._row, self._copy = model, memory.row, doubles(memory.row)
         self.reader, self.stop_requested = model.reader, model.stop_requested
-        self._pick = picker([layout.slots[signal] for signal in (*stepping, *commands)])
-        self._count = len(stepping)
+        self._pick = picker([layout.slots[signal] for signal in (*commands, *steps)])
+        self._count, self._beat = len(commands), float(layout.job.beat)
         self._old = self._new = self._pick(memory.row)
         """Both kinds of signal in the last step, and in the next."""
-        self._half_steps = HalfSteps(layout.job, self._new[self._count :])
+        self._marks, self._is_trusted = marks_of(layout, commands, memory.row), is_trusted
+        self._trail: tuple[Moment, ...] = ()
+        """Until it is trusted: a marked change, and the instant after it."""
         slots = [layout.slots[link.signal] for _, link in model.plant.outputs]
         self._outputs = slice(min(slots), max(slots) + 1)
         self._sides = SideLogs([model], layout, self._copy)
@@ -97,27 +111,53 @@ class Follower:
         self._read = model.reader(self._copy[self._outputs])
 
         def look_and_step() -> int:
+            if self._trail:
+                self._follow_trail(start.value)
             if (old := self._old) == (new := self._new):
                 return step()
-            self._old, has_one = new, old[:count] != new[:count]
-            if self._half_steps.needs_look(old[count:], new[count:], size.value, has_one=has_one):
-                if model.needs_nudge:
-                    return self._step_in_two(start, size)
-                self._look(start.value, size.value)
+            self._old = new
+            if old[count:] == new[count:]:
+                if self._marks.are_slight(old, new):
+                    return step()
+                self._marks = self._marks.widened(new[:count])
+                if not self._is_trusted and math.isclose(size.value, self._beat):
+                    self._trail = self._trail or (self._moment(start.value),)
+                    return step()
+            if model.needs_nudge:
+                return self._step_in_two(start, size)
+            self._look(start.value, size.value)
             return step()
 
         return look_and_step
 
+    def _follow_trail(self, now: float) -> None:
+        """An output has jumped if it goes on at under half the rate that a change gave it."""
+        self._trail = trail = (*self._trail, self._moment(now))
+        if len(trail) < 3:
+            return
+        (start, first, given), (middle, second, later), (_, third, _) = trail
+        self._trail, share = (), (middle - start) / (now - middle)
+        for slot in range(self._outputs.start, self._outputs.stop):
+            move, then = second[slot] - first[slot], (third[slot] - second[slot]) * share
+            self._is_trusted |= 2 * then * move < move * move
+            self._copy[slot] = second[slot] - then if 2 * abs(then) < abs(move) else first[slot]
+        if self._is_trusted and given == later and self._sides.end_before(start):
+            self._sides.instant = start  # that first jump is traced back from the steps after it
+            self._sides.add(start, first.tobytes(), start, middle - start)
+
+    def _moment(self, now: float) -> Moment:
+        return now, doubles(self._row), self._new
+
     def _step_in_two(self, start: c_double, size: c_double) -> int:
-        now, whole = start.value, size.value
-        grain = float(self._model.plant.grain or 0)
-        if not 0 < (nudge := grain or (now + NUDGE * whole) - now) < 0.75 * whole:
+        plant, now, whole = self._model.plant, start.value, size.value
+        grain, least = float(plant.grain or 0), RESOLUTION * (abs(plant.fmu.start_time) + now)
+        if (nudge := grain or max(NUDGE * whole, least)) > 0.75 * whole:
             return self._step()
         size.value = nudge
         try:
             has_stopped = self._has_stopped_in_step()
         except SimulationError as error:
-            raise RefusedNudgeError(self._model.plant.name, error) from error
+            raise RefusedNudgeError(plant.name, error) from error
         try:
             if not has_stopped:
                 self._look(now, whole, grain)
@@ -147,10 +187,10 @@ class Follower:
 
     def state(self) -> tuple[Any, ...]:
         """For going back to the present."""
-        return self._old, self._new, copy.copy(self._half_steps), len(self._model.events)
+        logged = len(self._model.events)
+        return self._old, self._new, self._marks, self._is_trusted, self._trail, logged
 
     def go_back(self, state: tuple[Any, ...]) -> None:
         """Return to an earlier state."""
-        self._old, self._new, half_steps, logged = state
-        self._half_steps = copy.copy(half_steps)
+        self._old, self._new, self._marks, self._is_trusted, self._trail, logged = state
         del self._model.events[logged:]

@@ -59,11 +59,10 @@ def first_value(source: Steps | Samples) -> float:
     return float(row[0, 0])
 
 
-def changes_on_the_beat(table: Samples, beat: Fraction) -> int | None:
-    """How often a table changes after the start; None if it ever does so between two beats."""
-    times, values = _points(table)
-    times = times[1:][(values[1:] != values[:-1]) & (times[1:] > 0)]
-    return len(times) if _on_grid(times, beat).all() else None
+def count_changes(table: Samples) -> int:
+    """From one row to the next."""
+    values = _points(table)[1]
+    return int(np.count_nonzero(values[1:] != values[:-1]))
 
 
 class FedInputs:

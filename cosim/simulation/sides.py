@@ -20,6 +20,7 @@ class SideLogs:
     ) -> None:
         """`values` is a row that has their present outputs."""
         self._values, self._least_gap = values, gap_at(layout.job, 0.0)
+        self._widest_gap = float(layout.job.step) / 4
         slots = [[layout.slots[link.signal] for _, link in x.plant.outputs] for x in models]
         self._logs = [
             (model.events, 1 + len(own), itemgetter(0, *own))  # the first makes room for the time
@@ -29,12 +30,18 @@ class SideLogs:
         self.instant = -1.0
         """The clock at the latest instant whose row is complete."""
 
+    def end_before(self, time: float) -> bool:
+        """Whether all that the logs have is earlier."""
+        return all(not log or log[-width] < time for log, width, _ in self._logs)
+
     def add(self, start: float, row: bytes, end: float, size: float) -> None:
         """Take a jump from a `row` at `start` to the present one at `end`, after a step of `size`.
 
         What the logs already have at its end is part of it, as is the event that has caused it.
         """
         before, after, gap = memoryview(row).cast("d"), self._values, self._least_gap + GAP * end
+        if gap > self._widest_gap:  # a plant's clock is too far on for steps so short
+            return
         at_once = end - 2.0 * NUDGE * size - gap
         earliest = self.instant + gap  # or that row would have the say
         for log, width, outputs in self._logs:
@@ -43,7 +50,7 @@ class SideLogs:
                 first -= 2 * width
             if first == length:
                 log.extend(outputs(before))
-                log[first] = start if start > earliest else earliest
+                log[first] = start
             elif log[first] >= at_once:
                 log[first] = max(start, at_once)
             del log[first + width :]

@@ -44,7 +44,6 @@ def assessed(keys, **more):
         ({"always": "T < 45 degC if time < 30 s else T < 52 degC"}, True, 2, "K", None),
         ({"never": "on", "for": 5}, False, -3, "s", 45),
         ({"always": "u != 3", "for": 10}, True, 2, "s", None),
-        ({"always": "u > 0 or time % 0.3 s < 0.29999 s"}, True, 0.09999, "s", None),
         ({"when": "u == 3", "then": "y > 2.5", "within": 1, "to": 40}, False, 0.5 - 3 / math.e, "", 41),
         ({"when": "on", "then": "not on", "within": 8}, True, 0, "s", None),
         ({"when": "T > 30 degC", "then": "p < 8.2 MPa", "within": 7}, False, -1.3, "MPa", 47),
@@ -59,6 +58,16 @@ def test_verdict_margin_and_first_violation(keys, met, margin, unit, first):
     found = assessed(keys, sample_period=50)
     assert (found.met, found.unit, found.first_violation) == (met, unit, first)
     assert found.margin == pytest.approx(margin, abs=1e-9)
+
+
+def test_a_window_of_time_between_two_instants_is_judged():
+    found = assessed({"always": "u > 0 or time % 0.3 s < 0.29999 s"}, sample_period=50)
+    assert (found.met, found.first_violation) == (False, 0.29999)
+
+
+def test_a_remainder_is_0_where_its_period_is_whole():
+    found = assessed({"always": "u > 0 or time % 0.3 s < 0.01 s", "from": 0.9, "to": 0.905})
+    assert found.met
 
 
 def test_a_miss_on_the_very_limit_has_a_negative_margin():

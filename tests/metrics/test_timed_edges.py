@@ -16,6 +16,9 @@ AREAS = {
     "1 * (time > 4 s)": 6,
     "1 * (abs(time - 2.4 s) < 0.1 s)": 0.2,
     f"1 * (sin(time * {2 * math.pi} / 1 s) > 0.5)": 10 / 3,
+    "1 * ((time - 2.3 s) * (time - 2.5 s) < 0 s * 1 s)": 0.2,
+    "1 * (sin(time / 1 s) + cos(time / 1 s) > 1.41)": 4 * math.acos(1.41 / 2**0.5),
+    "max(0, 1 - 10 * abs(time / 1 s - 4.4))": 0.1,
     "time % 0.4 s / 1 s": 2,
     "1 * (phase < u * 0.1 s)": 5 * 0.1 + 5 * 0.3,
     "y * (2.3 s < time < 2.5 s)": 0.2 * 2.4,
@@ -44,6 +47,20 @@ def test_a_requirement_sees_a_pulse_that_no_row_shows():
     found = scored("1 * (2.3 s < time < 2.5 s)", requirements={"off": {"never": "p > 0.5"}})
     assert not found.trace["p"].any()
     assert not found.requirements["off"].met
+
+
+def test_a_band_on_a_ramp():
+    ramp = {0: {"from": 0, "ramp_to": 10, "over": 10}}
+    keys = {"signals": {"p": "1 * (2.3 < r < 2.5)"}, "metrics": {"area": {"integral": "p"}}}
+    found = run(plant=SUM, inputs={"u": 1, "r": ramp}, duration=10, **keys)
+    assert found.metrics["area"] == pytest.approx(0.2)
+
+
+def test_a_plant_gets_a_pulse_at_the_peak_of_two_waves():
+    found = run(
+        plant=SUM, signals={"u": "1 * (sin(time / 1 s) + cos(time / 1 s) > 1.41)"}, duration=10
+    )
+    assert found.trace["y"][-1] == pytest.approx(4 * math.acos(1.41 / 2**0.5))
 
 
 def test_too_many_edges_give_a_note(monkeypatch):

@@ -1,5 +1,7 @@
 """Metrics see an output follow a new input at once, also in a plant that is not coupled."""
 
+import re
+
 import numpy as np
 import pytest
 from coupled import block, model
@@ -27,6 +29,8 @@ PLANTS["reading another"] = {
     "gain": {"use": model("u y", output="v = 2 * u", v=0)},
 }
 AREA = {"area": {"integral": "v"}}
+UNDECLARED = {"edit": lambda xml: re.sub(r' dependencies="[^"]*"', "", xml)}
+SURGE = {"step": "x = u + (x - u) * exp(-size / 20)", "output": "v = u - x; w = 2 * u"}
 COUNTER = model("u", step="steps += 1", output="v = 2 * u", v=0, steps=0)
 
 
@@ -108,20 +112,55 @@ def test_a_short_pulse_of_a_callers_command(plants):
         assert live.finish().metrics["area"] == pytest.approx(0.4, rel=1e-4)
 
 
-def test_half_steps_do_not_add_up_where_only_the_rises_of_a_command_meet_a_schedule():
-    plant = model("u w", output="v = 2 * u + 0 * w", v=0)
-    inputs = {"w": {time: time for time in range(0, 200, 2)}}
-    found = run(plant=plant, inputs=inputs, controllers=[pulses(1)], duration=200, metrics=AREA)
-    assert found.metrics["area"] == pytest.approx(200, abs=2)
+@pytest.mark.parametrize("options", [{}, UNDECLARED], ids=["declared", "undeclared"])
+def test_commands_on_even_steps(options):
+    plant = model("u", **SURGE, v=0, w=0, x=0, options=options)
+    metrics = {"area": {"integral": "w"}, "peak": {"max": "v"}, "cost": {"integral": "cost"}}
+    keys = {"signals": {"cost": "(3 - 2 * u) * w"}, "metrics": metrics, "duration": 50}
+    found = run(plant=plant, controllers=[pulses(10)], **keys)
+    assert found.metrics == pytest.approx({"area": 60, "peak": 1, "cost": 60}, rel=0.01)
 
 
-def test_only_a_step_of_an_input_costs_a_step():
-    def steps(**keys):
-        return run(plant=COUNTER, duration=20, **keys).trace["steps"][-1]
+def test_a_held_signal_jumps_in_a_formula_that_reads_a_moving_one():
+    keys = {"signals": {"v": "u * time / 1 s"}, "duration": 4, "metrics": AREA}
+    found = run(plant=SUM, controllers=[pulses(1)], **keys)
+    assert found.metrics["area"] == pytest.approx(0.5 + 2.5)
 
-    assert steps(controllers=[pulses(1)]) == 20
+
+@pytest.mark.parametrize("block_bytes", [100, 200, 2**21])
+@pytest.mark.parametrize("plants", PLANTS)
+def test_a_span_takes_the_inner_side_of_a_jump_at_either_end(plants, block_bytes, monkeypatch):
+    monkeypatch.setattr("cosim.engine.instants.BLOCK_BYTES", block_bytes)
+    metrics = {"before": {"max": "v", "to": 3}, "after": {"max": "v", "from": 6}}
+    metrics["during"] = {"min": "v", "from": 3, "to": 6}
+    requirements = {
+        "on": {"always": "v > 1", "from": 3, "to": 6},
+        "alike": {"always": "v == 2 * u"},
+    }
+    keys = {"metrics": metrics, "requirements": requirements, "duration": 10, "sample_period": 5}
+    found = run(plant=PLANTS[plants], inputs={"u": {0: 0, 3: 1, 6: 0}}, **keys)
+    assert found.metrics == {"before": 0, "during": 2, "after": 0}
+    assert all(one.met for one in found.requirements.values())
+
+
+class Creep(cosim.Controller):
+    reads, writes, period = {}, {"u": None}, 1
+
+    def step(self, time):
+        return (100 + time / 2,)
+
+
+def test_only_a_marked_change_costs_a_step_and_only_if_an_output_follows_it():
+    def steps(plant=COUNTER, **keys):
+        return run(plant=plant, duration=20, **keys).trace["steps"][-1]
+
+    assert steps(controllers=[Creep]) == 21
+    assert steps(controllers=[pulses(1)]) == 40
+    assert steps(controllers=[pulses(1)], coupling="held") == 20
     assert steps(inputs={"u": {0: 0, 5: 1, 9: 2}}) == 22
-    assert steps(inputs={"u": {0: 0, 5: 1, 9: 2}}, coupling="held") == 20
+    for options in {}, UNDECLARED:
+        adder = model("u", step="steps += 1; y += size * u", y=0, steps=0, options=options)
+        assert steps(adder, controllers=[pulses(5)]) == 20
 
 
 @pytest.mark.parametrize("status", ["ERROR", "DISCARD"])

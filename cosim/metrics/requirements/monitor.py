@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from cosim.formula.margins import HAIR, Slack, slack_of
+from cosim.metrics.at_once import between
 from cosim.metrics.measures import ends_of
 from cosim.metrics.requirements.stretches import Stretches
 from cosim.metrics.requirements.table_rows import TableRows
@@ -45,7 +46,7 @@ class Monitor:
         if self._start > self._stop:  # one of them counts from an end that came early
             return
         block = self._rows.added_to(block) if self._rows else block
-        part = block.between(self._start, math.inf if requirement.when else self._stop)
+        part = between(block, self._start, math.inf if requirement.when else self._stop)
         if not requirement.when and self._stop < math.inf:
             part = _before_step(part, requirement.signals, self._stop)
         if not len(part := part.part(slice(self._latest is not None, None))):

@@ -158,12 +158,6 @@ class Blocks:
             member.has_news = True
         self._memory.header[RUNNING] = 0
 
-    def refresh(self, size: float) -> None:
-        """After `pass_on`, bring the outputs that no plant reads up to date too."""
-        for member in self.feedthrough.members:
-            load(member.inputs.wires, self.values)
-            member.refresh(size)
-
     def finish(self, end: float) -> None:
         """Take the plants that have left room for nudges to the very end."""
         for member in self.members:

@@ -23,9 +23,9 @@ from cosim.simulation.coupling.rollback import Rollback
 from cosim.simulation.coupling.slopes import Slopes, try_slopes
 from cosim.simulation.coupling.switches import Switches
 from cosim.simulation.coupling.thresholds import Thresholds
-from cosim.simulation.half_steps import HalfSteps
 from cosim.simulation.inputs import FedInputs
 from cosim.simulation.layout import Layout
+from cosim.simulation.marked import marks_of
 from cosim.simulation.plants import NUDGE, PlantModel
 from cosim.simulation.sides import SideLogs
 
@@ -93,9 +93,7 @@ class Coupler:
         self._due, self._taken = (views(x, self._scheduled) for x in (memory.row, blocks.values))
         """The scheduled inputs as the engine has them, and as the plants have."""
         self._pick_given = picker(self._given)
-        self._half_steps = HalfSteps(job, self._pick_given(memory.row))
-        self._former: Sequence[float] = ()
-        """What was given before the present instant, if a command has changed there."""
+        self._marks = marks_of(layout, network.given, memory.row)
         self._changes: dict[int, tuple[float, float]] = {}
         """By slot, when what is given last changed, and its largest change."""
         self._now, self._size = 0.0, FIRST * self._step
@@ -124,8 +122,7 @@ class Coupler:
 
         def depart() -> int:
             if due != taken:
-                self._former = self._pick_given(self._blocks.values)
-                self._take_given(self._given)
+                self._take_commands()
             return 0
 
         return depart
@@ -146,7 +143,7 @@ class Coupler:
     def passes_inputs_through(self) -> bool:
         """Whether `follow` has anything to do."""
         blocks = self._blocks
-        return bool(blocks.feedthrough.members and (self._scheduled or blocks.ramps.signals))
+        return blocks.feedthrough.has_outputs and bool(self._scheduled or blocks.ramps.signals)
 
     def follow(self) -> None:
         """Let the outputs in the engine's row follow the inputs that have just changed."""
@@ -224,8 +221,6 @@ class Coupler:
             self._take_arrivals()
         self._course.keep(self._now)
         self._is_stepping, self._sides.instant = True, self._now
-        if self._former:
-            self._show_commands(stop - self._now)
         if self._go_to(stop):
             return 1
         self._is_stepping = False
@@ -233,13 +228,6 @@ class Coupler:
             blocks.finish(stop)
         blocks.publish()
         return 0
-
-    def _show_commands(self, size: float) -> None:
-        """Let the metrics see how the outputs have followed them, where that matters."""
-        blocks, old, self._former = self._blocks, self._former, ()
-        if self._half_steps.needs_look(old, self._pick_given(blocks.values), size):
-            blocks.refresh(min(self._size, size))
-            self._sides.add(self._now, self._memory.row.tobytes(), self._now, self._size)
 
     def _step_by_edges(self, stop: float) -> int:
         """End a step wherever a formula of time switches, so that its jump is exact."""
@@ -413,7 +401,18 @@ class Coupler:
         self._memory.header[RUNNING] = member.block
         return 1
 
-    def _take_given(self, slots: Sequence[int]) -> None:
+    def _take_commands(self) -> None:
+        """After a marked change, the metrics see how the outputs follow."""
+        values, new = self._blocks.values, self._pick_given(self._memory.row)
+        if self._marks.are_slight(self._pick_given(values), new):
+            self._take_given(self._given)
+            return
+        self._marks, before = self._marks.widened(new), values.tobytes()
+        self._take_given(self._given, everything=True)
+        self._sides.instant = self._now
+        self._sides.add(self._now, before, self._now, self._size)
+
+    def _take_given(self, slots: Sequence[int], *, everything: bool = False) -> None:
         row, values = self._memory.row, self._blocks.values
         changed = [slot for slot in slots if values[slot] != row[slot]]
         now, is_novel = self._now, False
@@ -423,7 +422,8 @@ class Coupler:
             if now - since > RESTED * self._step:
                 is_novel |= slot in self._scheduled or change > MARKED * largest
             self._changes[slot] = now, max(largest, change)
-        self._blocks.pass_on(now, self._size, everything=not self._scheduled.isdisjoint(changed))
+        everything |= not self._scheduled.isdisjoint(changed)
+        self._blocks.pass_on(now, self._size, everything=everything)
         self._pace.restart(now, anew=is_novel, commanded=not self._scheduled.issuperset(changed))
         if is_novel:
             self._probes.forget()

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, NoReturn
 
 from cosim.formula import parse_formula
-from cosim.formula.clock import pieces_of
+from cosim.formula.clock import PROBE, pieces_of, trend
 from cosim.formula.compiling import compile_formula
 from cosim.plan import Formula, Link
 from cosim.simulation.coupling.members import doubles
@@ -34,6 +34,8 @@ class _Part(NamedTuple):
     """Where it goes, if it is the whole formula. Otherwise it numbers the pieces of a part."""
     is_edge: bool
     """Whether the formula may jump or bend where that number changes."""
+    turns: bool = False
+    """Whether the number is the trend of its value."""
 
 
 class Edges:
@@ -44,6 +46,7 @@ class Edges:
         self._warm_up, self._step = float(layout.job.warm_up), float(layout.job.step)
         self._parts = [*_parts(network, layout)]
         self._sharp = [part.is_edge for part in self._parts if part.slot is None]
+        self._turning = [part.turns for part in self._parts if part.slot is None]
 
     def __bool__(self) -> bool:
         return any(self._sharp)
@@ -72,8 +75,17 @@ class Edges:
         return None
 
     def _pieces(self, clock: float) -> list[float]:
+        values = self._values_at(clock)
+        if True not in self._turning:
+            return values
+        triples = zip(
+            values, self._values_at(clock + PROBE * self._step), self._turning, strict=True
+        )
+        return [trend(value, later) if turns else value for value, later, turns in triples]
+
+    def _values_at(self, clock: float) -> list[float]:
         time, row, pieces = clock - self._warm_up, self._row, []
-        for value, slot, _ in self._parts:
+        for value, slot, _, _ in self._parts:
             if slot is None:
                 pieces.append(value(time, row))
             else:
@@ -88,10 +100,12 @@ def _parts(network: Network, layout: Layout) -> Iterator[_Part]:
     for formula in network.formulas:
         links, names = iter(formula.operands), parse_formula(formula.text).signals
         reads = [name if name == "time" else next(links).signal for name in names]
-        for code, positions, is_edge in pieces_of(formula.code):
-            deciding = {reads[position] for position in positions}
-            if deciding & timed and not deciding & unknown:
-                yield _Part(_function(code, formula, layout, 1.0, 0.0), None, is_edge)
+        moving, clock = (
+            [n for n, x in enumerate(reads) if x in kind] for kind in (timed, ["time"])
+        )
+        for code, positions, is_edge, turns in pieces_of(formula.code, moving, clock):
+            if unknown.isdisjoint(reads[position] for position in positions):
+                yield _Part(_function(code, formula, layout, 1.0, 0.0), None, is_edge, turns)
         if unknown.intersection(reads):
             unknown.add(formula.signal)
         elif timed.intersection(reads):

@@ -63,9 +63,7 @@ class Feedthrough:
         """The plants that declare an output to follow a moving signal, or do not deny it."""
         self.passing = {self._nodes[name].member for name in self._moving if name in signals}
         """Those of them whose output may go on to a plant."""
-        direct = {node.member for node in self._nodes.values()}
-        self.members = [member for member in members if member in direct]
-        """The plants that have an output which may follow any input."""
+        self.has_outputs = any(node.member for node in self._nodes.values())
         self._sweeps: dict[tuple[str, ...], Update] = {}
         self.computing = self._sweep(self._formulas)
         """The sweep through the formulas alone."""
