@@ -4,7 +4,7 @@ The next row would show that a step late, and an integral would take the jump fo
 """
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from ctypes import c_double
 from typing import Any, Literal
 
@@ -12,6 +12,7 @@ from cosim.engine.memory import Memory
 from cosim.engine.parts import Call
 from cosim.errors import SimulationError
 from cosim.fmi.instance import RESOLUTION
+from cosim.formula.clock import switches_of
 from cosim.plan import Job, Samples, Steps
 from cosim.simulation.coupling.members import doubles, picker
 from cosim.simulation.coupling.network import upstream
@@ -37,8 +38,8 @@ def follower_of(
     job, plant = layout.job, model.plant
     if job.coupling is None or plant.step or plant.fmu.refuses_nudges:
         return None
-    declared = {signal for stated in plant.direct.values() for signal in stated or ()}
-    inputs = {link.signal for link in plant.inputs.values()}
+    declared = _causes((x for stated in plant.direct.values() for x in stated or ()), job)
+    inputs = _causes((link.signal for link in plant.inputs.values()), job)
     followed = sorted(inputs if None in plant.direct.values() else declared)
     kinds = {signal: _kind_of(signal, job, driven) for signal in followed}
     steps, commands = ([x for x in followed if kinds[x] == kind] for kind in (_STEPS, _COMMAND))
@@ -46,6 +47,13 @@ def follower_of(
         return None
     is_trusted = not model.needs_nudge or declared.issuperset(commands)
     return Follower(model, layout, memory, steps, commands, is_trusted)
+
+
+def _causes(signals: Iterable[str], job: Job) -> set[str]:
+    """With its operands in place of each formula that cannot jump unless they do."""
+    smooth = (one for one in job.formulas if not any(switches_of(one.code)))
+    operands = {one.signal: [link.signal for link in one.operands] for one in smooth}
+    return upstream(signals, operands).keys() - operands.keys()
 
 
 def _kind_of(signal: str, job: Job, driven: Collection[str]) -> int:

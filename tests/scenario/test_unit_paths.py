@@ -172,8 +172,7 @@ def test_a_plant_names_the_conditions_under_which_it_does_not_hold():
     def notes(**inputs):
         return " ".join(run(plant=plant, duration=3, inputs={"u": {0: 20, 1: 2}} | inputs).notes)
 
-    crossing = 1 + (20 - 7) / (20 - 2)  # of the line between the two rows, as metrics see it
-    assert f"from t = {crossing:g} s (gain.frost): it has no frost" in notes(humidity="98 %")
+    assert "from t = 1 s (gain.frost): it has no frost" in notes(humidity="98 %")
     assert notes(humidity="50 %") == notes() == ""
 
 

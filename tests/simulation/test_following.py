@@ -150,6 +150,14 @@ class Creep(cosim.Controller):
         return (100 + time / 2,)
 
 
+@pytest.mark.parametrize("plants", PLANTS)
+def test_a_formula_makes_a_jump_of_a_slight_change(plants):
+    controller = type("Creeping", (Creep,), {"writes": {"c": None}})
+    keys = {"signals": {"u": "1 * (c > 170)"}, "duration": 145, "metrics": AREA}
+    found = run(plant=PLANTS[plants], controllers=[controller], **keys)
+    assert found.metrics["area"] == pytest.approx(8)
+
+
 def test_only_a_marked_change_costs_a_step_and_only_if_an_output_follows_it():
     def steps(plant=COUNTER, **keys):
         return run(plant=plant, duration=20, **keys).trace["steps"][-1]

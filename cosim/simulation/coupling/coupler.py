@@ -9,6 +9,7 @@ from typing import Literal
 from cosim.engine.kernel import NotFiniteError
 from cosim.engine.memory import RUNNING, Memory
 from cosim.engine.parts import Call, Stepped, Tap
+from cosim.formula.clock import switches_of
 from cosim.simulation.coupling.blocks import Blocks
 from cosim.simulation.coupling.course import Course
 from cosim.simulation.coupling.edges import Edge, Edges
@@ -92,8 +93,10 @@ class Coupler:
         self._scheduled = {layout.slots[x.signal] for x in job.inputs}.intersection(self._given)
         self._due, self._taken = (views(x, self._scheduled) for x in (memory.row, blocks.values))
         """The scheduled inputs as the engine has them, and as the plants have."""
-        self._pick_given = picker(self._given)
-        self._marks = marks_of(layout, network.given, memory.row)
+        relays = (x.signal for x in network.formulas if any(switches_of(x.code)))
+        held = [*network.given, *(name for name in relays if name not in network.moving)]
+        self._pick_held = picker([layout.slots[name] for name in held])
+        self._marks = marks_of(layout, held, memory.row)
         self._changes: dict[int, tuple[float, float]] = {}
         """By slot, when what is given last changed, and its largest change."""
         self._now, self._size = 0.0, FIRST * self._step
@@ -403,8 +406,8 @@ class Coupler:
 
     def _take_commands(self) -> None:
         """After a marked change, the metrics see how the outputs follow."""
-        values, new = self._blocks.values, self._pick_given(self._memory.row)
-        if self._marks.are_slight(self._pick_given(values), new):
+        values, new = self._blocks.values, self._pick_held(self._memory.row)
+        if self._marks.are_slight(self._pick_held(values), new):
             self._take_given(self._given)
             return
         self._marks, before = self._marks.widened(new), values.tobytes()
