@@ -11,7 +11,7 @@ import numpy as np
 from cosim.trace import Array, Trace
 
 
-def marked(block: Trace, added: Array, gaps: Array) -> Trace:
+def noted(block: Trace, added: Array, gaps: Array) -> Trace:
     """A block to which points will be `added`. The sides of its instants are `gaps` from them."""
     instants = block.time
     before, at, after = (added.searchsorted(instants + n * gaps) for n in (-1.5, 0, 1.5))

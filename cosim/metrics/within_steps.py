@@ -130,7 +130,7 @@ class WithinSteps:
                 new |= one.outputs(known, time)
                 one.forget(block.time[-1])
             gaps = gap_at(self._job, float(self._job.warm_up) + block.time)
-            block = at_once.marked(block, time, gaps)
+            block = at_once.noted(block, time, gaps)
             block, rows = self._with(new | {"time": time}, block, rows)
         self._previous = {name: column[-1:].copy() for name, column in block.columns.items()}
         searches = (

@@ -18,10 +18,10 @@ from cosim.simulation.coupling.members import doubles, picker
 from cosim.simulation.coupling.network import upstream
 from cosim.simulation.inputs import count_changes
 from cosim.simulation.layout import Layout
-from cosim.simulation.marked import marks_of
 from cosim.simulation.plants import NUDGE, PlantModel
 from cosim.simulation.repeating import RefusedNudgeError
 from cosim.simulation.sides import SideLogs
+from cosim.simulation.slight_changes import slight_changes_of
 
 MOST_STEPS = 500
 """A table that changes more often counts as a command."""
@@ -95,7 +95,7 @@ class Follower:
         self._count, self._beat = len(commands), float(layout.job.beat)
         self._old = self._new = self._pick(memory.row)
         """Both kinds of signal in the last step, and in the next."""
-        self._marks, self._is_trusted = marks_of(layout, commands, memory.row), is_trusted
+        self._slight, self._is_trusted = slight_changes_of(layout, commands, memory.row), is_trusted
         self._trail: tuple[Moment, ...] = ()
         """Until it is trusted: a marked change, and the instant after it."""
         slots = [layout.slots[link.signal] for _, link in model.plant.outputs]
@@ -125,9 +125,9 @@ class Follower:
                 return step()
             self._old = new
             if old[count:] == new[count:]:
-                if self._marks.are_slight(old, new):
+                if self._slight.cover(old, new):
                     return step()
-                self._marks = self._marks.widened(new[:count])
+                self._slight = self._slight.widened(new[:count])
                 if not self._is_trusted and math.isclose(size.value, self._beat):
                     self._trail = self._trail or (self._moment(start.value),)
                     return step()
@@ -196,9 +196,9 @@ class Follower:
     def state(self) -> tuple[Any, ...]:
         """For going back to the present."""
         logged = len(self._model.events)
-        return self._old, self._new, self._marks, self._is_trusted, self._trail, logged
+        return self._old, self._new, self._slight, self._is_trusted, self._trail, logged
 
     def go_back(self, state: tuple[Any, ...]) -> None:
         """Return to an earlier state."""
-        self._old, self._new, self._marks, self._is_trusted, self._trail, logged = state
+        self._old, self._new, self._slight, self._is_trusted, self._trail, logged = state
         del self._model.events[logged:]

@@ -1,7 +1,7 @@
 """Takes the coupled plants from one instant to the next."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from ctypes import c_double
 from dataclasses import replace
 from typing import Literal
@@ -9,14 +9,14 @@ from typing import Literal
 from cosim.engine.kernel import NotFiniteError
 from cosim.engine.memory import RUNNING, Memory
 from cosim.engine.parts import Call, Stepped, Tap
-from cosim.formula.clock import switches_of
 from cosim.simulation.coupling.blocks import Blocks
 from cosim.simulation.coupling.course import Course
 from cosim.simulation.coupling.edges import Edge, Edges
 from cosim.simulation.coupling.estimate import Estimate
 from cosim.simulation.coupling.findings import Findings, Guide
+from cosim.simulation.coupling.given import RESTED, Given
 from cosim.simulation.coupling.kinks import Kinks
-from cosim.simulation.coupling.members import load, picker, views
+from cosim.simulation.coupling.members import load
 from cosim.simulation.coupling.network import Network
 from cosim.simulation.coupling.pace import FIRST, Pace, TooFineError
 from cosim.simulation.coupling.probes import Probes
@@ -26,17 +26,11 @@ from cosim.simulation.coupling.switches import Switches
 from cosim.simulation.coupling.thresholds import Thresholds
 from cosim.simulation.inputs import FedInputs
 from cosim.simulation.layout import Layout
-from cosim.simulation.marked import marks_of
 from cosim.simulation.plants import NUDGE, PlantModel
 from cosim.simulation.sides import SideLogs
 
 START = 12
 """In so many first steps, signals have shown too little of their ranges to judge by."""
-RESTED = 20
-"""An input that changes after so many steps may set off anything. One that changes more often,
-as a table or a controller's command does, is expected to do what it did the last time."""
-MARKED = 0.2
-"""So is a command that changes by less than this share of its largest change."""
 PARTS = 64
 """Of a step in which a plant has failed, when the run is tried again."""
 
@@ -89,16 +83,7 @@ class Coupler:
             one.haste = self._pace.aim / job.coupling**1.5  # for a squared stride of a tolerance
         self._discrete = [wire for one in blocks.members for wire in one.inputs.sampled]
         self._slopes: list[Slopes] = []
-        self._given = [layout.slots[name] for name in network.given]
-        self._scheduled = {layout.slots[x.signal] for x in job.inputs}.intersection(self._given)
-        self._due, self._taken = (views(x, self._scheduled) for x in (memory.row, blocks.values))
-        """The scheduled inputs as the engine has them, and as the plants have."""
-        relays = (x.signal for x in network.formulas if any(switches_of(x.code)))
-        held = [*network.given, *(name for name in relays if name not in network.moving)]
-        self._pick_held = picker([layout.slots[name] for name in held])
-        self._marks = marks_of(layout, held, memory.row)
-        self._changes: dict[int, tuple[float, float]] = {}
-        """By slot, when what is given last changed, and its largest change."""
+        self._given = Given(network, layout, memory.row, blocks.values)
         self._now, self._size = 0.0, FIRST * self._step
         """Since the start of the warm-up, and of the last step."""
         self._count, self._surprised = 0, -math.inf
@@ -115,13 +100,13 @@ class Coupler:
         members = {member.block for member in self._blocks.members}
         others = (one for one in alone if one.block not in members)
         return [
-            Stepped(0, self, [Tap(slot) for slot in self._given], range(0)),
+            Stepped(0, self, [Tap(slot) for slot in self._given.slots], range(0)),
             *(replace(one, model=self._blocks.own.get(one.block, one.model)) for one in others),
         ]
 
     def writer(self, inputs: memoryview) -> Call:
         """The call that takes what is given from now on."""
-        due, taken = (views(x, self._given) for x in (self._memory.row, self._blocks.values))
+        due, taken = self._given.due, self._given.taken
 
         def depart() -> int:
             if due != taken:
@@ -146,14 +131,14 @@ class Coupler:
     def passes_inputs_through(self) -> bool:
         """Whether `follow` has anything to do."""
         blocks = self._blocks
-        return blocks.feedthrough.has_outputs and bool(self._scheduled or blocks.ramps.signals)
+        return blocks.feedthrough.has_outputs and bool(self._given.inputs or blocks.ramps.signals)
 
     def follow(self) -> None:
         """Let the outputs in the engine's row follow the inputs that have just changed."""
-        blocks = self._blocks
-        if has_changed := self._due != self._taken:
+        blocks, given = self._blocks, self._given
+        if has_changed := given.due_inputs != given.taken_inputs:
             before = blocks.values.tobytes()
-            self._take_given([*self._scheduled])
+            self._take_given(given.inputs)
             self._sides.add(self._now, before, self._now, self._size)
         if (blocks.ramps.signals and self._bend_ramps()) or has_changed:
             blocks.publish()
@@ -405,29 +390,17 @@ class Coupler:
         return 1
 
     def _take_commands(self) -> None:
-        """After a marked change, the metrics see how the outputs follow."""
-        values, new = self._blocks.values, self._pick_held(self._memory.row)
-        if self._marks.are_slight(self._pick_held(values), new):
-            self._take_given(self._given)
-            return
-        self._marks, before = self._marks.widened(new), values.tobytes()
-        self._take_given(self._given, everything=True)
-        self._sides.instant = self._now
-        self._sides.add(self._now, before, self._now, self._size)
+        """Unless the change is slight, the metrics see how the outputs follow."""
+        before, is_jump = self._blocks.values.tobytes(), self._given.is_jumping()
+        self._take_given(self._given.slots, is_jump=is_jump)
+        if is_jump:
+            self._sides.instant = self._now
+            self._sides.add(self._now, before, self._now, self._size)
 
-    def _take_given(self, slots: Sequence[int], *, everything: bool = False) -> None:
-        row, values = self._memory.row, self._blocks.values
-        changed = [slot for slot in slots if values[slot] != row[slot]]
-        now, is_novel = self._now, False
-        for slot in changed:
-            change, values[slot] = abs(row[slot] - values[slot]), row[slot]
-            since, largest = self._changes.get(slot, (-math.inf, 0.0))
-            if now - since > RESTED * self._step:
-                is_novel |= slot in self._scheduled or change > MARKED * largest
-            self._changes[slot] = now, max(largest, change)
-        everything |= not self._scheduled.isdisjoint(changed)
-        self._blocks.pass_on(now, self._size, everything=everything)
-        self._pace.restart(now, anew=is_novel, commanded=not self._scheduled.issuperset(changed))
+    def _take_given(self, slots: Collection[int], *, is_jump: bool = False) -> None:
+        is_novel, has_input, has_command = self._given.take(slots, self._now)
+        self._blocks.pass_on(self._now, self._size, everything=is_jump or has_input)
+        self._pace.restart(self._now, anew=is_novel, commanded=has_command)
         if is_novel:
             self._probes.forget()
 

@@ -16,7 +16,7 @@ LEAST_RANGE = 1e-3
 """Of its size."""
 
 
-class Marks:
+class SlightChanges:
     """What counts as slight for some commands."""
 
     def __init__(self, ranges: Sequence[tuple[float, float]], least: Sequence[float]) -> None:
@@ -26,8 +26,8 @@ class Marks:
             for (low, high), margin in zip(ranges, least, strict=True)
         ]
 
-    def are_slight(self, old: Sequence[float], new: Sequence[float]) -> bool:
-        """Whether all changes are."""
+    def cover(self, old: Sequence[float], new: Sequence[float]) -> bool:
+        """Whether all of these changes are slight."""
         for before, after, margin in zip(old, new, self._margins):  # noqa: B905 (a keyword is slow)
             if not -margin <= after - before <= margin:
                 return False
@@ -39,7 +39,9 @@ class Marks:
         return type(self)([(min(low, x), max(high, x)) for (low, high), x in pairs], self._least)
 
 
-def marks_of(layout: Layout, signals: Sequence[str], row: "memoryview[float]") -> Marks:
+def slight_changes_of(
+    layout: Layout, signals: Sequence[str], row: "memoryview[float]"
+) -> SlightChanges:
     """An actuator that its rate limit keeps to slight changes for each step can only ramp."""
     job, ramping = layout.job, dict[str, float]()
     for control in job.controls:
@@ -49,4 +51,4 @@ def marks_of(layout: Layout, signals: Sequence[str], row: "memoryview[float]") -
                 first = limits.first_rate if limits.first_rate < math.inf else 0.0
                 ramping[link.signal] = 1.001 * max(limits.rate, first)
     values = [row[layout.slots[signal]] for signal in signals]
-    return Marks([(x, x) for x in values], [ramping.get(signal, 0.0) for signal in signals])
+    return SlightChanges([(x, x) for x in values], [ramping.get(signal, 0.0) for signal in signals])
