@@ -43,7 +43,7 @@ class BaseInstance(ABC):
         self._last_event, self._crowded_events = -math.inf, 0
         self._logs: list[tuple[EventLog, Call, Sequence[float]]] = []
         """Each with the call that gets its variables, and where that puts them."""
-        self._dense_logs = self._logs[:]
+        self._dense_logs, self._sparse_logs = self._logs[:], self._logs[:]
 
     @property
     def time(self) -> float:
@@ -118,6 +118,7 @@ class BaseInstance(ABC):
             return None
         self._logs.append((log := array("d"), self.reader(variables, memoryview(values)), values))
         self._dense_logs += self._logs[-1:] if dense and component.fewest_steps else ()
+        self._sparse_logs += () if dense else self._logs[-1:]
         return log
 
     def _log_side(self, time: float, *, is_event: bool = True) -> None:
@@ -126,6 +127,18 @@ class BaseInstance(ABC):
                 self.check(status, "get")
             log.append(time - self._component.start_time)
             log.extend(values)
+
+    def _has_jumped(self) -> bool:
+        """Whether the latest event has changed what is logged."""
+        sides = ((log[-2 * len(x) - 1 : -len(x) - 1], x) for log, _, x in self._sparse_logs)
+        return any(before != after for before, after in sides)
+
+    def _log_point(self, time: float) -> None:
+        """As an event that has changed nothing."""
+        for log, read, values in self._sparse_logs:
+            if status := read():
+                self.check(status, "get")
+            log.extend(2 * [time - self._component.start_time, *values])
 
     def look_ahead(self, inputs_hold_until: Callable[[float], float]) -> None:
         """Take note of how long inputs are sure to stay, from any time."""

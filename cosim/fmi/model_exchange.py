@@ -17,8 +17,8 @@ DEFAULT_TOLERANCE = 1e-6
 MOST_TIGHTENING = 1000
 """The errors of all stretches between crossings add up, as in a relay's phase, and so do those of
 all coupled steps. So a default tolerance is divided by the square of their number, up to this."""
-LONGEST_STEP = 10
-"""In communication steps. Without a bound, the solver steps over what a model at rest meets."""
+LONGEST_STEP = 1.001
+"""In communication steps. A longer step may pass over a pulse, or a peak of latent heat."""
 CLOSEST_LOOKS, GROWTH_OF_GAPS = 1 / 64, 0.05
 """The gap between two looks at the event indicators: in communication steps at least, and
 otherwise as a share of the time since one last crossed."""
@@ -40,6 +40,8 @@ class ModelExchange(BaseInstance):
         self._event_wanted, self._stop_wanted = component.FLAG(), component.FLAG()
         self._solver: Solver = NoStates()
         self._widest = 0.0
+        self._followed_until = -math.inf
+        """An output that has jumped may fall back quickly, so the next solver steps are logged."""
         self._solver_time = RESTART
         self._limit = self._reach = math.inf
         self._written: bytes | None = None
@@ -185,6 +187,8 @@ class ModelExchange(BaseInstance):
                     self._respond(status, has_event=has_event, arriving=time >= end - instant)
                     if has_event and self.pauses:
                         break
+                if time < self._followed_until and time < due and not has_event:
+                    self._log_point(time)
             yield 0 if component.stopped_at is None else STOPPED
 
     def _respond(self, status: int, *, has_event: bool, arriving: bool) -> None:
@@ -199,6 +203,7 @@ class ModelExchange(BaseInstance):
             component.enter_mode("Event")
             self._finish_event(arriving=arriving)
             self._log_side(time)
+            self._followed_until = time + self._widest if self._has_jumped() else -math.inf
         else:
             self._log_side(time, is_event=False)
 
@@ -234,9 +239,9 @@ class ModelExchange(BaseInstance):
                 self._component.check(self._get_nominals(), "GetNominalsOfContinuousStates")
                 tolerance = self._tolerance / min(self._stretches**2, self._most_tightening)
                 self._solver.restart(self._time, self._reach, tolerance, self._nominals[:])
-        if self._longest < 1:  # the coupling's short steps are not divided again
-            size = self._widest = max(self._widest, size)
-        self._solver_time = self._states_time = self._solver.step(self._longest * size)
+        if size > self._widest:  # a short step of the coupling limits nothing further
+            self._widest = size
+        self._solver_time = self._states_time = self._solver.step(self._longest * self._widest)
         self._interpolate = self._solver.interpolate
 
     def _move_to(self, time: float) -> bool | None:

@@ -10,6 +10,7 @@ from ctypes import CDLL, CFUNCTYPE, POINTER, c_double, c_int, c_void_p, cast
 from typing import Any
 
 import numpy as np
+from scipy.linalg import lu_factor, lu_solve
 from scipy.sparse import csc_array
 from scipy.sparse.linalg import splu
 
@@ -20,6 +21,16 @@ FACTORISE = CFUNCTYPE(c_int, c_double, *[c_void_p] * 3, c_int, POINTER(c_int), c
 """CVLsLinSysFn. These types leave out the last arguments, which are of no use here."""
 SOLVE = CFUNCTYPE(c_int, *[c_void_p] * 4)
 DONE, TRY_SHORTER, FAILED = 0, 1, -1
+FULL = 0.1
+"""With more than this share of its entries, a matrix is quicker to factorise as a dense one."""
+
+
+def _factorised(matrix: csc_array) -> Callable[[Doubles], Any]:
+    if matrix.nnz <= FULL * matrix.shape[0] ** 2:
+        solve: Callable[[Doubles], Any] = splu(matrix, panel_size=1, relax=1).solve
+        return solve
+    factors = lu_factor(matrix.toarray(), overwrite_a=True, check_finite=False)
+    return functools.partial(lu_solve, factors, check_finite=False)
 
 
 class SparseSystem:
@@ -65,7 +76,7 @@ class SparseSystem:
             if not reuse:
                 self._renew(time, self._view(states), self._view(rates))
             self._matrix.data[:] = self._identity - gamma * self._entries
-            self._factors = splu(self._matrix, panel_size=1, relax=1)
+            self._solver = _factorised(self._matrix)
         except RefusedError as error:
             return int(error.args[0])
         except RuntimeError:  # it is singular
@@ -86,7 +97,7 @@ class SparseSystem:
 
     def _solve(self, _solver: int, _matrix: int, unknowns: int, given: int) -> int:
         try:
-            self._view(unknowns)[:] = self._factors.solve(self._view(given))
+            self._view(unknowns)[:] = self._solver(self._view(given))
         except BaseException as error:
             self._equations.failure = error
             return FAILED

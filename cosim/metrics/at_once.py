@@ -10,13 +10,17 @@ import numpy as np
 
 from cosim.trace import Array, Trace
 
+EDGE = 15
+"""In gaps: how long before an instant a formula may have switched that does so at the instant."""
+
 
 def noted(block: Trace, added: Array, gaps: Array) -> Trace:
     """A block to which points will be `added`. The sides of its instants are `gaps` from them."""
     instants = block.time
-    before, at, after = (added.searchsorted(instants + n * gaps) for n in (-1.5, 0, 1.5))
-    steps = [event.time for event in block.events if event.is_step]
-    is_marked = (before < at) & ((at < after) | np.isin(instants, steps))
+    before, at, after = (added.searchsorted(instants + n * gaps) for n in (-EDGE, 0, 1.5))
+    steps = np.concatenate([[x.time for x in block.events if x.is_step], *block.jumps.values()])
+    is_marked = ((before < at) | (instants == 0)) & (at < after)
+    is_marked |= (before < at) & np.isin(instants, steps)
     return replace(block, jumps={**block.jumps, "time": instants[is_marked]})
 
 
@@ -24,8 +28,9 @@ def settled(block: Trace) -> Trace:
     """With the new outputs at each such instant, in place of the old ones."""
     time = block.time
     rows = time.searchsorted(block.jumps.get("time", ()))
-    rows = rows[(rows > 0) & (rows < len(time) - 1)]
-    if not len(rows := rows[time[rows + 1] - time[rows] < 3 * (time[rows] - time[rows - 1])]):
+    rows = rows[rows < len(time) - 1]
+    has_after = time[rows + 1] - time[rows] < 3 * (time[rows] - time[rows - 1])
+    if not len(rows := rows[has_after | (time[rows] == 0)]):
         return block
     kept = np.delete(np.arange(len(time)), rows)
     columns = {name: column[kept] for name, column in block.columns.items()}

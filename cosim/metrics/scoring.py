@@ -109,7 +109,9 @@ class Scorer:
         if not math.isclose(last.time[-1], self._end):
             assert not self._early, "the run's end was not stated"
             self._end_at(float(last.time[-1]))
-        stage = self._early or Stage(job, self._blame, job.series, self._measures, self._monitors)
+        stage = self._early or Stage(
+            job, self._blame, job.series, self._measures, self._monitors, self._within.added
+        )
         self._digest(stage, last, rows)
         if self._spool:
             whole, kept = self._spool.whole()
@@ -194,7 +196,7 @@ class Scorer:
         waits = {k: x for k, x in self._monitors.items() if late & {*job.requirements[k].signals}}
         ready = {name: one for name, one in self._monitors.items() if name not in waits}
         series = [[x for x in job.series if (x.signal in late) == waiting] for waiting in (0, 1)]
-        self._late = Stage(job, self._blame, series[1], rest, waits)
+        self._late = Stage(job, self._blame, series[1], rest, waits, self._within.added)
         return Stage(job, self._blame, series[0], early, ready)
 
 

@@ -40,7 +40,10 @@ class Stage:
         series: Sequence[DerivedSignal],
         measures: Mapping[str, Measure],
         monitors: Mapping[str, "Monitor"],
+        added: Sequence[Array] = (),
     ) -> None:
+        """`added` has the times that are no instants, by the time that a user's function runs."""
+        self._added = added
         self.monitors = monitors
         self.job, self.blame, self.series, self.measures = job, blame, series, measures
         self.kept: dict[str, list[Array]] = {one.signal: [] for one in series}
@@ -90,7 +93,10 @@ class Stage:
         for name, measure in self.measures.items():
             if (key := self._keys[name]) not in added:
                 self.blame(f"the metric {name!r}")
-                self._summarise(key, self._functions[name], measure, overlapping)
+                is_own = isinstance(function := self._functions[name], Reduction)
+                self._summarise(
+                    key, function, measure, overlapping if is_own else self._instants(block)
+                )
                 added.add(key)
         for name, monitor in self.monitors.items():
             self.blame(f"the requirement {name!r}")
@@ -115,12 +121,25 @@ class Stage:
         if series.signal not in self._started:
             function = loaded(series.function)
             if not isinstance(function, Moving | Rowwise):
-                return np.broadcast_to(np.asarray(self._call(function, block), float), len(block))
+                return self._of_function(function, block)
             self._started[series.signal] = function.start(*series.arguments)
         return series.scale * self._started[series.signal](block)
 
+    def _instants(self, block: Trace) -> Trace:
+        """A user's function may divide by the time between two rows, so it gets no sides."""
+        if not self._added:
+            return block
+        kept = np.flatnonzero(~np.isin(block.time, np.concatenate(self._added)))
+        return replace(block, columns={name: x[kept] for name, x in block.columns.items()})
+
+    def _of_function(self, function: Callable[..., Any], block: Trace) -> Array:
+        instants = self._instants(block)
+        values = np.broadcast_to(np.asarray(self._call(function, instants), float), len(instants))
+        return values if instants is block else np.interp(block.time, instants.time, values)
+
     def _summarise(self, key: Hashable, function: Any, measure: Measure, block: Trace) -> None:
-        part = at_once.between(block, *measure.span) if measure.span else block
+        between = at_once.between if isinstance(function, Reduction) else Trace.between
+        part = between(block, *measure.span) if measure.span else block
         part = viewed(part, measure.aliases)
         begun = key in self._summaries
         if len(part) <= begun:  # the row that two blocks share is nothing new

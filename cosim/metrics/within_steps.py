@@ -111,6 +111,8 @@ class WithinSteps:
         self._job, self._sides, self._switches = job, sides, jumps.crossings
         self._shown = [one for one in job.formulas if one.signal not in jumps.drivers]
         """The formulas that nothing reads but metrics."""
+        self.added: list[Array] = []
+        """The times of all that it has added."""
         self.edges = TimedEdges(job, jumps.drivers)
         self._previous: dict[str, Array] = {}
         """The last instant of the block before."""
@@ -171,6 +173,7 @@ class WithinSteps:
             if formula.signal not in block.held:
                 values = formula.to_signal(course_of(formula.code, operands))
                 new[formula.signal] = np.where(np.isfinite(values), values, new[formula.signal])
+        self.added.append(new["time"])
         order = np.append(block.time, new["time"]).argsort(kind="stable")
         is_row: NDArray[np.bool_] = np.zeros(len(order), bool)
         is_row[: len(block)][rows] = True

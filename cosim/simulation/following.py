@@ -4,7 +4,7 @@ The next row would show that a step late, and an integral would take the jump fo
 """
 
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from ctypes import c_double
 from typing import Any, Literal
 
@@ -16,6 +16,7 @@ from cosim.formula.clock import switches_of
 from cosim.plan import Job, Samples, Steps
 from cosim.simulation.coupling.members import doubles, picker
 from cosim.simulation.coupling.network import upstream
+from cosim.simulation.decays import PROBE, Decays
 from cosim.simulation.inputs import count_changes
 from cosim.simulation.layout import Layout
 from cosim.simulation.plants import NUDGE, PlantModel
@@ -101,6 +102,7 @@ class Follower:
         slots = [layout.slots[link.signal] for _, link in model.plant.outputs]
         self._outputs = slice(min(slots), max(slots) + 1)
         self._sides = SideLogs([model], layout, self._copy)
+        self._decays = Decays([model], layout, self._copy, self._sides)
 
     def writer(self, inputs: memoryview) -> Call:
         """The call that sets the inputs."""
@@ -131,10 +133,7 @@ class Follower:
                 if not self._is_trusted and math.isclose(size.value, self._beat):
                     self._trail = self._trail or (self._moment(start.value),)
                     return step()
-            if model.needs_nudge:
-                return self._step_in_two(start, size)
-            self._look(start.value, size.value)
-            return step()
+            return self._step_in_parts(start, size)
 
         return look_and_step
 
@@ -156,33 +155,56 @@ class Follower:
     def _moment(self, now: float) -> Moment:
         return now, doubles(self._row), self._new
 
-    def _step_in_two(self, start: c_double, size: c_double) -> int:
-        plant, now, whole = self._model.plant, start.value, size.value
-        grain, least = float(plant.grain or 0), RESOLUTION * (abs(plant.fmu.start_time) + now)
-        if (nudge := grain or max(NUDGE * whole, least)) > 0.75 * whole:
-            return self._step()
-        size.value = nudge
+    def _step_in_parts(self, start: c_double, size: c_double) -> int:
+        """Gives whether the plant has stopped."""
+        now, whole = start.value, size.value
+
+        def step_to(time: float) -> bool:
+            size.value = time - start.value
+            status = self._step()
+            has_stopped = bool(status or self.stop_requested) and self.check(status, "step")
+            start.value = time
+            return has_stopped
+
         try:
-            has_stopped = self._has_stopped_in_step()
+            for time in self._stops(now, whole):
+                if step_to(time):
+                    return True
         except SimulationError as error:
-            raise RefusedNudgeError(plant.name, error) from error
-        try:
-            if not has_stopped:
-                self._look(now, whole, grain)
-                start.value, size.value = now + nudge, whole - nudge
-            return has_stopped or self._has_stopped_in_step()
+            raise RefusedNudgeError(self._model.plant.name, error) from error
+        else:
+            if start.value == now:
+                return self._step()
+            return step_to(now + whole)
         finally:
             start.value, size.value = now, whole
 
-    def _has_stopped_in_step(self) -> bool:
-        return bool((status := self._step()) or self.stop_requested) and self.check(status, "step")
+    def _stops(self, now: float, whole: float) -> Iterator[float]:
+        """The times within a step to which the plant has to be taken, for a look at each."""
+        model, decays, row = self._model, self._decays, self._row.tobytes()
+        grain = float(model.plant.grain or 0)
+        least = RESOLUTION * (abs(model.plant.fmu.start_time) + now)
+        nudge = grain or max(NUDGE * whole, least)
+        if model.needs_nudge or not now:  # at the very start, a `delay` passes its input on
+            if nudge > 0.75 * whole:
+                return
+            yield now + nudge
+        self._fetch()
+        if self._copy[self._outputs] == self._row[self._outputs]:
+            return
+        self._sides.instant = now
+        self._sides.add(now, row, now + grain, whole)
+        decays.begin(now, row)
+        time = now + max(PROBE * whole, 100 * nudge)
+        while decays.is_open and not grain and time < now + 0.9 * whole:
+            yield time
+            self._fetch()
+            decays.take(time)
+            time = decays.due
 
-    def _look(self, now: float, size: float, delay: float = 0.0) -> None:
+    def _fetch(self) -> None:
         if status := self._read():
             self.check(status, "get")
-        if self._copy[self._outputs] != self._row[self._outputs]:
-            self._sides.instant = now
-            self._sides.add(now, self._row.tobytes(), now + delay, size)
 
     @property
     def stopped_at(self) -> float | None:

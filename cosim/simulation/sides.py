@@ -34,6 +34,12 @@ class SideLogs:
         """Whether all that the logs have is earlier."""
         return all(not log or log[-width] < time for log, width, _ in self._logs)
 
+    def add_point(self, time: float) -> None:
+        """Take the present outputs, which have not jumped."""
+        for log, width, outputs in self._logs:
+            log.extend(2 * outputs(self._values))
+            log[-width] = log[-2 * width] = time
+
     def add(self, start: float, row: bytes, end: float, size: float) -> None:
         """Take a jump from a `row` at `start` to the present one at `end`, after a step of `size`.
 

@@ -27,9 +27,9 @@ class SlightChanges:
         ]
 
     def cover(self, old: Sequence[float], new: Sequence[float]) -> bool:
-        """Whether all of these changes are slight."""
+        """Whether all of these changes are slight. To switch on or off never is."""
         for before, after, margin in zip(old, new, self._margins):  # noqa: B905 (a keyword is slow)
-            if not -margin <= after - before <= margin:
+            if not -margin <= after - before <= margin or (before == 0.0) != (after == 0.0):
                 return False
         return True
 

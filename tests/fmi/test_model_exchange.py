@@ -5,9 +5,10 @@ import math
 import numpy as np
 import pytest
 from coupled import thermostat_truth
+from running import run
 from scipy.integrate import solve_ivp
 from specimens import Fault, specimen
-from specimens.catalogue import MODELS
+from specimens.catalogue import MODELS, each
 
 import cosim
 from cosim import SimulationError
@@ -119,3 +120,16 @@ def test_a_stop_without_an_event_is_noticed_at_the_next_row(tool):
     scenario = {"plant": {"use": str(fmu), "parameters": {"u": 0}}, "duration": 100}
     [run] = cosim.run(scenario | {"sample_period": 1}, in_process=True).runs
     assert 50.5 < run.stopped.time <= 51
+
+
+@pytest.mark.parametrize("start", [20.3, 47.9, 83.1])
+def test_a_pulse_without_events_is_found_if_it_lasts_a_step(start):
+    equations = f"""
+        static int rates(Model *m) {{
+            V(der_y) = m->time > {start} && m->time < {start} + 1.1;
+            return OK;
+        }}
+        static const Equations equations = {{.evaluate = rates}};"""
+    ports = [*each("output", "y"), *each("local", "der_y")]
+    plant = specimen("pulse", kind="model_exchange", ports=ports, equations=equations)
+    assert run(plant=plant, duration=100).trace["y"][-1] == pytest.approx(1.1, 1e-3)

@@ -163,7 +163,8 @@ def _evaluated(condition: Condition, block: Trace) -> tuple[Slack, Array]:
 
 def _before_step(part: Trace, signals: tuple[str, ...], stop: float) -> Trace:
     """As for metrics, an input's step at `to` belongs to what comes after."""
-    if not (part.ends_on_step and len(part) > 1 and part.time[-1] == stop):
+    is_jump = part.ends_on_step or stop in part.jumps.get("time", ())
+    if not (is_jump and len(part) > 1 and part.time[-1] == stop):
         return part
     held = {one: np.append(part[one][:-1], ends_of(part, one)[1][-1]) for one in signals}
     return replace(part, columns={**part.columns, **held})

@@ -24,6 +24,7 @@ from cosim.simulation.coupling.rollback import Rollback
 from cosim.simulation.coupling.slopes import Slopes, try_slopes
 from cosim.simulation.coupling.switches import Switches
 from cosim.simulation.coupling.thresholds import Thresholds
+from cosim.simulation.decays import Decays
 from cosim.simulation.inputs import FedInputs
 from cosim.simulation.layout import Layout
 from cosim.simulation.plants import NUDGE, PlantModel
@@ -74,7 +75,9 @@ class Coupler:
         self._estimate = Estimate(blocks, layout)
         self._probes = Probes(blocks, self._pace, self._estimate)
         self._course = Course(network, layout, memory.row)
-        self._sides = SideLogs([one.model for one in blocks.members], layout, blocks.values)
+        stepped = [one.model for one in blocks.members]
+        self._sides = SideLogs(stepped, layout, blocks.values)
+        self._decays = Decays(stepped, layout, blocks.values, self._sides)
         self._edges, self._last_edge = Edges(network, layout, blocks.values), -math.inf
         self._go_to = self._step_by_edges if self._edges and not grains else self._step_to
 
@@ -139,7 +142,7 @@ class Coupler:
         if has_changed := given.due_inputs != given.taken_inputs:
             before = blocks.values.tobytes()
             self._take_given(given.inputs)
-            self._sides.add(self._now, before, self._now, self._size)
+            self._show_jump(self._now, before, self._now)
         if (blocks.ramps.signals and self._bend_ramps()) or has_changed:
             blocks.publish()
 
@@ -234,7 +237,7 @@ class Coupler:
     def _step_to(self, stop: float) -> int:
         blocks, pace, probes, now = self._blocks, self._pace, self._probes, self._now
         values, ramps, switches = blocks.values, blocks.ramps, self._switches
-        events, has_events = blocks.events, self._has_events
+        events, has_events, decays = blocks.events, self._has_events, self._decays
         while now < stop:
             end, row = stop, values.tobytes()
             if has_events and events.tick(now, min(self._size, stop - now)):
@@ -244,6 +247,8 @@ class Coupler:
                 self._bend_ramps()
                 row = values.tobytes()
                 end = ramps.knot if ramps.knot < stop - ramps.near else stop
+            if decays.is_open and decays.due < now + 0.9 * (end - now):
+                end = decays.due
             end = pace.end(now, events.begin(now, end) if has_events else end)
             self._size = size = end - now
             for signal in self._offered:
@@ -289,6 +294,8 @@ class Coupler:
                         raise NotFiniteError
                 elif miss < 0.0:
                     has_jumps = True
+            if decays.is_open:
+                decays.take(now)
             self._kinks.keep(now)
             pace.adapt(now, size, worst)
             if switches.doubtful:
@@ -341,7 +348,11 @@ class Coupler:
     def _jump(self, start: float, before: bytes, end: float) -> None:
         """Pass on what has jumped since the row at `start`, and let the metrics see both sides."""
         self._blocks.pass_on(self._now, self._size, everything=True)
+        self._show_jump(start, before, end)
+
+    def _show_jump(self, start: float, before: bytes, end: float) -> None:
         self._sides.add(start, before, end, self._size)
+        self._decays.begin(self._now, before)
 
     @property
     def _needs_edges(self) -> bool:
@@ -395,7 +406,7 @@ class Coupler:
         self._take_given(self._given.slots, is_jump=is_jump)
         if is_jump:
             self._sides.instant = self._now
-            self._sides.add(self._now, before, self._now, self._size)
+            self._show_jump(self._now, before, self._now)
 
     def _take_given(self, slots: Collection[int], *, is_jump: bool = False) -> None:
         is_novel, has_input, has_command = self._given.take(slots, self._now)
