@@ -103,7 +103,7 @@ def exchange(name: str, fmu: str, tolerance: str) -> Timed:
     handler = _TimedOutputs if model.get_ode_sizes()[1] else _Outputs
     options, kept = model.simulate_options(), handler(model, given.outputs)
     options.update(ncp=given.steps, result_handling="custom", result_handler=kept)
-    options["CVode_options"].update(rtol=float(tolerance), maxh=given.step, verbosity=50)
+    options["CVode_options"].update(rtol=float(tolerance), maxh=10 * given.step, verbosity=50)
     if given.feedback:
         solver = AssimuloFMIAlg(0.0, given.steps * given.step, (), model, options).simulator
         return _controlled(given, given.feedback, model, solver, kept.references)
