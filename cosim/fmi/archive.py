@@ -51,8 +51,13 @@ def unpack(path: Path) -> Path:
         with suppress(PermissionError):  # Windows, while another process replaces the note
             os.utime(note)
     except FileNotFoundError:
-        with naming(folder.parent):
-            _add(path, folder)
+        try:
+            with naming(folder.parent):
+                _add(path, folder)
+        except PermissionError:
+            raise InputError(
+                f"{folder.parent}: cosim may not write to this cache; set COSIM_CACHE elsewhere"
+            ) from None
         _evict(folder.parent)
     return folder
 

@@ -142,10 +142,16 @@ class WithinSteps:
         )
         for sides in (search for sought, search in searches if sought):
             known = with_previous()
-            if len(time := np.setdiff1d(sides(block, known), known["time"])):
+            if len(time := self._apart(sides(block, known), known["time"])):
                 new = self._between(block, known, time)
                 block, rows = self._with(new | {"time": time}, block, rows)
         return block, rows
+
+    def _apart(self, time: Array, known: Array) -> Array:
+        """Those of some times that are new, and not between the two sides of a jump."""
+        time = np.setdiff1d(time, known)
+        widths = np.diff(known)[known.searchsorted(time) - 1]
+        return np.asarray(time[widths > 1.5 * gap_at(self._job, float(self._job.warm_up) + time)])
 
     def _factors(self, block: Trace) -> frozenset[str]:
         """The held signals in formulas that also read a moving one."""

@@ -3,6 +3,7 @@
 import pytest
 from running import controller, refusal, run
 from specimens import specimen
+from specimens.catalogue import Port
 
 import cosim
 
@@ -212,3 +213,15 @@ def test_a_conversion_within_a_formula_is_said():
     assert only.trace["total"][0] == 2300
     assert "'fan' is in kW" in only.notes[0]
     assert not run(**scenario, signals={"total": formula | {"convert": True}}).notes
+
+
+def test_a_boolean_output_is_a_pure_number_to_metrics():
+    ports = [Port("valve", "output", 1, type="Boolean")]
+    plant = specimen("valve", ports=ports, equations="static const Equations equations = {0};")
+    metrics = {"share": {"mean": "valve", "unit": "%"}, "open": {"integral": "valve"}}
+    metrics["minutes"] = {"formula": "open", "unit": "min"}
+    metrics["hours"] = {"integral": "valve", "unit": "h"}
+    (job,) = cosim.load({"plant": plant, "duration": 90}).jobs
+    assert not (job.units["valve"] or job.headings)
+    found = run(plant=plant, duration=90, metrics=metrics).metrics
+    assert found == pytest.approx({"share": 100, "open": 90, "minutes": 1.5, "hours": 0.025})

@@ -153,6 +153,11 @@ def test_the_first_command_counts_from_the_start_and_a_span_ends_before_the_next
     assert found.requirements["alike"].met
 
 
+def test_a_threshold_has_no_point_within_a_jump():
+    keys = {"signals": {"running": "v > 0.1"}, "metrics": {"least": {"min": "v"}}, "duration": 4}
+    assert run(plant=PLANTS["alone"], controllers=[pulses(5)], **keys).metrics["least"] == 2
+
+
 def test_a_span_that_ends_at_a_formulas_edge():
     keys = {"signals": {"u": "1 * (10 s <= time < 20 s)"}, "duration": 30}
     metrics = {"least": {"min": "v", "from": 10, "to": 20}, "before": {"max": "v", "to": 10}}

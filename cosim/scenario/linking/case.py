@@ -17,7 +17,7 @@ from cosim.scenario.linking.wiring import Setup, Wiring
 from cosim.scenario.reading import schema
 from cosim.scenario.reading.controllers import DeclaredController
 from cosim.scenario.reading.parts import Parts
-from cosim.units import Unit
+from cosim.units import Unit, parse_unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,10 +81,13 @@ def _analysis(wiring: Wiring, job: Job, problems: Problems) -> Analysis:
     setup = wiring.setup
     clamped = next((one.clamped for one in job.controls if one.clamped), None)
     stopping = triggers.stop_metric(setup, job)
+    outputs = (port for plant in job.plants for port in plant.outputs)
+    booleans = [x.signal for one, x in outputs if one.type == "Boolean" and not job.units[x.signal]]
+    columns = wiring.columns | dict.fromkeys(booleans, parse_unit("1"))
 
     def analyse() -> Analysis:
         analysis = Analysis(dict(job.units), job.duration, setup.examiner, symbols=job.symbols)
-        analysis.exact_units = dict(wiring.columns)
+        analysis.exact_units = dict(columns)
         owners = [binding.bound_to(one, wiring, analysis) for one in setup.instances]
         owners += [Owner("limits", _clamped_time(clamped), setup.top)] if clamped else []
         owners += stopping
@@ -94,7 +97,7 @@ def _analysis(wiring: Wiring, job: Job, problems: Problems) -> Analysis:
     keys = "derived", "metrics", "plots", "expect", "requirements"
     written = [(setup.top / key).part.fingerprint for key in keys]
     stops = bool(stopping) and job.step
-    names = repr([setup.renames, [one.prefix for one in setup.instances], wiring.columns])
+    names = repr([setup.renames, [one.prefix for one in setup.instances], columns])
     key = *written, stops, names, clamped, job.duration, *setup.interfaces, *job.units.items()
     return setup.examiner.cache.derived((*key, *job.symbols.items()), analyse)
 

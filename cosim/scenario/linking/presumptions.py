@@ -24,7 +24,7 @@ def with_kinds(job: Job, wiring: Wiring, analysis: Analysis) -> Job:
         with wiring.problems.at(label.place):
             if label.signal in wiring.formulas.all:
                 wiring.formulas.check_label(label.signal, label.unit)
-            elif label.refusal and not analysis.units[label.signal]:
+            elif label.refusal and not analysis.unit(label.signal):
                 raise ValueError(label.refusal)
     presumed = analysis.kinds.presumed | signals.kinds.presumed
     spelt = {name: heading_unit(unit) for name, unit in analysis.exact_units.items() if unit}
@@ -34,7 +34,7 @@ def with_kinds(job: Job, wiring: Wiring, analysis: Analysis) -> Job:
         presumptions=tuple(
             one for one in presumed.values() if not one.peak or one.peak.needs[0] in job.units
         ),
-        headings={name: unit for name, unit in spelt.items() if unit != job.units[name]},
+        headings={name: unit for name, unit in spelt.items() if job.units[name] not in ("", unit)},
     )
 
 
