@@ -1,7 +1,7 @@
 """An FMU that brings only its equations: cosim integrates them and handles their events."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from ctypes import Array, byref, c_double, c_size_t, c_void_p
 
 from cosim.errors import SimulationError
@@ -40,6 +40,7 @@ class ModelExchange(BaseInstance):
         self._event_wanted, self._stop_wanted = component.FLAG(), component.FLAG()
         self._solver: Solver = NoStates()
         self._widest = 0.0
+        self._check: Callable[[], bool] | None = None
         self._followed_until = -math.inf
         """An output that has jumped may fall back quickly, so the next solver steps are logged."""
         self._solver_time = RESTART
@@ -78,7 +79,9 @@ class ModelExchange(BaseInstance):
         self._complete_step = component.step_completer(self._event_wanted, self._stop_wanted)
         self._equations = Equations(self._clock, self._set_time, self._call_at, self._recoverable)
         if self._states:
-            self._solver = create_solver(self._equations, self._states)
+            self._solver = create_solver(
+                self._equations, self._states, leaps=not component.fewest_steps
+            )
             if not component.fewest_steps:
                 self._solver = ShortStretches(self._equations, self._states, self._solver)
         self._interpolate = self._solver.interpolate
@@ -159,6 +162,7 @@ class ModelExchange(BaseInstance):
                 is_plain
                 and self._time < end < self._solver_time - instant
                 and move_to(end) is False
+                and not (self._check and self._takes_back())
             ):
                 self._time = end  # the solver is ahead, and there is nothing to watch on the way
                 if completes_rows and ((status := complete_step()) or stop_wanted or event_wanted):
@@ -180,6 +184,8 @@ class ModelExchange(BaseInstance):
                     time = self._look_towards(time, span)
                 while (crossed := move_to(time)) is None:
                     time = self._halfway_to(time)
+                if self._check and time == end < self._solver_time and self._takes_back():
+                    continue
                 self._time = time = self._first_crossing(time) if crossed else time
                 status = complete_step()
                 has_event = True if crossed or event_wanted else time >= self._next_event
@@ -232,6 +238,7 @@ class ModelExchange(BaseInstance):
             self._reach = self._limit if self._limit <= reach + self._instant(reach) else reach
             if self._reach - self._time <= self._instant(self._reach):  # too short to start on
                 self._solver_time = self._states_time = self._reach
+                self._check = None
                 return
             if self._solver_time != RESTART:
                 self._solver.extend(self._reach)
@@ -242,7 +249,14 @@ class ModelExchange(BaseInstance):
         if size > self._widest:  # a short step of the coupling limits nothing further
             self._widest = size
         self._solver_time = self._states_time = self._solver.step(self._longest * self._widest)
-        self._interpolate = self._solver.interpolate
+        self._interpolate, self._check = self._solver.interpolate, self._solver.check
+
+    def _takes_back(self) -> bool:
+        """At a row within a leap: if that has failed, return to the last time that is sound."""
+        if has_failed := self._check is not None and self._check():
+            self._move_to(self._time)
+            self._solver_time = RESTART
+        return has_failed
 
     def _move_to(self, time: float) -> bool | None:
         """Give the FMU the time and the states, and tell whether an indicator has changed sides.

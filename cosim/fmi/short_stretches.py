@@ -6,7 +6,7 @@ Prince's of order 5 (Hairer, Nørsett and Wanner, Solving Ordinary Differential 
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from ctypes import Array, addressof, c_double
 
 import numpy as np
@@ -87,6 +87,7 @@ class ShortStretches:
         self._size = math.inf
         """That of the next step, as the errors so far suggest."""
         self._tries = 0
+        self.check: Callable[[], bool] | None = None
         self._is_explicit = False
         self._nominals: Sequence[float] = ()
 
@@ -107,18 +108,18 @@ class ShortStretches:
             self._stiff.extend(limit)
 
     def step(self, longest: float) -> float:
-        if not self._is_explicit:
-            return self._stiff.step(longest)
-        rest = self._limit - self._time
-        if rest <= longest and rest <= self._size * self._tries:
-            try:
-                return self._explicit_step(rest)
-            except _UnsuitableError:
-                self._size = SETBACK * min(self._size, rest / MOST_TRIES)
-                self._terms[1:] = 0  # a NaN would outlast its share of 0
-        self._size *= RECOVERY
-        self._hand_over()
-        return self._stiff.step(longest)
+        if self._is_explicit:
+            rest, self.check = self._limit - self._time, None
+            if rest <= longest and rest <= self._size * self._tries:
+                try:
+                    return self._explicit_step(rest)
+                except _UnsuitableError:
+                    self._size = SETBACK * min(self._size, rest / MOST_TRIES)
+                    self._terms[1:] = 0  # a NaN would outlast its share of 0
+            self._size *= RECOVERY
+            self._hand_over()
+        reached, self.check = self._stiff.step(longest), self._stiff.check
+        return reached
 
     def close(self) -> None:
         self._stiff.close()

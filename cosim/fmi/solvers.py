@@ -6,7 +6,7 @@ SciPy's LSODA does the job.
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from ctypes import (
     CDLL,
     CFUNCTYPE,
@@ -25,6 +25,7 @@ from typing import Any, Protocol
 
 from cosim.errors import SimulationError
 from cosim.fmi.equations import Equations, absolute_tolerances
+from cosim.fmi.leaps import Leaps
 from cosim.fmi.model import Call
 from cosim.fmi.platforms import PLATFORM, SUFFIX, package_folder
 
@@ -40,6 +41,10 @@ class Solver(Protocol):
     @property
     def interpolate(self) -> Call:
         """The call that fills in the states at the equations' clock, within the last step."""
+
+    @property
+    def check(self) -> Callable[[], bool] | None:
+        """After a step that was longer than asked, the call that tells at a row if it failed."""
 
     def restart(
         self, time: float, limit: float, tolerance: float, nominals: Sequence[float]
@@ -58,6 +63,8 @@ class Solver(Protocol):
 
 class NoStates:
     """For a model without continuous states."""
+
+    check = None
 
     def restart(
         self, time: float, limit: float, tolerance: float, nominals: Sequence[float]
@@ -79,12 +86,12 @@ class NoStates:
         pass
 
 
-def create_solver(equations: Equations, states: Array[c_double]) -> Solver:
-    """The best solver that this machine has."""
+def create_solver(equations: Equations, states: Array[c_double], *, leaps: bool) -> Solver:
+    """The best solver that this machine has. With `leaps`, its steps may be longer than asked."""
     sundials = _sundials()
     if sundials is None:
         return Lsoda(equations, states)
-    return Cvode(sundials, equations, states)
+    return Cvode(sundials, equations, states, leaps)
 
 
 @functools.cache
@@ -117,7 +124,7 @@ class Cvode:
     }
 
     def __init__(
-        self, sundials: dict[str, CDLL], equations: Equations, states: Array[c_double]
+        self, sundials: dict[str, CDLL], equations: Equations, states: Array[c_double], leaps: bool
     ) -> None:
         self._core, self._cvode = core, cvode = sundials["core"], sundials["cvode"]
         self._equations, self._longest = equations, math.inf
@@ -154,6 +161,10 @@ class Cvode:
         reached = byref(self._reached)
         self._step = partial(cvode.CVode, solver, self._limit, into, reached, self.ONE_STEP)
         self.interpolate = partial(cvode.CVodeGetDky, solver, equations.clock, 0, into)
+        arrays = [(c_double * len(states))() for _ in range(3 * leaps)]
+        self._spare = [(_pointer(wrap, size, one, context), one) for one in arrays]
+        self._leaps = Leaps(sundials, memory, equations, self._spare) if leaps else None
+        self.check: Callable[[], bool] | None = None
 
     def _data(self, vector: int) -> int:
         return _pointer(self._core.N_VGetArrayPointer, c_void_p(vector)).value or 0
@@ -175,21 +186,22 @@ class Cvode:
         self._check(self._cvode.CVodeSetStopTime(self._memory, self._limit))
 
     def step(self, longest: float) -> float:
-        if longest != self._longest:
-            self._longest = longest
-            self._cvode.CVodeSetMaxStep(self._memory, c_double(longest))
-        before, step = self._reached.value, self._step
+        before, step, leaps = self._reached.value, self._step, self._leaps
+        if (allowed := leaps.longest(before, longest) if leaps else longest) != self._longest:
+            self._longest = allowed
+            self._cvode.CVodeSetMaxStep(self._memory, c_double(allowed))
         flag = step()
         if (reached := self._reached.value) <= before or flag < 0:
             self._check(flag if flag < 0 else -3)
+        self.check = leaps.begin() if leaps and reached - before > 1.001 * longest else None
         return reached
 
     def close(self) -> None:
         self._cvode.CVodeFree(byref(self._memory))
         self._core.SUNLinSolFree(self._linear)
         self._core.SUNMatDestroy(self._matrix)
-        self._core.N_VDestroy(self._vector)
-        self._core.N_VDestroy(self._absolute_vector)
+        for vector in self._vector, self._absolute_vector, *(x for x, _ in self._spare):
+            self._core.N_VDestroy(vector)
         self._core.SUNContext_Free(byref(self._context))
 
     def _check(self, flag: int) -> None:
@@ -206,6 +218,8 @@ class Cvode:
 
 class Lsoda:
     """Adams' methods, or backward differentiation formulas where the equations are stiff."""
+
+    check = None
 
     def __init__(self, equations: Equations, states: Array[c_double]) -> None:
         import numpy as np

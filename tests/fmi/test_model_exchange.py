@@ -133,3 +133,17 @@ def test_a_pulse_without_events_is_found_if_it_lasts_a_step(start):
     ports = [*each("output", "y"), *each("local", "der_y")]
     plant = specimen("pulse", kind="model_exchange", ports=ports, equations=equations)
     assert run(plant=plant, duration=100).trace["y"][-1] == pytest.approx(1.1, 1e-3)
+
+
+@pytest.mark.parametrize("heat", [0.11, 0.23, 0.37, 0.5])
+def test_a_peak_of_latent_heat_is_not_passed_over(heat):
+    equations = f"""
+        static int rates(Model *m) {{
+            V(der_y) = {heat} / (1 + 40 * exp(-pow((V(y) - 300) / 0.5, 2)));
+            return OK;
+        }}
+        static const Equations equations = {{.evaluate = rates}};"""
+    ports = [*each("output", y=280), *each("local", "der_y")]
+    plant = specimen("melting", kind="model_exchange", ports=ports, equations=equations)
+    melted = 280 + heat * 600 - 20 * math.sqrt(math.pi)
+    assert run(plant=plant, duration=600).trace["y"][-1] == pytest.approx(melted, abs=0.5)
