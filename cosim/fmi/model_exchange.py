@@ -253,10 +253,13 @@ class ModelExchange(BaseInstance):
 
     def _takes_back(self) -> bool:
         """At a row within a leap: if that has failed, return to the last time that is sound."""
-        if has_failed := self._check is not None and self._check():
+        if self._check is not None and self._check():
             self._move_to(self._time)
             self._solver_time = RESTART
-        return has_failed
+            return True
+        if status := self._set_states():  # or OpenModelica would not bring its outputs up to date
+            self._component.check(status, "SetContinuousStates")
+        return False
 
     def _move_to(self, time: float) -> bool | None:
         """Give the FMU the time and the states, and tell whether an indicator has changed sides.

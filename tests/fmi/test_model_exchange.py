@@ -1,6 +1,7 @@
 """The solvers and the handling of events, against analytic solutions."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -147,3 +148,20 @@ def test_a_peak_of_latent_heat_is_not_passed_over(heat):
     plant = specimen("melting", kind="model_exchange", ports=ports, equations=equations)
     melted = 280 + heat * 600 - 20 * math.sqrt(math.pi)
     assert run(plant=plant, duration=600).trace["y"][-1] == pytest.approx(melted, abs=0.5)
+
+
+def test_openmodelicas_outputs_are_fresh_at_the_rows_within_a_long_step():
+    def temperatures(kind):
+        values = {"start_temperature": 253.15, "ambient_temperature": -20, "inlet_temperature": -20}
+        values |= {
+            "airflow": 300,
+            "compressor_speed": 5000,
+            "eev1_opening": 128,
+            "eev2_opening": 84,
+        }
+        values["face_velocity"] = 3
+        plant = {"use": Path(__file__).parents[2] / "fmus" / "co2_heat_pump.fmu", "kind": kind}
+        return run(plant=plant | {"parameters": values}, duration=300).trace["supply_temperature"]
+
+    own = temperatures("co_simulation")
+    assert np.abs(temperatures("model_exchange") - own).max() < 1e-3 * np.ptp(own)
