@@ -37,7 +37,7 @@ def start_python(
         env = {**(env or os.environ), "__PYVENV_LAUNCHER__": python}
         python = getattr(sys, "_base_executable", python)
         options["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
-    elif gives_way:  # It stays in this session, since Linux may weigh priorities only within one.
+    elif gives_way:  # No `setsid`, since Linux may weigh priorities only within one such group.
         process = subprocess.Popen([python, *arguments], env=env, process_group=0, **options)
         with suppress(OSError):
             os.setpriority(os.PRIO_PROCESS, process.pid, os.nice(0) + 5)

@@ -239,7 +239,8 @@ def _evict(root: Path) -> None:
     for folder in root.iterdir():
         note = folder / SIZE_NOTE
         with suppress(OSError, ValueError):  # another process is removing it
-            if note.exists():
+            # On Windows, to read a draft's note would keep its owner from removing it.
+            if not folder.name.startswith("draft-") and note.exists():
                 entries.append((note.stat().st_mtime, int(note.read_text()), folder))
             elif folder.stat().st_mtime < time.time() - IN_USE_SECONDS:
                 _remove(folder)
