@@ -33,8 +33,6 @@ class Decays:
         self._jumps: list[tuple[int, float, float]] = []
         """Until the next step, each as its slot, its height and where it has led."""
         self._times: list[float] = []
-        self._quick: set[int] = set()
-        """The outputs that have been seen to fall back at a rate of half their jump in a step."""
         self.is_open = False
 
     @property
@@ -46,18 +44,14 @@ class Decays:
         """After a jump from a row."""
         old, new = memoryview(row).cast("d"), self._values
         self._jumps = [(n, new[n] - old[n], new[n]) for n in self._slots if new[n] != old[n]]
-        self._since, self.is_open = now, bool(self._jumps)
-        is_quick = any(slot in self._quick for slot, _, _ in self._jumps)
-        self._times = [now + PROBE * self._step] if is_quick else []
+        self._since, self._times, self.is_open = now, [], bool(self._jumps)
 
     def take(self, now: float) -> None:
-        """The end of a step. A first one that is too long only shows what to expect next time."""
+        """The end of a step. A first one that is too long shows nothing."""
         elapsed, jumps, self._jumps = now - self._since, self._jumps, []
-        falls = {slot: (peak - self._values[slot]) / height for slot, height, peak in jumps}
-        falls = {slot: fall for slot, fall in falls.items() if 0.0 < fall < 2.0}
-        self._quick.update(x for x, fall in falls.items() if 2 * fall * self._step > elapsed)
-        if falls and elapsed < 10 * PROBE * self._step:
-            lasts = elapsed / max(falls.values())
+        if jumps and elapsed < 10 * PROBE * self._step:
+            falls = ((peak - self._values[slot]) / height for slot, height, peak in jumps)
+            lasts = elapsed / max([1e-99, *(fall for fall in falls if fall < 2.0)])
             self._times = [now + lasts * x for x in _OFFSETS] if lasts < 5 * self._step else []
         if self._times:
             self._sides.add_point(now)

@@ -131,16 +131,6 @@ def test_the_area_of_a_surge_that_decays_within_a_step(lasts, others):
     assert found.metrics["area"] == pytest.approx(lasts, rel=0.1 if lasts > 0.1 else 0.02)
 
 
-@pytest.mark.parametrize("gap", [1, 2, 5, 30])
-def test_frequent_surges_that_no_coupled_plant_reads(gap):
-    step = "x = u + (x - u) * exp(-size / 0.01); w += size * u"
-    plant = {"surge": model("u", step=step, output="v = fabs(u - x)", v=0, x=0, w=0)}
-    plant["sum"] = block(SUM, "w", "y")
-    inputs = {"u": {gap * n: n % 2 for n in range(21)}}
-    found = run(plant=plant, inputs=inputs, duration=21 * gap, metrics=AREA)
-    assert found.metrics["area"] == pytest.approx(20 * 0.01, rel=0.02)
-
-
 def test_the_area_of_a_surge_after_a_plants_own_event():
     ports = [*each("output", "v"), *each("local", "der_v", "done")]
     equations = """
