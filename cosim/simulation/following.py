@@ -4,7 +4,7 @@ The next row would show that a step late, and an integral would take the jump fo
 """
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from ctypes import c_double
 from typing import Any, Literal
 
@@ -16,7 +16,7 @@ from cosim.formula.clock import switches_of
 from cosim.plan import Job, Samples, Steps
 from cosim.simulation.coupling.members import doubles, picker
 from cosim.simulation.coupling.network import upstream
-from cosim.simulation.decays import PROBE, Decays
+from cosim.simulation.decays import Decays
 from cosim.simulation.inputs import count_changes
 from cosim.simulation.layout import Layout
 from cosim.simulation.plants import NUDGE, PlantModel
@@ -30,6 +30,7 @@ _CONSTANT, _STEPS, _COMMAND = range(3)
 
 Moment = tuple[float, "memoryview[float]", Sequence[float]]
 """The clock, the row, and the inputs from then on."""
+Stops = Callable[[float, float], Iterator[float]]
 
 
 def follower_of(
@@ -94,6 +95,7 @@ class Follower:
         self.reader, self.stop_requested = model.reader, model.stop_requested
         self._pick = picker([layout.slots[signal] for signal in (*commands, *steps)])
         self._count, self._beat = len(commands), float(layout.job.beat)
+        self._grain = float(model.plant.grain or 0)
         self._old = self._new = self._pick(memory.row)
         """Both kinds of signal in the last step, and in the next."""
         self._slight, self._is_trusted = slight_changes_of(layout, commands, memory.row), is_trusted
@@ -102,7 +104,7 @@ class Follower:
         slots = [layout.slots[link.signal] for _, link in model.plant.outputs]
         self._outputs = slice(min(slots), max(slots) + 1)
         self._sides = SideLogs([model], layout, self._copy)
-        self._decays = Decays([model], layout, self._copy, self._sides)
+        self._decays = Decays([model], layout, self._copy, self._sides, self._grain)
 
     def writer(self, inputs: memoryview) -> Call:
         """The call that sets the inputs."""
@@ -116,26 +118,34 @@ class Follower:
 
     def stepper(self, start: c_double, size: c_double) -> Call:
         """The call that steps the plant, and after a change first reads it again."""
-        model, count = self._model, self._count
+        model, decays = self._model, self._decays
         self._step = step = model.stepper(start, size)
         self._read = model.reader(self._copy[self._outputs])
 
         def look_and_step() -> int:
             if self._trail:
                 self._follow_trail(start.value)
-            if (old := self._old) == (new := self._new):
-                return step()
-            self._old = new
-            if old[count:] == new[count:]:
-                if self._slight.cover(old, new):
-                    return step()
-                self._slight = self._slight.widened(new[:count])
-                if not self._is_trusted and math.isclose(size.value, self._beat):
-                    self._trail = self._trail or (self._moment(start.value),)
-                    return step()
-            return self._step_in_parts(start, size)
+            if self._old != self._new and self._deserves_look(start.value, size.value):
+                return self._step_in_parts(start, size, self._stops_after_change)
+            if decays.is_open:
+                return self._step_in_parts(start, size, self._stops_in_decay)
+            return step()
 
         return look_and_step
+
+    def _deserves_look(self, now: float, size: float) -> bool:
+        """Take a change in the inputs."""
+        old, new, count = self._old, self._new, self._count
+        self._old = new
+        if old[count:] != new[count:]:
+            return True
+        if self._slight.cover(old, new):
+            return False
+        self._slight = self._slight.widened(new[:count])
+        if self._is_trusted or not math.isclose(size, self._beat):
+            return True
+        self._trail = self._trail or (self._moment(now),)
+        return False
 
     def _follow_trail(self, now: float) -> None:
         """An output has jumped if it goes on at under half the rate that a change gave it."""
@@ -155,52 +165,61 @@ class Follower:
     def _moment(self, now: float) -> Moment:
         return now, doubles(self._row), self._new
 
-    def _step_in_parts(self, start: c_double, size: c_double) -> int:
+    def _step_in_parts(self, start: c_double, size: c_double, stops: Stops) -> int:
         """Gives whether the plant has stopped."""
         now, whole = start.value, size.value
 
-        def step_to(time: float) -> bool:
-            size.value = time - start.value
+        def step_by(piece: float) -> bool:
+            size.value = piece
             status = self._step()
-            has_stopped = bool(status or self.stop_requested) and self.check(status, "step")
-            start.value = time
-            return has_stopped
+            start.value += piece
+            return bool(status or self.stop_requested) and self.check(status, "step")
 
         try:
-            for time in self._stops(now, whole):
-                if step_to(time):
+            try:
+                if any(step_by(time - start.value) for time in stops(now, whole)):
                     return True
-        except SimulationError as error:
-            raise RefusedNudgeError(self._model.plant.name, error) from error
-        else:
-            if start.value == now:
-                return self._step()
-            return step_to(now + whole)
+            except SimulationError as error:
+                raise RefusedNudgeError(self._model.plant.name, error) from error
+            if step_by(whole - (start.value - now)):
+                return True
+            if self._decays.is_open:
+                self._fetch()
+                self._decays.take(now + whole)
+            return False
         finally:
             start.value, size.value = now, whole
 
-    def _stops(self, now: float, whole: float) -> Iterator[float]:
+    def _stops_after_change(self, now: float, whole: float) -> Iterator[float]:
         """The times within a step to which the plant has to be taken, for a look at each."""
-        model, decays, row = self._model, self._decays, self._row.tobytes()
-        grain = float(model.plant.grain or 0)
-        least = RESOLUTION * (abs(model.plant.fmu.start_time) + now)
-        nudge = grain or max(NUDGE * whole, least)
-        if model.needs_nudge or not now:  # at the very start, a `delay` passes its input on
-            if nudge > 0.75 * whole:
+        row, self._sides.instant = self._row.tobytes(), now
+        if self._grain:
+            self._copy[:] = self._row
+            self._decays.begin(now, row)
+        else:
+            if self._model.needs_nudge or not now:  # at the start, a `delay` passes its input on
+                if (nudge := max(NUDGE * whole, self._resolution(now))) > 0.75 * whole:
+                    return
+                yield now + nudge
+            self._fetch()
+            if self._copy[self._outputs] != self._row[self._outputs]:
+                self._sides.add(now, row, now, whole)
+                self._decays.begin(now, row)
+        yield from self._stops_in_decay(now, whole)
+
+    def _stops_in_decay(self, now: float, whole: float) -> Iterator[float]:
+        decays, grain, time = self._decays, self._grain, now
+        while decays.is_open:
+            wait = max(decays.due(time) - time, grain or 100 * self._resolution(now))
+            time += round(wait / grain) * grain if grain else wait
+            if time > now + 0.9 * whole:
                 return
-            yield now + nudge
-        self._fetch()
-        if self._copy[self._outputs] == self._row[self._outputs]:
-            return
-        self._sides.instant = now
-        self._sides.add(now, row, now + grain, whole)
-        decays.begin(now, row)
-        time = now + max(PROBE * whole, 100 * nudge)
-        while decays.is_open and not grain and time < now + 0.9 * whole:
             yield time
             self._fetch()
             decays.take(time)
-            time = decays.due
+
+    def _resolution(self, now: float) -> float:
+        return RESOLUTION * (abs(self._model.plant.fmu.start_time) + now)
 
     def _fetch(self) -> None:
         if status := self._read():
@@ -217,10 +236,12 @@ class Follower:
 
     def state(self) -> tuple[Any, ...]:
         """For going back to the present."""
-        logged = len(self._model.events)
-        return self._old, self._new, self._slight, self._is_trusted, self._trail, logged
+        own = self._old, self._new, self._slight, self._is_trusted, self._trail
+        return own, self._decays.state(), len(self._model.events)
 
     def go_back(self, state: tuple[Any, ...]) -> None:
         """Return to an earlier state."""
-        self._old, self._new, self._slight, self._is_trusted, self._trail, logged = state
+        own, decays, logged = state
+        self._old, self._new, self._slight, self._is_trusted, self._trail = own
+        self._decays.go_back(decays)
         del self._model.events[logged:]

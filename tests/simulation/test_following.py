@@ -8,7 +8,6 @@ from coupled import block, model
 from pulses import SUM
 from running import run
 from specimens import specimen
-from specimens.catalogue import each
 
 import cosim
 
@@ -122,28 +121,6 @@ def test_commands_on_even_steps(options):
     assert found.metrics == pytest.approx({"area": 60, "peak": 1, "cost": 60}, rel=0.01)
 
 
-@pytest.mark.parametrize("lasts", [0.003, 0.05, 0.5])
-@pytest.mark.parametrize("others", [{}, {"sum": block(SUM, "x", "y")}], ids=["alone", "coupled"])
-def test_the_area_of_a_surge_that_decays_within_a_step(lasts, others):
-    step = f"x = u + (x - u) * exp(-size / {lasts})"
-    plant = {"surge": model("u", step=step, output="v = u - x", v=0, x=0), **others}
-    found = run(plant=plant, inputs={"u": {0: 0, 3: 1}}, duration=10, metrics=AREA)
-    assert found.metrics["area"] == pytest.approx(lasts, rel=0.1 if lasts > 0.1 else 0.02)
-
-
-def test_the_area_of_a_surge_after_a_plants_own_event():
-    ports = [*each("output", "v"), *each("local", "der_v", "done")]
-    equations = """
-        static int rates(Model *m) { V(der_v) = -V(v) / 0.01; return OK; }
-        static void event(Model *m) {
-            if (m->time >= 2.5 && !V(done)) V(done) = V(v) = 1;
-            m->next_event = V(done) ? INFINITY : 2.5;
-        }
-        static const Equations equations = {.evaluate = rates, .event = event};"""
-    plant = specimen("surge", kind="model_exchange", ports=ports, equations=equations)
-    assert run(plant=plant, duration=5, metrics=AREA).metrics["area"] == pytest.approx(0.01, 0.02)
-
-
 @pytest.mark.parametrize("plants", PLANTS)
 def test_the_first_command_counts_from_the_start_and_a_span_ends_before_the_next(plants):
     requirements = {"alike": {"always": "v == 2 * u", "to": 5}}
@@ -222,7 +199,7 @@ def test_only_a_marked_change_costs_a_step_and_only_if_an_output_follows_it():
         return run(plant=plant, duration=20, **keys).trace["steps"][-1]
 
     assert steps(controllers=[Creep]) == 22
-    assert steps(controllers=[pulses(1)]) == 60
+    assert steps(controllers=[pulses(1)]) == 50  # the first ten jumps get a probe too
     assert steps(controllers=[pulses(1)], coupling="held") == 20
     assert steps(inputs={"u": {0: 0, 5: 1, 9: 2}}) == 24
     for options in {}, UNDECLARED:

@@ -77,7 +77,7 @@ class Coupler:
         self._course = Course(network, layout, memory.row)
         stepped = [one.model for one in blocks.members]
         self._sides = SideLogs(stepped, layout, blocks.values)
-        self._decays = Decays(stepped, layout, blocks.values, self._sides)
+        self._decays = Decays(stepped, layout, blocks.values, self._sides, self._pace.grain)
         self._edges, self._last_edge = Edges(network, layout, blocks.values), -math.inf
         self._go_to = self._step_by_edges if self._edges and not grains else self._step_to
 
@@ -247,8 +247,8 @@ class Coupler:
                 self._bend_ramps()
                 row = values.tobytes()
                 end = ramps.knot if ramps.knot < stop - ramps.near else stop
-            if decays.is_open and decays.due < now + 0.9 * (end - now):
-                end = decays.due
+            if decays.is_open and (due := decays.due(now)) < now + 0.9 * (end - now):
+                end = due
             end = pace.end(now, events.begin(now, end) if has_events else end)
             self._size = size = end - now
             for signal in self._offered:
@@ -352,7 +352,7 @@ class Coupler:
 
     def _show_jump(self, start: float, before: bytes, end: float) -> None:
         self._sides.add(start, before, end, self._size)
-        self._decays.begin(self._now, before)
+        self._decays.begin(self._now, before, end - start)
 
     @property
     def _needs_edges(self) -> bool:

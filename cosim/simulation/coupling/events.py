@@ -99,7 +99,7 @@ class Events:
     def begin(self, now: float, stop: float) -> float:
         """The next time event, if that is before `stop`."""
         expected = self._expected
-        while expected and expected[-1][0] <= now + _least(now, stop):
+        while expected and expected[-1][0] <= self._passed(now, _least(now, stop)):
             expected.pop()
         if expected and expected[-1][1] != self._sources[0].member.block:
             self._sources.sort(key=lambda one: one.member.block != expected[-1][1])
@@ -109,6 +109,10 @@ class Events:
             if now * (1.0 + NEAR) < time < stop * (1.0 - NEAR):
                 stop = time
         return stop
+
+    def _passed(self, now: float, least: float) -> float:
+        """Up to when events are over. A step may also have ended a hair before one, by chance."""
+        return now + least if self.met and self.met[-1][0] > now - least else now - least
 
     def samplers(self, end: float) -> list[int]:
         """The blocks that may sample a held input at the end of the step."""

@@ -1,0 +1,107 @@
+"""The integral of an output that jumps and falls back within a step."""
+
+import math
+
+import numpy as np
+import pytest
+from coupled import block, model
+from pulses import SUM
+from running import run
+from specimens import specimen
+from specimens.catalogue import each
+
+import cosim
+
+AREA = {"area": {"integral": "v"}}
+COMPANY = {
+    "alone": {},
+    "read by another": {"sum": block(SUM, "x", "y")},
+    "coupled but not read": {"sum": block(SUM, "w", "y")},
+}
+FIXED = {"capabilities": {"fixedInternalStepSize": "0.002"}, "version": 3}
+
+
+def surge(lasts, output="v = fabs(u - x)", **options):
+    step = f"x = u + (x - u) * exp(-size / {lasts}); w += size * u"
+    return model("u", step=step, output=output, v=0, x=0, w=0, options=options)
+
+
+def area(plant, company, steps, duration):
+    plants = {"surge": plant, **COMPANY[company]}
+    return run(plant=plants, inputs={"u": steps}, duration=duration, metrics=AREA).metrics["area"]
+
+
+@pytest.mark.parametrize("company", COMPANY)
+@pytest.mark.parametrize("at", [3, 2.98])
+@pytest.mark.parametrize("lasts", [0.003, 0.05, 0.5])
+def test_one_surge(lasts, at, company):
+    assert area(surge(lasts), company, {0: 0, at: 1}, 10) == pytest.approx(lasts, rel=0.02)
+
+
+@pytest.mark.parametrize("company", COMPANY)
+@pytest.mark.parametrize("gap", [1, 2, 5, 30])
+def test_frequent_surges(gap, company):
+    steps = {gap * n: n % 2 for n in range(21)}
+    assert area(surge(0.01), company, steps, 21 * gap) == pytest.approx(20 * 0.01, rel=0.02)
+
+
+@pytest.mark.parametrize("company", COMPANY)
+def test_surges_at_random_times(company):
+    random = np.random.default_rng(12)
+    times = np.sort(random.choice(3000, 40, replace=False) + 1) / 100
+    steps = {0: 0} | {float(time): random.uniform(-1, 1) for time in times}
+    x, expected = 0.0, 0.0
+    for (start, u), end in zip(steps.items(), [*times, 32], strict=True):
+        left = math.exp(-(end - start) / 0.05)
+        expected, x = expected + abs(u - x) * 0.05 * (1 - left), u + (x - u) * left
+    assert area(surge(0.05), company, steps, 32) == pytest.approx(expected, rel=0.02)
+
+
+@pytest.mark.parametrize("company", COMPANY)
+def test_a_slow_decay_beside_a_quick_one(company):
+    step = "x = u + (x - u) * exp(-size / 0.004); z = u + (z - u) * exp(-size / 0.1); w += size * u"
+    plant = model("u", step=step, output="v = 2 * u - x - z", v=0, x=0, z=0, w=0)
+    assert area(plant, company, {0: 0, 3: 1}, 10) == pytest.approx(0.104, rel=0.02)
+
+
+@pytest.mark.parametrize("company", COMPANY)
+def test_one_surge_in_the_midst_of_jumps_that_last(company):
+    plant = surge(0.01, "v = u + 1000 * fabs(u - x) * (u > 5)")
+    steps = {n: n % 2 for n in range(40)} | {30: 6}
+    assert area(plant, company, steps, 40) == pytest.approx(20 + 6 + 5000 * 0.01, rel=0.02)
+
+
+@pytest.mark.parametrize("company", COMPANY)
+def test_a_surge_in_a_plant_whose_solver_has_a_fixed_step(company):
+    plant = surge(0.1, **FIXED)
+    assert area(plant, company, {0: 0, 3: 1}, 10) == pytest.approx(0.1, rel=0.03)
+
+
+@pytest.mark.parametrize("company", COMPANY)
+def test_a_pulse_through_a_plant_whose_solver_has_a_fixed_step(company):
+    plant = surge(0.1, "v = u", **FIXED)
+    assert area(plant, company, {0: 0, 2.3: 1000, 2.5: 0}, 4) == pytest.approx(200)
+
+
+def test_going_back_into_a_decay():
+    scenario = {"plant": surge(0.2), "inputs": {"u": {0: 0, 2.9: 1}}, "duration": 8}
+    with cosim.Simulation(scenario | {"metrics": AREA}, in_process=True) as live:
+        live.advance(3)
+        within = live.save()
+        live.advance(4)
+        live.restore(within)
+        live.advance()
+        assert live.finish().metrics["area"] == pytest.approx(0.2, rel=0.02)
+
+
+def test_a_surge_after_a_plants_own_event():
+    ports = [*each("output", "v"), *each("local", "der_v", "done")]
+    equations = """
+        static int rates(Model *m) { V(der_v) = -V(v) / 0.01; return OK; }
+        static void event(Model *m) {
+            if (m->time >= 2.5 && !V(done)) V(done) = V(v) = 1;
+            m->next_event = V(done) ? INFINITY : 2.5;
+        }
+        static const Equations equations = {.evaluate = rates, .event = event};"""
+    plant = specimen("surge", kind="model_exchange", ports=ports, equations=equations)
+    assert run(plant=plant, duration=5, metrics=AREA).metrics["area"] == pytest.approx(0.01, 0.02)
