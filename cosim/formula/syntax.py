@@ -105,6 +105,18 @@ def shown(node: ast.expr) -> str:
     return re.sub(r"(?<=\d)\.0\b", "", text)
 
 
+def is_switch(node: ast.expr) -> bool:
+    """Whether it can only be 0 or 1, and so is a share of the whole and not in %."""
+    match node:
+        case ast.IfExp(_, first, second) | ast.BinOp(first, ast.Mult(), second):
+            return is_switch(first) and is_switch(second)
+        case ast.Constant(value):
+            return value in (0, 1)
+        case ast.Compare() | ast.BoolOp() | ast.UnaryOp(ast.Not()):
+            return True
+    return False
+
+
 def _without_units(text: str) -> tuple[str, dict[str, tuple[str, Literal]]]:
     """`text` as Python can parse it: each number with a unit has given way to a name."""
     literals: dict[str, tuple[str, Literal]] = {}

@@ -119,6 +119,8 @@ def test_an_unknown_unit_labels_a_metric_of_a_pure_number(formula, metric, expec
     [
         (WAVE, {"max": "z", "unit": "%"}),
         ("0.5 * P / 4 kW", {"mean": "z", "unit": "%"}),
+        ("1 if P > 1 kW else 0", {"mean": "z", "unit": "%"}),
+        ("1 * (P > 500)", {"mean": "z", "unit": "%"}),
         ("0.9 * P", {"max": "z", "unit": "kW"}),
         ("0.9 * P", {"travel": "z", "unit": "kW"}),
         ("P / 1000", {"integral": "z", "unit": "kWh"}),

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from cosim.formula import clock, parse_formula
+from cosim.formula.syntax import is_switch
 from cosim.plan import Formula, Link
 from cosim.scenario.linking.kinds import open_kind
 from cosim.scenario.linking.signals import Signals
@@ -176,7 +177,7 @@ class Formulas:
             fits = self._reading(formula, unit).code == own.code
         except ValueError:
             fits = False
-        if not fits:
+        if not fits or (unit == parse_unit("%") and is_switch(own.term.typed)):
             raise ValueError(
                 f"the formula for {signal} has no unit, and its number may not be in {unit}, as it "
                 "is taken to be here; state the formula's `unit`"
