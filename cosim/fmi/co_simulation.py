@@ -22,7 +22,6 @@ class CoSimulation(BaseInstance):
     def __init__(self, component: Component) -> None:
         super().__init__(component)
         self._has_event_mode = component.description.has_event_mode
-        self._limits: Sequence[tuple[float, float]] = ()
         self._start, self._size = c_double(), c_double()
         """Of the communication step."""
         self._from, self._by = c_double(), c_double()
@@ -30,10 +29,6 @@ class CoSimulation(BaseInstance):
         self._discarded: DiscardError | None = None
         self._written: dict[object, list[float]] = {}
         """For each writer, the latest values of those variables that are set only on a change."""
-
-    def limit_steps(self, limits: Sequence[tuple[float, float]]) -> None:
-        """Expect Discard: from each of some times on, take steps no longer than a size."""
-        self._limits = limits
 
     def allow_saving(self) -> bool:
         """Prepare for `save`, and tell whether that is worth trying."""
@@ -217,9 +212,12 @@ class CoSimulation(BaseInstance):
                 f"{function} returned Discard, even for a step of {size:.2g} s; "
                 "see the FMU's log for the reason"
             )
-        error = DiscardError(
-            component.name, function, self._start.value - component.start_time, size
+        message = (
+            f"{function} returned Discard for a step of {size:.3g} s; see the FMU's log for the "
+            "reason, or give the plant a shorter `step`"
         )
+        since = self._start.value - component.start_time
+        error = DiscardError(message, component.name, since, size)
         if state and state.is_saved:
             state.load()
         elif component.DISCARD_UNDOES:

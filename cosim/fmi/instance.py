@@ -37,6 +37,7 @@ class BaseInstance(ABC):
         """The values that wait for initialisation."""
         self._clocks: Clocks | None = None
         self._inputs_hold_until: Callable[[float], float] = lambda time: time
+        self._limits: Sequence[tuple[float, float]] = ()
         self._running = False
         self.pauses = False
         self._time, self._next_event = 0.0, math.inf
@@ -144,8 +145,9 @@ class BaseInstance(ABC):
         """Take note of how long inputs are sure to stay, from any time."""
         self._inputs_hold_until = inputs_hold_until
 
-    def limit_steps(self, limits: Sequence[tuple[float, float]]) -> None:  # noqa: B027
-        """Our own solver needs no limits."""
+    def limit_steps(self, limits: Sequence[tuple[float, float]]) -> None:
+        """From each of some times on, take steps no longer than a size."""
+        self._limits = limits
 
     def allow_saving(self) -> bool:
         """Model Exchange has a part of its state in our solver."""

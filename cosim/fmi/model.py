@@ -174,11 +174,8 @@ class Description:
 class DiscardError(SimulationError):
     """An FMU could not take a step, nor be put back. A new instance may take shorter ones."""
 
-    def __init__(self, name: str, function: str, time: float, size: float) -> None:
-        super().__init__(
-            f"{function} returned Discard for a step of {size:.3g} s; see the FMU's log for the "
-            "reason, or give the plant a shorter `step`"
-        )
+    def __init__(self, message: str, name: str, time: float, size: float) -> None:
+        super().__init__(message)
         self.name, self.time, self.size = name, time, size
 
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from ctypes import Array, byref, c_double, c_size_t, c_void_p
 
 from cosim.errors import SimulationError
-from cosim.fmi.component import DISCARD, ERROR, WARNING, Component
+from cosim.fmi.component import DISCARD, ERROR, Component
 from cosim.fmi.equations import Equations
 from cosim.fmi.instance import RESOLUTION, STOPPED, BaseInstance
-from cosim.fmi.model import Call, Value, Variable
+from cosim.fmi.model import Call, DiscardError, Value, Variable
 from cosim.fmi.short_stretches import ShortStretches
 from cosim.fmi.sloping_inputs import SlopingInputs
 from cosim.fmi.solvers import ADVICE, DISCARDS, NoStates, Solver, create_solver
@@ -22,6 +22,8 @@ LONGEST_STEP = 1.001
 CLOSEST_LOOKS, GROWTH_OF_GAPS = 1 / 64, 0.05
 """The gap between two looks at the event indicators: in communication steps at least, and
 otherwise as a share of the time since one last crossed."""
+LIMITED_STEPS = 10_000
+"""A limit that an Error has set on the solver's steps grows with the time after so many."""
 RESTART = -math.inf
 """In place of the time that the solver has reached, when it has to start again."""
 
@@ -79,10 +81,9 @@ class ModelExchange(BaseInstance):
         self._complete_step = component.step_completer(self._event_wanted, self._stop_wanted)
         self._equations = Equations(self._clock, self._set_time, self._call_at, self._recoverable)
         if self._states:
-            self._solver = create_solver(
-                self._equations, self._states, leaps=not component.fewest_steps
-            )
-            if not component.fewest_steps:
+            is_free = not (component.fewest_steps or self._limits)
+            self._solver = create_solver(self._equations, self._states, leaps=is_free)
+            if is_free:
                 self._solver = ShortStretches(self._equations, self._states, self._solver)
         self._interpolate = self._solver.interpolate
 
@@ -248,7 +249,11 @@ class ModelExchange(BaseInstance):
                 self._solver.restart(self._time, self._reach, tolerance, self._nominals[:])
         if size > self._widest:  # a short step of the coupling limits nothing further
             self._widest = size
-        self._solver_time = self._states_time = self._solver.step(self._longest * self._widest)
+        longest = self._longest * self._widest
+        for since, limit in self._limits:
+            if (passed := self._time - self._component.start_time - since) >= 0:
+                longest = min(longest, max(limit, passed / LIMITED_STEPS))
+        self._solver_time = self._states_time = self._solver.step(longest)
         self._interpolate, self._check = self._solver.interpolate, self._solver.check
 
     def _takes_back(self) -> bool:
@@ -336,8 +341,16 @@ class ModelExchange(BaseInstance):
 
     def _recoverable(self, status: int, function: str) -> bool:
         """Whether to try a shorter step, or else to go on. Raises if neither can be done."""
+        component = self._component
         # OpenModelica answers an assertion with Error, and can go on all the same.
-        is_assertion = status == ERROR and self._component.description.from_openmodelica
-        if status != DISCARD and not is_assertion:
-            self._component.check(status, function)
-        return status != WARNING
+        if status == DISCARD or (status == ERROR and component.description.from_openmodelica):
+            return True
+        try:
+            component.check(status, function)
+        except SimulationError as error:
+            if status != ERROR or (ahead := self._clock.value - self._time) <= 0:
+                raise
+            # The true path may never reach that state. CVODE heeds a limit only a step later.
+            since = self._time - component.start_time - 4 * ahead
+            raise DiscardError(str(error), component.name, since, ahead) from None
+        return False

@@ -231,6 +231,7 @@ class Lsoda:
         self._evaluate = equations.evaluator(int)
         self._solver: Any = None
         self._polynomial: Any = None
+        self._longest = math.inf
 
     def _rates(self, time: float, states: Any) -> Any:
         self._states[:] = states
@@ -249,9 +250,12 @@ class Lsoda:
         self._start, self._limit, self._solver = self._limit, limit, None
 
     def step(self, longest: float) -> float:
+        if self._solver and not 1 <= longest / self._longest < 2:  # it takes that only at its start
+            self._start, self._states[:], self._solver = self._solver.t, self._solver.y, None
         if self._solver is None:
             from scipy.integrate import LSODA
 
+            self._longest = longest
             problem = (self._rates, self._start, self._states.copy(), self._limit)
             self._solver = LSODA(
                 *problem, max_step=longest, rtol=self._tolerance, atol=self._absolute

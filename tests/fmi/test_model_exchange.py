@@ -108,6 +108,17 @@ def test_the_solver_does_not_look_past_a_change_of_the_inputs():
     assert run.trace["y"][-1] == pytest.approx(40)
 
 
+@pytest.mark.parametrize("rate", [0.5, 3, 40])
+def test_an_error_at_a_state_that_the_true_path_never_reaches(rate):
+    equations = f"""
+        static int rates(Model *m) {{ V(der_y) = -{rate} * V(y); return V(y) < 0 ? ERROR : OK; }}
+        static const Equations equations = {{.evaluate = rates}};"""
+    ports = [*each("output", y=1), *each("local", "der_y")]
+    plant = specimen("draining", kind="model_exchange", ports=ports, equations=equations)
+    trace = run(plant=plant, duration=200 / rate, sample_period=1).trace
+    assert trace["y"] == pytest.approx(np.exp(-rate * trace.time), abs=1e-5)
+
+
 @pytest.mark.parametrize("tool", ["OpenModelica", "another"])
 def test_a_stop_without_an_event_is_noticed_at_the_next_row(tool):
     stopping = """
