@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from ctypes import Array, byref, c_double, c_size_t, c_void_p
+from typing import Literal
 
 from cosim.errors import SimulationError
-from cosim.fmi.component import DISCARD, ERROR, Component
+from cosim.fmi.component import DISCARD, ERROR, WARNING, Component
 from cosim.fmi.equations import Equations
 from cosim.fmi.instance import RESOLUTION, STOPPED, BaseInstance
 from cosim.fmi.model import Call, DiscardError, Value, Variable
@@ -41,7 +43,8 @@ class ModelExchange(BaseInstance):
         self._clock = c_double()
         self._event_wanted, self._stop_wanted = component.FLAG(), component.FLAG()
         self._solver: Solver = NoStates()
-        self._widest = 0.0
+        self._widest = self._stride = 0.0
+        """The longest communication step so far, and the solver's last step."""
         self._check: Callable[[], bool] | None = None
         self._followed_until = -math.inf
         """An output that has jumped may fall back quickly, so the next solver steps are logged."""
@@ -111,7 +114,8 @@ class ModelExchange(BaseInstance):
                 if self._sloping:
                     self._sloping.tilt(self._time, [])
                 self._component.enter_mode("Event")
-                self.check(write(), "set")
+                if status := write():
+                    self.check(status, "set")
                 self._finish_event()
             return 0
 
@@ -138,6 +142,11 @@ class ModelExchange(BaseInstance):
             return status
 
         return tilt
+
+    def check(self, status: int, action: Literal["set", "step", "get"]) -> bool:
+        """Raise for a failure, and tell whether it has stopped."""
+        with self._blaming_step(status, self._stride if action == "get" else 0.0):
+            return super().check(status, action)
 
     def _stepper(self, start: c_double, size: c_double) -> Call:
         return self._steps(start, size).__next__
@@ -254,6 +263,7 @@ class ModelExchange(BaseInstance):
             if (passed := self._time - self._component.start_time - since) >= 0:
                 longest = min(longest, max(limit, passed / LIMITED_STEPS))
         self._solver_time = self._states_time = self._solver.step(longest)
+        self._stride = self._solver_time - self._time
         self._interpolate, self._check = self._solver.interpolate, self._solver.check
 
     def _takes_back(self) -> bool:
@@ -341,16 +351,20 @@ class ModelExchange(BaseInstance):
 
     def _recoverable(self, status: int, function: str) -> bool:
         """Whether to try a shorter step, or else to go on. Raises if neither can be done."""
-        component = self._component
         # OpenModelica answers an assertion with Error, and can go on all the same.
-        if status == DISCARD or (status == ERROR and component.description.from_openmodelica):
-            return True
+        is_assertion = status == ERROR and self._component.description.from_openmodelica
+        if status != DISCARD and not is_assertion:
+            with self._blaming_step(status, self._clock.value - self._time or self._stride):
+                self._component.check(status, function)
+        return status != WARNING
+
+    @contextmanager
+    def _blaming_step(self, status: int, size: float) -> Iterator[None]:
+        """Too long a step may have led to an Error, at a state that the true path never reaches."""
         try:
-            component.check(status, function)
+            yield
         except SimulationError as error:
-            if status != ERROR or (ahead := self._clock.value - self._time) <= 0:
+            if status != ERROR or size <= 0:
                 raise
-            # The true path may never reach that state. CVODE heeds a limit only a step later.
-            since = self._time - component.start_time - 4 * ahead
-            raise DiscardError(str(error), component.name, since, ahead) from None
-        return False
+            since = self._time - self._component.start_time - 4 * size  # CVODE heeds a limit late
+            raise DiscardError(str(error), self._component.name, since, size) from None
