@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from ctypes import Array, byref, c_double, c_size_t, c_void_p
 from typing import Literal
 
@@ -10,7 +9,8 @@ from cosim.errors import SimulationError
 from cosim.fmi.component import DISCARD, ERROR, WARNING, Component
 from cosim.fmi.equations import Equations
 from cosim.fmi.instance import RESOLUTION, STOPPED, BaseInstance
-from cosim.fmi.model import Call, DiscardError, Value, Variable
+from cosim.fmi.model import Call, Value, Variable
+from cosim.fmi.overshoots import blaming_step, longest_step
 from cosim.fmi.short_stretches import ShortStretches
 from cosim.fmi.sloping_inputs import SlopingInputs
 from cosim.fmi.solvers import ADVICE, DISCARDS, NoStates, Solver, create_solver
@@ -24,8 +24,6 @@ LONGEST_STEP = 1.001
 CLOSEST_LOOKS, GROWTH_OF_GAPS = 1 / 64, 0.05
 """The gap between two looks at the event indicators: in communication steps at least, and
 otherwise as a share of the time since one last crossed."""
-LIMITED_STEPS = 10_000
-"""A limit that an Error has set on the solver's steps grows with the time after so many."""
 RESTART = -math.inf
 """In place of the time that the solver has reached, when it has to start again."""
 
@@ -145,7 +143,8 @@ class ModelExchange(BaseInstance):
 
     def check(self, status: int, action: Literal["set", "step", "get"]) -> bool:
         """Raise for a failure, and tell whether it has stopped."""
-        with self._blaming_step(status, self._stride if action == "get" else 0.0):
+        size = self._stride if action == "get" else 0.0
+        with blaming_step(self._component, status, self._time, size):
             return super().check(status, action)
 
     def _stepper(self, start: c_double, size: c_double) -> Call:
@@ -259,9 +258,9 @@ class ModelExchange(BaseInstance):
         if size > self._widest:  # a short step of the coupling limits nothing further
             self._widest = size
         longest = self._longest * self._widest
-        for since, limit in self._limits:
-            if (passed := self._time - self._component.start_time - since) >= 0:
-                longest = min(longest, max(limit, passed / LIMITED_STEPS))
+        if self._limits:
+            passed = self._time - self._component.start_time
+            longest = min(longest, longest_step(self._limits, passed))
         self._solver_time = self._states_time = self._solver.step(longest)
         self._stride = self._solver_time - self._time
         self._interpolate, self._check = self._solver.interpolate, self._solver.check
@@ -354,17 +353,7 @@ class ModelExchange(BaseInstance):
         # OpenModelica answers an assertion with Error, and can go on all the same.
         is_assertion = status == ERROR and self._component.description.from_openmodelica
         if status != DISCARD and not is_assertion:
-            with self._blaming_step(status, self._clock.value - self._time or self._stride):
+            size = self._clock.value - self._time or self._stride
+            with blaming_step(self._component, status, self._time, size):
                 self._component.check(status, function)
         return status != WARNING
-
-    @contextmanager
-    def _blaming_step(self, status: int, size: float) -> Iterator[None]:
-        """Too long a step may have led to an Error, at a state that the true path never reaches."""
-        try:
-            yield
-        except SimulationError as error:
-            if status != ERROR or size <= 0:
-                raise
-            since = self._time - self._component.start_time - 4 * size  # CVODE heeds a limit late
-            raise DiscardError(str(error), self._component.name, since, size) from None
