@@ -197,6 +197,8 @@ class Job:
     coupling: float | None = COUPLING_TOLERANCE
     """The error that coupling may cause, as a share of a signal's range. None holds all inputs."""
     requirements: Mapping[str, Requirement] = field(default_factory=dict)
+    follows_all: bool = False
+    """Whether all plants are read many times after the start and after each jump in an input."""
 
     @property
     def step(self) -> Fraction:

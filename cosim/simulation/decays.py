@@ -1,4 +1,4 @@
-"""Follows an output that jumps and then falls back within a step, as a surge of current does.
+"""Follows an output that jumps and then moves on quickly, as a surge of current falls back.
 
 Metrics would draw a straight line from its peak to the next instant, and count far too much.
 """
@@ -9,13 +9,16 @@ from typing import NamedTuple
 
 from cosim.metrics.within_steps import smooth_outputs
 from cosim.simulation.layout import Layout
-from cosim.simulation.plants import PlantModel
+from cosim.simulation.plants import NUDGE, PlantModel
 from cosim.simulation.sides import SideLogs
 
-PROBE = 1e-3
-"""The piece of a step after a jump that shows how quickly outputs fall back."""
-SLOW = 5
-"""A jump that would take so many steps to fall back is no surge."""
+PROBE, LAST_PROBE = 1e-3, 0.02
+"""The piece of a step after a jump that shows how quickly outputs move. If it leaves that open,
+further ones follow, each five times as late."""
+SLOW = 2
+"""An output that would take so many steps to move as far as it has jumped has no surge."""
+SOARING = 0.25
+"""One that goes on by this share of its jump in a probe has yet to peak, or counts the steps."""
 GROWTH, HEAD_START = 0.25, 0.4
 """Each look is later by this share of a decay's age, which begins at so many time constants.
 That gives its area within 1%, and that of any slower decay."""
@@ -34,7 +37,17 @@ class _Past(NamedTuple):
     trust: float = 0.0
 
 
-State = tuple[dict[int, _Past], float, bool]
+class _Jump(NamedTuple):
+    """Of one output, until it is known whether that is a surge."""
+
+    height: float
+    width: float
+    value: float
+    time: float
+    """Of that value, which is from the latest look."""
+
+
+State = tuple[dict[int, _Past], float, bool, bool]
 
 
 class Decays:
@@ -57,14 +70,14 @@ class Decays:
         self._lagging = b""
         """The row until then."""
         self._past = dict.fromkeys(self._slots, _Past())
-        self._jumps: dict[int, tuple[float, float]] = {}
-        """Until the next step, by slot: the height of each, and where it has led."""
+        self._jumps: dict[int, _Jump] = {}
         self._since, self._needs_probe = 0.0, False
         self._width = 0.0
         """Looks are further apart than the last jump was wide, or a relay would chatter at each."""
-        self._origin = -math.inf
+        self._follows_all = layout.job.follows_all
+        self._origin = 0.0 if self._follows_all else -math.inf
         """From when the age of the youngest decay counts."""
-        self.is_open = False
+        self.is_open, self.has_met_jump = self._follows_all, False
 
     def due(self, now: float) -> float:
         """When the next step has to end."""
@@ -72,55 +85,68 @@ class Decays:
             return now + self._lag
         probe = PROBE * self._step
         wait = GROWTH * max(now - self._origin, probe)
-        return now + max(min(wait, probe) if self._needs_probe else wait, 2 * self._width)
+        if self._needs_probe:
+            wait = min(wait, max(probe, 4 * (now - self._since)))
+        return now + max(wait, 2 * self._width)
 
     def begin(self, now: float, row: bytes, width: float = 0.0) -> None:
         """After a jump from a row that is `width` old."""
         self._width = width
-        self._note_jumps(now, row)
+        self._note_jumps(now, row, width)
+        if self._follows_all:
+            self._origin, self.is_open = now, True
         if self._lag:
             self._lagging, self.is_open = self._values.tobytes(), True
 
     def take(self, now: float) -> None:
         """The end of a step."""
-        if self._jumps:
-            self._judge_jumps(now - self._since)
-        self.is_open = GROWTH * (now - self._origin) < self._step
+        jumps, self._jumps = self._jumps, {}
+        for slot, jump in jumps.items():
+            self._judge(slot, jump, now)
+        self._needs_probe = bool(self._jumps)
+        self.is_open = self._needs_probe or GROWTH * (now - self._origin) < self._step
         if row := self._lagging:
             self._lagging = b""
             self._sides.add(self._since, row, now, self._lag)
-            self._note_jumps(now, row)
+            self._note_jumps(now, row, self._lag)
         elif self.is_open:
             self._sides.add_point(now)
 
     def state(self) -> State:
         """For going back to the end of a step."""
-        return dict(self._past), self._origin, self.is_open
+        return dict(self._past), self._origin, self.is_open, self.has_met_jump
 
     def go_back(self, state: State) -> None:
         """Return to an earlier state."""
-        past, self._origin, self.is_open = state
-        self._past = dict(past)
+        past, self._origin, self.is_open, self.has_met_jump = state
+        self._past, self._jumps, self._needs_probe = dict(past), {}, False
 
-    def _note_jumps(self, now: float, row: bytes) -> None:
+    def _note_jumps(self, now: float, row: bytes, width: float) -> None:
         old, new = memoryview(row).cast("d"), self._values
         for slot in [slot for slot in self._slots if new[slot] != old[slot]]:
             before, after, (low, high, trust) = old[slot], new[slot], self._past[slot]
             low, high, height = min(low, before, after), max(high, before, after), after - before
             self._past[slot] = _Past(low, high, trust)
             if abs(height) > SLIGHT * min(abs(before), high - low):
-                self._jumps[slot] = height, after
+                self._jumps[slot] = _Jump(height, max(width, NUDGE * self._step), after, now)
                 self._needs_probe |= PROOF * abs(height) > trust
         self._since = now
         self.is_open |= bool(self._jumps)
 
-    def _judge_jumps(self, elapsed: float) -> None:
+    def _judge(self, slot: int, jump: _Jump, now: float) -> None:
         """After a whole step it is too late to follow a surge, but the next one gets a probe."""
-        for slot, (height, peak) in self._jumps.items():
-            fall = (peak - self._values[slot]) / height
-            is_surge = elapsed < SLOW * self._step * fall and fall < 2.0
-            if is_surge and 2 * elapsed < self._step:
-                self._origin = max(self._origin, self._since - HEAD_START * elapsed / fall)
-            low, high, trust = self._past[slot]
-            self._past[slot] = _Past(low, high, trust + abs(height) * (-RELAPSE if is_surge else 1))
-        self._jumps, self._needs_probe = {}, False
+        value, elapsed, is_surge = self._values[slot], now - jump.time, False
+        fall = (jump.value - value) / jump.height
+        if 2 * abs(fall) * jump.width < elapsed:  # and else it has only been on the move
+            self.has_met_jump = True
+            may_wait = self._needs_probe and now - self._since < LAST_PROBE * self._step
+            if may_wait and (fall == 0.0 or fall < -SOARING):
+                self._jumps[slot] = jump._replace(value=value, time=now)
+                return
+            share = -fall if -SOARING <= fall < 0.0 and self._needs_probe else fall
+            is_surge = elapsed < SLOW * self._step * share
+            if is_surge and 2 * (now - self._since) < self._step:
+                self._origin = max(self._origin, self._since - HEAD_START * elapsed / share)
+        low, high, trust = self._past[slot]
+        trust += abs(jump.height) * (-RELAPSE if is_surge else 1)
+        self._past[slot] = _Past(low, high, trust)

@@ -4,8 +4,10 @@ The next row would show that a step late, and an integral would take the jump fo
 """
 
 import math
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from ctypes import c_double
+from operator import ne
 from typing import Any, Literal
 
 from cosim.engine.memory import Memory
@@ -13,6 +15,7 @@ from cosim.engine.parts import Call
 from cosim.errors import SimulationError
 from cosim.fmi.instance import RESOLUTION
 from cosim.formula.clock import switches_of
+from cosim.metrics.within_steps import smooth_outputs
 from cosim.plan import Job, Samples, Steps
 from cosim.simulation.coupling.members import doubles, picker
 from cosim.simulation.coupling.network import upstream
@@ -26,10 +29,10 @@ from cosim.simulation.slight_changes import slight_changes_of
 
 MOST_STEPS = 500
 """A table that changes more often counts as a command."""
+TRIES = 8
+"""Of the changes of a command, an FMU that declares nothing gets a look at so many, then fewer."""
 _CONSTANT, _STEPS, _COMMAND = range(3)
 
-Moment = tuple[float, "memoryview[float]", Sequence[float]]
-"""The clock, the row, and the inputs from then on."""
 Stops = Callable[[float, float], Iterator[float]]
 
 
@@ -42,12 +45,12 @@ def follower_of(
         return None
     declared = _causes((x for stated in plant.direct.values() for x in stated or ()), job)
     inputs = _causes((link.signal for link in plant.inputs.values()), job)
-    followed = sorted(inputs if None in plant.direct.values() else declared)
+    followed = sorted(inputs if job.follows_all or None in plant.direct.values() else declared)
     kinds = {signal: _kind_of(signal, job, driven) for signal in followed}
     steps, commands = ([x for x in followed if kinds[x] == kind] for kind in (_STEPS, _COMMAND))
-    if not (steps or commands):
+    if not (steps or commands or job.follows_all):
         return None
-    is_trusted = not model.needs_nudge or declared.issuperset(commands)
+    is_trusted = job.follows_all or not model.needs_nudge or declared.issuperset(commands)
     return Follower(model, layout, memory, steps, commands, is_trusted)
 
 
@@ -89,7 +92,7 @@ class Follower:
         """Each change of the `steps` gets a look, and each marked one of the `commands`.
 
         Those may be many, and each costs a step. So unless the FMU `is_trusted` to follow them, as
-        it has declared, its even steps are left whole until it has been seen to.
+        it has declared, most of its even steps are left whole until it has been seen to.
         """
         self._model, self._row, self._copy = model, memory.row, doubles(memory.row)
         self.reader, self.stop_requested = model.reader, model.stop_requested
@@ -99,10 +102,12 @@ class Follower:
         self._old = self._new = self._pick(memory.row)
         """Both kinds of signal in the last step, and in the next."""
         self._slight, self._is_trusted = slight_changes_of(layout, commands, memory.row), is_trusted
-        self._trail: tuple[Moment, ...] = ()
-        """Until it is trusted: a marked change, and the instant after it."""
+        self._tries = Counter[tuple[bool, ...]]()
+        """Until it is trusted: the marked changes so far, by the commands that took part."""
         slots = [layout.slots[link.signal] for _, link in model.plant.outputs]
         self._outputs = slice(min(slots), max(slots) + 1)
+        smooth = {layout.slots[signal] for signal in smooth_outputs(model.plant)}
+        self._discrete = picker([slot for slot in slots if slot not in smooth])
         self._sides = SideLogs([model], layout, self._copy)
         self._decays = Decays([model], layout, self._copy, self._sides, self._grain)
 
@@ -123,9 +128,7 @@ class Follower:
         self._read = model.reader(self._copy[self._outputs])
 
         def look_and_step() -> int:
-            if self._trail:
-                self._follow_trail(start.value)
-            if self._old != self._new and self._deserves_look(start.value, size.value):
+            if self._old != self._new and self._deserves_look(size.value):
                 return self._step_in_parts(start, size, self._stops_after_change)
             if decays.is_open:
                 return self._step_in_parts(start, size, self._stops_in_decay)
@@ -133,7 +136,7 @@ class Follower:
 
         return look_and_step
 
-    def _deserves_look(self, now: float, size: float) -> bool:
+    def _deserves_look(self, size: float) -> bool:
         """Take a change in the inputs."""
         old, new, count = self._old, self._new, self._count
         self._old = new
@@ -141,33 +144,16 @@ class Follower:
             return True
         if self._slight.cover(old, new):
             return False
-        self._slight = self._slight.widened(new[:count])
-        if self._is_trusted or not math.isclose(size, self._beat):
+        slight, self._slight = self._slight, self._slight.widened(new[:count])
+        if self._is_trusted or self._decays.has_met_jump or not math.isclose(size, self._beat):
             return True
-        self._trail = self._trail or (self._moment(now),)
-        return False
-
-    def _follow_trail(self, now: float) -> None:
-        """An output has jumped if it goes on at under half the rate that a change gave it."""
-        self._trail = trail = (*self._trail, self._moment(now))
-        if len(trail) < 3:
-            return
-        (start, first, given), (middle, second, later), (_, third, _) = trail
-        self._trail, share = (), (middle - start) / (now - middle)
-        for slot in range(self._outputs.start, self._outputs.stop):
-            move, then = second[slot] - first[slot], (third[slot] - second[slot]) * share
-            self._is_trusted |= 2 * then * move < move * move
-            self._copy[slot] = second[slot] - then if 2 * abs(then) < abs(move) else first[slot]
-        if self._is_trusted and given == later and self._sides.end_before(start):
-            self._sides.instant = start  # that first jump is traced back from the steps after it
-            self._sides.add(start, first.tobytes(), start, middle - start)
-
-    def _moment(self, now: float) -> Moment:
-        return now, doubles(self._row), self._new
+        self._tries[changed := tuple(map(ne, old, new))] += 1
+        tries = self._tries[changed]
+        return tries <= TRIES or tries.bit_count() == 1 or not slight.spans(new)
 
     def _step_in_parts(self, start: c_double, size: c_double, stops: Stops) -> int:
         """Gives whether the plant has stopped."""
-        now, whole = start.value, size.value
+        now, whole, self._copy[:] = start.value, size.value, self._row
 
         def step_by(piece: float) -> bool:
             size.value = piece
@@ -193,18 +179,16 @@ class Follower:
     def _stops_after_change(self, now: float, whole: float) -> Iterator[float]:
         """The times within a step to which the plant has to be taken, for a look at each."""
         row, self._sides.instant = self._row.tobytes(), now
-        if self._grain:
-            self._copy[:] = self._row
-            self._decays.begin(now, row)
-        else:
+        if not self._grain:
             if self._model.needs_nudge or not now:  # at the start, a `delay` passes its input on
                 if (nudge := max(NUDGE * whole, self._resolution(now))) > 0.75 * whole:
                     return
                 yield now + nudge
             self._fetch()
-            if self._copy[self._outputs] != self._row[self._outputs]:
-                self._sides.add(now, row, now, whole)
-                self._decays.begin(now, row)
+        if self._copy[self._outputs] != self._row[self._outputs]:
+            self._is_trusted |= self._discrete(self._copy) != self._discrete(self._row)
+            self._sides.add(now, row, now, whole)
+        self._decays.begin(now, row)
         yield from self._stops_in_decay(now, whole)
 
     def _stops_in_decay(self, now: float, whole: float) -> Iterator[float]:
@@ -236,12 +220,13 @@ class Follower:
 
     def state(self) -> tuple[Any, ...]:
         """For going back to the present."""
-        own = self._old, self._new, self._slight, self._is_trusted, self._trail
+        own = self._old, self._new, self._slight, self._is_trusted, self._tries.copy()
         return own, self._decays.state(), len(self._model.events)
 
     def go_back(self, state: tuple[Any, ...]) -> None:
         """Return to an earlier state."""
         own, decays, logged = state
-        self._old, self._new, self._slight, self._is_trusted, self._trail = own
+        self._old, self._new, self._slight, self._is_trusted, tries = own
+        self._tries = tries.copy()
         self._decays.go_back(decays)
         del self._model.events[logged:]

@@ -72,7 +72,10 @@ def execute(layout: Layout, memory: Memory, keep_trace: bool) -> Ending:
                 )
             if verdict:
                 ending = finished(live, verdict)
-                break
+                if is_paced or layout.job.follows_all or not ending.score.is_rough:
+                    break
+                layout = layout.changed({"follows_all": True})
+                refinement = Refinement(layout.job)
         except (Exception, SystemExit) as error:
             if changes := amendment(layout.job, error):
                 layout = layout.changed(changes)

@@ -33,6 +33,10 @@ class SlightChanges:
                 return False
         return True
 
+    def spans(self, new: Sequence[float]) -> bool:
+        """Whether all lie within their ranges so far."""
+        return all(low <= x <= high for (low, high), x in zip(self._ranges, new, strict=False))
+
     def widened(self, new: Sequence[float]) -> Self:
         """Only a marked change needs that, since too small a range only costs a look."""
         pairs = zip(self._ranges, new, strict=True)

@@ -1,6 +1,7 @@
 """The integral of an output that jumps and falls back within a step."""
 
 import math
+import re
 
 import numpy as np
 import pytest
@@ -18,6 +19,7 @@ COMPANY = {
     "read by another": {"sum": block(SUM, "x", "y")},
     "coupled but not read": {"sum": block(SUM, "w", "y")},
 }
+ZEROS = {"v": 0, "x": 0, "w": 0}
 FIXED = {"capabilities": {"fixedInternalStepSize": "0.002"}, "version": 3}
 
 
@@ -28,7 +30,9 @@ def surge(lasts, output="v = fabs(u - x)", **options):
 
 def area(plant, company, steps, duration):
     plants = {"surge": plant, **COMPANY[company]}
-    return run(plant=plants, inputs={"u": steps}, duration=duration, metrics=AREA).metrics["area"]
+    found = run(plant=plants, inputs={"u": steps}, duration=duration, metrics=AREA)
+    assert not any("far off" in note for note in found.notes)
+    return found.metrics["area"]
 
 
 @pytest.mark.parametrize("company", COMPANY)
@@ -105,3 +109,54 @@ def test_a_surge_after_a_plants_own_event():
         static const Equations equations = {.evaluate = rates, .event = event};"""
     plant = specimen("surge", kind="model_exchange", ports=ports, equations=equations)
     assert run(plant=plant, duration=5, metrics=AREA).metrics["area"] == pytest.approx(0.01, 0.02)
+
+
+@pytest.mark.parametrize("company", COMPANY)
+def test_a_surge_at_the_start(company):
+    assert area(surge(0.02), company, 1, 20) == pytest.approx(0.02, rel=0.02)
+
+
+@pytest.mark.parametrize("company", COMPANY)
+def test_a_pulse_through_a_quick_lag(company):
+    plant = model("u", step="x = u + (x - u) * exp(-size / 0.01); w += size * u; v = x", **ZEROS)
+    assert area(plant, company, {0: 0, 2.3: 1000, 2.5: 0}, 4) == pytest.approx(200, rel=0.01)
+
+
+@pytest.mark.parametrize("company", COMPANY)
+def test_a_jump_that_goes_on_rising_before_it_falls(company):
+    step = "x = u + (x - u) * exp(-size / 0.1); z = u + (z - u) * exp(-size / 0.005); w += size * u"
+    plant = model("u", step=step, output="v = 10 * (u - x) - 5 * (u - z)", z=0, **ZEROS)
+    keys = {"inputs": {"u": {0: 0, 2: 1}}, "metrics": {"peak": {"max": "v"}}, "duration": 5}
+    found = run(plant={"surge": plant, **COMPANY[company]}, **keys)
+    assert found.metrics["peak"] == pytest.approx(8.42, rel=0.01)
+
+
+def test_a_surge_in_a_plant_that_hides_its_fixed_step():
+    step = "for (; w + 0.002 <= time + size + 1e-9; w += 0.002) x = u + (x - u) * exp(-0.02)"
+    plant = model("u", step=step, output="v = 1000 + u - x", **ZEROS)
+    assert area(plant, "alone", {0: 0, 2: 1}, 5) - 5000 == pytest.approx(0.1, rel=0.03)
+
+
+@pytest.mark.parametrize("command", [lambda time: time, lambda time: 5 * (time >= 12)])
+def test_surges_after_commands_to_an_fmu_that_declares_nothing(command):
+    class Commands(cosim.Controller):
+        reads, writes, period = {}, {"u": None}, 1
+
+        def step(self, time):
+            return (float(command(time)),)
+
+    plant = surge(0.02, edit=lambda xml: re.sub(r' dependencies="[^"]*"', "", xml))
+    metrics = {"peak": {"max": "v", "from": 11.5, "to": 13}, "reached": {"change": "x"}}
+    found = run(plant=plant, controllers=[Commands], duration=20, metrics=metrics)
+    expected = {"peak": command(12) - command(11), "reached": command(19)}
+    assert found.metrics == pytest.approx(expected, rel=1e-3)
+
+
+def test_a_move_that_no_jump_explains_has_a_note():
+    plant = model(step="v = time + size > 2.1 && time + size < 3.9", v=0)
+    found = run(plant=plant, duration=3, metrics=AREA)
+    assert found.notes == (
+        "area may be far off: v moves within a single step, as from 2 s, and counts as a "
+        "straight line there; shorten `step`",
+    )
+    assert not run(plant=plant, duration=3, step=0.01, metrics=AREA).notes

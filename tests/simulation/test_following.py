@@ -195,16 +195,24 @@ def test_a_formula_makes_a_jump_of_a_slight_change(plants):
 
 
 def test_only_a_marked_change_costs_a_step_and_only_if_an_output_follows_it():
-    def steps(plant=COUNTER, **keys):
-        return run(plant=plant, duration=20, **keys).trace["steps"][-1]
+    def steps(plant=COUNTER, duration=20, **keys):
+        return run(plant=plant, duration=duration, **keys).trace["steps"][-1] - duration
 
-    assert steps(controllers=[Creep]) == 22
-    assert steps(controllers=[pulses(1)]) == 50  # the first ten jumps get a probe too
-    assert steps(controllers=[pulses(1)], coupling="held") == 20
-    assert steps(inputs={"u": {0: 0, 5: 1, 9: 2}}) == 24
-    for options in {}, UNDECLARED:
-        adder = model("u", step="steps += 1; y += size * u", y=0, steps=0, options=options)
-        assert steps(adder, controllers=[pulses(5)]) == 20
+    look = 1 + 3  # a nudge, and the probes that only the first ten jumps get
+    assert steps(controllers=[Creep]) == look
+    assert steps(controllers=[pulses(1)]) == 10 * look + 10
+    assert steps(controllers=[pulses(1)], coupling="held") == 0
+    assert steps(inputs={"u": {0: 0, 5: 1, 9: 2}}) == 2 * look
+
+
+def test_an_fmu_that_declares_nothing_and_never_jumps_gets_ever_fewer_looks():
+    def short_steps(duration, **options):
+        step = "static int count; y += size * u; if (size < 0.5) count++; else n = count"
+        adder = model("u", step=step, y=0, n=0, options=options)
+        return run(plant=adder, controllers=[pulses(1)], duration=duration).trace["n"][-1]
+
+    assert short_steps(100) == 0
+    assert 8 <= short_steps(100, **UNDECLARED) < short_steps(1000, **UNDECLARED) < 30
 
 
 @pytest.mark.parametrize("status", ["ERROR", "DISCARD"])
