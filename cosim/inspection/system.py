@@ -149,7 +149,7 @@ def _parameters(
     """Those of the systems themselves, and those to which the files give values."""
     for signals in filter(None, (one.signals for one in systems)):
         for name, node in signals.parameters.items():
-            value, _ = signals.values.get((node.scope, node.name), ("-", None))
+            value, *_ = signals.values.get((node.scope, node.name), ["-"])
             yield {"name": name, "value": value, "unit": str(node.unit or "")}
     for source in sources:
         for name, given in source.definition.parameters.items():

@@ -5,13 +5,17 @@ from pathlib import Path
 import pytest
 from running import refusal
 from specimens import specimen
-from ssp import bind, component, connect, connector, description, linear, pack, system, tag
+from ssp import bind, component, connect, connector, description, entry, linear, pack, system, tag
 
 TWO = [component("a"), component("b")]
 ENTITIES = '<!DOCTYPE x [<!ENTITY e SYSTEM "secret.txt">]>'
 UNITS = [
     component("a", connectors=[connector("y", "output", "K")]),
     component("b", connectors=[connector("u", "input", "m")]),
+]
+TWO_SCALES = [
+    component(name, connectors=[connector("u", "input", unit)])
+    for name, unit in {"a": "K", "b": "degC"}.items()
 ]
 RING = system("s", TWO, [connect("u", "y")], [connector("u", "input"), connector("y", "output")])
 
@@ -48,6 +52,9 @@ RING = system("s", TWO, [connect("u", "y")], [connector("u", "input"), connector
         (description(TWO, [connect("a:y", "b:gain")]), "a.y can vary, but b.gain is fixed"),
         (description(TWO, [connect("a:y", "b:uu")]), "has no variable 'uu'; did you mean 'u'?"),
         (description(TWO, [connect("a:y", "c:u")]), "no element 'c'"),
+        (description([component("a", bindings=[bind({"gain": 1, "x": 2}).replace('"x"', '"gain"')])]), "'gain' has two values"),
+        (description([component("a", bindings=[bind({"p": 1, "q": 2}, entry("p", "gain"), entry("q", "gain"))])]), "'gain' is mapped twice"),
+        (description(TWO_SCALES, [connect("x", "a:u"), connect("x", "b:u")], [connector("x", "input")]), "x has no unit, and feeds a.u in K as well as b.u in degC"),
         (description([RING], [connect("s:y", "s:u")]), "fed only by a loop"),
         (description(UNITS, [connect("a:y", "b:u")]), "from a.y to b.u, K does not convert to m"),
         (description([component("a", "kelvin", connectors=[connector("y", "output", "degC")])]), "the FMU declares it in K"),

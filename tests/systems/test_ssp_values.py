@@ -381,3 +381,55 @@ def test_an_open_input_of_the_system_overrides_no_binding():
 def test_an_attribute_that_the_standard_lacks_is_noted():
     notes = ran([component("a", delay=1)]).notes
     assert "SSP has no attributes delay (system.ssp/SystemStructure.ssd:4)" in str(notes)
+
+
+def outside(unit, inner_unit=None):
+    """A component that is another file, whose `y` is 3."""
+    connectors = [connector("y", "output", inner_unit)]
+    inner = description([source(3)], [connect("a:y", "y")], connectors)
+    part = component("sub", source="sub.ssd", connectors=[connector("y", "output", unit)])
+    text = description([part, component("b", "kelvin")], [connect("sub:y", "b:u")])
+    return pack("system.ssp", text, {"sub.ssd": inner, **with_units(kelvin="K")})
+
+
+def test_the_connectors_of_a_component_that_is_a_system_have_their_units():
+    assert run(plant=outside("degC"), duration=1).trace["b.u"][-1] == pytest.approx(276.15)
+    assert "is in degC, but in K at" in refusal(plant=outside("degC", "K"), duration=1)
+
+
+@pytest.mark.parametrize("values", [{"g": 1, "n.g": 4}, {"n.g": 4, "g": 1}])
+def test_a_parameter_wins_over_one_that_feeds_it_in_any_order(values):
+    parameter = [connector("g", "parameter")]
+    inner = system("n", [component("a")], [connect("g", "a:offset")], parameter)
+    assert (
+        last([inner], [connect("g", "n:g")], parameter, keys={"parameters": values})["n.a.y"] == 4
+    )
+
+
+def test_a_cold_value_with_its_unit_is_no_slip():
+    warm = specimen("gain", units=dict.fromkeys(["u", "offset"], "K"), edit=starting_warm)
+    files = {"resources/warm.fmu": warm}
+    cold = component("a", "warm", [bind({"offset": (77, "K"), "u": (-196, "degC")})])
+    assert last([cold], files=files)["a.u"] == pytest.approx(77.15)
+    pack("bare.ssp", description([component("a", "warm", [bind({"offset": 77})])]), files)
+    assert "not plausible" in refusal(plant="bare.ssp", duration=1)
+
+
+def starting_warm(xml):
+    return re.sub(r'(?<=<Real )(?=[^>]*unit="K")([^>]*)start="[^"]*"', r'\1start="293"', xml)
+
+
+@pytest.mark.parametrize("is_system", [True, False])
+def test_a_revision_with_other_units_gives_bare_numbers_no_new_meaning(is_system):
+    old, new = with_units(old="K", new="degC").values()
+    scenario = {"plant": old, "parameters": {"offset": 300, "u": "0 K"}, "duration": 1}
+    if is_system:
+        packed = pack("system.ssp", description([source(300, fmu="old")]), with_units(old="K"))
+        scenario = {"plant": packed, "duration": 1}
+    with pytest.raises(cosim.InputError, match="'offset' in degC instead of K"):
+        cosim.load(scenario, plant=new)
+
+
+def test_a_schedule_keeps_the_name_of_the_only_component():
+    keys = {"parameters": {"a.u": {0: 1, 2: 5}}}
+    assert last([component("a")], keys=keys)["a.u"] == 5

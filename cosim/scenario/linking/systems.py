@@ -6,6 +6,7 @@ from dataclasses import replace
 from cosim.errors import InputError, some_of
 from cosim.scenario.linking.formulas import Computed, computed
 from cosim.scenario.linking.wiring import Wiring
+from cosim.scenario.reading.parameters import SIZED
 from cosim.scenario.reading.plant_source import System
 from cosim.scenario.reading.ports import Port
 
@@ -70,11 +71,13 @@ def hold_open_inputs(wiring: Wiring) -> dict[str, tuple[Port, float]]:
 
 def settle_held(wiring: Wiring, held: dict[str, tuple[Port, float]]) -> None:
     """Once all ports are known, put their values in their signals' units, and list them."""
+    stated = {_renamed(x, y) for y in _systems(wiring) if y.signals for x in y.signals.stated}
     listed = []
     for signal, (port, value) in held.items():
         value = wiring.signals.link(port).to_signal(value)
-        wiring.given[signal] = value, port.place
         unit = wiring.signals.type_of(signal).unit
+        is_sized = port in stated and str(unit) in SIZED  # a bare number might be taken for a slip
+        wiring.given[signal] = f"{value!r} {unit}" if is_sized else value, port.place
         listed.append(f"{signal} = {value:g}" + (f" {unit}" if unit and unit.name != "1" else ""))
     if listed:
         wiring.notes.append(

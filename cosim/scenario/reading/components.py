@@ -5,11 +5,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from cosim.errors import InputError, Problems, some_of, suggestion
+from cosim.fmi.model import Variable
 from cosim.scenario.reading import catalog
 from cosim.scenario.reading.cache import Cache
 from cosim.scenario.reading.document import Document, Keys, Origin, Place
 from cosim.scenario.reading.layers import layer_of, of_part, only, part_named, removal, system_keys
-from cosim.scenario.reading.parameters import resized
+from cosim.scenario.reading.parameters import SIZED, resized
 from cosim.scenario.reading.plant_source import (
     PlantSource,
     System,
@@ -20,10 +21,10 @@ from cosim.scenario.reading.plant_source import (
 from cosim.scenario.reading.ssp.files import labelled
 from cosim.scenario.reading.ssp.mapping import add_mapped
 from cosim.scenario.reading.ssp.network import Network
-from cosim.scenario.reading.ssp.parameters import of_fmus, with_units
+from cosim.scenario.reading.ssp.parameters import of_fmus, upstream_first, with_units
 from cosim.scenario.reading.ssp.signals import SystemSignals, signals_of
 from cosim.scenario.reading.ssp.structure import Scope, Structure, read_structure
-from cosim.scenario.reading.ssp.values import Bound, bound_values
+from cosim.scenario.reading.ssp.values import Bound, Given, bound_values
 from cosim.units import Unit
 
 Plants = dict[Scope, PlantSource]
@@ -50,8 +51,9 @@ def components_of(
 
     def sources(layers: Sequence[Document], values: Bound, notes: list[str]) -> Plants:
         failures, found, own = Problems(), {}, defaultdict[Scope, Values](dict)
-        for (scope, variable), value in values.items():
-            own[scope][variable] = value
+        for (scope, name), given in values.items():
+            variable = plants[scope].description.variables.get(name) if scope in plants else None
+            own[scope][name] = _as_typed(given, variable), given.place
         for position, (part, scope) in enumerate(scopes.items()):
             its = [only(one, _OF_THE_FIRST) for one in layers] if position == 0 else []
             its += of_part(layers, part, scopes, notes)
@@ -101,13 +103,20 @@ def _passed_on(
     """The layers, each led by what its parameters of the system come to for the components."""
     found, failures = list[Document](), Problems()
     for layer in layers:
-        for key, place in parameters_in(layer):
-            if key in kept and (node := signals.parameters.get(key)):
-                with failures.at(place):
-                    found += [layer_of(x, at.part) for x, at in of_fmus(node, prefix, place)]
+        own = ((key, place) for key, place in parameters_in(layer) if key in kept)
+        for _, node, place in upstream_first(own, signals.parameters):
+            with failures.at(place):
+                found += [layer_of(x, at.part) for x, at in of_fmus(node, prefix, place)]
         found.append(layer)
     failures.raise_any()
     return found
+
+
+def _as_typed(given: Given, variable: Variable | None) -> object:
+    """With its unit again, if a bare number might be taken for a slip."""
+    if given.had_unit and variable and variable.unit in SIZED and type(given.value) is float:
+        return f"{given.value!r} {variable.unit}"
+    return given.value
 
 
 def _is_resizable(source: PlantSource) -> bool:

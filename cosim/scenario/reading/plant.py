@@ -68,7 +68,7 @@ def plants_of(
         )
         for source in sources:
             settings, notes, ranked = settings_of(source, given[source.name], labels)
-            prefix = f"{source.name}." if len(sources) > 1 else ""
+            prefix = f"{source.name}." if len(sources) > 1 or source.scope else ""
             one = configure(source, settings, recorded[source.name], cache, problems, prefix)
             for name, places in ranked.items():
                 with problems.at(places[-1]):

@@ -32,7 +32,8 @@ def settings_of(
         if last is not own.get(name):
             settings[name] = schema.Parameter.model_validate(last.part.data), last
         notes += [
-            f"{source.name}.{name} takes its value from {last}, not from {one}"
+            f"{source.name}.{name} takes its value from {last}, not from "
+            + ("another key there" if str(one) == str(last) else str(one))
             for one in others
             if one.origin.label in (*scenario, last.origin.label)
         ]

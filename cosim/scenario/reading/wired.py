@@ -44,17 +44,18 @@ def _passed_on(
     given: Sequence[tuple[str, Place]], components: Sequence[PlantSource], problems: Problems
 ) -> list[tuple[str, Place]]:
     """The parameters, led by those of FMUs in place of each one of a system."""
-    from cosim.scenario.reading.ssp.parameters import of_fmus
+    from cosim.scenario.reading.ssp.parameters import of_fmus, upstream_first
 
     found, rest = list[tuple[str, Place]](), dict(given)
     for system, first in {one.systems[-1]: one for one in components}.items():
         assert system.signals
         prefix = first.name.removesuffix(".".join(first.scope))
-        for key, place in given:
-            if node := system.signals.parameters.get(key.removeprefix(prefix)):
-                rest.pop(key, None)
-                with problems.at(place):
-                    found += [(prefix + x, at) for x, at in of_fmus(node, prefix, place)]
+        own = system.signals.parameters
+        nodes = {key: own[name] for key, _ in given if (name := key.removeprefix(prefix)) in own}
+        for key, node, place in upstream_first(given, nodes):
+            rest.pop(key, None)
+            with problems.at(place):
+                found += [(prefix + x, at) for x, at in of_fmus(node, prefix, place)]
     return [*found, *rest.items()]
 
 
@@ -74,7 +75,8 @@ def wired(configured: ConfiguredPlant, problems: Problems) -> ConfiguredPlant:
     prefix = "".join(f"{name}." for name in source.scope)
     for name, port in (*inputs.items(), *first_values.items()):
         if name in held and port.signal != prefix + name:
-            remedy = f"set {port.signal} instead, or remove the connection"
+            is_open = any(one.signal == port.signal for one in system.signals.starts)
+            remedy = f"set {'inputs.' * is_open}{port.signal} instead, or remove the connection"
             cause = f"{prefix}{name} is connected to {port.signal}, and is set under `parameters`"
             problems.add(port.place, f"{cause}; {remedy}")
     names = system.signals.names

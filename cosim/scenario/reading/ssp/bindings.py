@@ -1,6 +1,6 @@
 """Parameter bindings: the values of a parameter set, under the names that a mapping gives them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from cosim.errors import InputError
@@ -30,6 +30,11 @@ class Binding:
     units: Units
     transformation: Transformation
 
+    @property
+    def has_unit(self) -> bool:
+        """Whether the value states one."""
+        return any(one.get("unit") for one in self.parameter.children)
+
     def values(self, unit: Unit | None) -> Values:
         """For a variable in `unit`."""
         self.parameter.check_children(f"{TYPES} Dimension")
@@ -56,6 +61,19 @@ def _values(typed: Element) -> Values:
     return [
         int(x["value"]) if exact and x["value"].isdecimal() else x.number("value", 0) for x in words
     ]
+
+
+def _once(given: Iterable[tuple[str, Element, Element]], fault: str) -> dict[str, Element]:
+    """Parameters by name, each with the element to blame. A name may only repeat its value."""
+    found: dict[str, Element] = {}
+    for name, parameter, place in given:
+        if _content(found.setdefault(name, parameter)) != _content(parameter):
+            place.refuse(f"{name!r} {fault}; remove one of the two")
+    return found
+
+
+def _content(parameter: Element) -> list[tuple[str, str]]:
+    return [(one.get("value"), one.get("unit")) for one in parameter.descendants()]
 
 
 def bindings_of(
@@ -93,10 +111,9 @@ def bindings_of(
         values = content(binding, "ParameterSet", "application/x-ssp-parameter-set", inline)
         values.check_children("Parameters Units Enumerations")
         known = {**units, **units_in(values)}
-        parameters = {
-            binding.get("prefix") + one["name"]: one
-            for one in values.members("Parameters", "Parameter")
-        }
+        members = values.members("Parameters", "Parameter")
+        listed = _once(((one["name"], one, one) for one in members), "has two values")
+        parameters = {binding.get("prefix") + name: one for name, one in listed.items()}
         if not (mappings := binding.all("ParameterMapping")):
             yield from (Binding(*item, known, Transformation()) for item in parameters.items())
         for one in mappings:
@@ -105,6 +122,8 @@ def bindings_of(
             mapping.check_children("MappingEntry")
             sources = {entry["source"] for entry in mapping.all("MappingEntry")}
             unmapped += (name for name in parameters if name not in sources)
+            entries = (x for x in mapping.all("MappingEntry") if x["source"] in parameters)
+            _once(((x["target"], parameters[x["source"]], x) for x in entries), "is mapped twice")
             for entry in mapping.all("MappingEntry"):
                 if parameter := parameters.get(entry["source"]):
                     yield Binding(entry["target"], parameter, known, transformation_in(entry))

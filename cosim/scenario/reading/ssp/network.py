@@ -172,7 +172,8 @@ class Network:
         reached = set[Node]()
         for source in sources:
             if source.unit is None and source.variable is None:
-                source.unit = _unit_downstream(source)
+                with self.problems.at(source.place):
+                    source.unit = _unit_downstream(source)
             for node in source.downstream():
                 reached.add(node)
                 if feed := node.feed:
@@ -214,13 +215,18 @@ def _flow(node: Node, system: Scope) -> int:
 
 
 def _unit_downstream(source: Node) -> Unit | None:
-    """A system's input without a unit has that of the first connector that takes it as it is."""
+    """A system's input without a unit has that of the connectors that take it as it is."""
     waiting = [source]
-    for node in waiting:
-        if node.unit:
-            return node.unit
+    for node in (one for one in waiting if not one.unit):
         waiting += [x for x in node.takers if x.feed and x.feed.transformation == Transformation()]
-    return None
+    units = [(node.unit, node.signal) for node in waiting if node.unit]
+    for unit, signal in units[1:]:
+        if contradicts(unit, units[0][0]) and contradicts(units[0][0], unit):
+            raise ValueError(
+                f"{source.signal} has no unit, and feeds {units[0][1]} in {units[0][0]} as well as "
+                f"{signal} in {unit}; give the connector its unit"
+            )
+    return units[0][0] if units else None
 
 
 def _convert(node: Node, feed: Feed) -> None:

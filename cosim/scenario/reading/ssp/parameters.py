@@ -1,6 +1,6 @@
 """What a system adds to the parameters that a plant file or a scenario sets."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from cosim.fmi.model import BaseUnit, Description
@@ -8,8 +8,16 @@ from cosim.scenario.reading import schema
 from cosim.scenario.reading.document import Place
 from cosim.scenario.reading.parameters import SharedSchedule
 from cosim.scenario.reading.ssp.network import Node
-from cosim.scenario.reading.ssp.values import passed_on, ways_from
+from cosim.scenario.reading.ssp.values import Given, passed_on, ways_from
 from cosim.units import BASE, SAME, Unit, parse_quantity
+
+
+def upstream_first(
+    given: Iterable[tuple[str, Place]], nodes: Mapping[str, Node]
+) -> list[tuple[str, Node, Place]]:
+    """Those of a section's keys that are `nodes`. Each wins over any that feeds it."""
+    found = [(key, nodes[key], place) for key, place in given if key in nodes]
+    return sorted(found, key=lambda one: -len([*one[1].downstream()]))
 
 
 def of_fmus(node: Node, prefix: str, place: Place) -> Iterator[tuple[str, Place]]:
@@ -27,8 +35,8 @@ def of_fmus(node: Node, prefix: str, place: Place) -> Iterator[tuple[str, Place]
         values = [_schedule(node, one, prefix, parameter, is_float) for one in takers]
     else:
         value = parse_quantity(value, node.unit) if is_float else value
-        found = passed_on(node, {(node.scope, node.name): (value, place)})
-        values = [found[one.scope, one.name][0] for one in takers]
+        found = passed_on(node, {(node.scope, node.name): Given(value, place)})
+        values = [found[one.scope, one.name].value for one in takers]
     for one, its in zip(takers, values, strict=True):
         yield one.signal, Place(place.document.with_value(place.keys, its, place), place.keys)
 

@@ -15,7 +15,7 @@ from cosim.scenario.reading.document import Place
 from cosim.scenario.reading.ports import Port
 from cosim.scenario.reading.ssp.network import PARAMETERS, Feed, Node
 from cosim.scenario.reading.ssp.structure import Scope
-from cosim.scenario.reading.ssp.values import Bound, as_number, passed_on, ways_from
+from cosim.scenario.reading.ssp.values import Bound, Given, as_number, passed_on, ways_from
 from cosim.units import SAME, Affine
 
 _TRACED = ("input", "output", "local")
@@ -41,6 +41,8 @@ class SystemSignals:
     followers: dict[str, Follower] = field(default_factory=dict)
     starts: dict[Port, float] = field(default_factory=dict)
     """The inputs that are not connected, each with its start value, or NaN if it has several."""
+    stated: list[Port] = field(default_factory=list)
+    """Those of them whose start value was given with a unit."""
     parameters: dict[str, Node] = field(default_factory=dict)
     """The parameters of the system and of those in it."""
     values: Bound = field(default_factory=dict)
@@ -73,6 +75,8 @@ def signals_of(sources: list[Node], bound: Bound, problems: Problems) -> SystemS
                 if is_open and source.kind != "mapped":
                     port = Port(source.signal, source.unit, source.place, SAME, source.variable)
                     found.starts[port] = _start(source, bound)
+                    if any(one.had_unit for one in passed_on(source, bound).values()):
+                        found.stated.append(port)
     return found
 
 
@@ -145,7 +149,7 @@ def _start(source: Node, bound: Bound) -> float:
     def numbers(values: Bound) -> dict[Node, float]:
         return {
             node: as_number(
-                values[node.scope, node.name][0], [x.variable for x in node.downstream()]
+                values[node.scope, node.name].value, [x.variable for x in node.downstream()]
             )
             for node in source.downstream()
             if (node.scope, node.name) in values
@@ -156,7 +160,8 @@ def _start(source: Node, bound: Bound) -> float:
     starts = (ways[x].inverse()(value) for x, value in (*wanted.items(), *own.items()) if x in ways)
     start = next(starts, 0.0)
     if wanted and source not in wanted:
-        given = numbers(passed_on(source, {(source.scope, source.name): (start, source.place)}))
+        bound = {(source.scope, source.name): Given(start, source.place)}
+        given = numbers(passed_on(source, bound))
         if not all(math.isclose(given[x], wanted[x], abs_tol=1e-12) for x in wanted):
             return math.nan
     return start

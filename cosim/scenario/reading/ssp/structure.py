@@ -1,7 +1,7 @@
 """A system structure description, with its nested systems laid out side by side."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from cosim.errors import InputError, Problems
@@ -16,7 +16,7 @@ from cosim.scenario.reading.ssp.conversions import (
     units_in,
 )
 from cosim.scenario.reading.ssp.files import Element, File, XmlFiles
-from cosim.units import Unit
+from cosim.units import Unit, contradicts
 
 DEEPEST = 20
 MOST_PARTS = 1000
@@ -172,6 +172,7 @@ class _Reader:
             description = self.description(inner)
             system = _system_in(description, "" if is_package else fragment)
             self.system(scope, system, description)
+            self._connectors(scope, part, units, of_inner=True)
             self._bindings(scope, part, units, inner.beside)
             return
         if (implementation := part.get("implementation", "any")) not in _KINDS:
@@ -181,11 +182,23 @@ class _Reader:
         self._connectors(scope, part, units)
         self._bindings(scope, part, units, file.member)
 
-    def _connectors(self, scope: Scope, owner: Element, units: Units) -> None:
+    def _connectors(
+        self, scope: Scope, owner: Element, units: Units, *, of_inner: bool = False
+    ) -> None:
+        """A component that is a system of its own may repeat the connectors `of_inner`."""
+        connectors = self.structure.connectors
         for one in owner.members("Connectors", "Connector"):
             one.check_children(f"{TYPES} Clock Dimension")
             unit = next(filter(None, (unit_named(typed, units) for typed in one.children)), None)
-            self.structure.connectors[scope, one["name"]] = Connector(one["kind"], unit, one)
+            if not of_inner:
+                connectors[scope, one["name"]] = Connector(one["kind"], unit, one)
+            elif unit and (inner := connectors.get((scope, one["name"]))):
+                if inner.unit and contradicts(unit, inner.unit):
+                    one.refuse(
+                        f"the connector {one['name']!r} is in {unit}, but in {inner.unit} at "
+                        f"{inner.element}; remove one of the two units"
+                    )
+                connectors[scope, one["name"]] = replace(inner, unit=inner.unit or unit)
 
     def _bindings(
         self, scope: Scope, owner: Element, units: Units, inside: Callable[[str], File] | None

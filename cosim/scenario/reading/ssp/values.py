@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from cosim.errors import Problems, some_of
 from cosim.fmi.model import Variable
@@ -15,8 +15,16 @@ from cosim.scenario.reading.ssp.structure import Scope
 from cosim.scenario.reading.symbols import item_number
 from cosim.units import SAME, Affine
 
-Bound = dict[tuple[Scope, str], tuple[Any, Place]]
-"""For a variable or a system's connector: its value in its own unit, and where that stands."""
+
+class Given(NamedTuple):
+    """The value of a variable or a system's connector in its own unit, and where that stands."""
+
+    value: Any
+    place: Place
+    had_unit: bool = False
+
+
+Bound = dict[tuple[Scope, str], Given]
 
 
 def bound_values(network: Network, notes: list[str], problems: Problems) -> Bound:
@@ -52,7 +60,8 @@ def bound_values(network: Network, notes: list[str], problems: Problems) -> Boun
     bound: Bound = {}
     for (scope, name), binding in chosen.items():
         with problems.at(place := binding.parameter.place):
-            bound |= {key: (value, place) for key, value in _spread(network, scope, name, binding)}
+            for key, value in _spread(network, scope, name, binding):
+                bound[key] = Given(value, place, binding.has_unit)
     return bound
 
 
@@ -86,7 +95,7 @@ def passed_on(source: Node, bound: Bound) -> Bound:
     for node in source.downstream():
         key, feed = (node.scope, node.name), node.feed
         if feed and (given := found.get((feed.source.scope, feed.source.name))):
-            found[key] = _through(feed, given[0]), given[1]
+            found[key] = given._replace(value=_through(feed, given.value))
         elif key in bound:
             found[key] = bound[key]
     return found
