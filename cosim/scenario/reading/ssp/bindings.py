@@ -1,7 +1,7 @@
 """Parameter bindings: the values of a parameter set, under the names that a mapping gives them."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cosim.errors import InputError
 from cosim.scenario.reading.ssp.conversions import (
@@ -29,6 +29,8 @@ class Binding:
     parameter: Element
     units: Units
     transformation: Transformation
+    rival: Element | None = None
+    """Another value that the same set or mapping gives that name."""
 
     @property
     def has_unit(self) -> bool:
@@ -37,6 +39,8 @@ class Binding:
 
     def values(self, unit: Unit | None) -> Values:
         """For a variable in `unit`."""
+        if self.rival:
+            self.parameter.refuse(f"{self.name!r} has another value at {self.rival}; remove one")
         self.parameter.check_children(f"{TYPES} Dimension")
         types = [one for one in self.parameter.children if one.tag in TYPES.split()]
         if len(types) != 1 or types[0].tag == "Binary":
@@ -63,17 +67,19 @@ def _values(typed: Element) -> Values:
     ]
 
 
-def _once(given: Iterable[tuple[str, Element, Element]], fault: str) -> dict[str, Element]:
-    """Parameters by name, each with the element to blame. A name may only repeat its value."""
-    found: dict[str, Element] = {}
-    for name, parameter, place in given:
-        if _content(found.setdefault(name, parameter)) != _content(parameter):
-            place.refuse(f"{name!r} {fault}; remove one of the two")
-    return found
+def _with_rivals(bindings: Iterable[Binding]) -> Iterator[Binding]:
+    """Of one set or one mapping, in which a name may only repeat its value."""
+    first: dict[str, Binding] = {}
+    for one in bindings:
+        earlier = first.setdefault(one.name, one)
+        if _content(earlier) != _content(one):
+            first[one.name] = replace(one, rival=earlier.parameter)
+    return iter(first.values())
 
 
-def _content(parameter: Element) -> list[tuple[str, str]]:
-    return [(one.get("value"), one.get("unit")) for one in parameter.descendants()]
+def _content(binding: Binding) -> object:
+    typed = [(one.get("value"), one.get("unit")) for one in binding.parameter.descendants()]
+    return typed, binding.transformation
 
 
 def bindings_of(
@@ -111,21 +117,24 @@ def bindings_of(
         values = content(binding, "ParameterSet", "application/x-ssp-parameter-set", inline)
         values.check_children("Parameters Units Enumerations")
         known = {**units, **units_in(values)}
-        members = values.members("Parameters", "Parameter")
-        listed = _once(((one["name"], one, one) for one in members), "has two values")
-        parameters = {binding.get("prefix") + name: one for name, one in listed.items()}
+        listed = (
+            Binding(binding.get("prefix") + one["name"], one, known, Transformation())
+            for one in values.members("Parameters", "Parameter")
+        )
+        parameters = {one.name: one for one in _with_rivals(listed)}
         if not (mappings := binding.all("ParameterMapping")):
-            yield from (Binding(*item, known, Transformation()) for item in parameters.items())
+            yield from parameters.values()
         for one in mappings:
             kind, inline = "application/x-ssp-parameter-mapping", one.all("ParameterMapping")
             mapping = content(one, "ParameterMapping", kind, inline)
             mapping.check_children("MappingEntry")
             sources = {entry["source"] for entry in mapping.all("MappingEntry")}
             unmapped += (name for name in parameters if name not in sources)
-            entries = (x for x in mapping.all("MappingEntry") if x["source"] in parameters)
-            _once(((x["target"], parameters[x["source"]], x) for x in entries), "is mapped twice")
+            mapped = []
             for entry in mapping.all("MappingEntry"):
-                if parameter := parameters.get(entry["source"]):
-                    yield Binding(entry["target"], parameter, known, transformation_in(entry))
+                if found := parameters.get(entry["source"]):
+                    way = transformation_in(entry)
+                    mapped.append(replace(found, name=entry["target"], transformation=way))
                 elif entry["source"]:  # some tools list every target, with an empty source
                     unmet.append(entry["target"])
+            yield from _with_rivals(mapped)
