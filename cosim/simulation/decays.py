@@ -112,6 +112,11 @@ class Decays:
         elif self.is_open:
             self._sides.add_point(now)
 
+    def range_of(self, slot: int) -> float:
+        """That of an output, over the two sides of its jumps."""
+        past = self._past.get(slot, _Past())
+        return max(past.high - past.low, 0.0)
+
     def state(self) -> State:
         """For going back to the end of a step."""
         return dict(self._past), self._origin, self.is_open, self.has_met_jump

@@ -12,6 +12,8 @@ from specimens import specimen
 from specimens.catalogue import each
 
 import cosim
+from cosim.simulation.coupling.comparison import compare
+from cosim.simulation.coupling.findings import History
 
 AREA = {"area": {"integral": "v"}}
 COMPANY = {
@@ -160,3 +162,12 @@ def test_a_move_that_no_jump_explains_has_a_note():
         "straight line there; shorten `step`",
     )
     assert not run(plant=plant, duration=3, step=0.01, metrics=AREA).notes
+
+
+def test_an_output_that_has_settled_at_each_instant_is_not_judged_by_its_noise():
+    def gap(surge):
+        noises = np.random.default_rng(3).normal(0, 1e-7, (2, 20))
+        runs = (History(np.arange(20.0), {"y": x}, {}, {}, {}, {"y": surge}) for x in noises)
+        return compare(*runs, 0.0).gaps["y"]
+
+    assert gap(10) < 1e-3 < 0.1 < gap(0)

@@ -14,7 +14,7 @@ COARSE_RESOLUTION = 1e-2
 UNSEEN = 0.1
 """A range is that at the instants, and at least this share of that over all steps."""
 SETTLED = 1e-3
-"""The range after a warm-up counts as at least this share of that with it."""
+"""A range counts as at least this share of that with the warm-up, or with surges."""
 ALIKE = 1e-9
 """Runs that differ by less have had nothing to resolve."""
 MARKED = 0.05
@@ -73,7 +73,7 @@ def compare(coarse: History, fine: History, bracket: float) -> Comparison:
     gaps, timing, (worst, blurred) = {}, {}, np.zeros((2, len(time)))
     for name, column in fine.outputs.items():
         ours, theirs, size = column[there], coarse.outputs[name][here], np.abs(column).max()
-        whole = max(np.ptp(column), fine.ranges.get(name, 0) * UNSEEN)
+        whole = max(np.ptp(column), fine.ranges.get(name, 0) * UNSEEN, fine.surges[name] * SETTLED)
         scale = max(whole * _recorded_share(fine, name), RESOLUTION * size, LEAST_RANGE)
         gap, timing[name] = np.abs(ours - theirs) / scale, 0.0
         if step := max(coarse.own_steps.get(name, 0), fine.own_steps.get(name, 0)):

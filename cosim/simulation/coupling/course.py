@@ -9,6 +9,7 @@ import numpy as np
 from cosim.simulation.coupling.findings import History
 from cosim.simulation.coupling.network import Network
 from cosim.simulation.coupling.signals import Signal
+from cosim.simulation.decays import Decays
 from cosim.simulation.layout import Layout
 
 MOST_VALUES = 2**22
@@ -36,7 +37,7 @@ class Course:
             if grid := self._grid:
                 self._due = (math.floor(now / grid + 1e-6) + 1 - 1e-6) * grid
 
-    def history(self, now: float, signals: Mapping[str, Signal]) -> History:
+    def history(self, now: float, signals: Mapping[str, Signal], decays: Decays) -> History:
         """Up to the present."""
         slots, plants = self._layout.slots, self._network.plants
         table = np.append(self._kept, self._values).reshape(-1, len(self._values))
@@ -46,4 +47,5 @@ class Course:
             {name: table[:, slots[name]] for name in self._network.given},
             {x.signal: float(one.step) for one in plants if one.step for _, x in one.outputs},
             {name: signal.high - signal.low for name, signal in signals.items()},
+            {x.signal: decays.range_of(slots[x.signal]) for one in plants for _, x in one.outputs},
         )

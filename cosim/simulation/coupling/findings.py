@@ -74,6 +74,8 @@ class History(NamedTuple):
     """For the outputs that are known only now and then, the step of their plant."""
     ranges: Mapping[str, float]
     """Of the signals that plants read, over every step."""
+    surges: Mapping[str, float]
+    """The range of each output over the two sides of its jumps."""
 
 
 class Inside(NamedTuple):
