@@ -65,7 +65,9 @@ def _check_units(
 ) -> None:
     """A bare number would mean something else to a variable whose unit has changed."""
     bare = [name for name, at in given.items() if type(at.part.data) in (int, float)]
+    remedy = "write its value with a unit"
     if old.scope:  # a system's values, and its transformations, are all bare by now
+        remedy = f"check the system's, and then use --set plant.{old.name}={use}"
         bare += (
             x.name for x in old.description.variables.values() if x.causality in ("input", "output")
         )
@@ -75,7 +77,7 @@ def _check_units(
         if len(units) == 2 and units[0] and units[1] and contradicts(units[0], units[1]):
             raise InputError(
                 f"{place}: it has {name!r} in {units[1]} instead of {units[0]}, which changes the "
-                f"meaning of bare numbers for it; check those, and name {use} as the plant's FMU"
+                f"meaning of bare numbers for it; {remedy}"
             )
 
 
