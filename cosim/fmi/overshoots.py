@@ -15,12 +15,13 @@ from cosim.fmi.model import DiscardError
 LEAD = 4
 """A limit begins so many steps early, since CVODE heeds it only after its next step."""
 LIMITED_STEPS = 10_000
-"""After so many steps, a limit grows with the time."""
+"""After so many steps, a limit grows with the time. Each further limit quadruples them."""
 
 
 def longest_step(limits: Sequence[tuple[float, float]], time: float) -> float:
     """At a time since the start. Each limit is a time and a size."""
-    sizes = (max(size, (time - since) / LIMITED_STEPS) for since, size in limits if time >= since)
+    steps = LIMITED_STEPS * 4 ** (len(limits) - 1)
+    sizes = (max(size, (time - since) / steps) for since, size in limits if time >= since)
     return min(sizes, default=math.inf)
 
 

@@ -7,6 +7,9 @@ from numpy.typing import NDArray
 
 from cosim.trace import Array
 
+Rows = NDArray[np.bool_] | slice
+"""Picks the instants of a block that are rows of the trace."""
+
 
 class HiddenRange:
     """Of one signal: its range from each row to the next, less the change between the two.

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cosim.formula.compiling import course_of
+from cosim.metrics.between_rows import Rows
 from cosim.metrics.jumps import reads_of
-from cosim.metrics.stage import Rows
 from cosim.metrics.within_steps import Sides, smooth_outputs
 from cosim.plan import Job, Plant, Steps
 from cosim.trace import Array, Trace

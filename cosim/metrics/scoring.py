@@ -11,16 +11,15 @@ from numpy.typing import NDArray
 
 from cosim.errors import SimulationError
 from cosim.fmi.model import EventLog
-from cosim.metrics.between_rows import HiddenRange
+from cosim.metrics.between_rows import HiddenRange, Rows
 from cosim.metrics.between_steps import BetweenSteps, skipping_plants
 from cosim.metrics.combining import Combination, combined
 from cosim.metrics.course import course_of
 from cosim.metrics.jumps import Jumps, retimed
 from cosim.metrics.reduction import Moving, Reduction, Rowwise
 from cosim.metrics.responses import ByEvent, worst
-from cosim.metrics.roughness import Roughness
 from cosim.metrics.spool import Spool
-from cosim.metrics.stage import Blame, Rows, Stage, loaded
+from cosim.metrics.stage import Blame, Stage, loaded
 from cosim.metrics.stops import cut_short
 from cosim.metrics.validity import Validity
 from cosim.metrics.within_steps import Sides, WithinSteps
@@ -90,7 +89,7 @@ class Scorer:
         measures |= {one.name: one.peak for one in job.presumptions if one.peak}
         self._as_given = measures
         self._measures = {name: _placed(one, end) for name, one in measures.items()}
-        self._monitors, self._roughness = _monitors(job, end), Roughness(job, self._measures)
+        self._monitors = _monitors(job, end)
 
     def observe(self, block: Trace, rows: Rows = slice(None)) -> None:
         """Take the next instants. `rows` picks those that are rows of the trace."""
@@ -149,7 +148,9 @@ class Scorer:
         score.between_rows = {name: hidden.by_row() for name, hidden in self._hidden.items()}
         score.remarks += _cold_starts(job, stage.first | self._late.first)
         score.remarks += (*self._validity.remarks(), *self._jumps.remarks())
-        score.is_rough = bool(doubts := [*self._roughness.remarks()])
+        score.is_rough = bool(
+            doubts := [*stage.roughness.remarks(), *self._late.roughness.remarks()]
+        )
         score.remarks += (*self._within.edges.remarks(), *doubts)
         score.remarks += (
             f"{name}: {one.caveat}" for name, one in self._measures.items() if one.caveat
@@ -173,7 +174,6 @@ class Scorer:
     def _digest(self, stage: Stage, block: Trace, rows: Rows) -> None:
         block = stage.add(block, rows)
         self._validity.add(block)
-        self._roughness.add(block)
         self._add_hidden(block, rows, block.columns)
         if self._late.series or self._late.measures:
             self._spool = self._spool or Spool(self._late.needs(block.columns))

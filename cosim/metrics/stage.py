@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 
 from cosim.errors import SimulationError
 from cosim.metrics import at_once
+from cosim.metrics.between_rows import Rows
 from cosim.metrics.reduction import Moving, Reduction, Rowwise
 from cosim.metrics.responses import ByEvent
+from cosim.metrics.roughness import Roughness
 from cosim.metrics.spool import frame_of
 from cosim.plan import Asset, Code, DerivedSignal, Job
 from cosim.plan.job import Measure
@@ -25,7 +27,6 @@ if TYPE_CHECKING:
 LARGEST_FULL_FRAME = 2**23
 """Of a run with more values than this, and with sparse rows, a function gets what it `needs`."""
 
-Rows = NDArray[np.bool_] | slice
 Blame = Callable[[str], None]
 """Is told what is about to be computed."""
 
@@ -44,7 +45,7 @@ class Stage:
     ) -> None:
         """`added` has the times that are no instants, by the time that a user's function runs."""
         self._added = added
-        self.monitors = monitors
+        self.monitors, self.roughness = monitors, Roughness(job, measures)
         self.job, self.blame, self.series, self.measures = job, blame, series, measures
         self.kept: dict[str, list[Array]] = {one.signal: [] for one in series}
         self.first: dict[str, float] = {}
@@ -89,6 +90,7 @@ class Stage:
         seen = at_once.settled(block)
         overlapping = seen if self._previous is None else joined([self._previous, seen])
         self._previous = seen.part(slice(-1, None))
+        self.roughness.add(overlapping)
         added = set()
         for name, measure in self.measures.items():
             if (key := self._keys[name]) not in added:

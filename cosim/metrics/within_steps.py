@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from cosim.fmi.model import EventLog
 from cosim.formula.compiling import course_of
 from cosim.metrics import at_once
+from cosim.metrics.between_rows import Rows
 from cosim.metrics.jumps import Jumps, Switch, reads_of
-from cosim.metrics.stage import Rows
 from cosim.metrics.timed_edges import TimedEdges
 from cosim.plan import Job, Plant, PythonLaw
 from cosim.trace import Array, Trace

@@ -93,10 +93,14 @@ class Decays:
         """After a jump from a row that is `width` old."""
         self._width = width
         self._note_jumps(now, row, width)
-        if self._follows_all:
-            self._origin, self.is_open = now, True
+        self.turn(now)
         if self._lag:
             self._lagging, self.is_open = self._values.tobytes(), True
+
+    def turn(self, now: float) -> None:
+        """At any corner in an input, which only a repeat follows."""
+        if self._follows_all:
+            self._origin, self.is_open = now, True
 
     def take(self, now: float) -> None:
         """The end of a step."""

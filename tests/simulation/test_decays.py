@@ -12,6 +12,7 @@ from specimens import specimen
 from specimens.catalogue import each
 
 import cosim
+from cosim.metrics.roughness import _Doubt
 from cosim.simulation.coupling.comparison import compare
 from cosim.simulation.coupling.findings import History
 
@@ -124,6 +125,16 @@ def test_a_pulse_through_a_quick_lag(company):
     assert area(plant, company, {0: 0, 2.3: 1000, 2.5: 0}, 4) == pytest.approx(200, rel=0.01)
 
 
+@pytest.mark.parametrize("over", [None, 0.01], ids=["steps", "ramps"])
+@pytest.mark.parametrize("metric", [{"mean": "twice"}, {"mean_abs_error": "v", "setpoint": 0}])
+def test_any_mean_of_a_pulse_through_a_quick_lag(metric, over):
+    plant = model("u", step="x = u + (x - u) * exp(-size / 0.01); v = x", v=0, x=0)
+    steps = {t: {"ramp_to": x, "over": over} if over else x for t, x in {2: 40, 2.3: 0}.items()}
+    keys = {"signals": {"twice": "2 * v"}, "metrics": {"m": metric}, "duration": 12}
+    found = run(plant=plant, inputs={"u": {0: 0, **steps}}, **keys)
+    assert found.metrics["m"] == pytest.approx(2 if "mean" in metric else 1, rel=0.01)
+
+
 @pytest.mark.parametrize("company", COMPANY)
 def test_a_jump_that_goes_on_rising_before_it_falls(company):
     step = "x = u + (x - u) * exp(-size / 0.1); z = u + (z - u) * exp(-size / 0.005); w += size * u"
@@ -171,3 +182,20 @@ def test_an_output_that_has_settled_at_each_instant_is_not_judged_by_its_noise()
         return compare(*runs, 0.0).gaps["y"]
 
     assert gap(10) < 1e-3 < 0.1 < gap(0)
+
+
+def test_noise_calls_for_no_repeat():
+    def is_doubted(values):
+        doubt = _Doubt()
+        doubt.add(np.arange(len(values), dtype=float), values[:-1], values[1:], 1e-9)
+        return doubt.time() is not None
+
+    noises = np.random.default_rng(5).normal(0, 1, (100, 300))
+    assert sum(is_doubted(np.abs(one)) for one in noises) <= 2
+    assert is_doubted(np.append(1.0, np.zeros(300)))
+
+
+def test_pulse_width_modulation_through_a_quick_lag():
+    plant = model("u", step="x = u + (x - u) * exp(-size / 0.005); v = x", v=0, x=0)
+    steps = {n + offset: value for n in range(40) for offset, value in ((0, 1), (0.8, 0))}
+    assert area(plant, "alone", steps, 40) == pytest.approx(32, rel=0.01)

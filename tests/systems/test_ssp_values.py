@@ -419,15 +419,23 @@ def starting_warm(xml):
     return re.sub(r'(?<=<Real )(?=[^>]*unit="K")([^>]*)start="[^"]*"', r'\1start="293"', xml)
 
 
-@pytest.mark.parametrize("is_system", [True, False])
-def test_a_revision_with_other_units_gives_bare_numbers_no_new_meaning(is_system):
-    old, new = with_units(old="K", new="degC").values()
-    scenario = {"plant": old, "parameters": {"offset": 300, "u": "0 K"}, "duration": 1}
-    if is_system:
-        packed = pack("system.ssp", description([source(300, fmu="old")]), with_units(old="K"))
-        scenario = {"plant": packed, "duration": 1}
-    with pytest.raises(cosim.InputError, match="'offset' in degC instead of K"):
-        cosim.load(scenario, plant=new)
+def test_a_revision_with_other_units_gives_a_systems_numbers_no_new_meaning():
+    packed = pack("system.ssp", description([source(300, fmu="old")]), with_units(old="K"))
+    (new,) = with_units(new="degC").values()
+    with pytest.raises(cosim.InputError, match="in degC instead of K"):
+        cosim.load({"plant": packed, "duration": 1}, plant=new)
+
+
+def test_a_nested_files_input_keeps_the_unit_of_what_it_feeds():
+    parts = [component("a", "kelvin")], [connect("x", "a:u")], [connector("x", "input")]
+    files = {"sub.ssd": description(*parts, bindings=[bind({"x": 280})]), **with_units(kelvin="K")}
+
+    def labelled(unit):
+        part = component("sub", source="sub.ssd", connectors=[connector("x", "input", unit)])
+        return pack(f"{unit}.ssp", description([part]), files)
+
+    assert run(plant=labelled("K"), duration=1).trace["sub.a.u"][-1] == 280
+    assert "in its own file it takes K" in refusal(plant=labelled("degC"), duration=1)
 
 
 def test_a_schedule_keeps_the_name_of_the_only_component():

@@ -1,18 +1,17 @@
 """``--plant``: which of a scenario's plants another one replaces, and what it keeps of that."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 from cosim.errors import InputError, Problems
 from cosim.scenario.reading import catalog, overrides, schema
 from cosim.scenario.reading.cache import Cache
+from cosim.scenario.reading.changed_units import check_swap
 from cosim.scenario.reading.document import Document, Keys, Place, named
-from cosim.scenario.reading.plant_source import PlantSource, parameters_in, spelt_out, with_its_file
-from cosim.scenario.reading.ports import unit_of
+from cosim.scenario.reading.plant_source import PlantSource, spelt_out, with_its_file
 from cosim.scenario.reading.systems import named_sources, sources_of
 from cosim.scenario.reading.validation import validate
-from cosim.units import contradicts
 
 
 def with_plant(document: Document, use: str, cache: Cache) -> Document:
@@ -34,7 +33,7 @@ def with_plant(document: Document, use: str, cache: Cache) -> Document:
     wanted = new.interface and new.interface.name
     alike = [old for old in present if _is_fmu(use) and _is_revision(new, old)]
     revised = [old for old in alike if old.scope or not old.bare]
-    revised = revised or [old for old in alike if old.systems or len(present) > 1]
+    revised = revised or alike
     matches = revised or [
         old
         for old in present
@@ -46,8 +45,7 @@ def with_plant(document: Document, use: str, cache: Cache) -> Document:
         raise _no_single(use, parts, present, place, top)
     old = matches[0]
     if revised or not old.scope:
-        own = ((key.removeprefix(f"{old.name}."), at) for key, at in parameters_in(document))
-        _check_units(use, new, old, dict([*(old.given if revised else ()), *own]), place)
+        check_swap(document, old, new, place, is_revision=bool(revised))
     keys = old.keys[:-2] if old.scope and not revised else old.keys  # an SSP goes as a whole
     document = _unswept(document, keys)
     if revised:
@@ -58,27 +56,6 @@ def with_plant(document: Document, use: str, cache: Cache) -> Document:
     if old.interface and not wanted:
         entry["interface"] = str(old.interface.path)
     return _with_entry(document, keys, entry, place)
-
-
-def _check_units(
-    use: str, new: PlantSource, old: PlantSource, given: Mapping[str, Place], place: Place
-) -> None:
-    """A bare number would mean something else to a variable whose unit has changed."""
-    bare = [name for name, at in given.items() if type(at.part.data) in (int, float)]
-    remedy = "write its value with a unit"
-    if old.scope:  # a system's values, and its transformations, are all bare by now
-        remedy = f"check the system's, and then use --set plant.{old.name}={use}"
-        bare += (
-            x.name for x in old.description.variables.values() if x.causality in ("input", "output")
-        )
-    for name in bare:
-        before, after = (one.description.variables.get(name) for one in (old, new))
-        units = [unit_of(one) for one in (before, after) if one]
-        if len(units) == 2 and units[0] and units[1] and contradicts(units[0], units[1]):
-            raise InputError(
-                f"{place}: it has {name!r} in {units[1]} instead of {units[0]}, which changes the "
-                f"meaning of bare numbers for it; {remedy}"
-            )
 
 
 def _is_system(place: Place, definition: schema.ScenarioFile, cache: Cache) -> bool:

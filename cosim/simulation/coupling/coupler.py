@@ -423,6 +423,7 @@ class Coupler:
         before = self._blocks.values.tobytes()
         if jumps := ramps.bend(now, self._blocks.values):
             self._jump(now, before, now)
+        self._decays.turn(now)
         self._pace.restart(now, anew=jumps)
         self._pace.along_ramps = ramps.longest
         if ramps.knot - now > self._pace.usual:

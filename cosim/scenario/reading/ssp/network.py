@@ -85,6 +85,11 @@ class Network:
         for connection in structure.connections:
             with problems.at(connection.element):
                 self._connect(connection)
+        for (scope, name), connector in structure.connectors.items():
+            if connector.label and connector.unit and connector.kind in _INWARDS:
+                with problems.at(connector.label):
+                    for node in self.named(scope, name):
+                        _check_label(node, connector.unit)
 
     def elements(self, scope: Scope, name: str) -> list[str]:
         """The names of an array's elements, or else just that name, if there is one."""
@@ -217,9 +222,9 @@ def _flow(node: Node, system: Scope) -> int:
 def _unit_downstream(source: Node) -> Unit | None:
     """A system's input without a unit has that of the connectors that take it as it is."""
     waiting = [source]
-    for node in (one for one in waiting if not one.unit):
+    for node in (one for one in waiting if one is source or not one.unit):
         waiting += [x for x in node.takers if x.feed and x.feed.transformation == Transformation()]
-    units = [(node.unit, node.signal) for node in waiting if node.unit]
+    units = [(node.unit, node.signal) for node in waiting[1:] if node.unit]
     for unit, signal in units[1:]:
         if contradicts(unit, units[0][0]) and contradicts(units[0][0], unit):
             raise ValueError(
@@ -227,6 +232,15 @@ def _unit_downstream(source: Node) -> Unit | None:
                 f"{signal} in {unit}; give the connector its unit"
             )
     return units[0][0] if units else None
+
+
+def _check_label(node: Node, label: Unit) -> None:
+    """In its own file, a connector without a unit has that of what it feeds."""
+    if (own := _unit_downstream(node)) and contradicts(label, own):
+        raise ValueError(
+            f"{node.signal} is in {label} here, but in its own file it takes {own} from what it "
+            "feeds; remove this unit, or state one in that file"
+        )
 
 
 def _convert(node: Node, feed: Feed) -> None:

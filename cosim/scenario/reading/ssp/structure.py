@@ -53,6 +53,8 @@ class Connector:
     kind: str
     unit: Unit | None
     element: Element
+    label: Element | None = None
+    """Where its unit comes from, if that is not its own file."""
 
 
 @dataclass(frozen=True)
@@ -198,7 +200,8 @@ class _Reader:
                         f"the connector {one['name']!r} is in {unit}, but in {inner.unit} at "
                         f"{inner.element}; remove one of the two units"
                     )
-                connectors[scope, one["name"]] = replace(inner, unit=inner.unit or unit)
+                if not inner.unit:
+                    connectors[scope, one["name"]] = replace(inner, unit=unit, label=one)
 
     def _bindings(
         self, scope: Scope, owner: Element, units: Units, inside: Callable[[str], File] | None
