@@ -31,6 +31,7 @@ from cosim.engine.parts import Probe, System, Tick
 from cosim.engine.rhythm import Rhythm
 from cosim.engine.stopping import StopError, tick_at
 from cosim.engine.watch import Watch
+from cosim.errors import SimulationError
 
 MOST_ROUNDS = 1000
 """Of processes that wake each other at one instant."""
@@ -321,12 +322,15 @@ class Scheduler:
         memory.go_back(bytes(memory.row), rows)
         self._bursts.go_back(rows)
         if end < self.tick:
-            for slot, value in self._overwritten.items():
-                memory.row[slot] = value
+            self._take_back_writes()
         self._due = set(self._rhythm.due(end) if end > latest else ())
         self.tick, self._open, self.watches, self._woken = end, None, (), []
         self.stopped_by = self.stopped_by or memory.header[RUNNING]
         self.stop()
+
+    def _take_back_writes(self) -> None:
+        for slot, value in self._overwritten.items():
+            self.memory.row[slot] = value
 
     def _instant(self) -> Instant | None:
         """What is due now, if anything is."""
@@ -449,7 +453,12 @@ class Scheduler:
             self.kernels.sizes[number].value = float(size)
         if self.feeder:
             self.feeder.load(ticks)
-        changed = kernel(ticks)
+        try:
+            changed = kernel(ticks)
+        except SimulationError:  # its message is to show the inputs of the step that has failed
+            if tick_at(self.memory.row[CLOCK], self.system, [self.tick]) < self.tick:
+                self._take_back_writes()
+            raise
         self.latest = ticks[-1] if changed is None else changed
         for number in plants:
             self._reached[number] = self.latest

@@ -223,6 +223,12 @@ def test_a_plant_that_cannot_take_a_short_step_runs_with_a_note(status):
     assert "fails in very short steps" in found.notes[0]
 
 
+def test_a_failure_shows_the_inputs_of_its_own_step():
+    plant = model("u", step="if (u < 0) return ERROR", v=0)
+    scenario = {"plant": plant, "inputs": {"u": {0: 1, 2: -1, 2.1: 1}}, "duration": 4}
+    assert "last inputs: u = -1" in cosim.run(scenario, in_process=True).runs[0].error
+
+
 def test_a_failure_on_the_new_input_is_reported_as_it_is():
     plant = model("u", step="if (u) return ERROR", output="v = u", v=0)
     scenario = {"plant": plant, "inputs": {"u": {0: 0, 2: 1}}, "duration": 4}
