@@ -88,14 +88,13 @@ class Roughness:
     """Watches the outputs of plants that metrics integrate, and the formulas of those."""
 
     def __init__(self, job: Job, measures: Mapping[str, Measure]) -> None:
-        measures = measures if job.coupling else {}
         moving = {signal for plant in job.plants for signal in smooth_outputs(plant)}
         for formula in job.formulas:
             if not moving.isdisjoint(reads_of(formula)):
                 moving.add(formula.signal)
         self._gap = 4 * gap_at(job, float(job.warm_up + job.duration))
         self._metrics: dict[_Part, list[str]] = defaultdict(list)
-        for name, measure in measures.items():
+        for name, measure in measures.items() if job.coupling else ():
             for part in (one for one in _parts(measure) if one.signal in moving):
                 self._metrics[part].append(name)
         self._doubts = {part: _Doubt() for part in self._metrics}
@@ -128,4 +127,4 @@ def _parts(measure: Measure) -> list[_Part]:
     if measure.function in ERRORS and not measure.aliases:
         (tracking,) = measure.arguments
         return [_Part(tracking.signal, tracking.setpoint, span)]
-    return [_Part(signal, None, span) for signal in measure.needs if measure.function in TOTALS]
+    return [_Part(x, None, span) for x in measure.needs] if measure.function in TOTALS else []

@@ -5,7 +5,8 @@ Metrics would draw a straight line from its peak to the next instant, and count 
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 from cosim.metrics.within_steps import smooth_outputs
 from cosim.simulation.layout import Layout
@@ -29,7 +30,8 @@ PROOF, RELAPSE = 10, 100
 has fallen back counts against that, `RELAPSE` times over."""
 
 
-class _Past(NamedTuple):
+@dataclass(slots=True)
+class _Past:
     """What an output's jumps have shown."""
 
     low: float = math.inf
@@ -45,9 +47,6 @@ class _Jump(NamedTuple):
     value: float
     time: float
     """Of that value, which is from the latest look."""
-
-
-State = tuple[dict[int, _Past], float, bool, bool]
 
 
 class Decays:
@@ -69,7 +68,7 @@ class Decays:
         """A solver with a fixed step shows a new input only after one."""
         self._lagging = b""
         """The row until then."""
-        self._past = dict.fromkeys(self._slots, _Past())
+        self._past = {slot: _Past() for slot in self._slots}
         self._jumps: dict[int, _Jump] = {}
         self._since, self._needs_probe = 0.0, False
         self._width = 0.0
@@ -121,24 +120,27 @@ class Decays:
         past = self._past.get(slot, _Past())
         return max(past.high - past.low, 0.0)
 
-    def state(self) -> State:
+    def state(self) -> tuple[Any, ...]:
         """For going back to the end of a step."""
-        return dict(self._past), self._origin, self.is_open, self.has_met_jump
+        times, flags = (self._since, self._origin), (self._needs_probe, self.has_met_jump)
+        return _copied(self._past), dict(self._jumps), times, flags, self.is_open
 
-    def go_back(self, state: State) -> None:
+    def go_back(self, state: tuple[Any, ...]) -> None:
         """Return to an earlier state."""
-        past, self._origin, self.is_open, self.has_met_jump = state
-        self._past, self._jumps, self._needs_probe = dict(past), {}, False
+        past, jumps, (self._since, self._origin), flags, self.is_open = state
+        self._past, self._jumps = _copied(past), dict(jumps)
+        self._needs_probe, self.has_met_jump = flags
 
     def _note_jumps(self, now: float, row: bytes, width: float) -> None:
-        old, new = memoryview(row).cast("d"), self._values
+        old, new, width = memoryview(row).cast("d"), self._values, max(width, NUDGE * self._step)
         for slot in [slot for slot in self._slots if new[slot] != old[slot]]:
-            before, after, (low, high, trust) = old[slot], new[slot], self._past[slot]
-            low, high, height = min(low, before, after), max(high, before, after), after - before
-            self._past[slot] = _Past(low, high, trust)
-            if abs(height) > SLIGHT * min(abs(before), high - low):
-                self._jumps[slot] = _Jump(height, max(width, NUDGE * self._step), after, now)
-                self._needs_probe |= PROOF * abs(height) > trust
+            before, after, past = old[slot], new[slot], self._past[slot]
+            if not (past.low <= before <= past.high and past.low <= after <= past.high):
+                past.low, past.high = min(past.low, before, after), max(past.high, before, after)
+            size = abs(after - before)
+            if size > SLIGHT * abs(before) or size > SLIGHT * (past.high - past.low):
+                self._jumps[slot] = _Jump(after - before, width, after, now)
+                self._needs_probe |= PROOF * size > past.trust
         self._since = now
         self.is_open |= bool(self._jumps)
 
@@ -156,6 +158,8 @@ class Decays:
             is_surge = elapsed < SLOW * self._step * share
             if is_surge and 2 * (now - self._since) < self._step:
                 self._origin = max(self._origin, self._since - HEAD_START * elapsed / share)
-        low, high, trust = self._past[slot]
-        trust += abs(jump.height) * (-RELAPSE if is_surge else 1)
-        self._past[slot] = _Past(low, high, trust)
+        self._past[slot].trust += abs(jump.height) * (-RELAPSE if is_surge else 1)
+
+
+def _copied(past: dict[int, _Past]) -> dict[int, _Past]:
+    return {slot: replace(one) for slot, one in past.items()}
