@@ -31,7 +31,6 @@ from cosim.engine.parts import Probe, System, Tick
 from cosim.engine.rhythm import Rhythm
 from cosim.engine.stopping import StopError, tick_at
 from cosim.engine.watch import Watch
-from cosim.errors import SimulationError
 
 MOST_ROUNDS = 1000
 """Of processes that wake each other at one instant."""
@@ -455,7 +454,9 @@ class Scheduler:
             self.feeder.load(ticks)
         try:
             changed = kernel(ticks)
-        except SimulationError:  # its message is to show the inputs of the step that has failed
+        except (StopError, NotFiniteError):
+            raise
+        except Exception:  # its message is to show the inputs of the step that has failed
             if tick_at(self.memory.row[CLOCK], self.system, [self.tick]) < self.tick:
                 self._take_back_writes()
             raise
