@@ -44,6 +44,8 @@ class ModelExchange(BaseInstance):
         self._widest = self._stride = 0.0
         """The longest communication step so far, and the solver's last step."""
         self._check: Callable[[], bool] | None = None
+        self._failed_row = math.nan
+        """Where a check has failed. The solver has to stop there, or it may miss what that saw."""
         self._followed_until = -math.inf
         """An output that has jumped may fall back quickly, so the next solver steps are logged."""
         self._solver_time = RESTART
@@ -244,6 +246,7 @@ class ModelExchange(BaseInstance):
         if self._solver_time == RESTART or self._solver_time >= self._reach:
             start = self._component.start_time
             reach = max(end, start + self._inputs_hold_until(end - size / 2 - start))
+            reach = end if end == self._failed_row else reach
             self._reach = self._limit if self._limit <= reach + self._instant(reach) else reach
             if self._reach - self._time <= self._instant(self._reach):  # too short to start on
                 self._solver_time = self._states_time = self._reach
@@ -268,6 +271,7 @@ class ModelExchange(BaseInstance):
     def _takes_back(self) -> bool:
         """At a row within a leap: if that has failed, return to the last time that is sound."""
         if self._check is not None and self._check():
+            self._failed_row = self._clock.value
             self._move_to(self._time)
             self._solver_time = RESTART
             return True

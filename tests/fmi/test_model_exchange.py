@@ -147,6 +147,21 @@ def test_a_pulse_without_events_is_found_if_it_lasts_a_step(start):
     assert run(plant=plant, duration=100).trace["y"][-1] == pytest.approx(1.1, 1e-3)
 
 
+@pytest.mark.parametrize("heat", [0.1, 0.5, 1])
+def test_a_narrow_peak_that_one_row_falls_into_is_not_lost(heat, request):
+    if "lsoda" in request.node.name:
+        pytest.skip("only CVODE's steps are checked at the rows")
+    equations = f"""
+        static int rates(Model *m) {{
+            V(der_y) = {heat} / (fabs(V(y) - 300) < 0.005 ? 1e5 : 1);
+            return OK;
+        }}
+        static const Equations equations = {{.evaluate = rates}};"""
+    ports = [*each("output", y=260), *each("local", "der_y")]
+    plant = specimen("melting", kind="model_exchange", ports=ports, equations=equations)
+    assert run(plant=plant, duration=600).trace["y"][-1] == pytest.approx(300, abs=0.01)
+
+
 @pytest.mark.parametrize("heat", [0.11, 0.23, 0.37, 0.5])
 def test_a_peak_of_latent_heat_is_not_passed_over(heat):
     equations = f"""
