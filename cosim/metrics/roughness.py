@@ -47,7 +47,9 @@ class _Part(NamedTuple):
 class _Doubt:
     """By how much one integral would shift, if each unresolved move came at once."""
 
-    def __init__(self) -> None:
+    def __init__(self, span: tuple[float, float] = (0.0, math.inf)) -> None:
+        """Steps outside the `span` count only as neighbours."""
+        self._span = span
         self._area = self._at_rest = self._shift = self._squares = 0.0
         """The second sums only the shifts beside a step in which the signal rests."""
         self._largest = 0.0, 0.0
@@ -58,8 +60,9 @@ class _Doubt:
     def add(self, time: Array, start: Array, end: Array, gap: float) -> None:
         """The two sides of a jump or a look, within `gap` of each other, make no step."""
         steps, moves = time[1:] - time[:-1], end - start
-        self._area += float(np.abs(start + end) @ steps) / 2
-        new = np.array([moves / np.maximum(steps, gap), moves * steps / 2, time[:-1]])
+        inside = steps * ((time[1:] > self._span[0]) & (time[:-1] < self._span[1]))
+        self._area += float(np.abs(start + end) @ inside) / 2
+        new = np.array([moves / np.maximum(steps, gap), moves * inside / 2, time[:-1]])
         self._judge(new[:, steps > gap])
 
     def time(self) -> float | None:
@@ -97,19 +100,16 @@ class Roughness:
         for name, measure in measures.items() if job.coupling else ():
             for part in (one for one in _parts(measure) if one.signal in moving):
                 self._metrics[part].append(name)
-        self._doubts = {part: _Doubt() for part in self._metrics}
+        self._doubts = {part: _Doubt(part.span) for part in self._metrics}
 
     def add(self, block: Trace) -> None:
         """Take the next instants, after the last of the block before."""
         for part, doubt in self._doubts.items():
-            first, last = block.time.searchsorted(part.span)
             ends = ends_of(block, part.signal)
             if part.setpoint is not None:
                 wanted = ends_of(block, part.setpoint)
                 ends = abs(ends[0] - wanted[0]), abs(ends[1] - wanted[1])
-            doubt.add(
-                block.time[first : last + 1], ends[0][first:last], ends[1][first:last], self._gap
-            )
+            doubt.add(block.time, *ends, self._gap)
 
     def remarks(self) -> Iterator[str]:
         """At the end, one for each signal that leaves metrics in doubt."""

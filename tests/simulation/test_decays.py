@@ -199,3 +199,11 @@ def test_pulse_width_modulation_through_a_quick_lag():
     plant = model("u", step="x = u + (x - u) * exp(-size / 0.005); v = x", v=0, x=0)
     steps = {n + offset: value for n in range(40) for offset, value in ((0, 1), (0.8, 0))}
     assert area(plant, "alone", steps, 40) == pytest.approx(32, rel=0.01)
+
+
+def test_a_span_of_one_step_around_a_surge_that_was_not_expected():
+    plant = surge(0.01, "v = (u > 0.5) + 3 * (u > 0 && u < 0.01) * fabs(u - x)")
+    inputs = {"u": {n: n % 2 for n in range(100)} | {80: 0.001}}
+    metrics = {"area": {"integral": "v", "from": 80, "to": 81}}
+    found = run(plant=plant, inputs=inputs, duration=100, metrics=metrics)
+    assert found.metrics["area"] == pytest.approx(0.03, rel=0.02)
