@@ -11,9 +11,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from cosim.formula.compiling import course_of
 from cosim.metrics.between_rows import Rows
-from cosim.metrics.jumps import reads_of
+from cosim.metrics.jumps import reads_of, value_of
 from cosim.metrics.within_steps import Sides, smooth_outputs
 from cosim.plan import Job, Plant, Steps
 from cosim.trace import Array, Trace
@@ -140,7 +139,6 @@ class BetweenSteps:
         new = {x: row for plant in self._plants for x, row in plant.take(block.time).items()}
         for formula, reads in self._formulas:
             if not new.keys().isdisjoint(reads):
-                operands = dict(enumerate(new.get(signal, block[signal]) for signal in reads))
-                values = formula.to_signal(course_of(formula.code, operands))
+                values = value_of(formula, {**block.columns, **new})
                 new[formula.signal] = np.where(np.isfinite(values), values, block[formula.signal])
         return replace(block, columns={**block.columns, **new})

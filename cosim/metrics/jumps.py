@@ -221,6 +221,12 @@ def reads_of(formula: Formula) -> list[str]:
     return [name if name == "time" else next(links).signal for name in names]
 
 
+def value_of(formula: Formula, columns: Mapping[str, Array]) -> Array:
+    """At each row of its operands. It is infinite where it has none."""
+    operands = dict(enumerate(columns[signal] for signal in reads_of(formula)))
+    return np.asarray(formula.to_signal(course_of(formula.code, operands)))
+
+
 def _drivers(job: Job) -> Iterator[str]:
     """The signals that a run responds to, or is held against."""
     yield from (link.signal for plant in job.plants for link in plant.inputs.values())

@@ -1,130 +1,157 @@
-"""Notices where an integral hangs on what a signal does between two instants.
+"""Notices where a result hangs on what a plant's outputs do between two readings.
 
-Metrics take a straight line there. That is a guess, unless the signal has a like slope beside it.
-The run is then repeated with a closer look after each jump, and what stays in doubt gets a note.
+Metrics take a straight line there, which is a guess. The run is then repeated with closer readings,
+and what stays in doubt gets a note.
 """
 
-import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 
-from cosim.metrics.jumps import reads_of
-from cosim.metrics.measures import (
-    ends_of,
-    integral,
-    mean,
-    mean_abs_error,
-    rms_error,
-    total_integral,
-)
-from cosim.metrics.ratios import integral_ratio
+from cosim.metrics.doubts import IntegralDoubt, ShapeDoubt, Strides
+from cosim.metrics.integrands import TOTALS, Consequences, Integrand, integrands_of
+from cosim.metrics.measures import change, ends_of, final
+from cosim.metrics.reduction import Reduction
 from cosim.metrics.within_steps import gap_at, smooth_outputs
-from cosim.plan import Job
-from cosim.plan.job import Measure
-from cosim.trace import Array, Trace
+from cosim.plan import Job, Plant
+from cosim.plan.job import CloseReading, Measure
+from cosim.trace import Array, Trace, joined
 
-TOTALS = integral, mean, total_integral, integral_ratio
-ERRORS = mean_abs_error, rms_error
 ALIKE = 5.0
 """A move is resolved if the step before it or after it has the same slope, within this factor."""
 REST = 0.1
 """Beside a step, a signal rests if it has at most this share of its slope."""
-NOTABLE = 0.05
-"""Of the integral of a signal's absolute value."""
+FINEST = 2e-3
+"""Of a step: no repeat tells what an output does in a shorter time."""
 
 
-class _Part(NamedTuple):
-    """What a metric integrates: a signal, or its distance from a setpoint."""
+class _Watch:
+    """Over the outputs of one plant, and all that follows from them."""
 
-    signal: str
-    setpoint: str | float | None
-    span: tuple[float, float]
+    def __init__(self, job: Job, plant: Plant, measures: Mapping[str, Measure]) -> None:
+        smooth = smooth_outputs(plant)
+        formulas = Consequences(job, smooth)
 
+        def outputs_of(*signals: str) -> list[str]:
+            return sorted(formulas.sources(signals).intersection(smooth))
 
-class _Doubt:
-    """By how much one integral would shift, if each unresolved move came at once."""
+        self.integrals = {
+            one: IntegralDoubt(one, outputs, formulas)
+            for measure in measures.values()
+            for one in integrands_of(measure)
+            if (outputs := outputs_of(*one.signals))
+        }
+        finest = max(FINEST * float(job.step), 2 * float(plant.grain or 0))
+        is_divisible = finest < job.step and not (plant.step or plant.fmu.refuses_nudges)
+        self.doubts: list[IntegralDoubt | ShapeDoubt] = [*self.integrals.values()]
+        read = formulas.sources(x for one in self.integrals for x in one.signals)
+        self._outputs = read.intersection(smooth)
+        for reader in _readers_of_shapes(job, measures.values()) if is_divisible else ():
+            for output in outputs_of(*reader.needs):
+                is_direct = bool(plant.direct.get(output))
+                self.doubts.append(ShapeDoubt(output, reader, finest, is_direct=is_direct))
+                self._outputs.add(output)
+        self._given = _given(job) if is_divisible and self.doubts else None
+        self._signals = [*read.union(self._outputs, self._given or ()) - {"time"}]
+        self._gap = 4 * gap_at(job, float(job.warm_up + job.duration))
+        self._last: Trace | None = None
+        self._waiting = np.full((2, 1 + len(self._signals), 1), np.nan)
+        """The last steps, as far as they lack a neighbour: by end, by signal and by step."""
 
-    def __init__(self, span: tuple[float, float] = (0.0, math.inf)) -> None:
-        """Steps outside the `span` count only as neighbours."""
-        self._span = span
-        self._area = self._at_rest = self._shift = self._squares = 0.0
-        """The second sums only the shifts beside a step in which the signal rests."""
-        self._largest = 0.0, 0.0
-        """Of one step, with its time."""
-        self._waiting = np.array([[np.nan], [0.0], [0.0]])
-        """The slopes, shifts and times of the last steps, as far as they lack a neighbour."""
+    def add(self, block: Trace) -> None:
+        """The two sides of a jump, within a gap of each other, make no step."""
+        block = replace(block, columns={x: block[x] for x in ("time", *self._signals)})
+        block = joined([self._last, block]) if self._last else block
+        self._last, time = joined([block.part(slice(-1, None))]), block.time
+        ends = np.array([(time[:-1], time[1:]), *(ends_of(block, x) for x in self._signals)])
+        self._judge(ends.swapaxes(0, 1).compress(np.diff(time) > self._gap, axis=2))
 
-    def add(self, time: Array, start: Array, end: Array, gap: float) -> None:
-        """The two sides of a jump or a look, within `gap` of each other, make no step."""
-        steps, moves = time[1:] - time[:-1], end - start
-        inside = steps * ((time[1:] > self._span[0]) & (time[:-1] < self._span[1]))
-        self._area += float(np.abs(start + end) @ inside) / 2
-        new = np.array([moves / np.maximum(steps, gap), moves * inside / 2, time[:-1]])
-        self._judge(new[:, steps > gap])
-
-    def time(self) -> float | None:
-        """At the end: that of the largest shift, if the integral is in doubt."""
-        self._judge(np.array([[np.nan], [0.0], [0.0]]))
-        is_no_noise = self._shift**2 > 9 * self._squares
-        shift = max(abs(self._at_rest), abs(self._shift) * is_no_noise)
-        return self._largest[1] if shift > NOTABLE * self._area else None
+    def finish(self) -> None:
+        self._judge(np.full_like(self._waiting[:, :, :1], np.nan))
 
     def _judge(self, new: Array) -> None:
-        known = np.hstack([self._waiting, new])
-        self._waiting, slopes, (shifts, time) = known[:, -2:], known[0], known[1:, 1:-1]
-        squares = slopes * slopes
-        are_alike = ALIKE * slopes[1:] * slopes[:-1] > np.maximum(squares[1:], squares[:-1])
-        if (shifts := np.where(are_alike[1:] | are_alike[:-1], 0.0, shifts)).any():
-            rests = np.fmin(squares[2:], squares[:-2]) < REST**2 * squares[1:-1]
-            self._at_rest += float(shifts @ rests)
-            self._shift += float(shifts.sum())
-            self._squares += float(shifts @ shifts)
-            worst = np.abs(shifts).argmax()
-            if abs(shifts[worst]) > self._largest[0]:
-                self._largest = abs(shifts[worst]), time[worst]
+        known = np.concatenate([self._waiting, new], axis=2)
+        self._waiting = known[:, :, -2:].copy()
+        if known.shape[2] < 3:
+            return
+        start, end = (dict(zip(("time", *self._signals), side, strict=True)) for side in known)
+        is_stirred = np.isnan(end["time"][:-2]) & (self._given is not None)
+        for signal in self._given or ():
+            is_stirred |= start[signal][1:-1] != end[signal][:-2]
+        inner = ({x: values[1:-1] for x, values in side.items()} for side in (start, end))
+        steps = Strides(next(inner), next(inner), is_stirred, {}, {})
+        for output in self._outputs:
+            slopes = (end[output] - start[output]) / (end["time"] - start["time"])
+            squares = slopes * slopes
+            are_alike = ALIKE * slopes[1:] * slopes[:-1] > np.maximum(squares[1:], squares[:-1])
+            steps.is_unlike[output] = ~(are_alike[1:] | are_alike[:-1]) & (squares[1:-1] > 0)
+            least = np.fmin(squares[2:], squares[:-2])
+            steps.is_sudden[output] = steps.is_unlike[output] & ~(least >= REST**2 * squares[1:-1])
+        for doubt in self.doubts:
+            doubt.add(steps)
 
 
 class Roughness:
-    """Watches the outputs of plants that metrics integrate, and the formulas of those."""
+    """Watches all outputs that metrics and requirements read, be it through formulas."""
 
     def __init__(self, job: Job, measures: Mapping[str, Measure]) -> None:
-        moving = {signal for plant in job.plants for signal in smooth_outputs(plant)}
-        for formula in job.formulas:
-            if not moving.isdisjoint(reads_of(formula)):
-                moving.add(formula.signal)
-        self._gap = 4 * gap_at(job, float(job.warm_up + job.duration))
-        self._metrics: dict[_Part, list[str]] = defaultdict(list)
-        for name, measure in measures.items() if job.coupling else ():
-            for part in (one for one in _parts(measure) if one.signal in moving):
-                self._metrics[part].append(name)
-        self._doubts = {part: _Doubt(part.span) for part in self._metrics}
+        watches = {x.name: _Watch(job, x, measures) for x in job.plants} if job.coupling else {}
+        self._job = job
+        self._watches = {name: watch for name, watch in watches.items() if watch.doubts}
+        self._metrics: dict[Integrand, list[str]] = defaultdict(list)
+        for name, measure in measures.items():
+            for integrand in integrands_of(measure):
+                self._metrics[integrand].append(name)
 
-    def add(self, block: Trace) -> None:
-        """Take the next instants, after the last of the block before."""
-        for part, doubt in self._doubts.items():
-            ends = ends_of(block, part.signal)
-            if part.setpoint is not None:
-                wanted = ends_of(block, part.setpoint)
-                ends = abs(ends[0] - wanted[0]), abs(ends[1] - wanted[1])
-            doubt.add(block.time, *ends, self._gap)
+    def add(self, readings: Mapping[str, Trace]) -> None:
+        """Take the next instants, with those at which each plant was read besides."""
+        for name, watch in self._watches.items():
+            watch.add(readings[name])
 
-    def remarks(self) -> Iterator[str]:
-        """At the end, one for each signal that leaves metrics in doubt."""
-        for part, doubt in self._doubts.items():
-            if (time := doubt.time()) is not None:
-                yield (
-                    f"{', '.join(self._metrics[part])} may be far off: {part.signal} moves within "
-                    f"a single step, as from {time:g} s, and counts as a straight line there; "
-                    "shorten `step`"
-                )
+    def finish(self) -> tuple[CloseReading | None, list[str]]:
+        """How to read the plants in a repeat, if that may help, and a remark on each doubt."""
+        watches, remarks = self._watches.values(), {}
+        for watch in watches:
+            watch.finish()
+            for integrand, integral in watch.integrals.items():
+                if (time := integral.time()) is not None:
+                    remarks[integrand] = (
+                        f"{', '.join(self._metrics[integrand])} may be far off: "
+                        f"{integrand.signals[0]} moves within a single step, as from {time:g} s, "
+                        "and counts as a straight line there; shorten `step`"
+                    )
+        return self._closer(), [*remarks.values()]
+
+    def _closer(self) -> CloseReading | None:
+        """To follow slight changes may take 40 times the steps. So only a second repeat does."""
+        watches, done = self._watches.values(), self._job.close_reading
+        doubts = (x for one in watches for x in (one.integrals.values() if done else one.doubts))
+        spans = [span for doubt in doubts if (span := doubt.span_in_doubt())]
+        if not spans or (done and done.has_slight_changes):
+            return None
+        starts, stops = zip(*spans, *([done[:2]] if done else []), strict=True)
+        margin = 2 * float(self._job.step)
+        return CloseReading(min(starts) - margin, max(stops) + margin, bool(done))
 
 
-def _parts(measure: Measure) -> list[_Part]:
-    span = measure.span or (0.0, math.inf)
-    if measure.function in ERRORS and not measure.aliases:
-        (tracking,) = measure.arguments
-        return [_Part(tracking.signal, tracking.setpoint, span)]
-    return [_Part(x, None, span) for x in measure.needs] if measure.function in TOTALS else []
+def _readers_of_shapes(job: Job, measures: Iterable[Measure]) -> Iterator[Measure]:
+    """Those whose result the two ends of a step do not bound, with the signals that this holds for.
+
+    Users' functions are left out, since they see nothing within a step.
+    """
+    formulas = {one.signal for one in job.formulas}
+    for measure in measures:
+        if measure.function in TOTALS:
+            yield replace(measure, needs=tuple(formulas.intersection(measure.needs)))
+        elif isinstance(measure.function, Reduction) and measure.function not in (final, change):
+            yield measure
+    yield from (Measure(any, tuple(one.signals)) for one in job.requirements.values())
+
+
+def _given(job: Job) -> set[str]:
+    """What drives the plants from outside, and the formulas through which it does."""
+    inputs = {link.signal for plant in job.plants for link in plant.inputs.values()}
+    inputs |= Consequences(job, job.units).sources(inputs)
+    return inputs - {"time"} - {link.signal for plant in job.plants for _, link in plant.outputs}

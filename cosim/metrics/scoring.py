@@ -18,13 +18,14 @@ from cosim.metrics.course import course_of
 from cosim.metrics.jumps import Jumps, retimed
 from cosim.metrics.reduction import Moving, Reduction, Rowwise
 from cosim.metrics.responses import ByEvent, worst
+from cosim.metrics.roughness import Roughness
 from cosim.metrics.spool import Spool
 from cosim.metrics.stage import Blame, Stage, loaded
 from cosim.metrics.stops import cut_short
 from cosim.metrics.validity import Validity
 from cosim.metrics.within_steps import Sides, WithinSteps
 from cosim.plan import DerivedSignal, Job
-from cosim.plan.job import Measure
+from cosim.plan.job import CloseReading, Measure
 from cosim.trace import Array, Assessment, Event, Trace
 
 if TYPE_CHECKING:
@@ -48,8 +49,8 @@ class Score:
     events: tuple[Event, ...] = ()
     """Those of the last block, and the jumps of formulas."""
     requirements: dict[str, Assessment] = field(default_factory=dict)
-    is_rough: bool = False
-    """Whether a metric hangs on what a plant has done between two instants."""
+    close_reading: CloseReading | None = None
+    """For a repeat, if a result hangs on what a plant has done between two readings."""
 
 
 class Scorer:
@@ -73,7 +74,7 @@ class Scorer:
         self._end_at(float(job.duration) if end is None else end)
         self._has_sparse_trace = keep_trace and job.beat < job.sample_period
         self._hidden: dict[str, HiddenRange] = defaultdict(HiddenRange)
-        self._waiting: tuple[Trace, Rows] | None = None
+        self._waiting: tuple[Trace, Rows, Mapping[str, Trace]] | None = None
         """The newest block. Only the next one tells that it is not the whole run."""
         self._early: Stage | None = None
         self._late = Stage(job, blame, (), {}, {})
@@ -90,31 +91,35 @@ class Scorer:
         self._as_given = measures
         self._measures = {name: _placed(one, end) for name, one in measures.items()}
         self._monitors = _monitors(job, end)
+        self._roughness = Roughness(
+            job, {x: self._measures[x] for x in job.metrics if x in measures}
+        )
 
     def observe(self, block: Trace, rows: Rows = slice(None)) -> None:
         """Take the next instants. `rows` picks those that are rows of the trace."""
         self._take(self._jumps.marked(block), rows)
 
     def _take(self, block: Trace, rows: Rows) -> None:
-        wider, rows = self._within.widened(block, rows)
+        wider, rows, readings = self._within.widened(block, rows)
         block = self._jumps.resolved(block, wider)
         if self._waiting:
             self._early = self._early or self._split()
-            earlier, its_rows = self._waiting
-            self._digest(self._early, replace(earlier, events=block.events), its_rows)
-        self._waiting = block, rows
+            earlier, its_rows, its_readings = self._waiting
+            earlier = replace(earlier, events=block.events)
+            self._digest(self._early, earlier, its_rows, its_readings)
+        self._waiting = block, rows, readings
 
     def finish(self) -> Score:
         """The score of all that was observed."""
         assert self._waiting
-        job, (last, rows) = self._job, self._waiting
+        job, (last, rows, readings) = self._job, self._waiting
         if not math.isclose(last.time[-1], self._end):
             assert not self._early, "the run's end was not stated"
             self._end_at(float(last.time[-1]))
         stage = self._early or Stage(
             job, self._blame, job.series, self._measures, self._monitors, self._within.added
         )
-        self._digest(stage, last, rows)
+        self._digest(stage, last, rows, readings)
         if self._spool:
             whole, kept = self._spool.whole()
             whole = self._late.add(whole, kept)
@@ -148,9 +153,7 @@ class Scorer:
         score.between_rows = {name: hidden.by_row() for name, hidden in self._hidden.items()}
         score.remarks += _cold_starts(job, stage.first | self._late.first)
         score.remarks += (*self._validity.remarks(), *self._jumps.remarks())
-        score.is_rough = bool(
-            doubts := [*stage.roughness.remarks(), *self._late.roughness.remarks()]
-        )
+        score.close_reading, doubts = self._roughness.finish()
         score.remarks += (*self._within.edges.remarks(), *doubts)
         score.remarks += (
             f"{name}: {one.caveat}" for name, one in self._measures.items() if one.caveat
@@ -171,7 +174,10 @@ class Scorer:
                 found = Assessment(None, guide=found.guide, remark=why)
             yield name, found
 
-    def _digest(self, stage: Stage, block: Trace, rows: Rows) -> None:
+    def _digest(
+        self, stage: Stage, block: Trace, rows: Rows, readings: Mapping[str, Trace]
+    ) -> None:
+        self._roughness.add(readings)
         block = stage.add(block, rows)
         self._validity.add(block)
         self._add_hidden(block, rows, block.columns)

@@ -14,7 +14,6 @@ from cosim.metrics import at_once
 from cosim.metrics.between_rows import Rows
 from cosim.metrics.reduction import Moving, Reduction, Rowwise
 from cosim.metrics.responses import ByEvent
-from cosim.metrics.roughness import Roughness
 from cosim.metrics.spool import frame_of
 from cosim.plan import Asset, Code, DerivedSignal, Job
 from cosim.plan.job import Measure
@@ -45,7 +44,7 @@ class Stage:
     ) -> None:
         """`added` has the times that are no instants, by the time that a user's function runs."""
         self._added = added
-        self.monitors, self.roughness = monitors, Roughness(job, measures)
+        self.monitors = monitors
         self.job, self.blame, self.series, self.measures = job, blame, series, measures
         self.kept: dict[str, list[Array]] = {one.signal: [] for one in series}
         self.first: dict[str, float] = {}
@@ -90,7 +89,6 @@ class Stage:
         seen = at_once.settled(block)
         overlapping = seen if self._previous is None else joined([self._previous, seen])
         self._previous = seen.part(slice(-1, None))
-        self.roughness.add(overlapping)
         added = set()
         for name, measure in self.measures.items():
             if (key := self._keys[name]) not in added:

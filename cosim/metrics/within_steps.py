@@ -12,10 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cosim.fmi.model import EventLog
-from cosim.formula.compiling import course_of
 from cosim.metrics import at_once
 from cosim.metrics.between_rows import Rows
-from cosim.metrics.jumps import Jumps, Switch, reads_of
+from cosim.metrics.jumps import Jumps, Switch, reads_of, value_of
 from cosim.metrics.timed_edges import TimedEdges
 from cosim.plan import Job, Plant, PythonLaw
 from cosim.trace import Array, Trace
@@ -25,7 +24,7 @@ GAP = 1e-11
 SHORT, HALVINGS = 1e-9, 24
 """A formula's switch is sought in so many rounds, but not in a step of this share of the time."""
 SLIGHT = 0.01
-"""A held signal that changes by less than this share makes no jump in a formula."""
+"""A formula that a held signal changes by less than this share makes no jump."""
 DIGITS = 9
 """An event is found a hair late. Rounding keeps a ball that bounces from going below its floor."""
 
@@ -50,9 +49,10 @@ class Sides:
     """A plant's outputs just before and just after each recent event, or jump of the coupling."""
 
     def __init__(self, plant: Plant, log: EventLog, job: Job) -> None:
-        self.signals = [link.signal for _, link in plant.outputs]
+        self.name, self.signals = plant.name, [link.signal for _, link in plant.outputs]
         self._plant, self._log, self._job, self._warm_up = plant, log, job, float(job.warm_up)
-        self._smooth = smooth_outputs(plant)
+        self._sizes = dict.fromkeys(smooth_outputs(plant), 0.0)
+        """The largest so far, of each smooth output."""
         self._points = np.empty((1 + len(self.signals), 0))
         """The times, and then a row for each signal."""
 
@@ -89,11 +89,14 @@ class Sides:
         """At some times, by way of its events and of the instants that are `known`."""
         own, *rows = self.apart_from(known["time"])
         order = (knots := np.append(known["time"], own)).argsort()
-        knots, found = knots[order], {}
+        knots, is_own, found = knots[order], order >= len(known["time"]), {}
         before = knots.searchsorted(time, "right") - 1
         for signal, row in zip(self.signals, rows, strict=True):
-            if signal in self._smooth:
-                values = np.append(known[signal], _rounded(row, known[signal]))[order]
+            if signal in self._sizes:
+                values = np.append(known[signal], row)[order]
+                sizes = np.maximum.accumulate(np.maximum(np.abs(values), self._sizes[signal]))
+                values[is_own] = _rounded(values[is_own], sizes[is_own])
+                self._sizes[signal] = sizes[~is_own][-1]
                 found[signal] = np.interp(time, knots, values)
             else:
                 found[signal] = np.append(known[signal], row)[order][before]
@@ -117,16 +120,20 @@ class WithinSteps:
         self._previous: dict[str, Array] = {}
         """The last instant of the block before."""
 
-    def widened(self, block: Trace, rows: Rows) -> tuple[Trace, Rows]:
-        """The next instants with those of events and of formulas' switches, which are no rows."""
-        previous = self._previous
+    def widened(self, block: Trace, rows: Rows) -> tuple[Trace, Rows, dict[str, Trace]]:
+        """The next instants with those of events and of formulas' switches, which are no rows.
+
+        Last comes, for each plant, the block with only those instants at which it was read.
+        """
+        previous, readings = self._previous, {plant.name: block for plant in self._job.plants}
 
         def with_previous() -> dict[str, Array]:
             return {x: np.append(previous.get(x, ()), block[x]) for x in block.columns}
 
         if eventful := [one for one in self._sides if one]:
             known = with_previous()
-            time = np.unique(np.concatenate([x.apart_from(known["time"])[0] for x in eventful]))
+            own = {one.name: one.apart_from(known["time"])[0] for one in eventful}
+            time = np.unique(np.concatenate([*own.values()]))
             new = self._between(block, known, time)
             for one in eventful:
                 new |= one.outputs(known, time)
@@ -134,6 +141,7 @@ class WithinSteps:
             gaps = gap_at(self._job, float(self._job.warm_up) + block.time)
             block = at_once.noted(block, time, gaps)
             block, rows = self._with(new | {"time": time}, block, rows)
+            readings |= {x: _without(block, np.setdiff1d(time, own[x], True)) for x in own}
         self._previous = {name: column[-1:].copy() for name, column in block.columns.items()}
         searches = (
             (self._factors(block), self._of_factors),
@@ -145,7 +153,7 @@ class WithinSteps:
             if len(time := self._apart(sides(block, known), known["time"])):
                 new = self._between(block, known, time)
                 block, rows = self._with(new | {"time": time}, block, rows)
-        return block, rows
+        return block, rows, readings
 
     def _apart(self, time: Array, known: Array) -> Array:
         """Those of some times that are new, and not between the two sides of a jump."""
@@ -159,10 +167,15 @@ class WithinSteps:
         return block.held.intersection(signal for one in mixed for signal in reads_of(one))
 
     def _of_factors(self, block: Trace, known: Mapping[str, Array]) -> Array:
-        """Just before each marked change of a held signal, with which a formula jumps."""
-        time, is_marked = known["time"], np.zeros(len(known["time"]) - 1, bool)
-        for values in (known[signal] for signal in self._factors(block)):
-            is_marked |= np.abs(np.diff(values)) > SLIGHT * np.abs(values[1:])
+        """Just before each change of a held signal with which a formula makes a marked jump."""
+        time, factors = known["time"], self._factors(block)
+        at = np.flatnonzero(np.any([known[x][1:] != known[x][:-1] for x in factors], axis=0))
+        before = {x: values[at if x in factors else at + 1] for x, values in known.items()}
+        is_marked = np.zeros(len(time) - 1, bool)
+        for formula in (one for one in self._shown if one.signal not in block.held):
+            after = before[formula.signal]
+            before[formula.signal] = value_of(formula, before)
+            is_marked[at] |= np.abs(after - before[formula.signal]) > SLIGHT * np.abs(after)
         gaps = gap_at(self._job, float(self._job.warm_up) + time[1:])
         return np.asarray((time[1:] - gaps)[is_marked & (np.diff(time) > 2 * gaps)])
 
@@ -175,9 +188,8 @@ class WithinSteps:
 
     def _with(self, new: dict[str, Array], block: Trace, rows: Rows) -> tuple[Trace, Rows]:
         for formula in self._job.formulas if len(new["time"]) else ():
-            operands = dict(enumerate(new[signal] for signal in reads_of(formula)))
             if formula.signal not in block.held:
-                values = formula.to_signal(course_of(formula.code, operands))
+                values = value_of(formula, new)
                 new[formula.signal] = np.where(np.isfinite(values), values, new[formula.signal])
         self.added.append(new["time"])
         order = np.append(block.time, new["time"]).argsort(kind="stable")
@@ -216,6 +228,13 @@ class WithinSteps:
         return found
 
 
-def _rounded(values: Array, others: Array) -> Array:
-    size = max(np.abs(values).max(initial=0), np.abs(others).max())
-    return values.round(DIGITS - int(np.ceil(np.log10(size)))) if 1e-99 < size < 1e99 else values
+def _without(block: Trace, time: Array) -> Trace:
+    if not len(time):
+        return block
+    is_kept = ~np.isin(block.time, time)
+    return replace(block, columns={name: x[is_kept] for name, x in block.columns.items()})
+
+
+def _rounded(values: Array, sizes: Array) -> Array:
+    scales = 10 ** (DIGITS - np.ceil(np.log10(sizes.clip(1e-99, 1e99))))
+    return np.asarray(np.rint(values * scales) / scales)

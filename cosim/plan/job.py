@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from cosim.files import LIBRARY_PATH
 from cosim.fmi.model import Variable
@@ -157,6 +157,18 @@ class Presumption:
     complaint: str
 
 
+class CloseReading(NamedTuple):
+    """When all plants are read many times, since their outputs may move within a step.
+
+    That is after the start, and after each corner or marked change in an input.
+    """
+
+    start: float
+    stop: float
+    has_slight_changes: bool
+    """Whether it is after those too."""
+
+
 @dataclass(frozen=True)
 class Job:
     """One run: one of the compared controllers, in one case of a sweep."""
@@ -197,8 +209,7 @@ class Job:
     coupling: float | None = COUPLING_TOLERANCE
     """The error that coupling may cause, as a share of a signal's range. None holds all inputs."""
     requirements: Mapping[str, Requirement] = field(default_factory=dict)
-    follows_all: bool = False
-    """Whether all plants are read many times after the start and after each jump in an input."""
+    close_reading: CloseReading | None = None
 
     @property
     def step(self) -> Fraction:

@@ -28,6 +28,8 @@ SLIGHT = 0.01
 PROOF, RELAPSE = 10, 100
 """A jump is trusted to last if those before it add up to `PROOF` times its height. Each one that
 has fallen back counts against that, `RELAPSE` times over."""
+CHECKS = 0.6
+"""The next look at a slight change is later by this share of the time since the last surge."""
 
 
 @dataclass(slots=True)
@@ -73,10 +75,24 @@ class Decays:
         self._since, self._needs_probe = 0.0, False
         self._width = 0.0
         """Looks are further apart than the last jump was wide, or a relay would chatter at each."""
-        self._follows_all = layout.job.follows_all
-        self._origin = 0.0 if self._follows_all else -math.inf
+        self._close, self._warm_up = layout.job.close_reading, float(layout.job.warm_up)
+        self._origin = -math.inf
         """From when the age of the youngest decay counts."""
-        self.is_open, self.has_met_jump = self._follows_all, False
+        self.is_open, self.has_met_jump = False, False
+        self._surged = self._next_check = math.inf
+        """When an output last had a surge, and from when on a slight change gets a look."""
+        self.turn(0.0)
+
+    def heeds_slight_change(self, now: float) -> bool:
+        """Whether one counts as a jump all the same.
+
+        Surges add up however slight they are. So the next one after a surge gets a look, and
+        then ever fewer until there is another.
+        """
+        if now < self._next_check:
+            return bool(self._close and self._close.has_slight_changes and self._is_close(now))
+        self._next_check = now + CHECKS * (now - self._surged)
+        return True
 
     def due(self, now: float) -> float:
         """When the next step has to end."""
@@ -98,7 +114,7 @@ class Decays:
 
     def turn(self, now: float) -> None:
         """At any corner in an input, which only a repeat follows."""
-        if self._follows_all:
+        if self._is_close(now):
             self._origin, self.is_open = now, True
 
     def take(self, now: float) -> None:
@@ -122,14 +138,18 @@ class Decays:
 
     def state(self) -> tuple[Any, ...]:
         """For going back to the end of a step."""
-        times, flags = (self._since, self._origin), (self._needs_probe, self.has_met_jump)
-        return _copied(self._past), dict(self._jumps), times, flags, self.is_open
+        times = self._since, self._origin, self._surged, self._next_check
+        flags = self._needs_probe, self.has_met_jump, self.is_open
+        return _copied(self._past), dict(self._jumps), times, flags
 
     def go_back(self, state: tuple[Any, ...]) -> None:
         """Return to an earlier state."""
-        past, jumps, (self._since, self._origin), flags, self.is_open = state
+        past, jumps, times, (self._needs_probe, self.has_met_jump, self.is_open) = state
         self._past, self._jumps = _copied(past), dict(jumps)
-        self._needs_probe, self.has_met_jump = flags
+        self._since, self._origin, self._surged, self._next_check = times
+
+    def _is_close(self, now: float) -> bool:
+        return bool(self._close and self._close.start <= now - self._warm_up <= self._close.stop)
 
     def _note_jumps(self, now: float, row: bytes, width: float) -> None:
         old, new, width = memoryview(row).cast("d"), self._values, max(width, NUDGE * self._step)
@@ -156,6 +176,8 @@ class Decays:
                 return
             share = -fall if -SOARING <= fall < 0.0 and self._needs_probe else fall
             is_surge = elapsed < SLOW * self._step * share
+            if is_surge and abs(jump.height) > SLIGHT * abs(jump.value):
+                self._surged = self._next_check = self._since
             if is_surge and 2 * (now - self._since) < self._step:
                 self._origin = max(self._origin, self._since - HEAD_START * elapsed / share)
         self._past[slot].trust += abs(jump.height) * (-RELAPSE if is_surge else 1)

@@ -45,12 +45,12 @@ def follower_of(
         return None
     declared = _causes((x for stated in plant.direct.values() for x in stated or ()), job)
     inputs = _causes((link.signal for link in plant.inputs.values()), job)
-    followed = sorted(inputs if job.follows_all or None in plant.direct.values() else declared)
+    followed = sorted(inputs if job.close_reading or None in plant.direct.values() else declared)
     kinds = {signal: _kind_of(signal, job, driven) for signal in followed}
     steps, commands = ([x for x in followed if kinds[x] == kind] for kind in (_STEPS, _COMMAND))
-    if not (steps or commands or job.follows_all):
+    if not (steps or commands or job.close_reading):
         return None
-    is_trusted = job.follows_all or not model.needs_nudge or declared.issuperset(commands)
+    is_trusted = bool(job.close_reading) or not model.needs_nudge or declared.issuperset(commands)
     return Follower(model, layout, memory, steps, commands, is_trusted)
 
 
@@ -128,7 +128,7 @@ class Follower:
         self._read = model.reader(self._copy[self._outputs])
 
         def look_and_step() -> int:
-            if self._old != self._new and self._deserves_look(size.value):
+            if self._old != self._new and self._deserves_look(start.value, size.value):
                 return self._step_in_parts(start, size, self._stops_after_change)
             if decays.is_open:
                 return self._step_in_parts(start, size, self._stops_in_decay)
@@ -136,14 +136,14 @@ class Follower:
 
         return look_and_step
 
-    def _deserves_look(self, size: float) -> bool:
+    def _deserves_look(self, now: float, size: float) -> bool:
         """Take a change in the inputs."""
         old, new, count = self._old, self._new, self._count
         self._old = new
         if old[count:] != new[count:]:
             return True
         if self._slight.cover(old, new):
-            return False
+            return self._decays.heeds_slight_change(now)
         slight, self._slight = self._slight, self._slight.widened(new[:count])
         if self._is_trusted or self._decays.has_met_jump or not math.isclose(size, self._beat):
             return True

@@ -72,9 +72,9 @@ def execute(layout: Layout, memory: Memory, keep_trace: bool) -> Ending:
                 )
             if verdict:
                 ending = finished(live, verdict)
-                if is_paced or layout.job.follows_all or not ending.score.is_rough:
+                if is_paced or not ending.score.close_reading:
                     break
-                layout = layout.changed({"follows_all": True})
+                layout = layout.changed({"close_reading": ending.score.close_reading})
                 refinement = Refinement(layout.job)
         except (Exception, SystemExit) as error:
             if changes := amendment(layout.job, error):

@@ -21,8 +21,8 @@ def scenario(u, duration=20, **more):
 @pytest.mark.parametrize("span", [{}, {"to": 10}, {"from": 10}, {"from": 4.5, "to": 9.5}])
 def test_jumps_are_integrated_as_steps(span):
     metrics = {"area": {"integral": "u", **span}, "error": {"rms_error": "y", **TRACKED, **span}}
-    formula = run(**scenario("3 if time % 10 >= 5 else 1", metrics=metrics))
-    schedule = run(**scenario({0: 1, 5: 3, 10: 1, 15: 3, 20: 1}, metrics=metrics))
+    formula = run(**scenario("3 if time % 10 >= 5 else 1", metrics=metrics, step=0.05))
+    schedule = run(**scenario({0: 1, 5: 3, 10: 1, 15: 3, 20: 1}, metrics=metrics, step=0.05))
     assert formula.metrics == pytest.approx(schedule.metrics)
 
 
@@ -84,7 +84,7 @@ def test_blocks_may_end_anywhere(size, tmp_path, monkeypatch):
 )
 @pytest.mark.parametrize(("coupling", "error"), [("held", 1e-12), ({"tolerance": 1e-3}, 2e-3)])
 def test_a_ramp_is_an_event(formula, coupling, error):
-    given = {"metrics": {"y": {"track": "y", **TRACKED}}, "coupling": coupling}
+    given = {"metrics": {"y": {"track": "y", **TRACKED}}, "coupling": coupling, "step": 0.25}
     schedule = run(**scenario({0: 1, 200: {"ramp_to": 3, "over": 40}}, 500, **given))
     only = run(**scenario(formula, 500, **given))
     assert only.settling == schedule.settling

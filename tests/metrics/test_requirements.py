@@ -225,7 +225,8 @@ def test_a_spike_between_two_instants(between, tmp_path):
     table = {"csv": str(tmp_path / "a.csv"), "between": between, "missing_value": "none"}
     for condition, margin in ("u > 2", -1), ("p > 9 MPa and y < 5", -0.5):
         found = assessed({"never": condition}, inputs={"u": table})
-        assert (found.margin, found.first_violation) == (pytest.approx(margin), 10.5)
+        assert found.margin == pytest.approx(margin)
+        assert (10.4 + 0.2 / 3 if between == "linear" else 10.5) <= found.first_violation <= 10.5
     assert assessed({"never": "u > 2", "for": 0.1}, inputs={"u": table}).met
 
 

@@ -120,7 +120,7 @@ def settling(signals, inputs=None, **more):
 def test_a_jump_in_a_formula_of_time_is_an_event_as_in_a_schedule(signals, inputs):
     # Held, a jump just after 49 s reaches the plant at 50 s too.
     only = settling(signals, inputs, coupling="held")
-    scheduled = settling({}, {"u": {0: 1, 50: 3}})
+    scheduled = settling({}, {"u": {0: 1, 50: 3}}, coupling="held")
     assert only.settling == scheduled.settling
     assert only.metrics == pytest.approx(scheduled.metrics)
 

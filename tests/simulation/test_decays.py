@@ -12,7 +12,6 @@ from specimens import specimen
 from specimens.catalogue import each
 
 import cosim
-from cosim.metrics.roughness import _Doubt
 from cosim.simulation.coupling.comparison import compare
 from cosim.simulation.coupling.findings import History
 
@@ -182,17 +181,6 @@ def test_an_output_that_has_settled_at_each_instant_is_not_judged_by_its_noise()
         return compare(*runs, 0.0).gaps["y"]
 
     assert gap(10) < 1e-3 < 0.1 < gap(0)
-
-
-def test_noise_calls_for_no_repeat():
-    def is_doubted(values):
-        doubt = _Doubt()
-        doubt.add(np.arange(len(values), dtype=float), values[:-1], values[1:], 1e-9)
-        return doubt.time() is not None
-
-    noises = np.random.default_rng(5).normal(0, 1, (100, 300))
-    assert sum(is_doubted(np.abs(one)) for one in noises) <= 2
-    assert is_doubted(np.append(1.0, np.zeros(300)))
 
 
 def test_pulse_width_modulation_through_a_quick_lag():

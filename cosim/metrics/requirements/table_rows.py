@@ -4,9 +4,9 @@ from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from cosim.formula.compiling import course_of
-from cosim.metrics.jumps import reads_of
+from cosim.metrics.jumps import reads_of, value_of
 from cosim.metrics.measures import ends_of
 from cosim.plan import Job
 from cosim.plan.job import Samples
@@ -43,14 +43,28 @@ class TableRows:
         for signal in self._signals.intersection(block.columns):
             first, last = (ends[before] for ends in ends_of(block, signal))
             new[signal] = first + share * (last - first)
-        new["time"], moved = rows, set(self._tables)
+        columns = {x: np.insert(block[x], before + 1, y) for x, y in (new | {"time": rows}).items()}
+        is_moved, moved = np.zeros(len(columns["time"]), bool), set(self._tables)
         for signal, table in self._tables.items():
-            # A trigger or a program may have taken the input over.
-            follows = np.isclose(block[signal], np.interp(time, *table))[before]
-            new[signal] = np.where(follows, np.interp(rows, *table), new[signal])
+            values = np.interp(columns["time"], *table)
+            follows = _follows(time, block[signal], np.interp(time, *table))
+            follows = np.insert(follows, before + 1, follows[before])
+            is_moved |= follows & (values != columns[signal])
+            columns[signal] = np.where(follows, values, columns[signal])
+        is_moved[before + 1 + np.arange(len(before))] = True
         for formula in self._formulas:
             if moved.intersection(reads := reads_of(formula)):
-                operands = dict(enumerate(new[signal] for signal in reads))
-                new[formula.signal] = formula.to_signal(course_of(formula.code, operands))
+                values = value_of(formula, {x: columns[x][is_moved] for x in reads})
+                columns[formula.signal][is_moved] = values
                 moved.add(formula.signal)
-        return replace(block, columns={x: np.insert(block[x], before + 1, new[x]) for x in new})
+        return replace(block, columns=columns)
+
+
+def _follows(time: Array, values: Array, table: Array) -> NDArray[np.bool_]:
+    """Not where a trigger or a program has taken the input over.
+
+    Where a plant was read within a step, the input is only a straight line between two instants.
+    """
+    if not (is_same := np.isclose(values, table)).any():
+        return is_same
+    return np.isclose(values, np.interp(time, time[is_same], values[is_same], np.nan, np.nan))

@@ -402,7 +402,8 @@ class Coupler:
 
     def _take_commands(self) -> None:
         """Unless the change is slight, the metrics see how the outputs follow."""
-        before, is_jump = self._blocks.values.tobytes(), self._given.is_jumping()
+        before = self._blocks.values.tobytes()
+        is_jump = self._given.is_jumping() or self._decays.heeds_slight_change(self._now)
         self._take_given(self._given.slots, is_jump=is_jump)
         if is_jump:
             self._sides.instant = self._now

@@ -1,0 +1,138 @@
+"""Results that hang on what an output does within a step, against their closed forms."""
+
+import math
+
+import numpy as np
+import pytest
+from coupled import block, model
+from pulses import SUM
+from running import run
+
+import cosim
+from cosim.metrics.roughness import Roughness
+from cosim.trace import Trace
+
+TAU = 0.01
+FOLLOW = f"x = u + (x - u) * exp(-size / {TAU}); w += size * u"
+LAG = model("u", step=f"{FOLLOW}; v = x", v=0, x=0, w=0)
+SURGE = model("u", step=FOLLOW, output="v = u - x", v=0, x=0, w=0)
+STEP = {"u": {0: 0, 2: 1}}
+OTHER = model("u", output="z = u", z=0)
+COMPANY = {
+    "alone": {},
+    "coupled": {"sum": block(SUM, "w", "y")},
+    "beside one that jumps": {"other": OTHER},
+}
+everywhere = pytest.mark.parametrize("company", COMPANY)
+
+
+def commanding(law):
+    class Commands(cosim.Controller):
+        reads, writes, period = {}, {"u": None}, 1
+
+        def step(self, time):
+            return (float(law(time)),)
+
+    return [Commands]
+
+
+def measured(plant, metric, company="alone", duration=20, **keys):
+    plants = {"it": plant, **COMPANY[company]}
+    found = run(plant=plants, metrics={"m": metric}, duration=duration, **keys)
+    assert not any("far off" in note for note in found.notes)
+    return found.metrics["m"]
+
+
+@everywhere
+def test_slight_surges_add_up(company):
+    ramp = commanding(lambda time: time)
+    area = measured(SURGE, {"integral": "v"}, company, 300, controllers=ramp)
+    assert area == pytest.approx(299 * TAU, rel=0.02)
+
+
+def test_slight_surges_are_taken_up_again_after_a_pause():
+    ramp = commanding(lambda time: min(time, 120) + max(time - 160, 0))
+    area = measured(SURGE, {"integral": "v", "from": 150}, duration=200, controllers=ramp)
+    assert area == pytest.approx(39 * TAU, rel=0.02)
+
+
+@everywhere
+@pytest.mark.parametrize("metric", [{"mean_abs_error": "v", "setpoint": "u"}, {"mean": "error"}])
+def test_a_quick_lag_behind_slight_changes(metric, company):
+    keys = {"controllers": commanding(lambda time: 500 + time), "signals": {"error": "abs(u - v)"}}
+    error = measured(LAG, metric | {"from": 120}, company, 150, **keys)
+    assert error == pytest.approx(TAU, rel=0.02)
+
+
+def test_a_formula_jumps_with_a_slight_change_in_what_it_reads():
+    plant = model("u", step="v += size", v=0)
+    keys = {"controllers": commanding(lambda time: 1001 + time), "signals": {"e": "u - v - 1000"}}
+    assert measured(plant, {"mean": "e"}, **keys, coupling="held") == pytest.approx(0.5)
+
+
+@everywhere
+@pytest.mark.parametrize(
+    ("formula", "area"),
+    [
+        ("u > 0.5 and v < 0.9", TAU * math.log(10)),
+        ("0.1 < v < 0.9", TAU * math.log(9)),
+        ("v * (1 - v)", TAU / 2),
+    ],
+)
+def test_formulas_of_a_quick_lag(formula, area, company):
+    found = measured(LAG, {"integral": "f"}, company, inputs=STEP, signals={"f": formula})
+    assert found == pytest.approx(area, rel=0.02)
+
+
+def test_the_time_beyond_a_limit_in_a_pulse():
+    metric, inputs = {"time_beyond": {"v": {"max": 0.9}}}, {"u": {0: 0, 2: 1, 3: 0}}
+    assert measured(LAG, metric, inputs=inputs) == pytest.approx(1 - TAU * math.log(9), rel=0.002)
+
+
+def test_a_mean_ratio_of_quick_lags():
+    keys = {"inputs": {"u": {0: 0, 2: 1, 2.5: 0}}, "signals": {"power": "0.1 + v"}}
+    found = measured(LAG, {"mean_ratio": ["v", "power"]}, duration=4, **keys)
+    time = np.arange(0, 2, 1e-5)
+    v = np.where(time < 0.5, 1 - np.exp(-time / TAU), np.exp(-(time - 0.5).clip(0) / TAU))
+    assert found == pytest.approx((v / (0.1 + v)).mean() / 2, rel=0.01)
+
+
+@everywhere
+def test_an_overshoot_within_a_step(company):
+    since = "fmax(time + size - 2, 0)"
+    plant = model("u", step=f"v = 1 - exp(-20 * {since}) * cos(60 * {since})", v=0, w=0)
+    time = np.arange(0, 1, 1e-5)
+    peak = (1 - np.exp(-20 * time) * np.cos(60 * time)).max()
+    assert measured(plant, {"max": "v"}, company, inputs=STEP) == pytest.approx(peak, rel=0.03)
+    keys = {"requirements": {"it": {"never": "v > 1.2"}}, "inputs": STEP, "duration": 9}
+    assert run(plant={"it": plant, **COMPANY[company]}, **keys).requirements["it"].met is False
+
+
+def test_a_settling_time_within_a_step():
+    metric = {"settling_time": "v", "setpoint": "u", "band": 0.05}
+    assert measured(LAG, metric, inputs=STEP) == pytest.approx(TAU * math.log(20), rel=0.25)
+
+
+def repeat_for(values, metric, blocks=1):
+    scenario = {"plant": model(v=0), "duration": len(values) - 1, "metrics": {"m": metric}}
+    (job,) = cosim.load(scenario, in_process=True).jobs
+    roughness = Roughness(job, {"m": job.metrics["m"].compute})
+    for rows in np.array_split(np.arange(len(values)), blocks):
+        block = Trace({"time": rows.astype(float), "v": values[rows]}, {})
+        roughness.add({job.plants[0].name: block})
+    return roughness.finish()[0]
+
+
+def test_noise_calls_for_no_repeat():
+    noises = np.random.default_rng(5).normal(0, 1, (100, 300))
+    assert sum(bool(repeat_for(np.abs(one), {"mean": "v"})) for one in noises) <= 2
+    assert repeat_for(np.append(1.0, np.zeros(300)), {"mean": "v"})
+
+
+@pytest.mark.parametrize("blocks", [1, 2, 7, 101])
+def test_only_a_move_that_may_decide_a_peak_is_read_closely(blocks):
+    time = np.arange(101.0)
+    values = 1.0 * (time > 20) + 2 * (time > 50) - 1.0 * (time > 80)
+    assert repeat_for(values, {"max": "v"}, blocks) == (48, 52, False)
+    assert repeat_for(values, {"min": "v"}, blocks) is None
+    assert repeat_for(np.sin(time / 3), {"max": "v"}, blocks) is None
