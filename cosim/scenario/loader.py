@@ -174,7 +174,8 @@ def _linked(sweep: Sweep, request: ScenarioRequest, problems: Problems) -> list[
     def in_full(position: int, numbers: Numbers) -> Template:
         if len(problems) > MOST_PROBLEMS:
             problems.raise_any()
-        parts = read_parts(sweep.document(position), request, problems)
+        original = request.original if "plant" in request.original.data else sweep.document(0)
+        parts = read_parts(sweep.document(position), original, request, problems)
         return Template(link_case(parts, problems), numbers)
 
     found: dict[int, Linked] = {}

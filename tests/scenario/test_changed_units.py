@@ -1,7 +1,10 @@
-"""A revision of an FMU in other units gives no bare number a new meaning."""
+"""Another plant in other units gives no bare number a new meaning."""
+
+from pathlib import Path
 
 import pytest
 from specimens import specimen
+from ssp import bind, component, connect, description, pack
 
 import cosim
 
@@ -14,6 +17,23 @@ SCENARIO = {
     "requirements": {"cool": {"never": "y > 2 * 450 K"}},
     "expect": {"*": {"top": {"max": "900 K"}}},
 }
+SOURCE = {"use": specimen("lag"), "parameters": {"u": 280}, "rename": {"y": "u"}}
+CHANGED = "in degC with the new plant, not in K, which changes the meaning"
+
+
+class Unitless(cosim.Controller):
+    reads, writes, period = {}, {"u": None}, 1
+
+    def step(self, time):
+        return (280.0,)
+
+
+def highest(frame):
+    return frame["y"].max()
+
+
+def mapped(**keys):
+    return {"fmu": OLD, "inputs": {"u": "u"}, "outputs": {"y": "y"}} | keys
 
 
 def test_with_units_on_all_numbers_the_swap_keeps_the_entry():
@@ -36,9 +56,67 @@ def test_with_units_on_all_numbers_the_swap_keeps_the_entry():
             "expect": {"*": {"top": {"max": 900}}},
         },
         {"metrics": {"top": {"mean_abs_error": "y", "setpoint": 300}}},
+        {"requirements": {"cool": {"never": "y > limit"}}, "inputs": {"u": "0 degC", "limit": 900}},
+        {"sweep": {"inputs.u": ["280 K", 290]}},
+        {"sweep": {"parameters.offset": ["280 K", 290]}},
+        {"inputs": {}, "signals": {"u": "280"}},
+        {"inputs": {}, "controllers": [Unitless]},
+        {"inputs": {"u": {"csv": "bare.csv"}}},
+        {"inputs": {}, "plant": {"it": OLD, "source": SOURCE}},
+        {"metrics": {"top": {"use": highest, "unit": "K"}}},
+        {"plant": mapped(valid={"y": {"max": 900}})},
+        {"plant": mapped(outputs={"y": {"variable": "y", "offset": -273.15, "unit": "degC"}})},
     ],
 )
 def test_a_bare_number_is_refused(keys):
+    Path("bare.csv").write_text("time,u\n0,280\n1,281\n")
     cosim.load(SCENARIO | keys)
-    with pytest.raises(cosim.InputError, match="in degC instead of K, which changes the meaning"):
+    with pytest.raises(cosim.InputError, match=CHANGED):
         cosim.load(SCENARIO | keys, plant=NEW)
+
+
+def test_a_bare_number_for_another_signal_is_not():
+    keys = {"inputs": {"u": {"csv": "in_K.csv"}, "other": 3}, "signals": {"twice": "2 * other"}}
+    Path("in_K.csv").write_text("time,u [K]\n0,280\n1,281\n")
+    (run,) = cosim.run(SCENARIO | keys, plant=NEW, in_process=True).runs
+    assert run.trace["u"][0] == pytest.approx(280 - 273.15)
+
+
+def test_every_way_to_swap_is_checked():
+    bare = SCENARIO | {"plant": OLD, "inputs": {"u": 280}}
+    unnamed = {key: value for key, value in bare.items() if key != "plant"}
+    for swap in (
+        lambda: cosim.load(bare).bind({"plant": NEW}),
+        lambda: cosim.load(bare | {"sweep": {"plant": [OLD, NEW]}}),
+        lambda: cosim.load(unnamed | {"sweep": {"plant": [OLD, NEW]}}),
+    ):
+        with pytest.raises(cosim.InputError, match=CHANGED):
+            swap()
+    cosim.load(bare | {"plant": NEW})
+
+
+def system_of(name, fmu):
+    first = component("a", "own", [bind({"offset": (300, "K")})])
+    text = description([first, component("b", "own")], [connect("a:y", "b:u")])
+    return pack(name, text, {"resources/own.fmu": Path(fmu)})
+
+
+def test_another_system_is_checked_too():
+    scenario = {"plant": system_of("old.ssp", OLD), "duration": 1, "metrics": {"m": {"max": "b.y"}}}
+    cosim.load(scenario, plant=system_of("new.ssp", NEW))
+    for keys in {"expect": {"*": {"m": {"max": 900}}}}, {"parameters": {"a.offset": 300}}:
+        with pytest.raises(cosim.InputError, match=CHANGED):
+            cosim.load(scenario | keys, plant="new.ssp")
+
+
+def test_a_port_that_loses_its_unit_takes_no_other():
+    scenario = {"plant": OLD, "duration": 1, "inputs": {"u": "20 degC"}}
+    with pytest.raises(cosim.InputError, match="u was in K, and has no unit in the new plant"):
+        cosim.load(scenario, plant=specimen("gain"))
+
+
+def test_a_note_names_the_values_that_go_with_the_old_plant():
+    plant = {"use": specimen("gain"), "parameters": {"offset": 3}}
+    scenario = {"plant": plant, "duration": 1, "inputs": {"u": 1}}
+    (run,) = cosim.run(scenario, plant=specimen("lag"), in_process=True).runs
+    assert "the scenario's values for offset went with the old plant" in run.notes

@@ -422,7 +422,7 @@ def starting_warm(xml):
 def test_a_revision_with_other_units_gives_a_systems_numbers_no_new_meaning():
     packed = pack("system.ssp", description([source(300, fmu="old")]), with_units(old="K"))
     (new,) = with_units(new="degC").values()
-    with pytest.raises(cosim.InputError, match="in degC instead of K"):
+    with pytest.raises(cosim.InputError, match="in degC with the new plant, not in K"):
         cosim.load({"plant": packed, "duration": 1}, plant=new)
 
 
@@ -441,3 +441,20 @@ def test_a_nested_files_input_keeps_the_unit_of_what_it_feeds():
 def test_a_schedule_keeps_the_name_of_the_only_component():
     keys = {"parameters": {"a.u": {0: 1, 2: 5}}}
     assert last([component("a")], keys=keys)["a.u"] == 5
+
+
+def test_a_connector_that_feeds_a_difference_takes_no_offset():
+    def relative(xml):
+        return re.sub(r'(name="offset".*?<Real )', r'\1relativeQuantity="true" ', xml, flags=re.S)
+
+    fmu = Path(specimen("gain", units={"offset": "K"}, edit=relative))
+    for value, unit in ("degC", "K"), ("K", "degC"):
+        parts = [component("a", "own")], [connect("rise", "a:offset")]
+        own = {"connectors": [connector("rise", "parameter", unit)]}
+        bindings = [bind({"rise": (2, value)})]
+        assert last(*parts, **own, bindings=bindings, files={"resources/own.fmu": fmu})["a.y"] == 2
+
+
+def test_a_value_whose_unit_cannot_count_has_a_note():
+    notes = ran([component("a", bindings=[bind({"offset": (3, "kW")})])]).notes
+    assert any("values for a.offset are not converted from their units" in one for one in notes)

@@ -4,10 +4,11 @@ import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from cosim.errors import Problems
+from cosim.errors import Problems, some_of
 from cosim.plan import Job
 from cosim.scenario.linking import binding, consistency, requirements, triggers
 from cosim.scenario.linking.analysis import Analysis, Owner
+from cosim.scenario.linking.changed_units import check_swap
 from cosim.scenario.linking.connecting import connect, setup_of
 from cosim.scenario.linking.jobs import CLAMPED, assemble
 from cosim.scenario.linking.presumptions import with_kinds
@@ -45,6 +46,8 @@ def link_case(parts: Parts, problems: Problems) -> LinkedCase:
     """Connect the runs, give them their metrics and triggers, and check them."""
     setup = setup_of(parts)
     wirings = [_wired(setup, one, problems) for one in setup.alternatives]
+    for wiring in wirings if setup.replaced else ():
+        check_swap(wiring)
     jobs = [assemble(wiring) for wiring in wirings]
     analyses = [_analysis(wiring, job, problems) for wiring, job in zip(wirings, jobs, strict=True)]
     if not any(one.failure for one in wirings):
@@ -52,6 +55,10 @@ def link_case(parts: Parts, problems: Problems) -> LinkedCase:
             problems.add(place, message)
     consistency.check_units(wirings, problems)
     jobs = [_completed(*run, problems) for run in zip(jobs, wirings, analyses, strict=True)]
+    if len(problems) and len(setup.replaced) > len(setup.plants):
+        names = some_of([one.source.name for one in setup.replaced])
+        remedy = "to replace only one of them, use --set plant.NAME=..."
+        problems.add(setup.top / "plant", f"this takes the place of all of {names}; {remedy}")
     signals = wirings[0].signals
     types = {name: signals.type_of(name) for name in signals.writers}
     return LinkedCase(Outline(setup, analyses, types, signals.kept), jobs, wirings)

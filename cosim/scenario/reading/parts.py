@@ -1,18 +1,21 @@
 """The parts of one case of a scenario, each read by itself: times, plants and controllers."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 
-from cosim.errors import Problems
+from cosim.errors import InputError, Problems
 from cosim.plan import Job
 from cosim.scenario.reading import schema, wired
+from cosim.scenario.reading.cache import Cache
 from cosim.scenario.reading.controllers import DeclaredController
 from cosim.scenario.reading.document import Document, Place
 from cosim.scenario.reading.examiner import Examiner
 from cosim.scenario.reading.interface import Interface
 from cosim.scenario.reading.plant import ConfiguredPlant
+from cosim.scenario.reading.precedence import labels_in
 from cosim.scenario.reading.quantities import period_of
 from cosim.scenario.reading.request import Roles, ScenarioRequest
 from cosim.scenario.reading.timing import read_timing
@@ -35,6 +38,10 @@ class Parts:
     period: Fraction
     """The time between two of the caller's commands."""
     examiner: Examiner
+    replaced: Sequence[ConfiguredPlant]
+    """The scenario's own plants, if an option or a sweep has put other FMUs in their place."""
+    replaced_in: Collection[str]
+    """The labels of the scenario's own files."""
 
     @property
     def writes(self) -> Sequence[str]:
@@ -67,7 +74,9 @@ class Parts:
         return found
 
 
-def read_parts(document: Document, request: ScenarioRequest, problems: Problems) -> Parts:
+def read_parts(
+    document: Document, original: Document, request: ScenarioRequest, problems: Problems
+) -> Parts:
     """The parts of the case in `document`. If one cannot be had, this raises all `problems`."""
     definition, top = validate(schema.ScenarioFile, document, problems)
     timing, roles = read_timing(definition, top, problems), request.roles
@@ -86,4 +95,18 @@ def read_parts(document: Document, request: ScenarioRequest, problems: Problems)
     if plants is None or always is None or alternatives is None:
         problems.raise_any()
     assert plants is not None and always is not None and alternatives is not None
-    return Parts(definition, top, timing, plants, always, alternatives, roles, period, examiner)
+    blocks, labels = (plants, always, alternatives), {*labels_in(original)}
+    replaced = _replaced(original, document, plants, request.cache)
+    return Parts(definition, top, timing, *blocks, roles, period, examiner, replaced, labels)
+
+
+def _replaced(
+    original: Document, document: Document, new: Sequence[ConfiguredPlant], cache: Cache
+) -> Sequence[ConfiguredPlant]:
+    if original.at(("plant",)).fingerprint != document.at(("plant",)).fingerprint:
+        with suppress(InputError):  # what is replaced need not exist
+            definition, top = validate(schema.ScenarioFile, original, ignored := Problems())
+            old = wired.plants_of(definition, top, cache.afresh(), ignored)
+            if [one.source.file.hash for one in old] != [one.source.file.hash for one in new]:
+                return old
+    return ()

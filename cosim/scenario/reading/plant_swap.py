@@ -7,7 +7,6 @@ from typing import Any
 from cosim.errors import InputError, Problems
 from cosim.scenario.reading import catalog, overrides, schema
 from cosim.scenario.reading.cache import Cache
-from cosim.scenario.reading.changed_units import check_swap
 from cosim.scenario.reading.document import Document, Keys, Place, named
 from cosim.scenario.reading.plant_source import PlantSource, spelt_out, with_its_file
 from cosim.scenario.reading.systems import named_sources, sources_of
@@ -44,8 +43,6 @@ def with_plant(document: Document, use: str, cache: Cache) -> Document:
     if len(matches) != 1:
         raise _no_single(use, parts, present, place, top)
     old = matches[0]
-    if revised or not old.scope:
-        check_swap(document, old, new, place, is_revision=bool(revised))
     keys = old.keys[:-2] if old.scope and not revised else old.keys  # an SSP goes as a whole
     document = _unswept(document, keys)
     if revised:

@@ -46,6 +46,8 @@ class ScenarioRequest:
     name: str
     path: Path | None
     document: Document
+    original: Document = field(compare=False)
+    """As it was read. Its bare numbers were written for the plants that it names."""
     known: frozenset[str]
     """The controllers that its file lists, or one that it extends."""
     call: Call = field(compare=False)
@@ -108,7 +110,7 @@ class ScenarioRequest:
         # An object, or a file that is named, may have changed since it was given before.
         cache = self.cache if _only_numbers(given) else self.cache.afresh()
         return ScenarioRequest(
-            self.name, self.path, document, self.known, self.call, self.roles, cache
+            self.name, self.path, document, self.original, self.known, self.call, self.roles, cache
         )
 
 
@@ -129,11 +131,11 @@ def read(source: Source, call: Call) -> ScenarioRequest:
         if catalog.is_model(path):
             name, cache = experiment.name_of(path), Cache()
             document = experiment.experiment_of(path, cache)
-            return ScenarioRequest(name, path, document, frozenset(), call, cache=cache)
+            return ScenarioRequest(name, path, document, document, frozenset(), call, cache=cache)
         name, own = path.stem, yaml.read(path)
     documents = extends.lineage(own, path)
     document = extends.flattened(documents)
     if document.data.keys() & {"fmu", "plants"} and not catalog.is_scenario(document.data):
         raise InputError(f"{document.top}: this is a plant file; run a scenario with --plant")
     entries = (entry for one in documents for entry in listed(one.data.get("controllers")))
-    return ScenarioRequest(name, path, document, frozenset(map(name_of, entries)), call)
+    return ScenarioRequest(name, path, document, document, frozenset(map(name_of, entries)), call)

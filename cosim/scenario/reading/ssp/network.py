@@ -12,7 +12,7 @@ from cosim.scenario.reading.document import Place
 from cosim.scenario.reading.ports import unit_of
 from cosim.scenario.reading.ssp.conversions import Transformation, is_spelt_alike
 from cosim.scenario.reading.ssp.structure import Connection, Connector, Scope, Structure
-from cosim.units import SAME, Affine, Unit, contradicts
+from cosim.units import SAME, Affine, Unit, as_difference, contradicts
 
 PARAMETERS = ("parameter", "structuralParameter")
 _INWARDS = ("input", *PARAMETERS)
@@ -176,6 +176,8 @@ class Network:
         sources = [node for node in self.nodes.values() if node.feed is None]
         reached = set[Node]()
         for source in sources:
+            _mark_differences(source)
+        for source in sources:
             if source.unit is None and source.variable is None:
                 with self.problems.at(source.place):
                     source.unit = _unit_downstream(source)
@@ -232,6 +234,15 @@ def _unit_downstream(source: Node) -> Unit | None:
                 f"{signal} in {unit}; give the connector its unit"
             )
     return units[0][0] if units else None
+
+
+def _mark_differences(source: Node) -> None:
+    """A system's connector cannot say that it is a difference. It is, if it feeds only such."""
+    marked = set[Node]()
+    for node in reversed([*source.downstream()]):
+        if node.variable.relative if node.variable else node.takers and marked >= {*node.takers}:
+            marked.add(node)
+            node.unit = node.unit and as_difference(node.unit)
 
 
 def _check_label(node: Node, label: Unit) -> None:

@@ -62,7 +62,22 @@ def bound_values(network: Network, notes: list[str], problems: Problems) -> Boun
         with problems.at(place := binding.parameter.place):
             for key, value in _spread(network, scope, name, binding):
                 bound[key] = Given(value, place, binding.has_unit)
+    if unconverted := [
+        ".".join([*scope, name])
+        for (scope, name), given in bound.items()
+        if given.had_unit and not _has_unit(network, scope, name)
+    ]:
+        notes.append(
+            f"the system's values for {some_of(unconverted)} are not converted from their units, "
+            "since these variables have none; give their connectors one"
+        )
     return bound
+
+
+def _has_unit(network: Network, scope: Scope, name: str) -> bool:
+    if node := network.nodes.get((scope, name)):
+        return any(one.unit for one in node.downstream())
+    return bool(network.fmus[scope].variables[network.elements(scope, name)[0]].unit)
 
 
 def _is_settable(network: Network, scope: Scope, name: str) -> bool:
