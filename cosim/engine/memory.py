@@ -5,6 +5,7 @@ and keeps the trace if the run dies.
 """
 
 from collections.abc import Callable
+from io import BufferedIOBase
 from mmap import mmap
 from typing import Any
 
@@ -66,6 +67,17 @@ class Memory:
         self.go_back(bytes(self.row.nbytes), 0)
         self.spare[:] = bytes(len(self.spare))
         self.header[RUNNING] = self.header[FINISHED] = 0
+
+    def set_aside(self, file: BufferedIOBase) -> Callable[[], None]:
+        """Copy a run that has ended to an empty file, and give the call that brings it back."""
+        file.write(memoryview(self.buffer)[: self._start + self.rows().nbytes])
+
+        def bring_back() -> None:
+            self.clear()
+            file.seek(0)
+            file.readinto(self.buffer)
+
+        return bring_back
 
     def rows(self) -> NDArray[np.float64]:
         """The rows recorded so far, those included that a dying run had no time to count."""

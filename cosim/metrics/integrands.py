@@ -43,13 +43,13 @@ def integrands_of(measure: Measure) -> list[Integrand]:
     function, span = measure.function, measure.span or WHOLE_RUN
     if function in TOTALS:
         return [Integrand(np.asarray, (signal,), span) for signal in measure.needs]
-    if function is ratios.mean_ratio:
+    if function == ratios.mean_ratio:
         return [Integrand(_ratio, measure.needs, span)]
-    if function is measures.time_beyond:
+    if function == measures.time_beyond:
         return [Integrand(_is_beyond, (x, *limits), span) for x, limits in measure.arguments]
     if function in (measures.mean_abs_error, measures.rms_error):
         (tracking,) = measure.arguments
-        size = _square if function is measures.rms_error else _distance
+        size = _square if function == measures.rms_error else _distance
         return [Integrand(size, (tracking.signal, tracking.setpoint), span)]
     return []
 

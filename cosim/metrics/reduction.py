@@ -12,6 +12,7 @@ class Reduction:
     """A metric that never needs more of a run than one block.
 
     Each block begins with the last row of the block before, so no interval falls between two.
+    A worker has a copy of each, so they are compared with `==`.
     """
 
     summarise: Callable[..., Any]

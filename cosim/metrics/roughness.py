@@ -5,18 +5,18 @@ and what stays in doubt gets a note.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from cosim.metrics.doubts import IntegralDoubt, ShapeDoubt, Strides
-from cosim.metrics.integrands import TOTALS, Consequences, Integrand, integrands_of
+from cosim.metrics.doubts import IntegralDoubt, ShapeDoubt, Strides, strays
+from cosim.metrics.integrands import Consequences, Integrand, Span, integrands_of
 from cosim.metrics.measures import change, ends_of, final
 from cosim.metrics.reduction import Reduction
 from cosim.metrics.within_steps import gap_at, smooth_outputs
 from cosim.plan import Job, Plant
-from cosim.plan.job import CloseReading, Measure
+from cosim.plan.job import CloseReading, Measure, Turn
 from cosim.trace import Array, Trace, joined
 
 ALIKE = 5.0
@@ -45,23 +45,29 @@ class _Watch:
         }
         finest = max(FINEST * float(job.step), 2 * float(plant.grain or 0))
         is_divisible = finest < job.step and not (plant.step or plant.fmu.refuses_nudges)
-        self.doubts: list[IntegralDoubt | ShapeDoubt] = [*self.integrals.values()]
+        self.shapes: list[ShapeDoubt] = []
         read = formulas.sources(x for one in self.integrals for x in one.signals)
         self._outputs = read.intersection(smooth)
         for reader in _readers_of_shapes(job, measures.values()) if is_divisible else ():
             for output in outputs_of(*reader.needs):
                 is_direct = bool(plant.direct.get(output))
-                self.doubts.append(ShapeDoubt(output, reader, finest, is_direct=is_direct))
+                self.shapes.append(ShapeDoubt(output, reader, finest, is_direct=is_direct))
                 self._outputs.add(output)
+        self.doubts: list[IntegralDoubt | ShapeDoubt] = [*self.integrals.values(), *self.shapes]
         self._given = _given(job) if is_divisible and self.doubts else None
         self._signals = [*read.union(self._outputs, self._given or ()) - {"time"}]
         self._gap = 4 * gap_at(job, float(job.warm_up + job.duration))
+        ranges, steps = job.close_reading[:2] if job.close_reading else ({}, ())
+        by_output = {x: [one for one in steps if one.output == x] for x in self._outputs}
+        self._on_trial = [(lines, ranges[x]) for x, lines in by_output.items() if lines]
+        self.has_strayed = False
         self._last: Trace | None = None
         self._waiting = np.full((2, 1 + len(self._signals), 1), np.nan)
         """The last steps, as far as they lack a neighbour: by end, by signal and by step."""
 
     def add(self, block: Trace) -> None:
         """The two sides of a jump, within a gap of each other, make no step."""
+        self.has_strayed |= any(strays(block, *one, self._gap) for one in self._on_trial)
         block = replace(block, columns={x: block[x] for x in ("time", *self._signals)})
         block = joined([self._last, block]) if self._last else block
         self._last, time = joined([block.part(slice(-1, None))]), block.time
@@ -81,11 +87,14 @@ class _Watch:
         for signal in self._given or ():
             is_stirred |= start[signal][1:-1] != end[signal][:-2]
         inner = ({x: values[1:-1] for x, values in side.items()} for side in (start, end))
-        steps = Strides(next(inner), next(inner), is_stirred, {}, {})
+        is_unwatched = is_stirred & (start["time"][1:-1] == end["time"][:-2])
+        steps = Strides(next(inner), next(inner), is_stirred, is_unwatched, {}, {}, {})
+        lengths = end["time"] - start["time"]
         for output in self._outputs:
-            slopes = (end[output] - start[output]) / (end["time"] - start["time"])
+            slopes = (end[output] - start[output]) / lengths
             squares = slopes * slopes
             are_alike = ALIKE * slopes[1:] * slopes[:-1] > np.maximum(squares[1:], squares[:-1])
+            steps.surprise[output] = _surprise(slopes, lengths) * ~are_alike[1:]
             steps.is_unlike[output] = ~(are_alike[1:] | are_alike[:-1]) & (squares[1:-1] > 0)
             least = np.fmin(squares[2:], squares[:-2])
             steps.is_sudden[output] = steps.is_unlike[output] & ~(least >= REST**2 * squares[1:-1])
@@ -110,6 +119,11 @@ class Roughness:
         for name, watch in self._watches.items():
             watch.add(readings[name])
 
+    @property
+    def has_strayed(self) -> bool:
+        """In a repeat, whether an output has left its straight line in a step that was in doubt."""
+        return any(watch.has_strayed for watch in self._watches.values())
+
     def finish(self) -> tuple[CloseReading | None, list[str]]:
         """How to read the plants in a repeat, if that may help, and a remark on each doubt."""
         watches, remarks = self._watches.values(), {}
@@ -127,25 +141,40 @@ class Roughness:
     def _closer(self) -> CloseReading | None:
         """To follow slight changes may take 40 times the steps. So only a second repeat does."""
         watches, done = self._watches.values(), self._job.close_reading
-        doubts = (x for one in watches for x in (one.integrals.values() if done else one.doubts))
-        spans = [span for doubt in doubts if (span := doubt.span_in_doubt())]
-        if not spans or (done and done.has_slight_changes):
+        integrals = [item for watch in watches for item in watch.integrals.items()]
+        rough = [
+            (x, one) for x, one in integrals if one.is_rough() or (not done and one.is_curved())
+        ]
+        shapes = [one for watch in watches for one in watch.shapes]
+        bent = set() if done else {step for one in shapes for step in one.steps()}
+        if not (rough or bent) or (done and done.turns is Turn.SLIGHT_CHANGE):
             return None
-        starts, stops = zip(*spans, *([done[:2]] if done else []), strict=True)
+        outputs = {step.output for step in bent}.union(*(one.outputs for _, one in rough))
+        ranges = {x: min((y.range for y in shapes if y.output == x), default=0) for x in outputs}
+        spans = [integrand.span for integrand, _ in rough] + [(x.start, x.end) for x in bent]
+        if done:
+            span = self._around([done.span, *spans])
+            return CloseReading({**ranges, **done.ranges}, done.steps, span, Turn.SLIGHT_CHANGE)
+        turns = Turn.CORNER if rough else Turn.JUMP
+        return CloseReading(ranges, tuple(sorted(bent)), self._around(spans), turns)
+
+    def _around(self, spans: Sequence[Span]) -> Span:
         margin = 2 * float(self._job.step)
-        return CloseReading(min(starts) - margin, max(stops) + margin, bool(done))
+        return min(x for x, _ in spans) - margin, max(x for _, x in spans) + margin
+
+
+def _surprise(slopes: Array, lengths: Array) -> Array:
+    """Of each inner step. A move that then stops short is one, even if it goes on from the last."""
+    bends = np.abs(np.diff(slopes))
+    stops = bends[1:] * (np.abs(slopes[1:-1]) > np.abs(slopes[2:]))
+    alone = np.fmin(bends[1:], bends[:-1]) * lengths[1:-1]
+    return np.asarray(np.fmax(alone, stops * np.minimum(lengths[1:-1], lengths[2:])))
 
 
 def _readers_of_shapes(job: Job, measures: Iterable[Measure]) -> Iterator[Measure]:
-    """Those whose result the two ends of a step do not bound, with the signals that this holds for.
-
-    Users' functions are left out, since they see nothing within a step.
-    """
-    formulas = {one.signal for one in job.formulas}
+    """Users' functions are left out, since they see nothing within a step."""
     for measure in measures:
-        if measure.function in TOTALS:
-            yield replace(measure, needs=tuple(formulas.intersection(measure.needs)))
-        elif isinstance(measure.function, Reduction) and measure.function not in (final, change):
+        if isinstance(measure.function, Reduction) and measure.function not in (final, change):
             yield measure
     yield from (Measure(any, tuple(one.signals)) for one in job.requirements.values())
 

@@ -51,6 +51,8 @@ class Score:
     requirements: dict[str, Assessment] = field(default_factory=dict)
     close_reading: CloseReading | None = None
     """For a repeat, if a result hangs on what a plant has done between two readings."""
+    has_strayed: bool = False
+    """In that repeat, whether it has done something else than go straight."""
 
 
 class Scorer:
@@ -154,6 +156,7 @@ class Scorer:
         score.remarks += _cold_starts(job, stage.first | self._late.first)
         score.remarks += (*self._validity.remarks(), *self._jumps.remarks())
         score.close_reading, doubts = self._roughness.finish()
+        score.has_strayed = self._roughness.has_strayed
         score.remarks += (*self._within.edges.remarks(), *doubts)
         score.remarks += (
             f"{name}: {one.caveat}" for name, one in self._measures.items() if one.caveat

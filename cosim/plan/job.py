@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from enum import IntEnum
 from fractions import Fraction
 from typing import Any, Literal, NamedTuple
 
@@ -157,16 +158,34 @@ class Presumption:
     complaint: str
 
 
-class CloseReading(NamedTuple):
-    """When all plants are read many times, since their outputs may move within a step.
+class Turn(IntEnum):
+    """What an input does, after which outputs may move within a step. The rarest comes first."""
 
-    That is after the start, and after each corner or marked change in an input.
-    """
+    JUMP = 1
+    CORNER = 2
+    SLIGHT_CHANGE = 3
+
+
+class Stride(NamedTuple):
+    """The straight line that a run has taken for an output, between two readings."""
 
     start: float
-    stop: float
-    has_slight_changes: bool
-    """Whether it is after those too."""
+    end: float
+    first: float
+    last: float
+    output: str
+
+
+class CloseReading(NamedTuple):
+    """When a repeat reads plants many times, since a result hangs on a single step."""
+
+    ranges: Mapping[str, float]
+    """Of the outputs that are in doubt."""
+    steps: tuple[Stride, ...]
+    """Those that are in doubt, in their order."""
+    span: tuple[float, float]
+    turns: Turn
+    """Within the span, it follows each of these and of those that are rarer."""
 
 
 @dataclass(frozen=True)

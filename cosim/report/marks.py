@@ -70,7 +70,7 @@ def with_marks(chart: Chart, signals: Sequence[str], runs: Sequence[Drawn]) -> C
         for name, metric in one.job.metrics.items():
             if (
                 metric.compute
-                and metric.compute.function is time_beyond
+                and metric.compute.function == time_beyond
                 and one.run.metrics.get(name)
             ):
                 for signal, (low, high) in metric.compute.arguments:

@@ -9,20 +9,21 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from cosim.metrics.within_steps import smooth_outputs
+from cosim.plan.job import Turn
+from cosim.simulation.close_reader import GROWTH, PROBE, CloseReader
 from cosim.simulation.layout import Layout
 from cosim.simulation.plants import NUDGE, PlantModel
 from cosim.simulation.sides import SideLogs
 
-PROBE, LAST_PROBE = 1e-3, 0.02
-"""The piece of a step after a jump that shows how quickly outputs move. If it leaves that open,
-further ones follow, each five times as late."""
+LAST_PROBE = 0.02
+"""A probe after a jump shows how quickly outputs move. If it leaves that open, further ones follow
+up to this share of a step, each five times as late."""
 SLOW = 2
 """An output that would take so many steps to move as far as it has jumped has no surge."""
 SOARING = 0.25
 """One that goes on by this share of its jump in a probe has yet to peak, or counts the steps."""
-GROWTH, HEAD_START = 0.25, 0.4
-"""Each look is later by this share of a decay's age, which begins at so many time constants.
-That gives its area within 1%, and that of any slower decay."""
+HEAD_START = 0.4
+"""Looks spread out with a decay's age, which begins at so many time constants."""
 SLIGHT = 0.01
 """A jump within this share both of an output's value and of its range cannot matter."""
 PROOF, RELAPSE = 10, 100
@@ -75,13 +76,13 @@ class Decays:
         self._since, self._needs_probe = 0.0, False
         self._width = 0.0
         """Looks are further apart than the last jump was wide, or a relay would chatter at each."""
-        self._close, self._warm_up = layout.job.close_reading, float(layout.job.warm_up)
         self._origin = -math.inf
         """From when the age of the youngest decay counts."""
-        self.is_open, self.has_met_jump = False, False
+        plan = layout.job.close_reading
+        self._close = plan and CloseReader(plan, layout, self._slots, values)
+        self.is_open, self.has_met_jump = bool(self._close and self._close.is_open), False
         self._surged = self._next_check = math.inf
         """When an output last had a surge, and from when on a slight change gets a look."""
-        self.turn(0.0)
 
     def heeds_slight_change(self, now: float) -> bool:
         """Whether one counts as a jump all the same.
@@ -90,7 +91,7 @@ class Decays:
         then ever fewer until there is another.
         """
         if now < self._next_check:
-            return bool(self._close and self._close.has_slight_changes and self._is_close(now))
+            return bool(self._close and self._close.follows(now, Turn.SLIGHT_CHANGE))
         self._next_check = now + CHECKS * (now - self._surged)
         return True
 
@@ -102,20 +103,23 @@ class Decays:
         wait = GROWTH * max(now - self._origin, probe)
         if self._needs_probe:
             wait = min(wait, max(probe, 4 * (now - self._since)))
-        return now + max(wait, 2 * self._width)
+        if self._close:
+            wait = min(wait, self._close.due(now) - now)
+        return now + max(min(wait, self._step), 2 * self._width)
 
     def begin(self, now: float, row: bytes, width: float = 0.0) -> None:
         """After a jump from a row that is `width` old."""
         self._width = width
         self._note_jumps(now, row, width)
-        self.turn(now)
+        self.turn(now, Turn.JUMP)
         if self._lag:
             self._lagging, self.is_open = self._values.tobytes(), True
 
-    def turn(self, now: float) -> None:
-        """At any corner in an input, which only a repeat follows."""
-        if self._is_close(now):
-            self._origin, self.is_open = now, True
+    def turn(self, now: float, turn: Turn) -> None:
+        """At any turn in an input, which only a repeat follows."""
+        if self._close:
+            self._close.turn(now, turn)
+            self.is_open |= self._close.is_open
 
     def take(self, now: float) -> None:
         """The end of a step."""
@@ -123,12 +127,15 @@ class Decays:
         for slot, jump in jumps.items():
             self._judge(slot, jump, now)
         self._needs_probe = bool(self._jumps)
-        self.is_open = self._needs_probe or GROWTH * (now - self._origin) < self._step
+        self.is_open = is_wanted = self._needs_probe or GROWTH * (now - self._origin) < self._step
+        if self._close:
+            is_wanted |= self._close.take(now)
+            self.is_open |= self._close.is_open
         if row := self._lagging:
             self._lagging = b""
             self._sides.add(self._since, row, now, self._lag)
             self._note_jumps(now, row, self._lag)
-        elif self.is_open:
+        elif is_wanted:
             self._sides.add_point(now)
 
     def range_of(self, slot: int) -> float:
@@ -147,9 +154,6 @@ class Decays:
         past, jumps, times, (self._needs_probe, self.has_met_jump, self.is_open) = state
         self._past, self._jumps = _copied(past), dict(jumps)
         self._since, self._origin, self._surged, self._next_check = times
-
-    def _is_close(self, now: float) -> bool:
-        return bool(self._close and self._close.start <= now - self._warm_up <= self._close.stop)
 
     def _note_jumps(self, now: float, row: bytes, width: float) -> None:
         old, new, width = memoryview(row).cast("d"), self._values, max(width, NUDGE * self._step)

@@ -6,6 +6,7 @@ import mmap
 import random
 import shutil
 import sys
+import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -20,6 +21,7 @@ from cosim.files import content_hash
 from cosim.metrics.scoring import Score
 from cosim.outcome import Run
 from cosim.plan import Asset, Job, PythonLaw
+from cosim.plan.job import Turn
 from cosim.simulation import failure
 from cosim.simulation.audit import Audit, foreseeing, replayed
 from cosim.simulation.coupling.findings import Guide
@@ -55,8 +57,25 @@ class Ending:
 def execute(layout: Layout, memory: Memory, keep_trace: bool) -> Ending:
     """Simulate and score a job in this process, whose working folder is the run's own.
 
-    A run that does not stand is dropped, and all its blocks are built anew for the next.
+    One with a result in doubt is repeated with closer readings. These nudge an FMU's solver, so
+    if they were only to look for a peak and have found none, the first run stands.
     """
+    ending, layout = _run_that_stands(layout, memory, keep_trace)
+    while (closer := ending.score.close_reading) and layout.job.real_time is None:
+        first, layout = ending, layout.changed({"close_reading": closer})
+        with tempfile.TemporaryFile() as file:
+            bring_back = memory.set_aside(file) if closer.turns is Turn.JUMP else None
+            memory.clear()
+            ending, layout = _run_that_stands(layout, memory, keep_trace)
+            if bring_back and ending.cause is None and not ending.score.has_strayed:
+                bring_back()
+                ending = first
+                break
+    return ending if keep_trace else replace(ending, score=replace(ending.score, series={}))
+
+
+def _run_that_stands(layout: Layout, memory: Memory, keep_trace: bool) -> tuple[Ending, Layout]:
+    """Any other is dropped, and all its blocks are built anew for the next."""
     refinement, is_paced = Refinement(layout.job), layout.job.real_time is not None
     while True:
         live = Live(layout.changed(refinement.changes(layout.job)), memory, keep_trace)
@@ -71,21 +90,16 @@ def execute(layout: Layout, memory: Memory, keep_trace: bool) -> Ending:
                     Audit(layout) if is_paced else refinement.verdict(coupler.findings(), replay)
                 )
             if verdict:
-                ending = finished(live, verdict)
-                if is_paced or not ending.score.close_reading:
-                    break
-                layout = layout.changed({"close_reading": ending.score.close_reading})
-                refinement = Refinement(layout.job)
+                return finished(live, verdict), layout
         except (Exception, SystemExit) as error:
             if changes := amendment(layout.job, error):
                 layout = layout.changed(changes)
                 refinement = Refinement(layout.job)
             elif is_paced or not (live.coupler and refinement.retries(live.coupler, error)):
-                return failed(live, error)
+                return failed(live, error), layout
         finally:
             live.close()
         memory.clear()
-    return ending if keep_trace else replace(ending, score=replace(ending.score, series={}))
 
 
 def start(live: Live, guide: Guide | None, *, foreseen: bool = True) -> None:

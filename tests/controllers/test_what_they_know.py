@@ -48,7 +48,8 @@ def test_the_plants_tell_the_air_that_the_blower_delivers(plant):
 
 
 def test_no_controller_moves_before_the_air_does():
-    rising, falling = (runs(airflow={0: 400, STEP: to}, **BRIEF) for to in (550, 300))
+    keys = BRIEF | {"coupling": "held"}  # so that both runs read the plant at the same times
+    rising, falling = (runs(airflow={0: 400, STEP: to}, **keys) for to in (550, 300))
     for up, down in zip(rising, falling, strict=True):
         assert commands(up, STEP + 10) == pytest.approx(commands(down, STEP + 10)), up.controller
         assert up.trace["compressor_speed"][-1] > down.trace["compressor_speed"][-1] + 300

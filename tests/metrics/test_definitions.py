@@ -1,5 +1,7 @@
 """Metrics and expectations as scenarios define them."""
 
+import re
+
 import numpy as np
 import pytest
 from running import controller, error_of, refusal, run
@@ -98,7 +100,8 @@ def test_expectations_convert_and_rank_not_settled_last():
         misses({"good": {"air_settling_time": {"max": "0.1 min", "no_worse_than": "never"}}}) == []
     )
     found = misses({"*": {"air_settling_time": {"no_worse_than": "good"}}})
-    assert "slow: air_settling_time is 5 s, worse than good's 3 s" in found[0]
+    slow = re.search(r"slow: air_settling_time is (.+) s, worse than good's 3 s", found[0])
+    assert np.log(86) <= float(slow[1]) <= 5
     assert "never: air_settling_time is not settled" in found[1]
     assert "below the minimum of 1 K" in misses({"good": {"air_overshoot": {"min": "1 degC"}}})[0]
 

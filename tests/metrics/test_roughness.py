@@ -10,6 +10,7 @@ from running import run
 
 import cosim
 from cosim.metrics.roughness import Roughness
+from cosim.plan.job import Turn
 from cosim.trace import Trace
 
 TAU = 0.01
@@ -108,9 +109,84 @@ def test_an_overshoot_within_a_step(company):
     assert run(plant={"it": plant, **COMPANY[company]}, **keys).requirements["it"].met is False
 
 
+@pytest.mark.parametrize("warm_up", [0, 5])
+def test_an_overshoot_on_top_of_a_jump_at_the_start(warm_up):
+    step = f"x = fmax(time + size - {warm_up}, 0); w = 1 - exp(-20 * x) * cos(60 * x)"
+    plant = model("u", step=step, output="v = u + w", v=0, w=0, x=0)
+    law = commanding(lambda time: time >= warm_up)
+    found = measured(plant, {"max": "v"}, controllers=law, warm_up=warm_up)
+    assert found == pytest.approx(1 + ringing(20, 60)[1].max(), rel=0.01)
+
+
 def test_a_settling_time_within_a_step():
     metric = {"settling_time": "v", "setpoint": "u", "band": 0.05}
     assert measured(LAG, metric, inputs=STEP) == pytest.approx(TAU * math.log(20), rel=0.25)
+
+
+def ringing(rate, frequency, start=2):
+    """A plant whose output answers a step at `start` by itself, and its course from then on."""
+    since = f"fmax(time + size - {start}, 0)"
+    step = f"v = 1 - exp(-{rate} * {since}) * cos({frequency} * {since})"
+    time = np.arange(0, 18, 1e-4)
+    return model("u", step=step, v=0, w=0), 1 - np.exp(-rate * time) * np.cos(frequency * time)
+
+
+@everywhere
+def test_an_overshoot_after_a_step_between_instants(company):
+    plant, truth = ringing(20, 60, start=2.37)
+    inputs = {"u": {0: 0, 2.37: 1}}
+    assert measured(plant, {"max": "v"}, company, inputs=inputs) == pytest.approx(truth.max(), 0.01)
+
+
+@everywhere
+@pytest.mark.parametrize("cycles", [0.3, 0.45, 0.8, 1.2, 2.6])
+def test_ringing_that_lasts_many_steps(company, cycles):
+    plant, truth = ringing(0.5, cycles * 2 * math.pi)
+    settled = 1e-4 * np.flatnonzero(np.abs(truth - 1) > 0.05)[-1]
+    metric = {"settling_time": "v", "setpoint": "u", "band": 0.05}
+    assert measured(plant, {"max": "v"}, company, inputs=STEP) == pytest.approx(truth.max(), 0.01)
+    assert measured(plant, metric, company, inputs=STEP) == pytest.approx(settled, rel=0.1)
+
+
+def test_an_inrush_without_a_jump():
+    since = "fmax(time + size - 2, 0)"
+    step = f"v = 100 * exp(-{since} / 0.05) - 105 * exp(-{since} / 0.005) + 5"
+    time = np.arange(0, 1, 1e-5)
+    peak = (100 * np.exp(-time / 0.05) - 105 * np.exp(-time / 0.005) + 5).max()
+    found = measured(model("u", step=step, v=0, w=0), {"max": "v"}, inputs=STEP)
+    assert found == pytest.approx(peak, rel=0.01)
+
+
+def test_an_overshoot_on_the_last_of_many_stairs():
+    since = "fmod(time + size, 2)"
+    step = f"v = floor((time + size) / 2) + 1 - exp(-20 * {since}) * cos(60 * {since})"
+    keys = {"inputs": {"u": {2 * n: n for n in range(10)}}, "duration": 19}
+    found = measured(model("u", step=step, v=0, w=0), {"max": "v"}, **keys)
+    assert found == pytest.approx(9 + ringing(20, 60)[1].max(), abs=0.01)
+
+
+def test_an_error_that_changes_its_sign_in_every_step():
+    plant = model("u", step="v += size * u", v=-0.5, w=0)
+    keys = {"controllers": commanding(lambda time: (-1) ** time)}
+    error = measured(plant, {"mean_abs_error": "v", "setpoint": 0}, **keys)
+    assert error == pytest.approx(0.25, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    "metric",
+    [
+        {"max": "v"},
+        {"min": "v", "from": 2.5},
+        {"time_beyond": {"v": {"max": 1.2}}},
+        {"mean_ratio": ["u", "power"]},
+        {"rms_error": "v", "setpoint": "u"},
+    ],
+)
+def test_a_worker_has_the_same_doubts(metric):
+    keys = {"plant": ringing(5, 60)[0], "inputs": STEP, "duration": 6, "metrics": {"m": metric}}
+    keys["signals"] = {"power": "0.1 + v"}
+    (found,) = cosim.run(keys).runs
+    assert found.metrics == run(**keys).metrics != run(**keys, coupling="held").metrics
 
 
 def repeat_for(values, metric, blocks=1):
@@ -123,16 +199,27 @@ def repeat_for(values, metric, blocks=1):
     return roughness.finish()[0]
 
 
-def test_noise_calls_for_no_repeat():
+def test_noise_puts_no_integral_in_doubt():
     noises = np.random.default_rng(5).normal(0, 1, (100, 300))
-    assert sum(bool(repeat_for(np.abs(one), {"mean": "v"})) for one in noises) <= 2
-    assert repeat_for(np.append(1.0, np.zeros(300)), {"mean": "v"})
+    assert sum(bool(repeat_for(100 + one, {"mean": "v"})) for one in noises) == 0
+    repeats = [repeat_for(np.abs(one), {"mean": "v"}) for one in noises]
+    assert sum(one.turns > Turn.JUMP for one in repeats) <= 2
+    assert repeat_for(np.append(1.0, np.zeros(300)), {"mean": "v"}).turns > Turn.JUMP
 
 
 @pytest.mark.parametrize("blocks", [1, 2, 7, 101])
 def test_only_a_move_that_may_decide_a_peak_is_read_closely(blocks):
     time = np.arange(101.0)
-    values = 1.0 * (time > 20) + 2 * (time > 50) - 1.0 * (time > 80)
-    assert repeat_for(values, {"max": "v"}, blocks) == (48, 52, False)
-    assert repeat_for(values, {"min": "v"}, blocks) is None
-    assert repeat_for(np.sin(time / 3), {"max": "v"}, blocks) is None
+    values = 10.0 * (time > 20) + 0.7 * (time > 50) + 0.1 * (time > 80)
+    assert [one.start for one in repeat_for(values, {"max": "v"}, blocks).steps] == [20, 50]
+    assert [one.start for one in repeat_for(values, {"min": "v"}, blocks).steps] == [20]
+    assert repeat_for(np.sin(time / 4), {"max": "v"}, blocks) is None
+    assert repeat_for(-np.expm1(-(time - 20).clip(0)), {"max": "v"}, blocks) is None
+
+
+def test_the_steps_that_are_read_closely_are_bounded_and_hold_the_highest():
+    values = np.arange(4000) // 4 % 2 * (1 + np.arange(4000) // 4 / 1e4)
+    values[2004:2008] = 1.5
+    steps = repeat_for(values, {"max": "v"}).steps
+    assert 2003 in [one.start for one in steps]
+    assert len(steps) <= 102

@@ -21,6 +21,11 @@ SOURCE = {"use": specimen("lag"), "parameters": {"u": 280}, "rename": {"y": "u"}
 CHANGED = "in degC with the new plant, not in K, which changes the meaning"
 
 
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
 class Unitless(cosim.Controller):
     reads, writes, period = {}, {"u": None}, 1
 

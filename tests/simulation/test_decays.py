@@ -164,14 +164,17 @@ def test_surges_after_commands_to_an_fmu_that_declares_nothing(command):
     assert found.metrics == pytest.approx(expected, rel=1e-3)
 
 
-def test_a_move_that_no_jump_explains_has_a_note():
+def test_a_move_that_no_jump_explains_is_read_again_or_has_a_note():
     plant = model(step="v = time + size > 2.1 && time + size < 3.9", v=0)
-    found = run(plant=plant, duration=3, metrics=AREA)
-    assert found.notes == (
-        "area may be far off: v moves within a single step, as from 2 s, and counts as a "
-        "straight line there; shorten `step`",
-    )
-    assert not run(plant=plant, duration=3, step=0.01, metrics=AREA).notes
+    scenario = {"plant": plant, "duration": 3, "metrics": AREA}
+    assert run(**scenario).metrics["area"] == pytest.approx(0.9, rel=0.02)
+    with cosim.Simulation(scenario) as simulation:
+        simulation.advance(3)
+        assert simulation.finish().notes == (
+            "area may be far off: v moves within a single step, as from 2 s, and counts as a "
+            "straight line there; shorten `step`",
+        )
+    assert not run(**scenario, step=0.01).notes
 
 
 def test_an_output_that_has_settled_at_each_instant_is_not_judged_by_its_noise():

@@ -9,6 +9,7 @@ from typing import Literal
 from cosim.engine.kernel import NotFiniteError
 from cosim.engine.memory import RUNNING, Memory
 from cosim.engine.parts import Call, Stepped, Tap
+from cosim.plan.job import Turn
 from cosim.simulation.coupling.blocks import Blocks
 from cosim.simulation.coupling.course import Course
 from cosim.simulation.coupling.edges import Edge, Edges
@@ -424,7 +425,7 @@ class Coupler:
         before = self._blocks.values.tobytes()
         if jumps := ramps.bend(now, self._blocks.values):
             self._jump(now, before, now)
-        self._decays.turn(now)
+        self._decays.turn(now, Turn.CORNER)
         self._pace.restart(now, anew=jumps)
         self._pace.along_ramps = ramps.longest
         if ramps.knot - now > self._pace.usual:
