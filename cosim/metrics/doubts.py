@@ -166,17 +166,18 @@ class ShapeDoubt:
             reach, limits = REACH * surprise, self._limits or (low,)
             weights = surprise
             matters = np.any([(low - reach < x) & (x < high + reach) for x in limits], axis=0)
-        lines, weightiest = bent[:4, matters].T.tolist(), weights[matters].argsort()[-MOST_STEPS:]
+        lines, weightiest = bent[:2, matters].T.tolist(), weights[matters].argsort()[-MOST_STEPS:]
         chosen = (*lines[:1], *(lines[n] for n in weightiest), *lines[-1:])
-        return [Stride(start, end, first, last, self.output) for start, end, first, last in chosen]
+        return [Stride(start, end, self.output) for start, end in chosen]
 
 
 def strays(readings: Trace, steps: Sequence[Stride], whole_range: float, gap: float) -> bool:
     """Whether the readings of a repeat refute the straight lines of one output."""
-    lines = np.array([one[:4] for one in steps])
-    start, end, first, last = lines[np.searchsorted(lines[:, 0], readings.time) - 1].T
     time, values = readings.time, readings[steps[0].output]
+    bounds = np.array([(one.start + gap, one.end - gap) for one in steps])
+    start, end = bounds[np.searchsorted(bounds[:, 0], time) - 1].T
+    first, last = np.interp(start, time, values), np.interp(end, time, values)
     beyond = np.maximum(values - np.maximum(first, last), np.minimum(first, last) - values)
     beside = np.abs(values - first - (last - first) * (time - start) / (end - start))
     is_off = (beyond > HIDDEN * whole_range) | (beside > BENT * whole_range)
-    return bool((is_off & (start + gap < time) & (time < end - gap)).any())
+    return bool((is_off & (start < time) & (time < end)).any())

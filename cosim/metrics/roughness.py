@@ -67,9 +67,9 @@ class _Watch:
 
     def add(self, block: Trace) -> None:
         """The two sides of a jump, within a gap of each other, make no step."""
-        self.has_strayed |= any(strays(block, *one, self._gap) for one in self._on_trial)
         block = replace(block, columns={x: block[x] for x in ("time", *self._signals)})
         block = joined([self._last, block]) if self._last else block
+        self.has_strayed |= any(strays(block, *one, self._gap) for one in self._on_trial)
         self._last, time = joined([block.part(slice(-1, None))]), block.time
         ends = np.array([(time[:-1], time[1:]), *(ends_of(block, x) for x in self._signals)])
         self._judge(ends.swapaxes(0, 1).compress(np.diff(time) > self._gap, axis=2))

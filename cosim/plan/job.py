@@ -167,12 +167,10 @@ class Turn(IntEnum):
 
 
 class Stride(NamedTuple):
-    """The straight line that a run has taken for an output, between two readings."""
+    """A step for which a run has taken an output to go in a straight line."""
 
     start: float
     end: float
-    first: float
-    last: float
     output: str
 
 

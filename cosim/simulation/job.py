@@ -21,7 +21,7 @@ from cosim.files import content_hash
 from cosim.metrics.scoring import Score
 from cosim.outcome import Run
 from cosim.plan import Asset, Job, PythonLaw
-from cosim.plan.job import Turn
+from cosim.plan.job import CloseReading, Turn
 from cosim.simulation import failure
 from cosim.simulation.audit import Audit, foreseeing, replayed
 from cosim.simulation.coupling.findings import Guide
@@ -60,46 +60,59 @@ def execute(layout: Layout, memory: Memory, keep_trace: bool) -> Ending:
     One with a result in doubt is repeated with closer readings. These nudge an FMU's solver, so
     if they were only to look for a peak and have found none, the first run stands.
     """
-    ending, layout = _run_that_stands(layout, memory, keep_trace)
+    runs = _Runs(layout, memory, keep_trace)
+    ending = runs.one_that_stands()
     while (closer := ending.score.close_reading) and layout.job.real_time is None:
-        first, layout = ending, layout.changed({"close_reading": closer})
         with tempfile.TemporaryFile() as file:
             bring_back = memory.set_aside(file) if closer.turns is Turn.JUMP else None
-            memory.clear()
-            ending, layout = _run_that_stands(layout, memory, keep_trace)
-            if bring_back and ending.cause is None and not ending.score.has_strayed:
+            repeat = runs.one_with(closer)
+            if bring_back and repeat.cause is None and not repeat.score.has_strayed:
                 bring_back()
-                ending = first
                 break
+        ending = repeat
     return ending if keep_trace else replace(ending, score=replace(ending.score, series={}))
 
 
-def _run_that_stands(layout: Layout, memory: Memory, keep_trace: bool) -> tuple[Ending, Layout]:
-    """Any other is dropped, and all its blocks are built anew for the next."""
-    refinement, is_paced = Refinement(layout.job), layout.job.real_time is not None
-    while True:
-        live = Live(layout.changed(refinement.changes(layout.job)), memory, keep_trace)
-        try:
-            start(live, None if is_paced else refinement.guide)
-            live.scheduler.advance(live.scheduler.end)
-            memory.header[RUNNING] = 0
-            verdict: Verdict | Audit | None = UNCOUPLED
-            if coupler := live.coupler:
-                replay = functools.partial(replayed, live)
-                verdict = (
-                    Audit(layout) if is_paced else refinement.verdict(coupler.findings(), replay)
-                )
-            if verdict:
-                return finished(live, verdict), layout
-        except (Exception, SystemExit) as error:
-            if changes := amendment(layout.job, error):
-                layout = layout.changed(changes)
-                refinement = Refinement(layout.job)
-            elif is_paced or not (live.coupler and refinement.retries(live.coupler, error)):
-                return failed(live, error), layout
-        finally:
-            live.close()
-        memory.clear()
+class _Runs:
+    """Those of one job. When one is dropped, all its blocks are built anew for the next."""
+
+    def __init__(self, layout: Layout, memory: Memory, keep_trace: bool) -> None:
+        self._layout, self._memory, self._keep_trace = layout, memory, keep_trace
+        self._refinement = Refinement(layout.job)
+
+    def one_with(self, close_reading: CloseReading) -> Ending:
+        self._layout = self._layout.changed({"close_reading": close_reading})
+        self._refinement = self._refinement.for_closer_readings()
+        self._memory.clear()
+        return self.one_that_stands()
+
+    def one_that_stands(self) -> Ending:
+        memory, is_paced = self._memory, self._layout.job.real_time is not None
+        while True:
+            layout, refinement = self._layout, self._refinement
+            live = Live(layout.changed(refinement.changes(layout.job)), memory, self._keep_trace)
+            try:
+                start(live, None if is_paced else refinement.guide)
+                live.scheduler.advance(live.scheduler.end)
+                memory.header[RUNNING] = 0
+                if verdict := self._verdict(live, is_paced):
+                    return finished(live, verdict)
+            except (Exception, SystemExit) as error:
+                if changes := amendment(layout.job, error):
+                    self._layout = layout.changed(changes)
+                    self._refinement = Refinement(self._layout.job)
+                elif is_paced or not (live.coupler and refinement.retries(live.coupler, error)):
+                    return failed(live, error)
+            finally:
+                live.close()
+            memory.clear()
+
+    def _verdict(self, live: Live, is_paced: bool) -> Verdict | Audit | None:
+        if not live.coupler:
+            return UNCOUPLED
+        if is_paced:
+            return Audit(self._layout)
+        return self._refinement.verdict(live.coupler.findings(), functools.partial(replayed, live))
 
 
 def start(live: Live, guide: Guide | None, *, foreseen: bool = True) -> None:

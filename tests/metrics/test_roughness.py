@@ -113,7 +113,7 @@ def test_an_overshoot_within_a_step(company):
 def test_an_overshoot_on_top_of_a_jump_at_the_start(warm_up):
     step = f"x = fmax(time + size - {warm_up}, 0); w = 1 - exp(-20 * x) * cos(60 * x)"
     plant = model("u", step=step, output="v = u + w", v=0, w=0, x=0)
-    law = commanding(lambda time: time >= warm_up)
+    law = commanding(lambda time: time >= 0)
     found = measured(plant, {"max": "v"}, controllers=law, warm_up=warm_up)
     assert found == pytest.approx(1 + ringing(20, 60)[1].max(), rel=0.01)
 

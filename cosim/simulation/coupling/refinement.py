@@ -80,6 +80,12 @@ class Refinement:
         self._is_trial = False
         self._trial: Findings | None = None
         """The run in which plants' own steps were halved, only to see what they cost."""
+        self._proven: Verdict | None = None
+        """On steps that have stood a comparison with others."""
+
+    def for_closer_readings(self) -> "Refinement":
+        """These only add steps. So those that are proven stay, and so does their verdict."""
+        return self if self._proven else Refinement(self._job)
 
     def changes(self, job: Job) -> dict[str, Any]:
         """The fields in which the next run differs from a job."""
@@ -117,12 +123,17 @@ class Refinement:
             self.guide = guide or self.guide
             return guide is not None
         self._retries += 1
-        self._latest, self._gaps = None, []
+        self._latest, self._gaps, self._proven = None, [], None
         self._repeat(coupler.guide(), MOST_RATIO, scales={})
         return True
 
     def verdict(self, findings: Findings, replay: Replay | None = None) -> Verdict | None:
         """None if the run has to be repeated. Raises if that would not help."""
+        verdict = self._proven or self._judged(findings, replay)
+        self._proven = verdict if self._gaps else None
+        return verdict
+
+    def _judged(self, findings: Findings, replay: Replay | None) -> Verdict | None:
         job, tolerance = self._job, self._tolerance
         self._effort.add(findings.steps)
         if self._is_trial:
