@@ -14,9 +14,9 @@ HASHED = {
     "tables": "the table of",
     "others": "the file or code",
 }
-KEYS, DEFAULTS = "settings", "defaults"
-JUDGING = ("check", "expect", "timeout")
-"""These keys change no result."""
+KEYS, DEFAULTS, CRITERIA = "settings", "defaults", "criteria"
+JUDGING = ("check", "expect")
+"""These keys change no result, but may let another one pass. They are kept apart, as criteria."""
 LONGEST_VALUE = 200
 NO_KEYS = (
     "the scenario (its baseline is from before cosim stored keys, so they cannot be compared; "
@@ -26,20 +26,23 @@ NO_KEYS = (
 
 def provenance_of(scenario: Scenario) -> dict[str, Any]:
     """As a baseline keeps it: with the keys that were given, and with the defaults of others."""
-    settings = [one for one in scenario.settings if one.key.partition(".")[0] not in JUDGING]
+    settings = [one for one in scenario.settings if one.key != "timeout"]
     if not settings:
         return dict(scenario.provenance)
     given = {one.key: one.value for one in settings if one.source and one.value != "null"}
+    criteria = {key: given.pop(key) for key in [*given] if key.partition(".")[0] in JUDGING}
     defaults = {x.key: text for x in settings if (text := x.otherwise if x.source else x.value)}
-    return {**scenario.provenance, KEYS: given, DEFAULTS: defaults}
+    return {**scenario.provenance, KEYS: given, DEFAULTS: defaults, CRITERIA: criteria}
 
 
 def changes(before: Mapping[str, Any], now: Mapping[str, Any], some: bool) -> Iterator[str]:
     """A phrase for each difference. With `some` controllers only, the others' are not missed."""
     keys = [*_keys(before, now)] if KEYS in before and KEYS in now else []
     yield from keys
+    if CRITERIA in before and CRITERIA in now:
+        yield from _keys(*({KEYS: one[CRITERIA], DEFAULTS: {}} for one in (before, now)))
     old, new = (
-        flattened({kind: x for kind, x in one.items() if kind not in (KEYS, DEFAULTS)})
+        flattened({kind: x for kind, x in one.items() if kind not in (KEYS, DEFAULTS, CRITERIA)})
         for one in (before, now)
     )
     for key in {**old, **new}:

@@ -49,6 +49,8 @@ def cause(verdict: Verdict) -> str:
 def remarks(verdict: Verdict) -> list[str]:
     """All that went wrong, other than metrics and curves that moved."""
     lines = [] if verdict.accepted else list(verdict.problems)
+    if verdict.accepted and not verdict.passed:
+        lines.append("These results were accepted all the same, and are now the baseline.")
     result, problems = verdict.result, (check.problems for check in verdict.runs)
     lines += [*errors(result), *([] if verdict.accepted else once_each(result, problems))]
     return [*lines, *(miss.message for miss in worst_misses(result))]

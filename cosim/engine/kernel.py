@@ -12,7 +12,8 @@ function and compiles it. For a plant and a controller it reads::
             row[0] = time = tick / 10
             s1, s2, = load(memory)
             header[0] = 2
-            w0, = act0(time, s1 + -273.15)
+            if type(given := act0(time, s1 + -273.15)) in unordered: raise TypeError(...)
+            w0, = given
             if not (2000.0 <= w0 <= 7000.0): w0 = enforce0_0(time, w0, s2)
             row[2] = s2 = w0
             append(memory)
@@ -124,6 +125,7 @@ class Kernels:
             "stop": self._stop,
             "isfinite": math.isfinite,
             "nan": math.nan,
+            "unordered": frozenset({set, frozenset, dict}),
             "NotFiniteError": NotFiniteError,
         }
         self.staged: dict[int, int] = {}
@@ -409,6 +411,9 @@ def _act(
     yield f"{_ANNOUNCE}{actor.block}"
     results = "".join(f"w{position}, " for position in range(len(actor.writes)))
     call = f"act{number}(time, {_values(actor.reads)})"
+    if results and actor.period:
+        yield f"if type(given := {call}) in unordered: raise TypeError(f'{{given}} has no order')"
+        call = "given"
     yield f"{results}= {call}" if results else f'if {call}: raise ValueError("`writes` is empty")'
     for position, (tap, bounds) in enumerate(actor.writes):
         if tap.slot in ceded:

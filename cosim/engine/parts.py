@@ -104,6 +104,8 @@ class Actor:
     """Whether it acts before the caller, who reads its writes. Its twin may act in its place."""
     owner: object = None
     """The object whose attributes are its state, if it has any."""
+    fault: Callable[[], str | None] | None = None
+    """At the end, it tells why the run does not count."""
 
 
 Probe = Sequence[Tap | Actor]

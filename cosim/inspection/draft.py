@@ -137,7 +137,8 @@ def _parameters(description: Description, fit: Fit) -> Iterator[str]:
 
 
 def _actuator_hint(fit: Fit) -> list[str]:
-    lines = ["", "# The interface's limits hold, unless you give this plant's own:", "# actuators:"]
+    guess = "# GUESS: this plant has the interface's limits. If not, give its own:"
+    lines = ["", guess, "# actuators:"]
     for name, limits in fit.interface.actuators.items():
         unit = fit.interface.signals[name].unit
         off = "" if limits.off is None else f", off: {limits.off:g} {unit}"

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any, NoReturn
 
-from cosim.controller import Context, Limits
+from cosim.controller import Context, Controller, Limits
 from cosim.engine.memory import RUNNING, Memory
 from cosim.engine.parts import Actor, Tap
 from cosim.errors import SimulationError
@@ -126,6 +126,7 @@ def _controller(
     records: list[tuple[int, Callable[[], float | None]]] = []
     trial: Step | None = None
     controller: Any = None
+    fault: Callable[[], str | None] | None = None
     if isinstance(law, FmuLaw):
         step = fmu_law(control, law, job, stack)
     else:
@@ -136,6 +137,7 @@ def _controller(
             for name, (link, limits) in zip(controller.writes, outputs, strict=True)
         }
         stand_ins = frozenset(name for n, name in enumerate(controller.reads) if n in law.stand_ins)
+        fault = _period_check(controller)
         controller.start(replace(context, limits=seen, stand_ins=stand_ins))
         step = _with_gaps(controller.step, law.absent)
         records = [
@@ -150,7 +152,23 @@ def _controller(
     ]
     reads = [layout.reading(one) for one in control.reads]
     peek = Actor(block, trial, reads, writes) if trial else None
-    return Actor(block, step, reads, writes, records=records, peek=peek, owner=controller)
+    return Actor(
+        block, step, reads, writes, records=records, peek=peek, owner=controller, fault=fault
+    )
+
+
+def _period_check(controller: Controller) -> Callable[[], str | None]:
+    declared = controller.period
+
+    def fault() -> str | None:
+        if (now := controller.period) == declared:
+            return None
+        return (
+            f"it has changed its period from {declared} to {now}, but is called as it declared; "
+            "set `period` only in the class or in __init__"
+        )
+
+    return fault
 
 
 def is_shipped_protection(control: Control) -> bool:

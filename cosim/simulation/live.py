@@ -15,6 +15,7 @@ from cosim.engine.memory import CLOCK, RUNNING, Memory
 from cosim.engine.parts import Stepped, System, Tick, tick_rate
 from cosim.engine.scheduler import Scheduler
 from cosim.engine.watch import Watch
+from cosim.errors import SimulationError
 from cosim.metrics.scoring import Score, scorer_of
 from cosim.plan import Expression
 from cosim.simulation import inputs
@@ -221,6 +222,10 @@ class Live:
         """End the run at the present, close its blocks, and score it."""
         self.scheduler.stop()
         self.scheduler.settle()  # where triggers may still fire
+        for actor in self.scheduler.system.actors:
+            if actor.fault and (cause := actor.fault()):
+                self.memory.header[RUNNING] = actor.block
+                raise SimulationError(cause)
         self.notes += record_stop(
             self.scheduler, self.layout, self.models, self.logbook, can_repeat=self._can_repeat
         )

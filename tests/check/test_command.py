@@ -72,7 +72,7 @@ def test_exit_statuses(tmp_path):
 
 def test_it_tells_a_new_fmu_from_a_new_scenario(tmp_path):
     assert check(lag(), tmp_path, accept=True)
-    assert check(lag(description="Only words", check={"time": 1}), tmp_path).changes == ()
+    assert check(lag(description="Only words", timeout=99), tmp_path).changes == ()
     retuned = check(lag(parameters={"gain": 1.05}), tmp_path)
     assert (retuned.passed, retuned.changes) == (False, ("parameters.gain (1 by default -> 1.05)",))
 
@@ -82,6 +82,31 @@ def test_it_tells_a_new_fmu_from_a_new_scenario(tmp_path):
     fmu.write_bytes(specimen("lag", starts={"gain": 2}).read_bytes())
     swapped = check(lag(plant=str(fmu)), tmp_path)
     assert (swapped.passed, swapped.changes) == (False, ("the FMU rig",))
+
+
+def test_a_weaker_gate_is_listed(tmp_path):
+    def gated(most, **keys):
+        expect = {"open_loop": {"end": {"max": most}}} if most else {}
+        return lag(metrics={"end": {"final": "y"}}, expect=expect, **keys)
+
+    assert check(gated(2), tmp_path, accept=True)
+    assert check(gated(2), tmp_path).changes == ()
+    assert check(gated(None), tmp_path).changes == (
+        "expect.open_loop ({end: {max: 2}} -> not set)",
+    )
+    assert check(gated(20, check={"time": 1}), tmp_path).changes == (
+        "expect.open_loop ({end: {max: 2}} -> {end: {max: 20}})",
+        "check.time (not set -> 1)",
+    )
+
+
+def test_accepting_a_miss_says_that_the_baseline_is_replaced(tmp_path):
+    keys = {"metrics": {"end": {"final": "y"}}, "expect": {"open_loop": {"end": {"max": 0.5}}}}
+    (tmp_path / "s.yaml").write_text(json.dumps(lag(**keys)))
+    done = cosim_here("check", "s.yaml", "--accept", cwd=tmp_path)
+    assert done.returncode == 1
+    for text in done.stdout, (tmp_path / "results/check.md").read_text("utf-8"):
+        assert "accepted all the same" in text
 
 
 @pytest.mark.parametrize(

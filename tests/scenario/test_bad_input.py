@@ -46,6 +46,7 @@ def said(text):
         ("duration: 2 min\n", "", "hot.yaml:1: the key 'duration' is missing"),
         ("  airflow: 300 m3/h\n", "", "hot.yaml:4: plant 'heat_pump' reads 'airflow', which"),
         ("300 m3/h", "300 m3/h\n  airflow: 5", "hot.yaml:8: duplicate key 'airflow', first on line 7"),
+        ("300 m3/h", "{0 s: 300,5 m3/h}", "hot.yaml:7: the comma in '300,5 m3/h' begins another key"),
         ("300 m3/h", "300 kg", "hot.yaml:7: kg does not convert to m3/h"),
         ("300 m3/h", "300 m3/s", "hot.yaml:7: 1.08e+06 m3/h is not plausible"),
         ("-10 degC", "263", "hot.yaml:5: 263 degC is not plausible"),

@@ -1,5 +1,6 @@
 """Controllers as people write them, and what they are told when one is wrong."""
 
+import re
 from fractions import Fraction
 from pathlib import Path
 
@@ -53,6 +54,34 @@ def test_text_does_not_pass_for_a_switch_or_a_number(option, remedy):
 def test_a_period_is_any_kind_of_number(period):
     trace = run(**on_lag(controller(lambda time: [time], period))).trace
     assert list(trace["u"]) == [0, 0, 2]
+
+
+@pytest.mark.parametrize("name", ["Period", "PERIOD", "peroid", "period_s"])
+def test_a_misspelt_period_is_refused(name):
+    members = {"writes": {"u": "1"}, "step": lambda self, time: (time,), name: 2}
+    law = type("Law", (cosim.Controller,), members)
+    assert f"Law has `{name}` but no `period`" in refusal(on_lag(law))
+    assert run(**on_lag(type("Law", (law,), {"period": 1}))).trace["u"][1] == 1
+
+
+@pytest.mark.parametrize("where", ["start", "step"])
+def test_a_period_cannot_change(where):
+    class Hasty(Switched):
+        def start(self, context):
+            self.period = 2 if where == "start" else 1
+
+        def step(self, time):
+            self.period = 2 if where == "step" and time else self.period
+            return (time,)
+
+    error = error_of(**on_lag(Hasty, name="hasty"))
+    assert "controller 'hasty' failed at t = 2 s: it has changed its period from 1.0 to 2" in error
+
+
+def test_commands_in_a_set_are_refused_whenever_they_come():
+    writes = SPEED | {"eev1_opening": "steps"}
+    law = controller(lambda time: {3000, 100} if time > 5 else (3000, 100), writes=writes)
+    assert re.search("t = 6 s: step must return a tuple .* no order", error_of(**on_heat_pump(law)))
 
 
 @pytest.mark.parametrize("value", [3000.0, None, {"compressor_speed": 1}, (1, 2), [np.ones(2)]])

@@ -1,6 +1,7 @@
 """Finds out what a user's code declares. That means running it, so this is done in a worker."""
 
 import contextlib
+import difflib
 import inspect
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -87,6 +88,9 @@ def _check_members(controller: Controller) -> None:
         signals = getattr(controller, side)
         if not isinstance(signals, Mapping) or not all(isinstance(x, str) for x in signals):
             raise ValueError(f'{name}.{side} is not a mapping; write {side} = {{"signal": "unit"}}')
+    setters = [one for one in (controller, *type(controller).__mro__) if "period" in vars(one)]
+    if setters == [Controller] and (alike := _like_period(type(controller))):
+        raise ValueError(f"{name} has `{alike}` but no `period`, which is then 1 s; set `period`")
     remedy = f"define step({', '.join(['self', 'time', *controller.reads])})"
     try:
         arguments = inspect.signature(controller.step).bind("time", *controller.reads).arguments
@@ -102,6 +106,12 @@ def _check_members(controller: Controller) -> None:
         inspect.signature(controller.start).bind("context")
     except TypeError:
         raise ValueError(f"{name}.start is given a context; define start(self, context)") from None
+
+
+def _like_period(kind: type) -> str | None:
+    numbers = (x for x in dir(kind) if isinstance(getattr(kind, x, None), int | float | str))
+    names = {x.casefold(): x for x in numbers if x != "period" and not x.startswith("_")}
+    return next((names[x] for x in difflib.get_close_matches("period", names, cutoff=0.8)), None)
 
 
 def options_alike(law: PythonLaw, changes: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:

@@ -1,5 +1,6 @@
 """From YAML text to plain data, with the line of each key."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -95,10 +96,16 @@ class _Reader:
     def _entries(self, node: MappingNode, depth: int) -> dict[str | int, Document]:
         merged: dict[str | int, Document] = {}
         own: dict[str | int, Document] = {}
-        for key, value in node.value:
+        for before, (key, value) in zip([None, *node.value], node.value, strict=False):
             line = key.start_mark.line + 1
             if not isinstance(key, ScalarNode):
                 self.problems.add(self._at(key.start_mark), "a key must be text; put it in quotes")
+            elif before and _is_one_number(before[1], key, value):
+                self.problems.add(
+                    self._at(key.start_mark),
+                    f"the comma in '{before[1].value},{key.value}' begins another key; write "
+                    "numbers with a decimal point, and without commas",
+                )
             elif key.value == "<<" and isinstance(value, MappingNode):
                 merged.update(self._part(value, line, depth).parts)
             elif key.value in own:
@@ -110,3 +117,9 @@ class _Reader:
             else:
                 own[key.value] = self._part(value, line, depth)
         return merged | own
+
+
+def _is_one_number(before: Node, key: ScalarNode, value: Node) -> bool:
+    """Whether YAML has split one at its comma, as in {gain: 20,5}."""
+    is_split = key.start_mark.index == before.end_mark.index + 1 and value.value == ""
+    return is_split and bool(re.fullmatch(r".*\d,\d[^)]*", f"{before.value},{key.value}"))

@@ -54,6 +54,7 @@ def judged(preference: Preference, before: Sequence[Trial], after: Sequence[Tria
     if preference.is_sound(after[0]):
         if not words and not preference.is_sound(before[0]):
             words.add("luck" if 2 * unsound > MEMBERS else "held")
+            sentences.append("It lies in the constraints, which the scenario's own values miss.")
         if unsound:
             words |= {"partly luck"} if words and words != {"luck"} else set()
             missed = dict.fromkeys(name for trial in after[1:] for name in trial.missed)
