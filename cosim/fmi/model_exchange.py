@@ -9,6 +9,7 @@ from cosim.errors import SimulationError
 from cosim.fmi.component import DISCARD, ERROR, WARNING, Component
 from cosim.fmi.equations import Equations
 from cosim.fmi.instance import RESOLUTION, STOPPED, BaseInstance
+from cosim.fmi.looks import CLOSEST, GROWTH, Looks
 from cosim.fmi.model import Call, Value, Variable
 from cosim.fmi.overshoots import blaming_step, longest_step
 from cosim.fmi.short_stretches import ShortStretches
@@ -21,9 +22,6 @@ MOST_TIGHTENING = 1000
 all coupled steps. So a default tolerance is divided by the square of their number, up to this."""
 LONGEST_STEP = 1.001
 """In communication steps. A longer step may pass over a pulse, or a peak of latent heat."""
-CLOSEST_LOOKS, GROWTH_OF_GAPS = 1 / 64, 0.05
-"""The gap between two looks at the event indicators: in communication steps at least, and
-otherwise as a share of the time since one last crossed."""
 RESTART = -math.inf
 """In place of the time that the solver has reached, when it has to start again."""
 
@@ -71,7 +69,7 @@ class ModelExchange(BaseInstance):
         )
         super().enter_initialisation(duration, tolerance, start_time)
         description = component.description
-        self._time = self._last_crossing = start_time
+        self._time, self._looks = start_time, Looks(start_time)
         self._states = (c_double * description.states)()
         self._nominals = (c_double * description.states)()
         self._indicators = (c_double * description.indicators)()
@@ -229,10 +227,11 @@ class ModelExchange(BaseInstance):
 
         One that crosses twice between two looks goes unseen. A `delay` takes each look as a step.
         """
-        closest, has_delays = size * CLOSEST_LOOKS, self._longest < 1
-        time, since, move_to = self._time, self._last_crossing, self._move_to
+        time, move_to, has_delays = self._time, self._move_to, self._longest < 1
+        since, widest, closest = self._looks.since, self._looks.widest, size * CLOSEST
         while True:
-            gap = (time - since) * GROWTH_OF_GAPS
+            gap = (time - since) * GROWTH
+            gap = gap if gap < widest else widest
             gap = gap if gap > closest else closest
             if time + 1.5 * gap >= goal:
                 return goal
@@ -328,7 +327,9 @@ class ModelExchange(BaseInstance):
             bisect = not bisect
         if self._clock.value != right:
             self._move_to(right)
-        self._last_crossing, self._stretches = right, self._stretches + 1
+        crossed = [n for n, is_positive in self._sides if (after[n] > 0) is not is_positive]
+        self._looks.note_crossing(right, crossed, self._widest)
+        self._stretches += 1
         return right
 
     def _finish_event(self, *, arriving: bool = False) -> None:

@@ -41,6 +41,8 @@ class Strides(NamedTuple):
     """Whether neither step beside it has a like slope."""
     is_sudden: dict[str, Mask]
     """Whether it also rests in one of those."""
+    stops_short: dict[str, Mask]
+    """Whether it is unlike them, and has far less of a slope in the next."""
 
     def lengths(self, span: Span) -> Array:
         """With 0 for those outside a span."""
@@ -117,7 +119,7 @@ class ShapeDoubt:
 
     def __init__(self, output: str, reader: Measure, finest: float, *, is_direct: bool) -> None:
         """One that `is_direct` jumps with an input, which explains a move where nobody looked."""
-        self.output, self._span, self._finest = output, reader.span or WHOLE_RUN, finest
+        self.output, self.span, self._finest = output, reader.span or WHOLE_RUN, finest
         self._function = reader.function if output in reader.needs else None
         self._is_direct = is_direct
         self._limits = dict(reader.arguments)[output] if self._function == time_beyond else None
@@ -128,7 +130,7 @@ class ShapeDoubt:
 
     def add(self, steps: Strides) -> None:
         """Take the next steps."""
-        output, lengths = self.output, steps.lengths(self._span)
+        output, lengths = self.output, steps.lengths(self.span)
         counts = lengths > self._finest
         ends, surprise = (steps.start[output], steps.end[output]), steps.surprise[output]
         low, high = np.minimum(*ends), np.maximum(*ends)
@@ -174,10 +176,10 @@ class ShapeDoubt:
 def strays(readings: Trace, steps: Sequence[Stride], whole_range: float, gap: float) -> bool:
     """Whether the readings of a repeat refute the straight lines of one output."""
     time, values = readings.time, readings[steps[0].output]
-    bounds = np.array([(one.start + gap, one.end - gap) for one in steps])
-    start, end = bounds[np.searchsorted(bounds[:, 0], time) - 1].T
+    bounds = np.array([(one.start + gap, one.end - gap, one.is_bent) for one in steps])
+    start, end, is_bent = bounds[np.searchsorted(bounds[:, 0], time) - 1].T
     first, last = np.interp(start, time, values), np.interp(end, time, values)
     beyond = np.maximum(values - np.maximum(first, last), np.minimum(first, last) - values)
     beside = np.abs(values - first - (last - first) * (time - start) / (end - start))
-    is_off = (beyond > HIDDEN * whole_range) | (beside > BENT * whole_range)
+    is_off = (beyond > HIDDEN * whole_range) | (beside * is_bent > BENT * whole_range)
     return bool((is_off & (start < time) & (time < end)).any())

@@ -10,13 +10,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from cosim.metrics.doubts import IntegralDoubt, ShapeDoubt, Strides, strays
+from cosim.metrics.answers import QuickAnswers
+from cosim.metrics.doubts import MOST_STEPS, IntegralDoubt, ShapeDoubt, Strides, strays
 from cosim.metrics.integrands import Consequences, Integrand, Span, integrands_of
 from cosim.metrics.measures import change, ends_of, final
 from cosim.metrics.reduction import Reduction
 from cosim.metrics.within_steps import gap_at, smooth_outputs
 from cosim.plan import Job, Plant
-from cosim.plan.job import CloseReading, Measure, Turn
+from cosim.plan.job import CloseReading, Measure, Stride, Turn
 from cosim.trace import Array, Trace, joined
 
 ALIKE = 5.0
@@ -53,8 +54,14 @@ class _Watch:
                 is_direct = bool(plant.direct.get(output))
                 self.shapes.append(ShapeDoubt(output, reader, finest, is_direct=is_direct))
                 self._outputs.add(output)
-        self.doubts: list[IntegralDoubt | ShapeDoubt] = [*self.integrals.values(), *self.shapes]
+        self.doubts: list[IntegralDoubt | ShapeDoubt | QuickAnswers]
+        self.doubts = [*self.integrals.values(), *self.shapes]
         self._given = _given(job) if is_divisible and self.doubts else None
+        self._answers = QuickAnswers(job, plant, finest)
+        if self.shapes and not job.close_reading:
+            self.doubts.append(self._answers)
+            self._outputs.update(smooth)
+            read.update(self._answers.inputs)
         self._signals = [*read.union(self._outputs, self._given or ()) - {"time"}]
         self._gap = 4 * gap_at(job, float(job.warm_up + job.duration))
         ranges, steps = job.close_reading[:2] if job.close_reading else ({}, ())
@@ -77,6 +84,12 @@ class _Watch:
     def finish(self) -> None:
         self._judge(np.full_like(self._waiting[:, :, :1], np.nan))
 
+    def doubtful_steps(self) -> Iterator[Stride]:
+        for shape in self.shapes:
+            yield from shape.steps()
+            for start, end in self._answers.within(shape.span):
+                yield Stride(start, end, shape.output, is_bent=False)
+
     def _judge(self, new: Array) -> None:
         known = np.concatenate([self._waiting, new], axis=2)
         self._waiting = known[:, :, -2:].copy()
@@ -88,7 +101,7 @@ class _Watch:
             is_stirred |= start[signal][1:-1] != end[signal][:-2]
         inner = ({x: values[1:-1] for x, values in side.items()} for side in (start, end))
         is_unwatched = is_stirred & (start["time"][1:-1] == end["time"][:-2])
-        steps = Strides(next(inner), next(inner), is_stirred, is_unwatched, {}, {}, {})
+        steps = Strides(next(inner), next(inner), is_stirred, is_unwatched, {}, {}, {}, {})
         lengths = end["time"] - start["time"]
         for output in self._outputs:
             slopes = (end[output] - start[output]) / lengths
@@ -98,6 +111,8 @@ class _Watch:
             steps.is_unlike[output] = ~(are_alike[1:] | are_alike[:-1]) & (squares[1:-1] > 0)
             least = np.fmin(squares[2:], squares[:-2])
             steps.is_sudden[output] = steps.is_unlike[output] & ~(least >= REST**2 * squares[1:-1])
+            is_braked = ALIKE**2 * squares[2:] < squares[1:-1]
+            steps.stops_short[output] = steps.is_unlike[output] & is_braked
         for doubt in self.doubts:
             doubt.add(steps)
 
@@ -146,7 +161,7 @@ class Roughness:
             (x, one) for x, one in integrals if one.is_rough() or (not done and one.is_curved())
         ]
         shapes = [one for watch in watches for one in watch.shapes]
-        bent = set() if done else {step for one in shapes for step in one.steps()}
+        bent = set() if done else {step for one in watches for step in one.doubtful_steps()}
         if not (rough or bent) or (done and done.turns is Turn.SLIGHT_CHANGE):
             return None
         outputs = {step.output for step in bent}.union(*(one.outputs for _, one in rough))
@@ -155,7 +170,8 @@ class Roughness:
         if done:
             span = self._around([done.span, *spans])
             return CloseReading({**ranges, **done.ranges}, done.steps, span, Turn.SLIGHT_CHANGE)
-        turns = Turn.CORNER if rough else Turn.JUMP
+        are_all_listed = len({step.start for step in bent}) < MOST_STEPS
+        turns = Turn.CORNER if rough else Turn.NONE if are_all_listed else Turn.JUMP
         return CloseReading(ranges, tuple(sorted(bent)), self._around(spans), turns)
 
     def _around(self, spans: Sequence[Span]) -> Span:

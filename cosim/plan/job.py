@@ -161,6 +161,7 @@ class Presumption:
 class Turn(IntEnum):
     """What an input does, after which outputs may move within a step. The rarest comes first."""
 
+    NONE = 0
     JUMP = 1
     CORNER = 2
     SLIGHT_CHANGE = 3
@@ -172,6 +173,8 @@ class Stride(NamedTuple):
     start: float
     end: float
     output: str
+    is_bent: bool = True
+    """Whether the output itself has raised the doubt. If not, only a peak counts."""
 
 
 class CloseReading(NamedTuple):

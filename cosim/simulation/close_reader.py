@@ -19,6 +19,8 @@ MISS, LEAST_MISS = 0.02, 0.004
 since the turn, or by the second of its range. A peak is then right within an eighth of that."""
 EASING = 1.5
 """The time between readings grows at most by this factor, since a swing is straight at times."""
+CAUSE = 5
+"""A jump up to so many steps before one in doubt may be its cause."""
 DENSEST, LONGEST = 0.01, 50
 """In steps: the least time between two readings of a swing, and how long it is followed."""
 
@@ -66,6 +68,8 @@ class CloseReader:
 
     def follows(self, now: float, turn: Turn) -> bool:
         """Whether it would follow such a turn."""
+        if turn is Turn.JUMP and self._starts and self._starts[0] - now < CAUSE * self._step:
+            return True
         return turn <= self._plan.turns and self._span[0] <= now <= self._span[1]
 
     def turn(self, now: float, turn: Turn) -> None:

@@ -64,7 +64,7 @@ def execute(layout: Layout, memory: Memory, keep_trace: bool) -> Ending:
     ending = runs.one_that_stands()
     while (closer := ending.score.close_reading) and layout.job.real_time is None:
         with tempfile.TemporaryFile() as file:
-            bring_back = memory.set_aside(file) if closer.turns is Turn.JUMP else None
+            bring_back = memory.set_aside(file) if closer.turns <= Turn.JUMP else None
             repeat = runs.one_with(closer)
             if bring_back and repeat.cause is None and not repeat.score.has_strayed:
                 bring_back()

@@ -32,7 +32,7 @@ def test_a_starter_project_passes_its_own_workflow_until_its_controller_changes(
     source.write_text(source.read_text().replace("speed + change", "speed + change / 3"))
     failed = cosim_here("check", "scenarios/warm_up.yaml", "--junit", "j.xml", cwd=project)
     assert failed.returncode == 1
-    assert "Changed since the baseline: the code of mine." in failed.stdout
+    assert "baseline: check.ensemble (false -> not set), the code of mine." in failed.stdout
     cases = ET.parse(project / "j.xml").iter("testcase")
     assert {case.get("name"): len(case) for case in cases} == {"rule": 0, "mine": 1}
     assert [path.name for path in (project / "results/warm_up/tubes").iterdir()] == ["mine.png"]

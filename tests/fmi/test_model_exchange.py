@@ -191,3 +191,18 @@ def test_openmodelicas_outputs_are_fresh_at_the_rows_within_a_long_step():
 
     own = temperatures("co_simulation")
     assert np.abs(temperatures("model_exchange") - own).max() < 1e-3 * np.ptp(own)
+
+
+@pytest.mark.parametrize("first", [1.3, 5.3])
+def test_a_pulse_that_was_seen_once_is_seen_again(first):
+    equations = f"""
+        static int rates(Model *m) {{
+            V(der_y) = V(on);
+            V(indicator) = fabs(fmod(m->time, 20) - {first} - 0.15) < 0.15 ? 1 : -1;
+            return OK;
+        }}
+        static void event(Model *m) {{ V(on) = V(indicator) > 0; }}
+        static const Equations equations = {{.evaluate = rates, .event = event}};"""
+    ports = [*each("output", "y"), *each("local", "der_y", "on", "indicator")]
+    plant = specimen("timer", kind="model_exchange", ports=ports, equations=equations)
+    assert run(plant=plant, duration=200).trace["y"][-1] == pytest.approx(3, 1e-4)

@@ -157,6 +157,36 @@ def test_an_inrush_without_a_jump():
     assert found == pytest.approx(peak, rel=0.01)
 
 
+MOTOR = model(
+    "u", step=f"{FOLLOW}; q = u + (q - u) * exp(-size / 0.1); v = x - q", v=0, x=0, q=0, w=0
+)
+"""Its current `v` is 0 again within a step. Only its speed `q` shows that something has happened."""
+INRUSH = 0.1 ** (1 / 9) - 0.1 ** (10 / 9)
+
+
+@everywhere
+@pytest.mark.parametrize(
+    "keys",
+    [{"inputs": STEP}, {"inputs": {"u": 1}}, {"controllers": commanding(lambda time: time >= 7)}],
+)
+def test_an_inrush_that_only_another_output_betrays(company, keys):
+    assert measured(MOTOR, {"max": "v"}, company, **keys) == pytest.approx(INRUSH, rel=0.01)
+
+
+def test_the_inrushes_of_many_starts_add_up():
+    keys = {"controllers": commanding(lambda time: time % 6 >= 3), "signals": {"a": "max(v, 0)"}}
+    charge = measured(MOTOR, {"integral": "a"}, duration=900, **keys)
+    assert charge == pytest.approx(150 * (0.1 - TAU), rel=0.02)
+
+
+def test_an_overshoot_after_a_small_last_step():
+    since = "fmax(time + size - 10, 0)"
+    step = f"v = fmin(time + size, 6) * 0.16 + 0.04 * (1 - exp(-6 * {since}) * cos(60 * {since}))"
+    inputs = {"u": {0: {"from": 0, "ramp_to": 0.96, "over": 6}, 10: 1}}
+    found = measured(model("u", step=step, v=0, w=0), {"max": "v"}, inputs=inputs)
+    assert found == pytest.approx(0.96 + 0.04 * ringing(6, 60)[1].max(), abs=0.003)
+
+
 def test_an_overshoot_on_the_last_of_many_stairs():
     since = "fmod(time + size, 2)"
     step = f"v = floor((time + size) / 2) + 1 - exp(-20 * {since}) * cos(60 * {since})"
@@ -201,7 +231,8 @@ def repeat_for(values, metric, blocks=1):
 
 def test_noise_puts_no_integral_in_doubt():
     noises = np.random.default_rng(5).normal(0, 1, (100, 300))
-    assert sum(bool(repeat_for(100 + one, {"mean": "v"})) for one in noises) == 0
+    looks = filter(None, (repeat_for(100 + one, {"mean": "v"}) for one in noises))
+    assert {(one.turns, *(x.start for x in one.steps)) for one in looks} <= {(Turn.NONE, 0)}
     repeats = [repeat_for(np.abs(one), {"mean": "v"}) for one in noises]
     assert sum(one.turns > Turn.JUMP for one in repeats) <= 2
     assert repeat_for(np.append(1.0, np.zeros(300)), {"mean": "v"}).turns > Turn.JUMP

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from specimens import specimen
-from ssp import bind, component, connect, description, pack
+from ssp import bind, component, connect, connector, description, pack
 
 import cosim
 
@@ -18,6 +18,7 @@ SCENARIO = {
     "expect": {"*": {"top": {"max": "900 K"}}},
 }
 SOURCE = {"use": specimen("lag"), "parameters": {"u": 280}, "rename": {"y": "u"}}
+SIDES = ("inputs", "u"), ("outputs", "y")
 CHANGED = "in degC with the new plant, not in K, which changes the meaning"
 
 
@@ -124,4 +125,44 @@ def test_a_note_names_the_values_that_go_with_the_old_plant():
     plant = {"use": specimen("gain"), "parameters": {"offset": 3}}
     scenario = {"plant": plant, "duration": 1, "inputs": {"u": 1}}
     (run,) = cosim.run(scenario, plant=specimen("lag"), in_process=True).runs
-    assert "the scenario's values for offset went with the old plant" in run.notes
+    assert "the values for offset went with the old plant" in run.notes
+
+
+def test_so_does_one_for_another_plant_file_of_the_same_fmu():
+    Path("plain.yaml").write_text(f"fmu: {Path(specimen('gain')).as_posix()}")
+    Path("tuned.yaml").write_text(f"{Path('plain.yaml').read_text()}\nparameters: {{offset: 3}}")
+    scenario = {"plant": "tuned.yaml", "duration": 1, "inputs": {"u": 1}}
+    (run,) = cosim.run(scenario, plant="plain.yaml", in_process=True).runs
+    assert "the values for offset went with the old plant" in run.notes
+
+
+def test_a_unit_that_only_a_plant_file_changes_counts():
+    for unit in "K", "degC":
+        ports = "".join(f"{x}: {{{y}: {{variable: {y}, unit: {unit}}}}}\n" for x, y in SIDES)
+        Path(f"{unit}.yaml").write_text(f"fmu: {Path(specimen('gain')).as_posix()}\n{ports}")
+    scenario = SCENARIO | {"plant": "K.yaml"}
+    cosim.load(scenario, plant="degC.yaml")
+    with pytest.raises(cosim.InputError, match=CHANGED):
+        cosim.load(scenario | {"expect": {"*": {"top": {"max": 900}}}}, plant="degC.yaml")
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ({"inputs": {"u": 280}}, CHANGED),
+        ({"expect": {"*": {"top": {"max": 900}}}}, CHANGED),
+        ({"parameters": {"base": 300}}, "this bare number makes offset 573.15 in the new FMU"),
+    ],
+)
+def test_so_does_one_that_only_a_systems_connector_changes(keys, cause):
+    fmu = Path(OLD)
+    links = [connect("u", "a:u"), connect("a:y", "y"), connect("base", "a:offset")]
+    for unit in "K", "degC":
+        kinds = {"u": "input", "y": "output", "base": "parameter"}
+        own = [connector(name, kind, unit) for name, kind in kinds.items()]
+        text = description([component("a", "own")], links, connectors=own)
+        pack(f"{unit}.ssp", text, {"resources/own.fmu": fmu})
+    scenario = SCENARIO | {"plant": "K.ssp", "parameters": {"base": "300 K"}}
+    cosim.load(scenario, plant="degC.ssp")
+    with pytest.raises(cosim.InputError, match=cause):
+        cosim.load(scenario | keys, plant="degC.ssp")

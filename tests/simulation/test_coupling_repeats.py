@@ -176,3 +176,30 @@ def test_a_step_is_taken_back_only_where_that_works(flag):
 @pytest.mark.parametrize("coupling", ["hold", 0.01, {"tolerance": 0}, {"tolerance": 2}])
 def test_a_bad_coupling_is_refused(coupling):
     assert "coupling" in refusal(plant=LAG, inputs={"u": 1}, duration=1, coupling=coupling)
+
+
+def sloppy(least=0):
+    """Integrators in a ring, whose solvers err by their tolerance in each step."""
+
+    def declare(xml):
+        return xml.replace(
+            "<ModelVariables", '<DefaultExperiment tolerance="1e-5"/><ModelVariables'
+        )
+
+    step = f"if (m->tolerance < {least}) return ERROR; y += size * u + 10 * m->tolerance * y"
+    one, other = (
+        model("u", step=text, y=start, options={"edit": declare})
+        for text, start in ((step, 1), (step.replace("size * u", "-size * u"), 0))
+    )
+    return {"a": block(one, "b", "a"), "b": block(other, "a", "b")}
+
+
+def test_solvers_whose_errors_add_up_get_a_tighter_tolerance():
+    found = run(plant=sloppy(), duration=30, step=0.05)
+    time = found.trace.time
+    assert error_of_run(found, {"a": np.cos(time), "b": -np.sin(time)}) < 1e-3
+    assert not found.notes
+
+
+def test_a_solver_that_fails_at_that_tolerance_gets_its_own_back():
+    assert "the coupling" in error_of(plant=sloppy(1e-9), duration=30, step=0.05, timeout=1)

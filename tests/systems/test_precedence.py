@@ -120,7 +120,7 @@ def test_a_parameter_has_the_unit_of_its_connector():
 
 @pytest.mark.parametrize("in_entry", [False, True])
 def test_a_parameter_of_the_system_takes_a_schedule(in_entry):
-    fmu = specimen("tuned", units={"rate": "K"})
+    fmu = specimen("tuned", units={"rate": "K"}, starts={"rate": 293})
     joins = [connect("T", "a:rate"), connect("T", "b:rate", linear(2, 1))]
     text = description(
         [component(x, "tunable") for x in "ab"], joins, [connector("T", "parameter", "degC")]

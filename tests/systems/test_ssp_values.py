@@ -458,3 +458,19 @@ def test_a_connector_that_feeds_a_difference_takes_no_offset():
 def test_a_value_whose_unit_cannot_count_has_a_note():
     notes = ran([component("a", bindings=[bind({"offset": (3, "kW")})])]).notes
     assert any("values for a.offset are not converted from their units" in one for one in notes)
+
+
+@pytest.mark.parametrize("name", ["a.offset", "rise"])
+def test_a_value_in_degrees_is_refused_for_what_seems_to_be_a_difference(name):
+    fmu = specimen("gain", units={"offset": "K"}, starts={"offset": 0.5})
+    files = {"resources/own.fmu": Path(fmu)}
+
+    def given(unit):
+        is_own = name == "rise"
+        parts = [component("a", "own")], [connect("rise", "a:offset")] * is_own
+        own = {"connectors": [connector("rise", "parameter", unit)] * is_own}
+        return last(*parts, **own, bindings=[bind({name: (2, unit)})], files=files)["a.y"]
+
+    assert given("K") == 2
+    with pytest.raises(cosim.InputError, match="seems to be a difference"):
+        given("degC")

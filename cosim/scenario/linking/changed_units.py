@@ -3,7 +3,7 @@
 A bare number is in the unit of what it is held against, and that is often whatever an FMU declares.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 
 from cosim.errors import some_of
@@ -12,6 +12,7 @@ from cosim.scenario.linking.wiring import Wiring
 from cosim.scenario.reading.document import Place
 from cosim.scenario.reading.plant import ConfiguredPlant
 from cosim.scenario.reading.ports import Port, unit_of
+from cosim.scenario.reading.schema import PlantEntry
 from cosim.units import SAME, Affine, Unit, contradicts, parse_unit
 
 Plants = Sequence[ConfiguredPlant]
@@ -29,11 +30,23 @@ def check_swap(wiring: Wiring) -> None:
         faults += (*_of_parameters(before, after, wiring), *_of_ports(before, after, wiring))
     for place, message in faults:
         wiring.problems.add(place, message)
-    own = wiring.setup.replaced_in
-    kept = {str(place) for one in new for places in one.ranked.values() for place in places}
-    given = ((name, places[-1]) for one in old for name, places in one.ranked.items())
-    if lost := [x for x, at in given if at.origin.label in own and str(at) not in kept]:
-        wiring.notes.append(f"the scenario's values for {some_of(lost)} went with the old plant")
+    if lost := [*_lost_values(old, new, wiring.setup.replaced_in)]:
+        wiring.notes.append(f"the values for {some_of(lost)} went with the old plant")
+
+
+def _lost_values(old: Plants, new: Plants, own: Collection[str]) -> Iterator[str]:
+    """Those from the scenario's `own` files, and those that leave a model at its default."""
+    places = [(name, place) for one in new for name, its in one.ranked.items() for place in its]
+    kept = {str(place) for _, place in places}
+    set_anew = {name for name, place in places if place.origin.is_setting}
+    for before in old:
+        model = before.source.description.model_name
+        alike = [one for one in new if one.source.description.model_name == model]
+        for name, (*_, place) in before.ranked.items():
+            is_unset = bool(alike) and not any(name in one.ranked for one in alike)
+            is_dropped = place.origin.label in own and str(place) not in kept
+            if is_unset or (is_dropped and name not in set_anew):
+                yield name
 
 
 def _pairs(old: Plants, new: Plants) -> Iterator[tuple[ConfiguredPlant, ConfiguredPlant]]:
@@ -55,12 +68,22 @@ def _units(plants: Plants) -> dict[str, Unit]:
         units |= {x.signal: x.unit for x in (*one.first_values, *one.inputs) if x.unit}
     for one in plants:
         units |= {x.signal: x.unit for x in one.outputs if x.unit}
-        for name, formula in one.source.definition.signals.items():
-            with suppress(ValueError):
-                units |= {one.source.signal(name): parse_unit(formula.unit)} if formula.unit else {}
+        units |= {one.source.signal(x): y for x, y in _of_formulas(one.source.definition).items()}
+    for system in dict.fromkeys(x for one in plants for x in one.source.systems):
+        followers = system.signals.followers.values() if system.signals else ()
+        ends = {x.result.signal: x.result.unit for x in followers} | _of_formulas(system.definition)
+        units |= {system.rename.get(name, name): unit for name, unit in ends.items() if unit}
     for source in (one.source for one in plants):
         agreed = source.interface.signals.items() if source.interface else ()
         units |= {name: one.unit for name, one in agreed if source.signal(name) == name}
+    return units
+
+
+def _of_formulas(definition: PlantEntry) -> dict[str, Unit]:
+    units: dict[str, Unit] = {}
+    for name, formula in definition.signals.items():
+        with suppress(ValueError):
+            units |= {name: parse_unit(formula.unit)} if formula.unit else {}
     return units
 
 
@@ -89,14 +112,27 @@ def _of_parameters(old: ConfiguredPlant, new: ConfiguredPlant, wiring: Wiring) -
     changes = _changed_variables(old, new)
     earlier = {variable.name: value for variable, value in old.fmu.parameters.items()}
     for variable, value in new.fmu.parameters.items():
-        if change := changes.get(name := variable.name):
-            places = new.ranked.get(name) or new.ranked.get(name.rpartition("[")[0])
-            place = places[-1] if places else new.source.place
+        place = _place_of(name := variable.name, new)
+        if change := changes.get(name):
             is_level = (unit := unit_of(variable)) is not None and unit.is_temperature
             is_same = earlier.get(name) == value and (value != 0 or is_level)
             if is_same or (place.origin.is_setting and has_bare(place.part.data)):
                 cause = f"{name} is {change}, which changes the meaning of a bare number here"
                 yield place, f"{cause}; {WITH_UNIT}"
+        elif earlier.get(name, value) != value and str(place) == str(_place_of(name, old)):
+            typed = wiring.setup.top.document.at(place.keys)  # a system passes on another form
+            if (
+                typed.origin is place.origin
+                and not place.origin.is_setting
+                and has_bare(typed.data)
+            ):
+                cause = f"this bare number makes {name} {value} in the new FMU, not {earlier[name]}"
+                yield place, f"{cause}; {WITH_UNIT}"
+
+
+def _place_of(parameter: str, plant: ConfiguredPlant) -> Place:
+    places = plant.ranked.get(parameter) or plant.ranked.get(parameter.rpartition("[")[0])
+    return places[-1] if places else plant.source.place
 
 
 def _of_ports(old: ConfiguredPlant, new: ConfiguredPlant, wiring: Wiring) -> Iterator[Fault]:
@@ -109,7 +145,7 @@ def _of_ports(old: ConfiguredPlant, new: ConfiguredPlant, wiring: Wiring) -> Ite
         is_alike = port.to_unit == before.to_unit
         is_converted = port.to_unit in (SAME, Affine(-1.0, 0.0)) and port.unit != before.unit
         if name in changes and (in_same_system or (is_alike and not is_converted)):
-            cause = f"{name} is {changes[name]}, which changes the meaning of what is said of it"
+            cause = f"{name} is {changes[name]}, which changes the meaning of this mapping"
             yield port.place, f"{cause}; {BY_HAND}"
         had, has = (x.source.description.variables[name].unit for x in (old, new))
         is_unconverted = not port.unit and _change(before.unit, wiring.signals.type_of(signal).unit)

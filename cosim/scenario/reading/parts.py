@@ -39,7 +39,7 @@ class Parts:
     """The time between two of the caller's commands."""
     examiner: Examiner
     replaced: Sequence[ConfiguredPlant]
-    """The scenario's own plants, if an option or a sweep has put other FMUs in their place."""
+    """The scenario's own plants, if an option or a sweep has changed what it says of them."""
     replaced_in: Collection[str]
     """The labels of the scenario's own files."""
 
@@ -96,17 +96,13 @@ def read_parts(
         problems.raise_any()
     assert plants is not None and always is not None and alternatives is not None
     blocks, labels = (plants, always, alternatives), {*labels_in(original)}
-    replaced = _replaced(original, document, plants, request.cache)
+    replaced = _replaced(original, document, request.cache)
     return Parts(definition, top, timing, *blocks, roles, period, examiner, replaced, labels)
 
 
-def _replaced(
-    original: Document, document: Document, new: Sequence[ConfiguredPlant], cache: Cache
-) -> Sequence[ConfiguredPlant]:
+def _replaced(original: Document, document: Document, cache: Cache) -> Sequence[ConfiguredPlant]:
     if original.at(("plant",)).fingerprint != document.at(("plant",)).fingerprint:
         with suppress(InputError):  # what is replaced need not exist
             definition, top = validate(schema.ScenarioFile, original, ignored := Problems())
-            old = wired.plants_of(definition, top, cache.afresh(), ignored)
-            if [one.source.file.hash for one in old] != [one.source.file.hash for one in new]:
-                return old
+            return wired.plants_of(definition, top, cache.afresh(), ignored)
     return ()

@@ -166,13 +166,16 @@ def may_be_gauge(unit: str | None, description: Description) -> bool:
     return unit in ("Pa", "bar") and "amesim" in description.tool.lower()
 
 
-def check_kind(variable: Variable, own: Unit | None, given: Unit) -> None:
+def check_kind(variable: Variable, own: Unit | None, given: Unit, remedy: str = "") -> None:
     """Few exporters mark a difference, so a superheat of 5 degC must not become 278 K."""
     if own and own.in_doubt and given.offset and not given.difference and starts_low(variable, own):
+        remedy = remedy or (
+            f"write the value in K, or state `unit: delta_{own}` or `unit: {own} abs` for the "
+            "variable"
+        )
         raise ValueError(
             f"{variable.name!r} is {variable.start:g} {own} in the FMU, so it seems to be a "
-            f"difference, to which {given} would add its offset; write the value in K, or state "
-            f"`unit: delta_{own}` or `unit: {own} abs` for the variable"
+            f"difference, to which {given} would add its offset; {remedy}"
         )
 
 

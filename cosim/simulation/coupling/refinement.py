@@ -34,6 +34,9 @@ NEAR = 0.3
 """Runs that are further apart show no order of convergence."""
 SLIGHT = 0.1
 """Sags that add up to less of an output's range are not those of a plant that is too quick."""
+DRIFT, TIGHT = 30, 1e-11
+"""A gap of so many tolerances, and times the first run's own estimate, is of errors that add up, as
+in a thermostat's phase. Those of the plants' solvers do too, which then get this tolerance."""
 MARGIN = 1.5
 """On an estimate from an observed order of convergence."""
 
@@ -80,6 +83,8 @@ class Refinement:
         self._is_trial = False
         self._trial: Findings | None = None
         """The run in which plants' own steps were halved, only to see what they cost."""
+        self._is_tight: bool | None = None
+        """Whether the solvers have the tolerance `TIGHT`, once that has been tried."""
         self._proven: Verdict | None = None
         """On steps that have stood a comparison with others."""
 
@@ -89,9 +94,12 @@ class Refinement:
 
     def changes(self, job: Job) -> dict[str, Any]:
         """The fields in which the next run differs from a job."""
-        return {"plants": tuple(map(self._refined, job.plants))} if self.guide.fineness > 1 else {}
+        is_changed = self.guide.fineness > 1 or self._is_tight
+        return {"plants": tuple(map(self._refined, job.plants))} if is_changed else {}
 
     def _refined(self, plant: Plant) -> Plant:
+        if self._is_tight and _has_default_solver(plant):
+            plant = replace(plant, fmu=replace(plant.fmu, tolerance=TIGHT))
         parts = self.guide.fineness if plant.step_is_free else 1
         parts *= 2 if self._is_trial and not plant.fixed_step else 1
         while plant.step and plant.grain and parts > 1 and plant.step / parts % plant.grain:
@@ -102,6 +110,9 @@ class Refinement:
         """Whether to try again after a failure, since the coupling may have caused it."""
         if self._is_trial:
             self._is_trial = False
+            return True
+        if self._is_tight and not isinstance(error, TooFineError | OutOfReachError):
+            self._start_anew(is_tight=False)
             return True
         if self._retries == MOST_RETRIES:
             return False
@@ -183,9 +194,22 @@ class Refinement:
         if verdict := self._giving_up(findings, comparison, errors, needed, replay):
             return verdict
         self._announce(errors, ratio)
+        if self._is_tight is None and self._drifts(before):
+            self._start_anew(is_tight=True)
+            return None
         calm = 0.0 if job.warm_up else comparison.alike_until - float(job.step)
         self._repeat(_sparing(findings.guide, calm, ratio), ratio)
         return None
+
+    def _drifts(self, before: Findings) -> bool:
+        expected = max(_worst(_inside_errors(before)), self._tolerance)
+        can_tighten = before.inside.solving > TIGHT and not before.bracket
+        can_tighten &= any(map(_has_default_solver, self._job.plants))
+        return can_tighten and self._gaps[-1][1] > DRIFT * expected
+
+    def _start_anew(self, *, is_tight: bool) -> None:
+        self._is_tight, self._latest, self._gaps, self._proven = is_tight, None, [], None
+        self.guide, self._is_trial, self._trial = Guide(), False, None
 
     def _announce(self, errors: Mapping[str, float], ratio: int) -> None:
         if self._effort.spent * ratio > NOTICEABLE and errors:
@@ -311,6 +335,11 @@ class Refinement:
             }
         named = " and ".join(map(repr, dict.fromkeys([*names, *(x.name for x in held)])))
         return _verdict(self._job, errors, f"shorten the step of plant {named}")
+
+
+def _has_default_solver(plant: Plant) -> bool:
+    """Model Exchange tightens its own."""
+    return plant.fmu.kind == "co_simulation" and plant.fmu.tolerance is None
 
 
 def _inside_errors(findings: Findings) -> dict[str, float]:

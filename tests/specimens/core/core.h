@@ -27,7 +27,7 @@ typedef struct { int first, size, settable_in, clock, extent; } Slot;
 #include "variables.h"
 
 typedef struct Model {
-    double v[VALUES], slopes[VALUES], time, stop_time, next_event, event_time, committed;
+    double v[VALUES], slopes[VALUES], tolerance, time, stop_time, next_event, event_time, committed;
     char text[256], name[256], resources[1024];
     int mode;
     bool exchange, event_mode, may_return, early, set_since_step, stop, iterate, states_changed;

@@ -18,6 +18,7 @@ void fmi2FreeInstance(Model *m) { destroy(m); }
 int fmi2SetupExperiment(Model *m, int has_tolerance, double tolerance, double start, int has_stop, double stop) {
     ALLOW(INSTANTIATED);
     load_defaults(m, 1);
+    m->tolerance = has_tolerance ? tolerance : 0;
     m->time = start;
     m->stop_time = has_stop ? stop : 1e300;
     return OK;

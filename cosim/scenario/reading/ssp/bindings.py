@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from cosim.errors import InputError
+from cosim.fmi.model import Variable
+from cosim.scenario.reading.ports import check_kind
 from cosim.scenario.reading.ssp.conversions import (
     Transformation,
     Units,
@@ -37,8 +39,8 @@ class Binding:
         """Whether the value states one."""
         return any(one.get("unit") for one in self.parameter.children)
 
-    def values(self, unit: Unit | None) -> Values:
-        """For a variable in `unit`."""
+    def values(self, unit: Unit | None, variable: Variable | None) -> Values:
+        """For a connector in `unit`, or an FMU's variable."""
         if self.rival:
             self.parameter.refuse(f"{self.name!r} has another value at {self.rival}; remove one")
         self.parameter.check_children(f"{TYPES} Dimension")
@@ -47,8 +49,11 @@ class Binding:
             self.parameter.refuse(
                 f"{self.name!r} needs one value, of any type but Binary, which is not supported"
             )
+        given = unit_named(types[0], self.units)
+        if variable and variable.start and given and self.transformation.converts_units:
+            check_kind(variable, unit, given, "write the value in K")
         try:
-            way = self.transformation.way(unit_named(types[0], self.units), unit)
+            way = self.transformation.way(given, unit)
         except ValueError as error:
             self.parameter.refuse(f"for {self.name!r}, {error} in a mapping")
         values = (self.transformation.table.get(one, one) for one in _values(types[0]))

@@ -9,7 +9,7 @@ from cosim.errors import Problems, suggestion
 from cosim.fmi.model import Description, Variable
 from cosim.fmi.variables import MOST_VARIABLES
 from cosim.scenario.reading.document import Place
-from cosim.scenario.reading.ports import unit_of
+from cosim.scenario.reading.ports import check_kind, unit_of
 from cosim.scenario.reading.ssp.conversions import Transformation, is_spelt_alike
 from cosim.scenario.reading.ssp.structure import Connection, Connector, Scope, Structure
 from cosim.units import SAME, Affine, Unit, as_difference, contradicts
@@ -257,6 +257,9 @@ def _check_label(node: Node, label: Unit) -> None:
 def _convert(node: Node, feed: Feed) -> None:
     if node.unit is None and node.variable is None and feed.transformation.converts_units:
         node.unit = feed.source.unit
+    given = feed.transformation.converts_units and feed.source.unit
+    if given and node.variable and node.variable.start and node.kind in PARAMETERS:
+        check_kind(node.variable, node.unit, given, f"give {feed.source.signal} the unit K")
     try:
         feed.way = feed.transformation.way(feed.source.unit, node.unit)
     except ValueError as error:

@@ -95,7 +95,9 @@ def _spread(
     if (scope, name) in network.structure.connectors:  # which may be an alias
         names = [one.name for one in network.named(scope, name)]
     node = network.nodes.get((scope, names[0]))
-    values = binding.values(node.unit if node else unit_of(network.fmus[scope].variables[names[0]]))
+    variable = node.variable if node else network.fmus[scope].variables[names[0]]
+    unit = node.unit if node else unit_of(network.fmus[scope].variables[names[0]])
+    values = binding.values(unit, variable)
     if len(values) == len(names):
         yield from (((scope, one), value) for one, value in zip(names, values, strict=True))
     elif names[0].endswith("]") and not name.endswith("]") and scope in network.fmus:
