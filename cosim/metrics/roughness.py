@@ -70,7 +70,7 @@ class _Watch:
         self.has_strayed = False
         self._last: Trace | None = None
         self._waiting = np.full((2, 1 + len(self._signals), 1), np.nan)
-        """The last steps, as far as they lack a neighbour: by end, by signal and by step."""
+        """The steps that are yet to be judged, after one that is: by end, by signal and by step."""
 
     def add(self, block: Trace) -> None:
         """The two sides of a jump, within a gap of each other, make no step."""
@@ -79,10 +79,14 @@ class _Watch:
         self.has_strayed |= any(strays(block, *one, self._gap) for one in self._on_trial)
         self._last, time = joined([block.part(slice(-1, None))]), block.time
         ends = np.array([(time[:-1], time[1:]), *(ends_of(block, x) for x in self._signals)])
-        self._judge(ends.swapaxes(0, 1).compress(np.diff(time) > self._gap, axis=2))
+        new = ends.swapaxes(0, 1).compress(np.diff(time) > self._gap, axis=2)
+        self._judge()  # so that a run of one block is judged once
+        self._waiting = np.concatenate([self._waiting, new], axis=2)
 
     def finish(self) -> None:
-        self._judge(np.full_like(self._waiting[:, :, :1], np.nan))
+        beyond = np.full_like(self._waiting[:, :, :1], np.nan)
+        self._waiting = np.concatenate([self._waiting, beyond], axis=2)
+        self._judge()
 
     def doubtful_steps(self) -> Iterator[Stride]:
         for shape in self.shapes:
@@ -90,9 +94,8 @@ class _Watch:
             for start, end in self._answers.within(shape.span):
                 yield Stride(start, end, shape.output, is_bent=False)
 
-    def _judge(self, new: Array) -> None:
-        known = np.concatenate([self._waiting, new], axis=2)
-        self._waiting = known[:, :, -2:].copy()
+    def _judge(self) -> None:
+        known, self._waiting = self._waiting, self._waiting[:, :, -2:].copy()
         if known.shape[2] < 3:
             return
         start, end = (dict(zip(("time", *self._signals), side, strict=True)) for side in known)

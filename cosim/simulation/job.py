@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import math
 import mmap
 import random
 import shutil
@@ -34,6 +35,9 @@ from cosim.trace import Assessment, Firing, Overruns, Trace
 from cosim.workers.code import ByName
 from cosim.workers.worker import end_if_crashed
 
+GLIMPSE = 0.7
+"""Up to this share of a run, a look for peaks is first tried without the rest."""
+
 
 @dataclass
 class Ending:
@@ -65,12 +69,18 @@ def execute(layout: Layout, memory: Memory, keep_trace: bool) -> Ending:
     while (closer := ending.score.close_reading) and layout.job.real_time is None:
         with tempfile.TemporaryFile() as file:
             bring_back = memory.set_aside(file) if closer.turns <= Turn.JUMP else None
-            repeat = runs.one_with(closer)
-            if bring_back and repeat.cause is None and not repeat.score.has_strayed:
+            repeat = runs.glimpse(closer) if bring_back else None
+            if repeat is None or not _is_in_vain(repeat):
+                repeat = runs.one_with(closer)
+            if bring_back and _is_in_vain(repeat):
                 bring_back()
                 break
         ending = repeat
     return ending if keep_trace else replace(ending, score=replace(ending.score, series={}))
+
+
+def _is_in_vain(look: Ending) -> bool:
+    return look.cause is None and not look.score.has_strayed
 
 
 class _Runs:
@@ -79,6 +89,16 @@ class _Runs:
     def __init__(self, layout: Layout, memory: Memory, keep_trace: bool) -> None:
         self._layout, self._memory, self._keep_trace = layout, memory, keep_trace
         self._refinement = Refinement(layout.job)
+
+    def glimpse(self, close_reading: CloseReading) -> Ending | None:
+        """A repeat that ends after the last step in doubt, if that saves much."""
+        job = self._layout.job
+        duration = math.ceil(close_reading.span[1] / job.sample_period) * job.sample_period
+        if job.warm_up + duration > GLIMPSE * (job.warm_up + job.duration):
+            return None
+        short = _Runs(self._layout.changed({"duration": duration}), self._memory, keep_trace=False)
+        short._refinement = self._refinement.unjudged()
+        return short.one_with(close_reading)
 
     def one_with(self, close_reading: CloseReading) -> Ending:
         self._layout = self._layout.changed({"close_reading": close_reading})

@@ -118,6 +118,19 @@ def test_an_overshoot_on_top_of_a_jump_at_the_start(warm_up):
     assert found == pytest.approx(1 + ringing(20, 60)[1].max(), rel=0.01)
 
 
+@everywhere
+def test_a_look_that_finds_no_peak_ends_early_and_leaves_the_run_alone(company):
+    times = []
+    plant = model("u", step="v = u + (v - u) * exp(-size * 1.7); q = u", v=0, w=0, q=0)
+    law = commanding(lambda time: times.append(time) or time >= 2)
+    keys = {"plant": {"it": plant, **COMPANY[company]}, "controllers": law, "duration": 100}
+    plain = run(**keys).frame
+    times.clear()
+    found = run(**keys, metrics={"m": {"max": "w"}})
+    assert times.count(100) < times.count(0)
+    assert found.frame.equals(plain)
+
+
 def test_a_settling_time_within_a_step():
     metric = {"settling_time": "v", "setpoint": "u", "band": 0.05}
     assert measured(LAG, metric, inputs=STEP) == pytest.approx(TAU * math.log(20), rel=0.25)

@@ -1,5 +1,6 @@
 """Decides whether a run stands, or how it is to be repeated."""
 
+import copy
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
@@ -91,6 +92,12 @@ class Refinement:
     def for_closer_readings(self) -> "Refinement":
         """These only add steps. So those that are proven stay, and so does their verdict."""
         return self if self._proven else Refinement(self._job)
+
+    def unjudged(self) -> "Refinement":
+        """A copy for a run with the same steps, whose results will not be used."""
+        twin = copy.copy(self)
+        twin._proven, twin._gaps = UNCOUPLED, [*self._gaps]
+        return twin
 
     def changes(self, job: Job) -> dict[str, Any]:
         """The fields in which the next run differs from a job."""
