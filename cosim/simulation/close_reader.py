@@ -21,8 +21,12 @@ EASING = 1.5
 """The time between readings grows at most by this factor, since a swing is straight at times."""
 CAUSE = 5
 """A jump up to so many steps before one in doubt may be its cause."""
-DENSEST, LONGEST = 0.01, 50
+DENSEST, LONGEST = 0.004, 50
 """In steps: the least time between two readings of a swing, and how long it is followed."""
+EARLY = 0.02
+"""Peaks come early. So that least time is this share of the age at first, down to a probe."""
+USUAL_STEP = 1.0
+"""In seconds. A longer step does not make plants slower, so it does not lengthen the probe."""
 
 
 class _Course:
@@ -51,6 +55,7 @@ class CloseReader:
         """`own` are the slots of the outputs that it can read."""
         self._step, warm_up = float(layout.job.step), float(layout.job.warm_up)
         self._plan, self._values = plan, values
+        self._probe = PROBE * min(self._step, USUAL_STEP)
         self._ranges = {
             layout.slots[x]: y for x, y in plan.ranges.items() if layout.slots[x] in own
         }
@@ -79,16 +84,17 @@ class CloseReader:
 
     def due(self, now: float) -> float:
         """When the next step has to end."""
-        wait = min(GROWTH * max(now - self._turned, PROBE * self._step), self._wait)
+        wait = min(GROWTH * max(now - self._turned, self._probe), self._wait)
         return min(now + wait, self._starts[0] if self._starts else math.inf)
 
     def take(self, now: float) -> bool:
         """The end of a step. Tell whether the metrics have to see it."""
         is_wanted, elapsed = bool(self._courses), now - self._read
-        if is_wanted and elapsed > DENSEST * PROBE * self._step:
+        if is_wanted and elapsed > DENSEST * self._probe:
             waits = [one.wait(self._values[slot], elapsed) for slot, one in self._courses.items()]
-            self._wait = max(min(*waits, EASING * self._wait), DENSEST * self._step)
             self._read, age = now, now - self._turned
+            least = min(max(EARLY * age, self._probe), DENSEST * self._step)
+            self._wait = max(min(*waits, EASING * self._wait), least)
             if min(GROWTH * age, self._wait) >= self._step or age > LONGEST * self._step:
                 self._courses, self._turned, self._wait = {}, -math.inf, math.inf
         while self._starts and self._starts[0] <= now + DENSEST * PROBE * self._step:
@@ -99,4 +105,4 @@ class CloseReader:
     def _begin(self, now: float) -> None:
         if self._ranges:
             self._courses = {x: _Course(self._values[x], y) for x, y in self._ranges.items()}
-            self._turned, self._read, self._wait = now, now, DENSEST * self._step
+            self._turned, self._read, self._wait = now, now, self._probe

@@ -17,6 +17,7 @@ from cosim.fmi.instance import RESOLUTION
 from cosim.formula.clock import switches_of
 from cosim.metrics.within_steps import smooth_outputs
 from cosim.plan import Job, Samples, Steps
+from cosim.simulation.close_reader import USUAL_STEP
 from cosim.simulation.coupling.members import doubles, picker
 from cosim.simulation.coupling.network import upstream
 from cosim.simulation.decays import Decays
@@ -98,6 +99,8 @@ class Follower:
         self.reader, self.stop_requested = model.reader, model.stop_requested
         self._pick = picker([layout.slots[signal] for signal in (*commands, *steps)])
         self._count, self._beat = len(commands), float(layout.job.beat)
+        self._usual = USUAL_STEP if layout.job.close_reading else math.inf
+        """In a repeat, a nudge must end before the first close reading."""
         self._grain = float(model.plant.grain or 0)
         self._old = self._new = self._pick(memory.row)
         """Both kinds of signal in the last step, and in the next."""
@@ -181,7 +184,9 @@ class Follower:
         row, self._sides.instant = self._row.tobytes(), now
         if not self._grain:
             if self._model.needs_nudge or not now:  # at the start, a `delay` passes its input on
-                if (nudge := max(NUDGE * whole, self._resolution(now))) > 0.75 * whole:
+                if (
+                    nudge := max(NUDGE * min(whole, self._usual), self._resolution(now))
+                ) > 0.75 * whole:
                     return
                 yield now + nudge
             self._fetch()

@@ -40,7 +40,7 @@ def commanding(law):
 def measured(plant, metric, company="alone", duration=20, **keys):
     plants = {"it": plant, **COMPANY[company]}
     found = run(plant=plants, metrics={"m": metric}, duration=duration, **keys)
-    assert not any("far off" in note for note in found.notes)
+    assert not any("far off" in note or "short steps" in note for note in found.notes)
     return found.metrics["m"]
 
 
@@ -152,7 +152,7 @@ def test_an_overshoot_after_a_step_between_instants(company):
 
 
 @everywhere
-@pytest.mark.parametrize("cycles", [0.3, 0.45, 0.8, 1.2, 2.6])
+@pytest.mark.parametrize("cycles", [0.3, 0.45, 0.8, 1.2, 2.6, 14.4])
 def test_ringing_that_lasts_many_steps(company, cycles):
     plant, truth = ringing(0.5, cycles * 2 * math.pi)
     settled = 1e-4 * np.flatnonzero(np.abs(truth - 1) > 0.05)[-1]
@@ -184,6 +184,14 @@ INRUSH = 0.1 ** (1 / 9) - 0.1 ** (10 / 9)
 )
 def test_an_inrush_that_only_another_output_betrays(company, keys):
     assert measured(MOTOR, {"max": "v"}, company, **keys) == pytest.approx(INRUSH, rel=0.01)
+
+
+@everywhere
+@pytest.mark.parametrize("step", [300, 3600])
+def test_a_long_step_loses_no_inrush(company, step):
+    keys = {"inputs": {"u": {0: 0, 2 * step: 1}}, "step": step, "sample_period": step}
+    found = measured(MOTOR, {"max": "v"}, company, 10 * step, **keys)
+    assert found == pytest.approx(INRUSH, rel=0.01)
 
 
 def test_the_inrushes_of_many_starts_add_up():

@@ -7,7 +7,9 @@ import pytest
 from coupled import block, error_of_run, model
 from driving import assert_same, drawn, simulation
 from running import controller, error_of, refusal, run
+from scipy.integrate import solve_ivp
 from specimens import specimen
+from specimens.catalogue import Port, each
 
 import cosim
 from cosim.simulation.coupling import pace, refinement
@@ -178,14 +180,12 @@ def test_a_bad_coupling_is_refused(coupling):
     assert "coupling" in refusal(plant=LAG, inputs={"u": 1}, duration=1, coupling=coupling)
 
 
+def declare(xml):
+    return xml.replace("<ModelVariables", '<DefaultExperiment tolerance="1e-5"/><ModelVariables')
+
+
 def sloppy(least=0):
     """Integrators in a ring, whose solvers err by their tolerance in each step."""
-
-    def declare(xml):
-        return xml.replace(
-            "<ModelVariables", '<DefaultExperiment tolerance="1e-5"/><ModelVariables'
-        )
-
     step = f"if (m->tolerance < {least}) return ERROR; y += size * u + 10 * m->tolerance * y"
     one, other = (
         model("u", step=text, y=start, options={"edit": declare})
@@ -203,3 +203,44 @@ def test_solvers_whose_errors_add_up_get_a_tighter_tolerance():
 
 def test_a_solver_that_fails_at_that_tolerance_gets_its_own_back():
     assert "the coupling" in error_of(plant=sloppy(1e-9), duration=30, step=0.05, timeout=1)
+
+
+HEATER = """
+    static int rates(Model *m) {
+        V(der_y) = ((V(is_off) ? 10 : 30) - V(y)) / V(lag);
+        V(indicator) = V(u) - (V(is_off) ? 19.5 : 20.5);
+        return OK;
+    }
+    static void event(Model *m) { V(is_off) = V(is_off) ? V(u) > 19.5 : V(u) >= 20.5; }
+    static const Equations equations = {.evaluate = rates, .event = event};"""
+
+
+@pytest.mark.parametrize("lag", [20, 0.05])
+def test_a_thermostats_phase_does_not_drift_with_the_rooms_solver(lag):
+    ports = [*each("input", "u"), Port("y", "output", 30, needs=()), *each("parameter", lag=lag)]
+    ports += each("local", "der_y", "is_off", "indicator")
+    heater = specimen("heater", kind="model_exchange", ports=ports, equations=HEATER)
+    step = "y = u + (y - u) * exp(-size / 1000) + 2 * m->tolerance * size"
+    room = model("u", step=step, y=20, options={"edit": declare})
+    found = run(plant={"a": block(heater, "T", "Q"), "b": block(room, "Q", "T")}, duration=700)
+
+    def rates(_, x, goal):
+        return (goal - x[0]) / lag, (x[0] - x[1]) / 1000
+
+    def switch(_, x, goal):
+        return x[1] - (20.5 if goal == 30 else 19.5)
+
+    switch.terminal, start, state, goal, truth = True, 0, (30, 20), 30, []
+    while start < 700:
+        keys = {
+            "args": [goal],
+            "events": switch,
+            "dense_output": True,
+            "rtol": 1e-10,
+            "atol": 1e-10,
+        }
+        part = solve_ivp(rates, (start, 701), state, "LSODA", **keys)
+        truth += [part.sol(x)[1] for x in found.trace.time if start <= x < part.t[-1]]
+        start, state, goal = part.t[-1], part.y[:, -1], 40 - goal
+    assert error_of_run(found, {"T": np.array(truth)}) < 1e-3
+    assert not found.notes

@@ -23,6 +23,9 @@ EDGE = 5
 """A change that is so many times those before and after it is a jump."""
 STEP = 1e9
 """Likewise, one from a level to a level, which shows nothing of when it came."""
+PUNCTUAL, OVER = 0.25, 0.1
+"""A switch is alike in two runs within this share of the time between instants. The move that it
+sets off counts as a jump, if no more than that share of a gap is left at the second instant."""
 
 
 class Parting(NamedTuple):
@@ -71,6 +74,7 @@ def compare(coarse: History, fine: History, bracket: float) -> Comparison:
     here, there = here[common >= 0], there[common >= 0]
     time = fine.time[there]
     gaps, timing, (worst, blurred) = {}, {}, np.zeros((2, len(time)))
+    switched = _after_switches(time, coarse, fine)
     for name, column in fine.outputs.items():
         ours, theirs, size = column[there], coarse.outputs[name][here], np.abs(column).max()
         whole = max(np.ptp(column), fine.ranges.get(name, 0) * UNSEEN, fine.surges[name] * SETTLED)
@@ -79,6 +83,7 @@ def compare(coarse: History, fine: History, bracket: float) -> Comparison:
         if step := max(coarse.own_steps.get(name, 0), fine.own_steps.get(name, 0)):
             count = (time - fine.time[0]) / step
             gap[np.abs(count - np.rint(count)) > 1e-6] = 0
+        gap[switched[gap[switched + 1] < OVER * gap[switched]]] = 0
         if bracket or gap.max(initial=0) > 0.01:
             levels = np.isin(ours, theirs) & np.isin(theirs, ours)
             gap[levels | _between(_edges(ours) ^ _edges(theirs))] = 0
@@ -103,6 +108,15 @@ def compare(coarse: History, fine: History, bracket: float) -> Comparison:
     coarse_gap = float(blurred.max(initial=0))
     parting, other = min(partings, default=None), min(others, default=None)
     return Comparison(gaps, coarse_gap, timing, parting, alike_until, other)
+
+
+def _after_switches(time: Array, coarse: History, fine: History) -> NDArray[np.intp]:
+    """The first instant after each switch that both runs have alike, but not the last of all."""
+    if len(coarse.switches) != len(fine.switches) or len(time) < 2:
+        return np.empty(0, np.intp)
+    after = np.searchsorted(time, np.minimum(coarse.switches, fine.switches))
+    is_alike = np.abs(np.subtract(coarse.switches, fine.switches)) < PUNCTUAL * np.diff(time).max()
+    return np.asarray(after[is_alike & (after > 0) & (after < len(time) - 1)])
 
 
 def _edges(values: Array, ratio: float = EDGE) -> NDArray[np.bool_]:

@@ -196,7 +196,8 @@ class Coupler:
         """Of the run so far."""
         if self._blocks.arrivals.plants:
             self._take_arrivals()
-        history = self._course.history(self._now, self._blocks.signals, self._decays)
+        switches = self._blocks.events.switches
+        history = self._course.history(self._now, self._blocks.signals, self._decays, switches)
         bracket, total = self._switches.steps()
         inside = self._estimate.result(history, total / (self._now or 1))
         kinks = self._kinks.result() + self._blocks.events.pulses()

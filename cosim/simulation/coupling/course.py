@@ -2,7 +2,7 @@
 
 import math
 from array import array
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -37,15 +37,19 @@ class Course:
             if grid := self._grid:
                 self._due = (math.floor(now / grid + 1e-6) + 1 - 1e-6) * grid
 
-    def history(self, now: float, signals: Mapping[str, Signal], decays: Decays) -> History:
+    def history(
+        self, now: float, signals: Mapping[str, Signal], decays: Decays, switches: Iterable[float]
+    ) -> History:
         """Up to the present."""
         slots, plants = self._layout.slots, self._network.plants
+        warm_up = float(self._layout.job.warm_up)
         table = np.append(self._kept, self._values).reshape(-1, len(self._values))
         return History(
-            np.append(self._times, now) - float(self._layout.job.warm_up),
+            np.append(self._times, now) - warm_up,
             {x.signal: table[:, slots[x.signal]] for plant in plants for _, x in plant.outputs},
             {name: table[:, slots[name]] for name in self._network.given},
             {x.signal: float(one.step) for one in plants if one.step for _, x in one.outputs},
             {name: signal.high - signal.low for name, signal in signals.items()},
             {x.signal: decays.range_of(slots[x.signal]) for one in plants for _, x in one.outputs},
+            sorted(time - warm_up for time in switches),
         )

@@ -75,6 +75,9 @@ class Events:
         self._expected = sorted(expected, reverse=True)
         self.met: list[tuple[float, int]] = []
         """The time and the block of each state event so far, if several plants may lead."""
+        self.switches: list[float] = []
+        """The times of those that another plant may have caused."""
+        self._is_alone = len(members) == 1
         self.has_come = False
         """Whether the step has ended at an event, which is then to be released."""
         self._unseen: list[tuple[Signal, Kink]] = []
@@ -144,9 +147,11 @@ class Events:
             entries, values = source.entries(), source.member.inputs.row
             times = [entry[0] for entry in entries]
             events = [n for n in range(len(times) - 1) if times[n] == times[n + 1]]
+            unforeseen = [times[n] for n in events if times[n] < source.foreseen * (1.0 - NEAR)]
             if len(self._sources) > 1:
-                unforeseen = (n for n in events if times[n] < source.foreseen * (1.0 - NEAR))
-                self.met += ((times[n], source.member.block) for n in unforeseen)
+                self.met += ((time, source.member.block) for time in unforeseen)
+            if source.member.inputs.signals and not self._is_alone:
+                self.switches += unforeseen
             first = next((n for n in events if times[n] >= end - 2 * _least(now, end)), len(times))
             if first < len(times):
                 self.has_come = True

@@ -76,6 +76,8 @@ class History(NamedTuple):
     """Of the signals that plants read, over every step."""
     surges: Mapping[str, float]
     """The range of each output over the two sides of its jumps."""
+    switches: Sequence[float] = ()
+    """The times of the state events that one plant may have caused in another."""
 
 
 class Inside(NamedTuple):

@@ -62,7 +62,12 @@ def from_within(findings: Findings, tolerance: float) -> Verdict | None:
     """On a run that needs no other to stand: it is calm, has no jumps, and a small estimate."""
     error = _worst(_inside_errors(findings))
     stands = findings.inside.is_calm and not findings.bracket and error <= tolerance
-    return Verdict(error) if stands else None
+    return Verdict(error) if stands and not _keeps_switching(findings) else None
+
+
+def _keeps_switching(findings: Findings) -> bool:
+    """Then each switch starts from where the one before has left off, and their errors add up."""
+    return len(findings.history.switches) > 1
 
 
 def has_unseen_steps(job: Job) -> bool:
@@ -161,6 +166,9 @@ class Refinement:
         if before is None:
             if not has_unseen_steps(job) and (verdict := from_within(findings, tolerance)):
                 return verdict
+            if _keeps_switching(findings) and self._can_tighten(findings):
+                self._start_anew(is_tight=True)
+                return None
             self._is_trial = any(not one.fixed_step for one in job.plants if one.step)
             self._announce(_inside_errors(findings), FIRST_RATIO)
             self._repeat(findings.guide, FIRST_RATIO)
@@ -201,18 +209,18 @@ class Refinement:
         if verdict := self._giving_up(findings, comparison, errors, needed, replay):
             return verdict
         self._announce(errors, ratio)
-        if self._is_tight is None and self._drifts(before):
+        expected = max(_worst(_inside_errors(before)), tolerance)
+        if self._gaps[-1][1] > DRIFT * expected and self._can_tighten(before):
             self._start_anew(is_tight=True)
             return None
         calm = 0.0 if job.warm_up else comparison.alike_until - float(job.step)
         self._repeat(_sparing(findings.guide, calm, ratio), ratio)
         return None
 
-    def _drifts(self, before: Findings) -> bool:
-        expected = max(_worst(_inside_errors(before)), self._tolerance)
-        can_tighten = before.inside.solving > TIGHT and not before.bracket
-        can_tighten &= any(map(_has_default_solver, self._job.plants))
-        return can_tighten and self._gaps[-1][1] > DRIFT * expected
+    def _can_tighten(self, findings: Findings) -> bool:
+        may_help = findings.inside.solving > TIGHT and not findings.bracket
+        has_any = any(map(_has_default_solver, self._job.plants))
+        return self._is_tight is None and may_help and has_any
 
     def _start_anew(self, *, is_tight: bool) -> None:
         self._is_tight, self._latest, self._gaps, self._proven = is_tight, None, [], None
